@@ -1,0 +1,41 @@
+export type ErrorCode =
+  | 'invalid_arguments'
+  | 'not_found'
+  | 'forbidden'
+  | 'not_assignee'
+  | 'task_closed'
+  | 'already_running'
+  | 'already_handled'
+  | 'route_required'
+  | 'missing_variable'
+  | 'no_route'
+  | 'unauthorized'
+  | 'conflict'
+  | 'invalid_definition'
+  | 'limit_exceeded'
+  | 'method_not_allowed'
+  | 'unsupported_media_type'
+  | 'rate_limited'
+  | 'unavailable'
+  | 'internal';
+
+/** An expected failure. Its message says what to do next, and `details` reach the caller beside it. */
+export class SignoffError extends Error {
+  constructor(
+    readonly code: ErrorCode,
+    message: string,
+    readonly details: Record<string, unknown> = {},
+  ) {
+    super(message);
+  }
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function overLimit(limit: string, value: number, what: string): SignoffError {
+  return new SignoffError('limit_exceeded', `${what} is over the limit of ${value} (limits.${limit}).`, {
+    limit,
+  });
+}

@@ -1,0 +1,37 @@
+import { groupBy, type Values } from './values.js';
+
+export interface Person {
+  id: string;
+  name?: string;
+  email?: string;
+  roles: string[];
+  manager?: string;
+  active: boolean;
+  attributes: Values;
+}
+
+/** The people as they are at one moment. An id that is not listed is an active user with no roles. */
+export class People {
+  private readonly byId: Map<string, Person>;
+  private readonly byRole: Map<string, { role: string; id: string }[]>;
+
+  constructor(listed: Person[]) {
+    this.byId = new Map(listed.map((person) => [person.id, person]));
+    const active = listed.filter((person) => person.active);
+    const memberships = active.flatMap(({ id, roles }) => roles.map((role) => ({ role, id })));
+    this.byRole = groupBy(memberships, ({ role }) => role);
+  }
+
+  get(id: string): Person {
+    return this.byId.get(id) ?? { id, roles: [], active: true, attributes: {} };
+  }
+
+  isListed(id: string): boolean {
+    return this.byId.has(id);
+  }
+
+  /** The active members of a role. */
+  membersOf(role: string): string[] {
+    return (this.byRole.get(role) ?? []).map(({ id }) => id);
+  }
+}

@@ -1,0 +1,26 @@
+/** Something wrong with a file that a user wrote, and where. Lines and columns count from 1. */
+export interface Problem {
+  file?: string;
+  line: number;
+  column: number;
+  message: string;
+  elementId?: string;
+  kind?: string;
+}
+
+/** Collects every problem of a load, so that all are reported together. */
+export class Report {
+  readonly errors: Problem[] = [];
+  readonly warnings: Problem[] = [];
+}
+
+/** A place in a YAML file, to say what is wrong there or below it. */
+export interface Place {
+  at(...path: (string | number)[]): Place;
+  error(message: string): void;
+  warn(message: string): void;
+}
+
+export function formatProblem({ file, line, column, message }: Problem): string {
+  return `${file ? `${file}:` : ''}${line}:${column} ${message}`;
+}

@@ -1,0 +1,26 @@
+import { distance } from 'fastest-levenshtein';
+
+const LONGEST_QUOTE = 80;
+const LONGEST_LIST = 20;
+
+/** A value as it appears in a message: quoted, and cut so that a huge input makes no huge error. */
+export function quote(value: unknown): string {
+  const text = JSON.stringify(value) ?? 'nothing';
+  return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE).toWellFormed()}…` : text;
+}
+
+export function quoteAll(values: readonly unknown[]): string {
+  const shown = values.slice(0, LONGEST_LIST).map(quote).join(', ');
+  return values.length > LONGEST_LIST ? `${shown} and ${values.length - LONGEST_LIST} more` : shown;
+}
+
+/** A sentence to append to a message about an unknown name: the nearest valid one, or else all of them. */
+export function suggest(name: string, valid: readonly string[]): string {
+  const typed = name.slice(0, LONGEST_QUOTE).toLowerCase();
+  const [nearest] = valid
+    .map((candidate) => ({ candidate, edits: distance(typed, candidate.toLowerCase()) }))
+    .sort((a, b) => a.edits - b.edits);
+  if (!nearest) return '';
+  if (nearest.edits <= Math.max(2, typed.length / 3)) return ` Did you mean ${quote(nearest.candidate)}?`;
+  return ` Known: ${quoteAll(valid)}.`;
+}

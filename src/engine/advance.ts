@@ -1,0 +1,112 @@
+import { filterValues, mapValues, type Values } from '../base/values.js';
+import { evaluate, evaluateLeniently, unsetNames } from '../expressions/expression.js';
+import { escapedFork } from './escapes.js';
+import type { Flow, Node } from './graph.js';
+import { openLoop } from './loops.js';
+import type { Machine, Move } from './machine.js';
+import { openNode } from './nodes/index.js';
+import { endRefused, mayBeHandled, refusedAt } from './refusal.js';
+import { route } from './routing.js';
+import { settle } from './settle.js';
+import type { Arrival, Token, Visit } from './state.js';
+import { applyMapping, write } from './variables.js';
+import { armBoundaries } from './waits.js';
+
+/** Moves tokens until each one waits for something, or the run has ended. */
+export function advance(machine: Machine): void {
+  delete machine.state.deadlock;
+  do {
+    for (const move of machine.moves) perform(machine, move);
+    machine.moves.length = 0;
+  } while (!machine.state.outcome && settle(machine));
+}
+
+function perform(machine: Machine, move: Move): void {
+  if (move.type === 'travel') travel(machine, move.flow, move.from, move.token);
+  else if (move.type === 'enter') enter(machine, move);
+  else if (move.type === 'open') open(machine, move.visit);
+  else finish(machine, move.visit, move.token, move.names);
+}
+
+function travel(machine: Machine, flow: Flow, from: Visit, token: Token): void {
+  const { scope } = from;
+  if (!machine.topology.joinOf(flow.to)) {
+    enter(machine, { type: 'enter', node: flow.to, scope, causes: [from.id], token });
+    return;
+  }
+  const arriving = token.timedOut ? refusedAt(token.timedOut) : token;
+  arrive(machine, { scope, from: from.id, flow: flow.id, token: arriving }, flow.to);
+}
+
+/** Parks a token. One whose refusal nothing after `at` could handle ends the run instead. */
+function arrive(machine: Machine, arrival: Arrival, at: string): void {
+  const { refusal } = arrival.token;
+  const counted = (): boolean =>
+    machine
+      .enclosing(machine.visit(arrival.from))
+      .some((visit) => visit.items && machine.nodeOf(visit).each?.until);
+  if (refusal && !counted() && !mayBeHandled(machine.topology, at, refusal.falseFields)) {
+    endRefused(machine, arrival.token);
+  } else {
+    machine.state.arrivals.push(arrival);
+  }
+}
+
+function enter(machine: Machine, { node, scope, causes, token }: Extract<Move, { type: 'enter' }>): void {
+  if (token.refusal && !machine.topology.isPassage(node)) endRefused(machine, token);
+  else open(machine, machine.addVisit({ node, scope, causes, token }));
+}
+
+function open(machine: Machine, visit: Visit): void {
+  const node = machine.nodeOf(visit);
+  if (node.each && visit.index === undefined) {
+    openLoop(machine, visit, node.each);
+  } else {
+    if (node.input) visit.locals = { ...visit.locals, ...applyMapping(node.input, machine.scopeAt(visit)) };
+    openNode(machine, visit, node.kind, node);
+  }
+  if (node.kind === 'catch' || !visit.waits) armBoundaries(machine, visit);
+}
+
+function finish(machine: Machine, visit: Visit, token: Token, names: Values = {}): void {
+  const node = machine.nodeOf(visit);
+  const isWholeLoop = node.each && visit.index === undefined;
+  if (node.output && !isWholeLoop && !token.refusal) {
+    const scope = machine.scopeAt(visit, token, names);
+    // Reading an unset name as null here would let a later condition be quietly false.
+    const known = filterValues(node.output, (expression) => unsetNames(expression, scope.names).length === 0);
+    write(
+      machine,
+      mapValues(node.kind === 'set' ? node.output : known, (value) => evaluate(value, scope)),
+      visit,
+    );
+  }
+  machine.close(visit, 'done');
+  if (visit.index === undefined) {
+    leave(machine, node, visit, token);
+    return;
+  }
+  const collected = node.each?.collect?.value;
+  const value = collected && evaluateLeniently(collected, machine.scopeAt(visit, token, names));
+  arrive(
+    machine,
+    { scope: visit.scope, from: visit.id, token, item: { index: visit.index, value } },
+    node.id,
+  );
+}
+
+function leave(machine: Machine, node: Node, from: Visit, arriving: Token): void {
+  const taken = route(machine, node, from, arriving);
+  if (!taken) {
+    endRefused(machine, arriving);
+    return;
+  }
+  const { flows, token } = taken;
+  const parked = { scope: from.scope, from: from.id, token };
+  if (flows.length === 0) arrive(machine, parked, node.id);
+  for (const flow of flows) {
+    const escapes = escapedFork(machine.topology, flow);
+    if (escapes) machine.state.arrivals.push({ ...parked, flow: flow.id, escapes });
+    else machine.moves.push({ type: 'travel', flow, from, token });
+  }
+}

@@ -1,0 +1,51 @@
+import type { Values } from '../base/values.js';
+import type { Decision } from './graph.js';
+
+export interface Actor {
+  userId: string;
+  /** The key may act as others, so it may take a task that names nobody. */
+  actsAsOthers: boolean;
+}
+
+/** What a caller may say about where the run goes next. */
+export interface Directions {
+  variables?: Values;
+  nextActivityId?: string;
+  nextPerformers?: Record<string, string[]>;
+}
+
+export interface OnTask {
+  task: number;
+  actor: Actor;
+  comment?: string;
+}
+
+export interface ChildResult {
+  status: 'success' | 'refused' | 'failed' | 'cancelled';
+  decision?: Decision;
+  errorCode?: string;
+  variables: Values;
+}
+
+/** News from a worker. Nobody waits for the answer, so a failure to apply it becomes an incident. */
+export type Signal =
+  | { type: 'timer'; ticket: number }
+  | { type: 'result'; ticket: number; result: unknown }
+  | { type: 'failure'; ticket: number; code: string; message: string; uncatchable?: boolean }
+  | { type: 'child_ended'; ticket: number; child: ChildResult };
+
+export type Command =
+  | ({ type: 'start' } & Directions)
+  | ({ type: 'complete'; decision?: Decision } & OnTask & Directions)
+  | ({ type: 'withdraw'; busyChildren?: number[] } & OnTask)
+  | ({ type: 'send_back'; target?: string } & OnTask)
+  | ({ type: 'reject' } & OnTask)
+  | ({ type: 'delegate'; to: string } & OnTask)
+  | ({ type: 'add_signer'; signer: string } & OnTask)
+  | ({ type: 'reassign'; users: string[]; roles: string[] } & OnTask)
+  | ({ type: 'message'; name: string; userId: string } & Directions)
+  | ({ type: 'retry'; userId: string } & Directions)
+  | { type: 'cancel'; userId?: string; comment?: string }
+  | Signal;
+
+export type CommandOf<T extends Command['type']> = Extract<Command, { type: T }>;

@@ -1,0 +1,46 @@
+import { SignoffError } from '../../base/errors.js';
+import { advance } from '../advance.js';
+import type { CommandOf } from '../command.js';
+import type { Machine } from '../machine.js';
+import type { Visit } from '../state.js';
+import { readForm, write } from '../variables.js';
+import { takeDirections } from './directions.js';
+import { applySignal, assertUnfinished } from './signals.js';
+
+export function cancel(machine: Machine): void {
+  assertUnfinished(machine);
+  machine.end({ status: 'cancelled' });
+}
+
+/** An operator may change any variable: that is how an incident is put right. */
+export function retry(machine: Machine, command: CommandOf<'retry'>): void {
+  assertUnfinished(machine);
+  const stuck = [...machine.open].filter((visit) => visit.incident);
+  if (stuck.length === 0) {
+    const message =
+      machine.state.deadlock?.message ?? 'The run has no incident, so there is nothing to retry.';
+    throw new SignoffError('invalid_arguments', message);
+  }
+  const values = readForm(machine, {}, command.variables);
+  write(machine, values);
+  const origins = stuck.flatMap((visit) => [visit.node, ...(visit.waits ?? []).map((wait) => wait.node)]);
+  takeDirections(machine, command, origins);
+  machine.events.push({ type: 'run.retried', userId: command.userId, variables: Object.keys(values) });
+  for (const visit of stuck) {
+    if (visit.status !== 'open') continue;
+    retryVisit(machine, visit);
+    advance(machine);
+  }
+}
+
+function retryVisit(machine: Machine, visit: Visit): void {
+  const signal = visit.incident?.signal;
+  delete visit.incident;
+  if (signal) {
+    applySignal(machine, signal);
+    return;
+  }
+  // The step names its people anew, unless someone has already acted on it.
+  if (!visit.round?.seats.some((seat) => seat.vote || seat.added)) delete visit.round;
+  machine.reopen(visit);
+}

@@ -1,0 +1,64 @@
+import { SignoffError } from '../../base/errors.js';
+import { unique } from '../../base/values.js';
+import { quote, suggest } from '../../base/wording.js';
+import type { CommandOf, Signal } from '../command.js';
+import type { Machine } from '../machine.js';
+import { endChild } from '../nodes/child.js';
+import { failVisit } from '../nodes/failure.js';
+import type { Visit } from '../state.js';
+import { assertMayChange, readForm, write } from '../variables.js';
+import { fire } from '../waits.js';
+import { takeDirections } from './directions.js';
+
+/** The open visit that waits for a ticket. A signal that finds none is stale. */
+export function holderOf(machine: Machine, ticket: number): Visit | undefined {
+  const holds = (visit: Visit): boolean =>
+    visit.ticket === ticket || !!visit.waits?.some((wait) => wait.ticket === ticket);
+  return [...machine.open].find(holds);
+}
+
+export function applySignal(machine: Machine, signal: Signal): void {
+  const visit = holderOf(machine, signal.ticket);
+  if (!visit) return;
+  const node = machine.nodeOf(visit);
+  const wait = visit.waits?.find(({ ticket }) => ticket === signal.ticket);
+  if (wait) {
+    machine.events.push({ type: 'run.timer', activityId: wait.node });
+    fire(machine, visit, wait);
+  } else if (signal.type === 'result') {
+    machine.finish(visit, visit.token, { result: signal.result ?? null });
+  } else if (signal.type === 'failure') {
+    const message = `${machine.label(node.id)} failed: ${signal.message}`;
+    if (signal.uncatchable) machine.raise(visit, signal.code, message);
+    else failVisit(machine, visit, signal.code, message);
+  } else if (signal.type === 'child_ended' && node.kind === 'child') {
+    endChild(machine, visit, node, signal.child);
+  }
+}
+
+/** A message goes to the one that has waited longest for it. It is never kept for later. */
+export function deliverMessage(machine: Machine, command: CommandOf<'message'>): void {
+  assertUnfinished(machine);
+  const { name, userId } = command;
+  const waits = [...machine.open].flatMap((host) => (host.waits ?? []).map((wait) => ({ host, wait })));
+  const found = waits.find(({ wait }) => wait.message === name);
+  if (!found) {
+    const messages = unique(waits.flatMap(({ wait }) => wait.message ?? []));
+    const hint = suggest(name, messages) || ' It waits for no message now.';
+    throw new SignoffError('not_found', `The run does not wait for the message ${quote(name)}.${hint}`, {
+      messages,
+    });
+  }
+  const values = readForm(machine, {}, command.variables);
+  const visit = fire(machine, found.host, found.wait);
+  assertMayChange(machine, visit, {}, values, userId);
+  write(machine, values, visit, userId);
+  takeDirections(machine, command, [visit.node], visit);
+  visit.actedBy = userId;
+  machine.events.push({ type: 'run.message', userId, name });
+}
+
+export function assertUnfinished(machine: Machine): void {
+  const { outcome } = machine.state;
+  if (outcome) throw new SignoffError('already_handled', `The run has already ended as ${outcome.status}.`);
+}

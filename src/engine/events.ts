@@ -1,0 +1,61 @@
+import type { Values } from '../base/values.js';
+import type { Fields } from '../schema/fields.js';
+import type { Outcome } from './state.js';
+
+export type Action =
+  'agreed' | 'refused' | 'withdrawn' | 'sent_back' | 'rejected' | 'delegated' | 'signer_added' | 'reassigned';
+
+/** A task as people see it. `number` is unique within the run. */
+export interface OpenTask {
+  number: number;
+  activityId: string;
+  activityName: string;
+  kind: 'user' | 'countersign' | 'external' | 'resubmit';
+  title: string;
+  details?: string;
+  users: string[];
+  roles: string[];
+  /** People who cannot take it through a role, or as an unassigned task. */
+  barred: string[];
+  fields: Fields;
+  dueAt?: number;
+}
+
+export interface Acted {
+  type: 'task.acted';
+  task: number;
+  activityId: string;
+  activityName: string;
+  userId: string;
+  action: Action;
+  comment?: string;
+  /** Who received the task, or the steps that the run went back to. */
+  to?: string[];
+}
+
+/** What happened in a step, in order. */
+export type Event =
+  | { type: 'run.started' }
+  | { type: 'run.ended'; outcome: Outcome; userId?: string; comment?: string }
+  | { type: 'run.incident'; activityId?: string; code: string; message: string }
+  | { type: 'run.retried'; userId: string; variables: string[] }
+  | { type: 'run.message'; userId: string; name: string }
+  | { type: 'run.timer'; activityId: string }
+  | { type: 'task.created'; task: OpenTask }
+  | { type: 'task.updated'; task: OpenTask }
+  | { type: 'task.cancelled'; task: number }
+  | Acted;
+
+/** Work for the world outside. Each answers with a signal that carries its ticket. */
+export type Effect =
+  | { type: 'timer'; ticket: number; at: number }
+  | { type: 'call'; ticket: number; operation: string; input: Values; retry: number; key: string }
+  | { type: 'start_child'; ticket: number; processCode: string; variables: Values }
+  | { type: 'cancel_child'; ticket: number };
+
+/** Outside work that going back could not undo. */
+export interface StandingEffect {
+  activityId: string;
+  activityName: string;
+  effect: string;
+}

@@ -1,0 +1,179 @@
+import type { Expression, Source } from '../expressions/expression.js';
+import type { Fields } from '../schema/fields.js';
+
+/** Stored with every graph. Raise it, and migrate on load, when the meaning of stored data changes. */
+export const GRAPH_FORMAT = 1;
+
+/** Every graph begins at this node. A colon keeps both ids apart from any XML id. */
+export const START = 'signoff:start';
+/** The task that a rejected run gives its starter. It flows to `START`. */
+export const RESUBMIT = 'signoff:resubmit';
+
+/** A process as plain data, whatever it was written in. */
+export interface Graph {
+  format: number;
+  nodes: Node[];
+  flows: Flow[];
+  /** What a start takes. */
+  parameters: Fields;
+  /** Variables that hold the starter's id, which callers cannot set. */
+  initiators: string[];
+}
+
+export type Decision = 'agreed' | 'refused';
+
+export interface Flow {
+  id: string;
+  from: string;
+  to: string;
+  condition?: Source;
+  /** The flow is open only to this decision. */
+  decision?: Decision;
+  isDefault?: boolean;
+}
+
+export type Mapping = Record<string, Expression>;
+
+export interface NodeBase {
+  id: string;
+  name: string;
+  /** The sub-process that holds the node. */
+  parent?: string;
+  each?: Each;
+  /** Names that only this step, and the steps inside it, can see. */
+  input?: Mapping;
+  /** Variables to set when the step is done. Sees `result`. */
+  output?: Mapping;
+}
+
+/** Where repeated work gets its items: a list, or a number. */
+export interface Items {
+  source: Expression;
+  /** The name of the current item. */
+  as?: string;
+}
+
+export interface Each {
+  items: Items;
+  sequential: boolean;
+  until?: Source;
+  collect?: { into: string; value: Expression };
+}
+
+/** Routes and nothing else. Start events, link events and plain throws are gateways too. */
+export interface GatewayNode extends NodeBase {
+  kind: 'gateway';
+  split: 'exclusive' | 'inclusive' | 'parallel';
+  /** Waits for every incoming flow, or for those that can still bring a token. */
+  join?: 'all' | 'active';
+}
+
+export interface EndNode extends NodeBase {
+  kind: 'end';
+  terminate?: boolean;
+  errorCode?: string;
+}
+
+/** Waits for the first of the catches that it flows to. */
+export interface RaceNode extends NodeBase {
+  kind: 'race';
+}
+
+export interface Assignment {
+  users: Expression[];
+  roles: Expression[];
+  manager?: boolean;
+  starter?: boolean;
+}
+
+export type Quorum =
+  | { kind: 'all' }
+  | { kind: 'count'; count: number }
+  | { kind: 'share'; share: number }
+  | { kind: 'condition'; condition: Source };
+
+export interface Countersign {
+  sequential: boolean;
+  quorum: Quorum;
+  /** One seat for each item. Without it, one for each person whom the step names. */
+  items?: Items;
+}
+
+export interface TaskNode extends NodeBase {
+  kind: 'task';
+  taskKind: 'user' | 'external' | 'resubmit';
+  title: Expression;
+  details?: Expression;
+  form: Fields;
+  by?: Assignment;
+  /** As the first task of a run it is the starter's, whomever it names. */
+  starterFirst?: boolean;
+  allowSelf?: boolean;
+  countersign?: Countersign;
+  /** An ISO 8601 duration or date. */
+  due?: Expression;
+}
+
+export type Trigger =
+  | { type: 'timer'; schedule: Expression }
+  | { type: 'message'; name: string }
+  | { type: 'error'; code?: string };
+
+export interface CatchNode extends NodeBase {
+  kind: 'catch';
+  trigger: Trigger;
+  boundary?: { host: string; interrupting: boolean };
+}
+
+export interface ScopeNode extends NodeBase {
+  kind: 'scope';
+  entries: string[];
+}
+
+export interface ChildNode extends NodeBase {
+  kind: 'child';
+  processCode: Expression;
+  variables: Mapping;
+  passAll: boolean;
+  takeAll: boolean;
+}
+
+export interface CallNode extends NodeBase {
+  kind: 'call';
+  operation: string;
+  with: Mapping;
+  retry: number;
+}
+
+/** Does nothing but its `output`. */
+export interface SetNode extends NodeBase {
+  kind: 'set';
+}
+
+export type Node =
+  GatewayNode | EndNode | RaceNode | TaskNode | CatchNode | ScopeNode | ChildNode | CallNode | SetNode;
+
+export interface Draft extends Omit<Graph, 'format'> {
+  entries: string[];
+  /** Whether a start takes one of the entries, or all. */
+  entrySplit: 'exclusive' | 'parallel';
+}
+
+/** Completes what a front end has read with the two nodes that every graph has. */
+export function assembleGraph({ nodes, flows, entries, entrySplit, parameters, initiators }: Draft): Graph {
+  const name = 'Resubmit';
+  const title: Expression = { kind: 'literal', value: name };
+  const by: Assignment = { users: [], roles: [], starter: true };
+  const link = (from: string, to: string): Flow => ({ id: `${from}>${to}`, from, to });
+  return {
+    format: GRAPH_FORMAT,
+    nodes: [
+      { kind: 'gateway', id: START, name: 'Start', split: entrySplit },
+      { kind: 'task', id: RESUBMIT, name, taskKind: 'resubmit', title, form: parameters, by },
+      ...nodes,
+    ],
+    flows: [link(RESUBMIT, START), ...entries.map((entry) => link(START, entry)), ...flows],
+    parameters,
+    initiators,
+  };
+}

@@ -1,0 +1,84 @@
+import { groupBy } from '../base/values.js';
+import type { Flow } from './graph.js';
+import { descendantsOf, findAncestor } from './lineage.js';
+import type { Machine } from './machine.js';
+import { mergeTokens } from './refusal.js';
+import type { Arrival, Visit } from './state.js';
+import { consume, cut } from './waits.js';
+
+interface Gathering {
+  join: string;
+  /** The oldest arrival on each incoming flow that has one. */
+  present: Arrival[];
+  absent: Flow[];
+}
+
+function gatherings(machine: Machine, arrivals: Arrival[]): Gathering[] {
+  const { topology } = machine;
+  const byFlow = groupBy(arrivals, (arrival) => arrival.flow);
+  const joins = new Set(arrivals.flatMap(({ flow }) => (flow ? [topology.flow(flow).to] : [])));
+  return [...joins].map((join) => {
+    const flows = topology.incoming(join);
+    const present = flows.flatMap((flow) => byFlow.get(flow.id)?.[0] ?? []);
+    return { join, present, absent: flows.filter((flow) => !byFlow.has(flow.id)) };
+  });
+}
+
+/** Fires one join of a scope, if any is ready. */
+export function settleJoins(machine: Machine, scope: number, arrivals: Arrival[]): boolean {
+  const { topology } = machine;
+  const all = gatherings(machine, arrivals);
+  if (all.length === 0) return false;
+  const working = [...machine.open].filter((visit) => visit.scope === scope).map((visit) => visit.node);
+  const live = [...working, ...all.map(({ join }) => join)];
+  const inclusive = all.filter(({ join }) => topology.joinOf(join) === 'active');
+  const awaitsNobody = ({ absent }: Gathering): boolean =>
+    absent.every((flow) => !live.some((node) => topology.feeders(flow).has(node)));
+  const ready =
+    all.find(({ absent }) => absent.length === 0) ??
+    inclusive.find(awaitsNobody) ??
+    // Joins that wait only for each other would wait for ever.
+    (working.length === 0 ? inclusive[0] : undefined);
+  if (ready) fireJoin(machine, scope, ready);
+  return !!ready;
+}
+
+function fireJoin(machine: Machine, scope: number, { join, present, absent }: Gathering): void {
+  const depends = absent.length > 0 ? bypassers(machine, scope, join, absent) : undefined;
+  const token = mergeTokens(present.map((arrival) => arrival.token));
+  const visit = machine.addVisit({
+    node: join,
+    scope,
+    causes: present.map(({ from }) => from),
+    token,
+    depends,
+  });
+  consume(machine, visit, present);
+  machine.moves.push({ type: 'open', visit });
+}
+
+/** The visits since the join last fired that could have fed one of its empty flows, and did not. */
+function bypassers(machine: Machine, scope: number, join: string, absent: Flow[]): number[] {
+  const { visits } = machine.state;
+  const since = visits.findLastIndex((visit) => visit.scope === scope && visit.node === join);
+  return visits
+    .slice(since + 1)
+    .filter(
+      (visit) =>
+        visit.scope === scope && absent.some((flow) => machine.topology.feeders(flow).has(visit.node)),
+    )
+    .map((visit) => visit.id);
+}
+
+/** Lets a token loop back out of a fork, and cancels the fork's other branches. */
+export function settleEscape(machine: Machine, arrival: Arrival, flow: Flow): void {
+  const { scope, token } = arrival;
+  const from = machine.visit(arrival.from);
+  const isFork = (visit: Visit): boolean => visit.node === arrival.escapes && visit.scope === scope;
+  const fork = findAncestor(machine, from, isFork);
+  const branches = descendantsOf(machine, fork ? [fork] : [], true);
+  const marker = machine.addVisit({ node: flow.from, scope, causes: [from.id], token, status: 'done' });
+  consume(machine, marker, [arrival]);
+  cut(machine, marker, (visit) => branches.has(visit) || visit === fork);
+  machine.moves.push({ type: 'travel', flow, from: marker, token });
+}

@@ -1,0 +1,105 @@
+import { holds, readsOf } from '../expressions/expression.js';
+import type { Each } from './graph.js';
+import { COUNTERS, counters, evaluateItems, itemLocals } from './items.js';
+import type { Machine } from './machine.js';
+import { mergeTokens, refusedAt } from './refusal.js';
+import { exitScope } from './scopes.js';
+import type { Arrival, Token, Visit } from './state.js';
+import { write } from './variables.js';
+import { consume } from './waits.js';
+
+/** A loop is a scope whose visits are its items. One that is reopened still holds them. */
+export function openLoop(machine: Machine, loop: Visit, each: Each): void {
+  if (loop.items) return;
+  const items = evaluateItems(machine, loop, each.items);
+  const isEmptyVote = items.length === 0 && assignsByItem(machine, loop, each);
+  if (isEmptyVote || (items.length > 0 && isOutOfReach(machine, loop, each, items.length, items.length))) {
+    const remedy = 'Correct the variables and call retry_run.';
+    const message = `${machine.label(loop.node)} cannot be decided with ${items.length} in its list. ${remedy}`;
+    machine.raise(loop, 'too_few_people', message);
+    return;
+  }
+  loop.items = items;
+  const starting = each.sequential ? loop.items.slice(0, 1) : loop.items;
+  for (const index of starting.keys()) startItem(machine, loop, each, index, loop.id, loop.token);
+}
+
+/** Whether the items are people who each get a task, so that an empty list would pass with nobody asked. */
+function assignsByItem(machine: Machine, loop: Visit, { items }: Each): boolean {
+  const inside = machine.topology.graph.nodes.filter((node) => node.parent === loop.node);
+  const named = inside.flatMap((node) =>
+    node.kind === 'task' && node.by ? [...node.by.users, ...node.by.roles] : [],
+  );
+  return named.some((expression) => readsOf(expression).names.includes(items.as ?? ''));
+}
+
+/** Whether a condition on the counters alone is false for every number of agreed items up to `most`. */
+function isOutOfReach(machine: Machine, loop: Visit, { until }: Each, total: number, most: number): boolean {
+  if (!until || !readsOf(until).names.every((name) => COUNTERS.includes(name))) return false;
+  for (let count = most; count > 0; count--) {
+    if (holds(until, machine.scopeAt(loop, loop.token, counters(total, count)))) return false;
+  }
+  return true;
+}
+
+function startItem(
+  machine: Machine,
+  loop: Visit,
+  each: Each,
+  index: number,
+  cause: number,
+  token: Token,
+): Visit {
+  const items = loop.items ?? [];
+  const locals = itemLocals(each.items, items[index], index, items.length);
+  const visit = machine.addVisit({ node: loop.node, scope: loop.id, causes: [cause], token, index, locals });
+  machine.moves.push({ type: 'open', visit });
+  return visit;
+}
+
+/** Starts the next item, or ends the loop. False when it must wait for an item. */
+export function settleLoop(
+  machine: Machine,
+  loop: Visit,
+  each: Each,
+  waiting: Arrival[],
+  busy: boolean,
+): boolean {
+  if (busy && !each.until) return false;
+  const [latest] = waiting;
+  const ended = each.sequential ? endedItems(machine, latest) : waiting;
+  const total = loop.items?.length ?? 0;
+  const agreed = ended.filter(({ token }) => token.decision !== 'refused');
+  const scope = machine.scopeAt(loop, ended.at(-1)?.token, counters(total, agreed.length));
+  const met = !!each.until && agreed.length > 0 && holds(each.until, scope);
+  const refusals = ended.length - agreed.length;
+  const lost = !met && refusals > 0 && isOutOfReach(machine, loop, each, total, total - refusals);
+  if (busy && !met && !lost) return false;
+
+  const stopped = met || lost || (!each.until && latest?.token.refusal);
+  if (each.sequential && latest && !stopped && ended.length < total) {
+    consume(machine, startItem(machine, loop, each, ended.length, latest.from, loop.token), [latest]);
+    return true;
+  }
+  const tokens = (met ? agreed : ended).map(({ token }) => token);
+  const missed = each.until && !met && agreed.length < total;
+  const merged = total === 0 ? loop.token : mergeTokens(tokens);
+  const exit = exitScope(machine, loop, waiting, missed ? refusedAt(loop.node) : merged);
+  if (each.collect) {
+    const values: unknown[] = Array(total).fill(null);
+    for (const { item } of ended) values[item?.index ?? 0] = item?.value ?? null;
+    write(machine, { [each.collect.into]: values }, exit);
+  }
+  return true;
+}
+
+/** In a sequence each item consumed the arrival of the one before it. */
+function endedItems(machine: Machine, latest: Arrival | undefined): Arrival[] {
+  const ended: Arrival[] = [];
+  for (let arrival = latest; arrival; ) {
+    ended.push(arrival);
+    const last = machine.visit(arrival.from);
+    arrival = machine.visit(last.exits ?? last.id).consumed?.[0];
+  }
+  return ended.reverse();
+}

@@ -1,0 +1,145 @@
+import { overLimit } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
+import type { People } from '../base/people.js';
+import type { Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { Scope } from '../expressions/expression.js';
+import type { Effect, Event, StandingEffect } from './events.js';
+import type { Flow, Graph, Node } from './graph.js';
+import { type Outcome, ROOT, type State, type Token, type Visit, variablesOf } from './state.js';
+import { type Topology, topologyOf } from './topology.js';
+
+/** All that the engine knows of the world. */
+export interface Context {
+  now: number;
+  people: People;
+  limits: Limits;
+}
+
+/** Work that a command has yet to do. A queue of these, not recursion, carries tokens through the graph. */
+export type Move =
+  | { type: 'travel'; flow: Flow; from: Visit; token: Token }
+  | { type: 'enter'; node: string; scope: number; causes: number[]; token: Token }
+  | { type: 'open'; visit: Visit }
+  | { type: 'finish'; visit: Visit; token: Token; names?: Values };
+
+export type NewVisit = Pick<Visit, 'node' | 'scope' | 'causes' | 'token'> & Partial<Visit>;
+
+/** The working copy of a run during one command. If the command throws, the copy is dropped. */
+export class Machine {
+  readonly topology: Topology;
+  readonly state: State;
+  readonly moves: Move[] = [];
+  readonly events: Event[] = [];
+  readonly effects: Effect[] = [];
+  readonly warnings: string[] = [];
+  readonly standing: StandingEffect[] = [];
+  /** The activities that the caller chose with `nextActivityId`. */
+  chosen: string[] = [];
+  variables: Values = {};
+  open = new Set<Visit>();
+  private byId = new Map<number, Visit>();
+  private visited = 0;
+
+  constructor(
+    graph: Graph,
+    state: State,
+    readonly context: Context,
+  ) {
+    this.topology = topologyOf(graph);
+    this.state = structuredClone(state);
+    this.reindex();
+  }
+
+  /** Call after removing visits or writes from the state. */
+  reindex(): void {
+    this.byId = new Map(this.state.visits.map((visit) => [visit.id, visit]));
+    this.open = new Set(this.state.visits.filter((visit) => visit.status === 'open'));
+    this.variables = variablesOf(this.state);
+  }
+
+  nextNumber(): number {
+    return ++this.state.sequence;
+  }
+
+  visit(id: number): Visit {
+    const visit = this.byId.get(id);
+    if (!visit) throw new Error(`The run has no visit ${id}.`);
+    return visit;
+  }
+
+  nodeOf(visit: Visit): Node {
+    return this.topology.node(visit.node);
+  }
+
+  /** A step as messages name it. */
+  label(nodeId: string): string {
+    const { id, name } = this.topology.node(nodeId);
+    return name === id ? quote(id) : `${quote(name)} (${id})`;
+  }
+
+  addVisit(fields: NewVisit): Visit {
+    const { nodesPerCommand, nodesPerRun } = this.context.limits;
+    const what = (): string => `The number of nodes visited, looping through ${this.label(fields.node)},`;
+    if (++this.visited > nodesPerCommand) throw overLimit('nodesPerCommand', nodesPerCommand, what());
+    if (++this.state.nodesVisited > nodesPerRun) throw overLimit('nodesPerRun', nodesPerRun, what());
+    const visit: Visit = { id: this.nextNumber(), status: 'open', pass: 0, ...fields };
+    this.state.visits.push(visit);
+    this.byId.set(visit.id, visit);
+    if (visit.status === 'open') this.open.add(visit);
+    return visit;
+  }
+
+  close(visit: Visit, status: 'done' | 'cancelled', closer?: Visit): void {
+    if (status === 'cancelled' && visit.ticket && this.nodeOf(visit).kind === 'child') {
+      this.effects.push({ type: 'cancel_child', ticket: visit.ticket });
+    }
+    visit.status = status;
+    if (closer) visit.closedBy = closer.id;
+    delete visit.waits;
+    delete visit.incident;
+    this.open.delete(visit);
+  }
+
+  reopen(visit: Visit): void {
+    visit.status = 'open';
+    delete visit.closedBy;
+    delete visit.incident;
+    this.open.add(visit);
+    this.moves.push({ type: 'open', visit });
+  }
+
+  finish(visit: Visit, token: Token = visit.token, names?: Values): void {
+    this.moves.push({ type: 'finish', visit, token, names });
+  }
+
+  raise(visit: Visit, code: string, message: string): void {
+    visit.incident = { code, message };
+  }
+
+  end(outcome: Outcome): void {
+    for (const visit of this.open) this.close(visit, 'cancelled');
+    this.moves.length = 0;
+    this.state.arrivals = [];
+    this.state.outcome = outcome;
+    delete this.state.deadlock;
+  }
+
+  /** The visit itself, then the sub-processes and loops around it, innermost first. */
+  enclosing(visit: Visit): Visit[] {
+    return visit.scope === ROOT ? [visit] : [visit, ...this.enclosing(this.visit(visit.scope))];
+  }
+
+  /** What an expression sees at a visit. */
+  scopeAt(visit: Visit, token: Token = visit.token, extra: Values = {}): Scope {
+    const { run } = this.state;
+    const names: Values = { run, starter: this.context.people.get(run.startedBy), ...this.variables };
+    for (const { locals } of this.enclosing(visit).reverse()) Object.assign(names, locals);
+    Object.assign(names, extra);
+    if (token.decision) {
+      names.approved = token.decision === 'agreed';
+      names.approvalStatus = token.decision;
+    }
+    return { names, now: this.context.now };
+  }
+}

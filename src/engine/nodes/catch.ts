@@ -1,0 +1,15 @@
+import type { CatchNode, RaceNode } from '../graph.js';
+import type { Machine } from '../machine.js';
+import type { Visit } from '../state.js';
+import { listen } from '../waits.js';
+
+export function openCatch(machine: Machine, visit: Visit, node: CatchNode): void {
+  listen(machine, visit, node);
+}
+
+export function openRace(machine: Machine, visit: Visit, node: RaceNode): void {
+  for (const flow of machine.topology.outgoing(node.id)) {
+    const target = machine.topology.node(flow.to);
+    if (target.kind === 'catch') listen(machine, visit, target);
+  }
+}

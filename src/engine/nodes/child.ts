@@ -1,0 +1,49 @@
+import { quote } from '../../base/wording.js';
+import { asText, evaluate } from '../../expressions/expression.js';
+import type { ChildResult } from '../command.js';
+import type { ChildNode } from '../graph.js';
+import type { Machine } from '../machine.js';
+import { refusedAt } from '../refusal.js';
+import type { Visit } from '../state.js';
+import { applyMapping, write } from '../variables.js';
+import { failVisit } from './failure.js';
+
+export function openChild(machine: Machine, visit: Visit, node: ChildNode): void {
+  const { callDepth } = machine.context.limits;
+  if (machine.state.run.depth >= callDepth) {
+    const message = `${machine.label(node.id)} would call processes more than ${callDepth} deep (limits.callDepth).`;
+    machine.raise(visit, 'limit_exceeded', message);
+    return;
+  }
+  const scope = machine.scopeAt(visit);
+  const processCode = asText(evaluate(node.processCode, scope));
+  const locals = machine
+    .enclosing(visit)
+    .reverse()
+    .map((outer) => outer.locals);
+  const inherited = node.passAll ? Object.assign({}, machine.variables, ...locals) : {};
+  const variables = { ...inherited, ...applyMapping(node.variables, scope) };
+  visit.ticket = machine.nextNumber();
+  visit.reached = `started the process ${processCode}`;
+  machine.effects.push({ type: 'start_child', ticket: visit.ticket, processCode, variables });
+}
+
+export function endChild(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+  if (child.status === 'failed' || child.status === 'cancelled') {
+    const how =
+      child.errorCode === undefined
+        ? child.status
+        : `${child.status} with the error ${quote(child.errorCode)}`;
+    const message = `The process that ${machine.label(node.id)} called has ended as ${how}.`;
+    if (child.status === 'failed') failVisit(machine, visit, child.errorCode || 'child_failed', message);
+    else machine.raise(visit, 'child_cancelled', message);
+    return;
+  }
+  const { initiators } = machine.topology.graph;
+  const taken = Object.entries(child.variables).filter(
+    ([name]) => node.takeAll && !initiators.includes(name),
+  );
+  write(machine, Object.fromEntries(taken), visit);
+  const handled = child.decision ? { decision: child.decision } : visit.token;
+  machine.finish(visit, child.status === 'refused' ? refusedAt(node.id) : handled, child.variables);
+}

@@ -1,0 +1,9 @@
+import type { Machine } from '../machine.js';
+import type { Visit } from '../state.js';
+import { catchError } from '../waits.js';
+
+/** Outside work has failed for good. An error boundary takes it, or else it is an incident. */
+export function failVisit(machine: Machine, visit: Visit, code: string, message: string): void {
+  delete visit.ticket;
+  if (!catchError(machine, visit, code, visit.token)) machine.raise(visit, code, message);
+}

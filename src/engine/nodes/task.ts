@@ -1,0 +1,21 @@
+import { evaluate } from '../../expressions/expression.js';
+import type { TaskNode } from '../graph.js';
+import type { Machine } from '../machine.js';
+import { seatRound } from '../people/assignment.js';
+import { dealTasks } from '../people/seats.js';
+import { checkStaffing } from '../people/tally.js';
+import { readSchedule } from '../schedule.js';
+import type { Visit } from '../state.js';
+
+/** A visit that is reopened keeps its round, so the step goes to the same people. */
+export function openTaskNode(machine: Machine, visit: Visit, node: TaskNode): void {
+  visit.round ??= seatRound(machine, visit, node);
+  const { round } = visit;
+  if (node.due)
+    round.dueAt = readSchedule(evaluate(node.due, machine.scopeAt(visit)), machine.context.now).at;
+  checkStaffing(machine, { visit, node, round });
+  // Votes that could never pass would only end in a refusal that nobody made.
+  if (visit.incident && round.countersign && !round.seats.some((seat) => seat.vote || seat.roles.length > 0))
+    return;
+  dealTasks(machine, node, round);
+}

@@ -1,0 +1,101 @@
+import { SignoffError } from '../base/errors.js';
+import { unique, type Values } from '../base/values.js';
+import { textOf } from '../expressions/expression.js';
+import type { OnTask } from './command.js';
+import { takeVariables, tokenAfter } from './commands/complete.js';
+import type { Decision, Graph, Node } from './graph.js';
+import { type Context, Machine } from './machine.js';
+import { seatRound } from './people/assignment.js';
+import { eligibleFor, heldTask } from './people/seats.js';
+import { candidatesOf, type Route, route } from './routing.js';
+import type { State, Token, Visit } from './state.js';
+
+export interface NextStep {
+  activityId: string;
+  activityName: string;
+  condition?: string;
+  performers: string[];
+}
+
+export interface Question extends OnTask {
+  decision?: Decision;
+  variables?: Values;
+}
+
+interface Lead {
+  node: Node;
+  token: Token;
+  conditions: string[];
+}
+
+/** Where the run would go once a task's step is decided. Where that cannot be told yet, every way it could. */
+export function previewNextSteps(
+  graph: Graph,
+  state: State,
+  question: Question,
+  context: Context,
+): NextStep[] {
+  const machine = new Machine(graph, state, context);
+  const { topology } = machine;
+  const place = heldTask(machine, question.task, question.actor);
+  const { userId } = question.actor;
+  const decision = question.decision ?? 'agreed';
+  const falseFields = takeVariables(machine, place, decision, question.variables, userId);
+  place.seat.vote = { userId, decision, falseFields };
+
+  const steps = new Map<string, NextStep>();
+  const pending: Lead[] = [{ node: place.node, token: tokenAfter(place, decision, true), conditions: [] }];
+  const passed = new Set<string>();
+  for (const { node, token, conditions } of pending) {
+    const taken = possibleRoute(machine, node, place.visit, token);
+    if (taken?.flows.length === 0 && node.parent) {
+      pending.push({ node: topology.node(node.parent), token: taken.token, conditions });
+    }
+    for (const flow of taken?.flows ?? []) {
+      const next = topology.node(flow.to);
+      const met = flow.condition ? [...conditions, textOf(flow.condition)] : conditions;
+      if (passed.has(next.id)) continue;
+      passed.add(next.id);
+      if (topology.isPassage(next.id))
+        pending.push({ node: next, token: taken?.token ?? token, conditions: met });
+      else if (!taken?.token.refusal) steps.set(next.id, describe(machine, next, place.visit, met));
+    }
+  }
+  return [...steps.values()];
+}
+
+function possibleRoute(machine: Machine, node: Node, visit: Visit, token: Token): Route | undefined {
+  try {
+    return route(machine, node, visit, token);
+  } catch (error) {
+    const undecided =
+      error instanceof SignoffError && ['missing_variable', 'route_required'].includes(error.code);
+    if (!undecided) throw error;
+    const flows = candidatesOf(machine, node, token.decision);
+    const free = error.code === 'route_required' ? flows.filter((flow) => !flow.condition) : flows;
+    return { flows: free, token: { decision: token.decision } };
+  }
+}
+
+function describe(machine: Machine, node: Node, from: Visit, conditions: string[]): NextStep {
+  const condition =
+    conditions.length > 1 ? conditions.map((text) => `(${text})`).join(' and ') : conditions[0];
+  return {
+    activityId: node.id,
+    activityName: node.name,
+    condition,
+    performers: performersOf(machine, node, from),
+  };
+}
+
+function performersOf(machine: Machine, node: Node, from: Visit): string[] {
+  if (node.kind !== 'task') return [];
+  try {
+    const visit = machine.addVisit({ node: node.id, scope: from.scope, causes: [from.id], token: {} });
+    const round = seatRound(machine, visit, node);
+    return unique(round.seats.flatMap((seat) => eligibleFor(machine, round, seat)));
+  } catch (error) {
+    if (error instanceof SignoffError && error.code === 'missing_variable') return [];
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+import { groupBy } from '../base/values.js';
+import type { EndNode } from './graph.js';
+import { settleEscape, settleJoins } from './joins.js';
+import { settleLoop } from './loops.js';
+import type { Machine } from './machine.js';
+import { mergeTokens } from './refusal.js';
+import { exitScope } from './scopes.js';
+import { type Arrival, ROOT, type Token } from './state.js';
+import { catchError } from './waits.js';
+
+/**
+ * Resolves one thing that depends on where all the tokens are: a join, the end of a scope, or anything that
+ * cancels other branches. It runs only when no token is moving, so whatever it cancels can be put back.
+ */
+export function settle(machine: Machine): boolean {
+  const { arrivals } = machine.state;
+  if (arrivals.some((arrival) => settleAbrupt(machine, arrival))) return true;
+  const byScope = groupBy(arrivals, (arrival) => arrival.scope);
+  const busy = new Set([...machine.open].map((visit) => visit.scope));
+  const holders = [...machine.open].filter((visit) => holdsVisits(machine, visit));
+  const scopes = [...holders.map((visit) => visit.id).reverse(), ROOT];
+  return scopes.some((scope) => settleScope(machine, scope, byScope.get(scope) ?? [], busy.has(scope)));
+}
+
+function holdsVisits(machine: Machine, visit: Visit): boolean {
+  const { kind, each } = machine.nodeOf(visit);
+  return each && visit.index === undefined ? !!visit.items : kind === 'scope';
+}
+
+function endOf(machine: Machine, arrival: Arrival): EndNode | undefined {
+  const node = machine.nodeOf(machine.visit(arrival.from));
+  return node.kind === 'end' ? node : undefined;
+}
+
+function settleAbrupt(machine: Machine, arrival: Arrival): boolean {
+  const { token } = arrival;
+  const end = endOf(machine, arrival);
+  if (arrival.escapes && arrival.flow) {
+    settleEscape(machine, arrival, machine.topology.flow(arrival.flow));
+  } else if (end?.errorCode !== undefined) {
+    const caught = catchError(machine, machine.visit(arrival.from), end.errorCode, token);
+    if (!caught)
+      machine.end({ status: 'failed', node: end.id, decision: token.decision, errorCode: end.errorCode });
+  } else if (end?.terminate) {
+    const beside = machine.state.arrivals.filter(
+      (other) => other.scope === arrival.scope && other.token.refusal,
+    );
+    leaveScope(
+      machine,
+      arrival.scope,
+      [arrival],
+      mergeTokens([arrival, ...beside].map((other) => other.token)),
+    );
+  } else {
+    return false;
+  }
+  return true;
+}
+
+function settleScope(machine: Machine, scope: number, arrivals: Arrival[], busy: boolean): boolean {
+  const holder = scope === ROOT ? undefined : machine.visit(scope);
+  const each = holder?.items && machine.nodeOf(holder).each;
+  if (holder && each) return settleLoop(machine, holder, each, arrivals, busy);
+  if (settleJoins(machine, scope, arrivals)) return true;
+  if (busy) return false;
+
+  const stranded = arrivals.find((arrival) => arrival.flow);
+  const token =
+    holder && arrivals.length === 0 ? holder.token : mergeTokens(arrivals.map((arrival) => arrival.token));
+  if (!stranded?.flow) {
+    leaveScope(machine, scope, arrivals, token);
+    return true;
+  }
+  const refused = arrivals.find((arrival) => arrival.token.decision === 'refused');
+  if (refused) {
+    machine.end({ status: 'refused', node: machine.visit(refused.from).node, decision: 'refused' });
+    return true;
+  }
+  const join = machine.label(machine.topology.flow(stranded.flow).to);
+  const message = `${join} waits for a branch that can no longer arrive. Correct the model, and cancel this run.`;
+  machine.state.deadlock = { code: 'deadlock', message };
+  return false;
+}
+
+function leaveScope(machine: Machine, scope: number, arrivals: Arrival[], token: Token): void {
+  if (scope !== ROOT) {
+    exitScope(machine, machine.visit(scope), arrivals, token);
+    return;
+  }
+  const last = arrivals.findLast((arrival) => arrival.token.decision === 'refused') ?? arrivals.at(-1);
+  const node = token.refusal?.node ?? (last && machine.visit(last.from).node);
+  machine.end({ status: token.refusal ? 'refused' : 'success', node, decision: token.decision });
+}

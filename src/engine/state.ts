@@ -1,0 +1,180 @@
+import type { Values } from '../base/values.js';
+import type { Signal } from './command.js';
+import type { Decision } from './graph.js';
+
+/** Stored with every state. Raise it, and migrate on load, when the meaning of stored data changes. */
+export const STATE_FORMAT = 1;
+
+/** The scope of the process itself, and the writer of what no step wrote. */
+export const ROOT = 0;
+
+/**
+ * A run is the path that it has taken, less what was undone. Each visit names the visits that caused it and
+ * keeps what it consumed, so going back is the same operation for every structure: remove the target's
+ * descendants, and put back what they took.
+ */
+export interface State {
+  format: number;
+  run: RunFacts;
+  /** In order of creation, so causes come before their effects. */
+  visits: Visit[];
+  /** Tokens that wait: at a join, or at the end of their scope. */
+  arrivals: Arrival[];
+  /** The variables are the last write of each name. */
+  writes: Write[];
+  performers: { visit: number; node: string; users: string[] }[];
+  /** Visits, tickets and tasks draw their numbers from here, and no number is used twice. */
+  sequence: number;
+  nodesVisited: number;
+  /** Set while tokens wait at a join that nothing can reach any more. */
+  deadlock?: Incident;
+  outcome?: Outcome;
+}
+
+/** What expressions see as `run`. */
+export interface RunFacts {
+  processInstanceId: number;
+  runId: string;
+  processCode: string;
+  appInstanceId: string;
+  startedBy: string;
+  /** How many call activities are above this run. */
+  depth: number;
+}
+
+export interface Outcome {
+  status: 'success' | 'refused' | 'failed' | 'cancelled';
+  node?: string;
+  decision?: Decision;
+  errorCode?: string;
+}
+
+export interface Token {
+  decision?: Decision;
+  /** A refusal that no choice has yet been made by. It may pass gateways, and never enters a step. */
+  refusal?: { node: string; falseFields: string[] };
+  /** The step whose timeout sent this token. A join takes it as a refusal. */
+  timedOut?: string;
+}
+
+export interface Arrival {
+  scope: number;
+  from: number;
+  token: Token;
+  /** Absent at the end of a scope. */
+  flow?: string;
+  /** The token has yet to cancel the other branches of this fork. */
+  escapes?: string;
+  /** What an item of a loop yields. */
+  item?: { index: number; value: unknown };
+}
+
+export interface Visit {
+  id: number;
+  node: string;
+  /** The visit of the sub-process or loop that holds this one, or `ROOT`. */
+  scope: number;
+  status: 'open' | 'done' | 'cancelled';
+  causes: number[];
+  /** Visits whose outcome let an inclusive join fire without them. Undoing one undoes the join. */
+  depends?: number[];
+  token: Token;
+  consumed?: Arrival[];
+  /** The visit that ended this one. Undoing it reopens this one. */
+  closedBy?: number;
+  /** The sub-process or loop that this visit leaves. */
+  exits?: number;
+  /** How often going back has reopened it. */
+  pass: number;
+  /** Names the outside work that the visit waits for. A result with another ticket is stale. */
+  ticket?: number;
+  locals?: Values;
+  /** Set on the visit that holds a loop. */
+  items?: unknown[];
+  /** Set on the visit of one item. */
+  index?: number;
+  waits?: Wait[];
+  round?: Round;
+  /** Started by a non-interrupting boundary event, beside its host. */
+  aside?: boolean;
+  /** Who has done something here, in a way that a withdrawal must not erase. */
+  actedBy?: string;
+  /** The outside work that was queued here: an operation, or a process. */
+  reached?: string;
+  incident?: Incident;
+}
+
+/** A timer or message that an open visit listens for: its own, a boundary's, or that of a catch in a race. */
+export interface Wait {
+  node: string;
+  ticket: number;
+  message?: string;
+  at?: number;
+  repeat?: Repeat;
+}
+
+export interface Repeat {
+  every: string;
+  /** Ticks left after the one at `at`. Absent means without end. */
+  left?: number;
+  until?: number;
+}
+
+/** The people of one human step. A plain task is a round with one seat. */
+export interface Round {
+  seats: Seat[];
+  countersign: boolean;
+  /** No human step came before it. */
+  first: boolean;
+  /** The starter may not come by a seat through a role or a hand-over. */
+  barsStarter: boolean;
+  dueAt?: number;
+}
+
+export interface Seat {
+  users: string[];
+  roles: string[];
+  /** The seat was given to a member of these roles, who must still be one. */
+  memberOf?: string[];
+  locals?: Values;
+  added?: boolean;
+  /** The number of the open task, or of the one that was voted on. */
+  task?: number;
+  vote?: { userId: string; decision: Decision; falseFields: string[] };
+}
+
+export interface Write {
+  visit: number;
+  /** The step that wrote. Absent for the start and for an operator. */
+  node?: string;
+  userId?: string;
+  name: string;
+  value: unknown;
+}
+
+export interface Incident {
+  code: string;
+  message: string;
+  /** What could not be applied, and a retry applies again. Without it a retry opens the step anew. */
+  signal?: Signal;
+}
+
+export type RunStatus = Outcome['status'] | 'running' | 'waiting_for_input' | 'incident';
+
+export function variablesOf(state: State): Values {
+  return Object.fromEntries(state.writes.map(({ name, value }) => [name, value]));
+}
+
+export function incidentsOf(state: State): (Incident & { node?: string })[] {
+  const open = state.visits.filter((visit) => visit.status === 'open');
+  const local = open.flatMap(({ incident, node }) => (incident ? [{ ...incident, node }] : []));
+  return state.deadlock ? [...local, state.deadlock] : local;
+}
+
+export function statusOf(state: State): RunStatus {
+  if (state.outcome) return state.outcome.status;
+  if (incidentsOf(state).length > 0) return 'incident';
+  return state.visits.some((visit) => visit.status === 'open' && visit.round)
+    ? 'waiting_for_input'
+    : 'running';
+}

@@ -1,0 +1,135 @@
+import { isDeepStrictEqual } from 'node:util';
+import { overLimit, SignoffError } from '../base/errors.js';
+import { advance } from './advance.js';
+import type { Command, CommandOf, Signal } from './command.js';
+import { complete } from './commands/complete.js';
+import { reject, sendBack } from './commands/go-back.js';
+import { addSigner, delegate, reassign } from './commands/hand-over.js';
+import { cancel, retry } from './commands/operate.js';
+import { applySignal, deliverMessage, holderOf } from './commands/signals.js';
+import { start } from './commands/start.js';
+import { withdraw } from './commands/withdraw.js';
+import type { Effect, Event, OpenTask, StandingEffect } from './events.js';
+import type { Graph } from './graph.js';
+import { type Context, Machine } from './machine.js';
+import { openTasks } from './people/open-tasks.js';
+import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from './state.js';
+
+export interface Step {
+  state: State;
+  events: Event[];
+  effects: Effect[];
+  /** Outside work that the command went back over, and could not undo. */
+  standing: StandingEffect[];
+  warnings: string[];
+}
+
+type Commands = { [Type in Command['type']]: CommandOf<Type> };
+
+const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Commands[Type]) => void } = {
+  start,
+  complete,
+  withdraw,
+  send_back: sendBack,
+  reject,
+  delegate,
+  add_signer: addSigner,
+  reassign,
+  message: deliverMessage,
+  retry,
+  cancel,
+  timer: applySignal,
+  result: applySignal,
+  failure: applySignal,
+  child_ended: applySignal,
+};
+
+/** The state of a run that has yet to be given its `start` command. */
+export function initialState(run: RunFacts): State {
+  return {
+    format: STATE_FORMAT,
+    run,
+    visits: [],
+    arrivals: [],
+    writes: [],
+    performers: [],
+    sequence: 0,
+    nodesVisited: 0,
+  };
+}
+
+/**
+ * The whole engine. It reads no clock and does no I/O, and it never changes `state`: a command that cannot be
+ * applied throws, and so changes nothing. A signal that cannot be applied makes an incident instead.
+ */
+export function step(graph: Graph, state: State, command: Command, context: Context): Step {
+  const attempt = (work: (machine: Machine) => void): Step => {
+    const machine = new Machine(graph, state, context);
+    const tasksBefore = openTasks(machine);
+    work(machine);
+    return conclude(machine, state, tasksBefore, command);
+  };
+  try {
+    return attempt((machine) => apply(machine, command.type, command));
+  } catch (error) {
+    if (!(error instanceof SignoffError) || !('ticket' in command)) throw error;
+    return attempt((machine) => holdForRetry(machine, command, error));
+  }
+}
+
+function apply<Type extends Command['type']>(machine: Machine, type: Type, command: Commands[Type]): void {
+  const lastWrite = machine.state.writes.at(-1);
+  COMMANDS[type](machine, command);
+  if (!machine.state.outcome) advance(machine);
+  const { variablesBytes } = machine.context.limits;
+  const wrote = machine.state.writes.at(-1) !== lastWrite;
+  if (wrote && Buffer.byteLength(JSON.stringify(machine.variables)) > variablesBytes) {
+    throw overLimit('variablesBytes', variablesBytes, "The size of the run's variables");
+  }
+}
+
+function holdForRetry(machine: Machine, signal: Signal, { code, message }: SignoffError): void {
+  const visit = holderOf(machine, signal.ticket);
+  if (visit) visit.incident = { code, message, signal };
+}
+
+/** Events and effects are the net change: what was opened and closed within one command never happened. */
+function conclude(
+  machine: Machine,
+  before: State,
+  tasksBefore: Map<number, OpenTask>,
+  command: Command,
+): Step {
+  const { state, standing, warnings } = machine;
+  const events = [...machine.events, ...taskEvents(machine, tasksBefore)];
+  const known = command.type === 'retry' ? [] : incidentsOf(before).map(({ message }) => message);
+  for (const { node, code, message } of incidentsOf(state)) {
+    if (!known.includes(message)) events.push({ type: 'run.incident', activityId: node, code, message });
+  }
+  if (state.outcome && !before.outcome) {
+    const { userId, comment } = command.type === 'cancel' ? command : {};
+    events.push({ type: 'run.ended', outcome: state.outcome, userId, comment });
+  }
+  const awaited = new Set(
+    [...machine.open].flatMap((visit) => [visit, ...(visit.waits ?? [])].map((w) => w.ticket)),
+  );
+  const effects = machine.effects.filter(({ type, ticket }) =>
+    type === 'cancel_child' ? ticket <= before.sequence : awaited.has(ticket),
+  );
+  return { state, events, effects, standing, warnings };
+}
+
+function taskEvents(machine: Machine, before: Map<number, OpenTask>): Event[] {
+  const after = openTasks(machine);
+  const acted = machine.events.flatMap((event) => (event.type === 'task.acted' ? [event.task] : []));
+  const events: Event[] = [];
+  for (const task of before.keys()) {
+    if (!after.has(task) && !acted.includes(task)) events.push({ type: 'task.cancelled', task });
+  }
+  for (const task of after.values()) {
+    const earlier = before.get(task.number);
+    if (!isDeepStrictEqual(earlier, task))
+      events.push({ type: earlier ? 'task.updated' : 'task.created', task });
+  }
+  return events;
+}

@@ -1,0 +1,130 @@
+import { groupBy } from '../base/values.js';
+import type { CatchNode, Flow, Graph, Node } from './graph.js';
+
+const topologies = new WeakMap<Graph, Topology>();
+
+export function topologyOf(graph: Graph): Topology {
+  const topology = topologies.get(graph) ?? new Topology(graph);
+  topologies.set(graph, topology);
+  return topology;
+}
+
+/** Everything reached from `seeds` by repeating `next`, the seeds included, nearest first. */
+export function closure<T>(seeds: Iterable<T>, next: (item: T) => Iterable<T>): Set<T> {
+  const reached = new Set(seeds);
+  for (const item of reached) {
+    for (const neighbour of next(item)) reached.add(neighbour);
+  }
+  return reached;
+}
+
+/** A graph, indexed. It answers questions about the diagram, never about a run. */
+export class Topology {
+  private readonly nodes: Map<string, Node>;
+  private readonly flows: Map<string, Flow>;
+  private readonly bySource: Map<string, Flow[]>;
+  private readonly byTarget: Map<string, Flow[]>;
+  private readonly byHost: Map<string | undefined, CatchNode[]>;
+  private readonly upstreams = new Map<Flow, Set<string>>();
+
+  constructor(readonly graph: Graph) {
+    this.nodes = new Map(graph.nodes.map((node) => [node.id, node]));
+    this.flows = new Map(graph.flows.map((flow) => [flow.id, flow]));
+    this.bySource = groupBy(graph.flows, (flow) => flow.from);
+    this.byTarget = groupBy(graph.flows, (flow) => flow.to);
+    const catches = graph.nodes.filter((node) => node.kind === 'catch');
+    this.byHost = groupBy(catches, (node) => node.boundary?.host);
+  }
+
+  find(id: string): Node | undefined {
+    return this.nodes.get(id);
+  }
+
+  node(id: string): Node {
+    const node = this.nodes.get(id);
+    if (!node) throw new Error(`The graph has no node ${id}.`);
+    return node;
+  }
+
+  flow(id: string): Flow {
+    const flow = this.flows.get(id);
+    if (!flow) throw new Error(`The graph has no flow ${id}.`);
+    return flow;
+  }
+
+  outgoing(id: string): Flow[] {
+    return this.bySource.get(id) ?? [];
+  }
+
+  incoming(id: string): Flow[] {
+    return this.byTarget.get(id) ?? [];
+  }
+
+  boundaries(id: string): CatchNode[] {
+    return this.byHost.get(id) ?? [];
+  }
+
+  splitOf(node: Node): 'exclusive' | 'inclusive' | 'parallel' {
+    return node.kind === 'gateway' ? node.split : 'inclusive';
+  }
+
+  joinOf(id: string): 'all' | 'active' | undefined {
+    const node = this.node(id);
+    return node.kind === 'gateway' && this.incoming(id).length > 1 ? node.join : undefined;
+  }
+
+  /** The nodes that a token can reach from `seeds`, going no further than `barrier`. */
+  downstream(seeds: string[], barrier?: string): Set<string> {
+    return closure(seeds, (id) => {
+      if (id === barrier) return [];
+      return [...this.outgoing(id).map((flow) => flow.to), ...this.boundaries(id).map((node) => node.id)];
+    });
+  }
+
+  /** The nodes from which a token can reach `seeds`, going back no further than `barrier`. */
+  upstream(seeds: string[], barrier?: string): Set<string> {
+    return closure(seeds, (id) => {
+      if (id === barrier) return [];
+      const node = this.node(id);
+      return node.kind === 'catch' && node.boundary
+        ? [node.boundary.host]
+        : this.incoming(id).map((flow) => flow.from);
+    });
+  }
+
+  /** The nodes that can still send a token down a flow into a join, without passing the join first. */
+  feeders(flow: Flow): Set<string> {
+    const feeders = this.upstreams.get(flow) ?? this.upstream([flow.from], flow.to);
+    feeders.delete(flow.to);
+    this.upstreams.set(flow, feeders);
+    return feeders;
+  }
+
+  /** Where a token goes from a node with no step in between. The end of a sub-process leads out of it. */
+  onward(id: string): string[] {
+    const flows = this.outgoing(id);
+    const { parent } = this.node(id);
+    return flows.length > 0 || !parent ? flows.map((flow) => flow.to) : this.onward(parent);
+  }
+
+  /** Whether a token passes through the node at once, with no work done and nothing decided about the run. */
+  isPassage(id: string): boolean {
+    const node = this.node(id);
+    if (node.kind === 'end') return node.parent !== undefined && node.errorCode === undefined;
+    return node.kind === 'gateway';
+  }
+
+  /** The nodes that a token meets from `seeds` up to and including the next steps. */
+  ahead(seeds: string[]): Set<string> {
+    return closure(seeds, (id) => (this.isPassage(id) ? this.onward(id) : []));
+  }
+
+  /** Like `ahead`, but on into sub-processes and past `set` steps: all that one command can reach. */
+  withinReach(seeds: string[]): Set<string> {
+    return closure(seeds, (id) => {
+      const node = this.node(id);
+      if (node.kind === 'scope') return node.entries.length > 0 ? node.entries : this.onward(id);
+      return this.isPassage(id) || node.kind === 'set' ? this.onward(id) : [];
+    });
+  }
+}

@@ -1,0 +1,123 @@
+import { isDeepStrictEqual } from 'node:util';
+import { SignoffError } from '../base/errors.js';
+import { filterValues, mapValues, own, type Values } from '../base/values.js';
+import { quote, quoteAll } from '../base/wording.js';
+import { evaluateLeniently, type Scope } from '../expressions/expression.js';
+import { coerceValues } from '../schema/coerce.js';
+import { type Fields, fieldsSchema } from '../schema/fields.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import { assertValid } from '../schema/validate.js';
+import { type Mapping, RESUBMIT } from './graph.js';
+import { ancestorsOf, votersOf } from './lineage.js';
+import type { Machine } from './machine.js';
+import { ROOT, type Visit } from './state.js';
+
+export function applyMapping(mapping: Mapping, scope: Scope): Values {
+  return mapValues(mapping, (expression) => evaluateLeniently(expression, scope));
+}
+
+export function write(machine: Machine, values: Values, visit?: Visit, userId?: string): void {
+  for (const [name, value] of Object.entries(values)) {
+    if (value === undefined || isDeepStrictEqual(own(machine.variables, name), value)) continue;
+    machine.state.writes.push({ visit: visit?.id ?? ROOT, node: visit?.node, userId, name, value });
+    machine.variables[name] = value;
+  }
+}
+
+const schemas = new WeakMap<Fields, JsonSchema>();
+
+function formSchema(form: Fields): JsonSchema {
+  const schema = schemas.get(form) ?? { ...fieldsSchema(form), required: [], additionalProperties: true };
+  schemas.set(form, schema);
+  return schema;
+}
+
+/** A caller's variables, converted and checked by a form. Null is absent, and a default fills what is unset. */
+export function readForm(machine: Machine, form: Fields, given: Values = {}): Values {
+  const present = filterValues(given, (value) => value !== null);
+  const values = filterValues(
+    coerceValues(formSchema(form), present),
+    (_, name) => Object.hasOwn(present, name) || own(machine.variables, name) === undefined,
+  );
+  if (Object.keys(form).length > 0) assertValid(formSchema(form), values, ['variables']);
+  const reserved = ['run', 'starter', ...machine.topology.graph.initiators];
+  const taken = changedNames(machine, values).filter((name) => reserved.includes(name));
+  if (taken.length > 0) {
+    const message = `${quoteAll(taken)} is set by the server, and tells who started the run. Leave it out.`;
+    throw new SignoffError('forbidden', message, { variables: taken });
+  }
+  return values;
+}
+
+export function assertFilled(form: Fields, names: Values): void {
+  const missing = Object.keys(form).filter(
+    (name) => form[name]?.required && !form[name].readOnly && own(names, name) === undefined,
+  );
+  if (missing.length === 0) return;
+  const problems = missing.map((name) => ({ field: `variables.${name}`, message: 'is required.' }));
+  const message = `The form requires ${quoteAll(missing)}. Supply ${missing.length > 1 ? 'them' : 'it'} in variables.`;
+  throw new SignoffError('invalid_arguments', message, { problems });
+}
+
+function changedNames(machine: Machine, values: Values): string[] {
+  return Object.keys(values).filter((name) => !isDeepStrictEqual(own(machine.variables, name), values[name]));
+}
+
+/** Whether a step may give a variable a new value: it is unset, writable on the form, or the step's own. */
+export function mayChange(machine: Machine, visit: Visit, form: Fields, name: string): boolean {
+  const field = own(form, name);
+  if (field && visit.node !== RESUBMIT) return !field.readOnly;
+  const last = machine.state.writes.findLast((entry) => entry.name === name);
+  return !last || last.node === visit.node;
+}
+
+export function assertMayChange(
+  machine: Machine,
+  visit: Visit,
+  form: Fields,
+  values: Values,
+  userId: string,
+): void {
+  let locked = changedNames(machine, values).filter((name) => !mayChange(machine, visit, form, name));
+  if (locked.length > 0 && isResubmitting(machine, visit, userId)) {
+    locked = locked.filter((name) => cameFromParent(machine, name));
+  }
+  if (locked.length === 0) return;
+  const current = locked.map((name) => `${name} is ${quote(own(machine.variables, name))}`).join(', ');
+  throw new SignoffError(
+    'forbidden',
+    `${machine.label(visit.node)} may not change ${quoteAll(locked)} (${current}). Leave it out, or use ` +
+      'reject_process so that the starter can resubmit with a new value.',
+    { variables: locked },
+  );
+}
+
+/** A child run's input may rest on approvals in its parent, which going back inside the child does not undo. */
+function cameFromParent(machine: Machine, name: string): boolean {
+  const { run, writes } = machine.state;
+  return run.depth > 0 && writes.some((entry) => entry.name === name && entry.visit === ROOT);
+}
+
+/** The request is back with its starter, and everyone who has approved it will be asked again. */
+function isResubmitting(machine: Machine, visit: Visit, userId: string): boolean {
+  const { run, visits } = machine.state;
+  const again = visits.some((other) => other !== visit && other.node === visit.node && other.round?.first);
+  const returned = visit.node === RESUBMIT || visit.pass > 0 || again || visit.token.decision === 'refused';
+  if (userId !== run.startedBy || !visit.round || !returned) return false;
+
+  const { topology } = machine;
+  const earlier = ancestorsOf(machine, [visit]);
+  const ahead = topology.downstream(machine.enclosing(visit).flatMap(({ node }) => topology.onward(node)));
+  const askedAgain = (other: Visit): boolean =>
+    earlier.has(other) && machine.enclosing(other).some(({ node }) => node !== visit.node && ahead.has(node));
+  const approvals = visits.filter((other) => votersOf(other).some((voter) => voter !== userId));
+  const inFlight = [...machine.open].some((other) => machine.nodeOf(other).kind === 'child');
+  return !inFlight && approvals.every((other) => askedAgain(other) || wasCutOff(machine, other));
+}
+
+/** An approval on a branch that was cancelled counts for nothing. */
+function wasCutOff(machine: Machine, visit: Visit): boolean {
+  const { arrivals } = machine.state;
+  const live = [...machine.open, ...arrivals.map((arrival) => machine.visit(arrival.from))];
+  return !live.includes(visit) && !ancestorsOf(machine, live).has(visit);
+}

@@ -1,0 +1,120 @@
+import { evaluate } from '../expressions/expression.js';
+import type { CatchNode } from './graph.js';
+import type { Machine } from './machine.js';
+import { nextTick, readSchedule, type Schedule } from './schedule.js';
+import type { Arrival, Token, Visit, Wait } from './state.js';
+
+/** Makes a visit listen for a catch's timer or message. */
+export function listen(machine: Machine, visit: Visit, node: CatchNode): void {
+  const { trigger } = node;
+  visit.waits ??= [];
+  if (trigger.type === 'message') {
+    visit.waits.push({ node: node.id, ticket: machine.nextNumber(), message: trigger.name });
+  }
+  if (trigger.type === 'timer') {
+    const value = evaluate(trigger.schedule, machine.scopeAt(visit));
+    setTimer(machine, visit, node.id, readSchedule(value, machine.context.now));
+  }
+}
+
+function setTimer(machine: Machine, visit: Visit, node: string, schedule: Schedule): void {
+  const ticket = machine.nextNumber();
+  visit.waits?.push({ node, ticket, ...schedule });
+  machine.effects.push({ type: 'timer', ticket, at: schedule.at });
+}
+
+/** Boundaries guard a loop as a whole, not each item. A timer whose branch still stands does not start again. */
+export function armBoundaries(machine: Machine, visit: Visit): void {
+  if (visit.index !== undefined) return;
+  for (const node of machine.topology.boundaries(visit.node)) {
+    const started = (other: Visit): boolean => other.node === node.id && other.causes.includes(visit.id);
+    const spent = visit.pass > 0 && node.trigger.type === 'timer' && machine.state.visits.some(started);
+    if (!spent) listen(machine, visit, node);
+  }
+}
+
+/** Sends a token from the catch that a wait stands for, and returns the visit of that catch. */
+export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
+  const node = machine.topology.node(wait.node);
+  if (node.id === host.node) {
+    machine.finish(host);
+    return host;
+  }
+  const boundary = node.kind === 'catch' ? node.boundary : undefined;
+  if (boundary && !boundary.interrupting) return branchAside(machine, host, wait);
+  const timedOut = boundary && wait.at !== undefined;
+  return interrupt(
+    machine,
+    host,
+    node.id,
+    timedOut ? { decision: 'refused', timedOut: host.node } : host.token,
+  );
+}
+
+function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
+  if (wait.at !== undefined) {
+    host.waits = host.waits?.filter((other) => other !== wait);
+    const next = wait.repeat && nextTick(wait.at, wait.repeat, machine.context.now);
+    if (next) setTimer(machine, host, wait.node, next);
+  }
+  // The host is undecided, so the branch must not carry the approval of the step before it.
+  const visit = machine.addVisit({
+    node: wait.node,
+    scope: host.scope,
+    causes: [host.id],
+    token: {},
+    aside: true,
+  });
+  machine.finish(visit);
+  return visit;
+}
+
+/** Ends a visit, with all that runs inside it, and goes on from one of its catches. */
+export function interrupt(
+  machine: Machine,
+  host: Visit,
+  node: string,
+  token: Token,
+  cause: Visit = host,
+): Visit {
+  const visit = machine.addVisit({ node, scope: host.scope, causes: [cause.id], token });
+  cancelInside(machine, host.id, visit);
+  machine.close(host, 'cancelled', visit);
+  machine.finish(visit);
+  return visit;
+}
+
+/** Cancels the visits and consumes the arrivals that pass a test, in a way that undoing `closer` reverses. */
+export function cut(machine: Machine, closer: Visit, doomed: (visit: Visit) => boolean): void {
+  for (const visit of machine.open) {
+    if (visit !== closer && doomed(visit)) machine.close(visit, 'cancelled', closer);
+  }
+  const taken = machine.state.arrivals.filter((arrival) => doomed(machine.visit(arrival.from)));
+  consume(machine, closer, taken);
+}
+
+export function cancelInside(machine: Machine, scope: number, closer: Visit): void {
+  cut(machine, closer, (visit) => machine.enclosing(visit).some((outer) => outer.scope === scope));
+}
+
+export function consume(machine: Machine, consumer: Visit, arrivals: Arrival[]): void {
+  if (arrivals.length === 0) return;
+  const taken = new Set(arrivals);
+  machine.state.arrivals = machine.state.arrivals.filter((arrival) => !taken.has(arrival));
+  consumer.consumed = [...(consumer.consumed ?? []), ...arrivals];
+}
+
+/** Hands an error to the innermost boundary that takes it. False when none does. */
+export function catchError(machine: Machine, source: Visit, code: string, token: Token): boolean {
+  for (const host of machine.enclosing(source).filter((visit) => visit.index === undefined)) {
+    const catching = (wanted: string | undefined): CatchNode | undefined =>
+      machine.topology
+        .boundaries(host.node)
+        .find(({ trigger }) => trigger.type === 'error' && trigger.code === wanted);
+    const boundary = catching(code) ?? catching(undefined);
+    if (!boundary) continue;
+    interrupt(machine, host, boundary.id, token, source);
+    return true;
+  }
+  return false;
+}

@@ -1,0 +1,162 @@
+import { createContext, Script } from 'node:vm';
+import { dateAndTime, evaluate, date as feelDate, parseExpression, type Warning } from 'feelin';
+import { LRUCache } from 'lru-cache';
+import { SignoffError } from '../base/errors.js';
+import { own, unique, type Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { EvaluationOptions, Reads } from './reads.js';
+
+type SyntaxNode = ReturnType<typeof parseExpression>['topNode'];
+
+const TIME_LIMIT_MS = 900;
+const PATTERN_FUNCTIONS = ['matches', 'replace', 'split'];
+
+export function analyseFeel(source: string): Reads {
+  const reads: Reads = { names: [], guarded: [], paths: [] };
+  const textOf = (node: SyntaxNode | null): string =>
+    node ? source.slice(node.from, node.to).replace(/\s+/g, ' ') : '';
+
+  const read = (node: SyntaxNode, inFilter: boolean): void => {
+    const name = textOf(node);
+    // Inside a filter a bare name may be a property of the item, which only the data can tell.
+    if (inFilter || isGuarded(node, textOf)) reads.guarded.push(name);
+    reads.names.push(name);
+    if (node.parent?.name === 'PathExpression') reads.paths.push([name, textOf(node.parent.lastChild)]);
+  };
+
+  const walk = (node: SyntaxNode, bound: string[], inFilter: boolean): void => {
+    assertAllowed(node, textOf);
+    if (node.name === 'Type') return;
+    if (node.name === 'VariableName') {
+      if (!bound.includes(textOf(node))) read(node, inFilter);
+      return;
+    }
+    let names = bound;
+    for (const [index, child] of childrenOf(node).entries()) {
+      if (index === 0 && node.name === 'FunctionInvocation') continue;
+      const filtering = index > 0 && node.name === 'FilterExpression';
+      walk(child, filtering ? [...names, 'item'] : names, inFilter || filtering);
+      names = [...names, ...bindingsOf(child).map(textOf)];
+    }
+  };
+
+  if (!source) throw new Error('the expression is empty');
+  walk(parseExpression(source, {}, undefined).topNode, [], false);
+  return { ...reads, names: unique(reads.names) };
+}
+
+function childrenOf(node: SyntaxNode): SyntaxNode[] {
+  const children: SyntaxNode[] = [];
+  for (let child = node.firstChild; child; child = child.nextSibling) children.push(child);
+  return children;
+}
+
+/** The names that a node defines for the siblings after it. */
+function bindingsOf(node: SyntaxNode): (SyntaxNode | null)[] {
+  if (node.name === 'InExpressions') return node.getChildren('InExpression').flatMap(bindingsOf);
+  return node.name === 'InExpression' || node.name === 'ContextEntry' ? [node.firstChild] : [];
+}
+
+function isGuarded(name: SyntaxNode, textOf: (node: SyntaxNode | null) => string): boolean {
+  const { parent } = name;
+  return parent?.name === 'Comparison' && [parent.firstChild, parent.lastChild].map(textOf).includes('null');
+}
+
+function assertAllowed(node: SyntaxNode, textOf: (node: SyntaxNode | null) => string): void {
+  if (node.type.isError) {
+    const found = textOf(node) || textOf(node.nextSibling);
+    throw new Error(found ? `unexpected ${quote(found)} at character ${node.from + 1}` : 'it is incomplete');
+  }
+  if (node.name === 'FunctionDefinition') throw new Error('function definitions are not allowed');
+  if (node.name === 'IterationContext' && (node.getChild('..') || textOf(node).match(/^\[.*\.\..*\]$/))) {
+    throw new Error('loops over ranges are not allowed');
+  }
+  if (node.name !== 'FunctionInvocation') return;
+  const name = textOf(node.firstChild);
+  if (evaluate(name, {}).warnings.length > 0) throw new Error(`there is no function ${quote(name)}`);
+  const pattern = node.getChild('PositionalParameters')?.firstChild?.nextSibling;
+  if (PATTERN_FUNCTIONS.includes(name) && pattern?.name !== 'StringLiteral') {
+    throw new Error(`the pattern of ${name}() must be a literal, given as the second argument`);
+  }
+}
+
+export function evaluateFeel(source: string, names: Values, options: EvaluationOptions): unknown {
+  const context = contextFor(source, names, options.now);
+  // Without a call, a filter or a loop the work is bounded by the source, and the watchdog is not worth its cost.
+  const mayBeSlow = /[([]|\bin\b|\*\*/.test(source);
+  const work = (): unknown => {
+    const { value, warnings } = evaluate(source, context);
+    const fault = warnings.find((warning) => isFault(warning, source, options.strict));
+    if (fault) throw new Error(fault.message);
+    if (options.strict) assertComparable(source, context);
+    return JSON.parse(JSON.stringify(value ?? null));
+  };
+  return mayBeSlow ? withTimeLimit(work, source) : work();
+}
+
+/** feelin copies and tokenises every name in its context, so it gets only those that the source mentions. */
+function contextFor(source: string, names: Values, now: number): Values {
+  const spaced = source.replace(/\s+/g, ' ');
+  const instant = new Date(now).toISOString();
+  const context: Values = {};
+  for (const name of Object.keys(names)) {
+    if (spaced.includes(name)) context[name] = own(names, name);
+  }
+  if (/\bnow ?\(/.test(spaced)) context.now = (): unknown => dateAndTime(instant);
+  if (/\btoday ?\(/.test(spaced)) context.today = (): unknown => feelDate(instant.slice(0, 10));
+  return context;
+}
+
+function isFault(warning: Warning, source: string, strict: boolean): boolean {
+  if (warning.type === 'NO_VARIABLE_FOUND') return false;
+  if (warning.type === 'NO_CONTEXT_ENTRY_FOUND' || warning.type === 'NO_PROPERTY_FOUND') {
+    return strict && !/\bnull\b/.test(source);
+  }
+  return strict || !warning.message.includes("'null'");
+}
+
+/** feelin answers false, with no warning, when it orders unlike things such as `"many" > 3`. */
+function assertComparable(source: string, context: Values): void {
+  for (const operands of orderings.memo(source)) {
+    const values = operands
+      .map((operand) => evaluate(operand, context).value)
+      .filter((value) => value !== null);
+    if (unique(values.map((value) => typeof value)).length > 1) {
+      throw new Error(`${values.map(quote).join(' and ')} are of different types, and cannot be compared`);
+    }
+  }
+}
+
+/** The operands of each `<`, `>` and `between` in a source. */
+const orderings = new LRUCache<string, string[][]>({
+  max: 5000,
+  memoMethod: (source: string): string[][] => {
+    const textOf = (node: SyntaxNode): string => source.slice(node.from, node.to);
+    const find = (node: SyntaxNode): string[][] => {
+      const children = childrenOf(node);
+      const orders = node.name === 'Comparison' && /^([<>]|between)/.test(children.map(textOf)[1] ?? '');
+      const operands = children.filter((_, index) => index % 2 === 0).map(textOf);
+      return [...(orders ? [operands] : []), ...children.flatMap(find)];
+    };
+    return find(parseExpression(source, {}, undefined).topNode);
+  },
+});
+
+const sandbox = createContext({});
+const invocation = new Script('work()');
+
+/** `vm` serves here only as a watchdog that can interrupt synchronous code. */
+function withTimeLimit(work: () => unknown, source: string): unknown {
+  sandbox.work = work;
+  try {
+    return invocation.runInContext(sandbox, { timeout: TIME_LIMIT_MS });
+  } catch (error) {
+    if (Object(error).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    throw new SignoffError(
+      'limit_exceeded',
+      `The expression ${quote(source)} ran for too long. Give it less data.`,
+    );
+  } finally {
+    sandbox.work = undefined;
+  }
+}

@@ -1,0 +1,25 @@
+import { isValues, mapValues } from '../base/values.js';
+import { type Expression, literal, parse, type Source } from './expression.js';
+
+/** A value from YAML: FEEL after `=`, FEEL inside `{{ }}`, and otherwise what it says. */
+export function compileValue(value: unknown): Expression {
+  if (Array.isArray(value)) return { kind: 'list', items: value.map(compileValue) };
+  if (isValues(value)) return { kind: 'map', entries: mapValues(value, compileValue) };
+  if (typeof value !== 'string') return literal(value);
+  if (value.startsWith('=')) return parse('feel', value.slice(1));
+  const parts = split(value, /\{\{(.*?)\}\}/s, 'feel');
+  return parts.some((part) => part.kind !== 'literal') ? { kind: 'text', parts } : literal(value);
+}
+
+/** An attribute from BPMN, with `${…}` or `#{…}` inside. One that is all expression keeps its value's type. */
+export function compileJuelText(text: string): Expression {
+  const parts = split(text.trim(), /[$#]\{(.*?)\}/s, 'juel');
+  return parts.length > 1 ? { kind: 'text', parts } : (parts[0] ?? literal(''));
+}
+
+function split(text: string, hole: RegExp, kind: Source['kind']): Expression[] {
+  return text.split(hole).flatMap((piece, index) => {
+    if (index % 2 === 1) return [parse(kind, piece)];
+    return piece ? [literal(piece)] : [];
+  });
+}

@@ -1,0 +1,67 @@
+import { isValues, own, type Values } from '../base/values.js';
+import { type JsonSchema, type JsonType, typesOf } from './json-schema.js';
+
+/**
+ * Reads arguments as real clients send them. A value is converted only to the type that its schema asks for,
+ * and only when nothing is lost; anything else is left for validation to refuse. Null for an optional
+ * property means absent, and an absent property takes its default.
+ */
+export function coerceValues(schema: JsonSchema, values: Values): Values {
+  const entries: [string, unknown][] = [];
+  for (const [key, value] of Object.entries(values)) {
+    const declared = own(schema.properties, key);
+    if (value === undefined) continue;
+    if (value === null && declared && !typesOf(declared).includes('null')) continue;
+    if (value === '' && declared && isBlankForm(declared)) continue;
+    const rest = isValues(schema.additionalProperties) ? schema.additionalProperties : {};
+    entries.push([key, coerce(declared ?? rest, value)]);
+  }
+  const given = new Set(entries.map(([key]) => key));
+  for (const [key, property] of Object.entries(schema.properties ?? {})) {
+    if (!given.has(key) && property.default !== undefined)
+      entries.push([key, structuredClone(property.default)]);
+  }
+  return Object.fromEntries(entries);
+}
+
+/** Form-driven hosts send "" for a box that was left empty. Where "" cannot be a value, it means absent. */
+function isBlankForm(schema: JsonSchema): boolean {
+  const types = typesOf(schema);
+  return types.length > 0 && !types.includes('string');
+}
+
+function coerce(schema: JsonSchema, value: unknown): unknown {
+  const aliases = schema['x-aliases'];
+  if (aliases && (typeof value === 'string' || typeof value === 'number')) {
+    const spelling = String(value).trim().toLowerCase();
+    return own(aliases, spelling) ?? (schema.enum?.includes(spelling) ? spelling : value);
+  }
+  const converted = convert(typesOf(schema), value);
+  if (Array.isArray(converted)) return converted.map((item) => coerce(schema.items ?? {}, item));
+  return isValues(converted) && schema.type ? coerceValues(schema, converted) : converted;
+}
+
+function convert(types: JsonType[], value: unknown): unknown {
+  if (typeof value === 'number' && types.length === 1 && types[0] === 'string') {
+    // Past 2^53 the JSON parser has already rounded the id that the caller meant.
+    return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? String(value) : value;
+  }
+  if (typeof value !== 'string' || types.includes('string')) return value;
+  const text = value.trim();
+  if (types.includes('boolean') && /^(true|false)$/i.test(text)) return text.toLowerCase() === 'true';
+  if (types.includes('number') || types.includes('integer')) return exactNumber(text) ?? value;
+  if (!types.includes('object') && !types.includes('array')) return value;
+  try {
+    const parsed: unknown = JSON.parse(text);
+    return typeof parsed === 'object' && parsed !== null ? parsed : value;
+  } catch {
+    return value;
+  }
+}
+
+/** The number that a text spells, unless reading it would round it or drop leading zeros. */
+export function exactNumber(text: string): number | undefined {
+  if (text.length > 40 || !/^-?(0|[1-9]\d*)(\.\d+)?$/.test(text)) return undefined;
+  const significant = text.includes('.') ? text.replace(/\.?0*$/, '') : text;
+  return String(Number(text)) === significant ? Number(text) : undefined;
+}

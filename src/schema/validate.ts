@@ -1,0 +1,134 @@
+import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
+import formats from 'ajv-formats';
+import { Temporal } from 'temporal-polyfill';
+import { SignoffError } from '../base/errors.js';
+import { quote, quoteAll, suggest } from '../base/wording.js';
+import type { JsonSchema } from './json-schema.js';
+
+export interface Violation {
+  /** The keys that lead to the value at fault. */
+  path: string[];
+  message: string;
+  /** The key itself is wrong, not its value. */
+  unknownKey?: boolean;
+}
+
+const DATE = String.raw`\d{4}-\d\d-\d\d`;
+const TIME = String.raw`\d\d:\d\d(:[0-5]\d(\.\d+)?)?`;
+
+/** Formats of the field syntax: an example for messages, a shape, and a reading that fails on 30 February. */
+const FORMATS: Record<string, { example: string; shape: string; read: (text: string) => unknown }> = {
+  date: { example: '2026-08-28', shape: DATE, read: (text) => Temporal.PlainDate.from(text) },
+  'local-time': { example: '14:30:00', shape: TIME, read: (text) => Temporal.PlainTime.from(text) },
+  'local-date-time': {
+    example: '2026-08-28T14:30:00',
+    shape: String.raw`${DATE}T${TIME}(Z|[+-]\d\d:\d\d)?`,
+    read: (text) => Temporal.PlainDateTime.from(text.replace('Z', '')),
+  },
+  'date-range': {
+    example: '2026-08-24/2026-08-28',
+    shape: `${DATE}/${DATE}`,
+    read: (text) => Temporal.PlainDate.compare(text.slice(0, 10), text.slice(11)) <= 0,
+  },
+};
+
+export function formatExample(format: string | undefined): string | undefined {
+  return FORMATS[format ?? '']?.example;
+}
+
+// coerceTypes stays off: it would turn null into 0, false or "".
+const ajv = new Ajv2020({
+  allErrors: true,
+  verbose: true,
+  strict: false,
+  validateSchema: false,
+  meta: false,
+});
+formats.default(ajv);
+for (const [name, { shape, read }] of Object.entries(FORMATS)) {
+  const pattern = new RegExp(`^${shape}$`);
+  ajv.addFormat(name, (text: string): boolean => {
+    try {
+      return pattern.test(text) && read(text) !== false;
+    } catch {
+      return false;
+    }
+  });
+}
+
+const validators = new WeakMap<JsonSchema, ValidateFunction>();
+
+/** Everything that is wrong with a value, in words. Each schema object is compiled once, on first use. */
+export function violations(schema: JsonSchema, value: unknown): Violation[] {
+  let validate = validators.get(schema);
+  if (!validate) {
+    validate = ajv.compile(schema);
+    ajv.removeSchema(schema);
+    validators.set(schema, validate);
+  }
+  if (validate(value)) return [];
+  return (validate.errors ?? []).filter((error) => error.keyword !== 'if').map(explain);
+}
+
+const MOST_VIOLATIONS = 10;
+
+/** Throws `invalid_arguments`, naming each argument at fault. `within` names the argument that holds them. */
+export function assertValid(schema: JsonSchema, value: unknown, within: string[] = []): void {
+  const found = violations(schema, value).slice(0, MOST_VIOLATIONS);
+  if (found.length === 0) return;
+  const problems = found.map(({ path, message }) => ({ field: [...within, ...path].join('.'), message }));
+  const text = problems.map(({ field, message }) => `${field || 'The input'} ${message}`).join(' ');
+  throw new SignoffError('invalid_arguments', text, { problems });
+}
+
+const TYPE_NAMES: Record<string, string> = {
+  string: 'text',
+  number: 'a number',
+  integer: 'an integer',
+  boolean: 'true or false',
+  object: 'an object',
+  array: 'a list',
+};
+
+function explain(error: ErrorObject): Violation {
+  const { keyword, params, data, parentSchema } = error;
+  const path = error.instancePath.split('/').slice(1).map(unescapePointer);
+  const found = parentSchema?.writeOnly ? '' : `, not ${quote(data)}`;
+  switch (keyword) {
+    case 'required':
+      return { path: [...path, params.missingProperty], message: 'is required.' };
+    case 'additionalProperties': {
+      const hint = suggest(params.additionalProperty, Object.keys(parentSchema?.properties ?? {}));
+      return { path: [...path, params.additionalProperty], message: `is unknown.${hint}`, unknownKey: true };
+    }
+    case 'type': {
+      const types: string[] = [params.type].flat();
+      return {
+        path,
+        message: `must be ${types.map((type) => TYPE_NAMES[type] ?? type).join(' or ')}${found}.`,
+      };
+    }
+    case 'enum': {
+      const hint = suggest(String(data), params.allowedValues.map(String));
+      const nearest = hint.includes('Did you mean') ? hint : '';
+      return { path, message: `must be one of ${quoteAll(params.allowedValues)}${found}.${nearest}` };
+    }
+    case 'format': {
+      const example = formatExample(params.format);
+      return {
+        path,
+        message: `must be a valid ${example ? `value like ${example}` : params.format}${found}.`,
+      };
+    }
+    case 'pattern':
+      return { path, message: `${parentSchema?.['x-expected'] ?? error.message}${found}.` };
+    default: {
+      const empty = (keyword === 'minLength' || keyword === 'minItems') && params.limit === 1;
+      return { path, message: empty ? 'must not be empty.' : `${error.message}${found}.` };
+    }
+  }
+}
+
+function unescapePointer(segment: string): string {
+  return segment.replaceAll('~1', '/').replaceAll('~0', '~');
+}
