@@ -1,0 +1,82 @@
+import { LONGEST_ID } from '../base/limits.js';
+import type { Place, Report } from '../base/problems.js';
+import { groupBy } from '../base/values.js';
+import { quote, suggest } from '../base/wording.js';
+import type { Graph, Node } from '../engine/graph.js';
+import { Diagram } from './diagram.js';
+import { processGraph, stepsOf } from './process.js';
+import { type Bind, processCodeOf } from './reading.js';
+
+export interface ProcessDefinition {
+  processCode: string;
+  name: string;
+  description: string;
+  graph: Graph;
+  /** The XML that it was read from. */
+  source: string;
+}
+
+export interface BpmnFile {
+  source: string;
+  file?: string;
+  bind?: { value: Bind; place: Place };
+}
+
+const NOWHERE: Place = { at: () => NOWHERE, error: () => {}, warn: () => {} };
+
+/** Reads each process of a file that has steps. What it returns is fit to run only if it reported no error. */
+export async function compileBpmn(
+  { source, file, bind }: BpmnFile,
+  report: Report,
+): Promise<ProcessDefinition[]> {
+  const diagram = new Diagram(source, report, file);
+  const definitions = await diagram.parse();
+  if (!definitions) return [];
+
+  const reading = { diagram, definitions, bind: bind?.value ?? {}, place: bind?.place ?? NOWHERE };
+  const roots = definitions.children('rootElements');
+  const processes = roots.filter((root) => root.kind === 'process' && stepsOf(root).length > 0);
+  if (processes.length === 0) diagram.error(definitions, 'holds no process that has steps.');
+  for (const [code, [, twin]] of groupBy(processes, processCodeOf)) {
+    if (!twin && code && code.length <= LONGEST_ID) continue;
+    diagram.error(
+      twin ?? definitions,
+      `needs a process code of its own, of 1 to ${LONGEST_ID} characters, not ${quote(code)}.`,
+    );
+  }
+  const compiled = processes.map((process) => ({
+    processCode: processCodeOf(process),
+    name: process.name,
+    description: process.documentation ?? '',
+    graph: processGraph(process, reading),
+    source,
+  }));
+  if (bind)
+    checkBindIds(
+      bind.value,
+      bind.place,
+      compiled.map(({ graph }) => graph),
+    );
+  return compiled;
+}
+
+function checkBindIds(bind: Bind, place: Place, graphs: Graph[]): void {
+  const nodes = graphs.flatMap((graph) => graph.nodes).filter((node) => !node.id.startsWith('signoff:'));
+  const idsOf = (...kinds: Node['kind'][]): string[] =>
+    nodes.filter((node) => kinds.includes(node.kind)).map((node) => node.id);
+  const flows = graphs
+    .flatMap((graph) => graph.flows.map((flow) => flow.id))
+    .filter((id) => !id.includes('>'));
+  const expected: [keyof Bind, string, string[]][] = [
+    ['assign', 'a task', idsOf('task')],
+    ['tasks', 'a task', idsOf('task')],
+    ['refused', 'a task, sub-process or call activity', idsOf('task', 'scope', 'child')],
+    ['conditions', 'a sequence flow', flows],
+    ['steps', 'a task or a message throw', idsOf('call', 'set', 'task')],
+  ];
+  for (const [section, what, ids] of expected) {
+    for (const id of Object.keys(bind[section] ?? {}).filter((key) => !ids.includes(key))) {
+      place.at(section, id).error(`${quote(id)} is not the id of ${what} in the diagram.${suggest(id, ids)}`);
+    }
+  }
+}

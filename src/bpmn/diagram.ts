@@ -1,0 +1,125 @@
+import { BpmnModdle, type ParseWarning } from 'bpmn-moddle';
+import { messageOf } from '../base/errors.js';
+import type { Problem, Report } from '../base/problems.js';
+import { groupBy, own } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import { Element, type Lookup } from './element.js';
+
+const ID_ATTRIBUTE = /\sid\s*=\s*(["'])([^"'<]*)\1/g;
+/** bpmn-moddle drops an element with any other id, though XML allows more and people write ids in Chinese. */
+const PARSABLE_ID = /^([a-z][\w.-]*:)?[a-z_][\w.-]*$/i;
+const DRAWING_TAG =
+  /^(\w+:)?(BPMN\w+|Bounds|waypoint|Font|extension|documentation|lane\w*|\w*[aA]ssociation|text\w*)$/;
+const DEEPEST_NESTING = 200;
+
+/** One BPMN file: its elements, and a way to say what is wrong with one of them. */
+export class Diagram {
+  private readonly lineStarts: number[];
+  private readonly offsets = new Map<string, number>();
+  private lookup?: Lookup;
+
+  constructor(
+    private readonly xml: string,
+    private readonly report: Report,
+    private readonly file?: string,
+  ) {
+    this.lineStarts = [0, ...[...xml.matchAll(/\n/g)].map((match) => match.index + 1)];
+    for (const { 2: id = '', index } of xml.matchAll(ID_ATTRIBUTE)) {
+      if (!this.offsets.has(id)) this.offsets.set(id, xml.lastIndexOf('<', index));
+    }
+  }
+
+  /** The `definitions` element, unless the file is not one that can be read. */
+  async parse(): Promise<Element | undefined> {
+    const doctype = this.xml.search(/<!(DOCTYPE|ENTITY)/i);
+    if (doctype >= 0) return this.refuse(doctype, 'The file has a DTD or an entity, and neither is allowed.');
+    const tooDeep = offsetPastDepth(this.xml);
+    if (tooDeep >= 0)
+      return this.refuse(tooDeep, `The XML nests more than ${DEEPEST_NESTING} elements deep.`);
+    const foreign = [...this.offsets.keys()].filter((id) => id && (!PARSABLE_ID.test(id) || id in {}));
+    const aliases = new Map(foreign.map((id, index) => [id, `signoff.alias.${index}`]));
+    const originals = new Map([...aliases].map(([id, alias]) => [alias, id]));
+    const rename = (value: string): string => aliases.get(value) ?? value;
+    try {
+      const xml = aliases.size > 0 ? this.xml.replace(/(?<=["'>])[^"'<>]+(?=["'<])/g, rename) : this.xml;
+      const { rootElement, elementsById, warnings } = await new BpmnModdle().fromXML(xml);
+      const references = groupBy(warnings, (warning) => warning.element);
+      this.lookup = {
+        unresolved: (raw, name) => references.get(raw)?.find((w) => w.property === `bpmn:${name}`)?.value,
+        byId: (id) => own(elementsById, id),
+        original: (text) => originals.get(text) ?? text,
+      };
+      for (const warning of warnings) this.takeWarning(warning);
+      return new Element(rootElement, this.lookup);
+    } catch (error) {
+      const [cause] = Object(error).warnings ?? [];
+      this.report.errors.push(
+        this.parserProblem(cause?.message ?? messageOf(error), 'This is not BPMN 2.0 XML'),
+      );
+      return undefined;
+    }
+  }
+
+  find(id: string): Element | undefined {
+    const raw = this.lookup?.byId(id);
+    return raw && this.lookup && new Element(raw, this.lookup);
+  }
+
+  error(element: Element, message: string, kind: string = element.kind): void {
+    this.report.errors.push(this.about(element, message, kind));
+  }
+
+  warn(element: Element, message: string): void {
+    this.report.warnings.push(this.about(element, message, element.kind));
+  }
+
+  private about({ id }: Element, message: string, kind: string): Problem {
+    const position = this.positionOf(this.offsets.get(id) ?? 0);
+    return { ...position, message: `${kind} ${quote(id)} ${message}`, elementId: id, kind };
+  }
+
+  private refuse(offset: number, message: string): undefined {
+    this.report.errors.push({ ...this.positionOf(offset), message });
+    return undefined;
+  }
+
+  private positionOf(offset: number): Omit<Problem, 'message'> {
+    let [low, high] = [0, this.lineStarts.length];
+    while (high - low > 1) {
+      const middle = (low + high) >> 1;
+      if ((this.lineStarts[middle] ?? 0) <= offset) low = middle;
+      else high = middle;
+    }
+    return { file: this.file, line: low + 1, column: offset - (this.lineStarts[low] ?? 0) + 1 };
+  }
+
+  /** The parser skips what it cannot read. That is harmless in the drawing, and an error anywhere else. */
+  private takeWarning({ message }: ParseWarning): void {
+    const tag = message.match(/^unparsable content <\/?([^\s>]+)/)?.[1];
+    if (!message.startsWith('unparsable content')) return;
+    const isDrawing = DRAWING_TAG.test(tag ?? '');
+    const isForeign = /(unrecognized element|unknown type) <(?!bpmn:)/.test(message);
+    const isStrayText = /unexpected body text|non-whitespace outside|missing namespace for prefix/.test(
+      message,
+    );
+    if (!isDrawing && !isForeign && !isStrayText) {
+      this.report.errors.push(this.parserProblem(message, `<${tag ?? '?'}> cannot be read`));
+    }
+  }
+
+  private parserProblem(text: string, lead: string): Problem {
+    const number = (label: string): number =>
+      Number(text.match(new RegExp(`${label}: (\\d+)`))?.[1] ?? 0) + 1;
+    const cause = (text.match(/nested error: (.*)/)?.[1] ?? text).slice(0, 200);
+    return { file: this.file, line: number('line'), column: number('column'), message: `${lead}: ${cause}.` };
+  }
+}
+
+function offsetPastDepth(xml: string): number {
+  let depth = 0;
+  for (const { 0: mark, index } of xml.matchAll(/<\/|\/>|<[^!?]/g)) {
+    depth += mark === '</' || mark === '/>' ? -1 : 1;
+    if (depth > DEEPEST_NESTING) return index;
+  }
+  return -1;
+}

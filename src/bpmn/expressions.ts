@@ -1,0 +1,74 @@
+import { messageOf } from '../base/errors.js';
+import { quote } from '../base/wording.js';
+import { readSchedule } from '../engine/schedule.js';
+import { type Expression, parse, type Source } from '../expressions/expression.js';
+import { compileJuelText } from '../expressions/template.js';
+import type { Diagram } from './diagram.js';
+import type { Element } from './element.js';
+
+/** An attribute's value in any dialect: FEEL after `=`, or text with `${…}` in it. Throws if it cannot be read. */
+export function attributeValue(text: string): Expression {
+  return text.startsWith('=') ? parse('feel', text.slice(1)) : compileJuelText(text);
+}
+
+/** Reads the variable of a name, whatever characters the name has. */
+export function variable(name: string): Source {
+  return { ...parse('juel', `getDataObject(${JSON.stringify(name)})`), written: name };
+}
+
+/** A condition in any dialect. Throws if it cannot be read. */
+export function condition(text: string, language: string | undefined, diagram: Diagram): Source {
+  const wrapped = text.match(/^[$#]\{(.*)\}$/s)?.[1];
+  if (wrapped !== undefined) return parse('juel', wrapped);
+  if (text.startsWith('=')) return parse('feel', text.slice(1));
+  if (/feel/i.test(language ?? '')) return parse('feel', text);
+  const named = (_: string, id: string): string => variable(diagram.find(id)?.name ?? id).source;
+  const source = text
+    .replace(/(?:\w+:)?getDataObject\(\s*['"]([^'"]+)['"]\s*\)/g, named)
+    .replace(/^(?!not |empty )\p{L}+(?: (?!and |or )\p{L}+)+(?= *[=!<>])/u, (name) => variable(name).source);
+  const parsed = parse('juel', source);
+  return source === text ? parsed : { ...parsed, written: text };
+}
+
+/** A duration, date or cycle. One that is written out is checked now, and an expression when it is reached. */
+export function schedule(text: string): Expression {
+  const expression = attributeValue(text);
+  if (expression.kind === 'literal') readSchedule(expression.value, 0);
+  return expression;
+}
+
+/** Reads something that the flow depends on. If it cannot be read, the file is refused. */
+export function required<T>(
+  diagram: Diagram,
+  owner: Element,
+  what: string,
+  text: string,
+  read: (text: string) => T,
+): T | undefined {
+  try {
+    return read(text);
+  } catch (error) {
+    diagram.error(owner, `has ${what}, ${quote(text)}, that cannot be read: ${sentence(error)}`);
+    return undefined;
+  }
+}
+
+/** Reads something that a run can do without. If it cannot be read, it is dropped with a warning. */
+export function optional<T>(
+  diagram: Diagram,
+  owner: Element,
+  what: string,
+  text: string | undefined,
+  read: (text: string) => T,
+): T | undefined {
+  try {
+    return text === undefined ? undefined : read(text);
+  } catch (error) {
+    diagram.warn(owner, `has ${what}, ${quote(text)}, that is dropped: ${sentence(error)}`);
+    return undefined;
+  }
+}
+
+function sentence(error: unknown): string {
+  return messageOf(error).replace(/\.?$/, '.');
+}

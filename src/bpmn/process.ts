@@ -1,0 +1,203 @@
+import { mapValues, own, unique } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import {
+  assembleGraph,
+  type Flow,
+  type GatewayNode,
+  type Graph,
+  type Node,
+  type NodeBase,
+  START,
+} from '../engine/graph.js';
+import { closure, topologyOf } from '../engine/topology.js';
+import type { Fields } from '../schema/fields.js';
+import { checkFields } from '../steps/values.js';
+import type { Element } from './element.js';
+import { event, receiveTask } from './events.js';
+import { flowsOf } from './flows.js';
+import { formOf } from './forms.js';
+import { ioOf } from './mappings.js';
+import { eachOf } from './multi-instance.js';
+import type { Reading } from './reading.js';
+import { callActivity, humanTask, serviceTask } from './tasks.js';
+
+interface Parts {
+  nodes: Map<string, Node>;
+  flows: Flow[];
+  elements: Map<string, Element>;
+}
+
+type Reader = (element: Element, base: NodeBase, reading: Reading, parts: Parts) => Node | undefined;
+
+const gateway =
+  (split: GatewayNode['split'], join?: GatewayNode['join']): Reader =>
+  (element, base) => {
+    const byApproval =
+      element.extension('slickflow', 'gatewayDetail')?.text('extraSplitType') === 'ApprovalOrSplit';
+    return {
+      ...base,
+      kind: 'gateway',
+      split: byApproval && split === 'parallel' ? 'inclusive' : split,
+      join,
+    };
+  };
+
+const service: Reader = (element, base, reading) => serviceTask(element, base, reading);
+
+const READERS: Record<string, Reader> = {
+  startEvent: event,
+  endEvent: event,
+  intermediateCatchEvent: event,
+  intermediateThrowEvent: event,
+  boundaryEvent: event,
+  task: humanTask,
+  userTask: humanTask,
+  manualTask: humanTask,
+  serviceTask: service,
+  sendTask: service,
+  scriptTask: service,
+  businessRuleTask: service,
+  receiveTask,
+  callActivity,
+  subProcess,
+  exclusiveGateway: gateway('exclusive'),
+  inclusiveGateway: gateway('inclusive', 'active'),
+  parallelGateway: gateway('parallel', 'all'),
+  eventBasedGateway: (_, base) => ({ ...base, kind: 'race' }),
+};
+
+const NOT_STEPS = ['sequenceFlow', 'dataObject', 'dataObjectReference', 'dataStoreReference'];
+
+export function stepsOf(container: Element): Element[] {
+  return container.children('flowElements').filter((element) => !NOT_STEPS.includes(element.kind));
+}
+
+export function processGraph(process: Element, reading: Reading): Graph {
+  const { diagram, bind, place } = reading;
+  const parts: Parts = { nodes: new Map(), flows: [], elements: new Map() };
+  warnOfListeners(process, reading);
+  const entries = readContainer(process, undefined, reading, parts);
+  const starts = stepsOf(process).filter((element) => element.kind === 'startEvent');
+  // In the engines that these forms come from, only the form itself demands a field: their APIs do not.
+  const drawn: Fields = Object.assign({}, ...starts.map((start) => formOf(start, diagram)));
+  const graph = assembleGraph({
+    nodes: [...parts.nodes.values()],
+    flows: [...parts.flows, ...refusalFlows(parts, reading)],
+    entries,
+    entrySplit: starts.length > 0 ? 'exclusive' : 'parallel',
+    parameters: {
+      ...mapValues(drawn, (field) => ({ ...field, required: undefined, readOnly: undefined })),
+      ...checkFields(bind.parameters ?? {}, place.at('parameters')),
+    },
+    initiators: unique(starts.flatMap((start) => start.attribute('camunda', 'initiator') ?? [])),
+  });
+  if (graph.nodes.length === parts.elements.size + 2) checkShape(graph, parts, reading);
+  return graph;
+}
+
+/** Reads the steps and flows of a process or sub-process, and returns the steps that it begins with. */
+function readContainer(
+  container: Element,
+  parent: string | undefined,
+  reading: Reading,
+  parts: Parts,
+): string[] {
+  const steps = stepsOf(container);
+  for (const element of steps) {
+    const node = readStep(element, { id: element.id, name: element.name, parent }, reading, parts);
+    parts.elements.set(element.id, element);
+    if (node) parts.nodes.set(node.id, node);
+  }
+  const drawn = container.children('flowElements').filter((element) => element.kind === 'sequenceFlow');
+  const flows = flowsOf([...steps, ...drawn], parts.nodes, reading);
+  parts.flows = parts.flows.concat(flows);
+
+  const targets = new Set(flows.map((flow) => flow.to));
+  const starts = steps.filter((element) => element.kind === 'startEvent');
+  const loose = steps.filter((element) => element.kind !== 'boundaryEvent' && !targets.has(element.id));
+  if (starts.length + loose.length === 0)
+    reading.diagram.error(container, 'has no start: every step has an incoming flow.');
+  return (starts.length > 0 ? starts : loose).map((element) => element.id);
+}
+
+function readStep(element: Element, base: NodeBase, reading: Reading, parts: Parts): Node | undefined {
+  const reader = own(READERS, element.kind);
+  const loops = element.child('loopCharacteristics')?.kind === 'standardLoopCharacteristics';
+  const refused =
+    (!reader && element.kind) ||
+    (element.flag('triggeredByEvent') && 'event subProcess') ||
+    (element.flag('isForCompensation') && `compensation ${element.kind}`) ||
+    (loops && `standardLoopCharacteristics ${element.kind}`);
+  if (!element.id) reading.diagram.error(element, 'has no id.');
+  if (refused) reading.diagram.error(element, 'is not supported.', refused);
+  warnOfListeners(element, reading);
+  if (!refused) return reader?.(element, base, reading, parts);
+  if (stepsOf(element).length > 0) readContainer(element, element.id, reading, parts);
+  return undefined;
+}
+
+function subProcess(element: Element, base: NodeBase, reading: Reading, parts: Parts): Node {
+  if (stepsOf(element).length === 0) return serviceTask(element, base, reading, 'has no steps');
+  const entries = readContainer(element, element.id, reading, parts);
+  return {
+    ...base,
+    kind: 'scope',
+    entries,
+    each: eachOf(element, reading.diagram),
+    ...ioOf(element, reading.diagram),
+  };
+}
+
+function warnOfListeners(element: Element, { diagram }: Reading): void {
+  const listeners = ['executionListener', 'taskListener'].flatMap((kind) => [
+    ...element.extensions('camunda', kind),
+    ...element.extensions('zeebe', kind),
+  ]);
+  if (listeners.length + element.extensions('slickflow', 'action').length > 0) {
+    diagram.warn(element, 'has a listener, which is dropped: foreign code never runs.');
+  }
+}
+
+function refusalFlows({ nodes }: Parts, { bind, place }: Reading): Flow[] {
+  return Object.entries(bind.refused ?? {}).flatMap(([from, to]): Flow[] => {
+    if (!nodes.has(from)) return [];
+    if (nodes.has(to) && nodes.get(to)?.parent === nodes.get(from)?.parent) {
+      return [{ id: `${from}>refused`, from, to, decision: 'refused' }];
+    }
+    place
+      .at('refused', from)
+      .error(`${quote(to)} is not a step of the same process or sub-process as ${quote(from)}.`);
+    return [];
+  });
+}
+
+function checkShape(graph: Graph, { elements }: Parts, { diagram }: Reading): void {
+  const topology = topologyOf(graph);
+  const say = (id: string, how: 'error' | 'warn', message: string): void => {
+    const element = elements.get(id);
+    if (element) diagram[how](element, message);
+  };
+  for (const node of graph.nodes) {
+    const host = node.kind === 'catch' ? node.boundary?.host : undefined;
+    if (host && (!topology.find(host) || topology.node(host).parent !== node.parent)) {
+      say(node.id, 'error', `is attached to ${quote(host)}, which is not a step beside it.`);
+    }
+    if (host && topology.incoming(node.id).length > 0) say(node.id, 'error', 'cannot have an incoming flow.');
+    if (node.kind !== 'race') continue;
+    const raced = topology.outgoing(node.id).map((flow) => topology.node(flow.to));
+    if (raced.length === 0 || raced.some((target) => target.kind !== 'catch' || target.each)) {
+      say(node.id, 'error', 'must flow only to timer catches, message catches and receive tasks.');
+    }
+  }
+  const reached = closure([START], (id) => {
+    const node = topology.node(id);
+    const next = [
+      ...topology.outgoing(id).map((flow) => flow.to),
+      ...topology.boundaries(id).map((other) => other.id),
+    ];
+    return node.kind === 'scope' ? [...next, ...node.entries] : next;
+  });
+  for (const id of elements.keys()) {
+    if (!reached.has(id)) say(id, 'warn', 'never runs: no flow leads to it from the start.');
+  }
+}

@@ -1,0 +1,115 @@
+import { own } from '../base/values.js';
+import type { Node, NodeBase, TaskNode } from '../engine/graph.js';
+import { type Expression, literal } from '../expressions/expression.js';
+import { compileJuelText } from '../expressions/template.js';
+import { assignmentAt, quorumOf } from '../steps/assignment.js';
+import { checkFields, mappingAt, scheduleAt, valueAt } from '../steps/values.js';
+import type { Element } from './element.js';
+import { attributeValue, optional, required, schedule } from './expressions.js';
+import { formOf } from './forms.js';
+import { ioOf, passingOf } from './mappings.js';
+import { countersignOf, eachOf } from './multi-instance.js';
+import { performersOf } from './performers.js';
+import { type BoundStep, processCodeOf, type Reading } from './reading.js';
+
+export function humanTask(element: Element, base: NodeBase, reading: Reading): Node {
+  const { diagram, definitions, bind } = reading;
+  if (own(bind.steps, base.id)) return serviceTask(element, base, reading);
+  const due =
+    element.attribute('camunda', 'dueDate') ?? element.extension('zeebe', 'taskSchedule')?.text('dueDate');
+  const assign = own(bind.assign, base.id);
+  return bound(reading, {
+    ...plainTask(element, base, 'user'),
+    ...ioOf(element, diagram),
+    form: formOf(element, diagram),
+    by: performersOf(element, diagram),
+    countersign: countersignOf(element, diagram),
+    due: optional(diagram, element, 'a due date', due, schedule),
+    starterFirst: (definitions.declares('slickflow') && !assign) || undefined,
+  });
+}
+
+function plainTask(element: Element, base: NodeBase, taskKind: TaskNode['taskKind']): TaskNode {
+  const { documentation } = element;
+  const details = documentation === undefined ? undefined : prose(documentation);
+  return { ...base, kind: 'task', taskKind, title: prose(base.name), details, form: {} };
+}
+
+/** Text for people. Where a `${…}` in it cannot be read, it is shown as it was written. */
+function prose(text: string): Expression {
+  try {
+    return compileJuelText(text);
+  } catch {
+    return literal(text);
+  }
+}
+
+/** A task with what the bind file says about it. */
+function bound({ bind, place }: Reading, task: TaskNode): TaskNode {
+  const { title, details, fields, due } = own(bind.tasks, task.id) ?? {};
+  const at = place.at('tasks', task.id);
+  if (title) task.title = valueAt(title, at.at('title'));
+  if (details) task.details = valueAt(details, at.at('details'));
+  if (fields) task.form = { ...task.form, ...checkFields(fields, at.at('fields')) };
+  if (due) task.due = scheduleAt(due, at.at('due'));
+
+  const assign = own(bind.assign, task.id);
+  if (!assign) return task;
+  const by = assignmentAt(assign, place.at('assign', task.id));
+  const drawn = task.countersign;
+  if (drawn || assign.quorum !== undefined || assign.sequential) {
+    // People named here are the signers, unless they are named by the diagram's own element variable.
+    const perItem = drawn?.items?.as && JSON.stringify(assign.user ?? '').includes(drawn.items.as);
+    task.countersign = {
+      sequential: assign.sequential ?? drawn?.sequential ?? false,
+      quorum: assign.quorum === undefined ? (drawn?.quorum ?? { kind: 'all' }) : quorumOf(assign.quorum),
+      items: by && !perItem ? undefined : drawn?.items,
+    };
+  }
+  return { ...task, by: by ?? task.by, allowSelf: assign.allowSelf };
+}
+
+/** Work that the diagram leaves to code. The bind file binds it to a step, or else someone reports it done. */
+export function serviceTask(
+  element: Element,
+  base: NodeBase,
+  reading: Reading,
+  cause = 'is not bound to a step',
+): Node {
+  const { diagram, bind } = reading;
+  const each = eachOf(element, diagram);
+  const step = own(bind.steps, base.id);
+  if (step) return boundStep({ ...base, each }, step, reading);
+  diagram.warn(element, `${cause}, so it is an external task, which an agent completes with run_process.`);
+  return bound(reading, {
+    ...plainTask(element, base, 'external'),
+    each,
+    output: ioOf(element, diagram).output,
+  });
+}
+
+function boundStep(base: NodeBase, step: BoundStep, { place }: Reading): Node {
+  const at = place.at('steps', base.id);
+  const output = { ...mappingAt(step.set, at.at('set')), ...mappingAt(step.output, at.at('output')) };
+  if (!!step.call === !!step.set) at.error('A step needs either call or set.');
+  if (!step.call) return { ...base, kind: 'set', output };
+  const input = mappingAt(step.with, at.at('with'));
+  return { ...base, kind: 'call', operation: step.call, with: input, retry: step.retry ?? 0, output };
+}
+
+export function callActivity(element: Element, base: NodeBase, reading: Reading): Node {
+  const { diagram, bind } = reading;
+  const written =
+    element.extension('zeebe', 'calledElement')?.text('processId') ?? element.text('calledElement');
+  if (!written || own(bind.steps, base.id)) return serviceTask(element, base, reading, 'names no process');
+  const name = /^=|[$#]\{/.test(written) ? written : written.replace(/^.*:/, '');
+  const callee = diagram.find(name);
+  if (callee && /^global(User|Manual)?Task$/.test(callee.kind)) return humanTask(element, base, reading);
+  const isEmpty = callee && (callee.kind !== 'process' || callee.children('flowElements').length === 0);
+  if (isEmpty) return serviceTask(element, base, reading, `calls a ${callee.kind} that has no steps`);
+  const code = callee
+    ? literal(processCodeOf(callee))
+    : required(diagram, element, 'a callee', name, attributeValue);
+  const each = eachOf(element, diagram);
+  return { ...base, kind: 'child', processCode: code ?? literal(name), ...passingOf(element, diagram), each };
+}

@@ -1,0 +1,72 @@
+import { messageOf } from '../base/errors.js';
+import type { Place } from '../base/problems.js';
+import { isValues, mapValues, type Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { Mapping } from '../engine/graph.js';
+import { readSchedule } from '../engine/schedule.js';
+import { type Expression, literal, parse, type Source } from '../expressions/expression.js';
+import { compileValue } from '../expressions/template.js';
+import { coerceValues } from '../schema/coerce.js';
+import { type Fields, fieldsSchema } from '../schema/fields.js';
+import { violations } from '../schema/validate.js';
+
+/** Compiles a value that an author wrote in YAML, and reports a fault at the line that holds it. */
+export function valueAt(value: unknown, place: Place): Expression {
+  if (Array.isArray(value))
+    return { kind: 'list', items: value.map((item, index) => valueAt(item, place.at(index))) };
+  if (isValues(value)) return { kind: 'map', entries: mappingAt(value, place) };
+  try {
+    return compileValue(value);
+  } catch (error) {
+    const wasSplit = String(value).split('(').length !== String(value).split(')').length;
+    const hint = wasSplit
+      ? ' Inside { }, YAML ends a value at a comma: put quotes around the expression.'
+      : '';
+    place.error(`The expression ${quote(value)} cannot be read: ${messageOf(error)}.${hint}`);
+    return literal(null);
+  }
+}
+
+export function mappingAt(values: Values | undefined, place: Place): Mapping {
+  return mapValues(values ?? {}, (value, key) => valueAt(value, place.at(key)));
+}
+
+/** A condition is FEEL whether or not it starts with `=`. */
+export function conditionAt(text: string | boolean, place: Place): Source {
+  try {
+    return parse('feel', String(text).replace(/^\s*=/, ''));
+  } catch (error) {
+    place.error(`The condition ${quote(text)} cannot be read: ${messageOf(error)}.`);
+    return parse('feel', 'false');
+  }
+}
+
+export function scheduleAt(text: string, place: Place): Expression {
+  const expression = valueAt(text, place);
+  try {
+    if (expression.kind === 'literal') readSchedule(expression.value, 0);
+  } catch (error) {
+    place.error(messageOf(error));
+  }
+  return expression;
+}
+
+/** Checks what the schema of a file cannot: that each default and option fits its own field. */
+export function checkFields(fields: Fields, place: Place): Fields {
+  for (const [name, field] of Object.entries(fields)) {
+    const check = (value: unknown, against: Fields[string], at: Place): void => {
+      const schema = fieldsSchema({ [name]: against });
+      const [fault] = violations(schema, coerceValues(schema, { [name]: value }));
+      if (fault) at.error(`This value of ${name} ${fault.message}`);
+    };
+    if (field.default !== undefined) check(field.default, field, place.at(name, 'default'));
+    for (const [index, option] of (field.options ?? []).entries()) {
+      const value = typeof option === 'object' ? option.value : option;
+      const [fault] = violations(fieldsSchema({ [name]: { type: field.type } }), { [name]: value });
+      if (fault) place.at(name, 'options', index).error(`This option of ${name} ${fault.message}`);
+    }
+    if ((field.min ?? -Infinity) > (field.max ?? Infinity)) place.at(name, 'min').error('min is above max.');
+    if (field.fields) checkFields(field.fields, place.at(name, 'fields'));
+  }
+  return fields;
+}
