@@ -14,7 +14,6 @@ export type ErrorCode =
   | 'invalid_definition'
   | 'limit_exceeded'
   | 'method_not_allowed'
-  | 'unsupported_media_type'
   | 'rate_limited'
   | 'unavailable'
   | 'internal';
@@ -38,4 +37,11 @@ export function overLimit(limit: string, value: number, what: string): SignoffEr
   return new SignoffError('limit_exceeded', `${what} is over the limit of ${value} (limits.${limit}).`, {
     limit,
   });
+}
+
+/** What a caller may be told of a failure. An unexpected one goes to `log`, and says nothing of its cause. */
+export function asSignoffError(thrown: unknown, log: (fault: unknown) => void): SignoffError {
+  if (thrown instanceof SignoffError) return thrown;
+  log(thrown);
+  return new SignoffError('internal', 'The server failed, and has logged why. Nothing was changed.');
 }

@@ -6,6 +6,7 @@ export const DEFAULT_LIMITS = {
   nesting: 64,
   bpmnBytes: 10 * MIB,
   yamlBytes: 2 * MIB,
+  documentBytes: 50 * MIB,
   variablesBytes: MIB,
   itemsPerStep: 1000,
   nodesPerCommand: 10_000,

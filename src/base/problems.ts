@@ -1,4 +1,4 @@
-/** Something wrong with a file that a user wrote, and where. Lines and columns count from 1. */
+/** Something wrong with a file that a user wrote, and where. Lines and columns count from 1, and are 0 outside a file. */
 export interface Problem {
   file?: string;
   line: number;
@@ -22,5 +22,6 @@ export interface Place {
 }
 
 export function formatProblem({ file, line, column, message }: Problem): string {
-  return `${file ? `${file}:` : ''}${line}:${column} ${message}`;
+  const where = [file, ...(line > 0 ? [line, column] : [])].filter(Boolean).join(':');
+  return where ? `${where}: ${message}` : message;
 }

@@ -5,7 +5,7 @@ import { settleLoop } from './loops.js';
 import type { Machine } from './machine.js';
 import { mergeTokens } from './refusal.js';
 import { exitScope } from './scopes.js';
-import { type Arrival, ROOT, type Token } from './state.js';
+import { type Arrival, ROOT, type Token, type Visit } from './state.js';
 import { catchError } from './waits.js';
 
 /**

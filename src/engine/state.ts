@@ -165,6 +165,18 @@ export function variablesOf(state: State): Values {
   return Object.fromEntries(state.writes.map(({ name, value }) => [name, value]));
 }
 
+export function holdsTicket(visit: Visit, ticket: number): boolean {
+  return (
+    visit.status === 'open' &&
+    (visit.ticket === ticket || !!visit.waits?.some((wait) => wait.ticket === ticket))
+  );
+}
+
+/** Whether a signal with this ticket would still be heard. */
+export function awaits(state: State, ticket: number): boolean {
+  return state.visits.some((visit) => holdsTicket(visit, ticket));
+}
+
 export function incidentsOf(state: State): (Incident & { node?: string })[] {
   const open = state.visits.filter((visit) => visit.status === 'open');
   const local = open.flatMap(({ incident, node }) => (incident ? [{ ...incident, node }] : []));

@@ -1,5 +1,5 @@
 import { groupBy } from '../base/values.js';
-import type { CatchNode, Flow, Graph, Node } from './graph.js';
+import { type CatchNode, type Flow, type Graph, type Node, START } from './graph.js';
 
 const topologies = new WeakMap<Graph, Topology>();
 
@@ -81,10 +81,10 @@ export class Topology {
     });
   }
 
-  /** The nodes from which a token can reach `seeds`, going back no further than `barrier`. */
-  upstream(seeds: string[], barrier?: string): Set<string> {
+  /** The nodes from which a token can reach `seeds`, going back no further than any of `barriers`. */
+  upstream(seeds: string[], ...barriers: string[]): Set<string> {
     return closure(seeds, (id) => {
-      if (id === barrier) return [];
+      if (barriers.includes(id)) return [];
       const node = this.node(id);
       return node.kind === 'catch' && node.boundary
         ? [node.boundary.host]
@@ -92,12 +92,29 @@ export class Topology {
     });
   }
 
-  /** The nodes that can still send a token down a flow into a join, without passing the join first. */
+  /**
+   * The nodes that can still send a token down a flow into a join. A token that would first have to pass the
+   * join, or the split that it belongs to, is on its way to the next pass of a loop, and is not waited for.
+   */
   feeders(flow: Flow): Set<string> {
-    const feeders = this.upstreams.get(flow) ?? this.upstream([flow.from], flow.to);
+    const feeders =
+      this.upstreams.get(flow) ?? this.upstream([flow.from], flow.to, this.splitBefore(flow.to));
     feeders.delete(flow.to);
     this.upstreams.set(flow, feeders);
     return feeders;
+  }
+
+  /** The nearest node that every way to a join passes: its immediate dominator. */
+  private splitBefore(join: string): string {
+    const { parent } = this.node(join);
+    const scope = parent === undefined ? undefined : this.node(parent);
+    const entries = scope?.kind === 'scope' ? scope.entries : [START];
+    const splits = (id: string): boolean => this.outgoing(id).length + this.boundaries(id).length > 1;
+    const dominates = (id: string): boolean => {
+      const reached = this.upstream([join], id);
+      return entries.every((entry) => entry === id || !reached.has(entry));
+    };
+    return [...this.upstream([join])].find((id) => id !== join && splits(id) && dominates(id)) ?? join;
   }
 
   /** Where a token goes from a node with no step in between. The end of a sub-process leads out of it. */

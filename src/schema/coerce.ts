@@ -19,7 +19,7 @@ export function coerceValues(schema: JsonSchema, values: Values): Values {
   const given = new Set(entries.map(([key]) => key));
   for (const [key, property] of Object.entries(schema.properties ?? {})) {
     if (!given.has(key) && property.default !== undefined)
-      entries.push([key, structuredClone(property.default)]);
+      entries.push([key, coerce(property, structuredClone(property.default))]);
   }
   return Object.fromEntries(entries);
 }

@@ -2,6 +2,7 @@ import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.
 import formats from 'ajv-formats';
 import { Temporal } from 'temporal-polyfill';
 import { SignoffError } from '../base/errors.js';
+import { isValues, mapValues } from '../base/values.js';
 import { quote, quoteAll, suggest } from '../base/wording.js';
 import type { JsonSchema } from './json-schema.js';
 
@@ -62,12 +63,22 @@ const validators = new WeakMap<JsonSchema, ValidateFunction>();
 export function violations(schema: JsonSchema, value: unknown): Violation[] {
   let validate = validators.get(schema);
   if (!validate) {
-    validate = ajv.compile(schema);
-    ajv.removeSchema(schema);
+    const tree = Object(withoutCycles(schema, new Map(), '#'));
+    validate = ajv.compile(tree);
+    ajv.removeSchema(tree);
     validators.set(schema, validate);
   }
   if (validate(value)) return [];
   return (validate.errors ?? []).filter((error) => error.keyword !== 'if').map(explain);
+}
+
+/** A schema whose references were resolved may contain itself. Ajv needs that as a `$ref` again. */
+function withoutCycles(value: unknown, around: Map<unknown, string>, pointer: string): unknown {
+  if (around.has(value)) return { $ref: around.get(value) };
+  const copy = (item: unknown, key: string | number): unknown =>
+    withoutCycles(item, new Map(around).set(value, pointer), `${pointer}/${key}`);
+  if (Array.isArray(value)) return value.map(copy);
+  return isValues(value) ? mapValues(value, copy) : value;
 }
 
 const MOST_VIOLATIONS = 10;

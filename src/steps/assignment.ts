@@ -3,13 +3,11 @@ import type { Assignment, Quorum } from '../engine/graph.js';
 import type { Expression } from '../expressions/expression.js';
 import { valueAt } from './values.js';
 
-type Id = string | number;
-
 /** Who does a step, as YAML says it. */
 export interface By {
-  user?: Id;
-  users?: Id[] | string;
-  role?: Id;
+  user?: string;
+  users?: string[] | string;
+  role?: string;
   manager?: boolean;
   starter?: boolean;
 }

@@ -5,16 +5,14 @@ import type { CommandOf, Signal } from '../command.js';
 import type { Machine } from '../machine.js';
 import { endChild } from '../nodes/child.js';
 import { failVisit } from '../nodes/failure.js';
-import type { Visit } from '../state.js';
+import { holdsTicket, type Visit } from '../state.js';
 import { assertMayChange, readForm, write } from '../variables.js';
 import { fire } from '../waits.js';
 import { takeDirections } from './directions.js';
 
 /** The open visit that waits for a ticket. A signal that finds none is stale. */
 export function holderOf(machine: Machine, ticket: number): Visit | undefined {
-  const holds = (visit: Visit): boolean =>
-    visit.ticket === ticket || !!visit.waits?.some((wait) => wait.ticket === ticket);
-  return [...machine.open].find(holds);
+  return [...machine.open].find((visit) => holdsTicket(visit, ticket));
 }
 
 export function applySignal(machine: Machine, signal: Signal): void {

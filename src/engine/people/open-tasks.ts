@@ -1,6 +1,6 @@
 import { filterValues, own, unique, type Values } from '../../base/values.js';
 import { asText, type Expression, evaluateLeniently, unsetNames } from '../../expressions/expression.js';
-import type { Fields } from '../../schema/fields.js';
+import type { Field, Fields } from '../../schema/fields.js';
 import type { OpenTask } from '../events.js';
 import type { Node, TaskNode } from '../graph.js';
 import { COUNTERS } from '../items.js';
@@ -46,13 +46,20 @@ function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
 function fieldsOf(topology: Topology, node: TaskNode, names: Values): Fields {
   const quorum = node.countersign?.quorum;
   const counted = quorum?.kind === 'condition' ? unsetNames(quorum.condition, names) : [];
-  const needed = [...counted, ...neededAfter(topology, node.id, names)];
-  const asked = needed.filter((name) => !own(node.form, name) && !COUNTERS.includes(name));
-  const fields: Fields = { ...node.form, ...Object.fromEntries(asked.map((name) => [name, NEEDED])) };
-  return filterValues(fields, (_, name) => !DECISION_NAMES.includes(name));
+  const needed = [...counted, ...neededAfter(topology, node.id, names)].filter(
+    (name) => !COUNTERS.includes(name),
+  );
+  return filterValues(withNeeded(node.form, needed), (_, name) => !DECISION_NAMES.includes(name));
 }
 
-const NEEDED: Fields[string] = { type: 'any', description: 'Not set yet. What follows this step reads it.' };
+/** A form, and beside it a field for each needed variable that it lacks. */
+export function withNeeded(form: Fields, needed: string[]): Fields {
+  const field: Field = { type: 'any', description: 'Not set yet. What follows reads it.' };
+  return {
+    ...form,
+    ...Object.fromEntries(needed.filter((name) => !own(form, name)).map((name) => [name, field])),
+  };
+}
 
 export function neededAfter(topology: Topology, id: string, names: Values): string[] {
   const next = [...topology.withinReach(topology.onward(id))].map((other) => topology.node(other));

@@ -1,0 +1,29 @@
+import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { createClient } from '@hey-api/openapi-ts';
+import { type Files, json, type Model } from './emitter.js';
+
+/** The generator writes only to disk, so it is given a folder of its own. */
+export async function emitClient({ document }: Model): Promise<Files> {
+  const folder = mkdtempSync(join(tmpdir(), 'signoff-client-'));
+  const [input, path] = [join(folder, 'openapi.json'), join(folder, 'client')];
+  try {
+    writeFileSync(input, json(document));
+    await createClient({
+      input,
+      output: { path, module: { extension: '.js' } },
+      logs: { level: 'silent', file: false },
+    });
+    const names = readdirSync(path, { recursive: true, encoding: 'utf8' }).filter((name) =>
+      name.endsWith('.ts'),
+    );
+    const read = (name: string): [string, string] => [
+      `client/${name.replaceAll('\\', '/')}`,
+      readFileSync(join(path, name), 'utf8'),
+    ];
+    return Object.fromEntries(names.map(read));
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}

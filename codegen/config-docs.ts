@@ -1,0 +1,33 @@
+import { DEFAULT_LIMITS } from '../src/base/limits.js';
+import { own } from '../src/base/values.js';
+import { VARIABLES } from '../src/config/settings.js';
+import { CONFIG_FILES } from '../src/config/spec.js';
+import type { Files, Model } from './emitter.js';
+import { code, type Property, page, propertiesOf, propertyTable } from './markdown.js';
+
+const isFields = (name: string): boolean => name === 'fields' || name === 'parameters';
+
+export function emitConfigDocs({ spec }: Model): Files {
+  const files = CONFIG_FILES.flatMap((name) => {
+    const schema = spec.files[name];
+    const described = propertiesOf(schema, 3, (key) => isFields(key) || key.includes('.')).filter(
+      (key) => key.schema.description,
+    );
+    return [`## ${schema.title}`, schema.description ?? '', propertyTable('Key', described.map(annotate))];
+  });
+  const field = propertiesOf(spec.files.bind.properties?.parameters ?? {}, 2, isFields, 'fields.').slice(1);
+  const keys = field.map((key) => ({ ...key, path: key.path.replace('fields.ID.', '') }));
+  const lead = 'An asterisk marks what is required, and ID stands for the id of a BPMN element.';
+  return {
+    'docs/config.md': page('Config reference', lead, ...files, '## A field', propertyTable('Key', keys)),
+  };
+}
+
+function annotate(key: Property): Property {
+  const variables = own(VARIABLES, key.path)?.map(code).join(' or ');
+  const description = variables
+    ? `${key.schema.description} Variable: ${variables}.`
+    : key.schema.description;
+  const limit = own(DEFAULT_LIMITS, key.path.replace(/^limits\./, ''));
+  return { ...key, schema: { ...key.schema, description, default: limit ?? key.schema.default } };
+}

@@ -1,0 +1,42 @@
+import { type Route, successOf } from '../src/config/spec.js';
+import { type Files, type Model, NOTICE } from './emitter.js';
+
+export function emitRoutes({ spec }: Model): Files {
+  const endpoints = spec.routes.filter((route) => !spec.operations.has(route.operationId));
+  const mount = (route: Route): string => {
+    const { operationId, method, path, requestBody, security } = route;
+    const [mediaType] = Object.keys(requestBody?.content ?? {});
+    const body = mediaType ? `, body: '${mediaType}'` : '';
+    const serve = endpoints.includes(route)
+      ? `endpoints.${operationId}`
+      : `serve({ operation: '${operationId}', status: ${successOf(route).status}${body} })`;
+    const guard = security?.length === 0 ? '' : 'guard, ';
+    return `  router.${method}<State>('${path.replace(/\{(\w+)\}/g, ':$1')}', ${guard}${serve});`;
+  };
+  const text = `// ${NOTICE}
+import type { Router, RouterMiddleware } from '@koa/router';
+
+/** How one operation travels over HTTP. */
+export interface Binding {
+  operation: string;
+  status: number;
+  body?: 'application/json' | 'application/xml';
+}
+
+/** The routes that are not operations. */
+export interface Endpoints<State> {
+${endpoints.map((route) => `  ${route.operationId}: RouterMiddleware<State>;`).join('\n')}
+}
+
+/** \`guard\` stands before every route that needs a key. */
+export function mountRoutes<State extends object>(
+  router: Router<State>,
+  guard: RouterMiddleware<State>,
+  serve: (binding: Binding) => RouterMiddleware<State>,
+  endpoints: Endpoints<State>,
+): void {
+${spec.routes.map(mount).join('\n')}
+}
+`;
+  return { 'routes.ts': text };
+}

@@ -1,0 +1,64 @@
+# Arguments that several operations share.
+schemas:
+  id: { type: string, minLength: 1, maxLength: 200 }
+  # With x-acting-user, `invoke` holds the argument against the key and fills it in.
+  userId:
+    type: string
+    minLength: 1
+    maxLength: 200
+    description: The id of the person on whose behalf you act. An account key acts as its own user.
+    x-acting-user: required
+  operatorId:
+    type: string
+    minLength: 1
+    maxLength: 200
+    description: The id of the person on whose behalf you act. By default, the key's own user.
+    x-acting-user: optional
+  requestId:
+    type: string
+    minLength: 1
+    maxLength: 200
+    description: Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+  comment: { type: string, maxLength: 10000, description: A note for the approval trace. }
+  variables:
+    type: object
+    additionalProperties: true
+    description: 'Values by name, such as {"days": 3}.'
+  approvalStatus:
+    type: string
+    enum: [agreed, refused]
+    x-aliases: { "1": agreed, "-1": refused }
+    description: The person's decision. Left out it means agreed, except on a countersign, which demands it.
+  nextActivityId:
+    type: string
+    description: Where the model leaves the way to the person, the activityId that they chose.
+  nextPerformers:
+    type: object
+    additionalProperties: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/schemas/id" } }
+    description: 'User ids by activityId, such as {"review": ["kim"]}, for steps whose model names nobody.'
+  nextCursor: { type: string, description: Present when there is more. Pass it as cursor. }
+parameters:
+  limit:
+    name: limit
+    in: query
+    description: The most items to return.
+    schema: { type: integer, minimum: 1, maximum: 500, default: 100 }
+  cursor:
+    name: cursor
+    in: query
+    description: The nextCursor of the page before.
+    schema: { type: string }
+  userId: { name: userId, in: query, schema: { $ref: "#/schemas/userId" } }
+  requestId: { name: requestId, in: query, schema: { $ref: "#/schemas/requestId" } }
+  taskId:
+    name: taskId
+    in: path
+    required: true
+    description: The taskId of a task, as get_running_tasks or a run's openTasks gives it.
+    schema: { type: integer, minimum: 1, maximum: 9007199254740991 }
+  processInstanceId:
+    name: processInstanceId
+    in: path
+    required: true
+    description: The processInstanceId of the run.
+    schema: { type: integer, minimum: 1, maximum: 9007199254740991 }

@@ -1,0 +1,65 @@
+$schema: https://json-schema.org/draft/2020-12/schema
+title: processes/*.bind.yaml
+description: Completes or overrides the BPMN file of the same name, by element id.
+type: object
+additionalProperties: false
+properties:
+  parameters: { $ref: "common.schema.yaml#/$defs/fields", description: The variables that a start takes. }
+  assign:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        user: { type: string, description: "A user id, or an expression." }
+        users:
+          {
+            type: [array, string],
+            items: { type: string },
+            description: "User ids, or an expression that gives a list.",
+          }
+        role: { type: string, description: "A role, or an expression." }
+        manager: { type: boolean, description: The starter's manager. }
+        starter: { type: boolean, description: The starter. }
+        quorum:
+          type: [number, string]
+          description: "Makes the step a countersign that needs all, a count, or a share below 1."
+          if: { type: string }
+          then: { enum: [all] }
+          else: { exclusiveMinimum: 0, if: { minimum: 1 }, then: { type: integer } }
+        sequential: { type: boolean, description: Signers are asked one after another. }
+        allowSelf:
+          { type: boolean, description: The starter may get this task through a role or a hand-over. }
+  tasks:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        title: { $ref: "common.schema.yaml#/$defs/text", description: "By default, the element's name." }
+        details:
+          { $ref: "common.schema.yaml#/$defs/text", description: "By default, the element's documentation." }
+        fields:
+          {
+            $ref: "common.schema.yaml#/$defs/fields",
+            description: The task's form. The task may change these variables.,
+          }
+        due: { type: string, description: An ISO 8601 duration or date. }
+  refused:
+    type: object
+    additionalProperties: { type: string, description: The id of the step to which a refusal goes. }
+  conditions:
+    type: object
+    additionalProperties: { type: [string, boolean], description: A FEEL condition for the flow. }
+  steps:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      properties:
+        call: { type: string, description: The operation to call. }
+        with: { $ref: "common.schema.yaml#/$defs/values", description: The operation's input. }
+        retry: { type: integer, minimum: 0, maximum: 100, description: Extra attempts after a failure. }
+        output: { $ref: "common.schema.yaml#/$defs/values", description: Variables to set. It sees result. }
+        set:
+          { $ref: "common.schema.yaml#/$defs/values", description: "Variables to set, in place of a call." }

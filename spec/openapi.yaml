@@ -1,0 +1,112 @@
+openapi: 3.1.0
+info:
+  title: Signoff
+  version: "1"
+  description: |
+    Durable workflows with human approvals, and a knowledge base.
+
+    Every operation under `/api` can also be an MCP tool, a bound step or a hook. Its input is then flat: its
+    path and query parameters by name, beside the properties of its body. `x-permission` lists the permissions
+    that allow an operation; any one of them will do.
+  license: { name: MIT, identifier: MIT }
+servers:
+  - url: http://127.0.0.1:5100
+security:
+  - apiKey: []
+  - bearer: []
+tags:
+  - name: Processes
+  - name: Runs
+  - name: Tasks
+  - name: Knowledge
+  - name: Access
+  - name: MCP
+  - name: Server
+paths:
+  /api/processes: { $ref: "paths/processes.yaml#/all" }
+  /api/processes/{processCode}: { $ref: "paths/processes.yaml#/one" }
+  /api/runs: { $ref: "paths/runs.yaml#/all" }
+  /api/runs/{processInstanceId}: { $ref: "paths/runs.yaml#/one" }
+  /api/runs/{processInstanceId}/cancel: { $ref: "paths/runs.yaml#/cancel" }
+  /api/runs/{processInstanceId}/messages: { $ref: "paths/runs.yaml#/messages" }
+  /api/runs/{processInstanceId}/retry: { $ref: "paths/runs.yaml#/retry" }
+  /api/apps/{appInstanceId}/runs: { $ref: "paths/runs.yaml#/byApp" }
+  /api/tasks: { $ref: "paths/tasks.yaml#/open" }
+  /api/tasks/completed: { $ref: "paths/tasks.yaml#/completed" }
+  /api/tasks/{taskId}: { $ref: "paths/tasks.yaml#/one" }
+  /api/tasks/{taskId}/trace: { $ref: "paths/tasks.yaml#/trace" }
+  /api/tasks/{taskId}/next-steps: { $ref: "paths/tasks.yaml#/nextSteps" }
+  /api/tasks/{taskId}/complete: { $ref: "paths/task-actions.yaml#/complete" }
+  /api/tasks/{taskId}/withdraw: { $ref: "paths/task-actions.yaml#/withdraw" }
+  /api/tasks/{taskId}/send-back: { $ref: "paths/task-actions.yaml#/sendBack" }
+  /api/tasks/{taskId}/reject: { $ref: "paths/task-actions.yaml#/reject" }
+  /api/tasks/{taskId}/delegate: { $ref: "paths/task-actions.yaml#/delegate" }
+  /api/tasks/{taskId}/signers: { $ref: "paths/task-actions.yaml#/signers" }
+  /api/tasks/{taskId}/reassign: { $ref: "paths/task-actions.yaml#/reassign" }
+  /api/knowledge/search: { $ref: "paths/knowledge.yaml#/search" }
+  /api/knowledge/documents: { $ref: "paths/knowledge.yaml#/documents" }
+  /api/keys: { $ref: "paths/access.yaml#/keys" }
+  /api/keys/{id}: { $ref: "paths/access.yaml#/key" }
+  /api/users: { $ref: "paths/access.yaml#/users" }
+  /api/users/{id}: { $ref: "paths/access.yaml#/user" }
+  /api/audit: { $ref: "paths/access.yaml#/audit" }
+  /mcp: { $ref: "paths/mcp.yaml#/streamable" }
+  /mcp/sse: { $ref: "paths/mcp.yaml#/sse" }
+  /mcp/message: { $ref: "paths/mcp.yaml#/message" }
+  /health: { $ref: "paths/server.yaml#/health" }
+  /ready: { $ref: "paths/server.yaml#/ready" }
+  /openapi.json: { $ref: "paths/server.yaml#/spec" }
+  /docs: { $ref: "paths/server.yaml#/docs" }
+components:
+  securitySchemes:
+    apiKey: { type: apiKey, in: header, name: X-Api-Key }
+    bearer: { type: http, scheme: bearer }
+  parameters:
+    actingUser:
+      name: X-Signoff-User
+      in: header
+      description: Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+      schema: { type: string }
+  responses:
+    Problem:
+      description: The request failed, and changed nothing. `code` says why.
+      content:
+        application/problem+json:
+          schema: { $ref: "#/components/schemas/Problem" }
+    Run:
+      description: The run as it now stands.
+      content:
+        application/json:
+          schema: { $ref: "#/components/schemas/Run" }
+    Runs:
+      description: Runs, newest first, without their variables.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [data]
+            properties:
+              data: { type: array, items: { $ref: "#/components/schemas/Run" } }
+              nextCursor: { $ref: "common.yaml#/schemas/nextCursor" }
+    Tasks:
+      description: Tasks.
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [data]
+            properties:
+              data: { type: array, items: { $ref: "#/components/schemas/Task" } }
+              nextCursor: { $ref: "common.yaml#/schemas/nextCursor" }
+  schemas:
+    Run: { $ref: "schemas.yaml#/Run" }
+    StartedRun: { $ref: "schemas.yaml#/StartedRun" }
+    RunStatus: { $ref: "schemas.yaml#/RunStatus" }
+    Task: { $ref: "schemas.yaml#/Task" }
+    TraceEntry: { $ref: "schemas.yaml#/TraceEntry" }
+    Process: { $ref: "schemas.yaml#/Process" }
+    Passage: { $ref: "schemas.yaml#/Passage" }
+    User: { $ref: "schemas.yaml#/User" }
+    Permission: { $ref: "schemas.yaml#/Permission" }
+    FileProblem: { $ref: "schemas.yaml#/FileProblem" }
+    Problem: { $ref: "schemas.yaml#/Problem" }

@@ -1,0 +1,208 @@
+keys:
+  post:
+    operationId: createKey
+    tags: [Access]
+    summary: Create an account key
+    description: Creates a key that acts as one user. The key is shown once, and stored only as a hash.
+    x-permission: [admin]
+    requestBody:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [userId]
+            properties:
+              userId:
+                { $ref: "../common.yaml#/schemas/id", description: A user of people.yaml or of /api/users. }
+              name: { type: string, maxLength: 200, description: What the key is for. }
+              permissions:
+                type: array
+                items: { $ref: "../openapi.yaml#/components/schemas/Permission" }
+                default: [runs.create, tasks.act, knowledge.read]
+                description: What the key may do.
+              projects:
+                {
+                  type: array,
+                  items: { $ref: "../common.yaml#/schemas/id" },
+                  default: [],
+                  description: 'Project ids, or "*".',
+                }
+              expiresAt: { type: string, format: date-time, description: When the key stops working. }
+              requestId: { $ref: "../common.yaml#/schemas/requestId" }
+    responses:
+      "201":
+        description: Created.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [id]
+              properties:
+                id: { type: string }
+                key:
+                  {
+                    type: string,
+                    description: "Absent when a requestId is repeated, since the server does not keep it.",
+                  }
+      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+  get:
+    operationId: listKeys
+    tags: [Access]
+    summary: List account keys
+    description: Lists the account keys, without their secrets.
+    x-permission: [admin]
+    parameters: &paging
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses:
+      "200":
+        description: Keys.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data:
+                  type: array
+                  items:
+                    type: object
+                    required: [id, userId, permissions, projects, createdAt]
+                    properties:
+                      id: { type: string }
+                      userId: { type: string }
+                      name: { type: string }
+                      permissions:
+                        { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Permission" } }
+                      projects: { type: array, items: { type: string } }
+                      createdAt: { type: string }
+                      expiresAt: { type: string }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: *problem
+key:
+  delete:
+    operationId: deleteKey
+    tags: [Access]
+    summary: Revoke an account key
+    description: Revokes a key. It takes effect on the very next request, on every replica.
+    x-permission: [admin]
+    x-destructive: true
+    parameters:
+      - {
+          name: id,
+          in: path,
+          required: true,
+          description: The id of the key.,
+          schema: { $ref: "../common.yaml#/schemas/id" },
+        }
+      - $ref: "../common.yaml#/parameters/requestId"
+    responses:
+      "204": { description: Revoked. }
+      default: *problem
+users:
+  get:
+    operationId: listUsers
+    tags: [Access]
+    summary: List users
+    description: Lists the users of people.yaml and those saved over the API.
+    x-permission: [admin]
+    parameters: *paging
+    responses:
+      "200":
+        description: Users, by id.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/User" } }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: *problem
+user:
+  put:
+    operationId: saveUser
+    tags: [Access]
+    summary: Save a user
+    description: Creates or replaces a user that people.yaml does not list. Saving one as inactive stops their keys.
+    x-permission: [admin]
+    parameters:
+      - {
+          name: id,
+          in: path,
+          required: true,
+          description: The user's id.,
+          schema: { $ref: "../common.yaml#/schemas/id" },
+        }
+    requestBody:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              name: { type: string, description: The name that people see. }
+              email: { type: string, description: An address for hooks to use. }
+              roles:
+                {
+                  type: array,
+                  items: { $ref: "../common.yaml#/schemas/id" },
+                  default: [],
+                  description: The user's roles.,
+                }
+              manager: { $ref: "../common.yaml#/schemas/id", description: The id of the user's manager. }
+              active: { type: boolean, default: true, description: Whether the user can act. }
+              attributes:
+                {
+                  type: object,
+                  additionalProperties: true,
+                  default: {},
+                  description: What expressions see as starter.attributes.,
+                }
+              requestId: { $ref: "../common.yaml#/schemas/requestId" }
+    responses:
+      "200":
+        description: The user.
+        content:
+          application/json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/User" }
+      default: *problem
+audit:
+  parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
+  get:
+    operationId: listAuditEvents
+    tags: [Access]
+    summary: Read the audit log
+    description: Lists the events of the runs that the key can see, oldest first. An administrator also sees those of keys, users and deployments.
+    x-permission: [runs.create, tasks.act, runs.read_all]
+    parameters:
+      - { name: runId, in: query, description: Only the events of this run., schema: { type: string } }
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses:
+      "200":
+        description: Events.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data:
+                  type: array
+                  items:
+                    type: object
+                    required: [type, at, userId, keyId]
+                    additionalProperties: true
+                    properties:
+                      type: { type: string }
+                      at: { type: string }
+                      userId: { type: string, description: "The user who was acted for, or system." }
+                      keyId:
+                        {
+                          type: string,
+                          description: "The key that acted: its id, or admin, development or system.",
+                        }
+                      runId: { type: string }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: *problem

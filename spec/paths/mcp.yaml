@@ -1,0 +1,153 @@
+# These have no x-permission: they are endpoints that carry operations, not operations.
+streamable:
+  parameters:
+    - &actingUser { $ref: "../openapi.yaml#/components/parameters/actingUser" }
+    - &origin {
+        name: Origin,
+        in: header,
+        description: A foreign one is refused unless allowedOrigins lists it.,
+        schema: { type: string },
+      }
+    - {
+        name: Mcp-Session-Id,
+        in: header,
+        description: The id that initialize returned. POST works without one.,
+        schema: { type: string },
+      }
+    - {
+        name: MCP-Protocol-Version,
+        in: header,
+        description: "2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28.",
+        schema: { type: string },
+      }
+  post:
+    operationId: postMcp
+    tags: [MCP]
+    summary: Send MCP messages
+    description: |
+      Streamable HTTP. The methods are `initialize`, `ping`, `tools/list` and `tools/call`; on 2026-07-28 they
+      are `server/discover`, `tools/list`, `tools/call` and `subscriptions/listen`. A tool that fails answers 200
+      with `isError`. An unknown tool is the JSON-RPC error -32602.
+    parameters:
+      - {
+          name: Accept,
+          in: header,
+          description: Optional. The answer is JSON unless only text/event-stream is accepted.,
+          schema: { type: string },
+        }
+      - {
+          name: Mcp-Method,
+          in: header,
+          description: "On 2026-07-28, the method of the request.",
+          schema: { type: string },
+        }
+      - {
+          name: Mcp-Name,
+          in: header,
+          description: "On 2026-07-28, the name of the tool.",
+          schema: { type: string },
+        }
+    requestBody: &messages
+      required: true
+      content:
+        application/json:
+          schema:
+            description: A JSON-RPC message, or a batch of at most 100.
+            type: [object, array]
+    responses:
+      "200":
+        description: The answer to each request.
+        headers:
+          Mcp-Session-Id: { description: Set in answer to initialize., schema: { type: string } }
+        content:
+          application/json: { schema: { type: [object, array] } }
+          text/event-stream: { schema: { type: string } }
+      "202": { description: The messages were notifications. There is no body. }
+      "400": &malformed
+        description: The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
+        content: &rpcError
+          application/json: { schema: { type: object } }
+      "401": &unauthorized
+        description: The key is missing, unknown, expired or revoked.
+        headers:
+          WWW-Authenticate: { description: A plain Bearer challenge., schema: { type: string } }
+        content: *rpcError
+      "403":
+        &forbidden {
+          description: "The Origin is foreign, or the session belongs to another key.",
+          content: *rpcError,
+        }
+      "404":
+        &expired { description: The session is unknown or has expired. Initialize again., content: *rpcError }
+      "413": &tooLarge { description: The body is over limits.bodyBytes., content: *rpcError }
+      "429": &limited
+        description: Over the rate limit, or over limits.sessionsPerKey.
+        headers:
+          Retry-After: { description: "Seconds to wait, at least 1.", schema: { type: integer } }
+        content: *rpcError
+  get:
+    operationId: getMcp
+    tags: [MCP]
+    summary: Listen for notifications
+    description: Opens a stream on a session. It carries `notifications/tools/list_changed`, and a comment every 15 s.
+    responses:
+      "200": &stream
+        description: An event stream.
+        headers:
+          X-Accel-Buffering:
+            { description: "Always no, so that a proxy passes events on at once.", schema: { type: string } }
+        content:
+          text/event-stream: { schema: { type: string } }
+      "401": *unauthorized
+      "403": *forbidden
+      "404": *expired
+      "405": { description: No session id was given., content: *rpcError }
+      "429": *limited
+  delete:
+    operationId: deleteMcp
+    tags: [MCP]
+    summary: End a session
+    description: Ends a session and closes its streams. Runs are not affected.
+    responses:
+      "204": { description: The session has ended. }
+      "400": *malformed
+      "401": *unauthorized
+      "403": *forbidden
+      "404": *expired
+      "429": *limited
+sse:
+  parameters: [*actingUser, *origin]
+  get:
+    operationId: openMcpSse
+    tags: [MCP]
+    summary: Open a legacy SSE stream
+    description: The 2024-11-05 transport. The first event, `endpoint`, says where to post messages. Their answers come on this stream.
+    responses:
+      "200": *stream
+      "401": *unauthorized
+      "403": *forbidden
+      "429": *limited
+message:
+  parameters: [*actingUser, *origin]
+  post:
+    operationId: postMcpMessage
+    tags: [MCP]
+    summary: Send a legacy SSE message
+    description: Takes messages for a stream, with the key that opened it. Any replica may receive them.
+    parameters:
+      - {
+          name: sessionId,
+          in: query,
+          required: true,
+          description: From the endpoint event.,
+          schema: { type: string },
+        }
+    requestBody: *messages
+    responses:
+      "202": { description: Accepted. The answer comes on the stream. }
+      "400": *malformed
+      "401": *unauthorized
+      "403": *forbidden
+      "404": *expired
+      "413": *tooLarge
+      "429": *limited

@@ -1,0 +1,107 @@
+all:
+  parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
+  get:
+    operationId: listProcesses
+    tags: [Processes]
+    summary: List processes
+    description: Lists the processes that can be started, each at its newest version. Use a processCode from here in start_process.
+    x-permission: [runs.create, tasks.act, runs.read_all, definitions.write]
+    parameters:
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses:
+      "200":
+        description: Processes, by code.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Process" } }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+  post:
+    operationId: deployProcess
+    tags: [Processes]
+    summary: Deploy a BPMN file
+    description: Deploys each process of a BPMN file. One whose content differs from its newest version gets the next version. Runs keep the version that they started with.
+    x-permission: [definitions.write]
+    parameters:
+      - $ref: "../common.yaml#/parameters/requestId"
+    requestBody:
+      required: true
+      content:
+        application/xml:
+          schema: { type: string, description: The BPMN file. }
+    responses:
+      "201":
+        description: Deployed.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data, warnings]
+              properties:
+                data:
+                  type: array
+                  items:
+                    type: object
+                    required: [processCode, version]
+                    properties:
+                      processCode: { type: string }
+                      version: { type: integer }
+                warnings: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/FileProblem" } }
+      "409":
+        {
+          $ref: "../openapi.yaml#/components/responses/Problem",
+          description: The process belongs to the config folder.,
+        }
+      "422":
+        {
+          $ref: "../openapi.yaml#/components/responses/Problem",
+          description: The file is refused. `problems` lists every cause.,
+        }
+      default: *problem
+one:
+  parameters:
+    - $ref: "../openapi.yaml#/components/parameters/actingUser"
+    - {
+        name: processCode,
+        in: path,
+        required: true,
+        description: A code from list_processes.,
+        schema: { $ref: "../common.yaml#/schemas/id" },
+      }
+  get:
+    operationId: describeProcess
+    tags: [Processes]
+    summary: Describe a process
+    description: Tells what a process needs to start, and its steps, who does each, and the conditions between them. Call it before start_process.
+    x-permission: [runs.create, tasks.act, runs.read_all, definitions.write]
+    parameters:
+      - {
+          name: version,
+          in: query,
+          description: "By default, the newest.",
+          schema: { type: integer, minimum: 1, maximum: 2147483647 },
+        }
+    responses:
+      "200":
+        description: The process.
+        content:
+          application/json:
+            schema: { $ref: "../schemas.yaml#/ProcessDescription" }
+      default: *problem
+  delete:
+    operationId: unpublishProcess
+    tags: [Processes]
+    summary: Unpublish a process
+    description: Stops new runs of a process that was deployed over the API. Its runs go on, and deploying it again publishes it.
+    x-permission: [definitions.write]
+    x-destructive: true
+    parameters:
+      - $ref: "../common.yaml#/parameters/requestId"
+    responses:
+      "204": { description: Unpublished. }
+      default: *problem

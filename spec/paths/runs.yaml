@@ -1,0 +1,158 @@
+all:
+  parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
+  post:
+    operationId: startProcess
+    tags: [Runs]
+    summary: Start a process
+    description: Starts a run of a process for one business record, and returns it with its open tasks. A record has one unfinished run of a process at a time. If the first open task is the starter's own, complete it with run_process to submit the request.
+    x-permission: [runs.create]
+    requestBody:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [processCode, appInstanceId]
+            properties:
+              processCode:
+                { type: string, minLength: 1, maxLength: 200, description: A code from list_processes. }
+              userId: { $ref: "../common.yaml#/schemas/userId" }
+              appInstanceId:
+                {
+                  type: string,
+                  minLength: 1,
+                  maxLength: 200,
+                  description: "Your own id for the business record, such as an order number.",
+                }
+              version:
+                { type: integer, minimum: 1, maximum: 2147483647, description: "By default, the newest." }
+              variables: { $ref: "../common.yaml#/schemas/variables" }
+              nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
+              nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }
+              requestId: { $ref: "../common.yaml#/schemas/requestId" }
+    responses:
+      "201":
+        description: The new run.
+        content:
+          application/json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/StartedRun" }
+      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+  get:
+    operationId: listRuns
+    tags: [Runs]
+    summary: List runs
+    description: Lists the runs that you can see, newest first. Filter by the status incident to find those that need an operator.
+    x-permission: &readers [runs.create, tasks.act, runs.read_all]
+    parameters:
+      - {
+          name: status,
+          in: query,
+          description: Only runs in this status.,
+          schema: { $ref: "../openapi.yaml#/components/schemas/RunStatus" },
+        }
+      - { name: processCode, in: query, description: Only runs of this process., schema: { type: string } }
+      - {
+          name: startedBy,
+          in: query,
+          description: Only runs that this user started.,
+          schema: { type: string },
+        }
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses: &runs
+      "200": { $ref: "../openapi.yaml#/components/responses/Runs" }
+      default: *problem
+byApp:
+  parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
+  get:
+    operationId: getProcessInstancesByApp
+    tags: [Runs]
+    summary: List the runs of a record
+    description: Lists every run for one business record, newest first, ended ones too.
+    x-permission: *readers
+    parameters:
+      - {
+          name: appInstanceId,
+          in: path,
+          required: true,
+          description: The id that was given to start_process.,
+          schema: { $ref: "../common.yaml#/schemas/id" },
+        }
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses: *runs
+one:
+  parameters: &ofRun
+    - $ref: "../openapi.yaml#/components/parameters/actingUser"
+    - $ref: "../common.yaml#/parameters/processInstanceId"
+  get:
+    operationId: getProcessInstance
+    tags: [Runs]
+    summary: Get a run
+    description: Returns a run's status, its variables, and the tasks that it waits for.
+    x-permission: *readers
+    responses: &run
+      "200": { $ref: "../openapi.yaml#/components/responses/Run" }
+      default: *problem
+cancel:
+  parameters: *ofRun
+  post:
+    operationId: cancelProcess
+    tags: [Runs]
+    summary: Cancel a run
+    description: Ends a run for good, with its tasks, timers and child runs. Only its starter or an administrator may. To take back one step, use withdraw_process.
+    x-permission: [runs.create, tasks.act]
+    x-destructive: true
+    requestBody:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              userId: { $ref: "../common.yaml#/schemas/operatorId" }
+              comment: { $ref: "../common.yaml#/schemas/comment" }
+              requestId: { $ref: "../common.yaml#/schemas/requestId" }
+    responses: *run
+messages:
+  parameters: *ofRun
+  post:
+    operationId: sendMessage
+    tags: [Runs]
+    summary: Send a message to a run
+    description: Tells a run that something it waits for has happened. The run's waitingFor lists the names. Only its starter or an administrator may.
+    x-permission: [runs.create, tasks.act]
+    requestBody:
+      required: true
+      content:
+        application/json:
+          schema:
+            type: object
+            required: [name]
+            properties:
+              name: { type: string, minLength: 1, description: The name of the message. }
+              userId: { $ref: "../common.yaml#/schemas/operatorId" }
+              variables: { $ref: "../common.yaml#/schemas/variables" }
+              nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
+              nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }
+              requestId: { $ref: "../common.yaml#/schemas/requestId" }
+    responses: *run
+retry:
+  parameters: *ofRun
+  post:
+    operationId: retryRun
+    tags: [Runs]
+    summary: Retry an incident
+    description: Tries again what made a run an incident, after setting any variables that you correct. The run's incidents give the cause.
+    x-permission: [admin]
+    requestBody:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              userId: { $ref: "../common.yaml#/schemas/operatorId" }
+              variables: { $ref: "../common.yaml#/schemas/variables" }
+              nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
+              nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }
+              requestId: { $ref: "../common.yaml#/schemas/requestId" }
+    responses: *run

@@ -1,0 +1,121 @@
+open:
+  parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
+  get:
+    operationId: getRunningTasks
+    tags: [Tasks]
+    summary: List a user's to-dos
+    description: Lists the open tasks that a user may act on, oldest first. Each task's fields tell what to supply to run_process.
+    x-permission: [tasks.act]
+    parameters:
+      - $ref: "../common.yaml#/parameters/userId"
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses: &tasks
+      "200": { $ref: "../openapi.yaml#/components/responses/Tasks" }
+      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+completed:
+  parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
+  get:
+    operationId: getCompletedTasks
+    tags: [Tasks]
+    summary: List what a user has done
+    description: Lists the tasks that a user has agreed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process.
+    x-permission: [tasks.act]
+    parameters:
+      - $ref: "../common.yaml#/parameters/userId"
+      - {
+          name: appInstanceId,
+          in: query,
+          description: Only tasks for this business record.,
+          schema: { type: string },
+        }
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses: *tasks
+one:
+  parameters: &ofTask
+    - $ref: "../openapi.yaml#/components/parameters/actingUser"
+    - $ref: "../common.yaml#/parameters/taskId"
+  get:
+    operationId: getTask
+    tags: [Tasks]
+    summary: Get a task
+    description: Returns one task, open or closed.
+    x-permission: &readers [runs.create, tasks.act, runs.read_all]
+    responses:
+      "200":
+        description: The task.
+        content:
+          application/json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Task" }
+      default: *problem
+trace:
+  parameters: *ofTask
+  get:
+    operationId: getApprovalTrace
+    tags: [Tasks]
+    summary: Get the approval trace
+    description: Lists who did what in the run that a task belongs to, in order, with their comments. Any task of the run will do, open or closed.
+    x-permission: *readers
+    parameters:
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses:
+      "200":
+        description: The trace.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/TraceEntry" } }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: *problem
+nextSteps:
+  parameters: *ofTask
+  post:
+    operationId: getNextSteps
+    tags: [Tasks]
+    summary: Preview the next steps
+    description: Shows where the run would go, and to whom, if the user completed an open task. It changes nothing. Where a variable is missing, it lists every possible step with its condition. An empty list means that the run would end as refused.
+    x-permission: [tasks.act]
+    x-read-only: true
+    requestBody:
+      content:
+        application/json:
+          schema:
+            type: object
+            properties:
+              userId: { $ref: "../common.yaml#/schemas/userId" }
+              approvalStatus: { $ref: "../common.yaml#/schemas/approvalStatus" }
+              variables: { $ref: "../common.yaml#/schemas/variables" }
+              limit:
+                { $ref: "../common.yaml#/parameters/limit/schema", description: The most items to return. }
+              cursor: { type: string, description: The nextCursor of the page before. }
+    responses:
+      "200":
+        description: The next steps.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data:
+                  type: array
+                  items:
+                    type: object
+                    required: [activityId, activityName, performers]
+                    properties:
+                      activityId: { type: string }
+                      activityName: { type: string }
+                      condition: { type: string }
+                      performers:
+                        {
+                          type: array,
+                          items: { type: string },
+                          description: The ids of the users who could act.,
+                        }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: *problem

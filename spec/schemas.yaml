@@ -1,0 +1,237 @@
+RunStatus:
+  type: string
+  enum: [queued, running, waiting_for_input, incident, success, refused, failed, cancelled, timed_out]
+Run:
+  type: object
+  required:
+    &runRequired [
+      processInstanceId,
+      runId,
+      processCode,
+      version,
+      appInstanceId,
+      status,
+      startedBy,
+      openTasks,
+      startedAt,
+    ]
+  properties: &runProperties
+    processInstanceId: { type: integer }
+    runId: { type: string, description: A second id of the same run. }
+    processCode: { type: string }
+    version: { type: integer }
+    appInstanceId: { type: string }
+    status: { $ref: "openapi.yaml#/components/schemas/RunStatus" }
+    startedBy: { type: string }
+    variables: { type: object, additionalProperties: true }
+    openTasks: { type: array, items: { $ref: "openapi.yaml#/components/schemas/Task" } }
+    startedAt: { type: string }
+    endedAt: { type: string }
+    endActivityId: { type: string, description: "The end that was reached, or the step that refused." }
+    endActivityName: { type: string }
+    approvalStatus:
+      type: string
+      enum: [agreed, refused]
+      description: The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused.
+    errorCode: { type: string, description: The code of the error end at which the run failed. }
+    parentProcessInstanceId: { type: integer, description: The run whose call activity started this one. }
+    waitingFor:
+      type: array
+      description: The timers, messages, calls and child runs that the run waits for.
+      items:
+        type: object
+        required: [activityId, type]
+        properties:
+          activityId: { type: string }
+          type: { type: string, enum: [timer, message, call, child] }
+          message: { type: string, description: The name to give to send_message. }
+          at: { type: string }
+    incidents:
+      type: array
+      description: Why the run is an incident.
+      items:
+        type: object
+        required: [code, message]
+        properties:
+          activityId: { type: string }
+          code: { type: string }
+          message: { type: string }
+    effectsNotUndone:
+      type: array
+      description: After going back, the outside work that was done and still stands.
+      items:
+        type: object
+        required: [activityId, activityName, effect]
+        properties:
+          activityId: { type: string }
+          activityName: { type: string }
+          effect: { type: string }
+    warnings: { type: array, items: { type: string } }
+StartedRun:
+  type: object
+  required: *runRequired
+  properties:
+    <<: *runProperties
+    Status: { type: integer, description: "Always 1, for callers written against Slickflow." }
+    ProcessInstanceIdStarted: { type: integer, description: The same as processInstanceId. }
+Task:
+  type: object
+  required:
+    [
+      taskId,
+      processInstanceId,
+      processCode,
+      appInstanceId,
+      activityId,
+      activityName,
+      kind,
+      state,
+      title,
+      files,
+      startedBy,
+      users,
+      roles,
+      fields,
+      url,
+      createdAt,
+    ]
+  properties:
+    taskId: { type: integer }
+    processInstanceId: { type: integer }
+    processCode: { type: string }
+    appInstanceId: { type: string }
+    activityId: { type: string }
+    activityName: { type: string }
+    kind: { type: string, description: "user, countersign, external or resubmit." }
+    state:
+      {
+        type: string,
+        enum: [open, completed, sent_back, rejected, withdrawn, delegated, reassigned, cancelled],
+      }
+    title: { type: string }
+    details: { type: string }
+    files: { type: array, items: { type: object, additionalProperties: true } }
+    startedBy: { type: string }
+    users: { type: array, items: { type: string } }
+    roles: { type: array, items: { type: string } }
+    fields:
+      type: object
+      additionalProperties: true
+      description: What to supply in variables, by name. They are the task's form, and the unset variables that are read after it.
+    url: { type: string }
+    createdAt: { type: string }
+    dueAt: { type: string }
+    closedAt: { type: string }
+    actedBy: { type: string }
+TraceEntry:
+  type: object
+  required: [taskId, activityId, activityName, userId, action, at]
+  properties:
+    taskId: { type: integer }
+    activityId: { type: string }
+    activityName: { type: string }
+    userId: { type: string }
+    action: { type: string, enum: [agreed, refused, withdrawn, sent_back, rejected, delegated, signer_added] }
+    comment: { type: string }
+    to:
+      {
+        type: array,
+        items: { type: string },
+        description: "Who received the task, or the steps that the run went back to.",
+      }
+    at: { type: string }
+Process:
+  type: object
+  required: [processCode, version, name, description]
+  properties: &processProperties
+    processCode: { type: string }
+    version: { type: integer }
+    name: { type: string }
+    description: { type: string }
+ProcessDescription:
+  type: object
+  required: [processCode, version, name, description, parameters, steps]
+  properties:
+    <<: *processProperties
+    parameters:
+      {
+        type: object,
+        additionalProperties: true,
+        description: "What start_process takes in variables, by name.",
+      }
+    steps:
+      type: array
+      items:
+        type: object
+        required: [activityId, activityName, kind, next]
+        properties:
+          activityId: { type: string }
+          activityName: { type: string }
+          kind: { type: string }
+          inside: { type: string, description: The sub-process that holds the step. }
+          attachedTo: { type: string, description: The step that a boundary event guards. }
+          by: { type: string, description: "Who does it, in words." }
+          fields: { type: object, additionalProperties: true }
+          detail: { type: string, description: "What it waits for, calls or needs to pass." }
+          next:
+            type: array
+            items:
+              type: object
+              required: [activityId]
+              properties:
+                activityId: { type: string }
+                condition: { type: string }
+Passage:
+  type: object
+  required: [documentId, title, source, heading, content, score]
+  properties:
+    documentId: { type: integer }
+    title: { type: string }
+    source: { type: string }
+    heading: { type: string }
+    content: { type: string }
+    score: { type: number }
+User:
+  type: object
+  required: [id, roles, active, attributes]
+  properties:
+    id: { type: string }
+    name: { type: string }
+    email: { type: string }
+    roles: { type: array, items: { type: string } }
+    manager: { type: string }
+    active: { type: boolean }
+    attributes: { type: object, additionalProperties: true }
+Permission:
+  type: string
+  enum:
+    [
+      runs.create,
+      tasks.act,
+      knowledge.read,
+      connections.call,
+      runs.read_all,
+      users.act_as,
+      knowledge.write,
+      definitions.write,
+      admin,
+    ]
+FileProblem:
+  type: object
+  required: [line, column, message]
+  properties:
+    line: { type: integer }
+    column: { type: integer }
+    message: { type: string }
+    elementId: { type: string }
+    kind: { type: string }
+Problem:
+  type: object
+  required: [title, status, code, detail]
+  additionalProperties: true
+  properties:
+    title: { type: string }
+    status: { type: integer }
+    code: { type: string }
+    detail: { type: string, description: "What went wrong, and what to do next." }
+    message: { type: string, description: "The same as detail, under the name that MCP errors use." }

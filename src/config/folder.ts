@@ -1,0 +1,77 @@
+import { isUtf8 } from 'node:buffer';
+import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join, relative } from 'node:path';
+import iconv from 'iconv-lite';
+import { messageOf, overLimit } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
+import type { Report } from '../base/problems.js';
+
+/** A config folder. Names are relative to it, with forward slashes on every system. */
+export class Folder {
+  constructor(
+    readonly path: string,
+    readonly report: Report,
+    public limits: Limits,
+  ) {}
+
+  /** A file as problems name it: by the path that a person would type here. */
+  display(name: string): string {
+    const path = join(this.path, name);
+    const near = relative(process.cwd(), path);
+    return near.startsWith('..') ? path : near;
+  }
+
+  /** The files at any depth of a subfolder, less hidden ones and what editors leave behind. */
+  list(subfolder: string): string[] {
+    const root = join(this.path, subfolder);
+    const names =
+      existsSync(root) && statSync(root).isDirectory()
+        ? readdirSync(root, { recursive: true, encoding: 'utf8' })
+        : [];
+    return names
+      .map((name) => `${subfolder}/${name.replaceAll('\\', '/')}`)
+      .filter((name) => !/\/[.~]|~$|\/(Thumbs\.db|desktop\.ini)$/i.test(name))
+      .filter((name) => statSync(join(this.path, name), { throwIfNoEntry: false })?.isFile())
+      .sort();
+  }
+
+  /** The file of a name, such as `people.yaml`, in whichever letter case and with either YAML ending. */
+  find(stem: string): string | undefined {
+    const [name, twin] = readdirSync(this.path).filter((entry) =>
+      new RegExp(`^${stem}\\.ya?ml$`, 'i').test(entry),
+    );
+    if (twin) this.error(twin, `${name} is here too. Keep one of the two.`);
+    return name;
+  }
+
+  bytes(name: string, limit: keyof Limits): Buffer | undefined {
+    try {
+      const path = join(this.path, name);
+      if (statSync(path).size > this.limits[limit])
+        throw overLimit(limit, this.limits[limit], 'The size of the file');
+      return readFileSync(path);
+    } catch (error) {
+      this.error(name, messageOf(error));
+      return undefined;
+    }
+  }
+
+  /** UTF-8, with or without a byte order mark. Anything else is reported rather than misread. */
+  text(name: string, limit: keyof Limits): string | undefined {
+    const bytes = this.bytes(name, limit);
+    const text = bytes && iconv.decode(bytes, 'utf-8').replace(/\r\n?/g, '\n');
+    if (bytes && (!isUtf8(bytes) || bytes.includes(0))) {
+      this.error(name, 'The file is not UTF-8 text. Save it as UTF-8.');
+      return undefined;
+    }
+    return text;
+  }
+
+  error(name: string, message: string): void {
+    this.report.errors.push({ file: this.display(name), line: 1, column: 1, message });
+  }
+
+  warn(name: string, message: string): void {
+    this.report.warnings.push({ file: this.display(name), line: 1, column: 1, message });
+  }
+}

@@ -1,0 +1,33 @@
+import type { Place } from '../base/problems.js';
+import type { Mapping } from '../engine/graph.js';
+import type { Source } from '../expressions/expression.js';
+import { conditionAt, mappingAt } from '../steps/values.js';
+import { checkInput, checkNames, checkUnattended, operationAt } from './calls.js';
+import type { Settings } from './settings.js';
+import type { Spec } from './spec.js';
+
+export interface Hook {
+  operation: string;
+  with: Mapping;
+  if?: Source;
+}
+
+/** The hooks of server.yaml, by event. */
+export function compileHooks(on: Settings['on'], { operations }: Spec, place: Place): Map<string, Hook> {
+  const keysOf = (name: string): string[] => Object.keys(operations.get(name)?.output.properties ?? {});
+  const known = { run: keysOf('getProcessInstance'), task: keysOf('getTask'), recipients: undefined };
+  const hooks = new Map<string, Hook>();
+  for (const [event, entry] of Object.entries(on)) {
+    const at = place.at(event);
+    const operation = operationAt(entry.call, operations, at.at('call'));
+    if (!operation) continue;
+    const input = mappingAt(entry.with, at.at('with'));
+    const condition = entry.if === undefined ? undefined : conditionAt(entry.if, at.at('if'));
+    checkUnattended(operation, at.at('call'));
+    checkInput(operation, input, at.at('with'));
+    checkNames({ kind: 'map', entries: input }, known, at.at('with'));
+    if (condition) checkNames(condition, known, at.at('if'));
+    hooks.set(event, { operation: operation.name, with: input, if: condition });
+  }
+  return hooks;
+}

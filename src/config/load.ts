@@ -1,0 +1,80 @@
+import { readdirSync, statSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { DEFAULT_LIMITS } from '../base/limits.js';
+import { packagePath } from '../base/package.js';
+import type { Person } from '../base/people.js';
+import { formatProblem, type Problem, Report } from '../base/problems.js';
+import { quote, suggest } from '../base/wording.js';
+import type { ProcessDefinition } from '../bpmn/compile.js';
+import { type DocumentFile, readDocuments } from './documents.js';
+import { Folder } from './folder.js';
+import { compileHooks, type Hook } from './hooks.js';
+import { readPeople } from './people.js';
+import { readProcesses } from './processes.js';
+import { readSettings, type Settings, type Sources } from './settings.js';
+import type { Spec } from './spec.js';
+import { readTools, type Tool } from './tools.js';
+
+export const PACKAGED_CONFIG: string = packagePath('config');
+const PARTS = ['server.yaml', 'people.yaml', 'tools', 'processes', 'knowledge'];
+
+export interface Config {
+  path: string;
+  settings: Settings;
+  tools: Map<string, Tool>;
+  hooks: Map<string, Hook>;
+  people: Person[];
+  processes: ProcessDefinition[];
+  documents: DocumentFile[];
+  warnings: Problem[];
+}
+
+/** Everything that is wrong with a config, one problem a line. */
+export class ConfigError extends Error {
+  constructor(readonly problems: Problem[]) {
+    super(problems.map(formatProblem).join('\n'));
+  }
+}
+
+/** The one config compiler, for the server and the generator alike. It needs no database. */
+export async function loadConfig(directory: string, spec: Spec, sources: Sources): Promise<Config> {
+  const path = resolve(directory);
+  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new ConfigError([
+      { file: directory, line: 0, column: 0, message: 'There is no such config folder.' },
+    ]);
+  }
+  const report = new Report();
+  const folder = new Folder(path, report, DEFAULT_LIMITS);
+  const { value: settings, place } = readSettings(folder, spec.files.server, sources);
+  folder.limits = settings.limits;
+  warnOfStrays(folder);
+
+  const packaged =
+    path === PACKAGED_CONFIG ? [] : readTools(new Folder(PACKAGED_CONFIG, report, DEFAULT_LIMITS), spec);
+  const tools = new Map([...packaged, ...readTools(folder, spec)]);
+  const names = [...tools.keys()];
+  for (const [index, name] of settings.tools.disable.entries()) {
+    if (!names.includes(name))
+      place.at('tools', 'disable', index).error(`There is no tool ${quote(name)}.${suggest(name, names)}`);
+    tools.delete(name);
+  }
+  const hooks = compileHooks(settings.on, spec, place.at('on'));
+  const people = readPeople(folder, spec.files.people);
+  const processes = await readProcesses(folder, spec, people);
+  const documents = readDocuments(folder);
+  if (report.errors.length > 0) throw new ConfigError(report.errors);
+  return { path, settings, tools, hooks, people, processes, documents, warnings: report.warnings };
+}
+
+/** A misspelt `peopel.yaml` must not pass for a folder with no people. */
+function warnOfStrays(folder: Folder): void {
+  for (const entry of readdirSync(folder.path, { withFileTypes: true })) {
+    const { name } = entry;
+    const usual = entry.isDirectory() ? name : name.toLowerCase().replace(/\.yml$/, '.yaml');
+    const matters = entry.isDirectory() || /\.(ya?ml|bpmn)$/i.test(name);
+    if (matters && !name.startsWith('.') && !PARTS.includes(usual)) {
+      folder.warn(name, `It is not a part of a config folder, and is not read.${suggest(name, PARTS)}`);
+    }
+  }
+}

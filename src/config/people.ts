@@ -1,0 +1,23 @@
+import type { Person } from '../base/people.js';
+import { quote, suggest } from '../base/wording.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import type { Folder } from './folder.js';
+import { readYaml } from './yaml-file.js';
+
+export function readPeople(folder: Folder, schema: JsonSchema): Person[] {
+  const name = folder.find('people');
+  const file = name === undefined ? undefined : readYaml<{ users: Person[] }>(folder, name, schema);
+  if (!file) return [];
+  const { users } = file.value;
+  const firsts = new Map(users.map(({ id }, index) => [id, index] as const).reverse());
+  for (const [index, { id, manager }] of users.entries()) {
+    const place = file.place.at('users', index);
+    if (firsts.get(id) !== index) place.at('id').error(`The user ${quote(id)} is listed twice.`);
+    if (manager === id) place.at('manager').error(`${quote(id)} cannot be their own manager.`);
+    else if (manager && !firsts.has(manager)) {
+      const hint = users.length <= 1000 ? suggest(manager, [...firsts.keys()]) : '';
+      place.at('manager').warn(`The manager ${quote(manager)} is not listed here.${hint}`);
+    }
+  }
+  return users;
+}

@@ -1,0 +1,137 @@
+import { DEFAULT_LIMITS, type Limits } from '../base/limits.js';
+import type { Place } from '../base/problems.js';
+import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import type { Folder } from './folder.js';
+import { conform, parseYaml, type YamlFile } from './yaml-file.js';
+
+export type HookEvent = 'task.created' | 'task.overdue' | 'run.ended' | 'run.incident';
+
+export interface EmbeddingsSettings {
+  provider: 'none' | 'openai';
+  url?: string;
+  apiKey?: string;
+  model?: string;
+  dimensions?: number;
+  batchSize: number;
+  timeoutSeconds: number;
+}
+
+/** spec/config/server.schema.yaml describes each of these, and holds the defaults. */
+export interface Settings {
+  port: number;
+  host: string;
+  publicUrl?: string;
+  trustProxy: number;
+  apiKey?: string;
+  databaseUrl?: string;
+  allowedOrigins: string[];
+  logLevel: string;
+  retentionDays?: number;
+  rateLimit: { permitLimit: number; windowMinutes: number; by: 'ip' | 'key' };
+  tools: { disable: string[] };
+  mcp: { sessionIdleSeconds: number; keepAliveSeconds: number };
+  knowledge: { embeddings: EmbeddingsSettings };
+  limits: Limits;
+  on: Partial<Record<HookEvent, { call: string; with?: Values; if?: string | boolean }>>;
+}
+
+export type Environment = Record<string, string | undefined>;
+
+export interface Sources {
+  env: Environment;
+  flags?: { port?: string; host?: string };
+  /** Only checking: a variable that is not set leaves its setting out, and is no error. */
+  withoutSecrets?: boolean;
+}
+
+/** The variables that set each setting, the first taking precedence. Those with `__` are Slickflow's. */
+export const VARIABLES: Record<string, string[]> = {
+  port: ['PORT'],
+  host: ['HOST'],
+  publicUrl: ['PUBLIC_URL'],
+  trustProxy: ['TRUST_PROXY'],
+  apiKey: ['MCP_API_KEY', 'McpAuth__ApiKey'],
+  databaseUrl: ['DATABASE_URL', 'DB_CONNECTION', 'ConnectionStrings__WfDBConnectionString'],
+  logLevel: ['LOG_LEVEL'],
+  'rateLimit.permitLimit': ['RATELIMIT_PERMITLIMIT', 'RateLimit__PermitLimit'],
+  'rateLimit.windowMinutes': ['RATELIMIT_WINDOWMINUTES', 'RateLimit__WindowMinutes'],
+};
+
+/** A flag beats the environment, which beats server.yaml. After an error it gives the defaults. */
+export function readSettings(folder: Folder, schema: JsonSchema, sources: Sources): YamlFile<Settings> {
+  const name = folder.find('server');
+  const file = name === undefined ? undefined : parseYaml(folder, name);
+  const overrides = overridesOf(sources);
+  const place = settingPlace(folder, overrides, file?.place, []);
+  const expanded = expand(file?.value ?? {}, place, sources);
+  const raw = isValues(expanded) ? expanded : {};
+  for (const [setting, { value }] of overrides) {
+    const [group = '', key] = setting.split('.');
+    raw[group] = key ? { ...Object(raw[group]), [key]: value } : value;
+  }
+  const settings = conform<Settings>(schema, raw, place) ?? conform<Settings>(schema, {}, place);
+  if (!settings) throw new Error('The defaults of server.yaml do not fit its schema.');
+  const { provider, url, model } = settings.knowledge.embeddings;
+  if (provider === 'openai' && !(url && model) && !sources.withoutSecrets) {
+    place.at('knowledge', 'embeddings').error('The provider openai needs a url and a model.');
+  }
+  const limits = { ...DEFAULT_LIMITS, ...settings.limits };
+  return { value: { ...settings, limits, publicUrl: settings.publicUrl?.replace(/\/+$/, '') }, place };
+}
+
+type Overrides = Map<string, { origin: string; value: string }>;
+
+function overridesOf({ env, flags = {} }: Sources): Overrides {
+  const overrides: Overrides = new Map();
+  for (const [setting, names] of Object.entries(VARIABLES)) {
+    const origin = names.find((name) => env[name]?.trim());
+    if (origin) overrides.set(setting, { origin, value: env[origin]?.trim() ?? '' });
+  }
+  for (const [setting, value] of Object.entries(flags)) {
+    if (value !== undefined) overrides.set(setting, { origin: `--${setting}`, value });
+  }
+  return overrides;
+}
+
+/** A problem with a setting names the flag or variable that gave it, and otherwise its line. */
+function settingPlace(
+  folder: Folder,
+  overrides: Overrides,
+  inFile: Place | undefined,
+  path: unknown[],
+): Place {
+  const say = (level: 'error' | 'warn', message: string): void => {
+    const file = overrides.get(path.join('.'))?.origin;
+    if (inFile && !file) inFile[level](message);
+    else folder.report[level === 'error' ? 'errors' : 'warnings'].push({ file, line: 0, column: 0, message });
+  };
+  return {
+    at: (...more) => settingPlace(folder, overrides, inFile?.at(...more), [...path, ...more]),
+    error: (message) => say('error', message),
+    warn: (message) => say('warn', message),
+  };
+}
+
+/** Fills in `${NAME}` after parsing, so that no value of a variable can change the file's structure. */
+function expand(value: unknown, place: Place, sources: Sources): unknown {
+  if (Array.isArray(value)) {
+    return value
+      .map((item, index) => expand(item, place.at(index), sources))
+      .filter((item) => item !== undefined);
+  }
+  if (isValues(value)) {
+    const entries = mapValues(value, (item, key) => expand(item, place.at(key), sources));
+    return filterValues(entries, (item) => item !== undefined);
+  }
+  if (typeof value !== 'string') return value;
+  const unset: string[] = [];
+  const text = value.replace(/\$\{(\w+)(?::-([^}]*))?\}/g, (_, name: string, fallback?: string) => {
+    const given = own(sources.env, name);
+    if (given === undefined && fallback === undefined) unset.push(name);
+    return given || fallback || '';
+  });
+  if (unset.length > 0 && !sources.withoutSecrets)
+    place.error(`The environment variable ${unset[0]} is not set.`);
+  return unset.length > 0 || (text === '' && value !== '') ? undefined : text;
+}

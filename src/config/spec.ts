@@ -1,0 +1,138 @@
+import $RefParser, { type ParserOptions } from '@apidevtools/json-schema-ref-parser';
+import { parse } from 'yaml';
+import type { Permission } from '../access/principal.js';
+import { packagePath } from '../base/package.js';
+import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
+
+export interface Parameter {
+  name: string;
+  in: 'path' | 'query' | 'header';
+  required?: boolean;
+  description?: string;
+  schema: JsonSchema;
+}
+
+type Content = Record<string, { schema: JsonSchema }>;
+
+/** One method of one path, as the spec describes it, with the path's own parameters merged in. */
+export interface Route {
+  method: string;
+  path: string;
+  operationId: string;
+  tags: string[];
+  summary: string;
+  description: string;
+  parameters: Parameter[];
+  security?: unknown[];
+  requestBody?: { content: Content };
+  responses: Record<
+    string,
+    { description: string; content?: Content; headers?: Record<string, { description: string }> }
+  >;
+  'x-permission'?: Permission[];
+  'x-read-only'?: boolean;
+  'x-destructive'?: boolean;
+}
+
+/** Anything callable. A REST route, a tool, a bound step and a hook are four ways into one of these. */
+export interface Operation {
+  name: string;
+  title: string;
+  description: string;
+  input: ObjectSchema;
+  output: JsonSchema;
+  /** Any one of them allows the call. */
+  permissions: Permission[];
+  readOnly: boolean;
+  destructive: boolean;
+}
+
+export interface Spec {
+  routes: Route[];
+  operations: Map<string, Operation>;
+  files: Record<ConfigFile, JsonSchema>;
+}
+
+export const CONFIG_FILES = ['server', 'people', 'tools', 'bind'] as const;
+export type ConfigFile = (typeof CONFIG_FILES)[number];
+
+const METHODS = ['get', 'post', 'put', 'patch', 'delete'];
+
+// Aliases are copied, because resolving a reference rewrites the object that holds it.
+const readYaml = ({ data }: { data: unknown }): object =>
+  JSON.parse(JSON.stringify(parse(String(data), { merge: true })));
+
+const OPTIONS: ParserOptions = { resolve: { http: false }, parse: { yaml: { parse: readYaml } } };
+
+/** The spec as one document, in which only its components are referred to and all else stands in place. */
+export async function bundleSpec(folder: string = packagePath('spec')): Promise<object> {
+  type Document = { components: Record<string, Record<string, object>> };
+  const document = await $RefParser.dereference<Document>(`${folder}/openapi.yaml`, OPTIONS);
+  const groups = Object.values(document.components);
+  const pointers = new Map<unknown, string>();
+  for (const [group, members] of Object.entries(document.components)) {
+    for (const [name, member] of Object.entries(members))
+      pointers.set(member, `#/components/${group}/${name}`);
+  }
+  function refer(this: Record<string, object>, _: string, value: unknown): unknown {
+    return pointers.has(value) && !groups.includes(this) ? { $ref: pointers.get(value) } : value;
+  }
+  return JSON.parse(JSON.stringify(document, refer));
+}
+
+export async function loadSpec(folder: string = packagePath('spec')): Promise<Spec> {
+  type PathItem = Record<string, Omit<Route, 'method' | 'path'>> & { parameters?: Parameter[] };
+  type Document = { paths: Record<string, PathItem> };
+  const { paths } = await $RefParser.dereference<Document>(`${folder}/openapi.yaml`, OPTIONS);
+  const routes = Object.entries(paths).flatMap(([path, item]) =>
+    METHODS.flatMap((method): Route[] => {
+      const route = item[method];
+      if (!route) return [];
+      return [
+        { ...route, method, path, parameters: [...(item.parameters ?? []), ...(route.parameters ?? [])] },
+      ];
+    }),
+  );
+  const operations = routes.filter((route) => route['x-permission']).map(operationOf);
+  const schema = (name: ConfigFile): Promise<JsonSchema> =>
+    $RefParser.dereference<JsonSchema>(`${folder}/config/${name}.schema.yaml`, OPTIONS);
+  return {
+    routes,
+    operations: new Map(operations.map((operation) => [operation.name, operation])),
+    files: {
+      server: await schema('server'),
+      people: await schema('people'),
+      tools: await schema('tools'),
+      bind: await schema('bind'),
+    },
+  };
+}
+
+export function successOf(route: Route): { status: number; schema?: JsonSchema } {
+  const status = Object.keys(route.responses).find((code) => code.startsWith('2')) ?? '200';
+  return { status: Number(status), schema: route.responses[status]?.content?.['application/json']?.schema };
+}
+
+/** An operation's input is flat: its parameters beside the properties of its JSON body, or beside `body`. */
+function operationOf(route: Route): Operation {
+  const input: ObjectSchema = { type: 'object', properties: {}, required: [], additionalProperties: false };
+  for (const { name, required, description, schema } of route.parameters.filter((p) => p.in !== 'header')) {
+    input.properties[name] = description ? { ...schema, description } : schema;
+    if (required) input.required.push(name);
+  }
+  const [body] = Object.values(route.requestBody?.content ?? {});
+  if (body) {
+    Object.assign(input.properties, body.schema.properties ?? { body: body.schema });
+    input.required.push(...(body.schema.properties ? (body.schema.required ?? []) : ['body']));
+  }
+  return {
+    name: route.operationId,
+    title: route.summary,
+    description: route.description,
+    input,
+    output: successOf(route).schema ?? { type: 'object', properties: {} },
+    permissions: route['x-permission'] ?? [],
+    readOnly: route['x-read-only'] ?? route.method === 'get',
+    destructive: route['x-destructive'] ?? false,
+  };
+}

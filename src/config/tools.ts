@@ -1,0 +1,121 @@
+import type { Permission } from '../access/principal.js';
+import type { Place } from '../base/problems.js';
+import { filterValues, mapValues, own, type Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { Mapping } from '../engine/graph.js';
+import type { Expression } from '../expressions/expression.js';
+import { type Fields, fieldsSchema } from '../schema/fields.js';
+import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
+import { checkFields, mappingAt } from '../steps/values.js';
+import { checkInput, checkNames, operationAt } from './calls.js';
+import type { Folder } from './folder.js';
+import type { Operation, Spec } from './spec.js';
+import { readYaml } from './yaml-file.js';
+
+interface ToolEntry {
+  name: string;
+  operation: string;
+  title?: string;
+  description?: string;
+  parameters?: Fields;
+  with?: Values;
+  result?: Values;
+  permission?: Permission;
+  readOnly?: boolean;
+  destructive?: boolean;
+}
+
+/** An operation as models see it. No tool has code of its own. */
+export interface Tool extends Omit<Operation, 'permissions'> {
+  operation: Operation;
+  permission?: Permission;
+  with: Mapping;
+  result?: Mapping;
+}
+
+/** Cursor allows 60 characters for the server's name and the tool's together. */
+const LONGEST_SAFE_NAME = 60 - 'signoff'.length;
+/** These stay arguments of a tool that declares its own parameters. */
+const KEPT_ARGUMENTS = ['userId', 'requestId'];
+
+export function readTools(folder: Folder, spec: Spec): Map<string, Tool> {
+  const tools = new Map<string, Tool>();
+  const files = new Map<string, string>();
+  for (const name of folder.list('tools')) {
+    if (!/\.ya?ml$/i.test(name)) {
+      folder.warn(name, 'The file is not read: tools are defined in .yaml files.');
+      continue;
+    }
+    const file = readYaml<{ tools: ToolEntry[] }>(folder, name, spec.files.tools);
+    for (const [index, entry] of file?.value.tools.entries() ?? []) {
+      const place = file?.place.at('tools', index);
+      const twin = files.get(entry.name);
+      if (twin) place?.at('name').error(`The tool ${quote(entry.name)} is already defined in ${twin}.`);
+      files.set(entry.name, name);
+      const tool = place && compileTool(entry, spec, place);
+      if (tool) tools.set(tool.name, tool);
+    }
+  }
+  return tools;
+}
+
+function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefined {
+  const operation = operationAt(entry.operation, spec.operations, place.at('operation'));
+  if (!operation) return undefined;
+  if (entry.name.length > LONGEST_SAFE_NAME) {
+    place
+      .at('name')
+      .warn(`Cursor drops a tool whose name, with the server's, is over 60 characters. Shorten it.`);
+  }
+  const fixed = mappingAt(entry.with, place.at('with'));
+  const result = entry.result && mappingAt(entry.result, place.at('result'));
+  const input = inputOf(
+    operation,
+    fixed,
+    entry.parameters && checkFields(entry.parameters, place.at('parameters')),
+  );
+  const known = { input: Object.keys(input.properties), caller: ['userId', 'roles'] };
+  checkInput(operation, fixed, place.at('with'), known.input);
+  checkNames({ kind: 'map', entries: fixed }, known, place.at('with'));
+  const returned = Object.keys(operation.output.properties ?? {});
+  if (result)
+    checkNames({ kind: 'map', entries: result }, { ...known, result: returned }, place.at('result'));
+  return {
+    name: entry.name,
+    title: entry.title ?? (entry.description ? entry.name : operation.title),
+    description: entry.description ?? operation.description,
+    input,
+    output: result ? outputOf(operation, result) : operation.output,
+    readOnly: entry.readOnly ?? operation.readOnly,
+    destructive: entry.destructive ?? operation.destructive,
+    operation,
+    permission: entry.permission,
+    with: fixed,
+    result,
+  };
+}
+
+function inputOf({ input }: Operation, fixed: Mapping, parameters: Fields | undefined): ObjectSchema {
+  const isOffered = (name: string): boolean =>
+    !own(fixed, name) && (!parameters || KEPT_ARGUMENTS.includes(name));
+  const declared = fieldsSchema(parameters ?? {});
+  const inherited = filterValues(
+    input.properties,
+    (_, name) => isOffered(name) && !own(declared.properties, name),
+  );
+  return {
+    ...declared,
+    properties: { ...declared.properties, ...inherited },
+    required: [...declared.required, ...input.required.filter((name) => own(inherited, name))],
+  };
+}
+
+/** A key has a type only where it copies a value that the operation always returns. */
+function outputOf({ output }: Operation, result: Mapping): JsonSchema {
+  const typeOf = (expression: Expression): JsonSchema => {
+    if (expression.kind === 'text') return { type: 'string' };
+    const copied = expression.kind === 'feel' ? expression.source.match(/^result\.(\w+)$/)?.[1] : undefined;
+    return (copied && output.required?.includes(copied) && own(output.properties, copied)) || {};
+  };
+  return { type: 'object', properties: mapValues(result, typeOf), required: Object.keys(result) };
+}

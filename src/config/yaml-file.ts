@@ -1,0 +1,122 @@
+import {
+  type Document,
+  isAlias,
+  isMap,
+  isNode,
+  isScalar,
+  isSeq,
+  LineCounter,
+  parseDocument,
+  visit,
+} from 'yaml';
+import { messageOf } from '../base/errors.js';
+import type { Place, Problem, Report } from '../base/problems.js';
+import { isValues, type Values } from '../base/values.js';
+import { coerceValues } from '../schema/coerce.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import { assertStorable } from '../schema/storable.js';
+import { violations } from '../schema/validate.js';
+import type { Folder } from './folder.js';
+
+const MOST_ALIASES = 100;
+
+type Path = (string | number)[];
+
+export interface YamlFile<T> {
+  value: T;
+  place: Place;
+}
+
+/** Reads a YAML file and holds it against its schema. Undefined, with the causes reported, if it fails. */
+export function readYaml<T>(folder: Folder, name: string, schema: JsonSchema): YamlFile<T> | undefined {
+  const file = parseYaml(folder, name);
+  const value = file && conform<T>(schema, file.value, file.place);
+  return file && value && { value, place: file.place };
+}
+
+/** Converts and validates. `T` is the type that the schema describes. */
+export function conform<T>(schema: JsonSchema, raw: Values, place: Place): T | undefined {
+  const value = coerceValues(schema, raw);
+  const faults = violations(schema, value);
+  for (const { path, message } of faults) place.at(...path).error(`${path.join('.')} ${message}`);
+  return faults.length === 0 ? (value as T) : undefined;
+}
+
+export function parseYaml(folder: Folder, name: string): YamlFile<Values> | undefined {
+  const text = folder.text(name, 'yamlBytes');
+  if (text === undefined) return undefined;
+  const { report } = folder;
+  const lineCounter = new LineCounter();
+  const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
+  const problem = (offset: number, message: string): Problem => {
+    const { line, col } = lineCounter.linePos(offset);
+    return { file: folder.display(name), line, column: col, message };
+  };
+  const faults = document.errors.map(({ pos, message }) => problem(pos[0], `${message.slice(0, 200)}.`));
+  const place = placeIn(document, [], report, problem);
+  try {
+    if (faults.length === 0) faults.push(...tidy(document, problem));
+    report.errors.push(...faults);
+    if (faults.length > 0) return undefined;
+    const value: unknown = document.toJS({ maxAliasCount: MOST_ALIASES }) ?? {};
+    assertStorable(value, folder.limits.nesting);
+    if (isValues(value)) return { value, place };
+    place.error('The file must be a map of keys and values.');
+  } catch (error) {
+    place.error(messageOf(error));
+  }
+  return undefined;
+}
+
+/** Finds what is valid YAML but not what its author meant, and keeps ids such as 007 as they were typed. */
+function tidy(document: Document, problem: (offset: number, message: string) => Problem): Problem[] {
+  const faults: Problem[] = [];
+  visit(document, {
+    Map: (_, map) => {
+      const seen = new Set<string>();
+      for (const { key } of map.items) {
+        const offset = (isNode(key) ? key : map).range?.[0] ?? 0;
+        if (isMap(key))
+          faults.push(problem(offset - 1, 'YAML reads {{ as a map. Put quotes around the text.'));
+        else if (seen.has(String(key))) faults.push(problem(offset, `The key ${key} is given twice.`));
+        seen.add(String(key));
+      }
+    },
+    Scalar: (_, scalar) => {
+      const { value, source = '' } = scalar;
+      const loses = /^0\d+$/.test(source) || (/^\d+$/.test(source) && !Number.isSafeInteger(value));
+      if (typeof value === 'number' && loses) scalar.value = source;
+    },
+  });
+  return faults;
+}
+
+function placeIn(
+  document: Document,
+  path: Path,
+  report: Report,
+  problem: (offset: number, message: string) => Problem,
+): Place {
+  return {
+    at: (...more) => placeIn(document, [...path, ...more], report, problem),
+    error: (message) => report.errors.push(problem(offsetOf(document, path), message)),
+    warn: (message) => report.warnings.push(problem(offsetOf(document, path), message)),
+  };
+}
+
+/** Where the last key or item of a path stands, or else the deepest part of it that the file has. */
+function offsetOf(document: Document, path: Path): number {
+  let node: unknown = document.contents;
+  let offset = 0;
+  for (const segment of path) {
+    if (isAlias(node)) node = node.resolve(document);
+    const pair = isMap(node)
+      ? node.items.find(({ key }) => isScalar(key) && String(key.value) === String(segment))
+      : undefined;
+    const marker: unknown = isSeq(node) ? node.items[Number(segment)] : pair?.key;
+    if (!isNode(marker)) break;
+    offset = marker.range?.[0] ?? offset;
+    node = pair ? pair.value : marker;
+  }
+  return offset;
+}
