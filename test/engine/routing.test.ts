@@ -54,6 +54,13 @@ test('an inclusive join waits for the branches that were taken, and no others', 
   expect(run.agree('b').open).toEqual(['d']);
 });
 
+test('nested inclusive joins in a loop do not wait for the next pass', async () => {
+  const inner = ['f > f2', 'f2 > a > j2', 'f2 ?false > b > j2', 'j2 > c > j'];
+  const paths = ['start > m > f', ...inner, 'f > d > j', 'j > g', 'g ?approved > end', 'g ?else > m'];
+  const run = await start(paths, { m: xor, f: or, f2: or, j2: or, j: or, g: xor });
+  expect(run.agree('d', 'a').open).toEqual(['c']);
+});
+
 test('a task with several flows splits, by their conditions', async () => {
   const run = await start(['start > a', 'a > b > end', 'a ?n>1 > c > end', 'a ?n>5 > d > end']);
   expect(run.submit('a', { n: 2 }).open).toEqual(['b', 'c']);

@@ -1,0 +1,101 @@
+import { randomBytes, timingSafeEqual } from 'node:crypto';
+import { audit } from '../audit/audit.js';
+import { digest } from '../base/digest.js';
+import { SignoffError } from '../base/errors.js';
+import { quote } from '../base/wording.js';
+import type { Sql } from '../db/database.js';
+import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import type { Permission, Principal } from './principal.js';
+
+const PREFIX = 'so_';
+
+export interface KeyRequest {
+  userId: string;
+  name?: string;
+  permissions: Permission[];
+  projects: string[];
+  expiresAt?: string;
+}
+
+export interface KeyView extends KeyRequest {
+  id: string;
+  createdAt: string;
+}
+
+/** Finds who holds a key. Nothing is cached, so revoking takes effect on the next request to any replica. */
+export async function authenticate(
+  sql: Sql,
+  key: string | undefined,
+  adminKey: string | undefined,
+): Promise<Principal> {
+  const admin = (keyId: string): Principal => ({ keyId, userId: 'admin', permissions: ['admin'] });
+  // In development mode a client may send a placeholder, but an account key is still held to its limits.
+  if (!adminKey && !key?.startsWith(PREFIX)) return admin('development');
+  if (!key)
+    throw new SignoffError(
+      'unauthorized',
+      'A key is required. Send it as X-Api-Key, or as Authorization: Bearer.',
+    );
+  const hash = digest(key);
+  if (adminKey && timingSafeEqual(Buffer.from(hash), Buffer.from(digest(adminKey)))) return admin('admin');
+  const [principal] = await sql.query<Principal>(
+    `select k.id as "keyId", k.user_id as "userId", k.permissions
+     from signoff.keys k join signoff.users u on u.id = k.user_id
+     where k.hash = $1 and u.active and (k.expires_at is null or k.expires_at > now())`,
+    [hash],
+  );
+  if (principal) return principal;
+  throw new SignoffError('unauthorized', 'The key is unknown, expired or revoked, or its user is inactive.');
+}
+
+export async function createKey(
+  tx: Sql,
+  request: KeyRequest,
+  principal: Principal,
+): Promise<{ id: string; key?: string }> {
+  const { userId, name, permissions, projects } = request;
+  const expiresAt = request.expiresAt === undefined ? undefined : new Date(request.expiresAt);
+  if (expiresAt && !(expiresAt.getTime() > Date.now()))
+    throw new SignoffError('invalid_arguments', 'expiresAt must be in the future.');
+  const id = `key_${randomBytes(8).toString('hex')}`;
+  const key = PREFIX + randomBytes(32).toString('base64url');
+  const created = await tx.query(
+    `insert into signoff.keys (id, hash, user_id, name, permissions, projects, expires_at)
+     select $1, $2, id, $4, $5, $6, $7 from signoff.users where id = $3 and active returning 1`,
+    [id, digest(key), userId, name, permissions, projects, expiresAt],
+  );
+  if (created.length === 0) {
+    const message = `${quote(userId)} is not an active user. Add them to people.yaml, or with PUT /api/users/{id}.`;
+    throw new SignoffError('invalid_arguments', message);
+  }
+  await audit(tx, principal, [{ type: 'key.created', details: { id, for: userId, permissions, projects } }]);
+  return { id, key };
+}
+
+export async function deleteKey(tx: Sql, id: string, principal: Principal): Promise<void> {
+  const deleted = await tx.query('delete from signoff.keys where id = $1 returning 1', [id]);
+  if (deleted.length === 0)
+    throw new SignoffError('not_found', 'There is no key with that id. GET /api/keys lists them.');
+  await audit(tx, principal, [{ type: 'key.revoked', details: { id } }]);
+}
+
+interface KeyRow extends Pick<KeyView, 'id' | 'userId' | 'permissions' | 'projects'> {
+  name: string | null;
+  createdAt: Date;
+  expiresAt: Date | null;
+}
+
+export async function listKeys(sql: Sql, paging: Paging): Promise<Page<KeyView>> {
+  const rows = await sql.query<KeyRow>(
+    `select id, user_id as "userId", name, permissions, projects, created_at as "createdAt", expires_at as "expiresAt"
+     from signoff.keys where $1::text is null or id > $1 order by id limit $2`,
+    [cursorKey(paging, 'text'), paging.limit + 1],
+  );
+  const view = (row: KeyRow): KeyView => ({
+    ...row,
+    name: row.name ?? undefined,
+    createdAt: row.createdAt.toISOString(),
+    expiresAt: row.expiresAt?.toISOString(),
+  });
+  return pageOf(rows, paging, (row) => row.id, view);
+}

@@ -1,0 +1,52 @@
+import { SignoffError } from '../base/errors.js';
+import { quote } from '../base/wording.js';
+
+export const PERMISSIONS = [
+  'runs.create',
+  'tasks.act',
+  'knowledge.read',
+  'connections.call',
+  'runs.read_all',
+  'users.act_as',
+  'knowledge.write',
+  'definitions.write',
+  'admin',
+] as const;
+
+export type Permission = (typeof PERMISSIONS)[number];
+
+/** Who is calling: a key, and the user whom it acts for. */
+export interface Principal {
+  keyId: string;
+  userId: string;
+  permissions: readonly Permission[];
+  /** `X-Signoff-User` has fixed the user, so no argument can name another. */
+  pinned?: boolean;
+}
+
+/** The author of what no caller did: timers, results, and applying the folder. */
+export const SYSTEM: Principal = { keyId: 'system', userId: 'system', permissions: [] };
+
+export function can(principal: Principal, permission: Permission): boolean {
+  return principal.permissions.includes(permission) || principal.permissions.includes('admin');
+}
+
+export function mayNameUser(principal: Principal): boolean {
+  return can(principal, 'users.act_as') && !principal.pinned;
+}
+
+/** The principal acting for the user that a header or an argument names. */
+export function actingAs(principal: Principal, userId: string): Principal {
+  if (userId === principal.userId || mayNameUser(principal)) return { ...principal, userId };
+  const subject = principal.pinned ? 'X-Signoff-User fixes this caller as' : 'This key acts as';
+  throw new SignoffError(
+    'forbidden',
+    `${subject} ${quote(principal.userId)}, not ${quote(userId)}. Leave userId out.`,
+  );
+}
+
+/** What a run's steps may do: what its starting key could, but never approve or administer. */
+export function stepPermissions(principal: Principal): Permission[] {
+  const withheld: Permission[] = ['admin', 'users.act_as', 'tasks.act'];
+  return PERMISSIONS.filter((permission) => can(principal, permission) && !withheld.includes(permission));
+}

@@ -1,0 +1,95 @@
+import { actingAs, can, mayNameUser, type Principal } from '../access/principal.js';
+import { SignoffError } from '../base/errors.js';
+import { own, type Values } from '../base/values.js';
+import { quote, quoteAll } from '../base/wording.js';
+import type { Operation } from '../config/spec.js';
+import type { Database, Sql } from '../db/database.js';
+import { coerceValues } from '../schema/coerce.js';
+import type { ObjectSchema } from '../schema/json-schema.js';
+import { assertStorable } from '../schema/storable.js';
+import { assertValid } from '../schema/validate.js';
+import { onceOnly } from './requests.js';
+
+/** What a handler knows of the call that it serves. */
+export interface Call {
+  /** The key, with the user whom this call is for. */
+  principal: Principal;
+  /**
+   * Runs a handler's whole change in one transaction, once for each `requestId`. `remember` picks what a
+   * repeated request is told, where that must be less than the result.
+   */
+  write<T>(work: (tx: Sql) => Promise<T>, remember?: (result: T) => T): Promise<T>;
+}
+
+/** Each handler has its own input type, which `invoke` has validated against the schema it was generated from. */
+export type Handler = (input: never, call: Call) => Promise<object>;
+
+export function allows(principal: Principal, { permissions }: Operation): boolean {
+  return permissions.some((permission) => can(principal, permission));
+}
+
+/** Converts what clients are known to send, then validates. */
+export function readInput(schema: ObjectSchema, given: Values, nesting: number): Values {
+  assertStorable(given, nesting);
+  const input = coerceValues(schema, given);
+  assertValid(schema, input);
+  return input;
+}
+
+/** The principal for the user whom the input names, where the schema has an acting user. */
+export function principalFor(schema: ObjectSchema, input: Values, principal: Principal): Principal {
+  const demand = schema.properties.userId?.['x-acting-user'];
+  if (demand && typeof input.userId === 'string') return actingAs(principal, input.userId);
+  if (demand === 'required' && mayNameUser(principal)) {
+    const message = 'is required: this key can act as any user, so say which.';
+    throw new SignoffError('invalid_arguments', `userId ${message}`, {
+      problems: [{ field: 'userId', message }],
+    });
+  }
+  return principal;
+}
+
+/** The one way into every operation, whether from REST, a tool, a step or a hook. */
+export class Catalog {
+  constructor(
+    private readonly operations: Map<string, Operation>,
+    private readonly handlers: Record<string, Handler>,
+    private readonly database: Database,
+    readonly nesting: number,
+  ) {}
+
+  find(name: string): Operation {
+    const operation = this.operations.get(name);
+    if (!operation) throw new SignoffError('not_found', `There is no operation ${quote(name)}.`);
+    return operation;
+  }
+
+  authorize(operation: Operation, principal: Principal): void {
+    if (allows(principal, operation)) return;
+    const needed = quoteAll(operation.permissions).replaceAll(', ', ' or ');
+    throw new SignoffError(
+      'forbidden',
+      `This key may not call ${operation.name}. It needs the permission ${needed}.`,
+    );
+  }
+
+  async invoke(name: string, given: Values, caller: Principal): Promise<object> {
+    const operation = this.find(name);
+    const handler = own(this.handlers, name);
+    if (!handler) throw new Error(`The operation ${name} has no handler.`);
+    this.authorize(operation, caller);
+    const input = readInput(operation.input, given, this.nesting);
+    const principal = principalFor(operation.input, input, caller);
+    const request = { operation: name, input, principal };
+    return handler(input as never, {
+      principal,
+      write: (work, remember) => this.database.transaction((tx) => onceOnly(tx, request, work, remember)),
+    });
+  }
+
+  /** Calls on behalf of a step or hook. `key` makes a repeated attempt act once. */
+  invokeOnce(name: string, input: Values, principal: Principal, key: string): Promise<object> {
+    const takesKey = own(this.find(name).input.properties, 'requestId');
+    return this.invoke(name, takesKey ? { requestId: key, ...input } : input, principal);
+  }
+}

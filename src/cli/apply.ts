@@ -1,0 +1,29 @@
+import { applyPeople } from '../access/directory.js';
+import { type Config, PACKAGED_CONFIG } from '../config/load.js';
+import { type Database, lockFor, StartError } from '../db/database.js';
+import { applyDocuments } from '../knowledge/documents.js';
+import { applyProcesses } from '../processes/store.js';
+
+/** Makes the database hold what the folder says, all or nothing. */
+export function applyConfig(database: Database, config: Config): Promise<void> {
+  return database.transaction(async (tx) => {
+    await lockFor(tx, 'definitions');
+    const origin = config.path === PACKAGED_CONFIG ? 'packaged' : 'own';
+    const [before] = await tx.query<{ value: string }>(
+      `select value from signoff.facts where name = 'folder'`,
+    );
+    // A start from the wrong directory falls back on the example, and must unpublish nothing.
+    if (origin === 'packaged' && before?.value === 'own') {
+      const cause =
+        'This database holds the data of another config folder, and the packaged example would replace it.';
+      throw new StartError(`${cause} Pass --config with that folder, or serve with --no-apply.`);
+    }
+    await tx.query(
+      `insert into signoff.facts values ('folder', $1) on conflict (name) do update set value = $1`,
+      [origin],
+    );
+    await applyPeople(tx, config.people);
+    await applyProcesses(tx, config.processes);
+    await applyDocuments(tx, config.documents);
+  });
+}

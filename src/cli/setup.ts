@@ -1,0 +1,45 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { parseEnv } from 'node:util';
+import { type Logger, pino } from 'pino';
+import { formatProblem } from '../base/problems.js';
+import { type Config, loadConfig, PACKAGED_CONFIG } from '../config/load.js';
+import type { Environment, Sources } from '../config/settings.js';
+import type { Spec } from '../config/spec.js';
+
+export interface ConfigOptions {
+  config?: string;
+  port?: string;
+  host?: string;
+}
+
+/** The process's own environment beats `.env`. */
+function environment(): Environment {
+  const file = existsSync('.env') ? parseEnv(new TextDecoder().decode(readFileSync('.env'))) : {};
+  return { ...file, ...process.env };
+}
+
+export async function readConfig(
+  spec: Spec,
+  options: ConfigOptions,
+  more: Partial<Sources> = {},
+): Promise<Config> {
+  const folder = options.config ?? (existsSync('config') ? 'config' : PACKAGED_CONFIG);
+  const config = await loadConfig(folder, spec, {
+    env: environment(),
+    flags: { port: options.port, host: options.host },
+    ...more,
+  });
+  for (const warning of config.warnings)
+    console.error(formatProblem({ ...warning, message: `warning: ${warning.message}` }));
+  return config;
+}
+
+/** JSON lines on standard error. An error is logged without the fields in which a driver repeats its data. */
+export function createLogger(level: string): Logger {
+  const err = ({ name, message, stack }: Error): object => ({ name, message, stack });
+  const formatters = { level: (label: string): object => ({ level: label }) };
+  return pino(
+    { level, serializers: { err }, formatters, timestamp: pino.stdTimeFunctions.isoTime },
+    pino.destination(2),
+  );
+}

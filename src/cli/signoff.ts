@@ -1,0 +1,131 @@
+import { once } from 'node:events';
+import { createServer, type Server } from 'node:http';
+import type { Logger } from 'pino';
+import { Directory } from '../access/directory.js';
+import { Catalog } from '../catalog/catalog.js';
+import { Toolbox } from '../catalog/toolbox.js';
+import type { Config } from '../config/load.js';
+import type { Settings } from '../config/settings.js';
+import type { Spec } from '../config/spec.js';
+import { type Database, StartError } from '../db/database.js';
+import { openDatabase } from '../db/open.js';
+import { Queue } from '../db/queue.js';
+import { createApp } from '../http/app.js';
+import { isLoopback } from '../http/origins.js';
+import { embedderFor } from '../knowledge/embedder.js';
+import { embedSome, queueEmbedding } from '../knowledge/vectors.js';
+import { McpEndpoint } from '../mcp/endpoint.js';
+import { createHandlers } from '../operations/index.js';
+import { Graphs } from '../processes/store.js';
+import { Hooks } from '../runs/hooks.js';
+import { Runs } from '../runs/runs.js';
+import { Views } from '../runs/views.js';
+import { Worker } from '../runs/worker.js';
+import { applyConfig } from './apply.js';
+import { sweepRegularly } from './sweep.js';
+
+const DRAIN_MS = 10_000;
+
+export interface Launch {
+  spec: Spec;
+  config: Config;
+  /** The folder of the embedded database. */
+  data: string;
+  apply: boolean;
+  logger: Logger;
+}
+
+export interface Signoff {
+  /** Where it listens. */
+  url: string;
+  database: Database;
+  /** Takes the tools, hooks, people, processes and documents of a changed config. Settings need a restart. */
+  reload(config: Config): Promise<void>;
+  close(): Promise<void>;
+}
+
+type Undo = () => unknown;
+
+/** Starts a server. If a part fails to start, those before it are stopped again. */
+export async function startSignoff(launch: Launch): Promise<Signoff> {
+  const { host, apiKey } = launch.config.settings;
+  if (!apiKey && !isLoopback(host)) {
+    throw new StartError(`Development mode listens only on loopback. Set MCP_API_KEY to listen on ${host}.`);
+  }
+  const undos: Undo[] = [];
+  const close = async (): Promise<void> => {
+    for (const undo of undos.splice(0).reverse()) await undo();
+  };
+  try {
+    return { ...(await compose(launch, undos)), close };
+  } catch (error) {
+    await close();
+    throw error;
+  }
+}
+
+/** The composition root: the one place that knows every part. */
+async function compose(
+  { spec, config, data, apply, logger }: Launch,
+  undos: Undo[],
+): Promise<Omit<Signoff, 'close'>> {
+  const { settings } = config;
+  const { limits } = settings;
+  const database = await openDatabase(settings.databaseUrl, data, logger);
+  undos.push(() => database.close());
+  const queue = await Queue.open(database, logger);
+  undos.push(() => queue.close());
+  if (apply) await applyConfig(database, config);
+
+  let url = '';
+  const baseUrl = (): string => settings.publicUrl ?? url;
+  const directory = new Directory(database);
+  const graphs = new Graphs();
+  const views = new Views(baseUrl);
+  const hooks = new Hooks(config.hooks, queue, views);
+  const runs = new Runs(directory, graphs, queue, hooks, views, limits);
+  const embedder = embedderFor(settings.knowledge.embeddings);
+  const handlers = createHandlers({ database, directory, graphs, runs, embedder });
+  const catalog = new Catalog(spec.operations, { ...handlers }, database, limits.nesting);
+  const toolbox = new Toolbox(config.tools, catalog, directory);
+  const mcp = new McpEndpoint(toolbox, database, settings, logger);
+  const server = createServer(createApp({ settings, database, catalog, mcp, logger, baseUrl }).callback());
+
+  await mcp.start();
+  undos.push(() => Promise.all([mcp.stop(), drain(server)]));
+  url = await listen(server, settings);
+  await new Worker(database, queue, runs, catalog, logger).start();
+  if (embedder) await queue.work('embeddings', () => embedSome(database, queue, embedder));
+  await queueEmbedding(database, queue, embedder);
+  undos.push(sweepRegularly(database, settings.retentionDays, logger));
+
+  const reload = async (next: Config): Promise<void> => {
+    if (apply) await applyConfig(database, next);
+    await queueEmbedding(database, queue, embedder);
+    hooks.configured = next.hooks;
+    toolbox.replace(next.tools);
+  };
+  return { url, database, reload };
+}
+
+async function listen(server: Server, { host, port }: Settings): Promise<string> {
+  // Longer than the idle timeout of common proxies, so that they never reuse a connection as it closes.
+  server.keepAliveTimeout = 75_000;
+  await once(server.listen(port, host), 'listening').catch((error: Error) => {
+    throw new StartError(
+      `Cannot listen on ${host}:${port} (${Object(error).code}). Choose another with --host or --port.`,
+    );
+  });
+  const reachable =
+    { '0.0.0.0': '127.0.0.1', '::': '127.0.0.1' }[host] ?? (host.includes(':') ? `[${host}]` : host);
+  return `http://${reachable}:${Object(server.address()).port}`;
+}
+
+/** Lets the requests in flight finish, and then closes what is left. */
+async function drain(server: Server): Promise<void> {
+  const idle = setInterval(() => server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(idle);
+  clearTimeout(deadline);
+}

@@ -1,0 +1,191 @@
+import { type Database, lockFor, StartError } from './database.js';
+
+/**
+ * The data model. A process has immutable versions. A run points at one, and holds the engine's whole state;
+ * its tasks and summary are copies of that state, written with it, for listing and for deciding who may see it.
+ * The audit log is append-only, and is also the approval trace. Jobs live in pg-boss's own schema.
+ *
+ * Locks are taken in this order: a requestId's row, a parent run, a run, that run's tasks.
+ *
+ * A released migration never changes. Add another.
+ */
+const MIGRATIONS: string[] = [
+  `create extension if not exists vector;
+
+  create table signoff.facts (name text primary key, value text not null);
+  insert into signoff.facts values ('people', '');
+
+  create table signoff.users (
+    id text primary key,
+    owner text not null check (owner in ('folder', 'api')),
+    active boolean not null,
+    person json not null
+  );
+
+  create table signoff.keys (
+    id text primary key,
+    hash text not null unique,
+    user_id text not null,
+    name text,
+    permissions text[] not null,
+    projects text[] not null,
+    created_at timestamptz not null default now(),
+    expires_at timestamptz
+  );
+
+  create table signoff.processes (
+    code text primary key,
+    owner text not null check (owner in ('folder', 'api')),
+    published boolean not null
+  );
+
+  create table signoff.process_versions (
+    id bigint generated always as identity primary key,
+    code text not null references signoff.processes,
+    version integer not null,
+    name text not null,
+    description text not null,
+    hash text not null,
+    graph json not null,
+    source text not null,
+    created_at timestamptz not null default now(),
+    unique (code, version)
+  );
+
+  create table signoff.runs (
+    id bigint generated always as identity primary key,
+    run_id text not null unique,
+    version_id bigint not null references signoff.process_versions,
+    process_code text not null,
+    version integer not null,
+    app_instance_id text not null,
+    started_by text not null,
+    key_id text not null,
+    permissions text[] not null,
+    parent_id bigint,
+    parent_ticket integer,
+    status text not null default 'running',
+    state json,
+    summary json not null default '{}',
+    revision integer not null default 0,
+    started_at timestamptz not null default now(),
+    ended_at timestamptz
+  );
+  create unique index runs_one_unfinished on signoff.runs (process_code, app_instance_id)
+    where ended_at is null and parent_id is null;
+  create unique index runs_one_child on signoff.runs (parent_id, parent_ticket) where parent_id is not null;
+  create index runs_by_app on signoff.runs (app_instance_id, id);
+  create index runs_by_starter on signoff.runs (started_by, id);
+  create index runs_unfinished on signoff.runs (status, id) where ended_at is null;
+
+  create table signoff.tasks (
+    id bigint generated always as identity primary key,
+    run_id bigint not null references signoff.runs on delete cascade,
+    number integer not null,
+    state text not null default 'open',
+    users text[] not null,
+    roles text[] not null,
+    barred text[] not null,
+    task json not null,
+    acted_by text,
+    created_at timestamptz not null default now(),
+    closed_at timestamptz,
+    unique (run_id, number)
+  );
+  create index tasks_open_by_user on signoff.tasks using gin (users) where state = 'open';
+  create index tasks_open_by_role on signoff.tasks using gin (roles) where state = 'open';
+  create index tasks_unassigned on signoff.tasks (id) where state = 'open' and users = '{}' and roles = '{}';
+  create index tasks_by_actor on signoff.tasks (acted_by, id) where acted_by is not null;
+
+  create table signoff.audit (
+    id bigint generated always as identity primary key,
+    at timestamptz not null default clock_timestamp(),
+    type text not null,
+    run_id text,
+    user_id text not null,
+    key_id text not null,
+    details json not null
+  );
+  create index audit_by_run on signoff.audit (run_id, id);
+  create function signoff.refuse_change() returns trigger language plpgsql as
+    $$ begin raise exception 'The audit log is append-only.'; end $$;
+  create trigger append_only before update or delete or truncate on signoff.audit
+    for each statement execute function signoff.refuse_change();
+
+  create table signoff.requests (
+    key_id text not null,
+    request_id text not null,
+    fingerprint text not null,
+    result json,
+    created_at timestamptz not null default now(),
+    primary key (key_id, request_id)
+  );
+
+  create table signoff.mcp_sessions (
+    id text primary key,
+    key_id text not null,
+    transport text not null check (transport in ('http', 'sse')),
+    pinned_user text,
+    initialize json,
+    expires_at timestamptz not null
+  );
+  create index mcp_sessions_by_key on signoff.mcp_sessions (key_id, expires_at);
+
+  create table signoff.mcp_messages (
+    id bigint generated always as identity primary key,
+    session_id text not null references signoff.mcp_sessions on delete cascade,
+    message text not null
+  );
+  create index mcp_messages_by_session on signoff.mcp_messages (session_id);
+
+  create table signoff.documents (
+    id bigint generated always as identity primary key,
+    source text not null unique,
+    owner text not null check (owner in ('folder', 'api')),
+    title text not null,
+    summary text not null,
+    hash text not null,
+    updated_at timestamptz not null default now()
+  );
+
+  create table signoff.passages (
+    id bigint generated always as identity primary key,
+    document_id bigint not null references signoff.documents on delete cascade,
+    hash text not null,
+    heading text not null,
+    content text not null,
+    words tsvector not null,
+    model text,
+    embedding vector,
+    unique (document_id, hash)
+  );
+  create index passages_by_words on signoff.passages using gin (words);
+  create index passages_by_model on signoff.passages (model);`,
+];
+
+/** Brings the schema up to date, atomically, while other replicas wait. */
+export async function migrate(database: Database): Promise<void> {
+  await database.transaction(async (tx) => {
+    await lockFor(tx, 'migrate');
+    await tx.query(
+      'create schema if not exists signoff; create table if not exists signoff.migrations (number integer primary key)',
+    );
+    const applied = await tx.query('select number from signoff.migrations');
+    if (applied.length > MIGRATIONS.length) {
+      throw new StartError(
+        'The database was written by a newer release of Signoff. Run that release, or a later one.',
+      );
+    }
+    for (const [index, statements] of [...MIGRATIONS.entries()].slice(applied.length)) {
+      await tx.query(statements).catch(explainExtension);
+      await tx.query('insert into signoff.migrations values ($1)', [index + 1]);
+    }
+  });
+}
+
+function explainExtension(error: Error): never {
+  if (!error.message.includes('extension')) throw error;
+  throw new StartError(
+    `Signoff needs pgvector. Install it, and run "create extension vector" as a superuser: ${error.message}`,
+  );
+}

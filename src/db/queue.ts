@@ -1,0 +1,110 @@
+import { PgBoss } from 'pg-boss';
+import type { Logger } from 'pino';
+import { messageOf } from '../base/errors.js';
+import type { Database, Sql } from './database.js';
+
+const SCHEMA = 'signoff_jobs';
+const YEAR_SECONDS = 365 * 86_400;
+
+/** A job that is not done within `expireInSeconds` is taken for lost with its worker, and is run again. */
+const QUEUES = {
+  /** Quick work on the database alone: timers, child runs and due dates. */
+  signals: { expireInSeconds: 30, retryLimit: 100_000, retryDelayMax: 60, batchSize: 100 },
+  /** Calls of bound steps. Their own failures are counted by the step; these retries are for ours. */
+  effects: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 60, batchSize: 20 },
+  hooks: { expireInSeconds: 120, retryLimit: 15, retryDelayMax: 3600, batchSize: 20 },
+  embeddings: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 300, batchSize: 1 },
+};
+
+export type QueueName = keyof typeof QUEUES;
+
+export interface Job<Data> {
+  data: Data;
+  /** Milliseconds since the epoch. By default, at once. */
+  at?: number;
+}
+
+function adapter(sql: Sql): { executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> } {
+  return { executeSql: async (text, values) => ({ rows: await sql.query(text, values) }) };
+}
+
+/** Durable jobs, enqueued in the transaction that causes them, and run at least once by some replica. */
+export class Queue {
+  private readonly workers = new Map<QueueName, string>();
+
+  private constructor(
+    private readonly boss: PgBoss,
+    private readonly logger: Logger,
+  ) {}
+
+  static async open(database: Database, logger: Logger): Promise<Queue> {
+    const boss = new PgBoss({
+      db: adapter(database),
+      backend: database.embedded ? 'pglite' : 'postgres',
+      schema: SCHEMA,
+      schedule: false,
+      superviseIntervalSeconds: 10,
+      monitorIntervalSeconds: 10,
+    });
+    boss.on('error', (error) =>
+      logger.warn({ cause: error.message }, 'the job queue failed, and will try again'),
+    );
+    await boss.start();
+    for (const [name, { batchSize: _, ...options }] of Object.entries(QUEUES)) {
+      // However long the server was down, a job that was due meanwhile must still be there.
+      const kept = { retentionSeconds: 50 * YEAR_SECONDS, deleteAfterSeconds: 3600 };
+      await boss.createQueue(name, { ...options, ...kept, retryDelay: 1, retryBackoff: true });
+    }
+    // No other process has this database, so a job that is active was cut off, and need not wait to expire.
+    if (database.embedded)
+      await database.query(`update ${SCHEMA}.job set state = 'retry' where state = 'active'`);
+    return new Queue(boss, logger);
+  }
+
+  async send<Data extends object>(tx: Sql, name: QueueName, jobs: Job<Data>[]): Promise<void> {
+    if (jobs.length === 0) return;
+    const rows = jobs.map(({ data, at }) => ({
+      data,
+      startAfter: at === undefined ? undefined : new Date(at),
+    }));
+    await this.boss.insert(name, rows, { db: adapter(tx) });
+    const worker = this.workers.get(name);
+    if (worker && jobs.some(({ at }) => at === undefined))
+      tx.afterCommit(() => this.boss.notifyWorker(worker));
+  }
+
+  /** A job is retried, with backoff, when `perform` throws. `id` is the same on each attempt. */
+  async work<Data extends object>(
+    name: QueueName,
+    perform: (data: Data, id: string) => Promise<void>,
+  ): Promise<void> {
+    // Polling, not LISTEN, since a timer becomes due with no write to announce it.
+    const options = {
+      batchSize: QUEUES[name].batchSize,
+      pollingIntervalSeconds: 0.5,
+      burstWhenBatchFull: true,
+    };
+    const attempt = async ({
+      id,
+      data,
+    }: {
+      id: string;
+      data: Data;
+    }): Promise<{ id: string; status: 'completed' | 'failed' }> => {
+      try {
+        await perform(data, id);
+        return { id, status: 'completed' };
+      } catch (error) {
+        this.logger.warn({ queue: name, job: id, cause: messageOf(error) }, 'a job failed');
+        return { id, status: 'failed' };
+      }
+    };
+    const perBatch = (jobs: { id: string; data: Data }[]): Promise<Awaited<ReturnType<typeof attempt>>[]> =>
+      Promise.all(jobs.map(attempt));
+    this.workers.set(name, await this.boss.work(name, { ...options, perJobResults: true }, perBatch));
+  }
+
+  close(): Promise<void> {
+    return this.boss.stop({ graceful: true, timeout: 5000, close: false });
+  }
+}

@@ -1,0 +1,77 @@
+import { unescape as unescapeText } from 'node:querystring';
+import type { Middleware } from 'koa';
+import ratelimit from 'koa-ratelimit';
+import { authenticate } from '../access/keys.js';
+import { actingAs, type Principal } from '../access/principal.js';
+import { SignoffError } from '../base/errors.js';
+import { LONGEST_ID } from '../base/limits.js';
+import type { Settings } from '../config/settings.js';
+import type { Sql } from '../db/database.js';
+import type { HttpContext, State } from './state.js';
+
+const MOST_WINDOWS = 100_000;
+
+/** The limiter insists on a Map and never removes from it. This one forgets its oldest entry when full. */
+class BoundedMap<Key, Value> extends Map<Key, Value> {
+  override set(key: Key, value: Value): this {
+    this.delete(key);
+    for (const oldest of this.keys()) {
+      if (this.size < MOST_WINDOWS) break;
+      this.delete(oldest);
+    }
+    return super.set(key, value);
+  }
+}
+
+/** Stands before every route that needs a key: the rate limit, the key, and the user that a header fixes. */
+export function guard(database: Sql, { apiKey, rateLimit }: Settings): Middleware<State> {
+  const limiter = ratelimit({
+    driver: 'memory',
+    db: new BoundedMap(),
+    max: rateLimit.permitLimit,
+    duration: rateLimit.windowMinutes * 60_000,
+    id: ({ state: { principal }, ip }) =>
+      principal ? `key ${principal.keyId} ${principal.userId}` : `ip ${ip}`,
+  });
+  const count = async (ctx: HttpContext): Promise<void> => {
+    if (rateLimit.permitLimit === 0) return;
+    await limiter(ctx, async () => {});
+    if (ctx.status !== 429) return;
+    // The limiter rounds down, and so would say 0 through the last second.
+    const retryAfter = Number(ctx.response.get('Retry-After')) + 1;
+    const limit = `${rateLimit.permitLimit} requests in ${rateLimit.windowMinutes} min (rateLimit.permitLimit)`;
+    throw new SignoffError('rate_limited', `Over the limit of ${limit}. Try again in ${retryAfter} s.`, {
+      retryAfter,
+    });
+  };
+
+  return async (ctx, next) => {
+    if (rateLimit.by === 'ip') await count(ctx);
+    try {
+      ctx.state.principal = pinned(
+        await authenticate(database, keyOf(ctx), apiKey),
+        ctx.get('X-Signoff-User'),
+      );
+    } finally {
+      // A request with a bad key has no principal, and counts against its address.
+      if (rateLimit.by === 'key') await count(ctx);
+    }
+    await next();
+  };
+}
+
+function keyOf(ctx: HttpContext): string | undefined {
+  return ctx.get('X-Api-Key') || ctx.get('Authorization').match(/^Bearer +(.+)$/i)?.[1];
+}
+
+function pinned(principal: Principal, header: string): Principal {
+  if (!header) return principal;
+  const userId = unescapeText(Buffer.from(header, 'latin1').toString());
+  if (userId.length > LONGEST_ID || userId.includes('\0')) {
+    throw new SignoffError(
+      'invalid_arguments',
+      `X-Signoff-User must be a user id of at most ${LONGEST_ID} characters.`,
+    );
+  }
+  return { ...actingAs(principal, userId), pinned: true };
+}

@@ -1,0 +1,90 @@
+import { STATUS_CODES } from 'node:http';
+import type { Middleware } from 'koa';
+import type { Logger } from 'pino';
+import { asSignoffError, type ErrorCode, SignoffError } from '../base/errors.js';
+import { quote } from '../base/wording.js';
+import { type HttpContext, isMcpPath, type State } from './state.js';
+
+const STATUSES: Record<ErrorCode, number> = {
+  invalid_arguments: 400,
+  unauthorized: 401,
+  forbidden: 403,
+  not_assignee: 403,
+  not_found: 404,
+  method_not_allowed: 405,
+  conflict: 409,
+  task_closed: 409,
+  already_running: 409,
+  already_handled: 409,
+  limit_exceeded: 413,
+  invalid_definition: 422,
+  route_required: 422,
+  missing_variable: 422,
+  no_route: 422,
+  rate_limited: 429,
+  internal: 500,
+  unavailable: 503,
+};
+
+/** Limits that are not about the size of what was sent. */
+const LIMIT_STATUSES: Record<string, number> = {
+  nesting: 400,
+  sessionsPerKey: 429,
+  itemsPerStep: 422,
+  nodesPerCommand: 422,
+  nodesPerRun: 422,
+};
+
+/** Logs each request, and gives every failure its one shape: problem+json, or JSON-RPC on an MCP path. */
+export function problems(logger: Logger): Middleware<State> {
+  return async (ctx, next) => {
+    const started = performance.now();
+    try {
+      await next();
+      if (ctx.respond !== false && ctx.body === undefined && ctx.status >= 400) throw unrouted(ctx);
+    } catch (thrown) {
+      const error = asSignoffError(thrown, (err) =>
+        logger.error({ err, path: ctx.path }, 'a request failed'),
+      );
+      if (ctx.headerSent) ctx.res.end();
+      else answer(ctx, error);
+    }
+    // Only the path is logged: a query may hold a session id, and headers hold keys.
+    const { method, path, status } = ctx;
+    const entry = {
+      method,
+      path,
+      status,
+      keyId: ctx.state.principal?.keyId,
+      ms: Math.round(performance.now() - started),
+    };
+    logger[/^\/(health|ready)$/.test(path) || (isMcpPath(path) && status < 400) ? 'debug' : 'info'](
+      entry,
+      'request',
+    );
+  };
+}
+
+function unrouted(ctx: HttpContext): SignoffError {
+  if (ctx.status === 404)
+    return new SignoffError('not_found', `There is no route ${quote(ctx.path)}. /docs lists them.`);
+  return new SignoffError(
+    'method_not_allowed',
+    `${quote(ctx.path)} does not take ${ctx.method}. /docs lists the routes.`,
+  );
+}
+
+function answer(ctx: HttpContext, { code, message, details }: SignoffError): void {
+  const status = LIMIT_STATUSES[String(details.limit)] ?? STATUSES[code];
+  ctx.respond = true;
+  ctx.status = status;
+  if (status === 401) ctx.set('WWW-Authenticate', 'Bearer');
+  if (status === 429 || status === 503) ctx.set('Retry-After', String(details.retryAfter ?? 1));
+  if (isMcpPath(ctx.path)) {
+    const rpcCode = details.unparsable ? -32700 : status === 400 ? -32600 : -32000;
+    ctx.body = { jsonrpc: '2.0', id: null, error: { code: rpcCode, message, data: { code, ...details } } };
+  } else {
+    ctx.body = { ...details, title: STATUS_CODES[status], status, code, detail: message, message };
+    ctx.type = 'application/problem+json';
+  }
+}

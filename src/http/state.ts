@@ -1,0 +1,13 @@
+import type { ParameterizedContext } from 'koa';
+import type { Principal } from '../access/principal.js';
+
+export interface State {
+  /** Set by the guard, on every route that needs a key. */
+  principal: Principal;
+}
+
+export type HttpContext = ParameterizedContext<State>;
+
+export function isMcpPath(path: string): boolean {
+  return /^\/mcp(\/|$)/i.test(path);
+}

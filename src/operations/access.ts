@@ -1,0 +1,29 @@
+import { saveUser } from '../access/directory.js';
+import { createKey, deleteKey, listKeys } from '../access/keys.js';
+import { can } from '../access/principal.js';
+import { auditLog } from '../runs/history.js';
+import { asReader } from '../runs/viewer.js';
+import type { Area, Services } from './services.js';
+
+type Names = 'createKey' | 'listKeys' | 'deleteKey' | 'listUsers' | 'saveUser' | 'listAuditEvents';
+
+export function accessHandlers({ database, directory }: Services): Area<Names> {
+  return {
+    createKey: (input, { principal, write }) =>
+      write(
+        (tx) => createKey(tx, input, principal),
+        ({ id }) => ({ id }),
+      ),
+    listKeys: (input) => listKeys(database, input),
+    deleteKey: ({ id }, { principal, write }) =>
+      write(async (tx) => {
+        await deleteKey(tx, id, principal);
+        return {};
+      }),
+    listUsers: (input) => directory.list(input),
+    saveUser: ({ requestId: _, ...person }, { principal, write }) =>
+      write((tx) => saveUser(tx, person, principal)),
+    listAuditEvents: async (input, { principal }) =>
+      auditLog(database, asReader(principal, await directory.people()), can(principal, 'admin'), input),
+  };
+}

@@ -1,0 +1,21 @@
+import type { Handlers } from '../../generated/handlers.js';
+import type { Call } from '../catalog/catalog.js';
+import { accessHandlers } from './access.js';
+import { knowledgeHandlers } from './knowledge.js';
+import { processHandlers } from './processes.js';
+import { runHandlers } from './runs.js';
+import type { Services } from './services.js';
+import { taskActionHandlers } from './task-actions.js';
+import { taskHandlers } from './tasks.js';
+
+/** An operation that is added to the spec fails the type check here until it has a handler. */
+export function createHandlers(services: Services): Handlers<Call> {
+  return {
+    ...processHandlers(services),
+    ...runHandlers(services),
+    ...taskHandlers(services),
+    ...taskActionHandlers(services),
+    ...knowledgeHandlers(services),
+    ...accessHandlers(services),
+  };
+}

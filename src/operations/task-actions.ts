@@ -1,0 +1,74 @@
+import type { Call } from '../catalog/catalog.js';
+import type { Sql } from '../db/database.js';
+import type { Command, OnTask } from '../engine/command.js';
+import { childrenOf, type RunView, type StoredRun } from '../runs/run-rows.js';
+import { directionsOf } from './runs.js';
+import type { Area, Services } from './services.js';
+import { actorOf } from './tasks.js';
+
+type Names =
+  | 'runProcess'
+  | 'withdrawProcess'
+  | 'sendbackProcess'
+  | 'rejectProcess'
+  | 'delegateTask'
+  | 'addSigner'
+  | 'reassignTask';
+
+type Build = (on: OnTask, tx: Sql, run: StoredRun) => Command | Promise<Command>;
+
+export function taskActionHandlers({ runs }: Services): Area<Names> {
+  function act(
+    { taskId, comment }: { taskId: number; comment?: string },
+    { principal, write }: Call,
+    build: Build,
+  ): Promise<RunView> {
+    return write(async (tx) => {
+      const access = await runs.access(tx, principal);
+      const { row, run } = await runs.task(access, taskId, 'for update of r');
+      const command = await build(
+        { task: row.task.number, actor: actorOf(principal), comment: comment || undefined },
+        tx,
+        run,
+      );
+      return runs.answer(access, await runs.apply(access, run, command));
+    });
+  }
+
+  return {
+    runProcess: (input, call) =>
+      act(input, call, (on) => ({
+        type: 'complete',
+        ...on,
+        decision: input.approvalStatus,
+        ...directionsOf(input),
+      })),
+    withdrawProcess: (input, call) =>
+      act(input, call, async (on, tx, run) => ({
+        type: 'withdraw',
+        ...on,
+        busyChildren: await busyChildren(tx, run),
+      })),
+    sendbackProcess: (input, call) =>
+      act(input, call, (on) => ({ type: 'send_back', ...on, target: input.targetActivityId || undefined })),
+    rejectProcess: (input, call) => act(input, call, (on) => ({ type: 'reject', ...on })),
+    delegateTask: (input, call) =>
+      act(input, call, (on) => ({ type: 'delegate', ...on, to: input.toUserId })),
+    addSigner: (input, call) =>
+      act(input, call, (on) => ({ type: 'add_signer', ...on, signer: input.signerId })),
+    reassignTask: (input, call) =>
+      act(input, call, (on) => ({
+        type: 'reassign',
+        ...on,
+        users: input.users ?? [],
+        roles: input.roles ?? [],
+      })),
+  };
+}
+
+/** The tickets of the child runs in which someone has acted, or outside work has been queued. */
+async function busyChildren(tx: Sql, parent: StoredRun): Promise<number[]> {
+  const isBusy = ({ state }: StoredRun): boolean =>
+    state.visits.some((visit) => visit.actedBy || visit.reached);
+  return (await childrenOf(tx, parent.id)).filter(isBusy).flatMap((child) => child.parentTicket ?? []);
+}

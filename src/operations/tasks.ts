@@ -1,0 +1,63 @@
+import { can, type Principal } from '../access/principal.js';
+import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import type { Actor } from '../engine/command.js';
+import { traceOf } from '../runs/history.js';
+import { doneRows, type TaskRow, type TaskView, todoRows } from '../runs/task-rows.js';
+import { asHolder } from '../runs/viewer.js';
+import type { Area, Services } from './services.js';
+
+type Names = 'getRunningTasks' | 'getCompletedTasks' | 'getTask' | 'getApprovalTrace' | 'getNextSteps';
+
+export function actorOf(principal: Principal): Actor {
+  return { userId: principal.userId, actsAsOthers: can(principal, 'users.act_as') };
+}
+
+export function taskHandlers({ database, runs }: Services): Area<Names> {
+  const page = (rows: TaskRow[], paging: Paging): Page<TaskView> =>
+    pageOf(
+      rows,
+      paging,
+      (row) => row.id,
+      (row) => runs.views.task(row),
+    );
+
+  return {
+    async getRunningTasks(input, { principal }) {
+      const { people } = await runs.access(database, principal);
+      if (!people.get(principal.userId).active) return { data: [] };
+      return page(await todoRows(database, asHolder(principal, people), input), input);
+    },
+
+    getCompletedTasks: async (input, { principal }) =>
+      page(await doneRows(database, principal.userId, input), input),
+
+    async getTask({ taskId }, { principal }) {
+      const { row } = await runs.task(await runs.access(database, principal), taskId);
+      return runs.views.task(row);
+    },
+
+    async getApprovalTrace(input, { principal }) {
+      const { run } = await runs.task(await runs.access(database, principal), input.taskId);
+      return traceOf(database, run.runId, input);
+    },
+
+    async getNextSteps(input, { principal }) {
+      const access = await runs.access(database, principal);
+      const { row, run } = await runs.task(access, input.taskId);
+      const { approvalStatus: decision, variables } = input;
+      const steps = await runs.preview(access, run, {
+        task: row.task.number,
+        actor: actorOf(principal),
+        decision,
+        variables,
+      });
+      const rest = [...steps.entries()].slice(Number(cursorKey(input, 'number') ?? -1) + 1);
+      return pageOf(
+        rest,
+        input,
+        ([index]) => index,
+        ([, step]) => step,
+      );
+    },
+  };
+}

@@ -1,0 +1,144 @@
+import { LRUCache } from 'lru-cache';
+import { type Principal, SYSTEM } from '../access/principal.js';
+import { audit } from '../audit/audit.js';
+import { digest } from '../base/digest.js';
+import { SignoffError } from '../base/errors.js';
+import { quote, suggest } from '../base/wording.js';
+import type { ProcessDefinition } from '../bpmn/compile.js';
+import { lockFor, type Sql } from '../db/database.js';
+import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import { GRAPH_FORMAT, type Graph } from '../engine/graph.js';
+
+export interface ProcessSummary {
+  processCode: string;
+  version: number;
+  name: string;
+  description: string;
+}
+
+export interface ProcessVersion extends ProcessSummary {
+  id: number;
+}
+
+const SUMMARY = 'v.code as "processCode", v.version, v.name, v.description';
+const PUBLISHED = 'signoff.process_versions v join signoff.processes p on p.code = v.code and p.published';
+
+export async function listProcesses(sql: Sql, paging: Paging): Promise<Page<ProcessSummary>> {
+  const rows = await sql.query<ProcessSummary>(
+    `select distinct on (v.code) ${SUMMARY} from ${PUBLISHED}
+     where $1::text is null or v.code > $1 order by v.code, v.version desc limit $2`,
+    [cursorKey(paging, 'text'), paging.limit + 1],
+  );
+  return pageOf(
+    rows,
+    paging,
+    (row) => row.processCode,
+    (row) => row,
+  );
+}
+
+export async function publishedCodes(sql: Sql): Promise<string[]> {
+  const rows = await sql.query<{ code: string }>(
+    'select code from signoff.processes where published order by code',
+  );
+  return rows.map(({ code }) => code);
+}
+
+export async function findProcess(sql: Sql, code: string, version?: number): Promise<ProcessVersion> {
+  const [found] = await sql.query<ProcessVersion>(
+    `select v.id, ${SUMMARY} from ${PUBLISHED}
+     where v.code = $1 and ($2::integer is null or v.version = $2) order by v.version desc limit 1`,
+    [code, version],
+  );
+  if (found) return found;
+  const codes = await publishedCodes(sql);
+  if (!codes.includes(code))
+    throw new SignoffError('not_found', `There is no process ${quote(code)}.${suggest(code, codes)}`);
+  throw new SignoffError(
+    'not_found',
+    `${quote(code)} has no version ${version}. Leave version out for the newest.`,
+  );
+}
+
+/** The graphs of versions. A version never changes, so a replica reads each once. */
+export class Graphs {
+  private readonly cache = new LRUCache<number, Graph>({ max: 500 });
+
+  async of(sql: Sql, versionId: number): Promise<Graph> {
+    const cached = this.cache.get(versionId);
+    if (cached) return cached;
+    const [row] = await sql.query<{ graph: Graph }>(
+      'select graph from signoff.process_versions where id = $1',
+      [versionId],
+    );
+    if (row?.graph.format !== GRAPH_FORMAT)
+      throw new Error(`Version ${versionId} has a graph of format ${row?.graph.format}.`);
+    this.cache.set(versionId, row.graph);
+    return row.graph;
+  }
+}
+
+function ownedByFolder(code: string): SignoffError {
+  return new SignoffError(
+    'conflict',
+    `The process ${quote(code)} belongs to the config folder. Change it there.`,
+  );
+}
+
+/** Publishes a process, and returns its version. The folder takes over a process from the API, never the reverse. */
+export async function deploy(
+  tx: Sql,
+  definition: ProcessDefinition,
+  owner: 'folder' | 'api',
+  principal: Principal,
+): Promise<number> {
+  const { processCode, name, description, graph, source } = definition;
+  await lockFor(tx, 'definitions');
+  const owned = await tx.query(
+    `insert into signoff.processes as p (code, owner, published) values ($1, $2, true)
+     on conflict (code) do update set owner = $2, published = true
+       where $2 = 'folder' or p.owner = 'api' or not p.published
+     returning 1`,
+    [processCode, owner],
+  );
+  if (owned.length === 0) throw ownedByFolder(processCode);
+  const hash = digest([graph, source]);
+  const [newest] = await tx.query<{ version: number; hash: string }>(
+    'select version, hash from signoff.process_versions where code = $1 order by version desc limit 1',
+    [processCode],
+  );
+  if (newest?.hash === hash) return newest.version;
+  const version = (newest?.version ?? 0) + 1;
+  await tx.query(
+    `insert into signoff.process_versions (code, version, name, description, hash, graph, source)
+     values ($1, $2, $3, $4, $5, $6, $7)`,
+    [processCode, version, name, description, hash, JSON.stringify(graph), source],
+  );
+  await audit(tx, principal, [{ type: 'release.process_deployed', details: { processCode, version } }]);
+  return version;
+}
+
+export async function unpublish(tx: Sql, code: string, principal: Principal): Promise<void> {
+  await findProcess(tx, code);
+  const changed = await tx.query(
+    `update signoff.processes set published = false where code = $1 and owner = 'api' returning 1`,
+    [code],
+  );
+  if (changed.length === 0) throw ownedByFolder(code);
+  await audit(tx, principal, [{ type: 'release.process_unpublished', details: { processCode: code } }]);
+}
+
+/** Makes the folder's published processes exactly these. */
+export async function applyProcesses(tx: Sql, definitions: ProcessDefinition[]): Promise<void> {
+  for (const definition of definitions) await deploy(tx, definition, 'folder', SYSTEM);
+  const removed = await tx.query<{ processCode: string }>(
+    `update signoff.processes set published = false
+     where owner = 'folder' and published and code <> all($1) returning code as "processCode"`,
+    [definitions.map(({ processCode }) => processCode)],
+  );
+  await audit(
+    tx,
+    SYSTEM,
+    removed.map((details) => ({ type: 'release.process_unpublished', details })),
+  );
+}

@@ -1,0 +1,108 @@
+import type { components } from '../../generated/api.js';
+import { AUDIT_COLUMNS, type AuditEvent, type AuditRow } from '../audit/audit.js';
+import type { Values } from '../base/values.js';
+import type { Sql } from '../db/database.js';
+import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import type { Event } from '../engine/events.js';
+import type { RunRow } from './run-rows.js';
+import { SEES_RUN, type Viewer } from './viewer.js';
+
+type TraceEntry = components['schemas']['TraceEntry'];
+
+const TRACED: TraceEntry['action'][] = [
+  'agreed',
+  'refused',
+  'withdrawn',
+  'sent_back',
+  'rejected',
+  'delegated',
+  'signer_added',
+];
+
+/** A step's events as the audit log keeps them. */
+export function auditEventsOf(run: RunRow, events: Event[], taskIds: Map<number, number>): AuditEvent[] {
+  const entry = (type: string, details: Values): AuditEvent[] => [{ type, runId: run.runId, details }];
+  return events.flatMap((event) => {
+    switch (event.type) {
+      case 'run.started': {
+        const { id, processCode, version, appInstanceId } = run;
+        return entry(event.type, { processInstanceId: id, processCode, version, appInstanceId });
+      }
+      case 'run.ended':
+        return entry(event.type, {
+          status: event.outcome.status,
+          activityId: event.outcome.node,
+          comment: event.comment,
+        });
+      case 'run.incident':
+        return entry(event.type, { activityId: event.activityId, code: event.code });
+      case 'task.created': {
+        const { number, activityId, users, roles } = event.task;
+        return entry(event.type, { taskId: taskIds.get(number), activityId, users, roles });
+      }
+      case 'task.updated':
+        return [];
+      case 'task.cancelled':
+        return entry(event.type, { taskId: taskIds.get(event.task) });
+      case 'task.acted': {
+        const { type: _, task, ...act } = event;
+        return entry(`task.${act.action}`, { taskId: taskIds.get(task), ...act });
+      }
+      default: {
+        const { type, ...details } = event;
+        return entry(type, details);
+      }
+    }
+  });
+}
+
+export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<Page<TraceEntry>> {
+  const rows = await sql.query<AuditRow<Omit<TraceEntry, 'at'>>>(
+    `select ${AUDIT_COLUMNS} from signoff.audit a
+     where a.run_id = $1 and a.type = any($2) and ($3::bigint is null or a.id > $3) order by a.id limit $4`,
+    [runId, TRACED.map((action) => `task.${action}`), cursorKey(paging, 'number'), paging.limit + 1],
+  );
+  return pageOf(
+    rows,
+    paging,
+    (row) => row.id,
+    ({ details, at }) => ({ ...details, at: at.toISOString() }),
+  );
+}
+
+export interface AuditView extends Values {
+  type: string;
+  at: string;
+  userId: string;
+  keyId: string;
+  runId?: string;
+}
+
+export async function auditLog(
+  sql: Sql,
+  viewer: Viewer,
+  isAdmin: boolean,
+  filter: Paging & { runId?: string },
+): Promise<Page<AuditView>> {
+  const rows = await sql.query<AuditRow>(
+    `select ${AUDIT_COLUMNS} from signoff.audit a
+     where ($4::text is null or a.run_id = $4) and ($5::bigint is null or a.id > $5)
+       and ($6::boolean or exists (select from signoff.runs r where r.run_id = a.run_id and ${SEES_RUN}))
+     order by a.id limit $7`,
+    [...viewer, filter.runId || null, cursorKey(filter, 'number'), isAdmin, filter.limit + 1],
+  );
+  const view = ({ type, at, userId, keyId, runId, details }: AuditRow): AuditView => ({
+    type,
+    at: at.toISOString(),
+    userId,
+    keyId,
+    runId: runId ?? undefined,
+    ...details,
+  });
+  return pageOf(rows, filter, (row) => row.id, view);
+}
+
+export async function wasOverdue(sql: Sql, runId: string, taskId: number): Promise<boolean> {
+  const text = `select 1 from signoff.audit where run_id = $1 and type = 'task.overdue' and details->>'taskId' = $2`;
+  return (await sql.query(text, [runId, String(taskId)])).length > 0;
+}

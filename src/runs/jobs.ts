@@ -1,0 +1,61 @@
+import type { Values } from '../base/values.js';
+import type { Job } from '../db/queue.js';
+import type { Signal } from '../engine/command.js';
+import type { Effect } from '../engine/events.js';
+import { variablesOf } from '../engine/state.js';
+import type { Step } from '../engine/step.js';
+import type { RunRow } from './run-rows.js';
+
+/** Jobs wait in the database across releases, so these shapes may only grow. */
+export type SignalJob =
+  | { type: 'signal'; run: number; signal: Signal }
+  | { type: 'overdue'; run: number; taskId: number }
+  | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
+
+export type CallJob = { run: number; attempt: number } & Extract<Effect, { type: 'call' }>;
+
+export interface HookJob {
+  event: string;
+  /** `run`, `task` and `recipients`, as they were at the commit. */
+  names: Values;
+}
+
+/** A command writes one run. Whatever else must follow from it, another run included, is a job. */
+export function signalJobsOf(
+  run: RunRow,
+  { effects, events, state }: Step,
+  taskIds: Map<number, number>,
+): Job<SignalJob>[] {
+  const jobs = effects.flatMap((effect): Job<SignalJob>[] => {
+    if (effect.type === 'call') return [];
+    if (effect.type !== 'timer') return [{ data: { run: run.id, ...effect } }];
+    return [
+      {
+        at: effect.at,
+        data: { type: 'signal', run: run.id, signal: { type: 'timer', ticket: effect.ticket } },
+      },
+    ];
+  });
+  for (const event of events) {
+    const taskId = event.type === 'task.created' && taskIds.get(event.task.number);
+    if (taskId && event.task.dueAt !== undefined)
+      jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, taskId } });
+    if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
+      const child = { ...event.outcome, variables: variablesOf(state) };
+      jobs.push({
+        data: {
+          type: 'signal',
+          run: run.parentId,
+          signal: { type: 'child_ended', ticket: run.parentTicket, child },
+        },
+      });
+    }
+  }
+  return jobs;
+}
+
+export function callJobsOf(run: RunRow, { effects }: Step): Job<CallJob>[] {
+  return effects.flatMap((effect) =>
+    effect.type === 'call' ? [{ data: { run: run.id, attempt: 0, ...effect } }] : [],
+  );
+}

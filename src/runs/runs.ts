@@ -1,0 +1,154 @@
+import type { Directory } from '../access/directory.js';
+import type { Principal } from '../access/principal.js';
+import { audit } from '../audit/audit.js';
+import { SignoffError } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
+import type { People } from '../base/people.js';
+import type { Sql } from '../db/database.js';
+import type { Queue } from '../db/queue.js';
+import type { Command, Directions } from '../engine/command.js';
+import type { Event } from '../engine/events.js';
+import type { Context } from '../engine/machine.js';
+import { type NextStep, previewNextSteps, type Question } from '../engine/preview.js';
+import { statusOf } from '../engine/state.js';
+import { initialState, type Step, step } from '../engine/step.js';
+import type { Graphs, ProcessVersion } from '../processes/store.js';
+import { auditEventsOf } from './history.js';
+import type { Hooks, Occasion } from './hooks.js';
+import { callJobsOf, signalJobsOf } from './jobs.js';
+import {
+  findRun,
+  insertRun,
+  type Lock,
+  type NewRun,
+  type RunView,
+  type StoredRun,
+  updateRun,
+} from './run-rows.js';
+import { findTaskRow, saveTasks, type TaskRow } from './task-rows.js';
+import { asReader } from './viewer.js';
+import { summaryOf, type Views } from './views.js';
+
+/** One caller's dealings with runs, in one transaction or read. */
+export interface Access {
+  sql: Sql;
+  principal: Principal;
+  people: People;
+}
+
+export interface Applied extends Pick<Step, 'standing' | 'warnings'> {
+  run: StoredRun;
+}
+
+/** Where the pure engine meets the database: load, step, and write everything that follows, atomically. */
+export class Runs {
+  constructor(
+    private readonly directory: Directory,
+    private readonly graphs: Graphs,
+    private readonly queue: Queue,
+    readonly hooks: Hooks,
+    readonly views: Views,
+    private readonly limits: Limits,
+  ) {}
+
+  async access(sql: Sql, principal: Principal): Promise<Access> {
+    return { sql, principal, people: await this.directory.people(sql) };
+  }
+
+  /** A run that the caller may not see does not exist for them. */
+  async run({ sql, principal, people }: Access, id: number, lock: Lock = ''): Promise<StoredRun> {
+    const run = await findRun(sql, asReader(principal, people), id, lock);
+    if (run) return run;
+    throw new SignoffError(
+      'not_found',
+      `There is no run with processInstanceId ${id}. Call list_runs to find one.`,
+    );
+  }
+
+  async task(
+    { sql, principal, people }: Access,
+    id: number,
+    lock: Lock = '',
+  ): Promise<{ row: TaskRow; run: StoredRun }> {
+    const row = await findTaskRow(sql, id);
+    const run = row && (await findRun(sql, asReader(principal, people), row.processInstanceId, lock));
+    if (row && run) return { row, run };
+    throw new SignoffError(
+      'not_found',
+      `There is no task with taskId ${id}. Call get_running_tasks to find one.`,
+    );
+  }
+
+  async start(
+    access: Access,
+    process: ProcessVersion,
+    run: NewRun,
+    directions: Directions,
+    depth = 0,
+  ): Promise<Applied> {
+    const row = await insertRun(access.sql, process, run);
+    const { id, runId, processCode, appInstanceId, startedBy } = row;
+    const state = initialState({
+      processInstanceId: id,
+      runId,
+      processCode,
+      appInstanceId,
+      startedBy,
+      depth,
+    });
+    return this.apply(access, { ...row, state }, { type: 'start', ...directions });
+  }
+
+  /** `before` must be locked by the transaction of `access`. */
+  async apply(access: Access, before: StoredRun, command: Command): Promise<Applied> {
+    const { sql: tx, principal, people } = access;
+    const graph = await this.graphs.of(tx, before.versionId);
+    const stepped = step(graph, before.state, command, this.context(people));
+    const { state, events, standing, warnings } = stepped;
+    const run = await updateRun(tx, before, {
+      state,
+      status: statusOf(state),
+      summary: summaryOf(graph, state),
+    });
+    const taskIds = await saveTasks(tx, run.id, events);
+    await audit(tx, principal, auditEventsOf(run, events, taskIds));
+    await this.queue.send(tx, 'signals', signalJobsOf(run, stepped, taskIds));
+    await this.queue.send(tx, 'effects', callJobsOf(run, stepped));
+    await this.hooks.enqueue(
+      tx,
+      run,
+      events.map((event) => occasionOf(event, taskIds)),
+      people,
+    );
+    return { run, standing, warnings };
+  }
+
+  async preview({ sql, people }: Access, run: StoredRun, question: Question): Promise<NextStep[]> {
+    return previewNextSteps(
+      await this.graphs.of(sql, run.versionId),
+      run.state,
+      question,
+      this.context(people),
+    );
+  }
+
+  async answer({ sql }: Access, { run, standing, warnings }: Applied): Promise<RunView> {
+    const view = await this.views.run(sql, run);
+    return {
+      ...view,
+      ...(standing.length > 0 && { effectsNotUndone: standing }),
+      ...(warnings.length > 0 && { warnings }),
+    };
+  }
+
+  private context(people: People): Context {
+    return { now: Date.now(), people, limits: this.limits };
+  }
+}
+
+function occasionOf(event: Event, taskIds: Map<number, number>): Occasion {
+  return {
+    event: event.type,
+    taskId: event.type === 'task.created' ? taskIds.get(event.task.number) : undefined,
+  };
+}

@@ -1,0 +1,27 @@
+import { can, mayNameUser, type Principal } from '../access/principal.js';
+import type { People } from '../base/people.js';
+
+/** Whom a query is for. Its three values are always the parameters $1 to $3. */
+export type Viewer = [userId: string | null, roles: string[], takesUnassigned: boolean];
+
+/** The server's own view, of everything. */
+export const UNRESTRICTED: Viewer = [null, [], true];
+
+export function asHolder(principal: Principal, people: People): Viewer {
+  return [principal.userId, people.get(principal.userId).roles, can(principal, 'users.act_as')];
+}
+
+/** A key that can name any user could see any run by naming its starter, so nothing is hidden from it. */
+export function asReader(principal: Principal, people: People): Viewer {
+  return can(principal, 'runs.read_all') || mayNameUser(principal)
+    ? UNRESTRICTED
+    : asHolder(principal, people);
+}
+
+/** The viewer may act on the task `t`. The engine decides the same again, from the state, when they do. */
+export const HOLDS_TASK = `t.state = 'open' and $1 <> all(t.barred)
+  and (t.users @> array[$1::text] or t.roles && $2::text[] or ($3::boolean and t.users = '{}' and t.roles = '{}'))`;
+
+/** The viewer started the run `r`, or has or had a task in it. */
+export const SEES_RUN = `($1::text is null or r.started_by = $1 or exists (
+  select from signoff.tasks t where t.run_id = r.id and (t.acted_by = $1 or $1 = any(t.users) or (${HOLDS_TASK}))))`;

@@ -1,0 +1,93 @@
+import { groupBy } from '../base/values.js';
+import type { Sql } from '../db/database.js';
+import type { Graph } from '../engine/graph.js';
+import { incidentsOf, type State, type Visit, variablesOf } from '../engine/state.js';
+import { type Topology, topologyOf } from '../engine/topology.js';
+import type { RunRow, RunView, StoredRun, Summary } from './run-rows.js';
+import { openTaskRows, type TaskRow, type TaskView } from './task-rows.js';
+
+type Waiting = NonNullable<Summary['waitingFor']>[number];
+
+export function summaryOf(graph: Graph, state: State): Summary {
+  const topology = topologyOf(graph);
+  const { node, decision, errorCode } = state.outcome ?? {};
+  const waitingFor = state.visits
+    .filter((visit) => visit.status === 'open')
+    .flatMap((visit) => waitsAt(topology, visit));
+  const incidents = incidentsOf(state).map(({ node: activityId, code, message }) => ({
+    activityId,
+    code,
+    message,
+  }));
+  return {
+    endActivityId: node,
+    endActivityName: node && topology.node(node).name,
+    approvalStatus: decision,
+    errorCode,
+    waitingFor: waitingFor.length > 0 ? waitingFor : undefined,
+    incidents: incidents.length > 0 ? incidents : undefined,
+  };
+}
+
+function waitsAt(topology: Topology, visit: Visit): Waiting[] {
+  const waits = (visit.waits ?? []).map(
+    ({ node: activityId, message, at }): Waiting =>
+      at === undefined
+        ? { activityId, type: 'message', message }
+        : { activityId, type: 'timer', at: new Date(at).toISOString() },
+  );
+  if (!visit.ticket || visit.incident) return waits;
+  return [
+    { activityId: visit.node, type: topology.node(visit.node).kind === 'child' ? 'child' : 'call' },
+    ...waits,
+  ];
+}
+
+/** Runs and tasks as callers see them. */
+export class Views {
+  /** The base URL is known only once the server listens. */
+  constructor(private readonly baseUrl: () => string) {}
+
+  task({ id, task, actedBy, createdAt, closedAt, ...row }: TaskRow): TaskView {
+    const { number: _number, barred: _barred, dueAt, ...shown } = task;
+    return {
+      taskId: id,
+      ...row,
+      ...shown,
+      files: [],
+      url: `${this.baseUrl()}/api/tasks/${id}`,
+      createdAt: createdAt.toISOString(),
+      dueAt: dueAt === undefined ? undefined : new Date(dueAt).toISOString(),
+      closedAt: closedAt?.toISOString(),
+      actedBy: actedBy ?? undefined,
+    };
+  }
+
+  async run(sql: Sql, run: StoredRun): Promise<RunView> {
+    const view = await this.viewerOf(sql, [run]);
+    return { ...view(run), variables: variablesOf(run.state) };
+  }
+
+  /** Reads the open tasks of many runs at once, and returns the view of any one of them, less its variables. */
+  async viewerOf(sql: Sql, runs: RunRow[]): Promise<(run: RunRow) => RunView> {
+    const waiting = runs.filter((run) => !run.endedAt).map((run) => run.id);
+    const tasks = groupBy(
+      waiting.length > 0 ? await openTaskRows(sql, waiting) : [],
+      (row) => row.processInstanceId,
+    );
+    return (run) => ({
+      processInstanceId: run.id,
+      runId: run.runId,
+      processCode: run.processCode,
+      version: run.version,
+      appInstanceId: run.appInstanceId,
+      status: run.status,
+      startedBy: run.startedBy,
+      openTasks: (tasks.get(run.id) ?? []).map((row) => this.task(row)),
+      startedAt: run.startedAt.toISOString(),
+      endedAt: run.endedAt?.toISOString(),
+      parentProcessInstanceId: run.parentId ?? undefined,
+      ...run.summary,
+    });
+  }
+}

@@ -1,0 +1,141 @@
+import type { Logger } from 'pino';
+import { SYSTEM } from '../access/principal.js';
+import { audit } from '../audit/audit.js';
+import { SignoffError } from '../base/errors.js';
+import type { Catalog } from '../catalog/catalog.js';
+import type { Database, Sql } from '../db/database.js';
+import type { Queue } from '../db/queue.js';
+import type { Signal } from '../engine/command.js';
+import { awaits } from '../engine/state.js';
+import { findProcess } from '../processes/store.js';
+import { wasOverdue } from './history.js';
+import type { CallJob, HookJob, SignalJob } from './jobs.js';
+import { childId, findRun, type Lock, type StoredRun } from './run-rows.js';
+import type { Runs } from './runs.js';
+import { findTaskRow } from './task-rows.js';
+import { UNRESTRICTED } from './viewer.js';
+
+const LONGEST_BACKOFF_MS = 300_000;
+
+type JobOf<Type extends SignalJob['type']> = Extract<SignalJob, { type: Type }>;
+
+/** Does the jobs of runs. Any job may come twice or late, so each first asks whether it is still awaited. */
+export class Worker {
+  constructor(
+    private readonly database: Database,
+    private readonly queue: Queue,
+    private readonly runs: Runs,
+    private readonly catalog: Catalog,
+    private readonly logger: Logger,
+  ) {}
+
+  async start(): Promise<void> {
+    await this.queue.work<SignalJob>('signals', (job) => this.perform(job));
+    await this.queue.work<CallJob>('effects', (job) => this.call(job));
+    await this.queue.work<HookJob>('hooks', (job, id) => this.runs.hooks.perform(job, id, this.catalog));
+  }
+
+  private perform(job: SignalJob): Promise<void> {
+    if (job.type === 'signal') return this.signal(job.run, job.signal);
+    if (job.type === 'start_child') return this.startChild(job);
+    if (job.type === 'cancel_child') return this.cancelChild(job);
+    return this.markOverdue(job);
+  }
+
+  private async awaiting(sql: Sql, id: number, ticket: number, lock?: Lock): Promise<StoredRun | undefined> {
+    const run = await findRun(sql, UNRESTRICTED, id, lock);
+    return run && awaits(run.state, ticket) ? run : undefined;
+  }
+
+  private signal(id: number, signal: Signal): Promise<void> {
+    return this.database.transaction(async (tx) => {
+      const run = await this.awaiting(tx, id, signal.ticket, 'for update of r');
+      if (run) await this.runs.apply(await this.runs.access(tx, SYSTEM), run, signal);
+    });
+  }
+
+  /** The parent is held meanwhile, so that a command that cancels this child finds it. */
+  private async startChild({
+    run: parentId,
+    ticket,
+    processCode,
+    variables,
+  }: JobOf<'start_child'>): Promise<void> {
+    try {
+      await this.database.transaction(async (tx) => {
+        const parent = await this.awaiting(tx, parentId, ticket, 'for update of r');
+        if (!parent || (await childId(tx, parentId, ticket))) return;
+        const child = { ...parent, parentId, parentTicket: ticket };
+        const access = await this.runs.access(tx, SYSTEM);
+        await this.runs.start(
+          access,
+          await findProcess(tx, processCode),
+          child,
+          { variables },
+          parent.state.run.depth + 1,
+        );
+      });
+    } catch (error) {
+      if (!(error instanceof SignoffError) || error.code === 'unavailable') throw error;
+      await this.signal(parentId, {
+        type: 'failure',
+        ticket,
+        code: error.code,
+        message: error.message,
+        uncatchable: true,
+      });
+    }
+  }
+
+  private cancelChild({ run: parentId, ticket }: JobOf<'cancel_child'>): Promise<void> {
+    return this.database.transaction(async (tx) => {
+      const id = await childId(tx, parentId, ticket);
+      const child = id && (await findRun(tx, UNRESTRICTED, id, 'for update of r'));
+      if (child && !child.endedAt)
+        await this.runs.apply(await this.runs.access(tx, SYSTEM), child, { type: 'cancel' });
+    });
+  }
+
+  private markOverdue({ run: id, taskId }: JobOf<'overdue'>): Promise<void> {
+    return this.database.transaction(async (tx) => {
+      const run = await findRun(tx, UNRESTRICTED, id, 'for update of r');
+      const row = await findTaskRow(tx, taskId);
+      if (!run || row?.state !== 'open' || (await wasOverdue(tx, run.runId, taskId))) return;
+      await audit(tx, SYSTEM, [{ type: 'task.overdue', runId: run.runId, details: { taskId } }]);
+      const { people } = await this.runs.access(tx, SYSTEM);
+      await this.runs.hooks.enqueue(tx, run, [{ event: 'task.overdue', taskId }], people);
+    });
+  }
+
+  /** The call is made outside any transaction, as the run's starter, with what the starting key could do. */
+  private async call(job: CallJob): Promise<void> {
+    const { ticket, operation, input, key, attempt } = job;
+    const run = await this.awaiting(this.database, job.run, ticket);
+    if (!run) return;
+    const principal = { keyId: run.keyId, userId: run.startedBy, permissions: run.permissions };
+    const outcome = await this.catalog.invokeOnce(operation, input, principal, key).then(
+      (result): Signal => ({ type: 'result', ticket, result: JSON.parse(JSON.stringify(result)) }),
+      (error: unknown) => this.failureOf(ticket, error),
+    );
+    if (outcome.type === 'failure' && attempt < job.retry) {
+      const at = Date.now() + Math.min(1000 * 2 ** attempt, LONGEST_BACKOFF_MS);
+      await this.queue.send(this.database, 'effects', [{ at, data: { ...job, attempt: attempt + 1 } }]);
+    } else {
+      await this.signal(run.id, outcome);
+    }
+  }
+
+  private failureOf(ticket: number, error: unknown): Signal {
+    if (error instanceof SignoffError && error.code === 'unavailable') throw error;
+    if (error instanceof SignoffError)
+      return { type: 'failure', ticket, code: error.code, message: error.message };
+    this.logger.error({ err: error }, 'a bound step failed');
+    return {
+      type: 'failure',
+      ticket,
+      code: 'internal',
+      message: "The server's log has the cause.",
+      uncatchable: true,
+    };
+  }
+}
