@@ -35,6 +35,7 @@ export const listProcesses = <ThrowOnError extends boolean = false>(options?: Op
  * Deploys each process of a BPMN file. One whose content differs from its newest version gets the next version. Runs keep the version that they started with.
  */
 export const deployProcess = <ThrowOnError extends boolean = false>(options: Options<DeployProcessData, ThrowOnError>) => (options.client ?? client).post<DeployProcessResponses, DeployProcessErrors, ThrowOnError>({
+    bodySerializer: null,
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
     url: '/api/processes',
     ...options,

@@ -299,7 +299,7 @@ export type DeployProcessData = {
     /**
      * The BPMN file.
      */
-    body: string;
+    body: Blob | File;
     headers?: {
         /**
          * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.

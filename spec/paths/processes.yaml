@@ -33,7 +33,7 @@ all:
       required: true
       content:
         application/xml:
-          schema: { type: string, description: The BPMN file. }
+          schema: { type: string, format: binary, description: The BPMN file. }
     responses:
       "201":
         description: Deployed.

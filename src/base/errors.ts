@@ -29,6 +29,9 @@ export class SignoffError extends Error {
   }
 }
 
+/** A command cannot run, for a reason that its operator can put right. The message is all that they need. */
+export class StartError extends Error {}
+
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

@@ -22,7 +22,7 @@ function itemsOf(activity: Element, loop: Element, diagram: Diagram): Items | un
     zeebe?.text('inputElement') ??
     loop.attribute('camunda', 'elementVariable') ??
     loop.child('inputDataItem')?.name;
-  return source ? { source, as: as || undefined } : undefined;
+  return source ? { source, as: as || undefined, counted: !collection || undefined } : undefined;
 }
 
 function completionOf(activity: Element, loop: Element, diagram: Diagram): Source | undefined {

@@ -32,12 +32,18 @@ export function performersOf(task: Element, diagram: Diagram): Assignment | unde
   }
 
   const read = (texts: (string | undefined)[]): Expression[] =>
-    texts.flatMap((text) => optional(diagram, task, 'a performer', text, performer) ?? []);
+    texts.flatMap(entriesOf).flatMap((text) => optional(diagram, task, 'a performer', text, performer) ?? []);
   if (written.assignees.includes('$INITIATOR')) return { users: [], roles: [], starter: true };
   const assignees = read(written.assignees);
   if (assignees.length > 0) return { users: assignees, roles: [] };
   const [users, roles] = [read(written.users), read(written.roles)];
   return users.length + roles.length > 0 ? { users, roles } : undefined;
+}
+
+/** The entries of a list such as `kim, ${others}`. A comma inside an expression separates nothing. */
+function entriesOf(text: string | undefined): string[] {
+  if (text?.startsWith('=')) return [text];
+  return (text?.match(/(?:[$#]\{[^}]*\}|[^,])+/g) ?? []).map((entry) => entry.trim()).filter(Boolean);
 }
 
 function performer(text: string): Expression {
@@ -52,9 +58,9 @@ function readResource(resource: Element, written: Written): void {
   if (resource.kind === 'humanPerformer') {
     written.assignees.push(text.replace(/^user\((.*)\)$/, '$1'));
   } else if (resource.kind === 'potentialOwner') {
-    for (const entry of /[$#]\{/.test(text) ? [text] : text.split(',')) {
-      const [, kind, name] = entry.trim().match(/^(user|group)\((.*)\)$/) ?? [];
-      (kind === 'user' ? written.users : written.roles).push(name ?? entry.trim());
+    for (const entry of entriesOf(text)) {
+      const [, kind, name] = entry.match(/^(user|group)\((.*)\)$/) ?? [];
+      (kind === 'user' ? written.users : written.roles).push(name ?? entry);
     }
   }
 }

@@ -109,6 +109,7 @@ function readContainer(
     if (node) parts.nodes.set(node.id, node);
   }
   const drawn = container.children('flowElements').filter((element) => element.kind === 'sequenceFlow');
+  for (const flow of drawn) warnOfListeners(flow, reading);
   const flows = flowsOf([...steps, ...drawn], parts.nodes, reading);
   parts.flows = parts.flows.concat(flows);
 

@@ -30,8 +30,10 @@ export function allows(principal: Principal, { permissions }: Operation): boolea
 
 /** Converts what clients are known to send, then validates. */
 export function readInput(schema: ObjectSchema, given: Values, nesting: number): Values {
+  // Once before converting, which recurses, and once after, since JSON in a string has then been opened.
   assertStorable(given, nesting);
   const input = coerceValues(schema, given);
+  assertStorable(input, nesting);
   assertValid(schema, input);
   return input;
 }

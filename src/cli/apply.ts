@@ -1,6 +1,7 @@
 import { applyPeople } from '../access/directory.js';
+import { StartError } from '../base/errors.js';
 import { type Config, PACKAGED_CONFIG } from '../config/load.js';
-import { type Database, lockFor, StartError } from '../db/database.js';
+import { type Database, lockFor } from '../db/database.js';
 import { applyDocuments } from '../knowledge/documents.js';
 import { applyProcesses } from '../processes/store.js';
 

@@ -1,39 +1,27 @@
 #!/usr/bin/env node
+import { existsSync } from 'node:fs';
 import { Command, Option } from 'commander';
+import { StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
-import { type Config, ConfigError } from '../config/load.js';
-import { loadSpec } from '../config/spec.js';
-import { StartError } from '../db/database.js';
-import { openDatabase } from '../db/open.js';
-import { applyConfig } from './apply.js';
-import { serve } from './serve.js';
-import { type ConfigOptions, createLogger, readConfig } from './setup.js';
+import type { Database } from '../db/database.js';
+import { clusterIn, openEmbedded } from '../db/embedded.js';
+import type { ServeOptions } from './serve.js';
+
+/**
+ * Starting the embedded database takes as long as loading the server, so one that exists is started first, on
+ * its own thread. If the settings turn out to name PostgreSQL it is closed again, and a failure here is met
+ * again, in order, by the ordinary start.
+ */
+async function headStart(data: string): Promise<Database | undefined> {
+  if (process.env.DATABASE_URL || !existsSync(clusterIn(data))) return undefined;
+  return openEmbedded(data).catch(() => undefined);
+}
 
 const configOption = new Option(
   '--config <dir>',
   'the config folder (default: ./config, else the packaged example)',
 );
 const dataOption = new Option('--data <dir>', 'the folder of the embedded database').default('./.signoff');
-
-function contents({ tools, processes, people, documents }: Config): string {
-  return `tools: ${tools.size}, processes: ${processes.length}, users: ${people.length}, documents: ${documents.length}`;
-}
-
-async function check(options: ConfigOptions): Promise<void> {
-  const config = await readConfig(await loadSpec(), options, { withoutSecrets: true });
-  console.log(`The config is valid (${contents(config)}).`);
-}
-
-async function apply(options: ConfigOptions & { data: string }): Promise<void> {
-  const config = await readConfig(await loadSpec(), options);
-  const database = await openDatabase(
-    config.settings.databaseUrl,
-    options.data,
-    createLogger(config.settings.logLevel),
-  );
-  await applyConfig(database, config).finally(() => database.close());
-  console.log(`The config is applied (${contents(config)}).`);
-}
 
 const program = new Command('signoff')
   .version(VERSION)
@@ -47,22 +35,25 @@ program
   .option('--host <h>', 'the address to listen on (default: 127.0.0.1)')
   .option('--watch', 'reload the config folder when it changes')
   .option('--no-apply', 'serve what the database holds, and do not apply the folder to it')
-  .action(serve);
+  .action(async (options: ServeOptions) => {
+    const embedded = await headStart(options.data);
+    await (await import('./serve.js')).serve(options, embedded);
+  });
 program
   .command('check')
   .description('validate the config, with no database and no secrets')
   .addOption(configOption)
-  .action(check);
+  .action(async (options) => (await import('./folder-commands.js')).check(options));
 program
   .command('apply')
   .description('apply the config to the database, and exit')
   .addOption(configOption)
   .addOption(dataOption)
-  .action(apply);
+  .action(async (options) => (await import('./folder-commands.js')).apply(options));
 
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(error instanceof ConfigError || error instanceof StartError ? error.message : error);
+  console.error(error instanceof StartError ? error.message : error);
   process.exit(1);
 }

@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { Config } from '../config/load.js';
 import { loadSpec } from '../config/spec.js';
+import type { Database } from '../db/database.js';
 import { type ConfigOptions, createLogger, readConfig } from './setup.js';
 import { type Signoff, startSignoff } from './signoff.js';
 
@@ -16,11 +17,18 @@ export interface ServeOptions extends ConfigOptions {
   watch?: boolean;
 }
 
-export async function serve(options: ServeOptions): Promise<void> {
+export async function serve(options: ServeOptions, embedded?: Database): Promise<void> {
   const spec = await loadSpec();
   const config = await readConfig(spec, options);
   const logger = createLogger(config.settings.logLevel);
-  const signoff = await startSignoff({ spec, config, data: options.data, apply: options.apply, logger });
+  const signoff = await startSignoff({
+    spec,
+    config,
+    data: options.data,
+    apply: options.apply,
+    logger,
+    embedded,
+  });
   if (options.watch) await watchFolder(config, () => readConfig(spec, options), signoff, logger);
   for (const signal of ['SIGINT', 'SIGTERM']) {
     process.once(signal, () => signoff.close().then(() => process.exit(0)));

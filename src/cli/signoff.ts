@@ -2,12 +2,13 @@ import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { Logger } from 'pino';
 import { Directory } from '../access/directory.js';
+import { StartError } from '../base/errors.js';
 import { Catalog } from '../catalog/catalog.js';
 import { Toolbox } from '../catalog/toolbox.js';
 import type { Config } from '../config/load.js';
 import type { Settings } from '../config/settings.js';
 import type { Spec } from '../config/spec.js';
-import { type Database, StartError } from '../db/database.js';
+import type { Database } from '../db/database.js';
 import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
 import { createApp } from '../http/app.js';
@@ -31,6 +32,8 @@ export interface Launch {
   config: Config;
   /** The folder of the embedded database. */
   data: string;
+  /** That database, if it has been started already. */
+  embedded?: Database;
   apply: boolean;
   logger: Logger;
 }
@@ -66,12 +69,12 @@ export async function startSignoff(launch: Launch): Promise<Signoff> {
 
 /** The composition root: the one place that knows every part. */
 async function compose(
-  { spec, config, data, apply, logger }: Launch,
+  { spec, config, data, embedded, apply, logger }: Launch,
   undos: Undo[],
 ): Promise<Omit<Signoff, 'close'>> {
   const { settings } = config;
   const { limits } = settings;
-  const database = await openDatabase(settings.databaseUrl, data, logger);
+  const database = await openDatabase(settings.databaseUrl, data, logger, embedded);
   undos.push(() => database.close());
   const queue = await Queue.open(database, logger);
   undos.push(() => queue.close());

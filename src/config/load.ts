@@ -1,5 +1,6 @@
 import { readdirSync, statSync } from 'node:fs';
 import { resolve } from 'node:path';
+import { StartError } from '../base/errors.js';
 import { DEFAULT_LIMITS } from '../base/limits.js';
 import { packagePath } from '../base/package.js';
 import type { Person } from '../base/people.js';
@@ -30,7 +31,7 @@ export interface Config {
 }
 
 /** Everything that is wrong with a config, one problem a line. */
-export class ConfigError extends Error {
+export class ConfigError extends StartError {
   constructor(readonly problems: Problem[]) {
     super(problems.map(formatProblem).join('\n'));
   }

@@ -1,5 +1,5 @@
 import $RefParser, { type ParserOptions } from '@apidevtools/json-schema-ref-parser';
-import { parse } from 'yaml';
+import { load } from 'js-yaml';
 import type { Permission } from '../access/principal.js';
 import { packagePath } from '../base/package.js';
 import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
@@ -58,9 +58,9 @@ export type ConfigFile = (typeof CONFIG_FILES)[number];
 
 const METHODS = ['get', 'post', 'put', 'patch', 'delete'];
 
+// The spec needs no positions, and js-yaml reads it several times faster than the parser that keeps them.
 // Aliases are copied, because resolving a reference rewrites the object that holds it.
-const readYaml = ({ data }: { data: unknown }): object =>
-  JSON.parse(JSON.stringify(parse(String(data), { merge: true })));
+const readYaml = ({ data }: { data: unknown }): object => JSON.parse(JSON.stringify(load(String(data))));
 
 const OPTIONS: ParserOptions = { resolve: { http: false }, parse: { yaml: { parse: readYaml } } };
 

@@ -20,18 +20,20 @@ export interface Database extends Sql {
   close(): Promise<void>;
 }
 
-/** The database cannot be opened, for a reason that its operator can put right. */
-export class StartError extends Error {}
-
-/** Gives a driver's transaction an `afterCommit`. */
-export async function withCommitActions<T>(
-  transact: (work: (query: Sql['query']) => Promise<T>) => Promise<T>,
-  work: (tx: Sql) => Promise<T>,
-): Promise<T> {
+/** Runs `work` in a transaction on one connection. */
+export async function transact<T>(query: Sql['query'], work: (tx: Sql) => Promise<T>): Promise<T> {
   const actions: (() => void)[] = [];
-  const result = await transact((query) => work({ query, afterCommit: (action) => actions.push(action) }));
-  for (const action of actions) action();
-  return result;
+  await query('begin');
+  try {
+    const result = await work({ query, afterCommit: (action) => actions.push(action) });
+    await query('commit');
+    for (const action of actions) action();
+    return result;
+  } catch (error) {
+    // If this fails the connection is gone, and the transaction with it.
+    await query('rollback').catch(() => {});
+    throw error;
+  }
 }
 
 /** Serialises work across replicas until the transaction ends. */

@@ -1,57 +1,89 @@
-import { existsSync, mkdirSync, renameSync, rmSync } from 'node:fs';
-import { join } from 'node:path';
-import { setImmediate } from 'node:timers/promises';
-import { PGlite, type Transaction } from '@electric-sql/pglite';
-import { vector } from '@electric-sql/pglite-pgvector';
-import { type Database, type Sql, withCommitActions } from './database.js';
+import { mkdirSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
+import { Worker } from 'node:worker_threads';
+import { SignoffError } from '../base/errors.js';
+import { packagePath } from '../base/package.js';
+import { type Database, type Listener, type Sql, transact } from './database.js';
+import type { Answer, Question } from './embedded-thread.js';
 import { lockFolder } from './folder-lock.js';
 
+export function clusterIn(folder: string): string {
+  return resolve(folder, 'postgres');
+}
+
+/** Returns as soon as the folder is locked. The database starts meanwhile, and the first query waits for it. */
 export async function openEmbedded(folder: string): Promise<Database> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
   const unlock = await lockFolder(folder);
-  try {
-    return wrap(await openCluster(join(folder, 'postgres')), unlock);
-  } catch (error) {
-    await unlock();
-    throw error;
+  // Recompiling PostgreSQL with the optimising compiler costs more in start-up time and memory than it returns.
+  setFlagsFromString('--liftoff-only');
+  const script = packagePath('dist/src/db/embedded-thread.js');
+  return new Embedded(new Worker(script, { workerData: clusterIn(folder), execArgv: [] }), unlock);
+}
+
+/** PGlite, on a thread of its own: it never yields during a query, and would stall every socket and timer. */
+class Embedded implements Database {
+  readonly embedded = true;
+  private readonly listeners = new Map<string, Listener>();
+  private turn: Promise<unknown> = Promise.resolve();
+  private pending?: { resolve(rows: never[]): void; reject(error: Error): void };
+  private fault?: Error;
+
+  constructor(
+    private readonly thread: Worker,
+    private readonly unlock: () => Promise<void>,
+  ) {
+    thread.on('message', (answer: Answer) => {
+      if ('notification' in answer)
+        this.listeners.get(answer.notification[0])?.notified(answer.notification[1]);
+      else if ('rows' in answer) this.pending?.resolve(answer.rows as never[]);
+      else this.pending?.reject(new Error(answer.failure));
+    });
+    thread.on('error', (error) => {
+      this.fault = new SignoffError('unavailable', `The embedded database has stopped: ${error.message}`);
+      this.pending?.reject(this.fault);
+    });
   }
-}
 
-/** A new cluster is made beside its place and then moved there, so a crash never leaves half of one. */
-async function openCluster(path: string): Promise<PGlite> {
-  if (!existsSync(path)) {
-    const draft = `${path}.new`;
-    rmSync(draft, { recursive: true, force: true });
-    await (await PGlite.create(draft)).close();
-    renameSync(draft, path);
+  query<Row>(text: string, parameters?: unknown[]): Promise<Row[]> {
+    return this.inTurn(() => this.ask({ text, parameters }));
   }
-  return PGlite.create(path, { extensions: { vector } });
-}
 
-function queryOn(target: PGlite | Transaction): Sql['query'] {
-  return async <Row>(text: string, parameters?: unknown[]): Promise<Row[]> => {
-    // PGlite answers without ever yielding, so a run of queries would starve timers and sockets.
-    await setImmediate();
-    if (parameters?.length) return (await target.query<Row>(text, parameters)).rows;
-    return (await target.exec(text)).flatMap((result) => result.rows as Row[]);
-  };
-}
+  afterCommit(action: () => void): void {
+    action();
+  }
 
-function wrap(pglite: PGlite, unlock: () => Promise<void>): Database {
-  return {
-    embedded: true,
-    query: queryOn(pglite),
-    afterCommit: (action) => action(),
-    transaction: (work) =>
-      withCommitActions((inside) => pglite.transaction((tx) => inside(queryOn(tx))), work),
-    listen: async (channel, listener) => {
-      await pglite.listen(channel, listener.notified);
-    },
-    close: async () => {
-      // Waits for whatever holds the one connection.
-      await pglite.query('select 1');
-      await pglite.close();
-      await unlock();
-    },
-  };
+  transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T> {
+    return this.inTurn(() => transact((text, parameters) => this.ask({ text, parameters }), work));
+  }
+
+  async listen(channel: string, listener: Listener): Promise<void> {
+    this.listeners.set(channel, listener);
+    await this.query(`listen ${channel}`);
+  }
+
+  async close(): Promise<void> {
+    await this.inTurn(async () => {
+      if (!this.fault) await this.ask({});
+      this.fault = new SignoffError('unavailable', 'The server is shutting down.');
+    });
+    await this.thread.terminate();
+    await this.unlock();
+  }
+
+  /** There is one connection, so a query or a whole transaction waits for all before it. */
+  private inTurn<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.turn.then(work);
+    this.turn = result.catch(() => {});
+    return result;
+  }
+
+  private ask(question: Question): Promise<never[]> {
+    return new Promise((resolve, reject) => {
+      if (this.fault) return reject(this.fault);
+      this.pending = { resolve, reject };
+      this.thread.postMessage(question);
+    });
+  }
 }

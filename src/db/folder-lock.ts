@@ -6,11 +6,13 @@ import { createServer } from 'node:http';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { StartError } from './database.js';
+import { StartError } from '../base/errors.js';
 
 const HEARTBEAT_MS = 2000;
 const STALE_MS = 15_000;
 const PROBE_MS = 2000;
+/** The time that a holder stamps on its file when it lets go. */
+const RELEASED = 0;
 
 interface Holder {
   pid: number;
@@ -38,7 +40,7 @@ export async function lockFolder(folder: string): Promise<() => Promise<void>> {
     ).unref();
     return async () => {
       clearInterval(heartbeat);
-      await utimes(path, 0, 0);
+      await utimes(path, RELEASED, RELEASED);
       witness.close();
     };
   } catch (error) {
@@ -72,10 +74,11 @@ async function takeOver(folder: string, self: Holder): Promise<string> {
 }
 
 async function livingHolder(path: string): Promise<string | undefined> {
+  const touched = (): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? RELEASED;
+  const seen = touched();
+  if (seen === RELEASED) return undefined;
   const holder = readHolder(path);
   if (holder?.host === hostname()) return (await answers(holder)) ? `process ${holder.pid}` : undefined;
-  const touched = (): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-  const seen = touched();
   for (let waited = 0; Date.now() - seen < STALE_MS && waited < STALE_MS; waited += HEARTBEAT_MS / 4) {
     await sleep(HEARTBEAT_MS / 4);
     if (touched() > seen) return `a process on ${holder?.host ?? 'this machine'}`;

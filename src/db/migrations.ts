@@ -1,4 +1,5 @@
-import { type Database, lockFor, StartError } from './database.js';
+import { StartError } from '../base/errors.js';
+import { type Database, lockFor } from './database.js';
 
 /**
  * The data model. A process has immutable versions. A run points at one, and holds the engine's whole state;

@@ -1,8 +1,8 @@
 import pg from 'pg';
 import type { Logger } from 'pino';
-import { messageOf, SignoffError } from '../base/errors.js';
+import { messageOf, SignoffError, StartError } from '../base/errors.js';
 import { own } from '../base/values.js';
-import { type Database, type Listener, type Sql, StartError, withCommitActions } from './database.js';
+import { type Database, type Listener, type Sql, transact } from './database.js';
 
 const RECONNECT_MS = 500;
 const SSL_MODES: Record<string, string> = {
@@ -80,20 +80,7 @@ class Postgres implements Database {
   }
 
   transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T> {
-    const transact = (inside: (query: Sql['query']) => Promise<T>): Promise<T> =>
-      this.withClient(async (query) => {
-        await query('begin');
-        try {
-          const result = await inside(query);
-          await query('commit');
-          return result;
-        } catch (error) {
-          // If this fails the connection is gone, and the transaction with it.
-          await query('rollback').catch(() => {});
-          throw error;
-        }
-      });
-    return withCommitActions(transact, work);
+    return this.withClient((query) => transact(query, work));
   }
 
   private async withClient<T>(work: (query: Sql['query']) => Promise<T>): Promise<T> {

@@ -50,7 +50,9 @@ export class Queue {
       logger.warn({ cause: error.message }, 'the job queue failed, and will try again'),
     );
     await boss.start();
+    const existing = (await boss.getQueues()).map((queue) => queue.name);
     for (const [name, { batchSize: _, ...options }] of Object.entries(QUEUES)) {
+      if (existing.includes(name)) continue;
       // However long the server was down, a job that was due meanwhile must still be there.
       const kept = { retentionSeconds: 50 * YEAR_SECONDS, deleteAfterSeconds: 3600 };
       await boss.createQueue(name, { ...options, ...kept, retryDelay: 1, retryBackoff: true });

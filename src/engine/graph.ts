@@ -49,6 +49,8 @@ export interface NodeBase {
 /** Where repeated work gets its items: a list, or a number. */
 export interface Items {
   source: Expression;
+  /** `source` gives how many, not the items themselves. */
+  counted?: boolean;
   /** The name of the current item. */
   as?: string;
 }

@@ -32,14 +32,15 @@ export function assertFewEnough(machine: Machine, visit: Visit, count: number): 
   }
 }
 
-export function evaluateItems(machine: Machine, visit: Visit, { source }: Items): unknown[] {
+export function evaluateItems(machine: Machine, visit: Visit, { source, counted }: Items): unknown[] {
   const value = evaluate(source, machine.scopeAt(visit));
-  const count = Array.isArray(value) ? value.length : /^\d+$/.test(String(value)) ? Number(value) : undefined;
+  const length = Array.isArray(value) ? value.length : undefined;
+  const count = counted ? (/^\d+$/.test(String(value)) ? Number(value) : undefined) : length;
   if (count === undefined) {
     const repeats = `${machine.label(visit.node)} repeats over ${quote(textOf(source))}`;
     throw new SignoffError(
       'invalid_arguments',
-      `${repeats}, which must be a list or a count, not ${quote(value)}.`,
+      `${repeats}, which must be ${counted ? 'a whole number' : 'a list'}, not ${quote(value)}.`,
     );
   }
   assertFewEnough(machine, visit, count);

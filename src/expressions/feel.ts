@@ -71,6 +71,10 @@ function assertAllowed(node: SyntaxNode, textOf: (node: SyntaxNode | null) => st
   if (node.name === 'IterationContext' && (node.getChild('..') || textOf(node).match(/^\[.*\.\..*\]$/))) {
     throw new Error('loops over ranges are not allowed');
   }
+  // feelin reads `x in [1..5] and y` as `x in ([1..5] and y)`, which is never what was meant.
+  if (node.parent?.name.endsWith('PositiveUnaryTest') && /^(Con|Dis)junction$/.test(node.name)) {
+    throw new Error('put parentheses around the "in" test that comes before "and" or "or"');
+  }
   if (node.name !== 'FunctionInvocation') return;
   const name = textOf(node.firstChild);
   if (evaluate(name, {}).warnings.length > 0) throw new Error(`there is no function ${quote(name)}`);

@@ -1,4 +1,3 @@
-const segmenter = new Intl.Segmenter(undefined, { granularity: 'word' });
 const IDEOGRAPHS = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{2,}/gu;
 
 /**
@@ -8,6 +7,7 @@ const IDEOGRAPHS = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{2,}/g
  */
 export function wordsOf(text: string): string {
   const plain = text.normalize('NFKC').toLowerCase();
+  const segmenter = new Intl.Segmenter('und', { granularity: 'word' });
   const words = [...segmenter.segment(plain)].filter((part) => part.isWordLike).map((part) => part.segment);
   const pairs = [...plain.matchAll(IDEOGRAPHS)].flatMap(([run]) => {
     const characters = [...run];

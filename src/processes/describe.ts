@@ -1,5 +1,5 @@
 import { type Flow, type Graph, type Node, RESUBMIT, START, type TaskNode } from '../engine/graph.js';
-import { neededAfter, withNeeded } from '../engine/people/open-tasks.js';
+import { withNeeded } from '../engine/people/open-tasks.js';
 import { topologyOf } from '../engine/topology.js';
 import { textOf } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
@@ -19,8 +19,7 @@ export interface StepDescription {
 /** A graph in words that a model can plan with. */
 export function describeGraph(graph: Graph): { parameters: Fields; steps: StepDescription[] } {
   const topology = topologyOf(graph);
-  const given = ['run', 'starter', ...graph.initiators];
-  const needed = neededAfter(topology, START, Object.fromEntries(given.map((name) => [name, true])));
+  const known = ['run', 'starter', ...graph.initiators];
   const starts = topology.onward(START);
   const steps = graph.nodes
     .filter(({ id }) => id !== START && id !== RESUBMIT)
@@ -32,7 +31,7 @@ export function describeGraph(graph: Graph): { parameters: Fields; steps: StepDe
       ...(node.kind === 'gateway' && starts.includes(node.id) && { kind: 'start' }),
       next: topology.outgoing(node.id).map((flow) => ({ activityId: flow.to, condition: conditionOf(flow) })),
     }));
-  return { parameters: withNeeded(graph.parameters, needed), steps };
+  return { parameters: withNeeded(graph.parameters, topology, START, known), steps };
 }
 
 function conditionOf({ condition, decision, isDefault }: Flow): string | undefined {

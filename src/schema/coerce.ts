@@ -37,7 +37,8 @@ function coerce(schema: JsonSchema, value: unknown): unknown {
     return own(aliases, spelling) ?? (schema.enum?.includes(spelling) ? spelling : value);
   }
   const converted = convert(typesOf(schema), value);
-  if (Array.isArray(converted)) return converted.map((item) => coerce(schema.items ?? {}, item));
+  const { items } = schema;
+  if (Array.isArray(converted) && items) return converted.map((item) => coerce(items, item));
   return isValues(converted) && schema.type ? coerceValues(schema, converted) : converted;
 }
 

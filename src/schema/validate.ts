@@ -44,6 +44,8 @@ const ajv = new Ajv2020({
   strict: false,
   validateSchema: false,
   meta: false,
+  // The pass adds to the time to compile a schema, and most are used too seldom to repay it.
+  code: { optimize: false },
 });
 formats.default(ajv);
 for (const [name, { shape, read }] of Object.entries(FORMATS)) {

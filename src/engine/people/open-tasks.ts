@@ -1,8 +1,14 @@
-import { filterValues, own, unique, type Values } from '../../base/values.js';
-import { asText, type Expression, evaluateLeniently, unsetNames } from '../../expressions/expression.js';
-import type { Field, Fields } from '../../schema/fields.js';
+import { filterValues, groupBy, unique, type Values } from '../../base/values.js';
+import {
+  asText,
+  type Expression,
+  evaluateLeniently,
+  textOf,
+  unsetNames,
+} from '../../expressions/expression.js';
+import type { Fields } from '../../schema/fields.js';
 import type { OpenTask } from '../events.js';
-import type { Node, TaskNode } from '../graph.js';
+import type { Items, Node, TaskNode } from '../graph.js';
 import { COUNTERS } from '../items.js';
 import type { Machine } from '../machine.js';
 import { DECISION_NAMES } from '../refusal.js';
@@ -45,33 +51,46 @@ function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
 /** What to supply at a task: its form, and the unset variables that are read before the next task opens. */
 function fieldsOf(topology: Topology, node: TaskNode, names: Values): Fields {
   const quorum = node.countersign?.quorum;
-  const counted = quorum?.kind === 'condition' ? unsetNames(quorum.condition, names) : [];
-  const needed = [...counted, ...neededAfter(topology, node.id, names)].filter(
-    (name) => !COUNTERS.includes(name),
-  );
-  return filterValues(withNeeded(node.form, needed), (_, name) => !DECISION_NAMES.includes(name));
+  const counted = quorum?.kind === 'condition' ? [quorum.condition] : [];
+  const fields = withNeeded(node.form, topology, node.id, [...Object.keys(names), ...COUNTERS], counted);
+  return filterValues(fields, (_, name) => !DECISION_NAMES.includes(name));
 }
 
-/** A form, and beside it a field for each needed variable that it lacks. */
-export function withNeeded(form: Fields, needed: string[]): Fields {
-  const field: Field = { type: 'any', description: 'Not set yet. What follows reads it.' };
-  return {
-    ...form,
-    ...Object.fromEntries(needed.filter((name) => !own(form, name)).map((name) => [name, field])),
-  };
+/** A form, and beside it a field for each variable that is not `known` and is read on the way on from a node. */
+export function withNeeded(
+  form: Fields,
+  topology: Topology,
+  from: string,
+  known: string[],
+  also: Expression[] = [],
+): Fields {
+  const next = [...topology.withinReach(topology.onward(from))].map((id) => topology.node(id));
+  const passed = [from, ...next.map(({ id }) => id).filter((id) => topology.isPassage(id))];
+  const conditions = passed.flatMap((id) => topology.outgoing(id)).flatMap((flow) => flow.condition ?? []);
+  const read = [...also, ...conditions, ...next.flatMap((node) => readOnEntry(topology, node))];
+  const given = new Set([...known, ...Object.keys(form), ...next.flatMap(providedBy)]);
+  const needs = read.flatMap((expression) =>
+    unsetNames(expression, {}).map((name) => ({ name, expression })),
+  );
+  const lists = next
+    .map(itemsOf)
+    .filter((items) => !items?.counted)
+    .map((items) => items?.source);
+  const fields = { ...form };
+  for (const [name, readers] of groupBy(
+    needs.filter((need) => !given.has(need.name)),
+    (need) => need.name,
+  )) {
+    const uses = readers.map(({ expression }) =>
+      lists.includes(expression) ? 'a step repeats over it, as a list' : textOf(expression),
+    );
+    fields[name] = { type: 'any', description: `Not set yet, and read next: ${unique(uses).join('; ')}` };
+  }
+  return fields;
 }
 
-export function neededAfter(topology: Topology, id: string, names: Values): string[] {
-  const next = [...topology.withinReach(topology.onward(id))].map((other) => topology.node(other));
-  const passed = [topology.node(id), ...next.filter((other) => topology.isPassage(other.id))];
-  const conditions = passed
-    .flatMap((other) => topology.outgoing(other.id))
-    .flatMap((flow) => flow.condition ?? []);
-  const read = [...conditions, ...next.flatMap((other) => readOnEntry(topology, other))];
-  const provided = next.flatMap(providedBy);
-  return unique(read.flatMap((expression) => unsetNames(expression, names))).filter(
-    (name) => !provided.includes(name),
-  );
+function itemsOf(node: Node): Items | undefined {
+  return node.each?.items ?? (node.kind === 'task' ? node.countersign?.items : undefined);
 }
 
 function readOnEntry(topology: Topology, node: Node): Expression[] {
@@ -95,7 +114,7 @@ function readOnEntry(topology: Topology, node: Node): Expression[] {
 
 /** The names that a node defines itself, so that nobody needs to supply them. */
 function providedBy(node: Node): string[] {
-  const items = node.each?.items ?? (node.kind === 'task' ? node.countersign?.items : undefined);
+  const items = itemsOf(node);
   const outputs = node.kind === 'set' ? Object.keys(node.output ?? {}) : [];
   return [...outputs, ...Object.keys(node.input ?? {}), ...(items ? ['loopCounter', items.as ?? ''] : [])];
 }

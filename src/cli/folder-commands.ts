@@ -1,0 +1,25 @@
+import type { Config } from '../config/load.js';
+import { loadSpec } from '../config/spec.js';
+import { openDatabase } from '../db/open.js';
+import { applyConfig } from './apply.js';
+import { type ConfigOptions, createLogger, readConfig } from './setup.js';
+
+function contents({ tools, processes, people, documents }: Config): string {
+  return `tools: ${tools.size}, processes: ${processes.length}, users: ${people.length}, documents: ${documents.length}`;
+}
+
+export async function check(options: ConfigOptions): Promise<void> {
+  const config = await readConfig(await loadSpec(), options, { withoutSecrets: true });
+  console.log(`The config is valid (${contents(config)}).`);
+}
+
+export async function apply(options: ConfigOptions & { data: string }): Promise<void> {
+  const config = await readConfig(await loadSpec(), options);
+  const database = await openDatabase(
+    config.settings.databaseUrl,
+    options.data,
+    createLogger(config.settings.logLevel),
+  );
+  await applyConfig(database, config).finally(() => database.close());
+  console.log(`The config is applied (${contents(config)}).`);
+}
