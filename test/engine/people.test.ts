@@ -191,6 +191,12 @@ describe('countersign', () => {
     expect((await added()).agree('vote:x', 'vote:y').refuse('vote:extra').status).toBe('refused');
   });
 
+  test('signers must be a list, and the task before asks for one', async () => {
+    const run = await start('start > a > vote > end', { vote: countersign('who') });
+    expect(run.task('a').fields.who.description).toMatch(/as a list/);
+    expect(failure(() => run.submit('a', { who: 2 }))).toMatch(/must be a list, not 2/);
+  });
+
   test('more signers than the limit are refused by its name', async () => {
     const many = Array.from({ length: 1001 }, (_, index) => `u${index}`);
     await expect(voting({}, many)).rejects.toThrow(/limits.itemsPerStep/);

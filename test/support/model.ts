@@ -52,7 +52,10 @@ function contents(paths, nodes) {
   const elements = [...ids].map((id) => {
     const usual = id.startsWith('start') ? tag('startEvent') : id.startsWith('end') ? end : user(id);
     const fallback = flows.find((flow) => flow.from === id && flow.condition === 'else');
-    return (nodes[id] ?? usual)(id).replace(' id=', fallback ? ` default="${idOf(fallback)}" id=` : ' id=');
+    return (Object.hasOwn(nodes, id) ? nodes[id] : usual)(id).replace(
+      ' id=',
+      fallback ? ` default="${idOf(fallback)}" id=` : ' id=',
+    );
   });
   const drawn = flows.map((flow) => {
     const { from, to, condition } = flow;

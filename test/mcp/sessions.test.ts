@@ -1,0 +1,65 @@
+import { expect, test } from 'vitest';
+import { bpmn } from '../support/model.js';
+import { POSTGRES, serve } from '../support/server.js';
+
+const FILES = { 'people.yaml': { users: [{ id: 'sam' }] }, 'processes/p.bpmn': bpmn('start > a > end') };
+const hello = { protocolVersion: '2025-11-25', capabilities: {}, clientInfo: { name: 't', version: '1' } };
+const initialize = async (api) => ({
+  'Mcp-Session-Id': (await api.rpc('initialize', hello)).headers['mcp-session-id'],
+});
+
+async function openSse(api) {
+  const stream = await api.open('GET', '/mcp/sse');
+  await expect.poll(() => stream.text).toContain('\n\n');
+  return { stream, path: stream.text.match(/data: (.*)/)[1] };
+}
+
+test('a session outlives a restart', async () => {
+  const first = await serve(FILES);
+  const session = await initialize(first.api);
+  await first.close();
+  const { api } = await serve(FILES, { store: first.store });
+  expect((await api.rpc('ping', {}, session)).body.result).toEqual({});
+});
+
+test('a session and a stream belong to the key that opened them, and a key has only so many', async () => {
+  const { api } = await serve({
+    ...FILES,
+    'server.yaml': { limits: { sessionsPerKey: 2 }, mcp: { keepAliveSeconds: 0.1 } },
+  });
+  const sam = await api.account('sam');
+  const [session, { stream, path }] = [await initialize(sam), await openSse(sam)];
+  expect((await api.rpc('ping', {}, session)).status).toBe(403);
+  expect((await api.send('POST', path, { jsonrpc: '2.0', id: 1, method: 'ping' })).status).toBe(403);
+  expect(await sam.rpc('initialize', hello)).toMatchObject({
+    status: 429,
+    text: expect.stringContaining('limits.sessionsPerKey'),
+  });
+
+  await api.send('DELETE', `/api/keys/${sam.id}`);
+  await stream.ended;
+  const pinned = api.with(await initialize(api.with({ 'X-Signoff-User': 'sam' })));
+  expect((await pinned.tool('get_running_tasks', { userId: 'other' })).error.code).toBe('forbidden');
+});
+
+test.skipIf(!POSTGRES)(
+  'any replica serves a session, and relays an answer to the one that holds the stream',
+  async () => {
+    const one = await serve(FILES);
+    const two = await serve(FILES, { store: one.store });
+    expect((await two.api.rpc('ping', {}, await initialize(one.api))).status).toBe(200);
+
+    const { stream, path } = await openSse(one.api);
+    expect((await two.api.send('POST', path, { jsonrpc: '2.0', id: 7, method: 'tools/list' })).status).toBe(
+      202,
+    );
+    await expect.poll(() => stream.text).toMatch(/search_knowledge_base.*\n\n$/);
+    expect(stream.text.length).toBeGreaterThan(8000);
+
+    await one.database.query(
+      `select pg_terminate_backend(pid) from pg_stat_activity where datname = current_database() and query like 'listen%'`,
+    );
+    await two.api.send('POST', path, { jsonrpc: '2.0', id: 'missed', method: 'ping' });
+    await expect.poll(() => stream.text).toContain('"missed"');
+  },
+);

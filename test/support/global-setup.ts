@@ -1,0 +1,25 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { openDatabase } from '../../src/db/open.js';
+import { Queue } from '../../src/db/queue.js';
+
+/** Makes one folder for all that the tests write, and in it an embedded database for them to clone. */
+export default async function setup({ provide }) {
+  const root = mkdtempSync(join(tmpdir(), 'signoff-test-'));
+  const logger = pino({ level: 'silent' });
+  const database = await openDatabase(undefined, join(root, 'prepared'), logger);
+  await (await Queue.open(database, logger)).close();
+  await database.close();
+  provide('root', root);
+
+  const { DATABASE_URL, BPMN_CORPUS } = process.env;
+  console.log(
+    DATABASE_URL
+      ? 'Testing on PostgreSQL.'
+      : 'Testing on PGlite. Set DATABASE_URL to test on PostgreSQL, and to run the replica tests.',
+  );
+  if (!BPMN_CORPUS) console.log('Skipping the tests on public BPMN files. Set BPMN_CORPUS to their folder.');
+  return () => rmSync(root, { recursive: true, force: true });
+}

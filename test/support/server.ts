@@ -1,0 +1,86 @@
+import { spawn } from 'node:child_process';
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { cpSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import pg from 'pg';
+import { pino } from 'pino';
+import { afterAll, inject } from 'vitest';
+import { packagePath } from '../../src/base/package.js';
+import { startSignoff } from '../../src/cli/signoff.js';
+import { loadConfig } from '../../src/config/load.js';
+import { loadSpec } from '../../src/config/spec.js';
+import { Api } from './api.js';
+import { folderOf } from './files.js';
+
+export const ADMIN_KEY = 'the-administrator-key';
+export const POSTGRES = process.env.DATABASE_URL;
+export const spec = await loadSpec();
+
+const cleanups = [];
+export const cleanUp = (action) => cleanups.push(action);
+afterAll(async () => {
+  for (const action of cleanups.splice(0).reverse()) await action();
+});
+
+export async function onPostgres(statement) {
+  const client = new pg.Client(POSTGRES);
+  await client.connect();
+  await client.query(statement).finally(() => client.end());
+}
+
+/** An empty database: on the server that DATABASE_URL names, or else embedded. */
+export async function newStore({ embedded = !POSTGRES } = {}) {
+  const data = folderOf();
+  cleanUp(() => rmSync(data, { recursive: true, force: true }));
+  if (embedded) {
+    cpSync(join(inject('root'), 'prepared'), data, { recursive: true, preserveTimestamps: true });
+    return { data, env: {} };
+  }
+  const name = `signoff_test_${randomUUID().replaceAll('-', '')}`;
+  await onPostgres(`create database ${name}`);
+  cleanUp(() => onPostgres(`drop database ${name} with (force)`));
+  return { data, name, env: { DATABASE_URL: new URL(`/${name}`, POSTGRES).href } };
+}
+
+const ENV = { MCP_API_KEY: ADMIN_KEY, RATELIMIT_PERMITLIMIT: '0', PORT: '0' };
+
+/** A server in this process, on a config folder or on the files of one. */
+export async function serve(files = {}, { env = {}, store, apply = true } = {}) {
+  const folder = typeof files === 'string' ? files : folderOf(files);
+  const held = store ?? (await newStore());
+  const read = () => loadConfig(folder, spec, { env: { ...ENV, ...held.env, ...env } });
+  const logs = [];
+  const logger = pino({ level: 'debug' }, { write: (line) => logs.push(line) });
+  const signoff = await startSignoff({ spec, config: await read(), data: held.data, apply, logger });
+  cleanUp(signoff.close);
+  const api = new Api(signoff.url, { 'X-Api-Key': ADMIN_KEY });
+  return { ...signoff, api, folder, logs, store: held, reload: async () => signoff.reload(await read()) };
+}
+
+/** The built command, as a process of its own. */
+export function run(args, { env = {}, cwd = folderOf() } = {}) {
+  const child = spawn(process.execPath, [packagePath('dist/src/cli/main.js'), ...args], { cwd, env });
+  const command = { child, output: '', exited: once(child, 'close').then(([code]) => code) };
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on('data', (chunk) => {
+      command.output += chunk;
+    });
+  }
+  command.kill = (signal = 'SIGKILL') => child.kill(signal) && command.exited;
+  cleanUp(() => command.kill());
+  return command;
+}
+
+export async function spawnServer(folder, store, { args = [], env = {}, cwd } = {}) {
+  const config = folder ? ['--config', folder] : [];
+  const command = run(['serve', ...config, '--data', store.data, ...args], {
+    env: { ...ENV, ...store.env, ...env },
+    cwd,
+  });
+  const url = await new Promise((resolve, reject) => {
+    command.child.stdout.once('data', (chunk) => resolve(String(chunk).match(/listening on (\S+)/)[1]));
+    command.exited.then(() => reject(new Error(command.output)));
+  });
+  return Object.assign(command, { url, api: new Api(url, { 'X-Api-Key': ADMIN_KEY }) });
+}
