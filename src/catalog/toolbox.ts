@@ -48,7 +48,7 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
       (_, name) => name !== 'toolCallId' || !!own(tool.input.properties, name),
     );
     const input = readInput(tool.input, given, catalog.nesting);
-    const passed = filterValues(input, (_, name) => !!own(operation.input.properties, name));
+    const passed = filterValues(input, (_, name) => tool.passed.includes(name));
     if (!tool.result && Object.keys(tool.with).length === 0)
       return catalog.invoke(operation.name, passed, principal);
 

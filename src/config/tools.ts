@@ -3,7 +3,7 @@ import type { Place } from '../base/problems.js';
 import { filterValues, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Mapping } from '../engine/graph.js';
-import type { Expression } from '../expressions/expression.js';
+import { type Expression, readsOf } from '../expressions/expression.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
 import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
 import { checkFields, mappingAt } from '../steps/values.js';
@@ -30,6 +30,8 @@ export interface Tool extends Omit<Operation, 'permissions'> {
   operation: Operation;
   permission?: Permission;
   with: Mapping;
+  /** The arguments that reach the operation under their own name. */
+  passed: string[];
   result?: Mapping;
 }
 
@@ -75,7 +77,15 @@ function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefin
     entry.parameters && checkFields(entry.parameters, place.at('parameters')),
   );
   const known = { input: Object.keys(input.properties), caller: ['userId', 'roles'] };
-  checkInput(operation, fixed, place.at('with'), known.input);
+  // A parameter that `with` puts somewhere else only happens to share its name with an input.
+  const moved = readsOf({ kind: 'map', entries: fixed }).paths.filter(([name]) => name === 'input');
+  const isMoved = (name: string): boolean =>
+    !!own(entry.parameters, name) && !KEPT_ARGUMENTS.includes(name) && moved.some(([, key]) => key === name);
+  const passed = known.input.filter(
+    (name) =>
+      own(operation.input.properties, name) && (operation.input.required.includes(name) || !isMoved(name)),
+  );
+  checkInput(operation, fixed, place.at('with'), passed);
   checkNames({ kind: 'map', entries: fixed }, known, place.at('with'));
   const returned = Object.keys(operation.output.properties ?? {});
   if (result)
@@ -91,6 +101,7 @@ function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefin
     operation,
     permission: entry.permission,
     with: fixed,
+    passed,
     result,
   };
 }
@@ -99,6 +110,8 @@ function inputOf({ input }: Operation, fixed: Mapping, parameters: Fields | unde
   const isOffered = (name: string): boolean =>
     !own(fixed, name) && (!parameters || KEPT_ARGUMENTS.includes(name));
   const declared = fieldsSchema(parameters ?? {});
+  const acting = input.properties.userId?.['x-acting-user'];
+  if (acting && declared.properties.userId) declared.properties.userId['x-acting-user'] = acting;
   const inherited = filterValues(
     input.properties,
     (_, name) => isOffered(name) && !own(declared.properties, name),

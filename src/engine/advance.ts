@@ -1,11 +1,11 @@
 import { filterValues, mapValues, type Values } from '../base/values.js';
-import { evaluate, evaluateLeniently, unsetNames } from '../expressions/expression.js';
+import { evaluate, evaluateLeniently, readsOf, unsetNames } from '../expressions/expression.js';
 import { escapedFork } from './escapes.js';
 import type { Flow, Node } from './graph.js';
 import { openLoop } from './loops.js';
 import type { Machine, Move } from './machine.js';
 import { openNode } from './nodes/index.js';
-import { endRefused, mayBeHandled, refusedAt } from './refusal.js';
+import { DECISION_NAMES, endRefused, mayBeHandled, refusedAt } from './refusal.js';
 import { route } from './routing.js';
 import { settle } from './settle.js';
 import type { Arrival, Token, Visit } from './state.js';
@@ -68,9 +68,23 @@ function open(machine: Machine, visit: Visit): void {
   if (node.kind === 'catch' || !visit.waits) armBoundaries(machine, visit);
 }
 
-function finish(machine: Machine, visit: Visit, token: Token, names: Values = {}): void {
+/** After a refusal only the outputs that copy the decision are set. One that is false can then route it. */
+function withMappedDecision(machine: Machine, visit: Visit, token: Token): Token {
+  const { output } = machine.nodeOf(visit);
+  if (!output || !token.refusal) return token;
+  const copies = filterValues(output, (expression) =>
+    readsOf(expression).names.some((name) => DECISION_NAMES.includes(name)),
+  );
+  const values = applyMapping(copies, machine.scopeAt(visit, token));
+  write(machine, values, visit);
+  const falseFields = Object.keys(values).filter((name) => values[name] === false);
+  return refusedAt(token.refusal.node, [...token.refusal.falseFields, ...falseFields]);
+}
+
+function finish(machine: Machine, visit: Visit, arriving: Token, names: Values = {}): void {
   const node = machine.nodeOf(visit);
   const isWholeLoop = node.each && visit.index === undefined;
+  const token = withMappedDecision(machine, visit, arriving);
   if (node.output && !isWholeLoop && !token.refusal) {
     const scope = machine.scopeAt(visit, token, names);
     // Reading an unset name as null here would let a later condition be quietly false.

@@ -1,5 +1,6 @@
 import type { Values } from '../base/values.js';
 import type { Decision } from './graph.js';
+import type { Outcome } from './state.js';
 
 export interface Actor {
   userId: string;
@@ -20,11 +21,10 @@ export interface OnTask {
   comment?: string;
 }
 
-export interface ChildResult {
-  status: 'success' | 'refused' | 'failed' | 'cancelled';
-  decision?: Decision;
-  errorCode?: string;
+export interface ChildResult extends Outcome {
   variables: Values;
+  /** The variables that a person supplied unasked. They never replace one that the parent has. */
+  unasked?: string[];
 }
 
 /** News from a worker. Nobody waits for the answer, so a failure to apply it becomes an incident. */

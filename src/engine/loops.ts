@@ -1,5 +1,6 @@
+import { unique } from '../base/values.js';
 import { holds, readsOf } from '../expressions/expression.js';
-import type { Each } from './graph.js';
+import type { Each, Node, TaskNode } from './graph.js';
 import { COUNTERS, counters, evaluateItems, itemLocals } from './items.js';
 import type { Machine } from './machine.js';
 import { mergeTokens, refusedAt } from './refusal.js';
@@ -11,8 +12,11 @@ import { consume } from './waits.js';
 /** A loop is a scope whose visits are its items. One that is reopened still holds them. */
 export function openLoop(machine: Machine, loop: Visit, each: Each): void {
   if (loop.items) return;
-  const items = evaluateItems(machine, loop, each.items);
-  const isEmptyVote = items.length === 0 && assignsByItem(machine, loop, each);
+  const listed = evaluateItems(machine, loop, each.items);
+  const arePeople = namesPeople(machine, loop, each);
+  // Under a completion condition the items are votes, and one person has one.
+  const items = arePeople && each.until ? unique(listed) : listed;
+  const isEmptyVote = items.length === 0 && (arePeople || mayAskPeople(machine, loop, each));
   if (isEmptyVote || (items.length > 0 && isOutOfReach(machine, loop, each, items.length, items.length))) {
     const remedy = 'Correct the variables and call retry_run.';
     const message = `${machine.label(loop.node)} cannot be decided with ${items.length} in its list. ${remedy}`;
@@ -24,13 +28,24 @@ export function openLoop(machine: Machine, loop: Visit, each: Each): void {
   for (const index of starting.keys()) startItem(machine, loop, each, index, loop.id, loop.token);
 }
 
+/** The human tasks that a loop repeats: itself, or those at any depth inside it. */
+function tasksOf({ topology }: Machine, loop: Visit): TaskNode[] {
+  const isInside = ({ id, parent }: Node): boolean =>
+    id === loop.node || (parent !== undefined && isInside(topology.node(parent)));
+  return topology.graph.nodes
+    .filter((node) => node.kind === 'task')
+    .filter((node) => node.taskKind !== 'external' && isInside(node));
+}
+
 /** Whether the items are people who each get a task, so that an empty list would pass with nobody asked. */
-function assignsByItem(machine: Machine, loop: Visit, { items }: Each): boolean {
-  const inside = machine.topology.graph.nodes.filter((node) => node.parent === loop.node);
-  const named = inside.flatMap((node) =>
-    node.kind === 'task' && node.by ? [...node.by.users, ...node.by.roles] : [],
-  );
+function namesPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
+  const named = tasksOf(machine, loop).flatMap(({ by }) => (by ? [...by.users, ...by.roles] : []));
   return named.some((expression) => readsOf(expression).names.includes(items.as ?? ''));
+}
+
+/** The items may be approvals too where they only count tasks, or go to a process that this one cannot see into. */
+function mayAskPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
+  return machine.nodeOf(loop).kind === 'child' || (!!items.counted && tasksOf(machine, loop).length > 0);
 }
 
 /** Whether a condition on the counters alone is false for every number of agreed items up to `most`. */

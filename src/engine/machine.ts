@@ -139,6 +139,9 @@ export class Machine {
     if (token.decision) {
       names.approved = token.decision === 'agreed';
       names.approvalStatus = token.decision;
+    } else if (token.undecided) {
+      delete names.approved;
+      delete names.approvalStatus;
     }
     return { names, now: this.context.now };
   }

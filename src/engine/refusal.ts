@@ -17,8 +17,9 @@ export function mergeTokens(tokens: Token[]): Token {
   const [first] = refusals;
   if (first) return refusedAt(first.node, unique(refusals.flatMap((refusal) => refusal.falseFields)));
   const decisions = tokens.flatMap((token) => token.decision ?? []);
-  if (decisions.length === 0) return {};
-  return { decision: decisions.includes('refused') ? 'refused' : 'agreed' };
+  if (decisions.length === 0) return tokens.some((token) => token.undecided) ? { undecided: true } : {};
+  const timedOut = tokens.find((token) => token.timedOut)?.timedOut;
+  return { decision: decisions.includes('refused') ? 'refused' : 'agreed', ...(timedOut && { timedOut }) };
 }
 
 export function endRefused(machine: Machine, token: Token): void {

@@ -89,5 +89,6 @@ function leaveScope(machine: Machine, scope: number, arrivals: Arrival[], token:
   }
   const last = arrivals.findLast((arrival) => arrival.token.decision === 'refused') ?? arrivals.at(-1);
   const node = token.refusal?.node ?? (last && machine.visit(last.from).node);
-  machine.end({ status: token.refusal ? 'refused' : 'success', node, decision: token.decision });
+  const status = token.refusal ? 'refused' : 'success';
+  machine.end({ status, node, decision: token.decision, ...(token.timedOut && { timedOut: true }) });
 }

@@ -47,6 +47,8 @@ export interface Outcome {
   node?: string;
   decision?: Decision;
   errorCode?: string;
+  /** The run came to its end by a timeout, which a join in its parent takes as a refusal. */
+  timedOut?: boolean;
 }
 
 export interface Token {
@@ -55,6 +57,8 @@ export interface Token {
   refusal?: { node: string; falseFields: string[] };
   /** The step whose timeout sent this token. A join takes it as a refusal. */
   timedOut?: string;
+  /** It comes from beside a step that is still open, so no variable may stand in for the decision. */
+  undecided?: boolean;
 }
 
 export interface Arrival {
@@ -150,6 +154,8 @@ export interface Write {
   userId?: string;
   name: string;
   value: unknown;
+  /** A person supplied it unasked: it was unset, and on no form. */
+  unasked?: boolean;
 }
 
 export interface Incident {

@@ -8,9 +8,9 @@ import { type Fields, fieldsSchema } from '../schema/fields.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import { assertValid } from '../schema/validate.js';
 import { type Mapping, RESUBMIT } from './graph.js';
-import { ancestorsOf, votersOf } from './lineage.js';
 import type { Machine } from './machine.js';
-import { ROOT, type Visit } from './state.js';
+import { isResubmitting } from './resubmitting.js';
+import { ROOT, type Visit, type Write } from './state.js';
 
 export function applyMapping(mapping: Mapping, scope: Scope): Values {
   return mapValues(mapping, (expression) => evaluateLeniently(expression, scope));
@@ -19,9 +19,18 @@ export function applyMapping(mapping: Mapping, scope: Scope): Values {
 export function write(machine: Machine, values: Values, visit?: Visit, userId?: string): void {
   for (const [name, value] of Object.entries(values)) {
     if (value === undefined || isDeepStrictEqual(own(machine.variables, name), value)) continue;
-    machine.state.writes.push({ visit: visit?.id ?? ROOT, node: visit?.node, userId, name, value });
+    const entry: Write = { visit: visit?.id ?? ROOT, node: visit?.node, userId, name, value };
+    if (userId && visit && isUnasked(machine, visit, name)) entry.unasked = true;
+    machine.state.writes.push(entry);
     machine.variables[name] = value;
   }
+}
+
+function isUnasked(machine: Machine, visit: Visit, name: string): boolean {
+  const node = machine.nodeOf(visit);
+  if (node.kind === 'task' && own(node.form, name)) return false;
+  const last = machine.state.writes.findLast((entry) => entry.name === name);
+  return !last || !!last.unasked;
 }
 
 const schemas = new WeakMap<Fields, JsonSchema>();
@@ -84,10 +93,12 @@ export function assertMayChange(
   }
   if (locked.length === 0) return;
   const current = locked.map((name) => `${name} is ${quote(own(machine.variables, name))}`).join(', ');
+  const remedy = locked.some((name) => cameFromParent(machine, name))
+    ? 'It comes from the run that called this one: to change it, cancel that run and start it again.'
+    : 'Or use reject_process, so that the starter can resubmit with a new value.';
   throw new SignoffError(
     'forbidden',
-    `${machine.label(visit.node)} may not change ${quoteAll(locked)} (${current}). Leave it out, or use ` +
-      'reject_process so that the starter can resubmit with a new value.',
+    `${machine.label(visit.node)} may not change ${quoteAll(locked)} (${current}). Leave it out. ${remedy}`,
     { variables: locked },
   );
 }
@@ -96,28 +107,4 @@ export function assertMayChange(
 function cameFromParent(machine: Machine, name: string): boolean {
   const { run, writes } = machine.state;
   return run.depth > 0 && writes.some((entry) => entry.name === name && entry.visit === ROOT);
-}
-
-/** The request is back with its starter, and everyone who has approved it will be asked again. */
-function isResubmitting(machine: Machine, visit: Visit, userId: string): boolean {
-  const { run, visits } = machine.state;
-  const again = visits.some((other) => other !== visit && other.node === visit.node && other.round?.first);
-  const returned = visit.node === RESUBMIT || visit.pass > 0 || again || visit.token.decision === 'refused';
-  if (userId !== run.startedBy || !visit.round || !returned) return false;
-
-  const { topology } = machine;
-  const earlier = ancestorsOf(machine, [visit]);
-  const ahead = topology.downstream(machine.enclosing(visit).flatMap(({ node }) => topology.onward(node)));
-  const askedAgain = (other: Visit): boolean =>
-    earlier.has(other) && machine.enclosing(other).some(({ node }) => node !== visit.node && ahead.has(node));
-  const approvals = visits.filter((other) => votersOf(other).some((voter) => voter !== userId));
-  const inFlight = [...machine.open].some((other) => machine.nodeOf(other).kind === 'child');
-  return !inFlight && approvals.every((other) => askedAgain(other) || wasCutOff(machine, other));
-}
-
-/** An approval on a branch that was cancelled counts for nothing. */
-function wasCutOff(machine: Machine, visit: Visit): boolean {
-  const { arrivals } = machine.state;
-  const live = [...machine.open, ...arrivals.map((arrival) => machine.visit(arrival.from))];
-  return !live.includes(visit) && !ancestorsOf(machine, live).has(visit);
 }

@@ -42,13 +42,16 @@ export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
   }
   const boundary = node.kind === 'catch' ? node.boundary : undefined;
   if (boundary && !boundary.interrupting) return branchAside(machine, host, wait);
-  const timedOut = boundary && wait.at !== undefined;
-  return interrupt(
-    machine,
-    host,
-    node.id,
-    timedOut ? { decision: 'refused', timedOut: host.node } : host.token,
-  );
+  return interrupt(machine, host, node.id, boundary ? tokenOnCutting(machine, host, wait) : host.token);
+}
+
+/** Nobody has agreed at a step that is cut short, so the approval of the step before must not travel on. */
+function tokenOnCutting(machine: Machine, host: Visit, wait: Wait): Token {
+  if (wait.at !== undefined) return { decision: 'refused', timedOut: host.node };
+  const node = machine.nodeOf(host);
+  if (node.kind === 'task' && node.taskKind !== 'external') return { decision: 'refused' };
+  const mayHoldApproval = node.kind === 'scope' || node.kind === 'child';
+  return mayHoldApproval && host.token.decision !== 'refused' ? { undecided: true } : host.token;
 }
 
 function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
@@ -62,7 +65,7 @@ function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
     node: wait.node,
     scope: host.scope,
     causes: [host.id],
-    token: {},
+    token: { undecided: true },
     aside: true,
   });
   machine.finish(visit);

@@ -50,7 +50,7 @@ export function guard(database: Sql, { apiKey, rateLimit }: Settings): Middlewar
     try {
       ctx.state.principal = pinned(
         await authenticate(database, keyOf(ctx), apiKey),
-        ctx.get('X-Signoff-User'),
+        ctx.headers['x-signoff-user']?.toString(),
       );
     } finally {
       // A request with a bad key has no principal, and counts against its address.
@@ -64,13 +64,14 @@ function keyOf(ctx: HttpContext): string | undefined {
   return ctx.get('X-Api-Key') || ctx.get('Authorization').match(/^Bearer +(.+)$/i)?.[1];
 }
 
-function pinned(principal: Principal, header: string): Principal {
-  if (!header) return principal;
+/** An empty header comes from a host that meant to fix the user, and must not leave the choice to its model. */
+function pinned(principal: Principal, header: string | undefined): Principal {
+  if (header === undefined) return principal;
   const userId = unescapeText(Buffer.from(header, 'latin1').toString());
-  if (userId.length > LONGEST_ID || userId.includes('\0')) {
+  if (!userId || userId.length > LONGEST_ID || userId.includes('\0')) {
     throw new SignoffError(
       'invalid_arguments',
-      `X-Signoff-User must be a user id of at most ${LONGEST_ID} characters.`,
+      `X-Signoff-User must be a user id of 1 to ${LONGEST_ID} characters.`,
     );
   }
   return { ...actingAs(principal, userId), pinned: true };

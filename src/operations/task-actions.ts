@@ -1,6 +1,7 @@
 import type { Call } from '../catalog/catalog.js';
 import type { Sql } from '../db/database.js';
 import type { Command, OnTask } from '../engine/command.js';
+import { RESUBMIT } from '../engine/graph.js';
 import { childrenOf, type RunView, type StoredRun } from '../runs/run-rows.js';
 import { directionsOf } from './runs.js';
 import type { Area, Services } from './services.js';
@@ -69,6 +70,6 @@ export function taskActionHandlers({ runs }: Services): Area<Names> {
 /** The tickets of the child runs in which someone has acted, or outside work has been queued. */
 async function busyChildren(tx: Sql, parent: StoredRun): Promise<number[]> {
   const isBusy = ({ state }: StoredRun): boolean =>
-    state.visits.some((visit) => visit.actedBy || visit.reached);
+    state.visits.some((visit) => visit.actedBy || visit.reached || visit.node === RESUBMIT);
   return (await childrenOf(tx, parent.id)).filter(isBusy).flatMap((child) => child.parentTicket ?? []);
 }

@@ -41,7 +41,9 @@ export function signalJobsOf(
     if (taskId && event.task.dueAt !== undefined)
       jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, taskId } });
     if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
-      const child = { ...event.outcome, variables: variablesOf(state) };
+      const last = new Map(state.writes.map((write) => [write.name, write]));
+      const unasked = [...last.values()].filter((write) => write.unasked).map(({ name }) => name);
+      const child = { ...event.outcome, variables: variablesOf(state), unasked };
       jobs.push({
         data: {
           type: 'signal',

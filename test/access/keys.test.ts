@@ -121,6 +121,7 @@ test('X-Signoff-User fixes the user, whatever the model says, and the audit name
   const asChen = host.with({ 'X-Signoff-User': encodeURIComponent('小陈') });
   const args = { processCode: 'p', appInstanceId: 'pinned' };
   expect((await asChen.tool('start_process', { ...args, userId: 'sam' })).error.code).toBe('forbidden');
+  expect((await host.with({ 'X-Signoff-User': '' }).rpc('ping')).status).toBe(400);
   const run = await asChen.must('start_process', args);
   expect((await asChen.get(`/api/audit?runId=${run.runId}`)).data[0]).toMatchObject({
     userId: '小陈',

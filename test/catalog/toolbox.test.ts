@@ -21,13 +21,17 @@ tools:
     result:
       id: = result.processInstanceId
       given: = result.variables
+  - name: file_draft
+    operation: startProcess
+    parameters: { version: { type: integer }, userId: { type: string } }
+    with: { processCode: leave, appInstanceId: draft, variables: { draft: = input.version, by: = caller.userId } }
   - { name: start_leave, operation: startProcess, with: { processCode: leave }, permission: definitions.write }
 `,
 });
 const sam = await api.account('sam');
 
 test('a tool with parameters maps them in, and publishes only the keys that it maps out', async () => {
-  const { inputSchema, outputSchema } = (await sam.rpc('tools/list')).body.result.tools.at(-1);
+  const { inputSchema, outputSchema } = (await sam.rpc('tools/list')).body.result.tools.at(-2);
   expect(Object.keys(inputSchema.properties)).toEqual(['days', 'reference', 'note', 'userId', 'requestId']);
   expect(outputSchema.properties).toEqual({ id: { type: 'integer' }, given: {} });
   expect(await sam.must('request_leave', { days: 2, reference: 'a' })).toEqual({
@@ -58,4 +62,11 @@ test('a caller cannot override what with fixes, nor call without the permission 
   );
   expect((await sam.tool('start_leave', args)).error.code).toBe('forbidden');
   expect((await api.must('start_leave', args)).processCode).toBe('leave');
+});
+
+test('a parameter that with puts elsewhere is no input of the operation, and a declared userId is the caller', async () => {
+  expect(await api.must('file_draft', { version: 3, userId: 'sam' })).toMatchObject({
+    version: 1,
+    variables: { draft: 3, by: 'sam' },
+  });
 });

@@ -5,7 +5,7 @@ import type { ChildNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { refusedAt } from '../refusal.js';
 import type { Visit } from '../state.js';
-import { applyMapping, write } from '../variables.js';
+import { applyMapping, mayChange, write } from '../variables.js';
 import { failVisit } from './failure.js';
 
 export function openChild(machine: Machine, visit: Visit, node: ChildNode): void {
@@ -40,10 +40,11 @@ export function endChild(machine: Machine, visit: Visit, node: ChildNode, child:
     return;
   }
   const { initiators } = machine.topology.graph;
-  const taken = Object.entries(child.variables).filter(
-    ([name]) => node.takeAll && !initiators.includes(name),
-  );
+  const isKept = (name: string): boolean =>
+    initiators.includes(name) || (!!child.unasked?.includes(name) && !mayChange(machine, visit, {}, name));
+  const taken = Object.entries(child.variables).filter(([name]) => node.takeAll && !isKept(name));
   write(machine, Object.fromEntries(taken), visit);
-  const handled = child.decision ? { decision: child.decision } : visit.token;
+  const late = child.timedOut && { timedOut: node.id };
+  const handled = child.decision ? { decision: child.decision, ...late } : visit.token;
   machine.finish(visit, child.status === 'refused' ? refusedAt(node.id) : handled, child.variables);
 }

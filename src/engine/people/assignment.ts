@@ -2,7 +2,7 @@ import { SignoffError } from '../../base/errors.js';
 import { LONGEST_ID } from '../../base/limits.js';
 import { unique, type Values } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
-import { type Expression, evaluate, type Scope, textOf } from '../../expressions/expression.js';
+import { type Expression, evaluate, type Scope, textOf, unsetNames } from '../../expressions/expression.js';
 import type { Assignment, TaskNode } from '../graph.js';
 import { assertFewEnough, evaluateItems, itemLocals } from '../items.js';
 import { findAncestor } from '../lineage.js';
@@ -21,7 +21,9 @@ export function seatRound(machine: Machine, visit: Visit, node: TaskNode): Round
 
   const starter: Named = { users: [machine.state.run.startedBy], roles: [] };
   if (first && node.starterFirst) return round([starter], false);
-  const picked = machine.state.performers.findLast((entry) => entry.node === node.id)?.users;
+  const picked = machine.state.performers
+    .findLast((entry) => entry.node === node.id)
+    ?.users.filter((id) => first || !barsStarter || !starter.users.includes(id));
   const named = (locals?: Values): Named | undefined =>
     node.by ? resolve(machine, node.by, machine.scopeAt(visit, visit.token, locals)) : undefined;
 
@@ -33,6 +35,10 @@ export function seatRound(machine: Machine, visit: Visit, node: TaskNode): Round
     });
     return round(node.by && seats.some(isUnassigned) ? [] : onePerPerson(seats), true);
   }
+  // Whoever picks the signers does not pick how many the model demands.
+  const isCounted = items && unsetNames(items.source, machine.scopeAt(visit).names).length === 0;
+  if (picked && isCounted && picked.length < evaluateItems(machine, visit, items).length)
+    return round([], true);
   const people = named() ?? (picked && { users: picked, roles: [] });
   if (!people) return round([first ? starter : { users: [], roles: [] }], false);
   if (!node.countersign) return round(isUnassigned(people) ? [] : [people], false);

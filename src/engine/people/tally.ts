@@ -57,9 +57,9 @@ export function tally(machine: Machine, ballot: Ballot, last: Decision): Decisio
   if (!isMet(machine, ballot, agreed, last)) {
     return isInReach(machine, ballot, agreed, agreed + undecided) ? undefined : 'refused';
   }
-  if (agreed > 0 && added.some((seat) => !seat.vote)) return undefined;
   // A condition that a refusal makes true, such as `!approved`, is a veto.
-  return agreed > 0 ? last : 'refused';
+  if (agreed === 0 || (last === 'refused' && !isMet(machine, ballot, agreed))) return 'refused';
+  return added.some((seat) => !seat.vote) ? undefined : last;
 }
 
 /** Why a round cannot be decided by the people it names, if it cannot. */
@@ -67,7 +67,9 @@ export function shortage(machine: Machine, ballot: Ballot): string | undefined {
   const { node, round } = ballot;
   if (round.seats.length === 0) {
     const { startedBy } = machine.state.run;
-    return node.by?.manager ? `${quoteAll([startedBy])} has no manager` : 'its list of people is empty';
+    return node.by?.manager
+      ? `${quoteAll([startedBy])} has no manager`
+      : 'its list of people is empty or too short';
   }
   const waiting = round.seats.filter((seat) => !seat.vote && !seat.added);
   const assigned = waiting.filter((seat) => !isUnassigned(seat));

@@ -1,0 +1,56 @@
+import { RESUBMIT } from './graph.js';
+import { ancestorsOf, votersOf } from './lineage.js';
+import type { Machine } from './machine.js';
+import type { Visit } from './state.js';
+import { closure } from './topology.js';
+
+/** The request is back with its starter, and everyone who has approved it will be asked again. */
+export function isResubmitting(machine: Machine, visit: Visit, userId: string): boolean {
+  const { run, visits } = machine.state;
+  const again = visits.some((other) => other !== visit && other.node === visit.node && other.round?.first);
+  const returned = visit.node === RESUBMIT || visit.pass > 0 || again || visit.token.decision === 'refused';
+  if (userId !== run.startedBy || !visit.round || !returned) return false;
+
+  const { topology } = machine;
+  const earlier = ancestorsOf(machine, [visit]);
+  const ahead = topology.downstream(machine.enclosing(visit).flatMap(({ node }) => topology.onward(node)));
+  const askedAgain = (other: Visit): boolean =>
+    earlier.has(other) &&
+    machine.enclosing(other).some(({ node }) => node !== visit.node && ahead.has(node)) &&
+    !canBypass(machine, visit, other);
+  const approvals = visits.filter((other) => votersOf(other).some((voter) => voter !== userId));
+  const inFlight = [...machine.open].some((other) => machine.nodeOf(other).kind === 'child');
+  return !inFlight && approvals.every((other) => askedAgain(other) || wasCutOff(machine, other));
+}
+
+/**
+ * Whether the run could go on from `visit` to what an approval allows, and end, without returning to that
+ * approval or to the way that led to it. A step that only refusals reach may have a way out of its own.
+ */
+function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
+  const { topology, state } = machine;
+  const before = new Set([approval, ...ancestorsOf(machine, [approval])].map(({ node }) => node));
+  if (before.has(visit.node)) return false;
+  const reach = (from: string, stop?: string): string[] =>
+    [
+      ...closure(topology.onward(from), (id) =>
+        before.has(id) || id === stop
+          ? []
+          : [...topology.onward(id), ...topology.boundaries(id).map((b) => b.id)],
+      ),
+    ].filter((id) => !before.has(id) && id !== stop);
+  const isLast = (id: string): boolean => topology.onward(id).length === 0;
+  const isWork = (id: string): boolean => !topology.isPassage(id) && topology.node(id).kind !== 'end';
+  const isSidetrack = state.visits.every(
+    ({ node, token }) => node !== visit.node || token.decision === 'refused',
+  );
+  const allowed = new Set(reach(approval.node, isSidetrack ? visit.node : undefined));
+  return reach(visit.node).some((id) => allowed.has(id) && isWork(id) && [id, ...reach(id)].some(isLast));
+}
+
+/** An approval on a branch that was cancelled counts for nothing. */
+function wasCutOff(machine: Machine, visit: Visit): boolean {
+  const { arrivals } = machine.state;
+  const live = [...machine.open, ...arrivals.map((arrival) => machine.visit(arrival.from))];
+  return !live.includes(visit) && !ancestorsOf(machine, live).has(visit);
+}
