@@ -15,6 +15,8 @@ export type ErrorCode =
   | 'limit_exceeded'
   | 'method_not_allowed'
   | 'rate_limited'
+  | 'queue_paused'
+  | 'queue_full'
   | 'unavailable'
   | 'internal';
 

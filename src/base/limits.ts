@@ -7,11 +7,13 @@ export const DEFAULT_LIMITS = {
   bpmnBytes: 10 * MIB,
   yamlBytes: 2 * MIB,
   documentBytes: 50 * MIB,
+  uploadBytes: 50 * MIB,
   variablesBytes: MIB,
   itemsPerStep: 1000,
   nodesPerCommand: 10_000,
   nodesPerRun: 100_000,
   callDepth: 16,
+  questionsPerCall: 32,
   sessionsPerKey: 10_000,
 };
 

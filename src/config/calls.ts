@@ -2,7 +2,7 @@ import type { Place } from '../base/problems.js';
 import { own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Mapping } from '../engine/graph.js';
-import { type Expression, evaluateLeniently, readsOf } from '../expressions/expression.js';
+import { type Expression, evaluateLeniently } from '../expressions/expression.js';
 import { coerceValues } from '../schema/coerce.js';
 import { violations } from '../schema/validate.js';
 import type { Operation } from './spec.js';
@@ -47,28 +47,6 @@ function isFixed(expression: Expression): boolean {
   if (expression.kind === 'list') return expression.items.every(isFixed);
   if (expression.kind === 'map') return Object.values(expression.entries).every(isFixed);
   return expression.kind === 'literal';
-}
-
-/** Checks that expressions read only known names and, where a name's properties are known, only those. */
-export function checkNames(
-  expression: Expression,
-  known: Record<string, string[] | undefined>,
-  place: Place,
-): void {
-  if (expression.kind === 'map') {
-    for (const [key, entry] of Object.entries(expression.entries)) checkNames(entry, known, place.at(key));
-    return;
-  }
-  const { names, guarded, paths } = readsOf(expression);
-  for (const name of names.filter((read) => !Object.hasOwn(known, read) && !guarded.includes(read))) {
-    place.error(`The name ${quote(name)} is unknown here.${suggest(name, Object.keys(known))}`);
-  }
-  for (const [name, property] of paths) {
-    const properties = own(known, name);
-    if (properties && !properties.includes(property)) {
-      place.error(`${name} has no ${quote(property)}.${suggest(property, properties)}`);
-    }
-  }
 }
 
 /** Nothing that runs by itself may decide a task, or do what only an administrator may. */

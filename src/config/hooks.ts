@@ -1,8 +1,9 @@
 import type { Place } from '../base/problems.js';
 import type { Mapping } from '../engine/graph.js';
 import type { Source } from '../expressions/expression.js';
+import { checkNames } from '../steps/names.js';
 import { conditionAt, mappingAt } from '../steps/values.js';
-import { checkInput, checkNames, checkUnattended, operationAt } from './calls.js';
+import { checkInput, checkUnattended, operationAt } from './calls.js';
 import type { Settings } from './settings.js';
 import type { Spec } from './spec.js';
 

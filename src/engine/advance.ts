@@ -1,3 +1,4 @@
+import { SignoffError } from '../base/errors.js';
 import { filterValues, mapValues, type Values } from '../base/values.js';
 import { evaluate, evaluateLeniently, readsOf, unsetNames } from '../expressions/expression.js';
 import { escapedFork } from './escapes.js';
@@ -6,11 +7,12 @@ import { openLoop } from './loops.js';
 import type { Machine, Move } from './machine.js';
 import { openNode } from './nodes/index.js';
 import { DECISION_NAMES, endRefused, mayBeHandled, refusedAt } from './refusal.js';
+import { keep, resultOf, weigh } from './results.js';
 import { route } from './routing.js';
 import { settle } from './settle.js';
 import type { Arrival, Token, Visit } from './state.js';
 import { applyMapping, write } from './variables.js';
-import { armBoundaries } from './waits.js';
+import { armBoundaries, armTimeout } from './waits.js';
 
 /** Moves tokens until each one waits for something, or the run has ended. */
 export function advance(machine: Machine): void {
@@ -24,8 +26,22 @@ export function advance(machine: Machine): void {
 function perform(machine: Machine, move: Move): void {
   if (move.type === 'travel') travel(machine, move.flow, move.from, move.token);
   else if (move.type === 'enter') enter(machine, move);
-  else if (move.type === 'open') open(machine, move.visit);
-  else finish(machine, move.visit, move.token, move.names);
+  else if (move.type === 'open') attempt(machine, move.visit, () => open(machine, move.visit));
+  else attempt(machine, move.visit, () => finish(machine, move.visit, move.token, move.names));
+}
+
+/** In BPMN a fault refuses the command, whose caller can supply what is missing. In YAML it fails the step. */
+function attempt(machine: Machine, visit: Visit, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    const isStepsFault = error instanceof SignoffError && error.code !== 'limit_exceeded';
+    if (!isStepsFault || !machine.topology.graph.steps) throw error;
+    machine.fail(visit, {
+      code: error.code,
+      message: `${machine.label(visit.node)} failed: ${error.message}`,
+    });
+  }
 }
 
 function travel(machine: Machine, flow: Flow, from: Visit, token: Token): void {
@@ -54,11 +70,16 @@ function arrive(machine: Machine, arrival: Arrival, at: string): void {
 
 function enter(machine: Machine, { node, scope, causes, token }: Extract<Move, { type: 'enter' }>): void {
   if (token.refusal && !machine.topology.isPassage(node)) endRefused(machine, token);
-  else open(machine, machine.addVisit({ node, scope, causes, token }));
+  else perform(machine, { type: 'open', visit: machine.addVisit({ node, scope, causes, token }) });
 }
 
 function open(machine: Machine, visit: Visit): void {
   const node = machine.nodeOf(visit);
+  // A refusal on its way to ending the run, and a step that people have gone back to, need no slot.
+  if (machine.context.held && !visit.token.refusal && visit.pass === 0) {
+    visit.queued = true;
+    return;
+  }
   if (node.each && visit.index === undefined) {
     openLoop(machine, visit, node.each);
   } else {
@@ -66,6 +87,7 @@ function open(machine: Machine, visit: Visit): void {
     openNode(machine, visit, node.kind, node);
   }
   if (node.kind === 'catch' || !visit.waits) armBoundaries(machine, visit);
+  armTimeout(machine, visit);
 }
 
 /** After a refusal only the outputs that copy the decision are set. One that is false can then route it. */
@@ -95,13 +117,18 @@ function finish(machine: Machine, visit: Visit, arriving: Token, names: Values =
       visit,
     );
   }
+  const yields = node.yields && !isWholeLoop && node.kind !== 'gateway';
+  const result = yields ? resultOf(machine, visit, node, token, names) : undefined;
   machine.close(visit, 'done');
   if (visit.index === undefined) {
+    if (yields && node.yields) keep(machine, visit, node.yields, result);
     leave(machine, node, visit, token);
     return;
   }
   const collected = node.each?.collect?.value;
-  const value = collected && evaluateLeniently(collected, machine.scopeAt(visit, token, names));
+  const value = collected ? evaluateLeniently(collected, machine.scopeAt(visit, token, names)) : result;
+  const loop = machine.visit(visit.scope);
+  if (yields) loop.bytes = weigh(machine, result, loop.bytes);
   arrive(
     machine,
     { scope: visit.scope, from: visit.id, token, item: { index: visit.index, value } },
@@ -116,6 +143,7 @@ function leave(machine: Machine, node: Node, from: Visit, arriving: Token): void
     return;
   }
   const { flows, token } = taken;
+  if (node.kind === 'gateway' && node.yields) keep(machine, from, node.yields, { next: flows[0]?.name });
   const parked = { scope: from.scope, from: from.id, token };
   if (flows.length === 0) arrive(machine, parked, node.id);
   for (const flow of flows) {

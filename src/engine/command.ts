@@ -6,6 +6,8 @@ export interface Actor {
   userId: string;
   /** The key may act as others, so it may take a task that names nobody. */
   actsAsOthers: boolean;
+  /** A tool call with the key that started the run: the model, and not the person. */
+  isStartersModel?: boolean;
 }
 
 /** What a caller may say about where the run goes next. */
@@ -22,6 +24,8 @@ export interface OnTask {
 }
 
 export interface ChildResult extends Outcome {
+  processInstanceId?: number;
+  runId?: string;
   variables: Values;
   /** The variables that a person supplied unasked. They never replace one that the parent has. */
   unasked?: string[];
@@ -46,6 +50,7 @@ export type Command =
   | ({ type: 'message'; name: string; userId: string } & Directions)
   | ({ type: 'retry'; userId: string } & Directions)
   | { type: 'cancel'; userId?: string; comment?: string }
+  | { type: 'admit' }
   | Signal;
 
 export type CommandOf<T extends Command['type']> = Extract<Command, { type: T }>;

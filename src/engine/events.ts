@@ -1,5 +1,6 @@
 import type { Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
+import type { FileRecord } from '../schema/files.js';
 import type { Outcome } from './state.js';
 
 export type Action =
@@ -10,9 +11,10 @@ export interface OpenTask {
   number: number;
   activityId: string;
   activityName: string;
-  kind: 'user' | 'countersign' | 'external' | 'resubmit';
+  kind: 'user' | 'countersign' | 'external' | 'resubmit' | 'ask' | 'approve';
   title: string;
   details?: string;
+  files?: FileRecord[];
   users: string[];
   roles: string[];
   /** People who cannot take it through a role, or as an unassigned task. */
@@ -50,7 +52,7 @@ export type Event =
 export type Effect =
   | { type: 'timer'; ticket: number; at: number }
   | { type: 'call'; ticket: number; operation: string; input: Values; retry: number; key: string }
-  | { type: 'start_child'; ticket: number; processCode: string; variables: Values }
+  | { type: 'start_child'; ticket: number; processCode: string; projectId?: string; variables: Values }
   | { type: 'cancel_child'; ticket: number };
 
 /** Outside work that going back could not undo. */

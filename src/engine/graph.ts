@@ -18,7 +18,25 @@ export interface Graph {
   parameters: Fields;
   /** Variables that hold the starter's id, which callers cannot set. */
   initiators: string[];
+  /** Set when it was written as YAML steps. */
+  steps?: Steps;
 }
+
+/** YAML steps share no variables. Expressions see the parameters as `input`, and each step's result by its id. */
+export interface Steps {
+  /** The variable that holds each step's result. */
+  results: Record<string, string>;
+  /** The types of those names, where they are known. */
+  fields: Fields;
+  /** Set for an entrypoint of a project. */
+  entrypoint?: { id: string; title: string; timeoutMs: number };
+}
+
+/** What an answer to an `approve` holds. */
+export const APPROVAL_FORM: Fields = {
+  approved: { type: 'boolean', title: 'Approve', required: true },
+  comment: { type: 'string', title: 'Comment', max: 10_000 },
+};
 
 export type Decision = 'agreed' | 'refused';
 
@@ -30,6 +48,8 @@ export interface Flow {
   /** The flow is open only to this decision. */
   decision?: Decision;
   isDefault?: boolean;
+  /** What a `switch` yields when it takes this flow. */
+  name?: string;
 }
 
 export type Mapping = Record<string, Expression>;
@@ -44,6 +64,12 @@ export interface NodeBase {
   input?: Mapping;
   /** Variables to set when the step is done. Sees `result`. */
   output?: Mapping;
+  /** The variable that takes a YAML step's result. */
+  yields?: string;
+  /** On the catch of a YAML step, the variable that takes the error. */
+  catchesInto?: string;
+  /** The step fails if it is not done by then. */
+  timeout?: Expression;
 }
 
 /** Where repeated work gets its items: a list, or a number. */
@@ -103,9 +129,10 @@ export interface Countersign {
 
 export interface TaskNode extends NodeBase {
   kind: 'task';
-  taskKind: 'user' | 'external' | 'resubmit';
+  taskKind: 'user' | 'external' | 'resubmit' | 'ask' | 'approve';
   title: Expression;
   details?: Expression;
+  files?: Expression;
   form: Fields;
   by?: Assignment;
   /** As the first task of a run it is the starter's, whomever it names. */
@@ -114,6 +141,11 @@ export interface TaskNode extends NodeBase {
   countersign?: Countersign;
   /** An ISO 8601 duration or date. */
   due?: Expression;
+}
+
+/** A task of YAML steps, whose answer is its result. */
+export function isQuestion({ taskKind }: TaskNode): boolean {
+  return taskKind === 'ask' || taskKind === 'approve';
 }
 
 export type Trigger =
@@ -130,11 +162,16 @@ export interface CatchNode extends NodeBase {
 export interface ScopeNode extends NodeBase {
   kind: 'scope';
   entries: string[];
+  /** The steps of each branch of a `parallel`. */
+  branches?: Record<string, string[]>;
 }
 
 export interface ChildNode extends NodeBase {
   kind: 'child';
+  /** With `projectId`, the id of one of its entrypoints. */
   processCode: Expression;
+  projectId?: string;
+  retry?: number;
   variables: Mapping;
   passAll: boolean;
   takeAll: boolean;
@@ -147,13 +184,36 @@ export interface CallNode extends NodeBase {
   retry: number;
 }
 
-/** Does nothing but its `output`. */
+/** Does nothing but set its `output`, or yield its `value`. */
 export interface SetNode extends NodeBase {
   kind: 'set';
+  value?: Expression;
+}
+
+export interface FailNode extends NodeBase {
+  kind: 'fail';
+  errCode: Expression;
+  message: Expression;
+}
+
+/** The end of an entrypoint. */
+export interface ReturnNode extends NodeBase {
+  kind: 'return';
+  value: Expression;
 }
 
 export type Node =
-  GatewayNode | EndNode | RaceNode | TaskNode | CatchNode | ScopeNode | ChildNode | CallNode | SetNode;
+  | GatewayNode
+  | EndNode
+  | RaceNode
+  | TaskNode
+  | CatchNode
+  | ScopeNode
+  | ChildNode
+  | CallNode
+  | SetNode
+  | FailNode
+  | ReturnNode;
 
 export interface Draft extends Omit<Graph, 'format'> {
   entries: string[];

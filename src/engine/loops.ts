@@ -4,6 +4,7 @@ import type { Each, Node, TaskNode } from './graph.js';
 import { COUNTERS, counters, evaluateItems, itemLocals } from './items.js';
 import type { Machine } from './machine.js';
 import { mergeTokens, refusedAt } from './refusal.js';
+import { keep } from './results.js';
 import { exitScope } from './scopes.js';
 import type { Arrival, Token, Visit } from './state.js';
 import { write } from './variables.js';
@@ -45,6 +46,7 @@ function namesPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
 
 /** The items may be approvals too where they only count tasks, or go to a process that this one cannot see into. */
 function mayAskPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
+  if (machine.topology.graph.steps) return false;
   return machine.nodeOf(loop).kind === 'child' || (!!items.counted && tasksOf(machine, loop).length > 0);
 }
 
@@ -100,11 +102,11 @@ export function settleLoop(
   const missed = each.until && !met && agreed.length < total;
   const merged = total === 0 ? loop.token : mergeTokens(tokens);
   const exit = exitScope(machine, loop, waiting, missed ? refusedAt(loop.node) : merged);
-  if (each.collect) {
-    const values: unknown[] = Array(total).fill(null);
-    for (const { item } of ended) values[item?.index ?? 0] = item?.value ?? null;
-    write(machine, { [each.collect.into]: values }, exit);
-  }
+  const { yields } = machine.nodeOf(loop);
+  const values: unknown[] = Array(total).fill(null);
+  for (const { item } of ended) values[item?.index ?? 0] = item?.value ?? null;
+  if (each.collect) write(machine, { [each.collect.into]: values }, exit);
+  if (yields) keep(machine, exit, yields, values);
   return true;
 }
 

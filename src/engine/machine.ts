@@ -1,12 +1,22 @@
 import { overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { People } from '../base/people.js';
-import type { Values } from '../base/values.js';
+import { mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Scope } from '../expressions/expression.js';
+import type { FileRecord } from '../schema/files.js';
 import type { Effect, Event, StandingEffect } from './events.js';
 import type { Flow, Graph, Node } from './graph.js';
-import { type Outcome, ROOT, type State, type Token, type Visit, variablesOf } from './state.js';
+import {
+  type Failure,
+  inputOf,
+  type Outcome,
+  ROOT,
+  type State,
+  type Token,
+  type Visit,
+  variablesOf,
+} from './state.js';
 import { type Topology, topologyOf } from './topology.js';
 
 /** All that the engine knows of the world. */
@@ -14,7 +24,14 @@ export interface Context {
   now: number;
   people: People;
   limits: Limits;
+  /** The files that the command names, by id. */
+  files?: Map<string, FileRecord>;
+  /** The project's queue has no room for the run, so no step may begin. */
+  held?: boolean;
 }
+
+/** However many expressions one command evaluates, it holds the server no longer than this. */
+const EXPRESSIONS_MS = 3000;
 
 /** Work that a command has yet to do. A queue of these, not recursion, carries tokens through the graph. */
 export type Move =
@@ -40,6 +57,7 @@ export class Machine {
   open = new Set<Visit>();
   private byId = new Map<number, Visit>();
   private visited = 0;
+  private readonly budget = { ms: EXPRESSIONS_MS };
 
   constructor(
     graph: Graph,
@@ -98,6 +116,7 @@ export class Machine {
     if (closer) visit.closedBy = closer.id;
     delete visit.waits;
     delete visit.incident;
+    delete visit.failing;
     this.open.delete(visit);
   }
 
@@ -117,6 +136,16 @@ export class Machine {
     visit.incident = { code, message };
   }
 
+  /** Marks a YAML step as failed. What follows is settled once no token is moving, since it may cancel others. */
+  fail(visit: Visit, failure: Failure): void {
+    if (visit.ticket && this.nodeOf(visit).kind === 'child')
+      this.effects.push({ type: 'cancel_child', ticket: visit.ticket });
+    delete visit.ticket;
+    delete visit.waits;
+    Object.assign(visit, { status: 'open', incident: failure, failing: true });
+    this.open.add(visit);
+  }
+
   end(outcome: Outcome): void {
     for (const visit of this.open) this.close(visit, 'cancelled');
     this.moves.length = 0;
@@ -133,8 +162,17 @@ export class Machine {
   /** What an expression sees at a visit. */
   scopeAt(visit: Visit, token: Token = visit.token, extra: Values = {}): Scope {
     const { run } = this.state;
-    const names: Values = { run, starter: this.context.people.get(run.startedBy), ...this.variables };
+    const { steps, parameters } = this.topology.graph;
+    const shared = steps
+      ? {
+          ...mapValues(steps.results, (name) => own(this.variables, name) ?? null),
+          input: inputOf(parameters, this.variables),
+        }
+      : this.variables;
+    const names: Values = { run, starter: this.context.people.get(run.startedBy), ...shared };
     for (const { locals } of this.enclosing(visit).reverse()) Object.assign(names, locals);
+    const scope = { names, now: this.context.now, fields: steps?.fields, budget: this.budget };
+    if (steps) return scope;
     Object.assign(names, extra);
     if (token.decision) {
       names.approved = token.decision === 'agreed';
@@ -143,6 +181,6 @@ export class Machine {
       delete names.approved;
       delete names.approvalStatus;
     }
-    return { names, now: this.context.now };
+    return scope;
   }
 }

@@ -3,10 +3,11 @@ import { unique, type Values } from '../base/values.js';
 import { textOf } from '../expressions/expression.js';
 import type { OnTask } from './command.js';
 import { takeVariables, tokenAfter } from './commands/complete.js';
-import type { Decision, Graph, Node } from './graph.js';
+import { type Decision, type Graph, isQuestion, type Node } from './graph.js';
 import { type Context, Machine } from './machine.js';
 import { seatRound } from './people/assignment.js';
 import { eligibleFor, heldTask } from './people/seats.js';
+import { keep, resultOf } from './results.js';
 import { candidatesOf, type Route, route } from './routing.js';
 import type { State, Token, Visit } from './state.js';
 
@@ -40,8 +41,17 @@ export function previewNextSteps(
   const place = heldTask(machine, question.task, question.actor);
   const { userId } = question.actor;
   const decision = question.decision ?? 'agreed';
-  const falseFields = takeVariables(machine, place, decision, question.variables, userId);
-  place.seat.vote = { userId, decision, falseFields };
+  const falseFields = isQuestion(place.node)
+    ? []
+    : takeVariables(machine, place, decision, question.variables, userId);
+  place.seat.vote = { userId, decision, falseFields, values: question.variables };
+  if (place.node.yields && !place.node.each)
+    keep(
+      machine,
+      place.visit,
+      place.node.yields,
+      resultOf(machine, place.visit, place.node, { decision }, {}),
+    );
 
   const steps = new Map<string, NextStep>();
   const pending: Lead[] = [{ node: place.node, token: tokenAfter(place, decision, true), conditions: [] }];
@@ -56,7 +66,7 @@ export function previewNextSteps(
       const met = flow.condition ? [...conditions, textOf(flow.condition)] : conditions;
       if (passed.has(next.id)) continue;
       passed.add(next.id);
-      if (topology.isPassage(next.id))
+      if (topology.isPassage(next.id) || (next.kind === 'set' && next.id.endsWith(':skip')))
         pending.push({ node: next, token: taken?.token ?? token, conditions: met });
       else if (!taken?.token.refusal) steps.set(next.id, describe(machine, next, place.visit, met));
     }
@@ -68,9 +78,9 @@ function possibleRoute(machine: Machine, node: Node, visit: Visit, token: Token)
   try {
     return route(machine, node, visit, token);
   } catch (error) {
-    const undecided =
-      error instanceof SignoffError && ['missing_variable', 'route_required'].includes(error.code);
-    if (!undecided) throw error;
+    // In YAML a field that has not been supplied is null, and a condition on it cannot be evaluated.
+    const codes = ['missing_variable', 'route_required', machine.topology.graph.steps && 'invalid_arguments'];
+    if (!(error instanceof SignoffError && codes.includes(error.code))) throw error;
     const flows = candidatesOf(machine, node, token.decision);
     const free = error.code === 'route_required' ? flows.filter((flow) => !flow.condition) : flows;
     return { flows: free, token: { decision: token.decision } };

@@ -16,9 +16,11 @@ export interface Route {
 export function route(machine: Machine, node: Node, visit: Visit, token: Token): Route | undefined {
   const flows = machine.topology.outgoing(node.id);
   if (!isChoice(machine.topology, node)) return { flows, token };
+  // A step's `refused` is for its own refusal, not for one that was dealt with before it.
+  const decision = machine.topology.graph.steps ? undefined : token.decision;
   const taken = token.refusal
     ? routeRefusal(machine, node, visit, token)
-    : routePlainly(machine, node, machine.scopeAt(visit, token), token.decision);
+    : routePlainly(machine, node, machine.scopeAt(visit, token), decision);
   if (!taken) return undefined;
   assertChoiceStands(machine, flows, taken);
   const { refusal: _handled, timedOut, ...rest } = token;

@@ -1,4 +1,5 @@
 import { groupBy } from '../base/values.js';
+import { settleFailure } from './failures.js';
 import type { EndNode } from './graph.js';
 import { settleEscape, settleJoins } from './joins.js';
 import { settleLoop } from './loops.js';
@@ -14,6 +15,11 @@ import { catchError } from './waits.js';
  */
 export function settle(machine: Machine): boolean {
   const { arrivals } = machine.state;
+  const failed = [...machine.open].find((visit) => visit.failing);
+  if (failed) {
+    settleFailure(machine, failed);
+    return true;
+  }
   if (arrivals.some((arrival) => settleAbrupt(machine, arrival))) return true;
   const byScope = groupBy(arrivals, (arrival) => arrival.scope);
   const busy = new Set([...machine.open].map((visit) => visit.scope));
@@ -24,6 +30,7 @@ export function settle(machine: Machine): boolean {
 
 function holdsVisits(machine: Machine, visit: Visit): boolean {
   const { kind, each } = machine.nodeOf(visit);
+  if (visit.queued || visit.incident) return false;
   return each && visit.index === undefined ? !!visit.items : kind === 'scope';
 }
 

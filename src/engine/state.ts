@@ -1,4 +1,5 @@
-import type { Values } from '../base/values.js';
+import { mapValues, own, type Values } from '../base/values.js';
+import type { Fields } from '../schema/fields.js';
 import type { Signal } from './command.js';
 import type { Decision } from './graph.js';
 
@@ -28,6 +29,8 @@ export interface State {
   nodesVisited: number;
   /** Set while tokens wait at a join that nothing can reach any more. */
   deadlock?: Incident;
+  /** How long an entrypoint has worked, and while it does, since when and the ticket of its timeout. */
+  work?: { spentMs: number; since?: number; ticket?: number };
   outcome?: Outcome;
 }
 
@@ -43,12 +46,16 @@ export interface RunFacts {
 }
 
 export interface Outcome {
-  status: 'success' | 'refused' | 'failed' | 'cancelled';
+  status: 'success' | 'refused' | 'failed' | 'cancelled' | 'timed_out';
   node?: string;
   decision?: Decision;
   errorCode?: string;
   /** The run came to its end by a timeout, which a join in its parent takes as a refusal. */
   timedOut?: boolean;
+  /** What an entrypoint returns. */
+  output?: Values;
+  /** Why YAML steps failed. */
+  failure?: Failure;
 }
 
 export interface Token {
@@ -92,6 +99,8 @@ export interface Visit {
   pass: number;
   /** Names the outside work that the visit waits for. A result with another ticket is stale. */
   ticket?: number;
+  /** That work is a call, not a child run. */
+  calling?: boolean;
   locals?: Values;
   /** Set on the visit that holds a loop. */
   items?: unknown[];
@@ -106,6 +115,14 @@ export interface Visit {
   /** The outside work that was queued here: an operation, or a process. */
   reached?: string;
   incident?: Incident;
+  /** Its incident is a failure that a catch has yet to be found for. */
+  failing?: boolean;
+  /** It opens once its project's queue admits the run. */
+  queued?: boolean;
+  /** How often a failed child has been started again. */
+  retries?: number;
+  /** The size of what the items of a loop have yielded. */
+  bytes?: number;
 }
 
 /** A timer or message that an open visit listens for: its own, a boundary's, or that of a catch in a race. */
@@ -115,6 +132,8 @@ export interface Wait {
   message?: string;
   at?: number;
   repeat?: Repeat;
+  /** It is the step's own timeout. */
+  expires?: boolean;
 }
 
 export interface Repeat {
@@ -132,6 +151,8 @@ export interface Round {
   first: boolean;
   /** The starter may not come by a seat through a role or a hand-over. */
   barsStarter: boolean;
+  /** An `approve` that asks the starter to confirm their own run. */
+  confirms?: boolean;
   dueAt?: number;
 }
 
@@ -144,7 +165,7 @@ export interface Seat {
   added?: boolean;
   /** The number of the open task, or of the one that was voted on. */
   task?: number;
-  vote?: { userId: string; decision: Decision; falseFields: string[] };
+  vote?: { userId: string; decision: Decision; falseFields: string[]; values?: Values };
 }
 
 export interface Write {
@@ -158,17 +179,27 @@ export interface Write {
   unasked?: boolean;
 }
 
-export interface Incident {
+export interface Failure {
   code: string;
   message: string;
+  /** Set when the author wrote the failure. Only then is its message meant for the caller. */
+  errCode?: number | string;
+}
+
+export interface Incident extends Failure {
   /** What could not be applied, and a retry applies again. Without it a retry opens the step anew. */
   signal?: Signal;
 }
 
-export type RunStatus = Outcome['status'] | 'running' | 'waiting_for_input' | 'incident';
+export type RunStatus = Outcome['status'] | 'queued' | 'running' | 'waiting_for_input' | 'incident';
 
 export function variablesOf(state: State): Values {
   return Object.fromEntries(state.writes.map(({ name, value }) => [name, value]));
+}
+
+/** The parameters of YAML steps, with null for each that was left out. */
+export function inputOf(parameters: Fields, variables: Values): Values {
+  return mapValues(parameters, (_, name) => own(variables, name) ?? null);
 }
 
 export function holdsTicket(visit: Visit, ticket: number): boolean {
@@ -180,7 +211,16 @@ export function holdsTicket(visit: Visit, ticket: number): boolean {
 
 /** Whether a signal with this ticket would still be heard. */
 export function awaits(state: State, ticket: number): boolean {
-  return state.visits.some((visit) => holdsTicket(visit, ticket));
+  return state.work?.ticket === ticket || state.visits.some((visit) => holdsTicket(visit, ticket));
+}
+
+/** Whether a call is outstanding. That is what takes a slot of a project's queue, and counts as work. */
+export function isWorking(state: State): boolean {
+  return state.visits.some((visit) => visit.status === 'open' && visit.calling && !visit.incident);
+}
+
+export function isQueued(state: State): boolean {
+  return state.visits.some((visit) => visit.status === 'open' && visit.queued);
 }
 
 export function incidentsOf(state: State): (Incident & { node?: string })[] {
@@ -192,6 +232,7 @@ export function incidentsOf(state: State): (Incident & { node?: string })[] {
 export function statusOf(state: State): RunStatus {
   if (state.outcome) return state.outcome.status;
   if (incidentsOf(state).length > 0) return 'incident';
+  if (isQueued(state)) return 'queued';
   return state.visits.some((visit) => visit.status === 'open' && visit.round)
     ? 'waiting_for_input'
     : 'running';

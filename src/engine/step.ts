@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
-import { overLimit, SignoffError } from '../base/errors.js';
+import { SignoffError } from '../base/errors.js';
 import { advance } from './advance.js';
 import type { Command, CommandOf, Signal } from './command.js';
 import { complete } from './commands/complete.js';
 import { reject, sendBack } from './commands/go-back.js';
 import { addSigner, delegate, reassign } from './commands/hand-over.js';
-import { cancel, retry } from './commands/operate.js';
+import { admit, cancel, retry } from './commands/operate.js';
 import { applySignal, deliverMessage, holderOf } from './commands/signals.js';
 import { start } from './commands/start.js';
 import { withdraw } from './commands/withdraw.js';
@@ -13,7 +13,9 @@ import type { Effect, Event, OpenTask, StandingEffect } from './events.js';
 import type { Graph } from './graph.js';
 import { type Context, Machine } from './machine.js';
 import { openTasks } from './people/open-tasks.js';
+import { weigh } from './results.js';
 import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from './state.js';
+import { runWorkClock } from './work-clock.js';
 
 export interface Step {
   state: State;
@@ -38,6 +40,7 @@ const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Command
   message: deliverMessage,
   retry,
   cancel,
+  admit,
   timer: applySignal,
   result: applySignal,
   failure: applySignal,
@@ -67,12 +70,16 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
     const machine = new Machine(graph, state, context);
     const tasksBefore = openTasks(machine);
     work(machine);
+    runWorkClock(machine);
     return conclude(machine, state, tasksBefore, command);
   };
   try {
     return attempt((machine) => apply(machine, command.type, command));
   } catch (error) {
-    if (!(error instanceof SignoffError) || !('ticket' in command)) throw error;
+    if (!(error instanceof SignoffError)) throw error;
+    if (graph.steps?.entrypoint && error.code === 'limit_exceeded')
+      return attempt((machine) => overrun(machine, command.type, command, error));
+    if (!('ticket' in command)) throw error;
     return attempt((machine) => holdForRetry(machine, command, error));
   }
 }
@@ -81,11 +88,19 @@ function apply<Type extends Command['type']>(machine: Machine, type: Type, comma
   const lastWrite = machine.state.writes.at(-1);
   COMMANDS[type](machine, command);
   if (!machine.state.outcome) advance(machine);
-  const { variablesBytes } = machine.context.limits;
-  const wrote = machine.state.writes.at(-1) !== lastWrite;
-  if (wrote && Buffer.byteLength(JSON.stringify(machine.variables)) > variablesBytes) {
-    throw overLimit('variablesBytes', variablesBytes, "The size of the run's variables");
-  }
+  if (machine.state.writes.at(-1) !== lastWrite) weigh(machine, machine.variables);
+}
+
+/** An entrypoint whose steps go past a limit fails, and nothing catches that. Input past one is still refused. */
+function overrun<Type extends Command['type']>(
+  machine: Machine,
+  type: Type,
+  command: Commands[Type],
+  { code, message }: SignoffError,
+): void {
+  COMMANDS[type](machine, command);
+  weigh(machine, [machine.variables, 'variables' in command && command.variables]);
+  machine.end({ status: 'failed', errorCode: code, failure: { code, message } });
 }
 
 function holdForRetry(machine: Machine, signal: Signal, { code, message }: SignoffError): void {
@@ -113,6 +128,7 @@ function conclude(
   const awaited = new Set(
     [...machine.open].flatMap((visit) => [visit, ...(visit.waits ?? [])].map((w) => w.ticket)),
   );
+  awaited.add(state.work?.ticket);
   const effects = machine.effects.filter(({ type, ticket }) =>
     type === 'cancel_child' ? ticket <= before.sequence : awaited.has(ticket),
   );

@@ -5,6 +5,7 @@ import { quote, quoteAll } from '../base/wording.js';
 import { evaluateLeniently, type Scope } from '../expressions/expression.js';
 import { coerceValues } from '../schema/coerce.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
+import { mapFiles } from '../schema/files.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import { assertValid } from '../schema/validate.js';
 import { type Mapping, RESUBMIT } from './graph.js';
@@ -49,13 +50,35 @@ export function readForm(machine: Machine, form: Fields, given: Values = {}): Va
     (_, name) => Object.hasOwn(present, name) || own(machine.variables, name) === undefined,
   );
   if (Object.keys(form).length > 0) assertValid(formSchema(form), values, ['variables']);
-  const reserved = ['run', 'starter', ...machine.topology.graph.initiators];
+  const { steps, initiators } = machine.topology.graph;
+  const reserved = steps ? [] : ['run', 'starter', ...initiators];
   const taken = changedNames(machine, values).filter((name) => reserved.includes(name));
   if (taken.length > 0) {
     const message = `${quoteAll(taken)} is set by the server, and tells who started the run. Leave it out.`;
     throw new SignoffError('forbidden', message, { variables: taken });
   }
-  return values;
+  return withFiles(machine, form, values);
+}
+
+/** Puts the server's own record in place of each file's id. */
+export function withFiles({ context }: Machine, form: Fields, values: Values): Values {
+  return mapFiles(form, values, (given, path) => {
+    const { id } = Object(given);
+    const record = context.files?.get(id);
+    if (record) return record;
+    const message = `names ${quote(id)}, which is no file that you can use here. Upload it first, to this project.`;
+    throw new SignoffError('invalid_arguments', `${path} ${message}`, {
+      problems: [{ field: path, message }],
+    });
+  });
+}
+
+/** YAML steps take no variable but their parameters: any other could pose as the result of a step. */
+export function assertDeclared(form: Fields, given: Values = {}): void {
+  const names = mapValues(form, () => ({}));
+  const unknown = filterValues(given, (_, name) => !own(form, name));
+  if (Object.keys(unknown).length > 0)
+    assertValid({ properties: names, additionalProperties: false }, unknown, ['variables']);
 }
 
 export function assertFilled(form: Fields, names: Values): void {

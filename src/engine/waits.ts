@@ -17,7 +17,16 @@ export function listen(machine: Machine, visit: Visit, node: CatchNode): void {
   }
 }
 
-function setTimer(machine: Machine, visit: Visit, node: string, schedule: Schedule): void {
+/** A step's timeout covers all its items and retries. */
+export function armTimeout(machine: Machine, visit: Visit): void {
+  const { id, timeout } = machine.nodeOf(visit);
+  if (!timeout || visit.index !== undefined || visit.waits?.some((wait) => wait.expires)) return;
+  const { at } = readSchedule(evaluate(timeout, machine.scopeAt(visit)), machine.context.now);
+  visit.waits ??= [];
+  setTimer(machine, visit, id, { at, expires: true });
+}
+
+function setTimer(machine: Machine, visit: Visit, node: string, schedule: Schedule & Partial<Wait>): void {
   const ticket = machine.nextNumber();
   visit.waits?.push({ node, ticket, ...schedule });
   machine.effects.push({ type: 'timer', ticket, at: schedule.at });
@@ -37,7 +46,9 @@ export function armBoundaries(machine: Machine, visit: Visit): void {
 export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
   const node = machine.topology.node(wait.node);
   if (node.id === host.node) {
-    machine.finish(host);
+    if (wait.expires)
+      machine.fail(host, { code: 'timeout', message: `${machine.label(node.id)} timed out.` });
+    else machine.finish(host);
     return host;
   }
   const boundary = node.kind === 'catch' ? node.boundary : undefined;
@@ -107,17 +118,15 @@ export function consume(machine: Machine, consumer: Visit, arrivals: Arrival[]):
   consumer.consumed = [...(consumer.consumed ?? []), ...arrivals];
 }
 
-/** Hands an error to the innermost boundary that takes it. False when none does. */
-export function catchError(machine: Machine, source: Visit, code: string, token: Token): boolean {
+/** Hands an error to the innermost boundary that takes it, and returns the visit of that boundary. */
+export function catchError(machine: Machine, source: Visit, code: string, token: Token): Visit | undefined {
   for (const host of machine.enclosing(source).filter((visit) => visit.index === undefined)) {
     const catching = (wanted: string | undefined): CatchNode | undefined =>
       machine.topology
         .boundaries(host.node)
         .find(({ trigger }) => trigger.type === 'error' && trigger.code === wanted);
     const boundary = catching(code) ?? catching(undefined);
-    if (!boundary) continue;
-    interrupt(machine, host, boundary.id, token, source);
-    return true;
+    if (boundary) return interrupt(machine, host, boundary.id, token, source);
   }
-  return false;
+  return undefined;
 }

@@ -1,6 +1,7 @@
 import { messageOf, SignoffError } from '../base/errors.js';
 import { isValues, mapValues, own, unique, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
+import type { Fields } from '../schema/fields.js';
 import { analyseFeel, evaluateFeel } from './feel.js';
 import { analyseJuel, evaluateJuel } from './juel.js';
 import type { Reads } from './reads.js';
@@ -18,12 +19,18 @@ export interface Source {
   source: string;
   /** What the author typed, where `source` is a translation of it. */
   written?: string;
+  /** As a condition it may give null. */
+  nullIsFalse?: boolean;
 }
 
 export interface Scope {
   names: Values;
   /** Milliseconds since the epoch: the only clock that an expression can read. */
   now: number;
+  /** The types of names, where they have some. */
+  fields?: Fields;
+  /** The time left for all the expressions of one command. */
+  budget?: { ms: number };
 }
 
 const LANGUAGES = {
@@ -73,6 +80,7 @@ export function readsOf(expression: Expression): Reads {
   return {
     names: unique(all.flatMap((reads) => reads.names)),
     guarded: unique(all.flatMap((reads) => reads.guarded)),
+    free: unique(all.flatMap((reads) => reads.free)),
     paths: all.flatMap((reads) => reads.paths),
   };
 }
@@ -129,14 +137,29 @@ export function holds(condition: Source, scope: Scope): boolean {
   const value = run(condition, scope, true);
   if (value === true || value === 'true') return true;
   if (value === false || value === 'false') return false;
-  throw failure(condition, scope, `it gives ${quote(value)}, not true or false`);
+  if (value === null && condition.nullIsFalse) return false;
+  const hint =
+    value === null && scope.fields ? '. Test what may be left out with "!= null", or give it a default' : '';
+  throw failure(condition, scope, `it gives ${quote(value)}, not true or false${hint}`);
 }
 
 function run(expression: Source, scope: Scope, strict: boolean): unknown {
+  const { now, fields, budget = { ms: Infinity } } = scope;
+  if (budget.ms < 0) {
+    const message = `The expressions up to ${quote(textOf(expression))} ran for too long. Give them less data.`;
+    throw new SignoffError('limit_exceeded', message);
+  }
+  // An unset name is null, even one such as `count` that FEEL would take for its function.
+  const names = Object.fromEntries(
+    analyse(expression).names.map((name) => [name, own(scope.names, name) ?? null]),
+  );
+  const began = performance.now();
   try {
-    return LANGUAGES[expression.kind].evaluate(expression.source, scope.names, { now: scope.now, strict });
+    return LANGUAGES[expression.kind].evaluate(expression.source, names, { now, strict, fields });
   } catch (error) {
     throw error instanceof SignoffError ? error : failure(expression, scope, messageOf(error));
+  } finally {
+    budget.ms -= performance.now() - began;
   }
 }
 

@@ -2,8 +2,9 @@ import { createContext, Script } from 'node:vm';
 import { dateAndTime, evaluate, date as feelDate, parseExpression, type Warning } from 'feelin';
 import { LRUCache } from 'lru-cache';
 import { SignoffError } from '../base/errors.js';
-import { own, unique, type Values } from '../base/values.js';
+import { mapValues, own, unique, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
+import { asFeel } from './dates.js';
 import type { EvaluationOptions, Reads } from './reads.js';
 
 type SyntaxNode = ReturnType<typeof parseExpression>['topNode'];
@@ -12,7 +13,7 @@ const TIME_LIMIT_MS = 900;
 const PATTERN_FUNCTIONS = ['matches', 'replace', 'split'];
 
 export function analyseFeel(source: string): Reads {
-  const reads: Reads = { names: [], guarded: [], paths: [] };
+  const reads: Reads = { names: [], guarded: [], free: [], paths: [] };
   const textOf = (node: SyntaxNode | null): string =>
     node ? source.slice(node.from, node.to).replace(/\s+/g, ' ') : '';
 
@@ -21,6 +22,7 @@ export function analyseFeel(source: string): Reads {
     // Inside a filter a bare name may be a property of the item, which only the data can tell.
     if (inFilter || isGuarded(node, textOf)) reads.guarded.push(name);
     reads.names.push(name);
+    if (!inFilter) reads.free.push(name);
     if (node.parent?.name === 'PathExpression') reads.paths.push([name, textOf(node.parent.lastChild)]);
   };
 
@@ -84,13 +86,14 @@ function assertAllowed(node: SyntaxNode, textOf: (node: SyntaxNode | null) => st
   }
 }
 
+/** `names` holds only what the source reads: feelin copies and tokenises every name that it is given. */
 export function evaluateFeel(source: string, names: Values, options: EvaluationOptions): unknown {
-  const context = contextFor(source, names, options.now);
+  const context = contextFor(source, names, options);
   // Without a call, a filter or a loop the work is bounded by the source, and the watchdog is not worth its cost.
-  const mayBeSlow = /[([]|\bin\b|\*\*/.test(source);
+  const mayBeSlow = /[([{]|\bin\b|\*\*/.test(source);
   const work = (): unknown => {
     const { value, warnings } = evaluate(source, context);
-    const fault = warnings.find((warning) => isFault(warning, source, options.strict));
+    const fault = warnings.find((warning) => isFault(warning, source, options));
     if (fault) throw new Error(fault.message);
     if (options.strict) assertComparable(source, context);
     return JSON.parse(JSON.stringify(value ?? null));
@@ -98,23 +101,22 @@ export function evaluateFeel(source: string, names: Values, options: EvaluationO
   return mayBeSlow ? withTimeLimit(work, source) : work();
 }
 
-/** feelin copies and tokenises every name in its context, so it gets only those that the source mentions. */
-function contextFor(source: string, names: Values, now: number): Values {
-  const spaced = source.replace(/\s+/g, ' ');
+function contextFor(source: string, names: Values, { now, fields }: EvaluationOptions): Values {
   const instant = new Date(now).toISOString();
-  const context: Values = {};
-  for (const name of Object.keys(names)) {
-    if (spaced.includes(name)) context[name] = own(names, name);
-  }
-  if (/\bnow ?\(/.test(spaced)) context.now = (): unknown => dateAndTime(instant);
-  if (/\btoday ?\(/.test(spaced)) context.today = (): unknown => feelDate(instant.slice(0, 10));
+  const context = mapValues(names, (value, name) => {
+    const field = own(fields, name);
+    return field ? asFeel(value, field) : value;
+  });
+  if (/\bnow\s*\(/.test(source)) context.now = (): unknown => dateAndTime(instant);
+  if (/\btoday\s*\(/.test(source)) context.today = (): unknown => feelDate(instant.slice(0, 10));
   return context;
 }
 
-function isFault(warning: Warning, source: string, strict: boolean): boolean {
+function isFault(warning: Warning, source: string, { strict, fields }: EvaluationOptions): boolean {
   if (warning.type === 'NO_VARIABLE_FOUND') return false;
   if (warning.type === 'NO_CONTEXT_ENTRY_FOUND' || warning.type === 'NO_PROPERTY_FOUND') {
-    return strict && !/\bnull\b/.test(source);
+    const isOfSkipped = !!fields && warning.details.values.target === null;
+    return strict && !isOfSkipped && !/\bnull\b/.test(source);
   }
   return strict || !warning.message.includes("'null'");
 }
@@ -126,7 +128,9 @@ function assertComparable(source: string, context: Values): void {
       .map((operand) => evaluate(operand, context).value)
       .filter((value) => value !== null);
     if (unique(values.map((value) => typeof value)).length > 1) {
-      throw new Error(`${values.map(quote).join(' and ')} are of different types, and cannot be compared`);
+      throw new Error(
+        `${values.map(quote).join(' and ')} are of different types, and cannot be compared. Convert text with number() or date()`,
+      );
     }
   }
 }

@@ -7,7 +7,7 @@ import type { EvaluationOptions, Reads } from './reads.js';
 const trees = new LRUCache<string, JuelNode>({ max: 5000, memoMethod: parseJuel });
 
 export function analyseJuel(source: string): Reads {
-  const reads: Reads = { names: [], guarded: [], paths: [] };
+  const reads: Reads = { names: [], guarded: [], free: [], paths: [] };
   const walk = (node: JuelNode, guarded: boolean): void => {
     if (node.type === 'name') {
       reads.names.push(node.name);
@@ -18,7 +18,7 @@ export function analyseJuel(source: string): Reads {
     for (const operand of node.operands) walk(operand, guards);
   };
   walk(trees.memo(source), false);
-  return { ...reads, names: unique(reads.names) };
+  return { ...reads, names: unique(reads.names), free: unique(reads.names) };
 }
 
 function isGuard(operator: string, operands: JuelNode[]): boolean {

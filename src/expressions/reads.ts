@@ -1,8 +1,12 @@
+import type { Fields } from '../schema/fields.js';
+
 /** What an expression reads, found in its syntax tree. */
 export interface Reads {
   names: string[];
   /** Names that it tests for absence (`empty x`, `x = null`), so that they may be unset. */
   guarded: string[];
+  /** The names that cannot be a property of a filter's item, and so must exist. */
+  free: string[];
   /** The first two segments of each path, such as `input.days`. */
   paths: [name: string, property: string][];
 }
@@ -11,4 +15,6 @@ export interface EvaluationOptions {
   now: number;
   /** Set for a condition, where a missing property or a comparison of unlike things must not pass as false. */
   strict: boolean;
+  /** Set for YAML, whose names have types, and are null where a field was left out or a step skipped. */
+  fields?: Fields;
 }

@@ -1,10 +1,7 @@
-import { isValues, mapValues } from '../base/values.js';
 import { type Expression, literal, parse, type Source } from './expression.js';
 
-/** A value from YAML: FEEL after `=`, FEEL inside `{{ }}`, and otherwise what it says. */
+/** A scalar from YAML: FEEL after `=`, FEEL inside `{{ }}`, and otherwise what it says. */
 export function compileValue(value: unknown): Expression {
-  if (Array.isArray(value)) return { kind: 'list', items: value.map(compileValue) };
-  if (isValues(value)) return { kind: 'map', entries: mapValues(value, compileValue) };
   if (typeof value !== 'string') return literal(value);
   if (value.startsWith('=')) return parse('feel', value.slice(1));
   const parts = split(value, /\{\{(.*?)\}\}/s, 'feel');

@@ -27,7 +27,7 @@ export function coerceValues(schema: JsonSchema, values: Values): Values {
 /** Form-driven hosts send "" for a box that was left empty. Where "" cannot be a value, it means absent. */
 function isBlankForm(schema: JsonSchema): boolean {
   const types = typesOf(schema);
-  return types.length > 0 && !types.includes('string');
+  return types.length > 0 && (!types.includes('string') || !!schema.format?.match(/date|time/));
 }
 
 function coerce(schema: JsonSchema, value: unknown): unknown {
@@ -36,6 +36,7 @@ function coerce(schema: JsonSchema, value: unknown): unknown {
     const spelling = String(value).trim().toLowerCase();
     return own(aliases, spelling) ?? (schema.enum?.includes(spelling) ? spelling : value);
   }
+  if (schema['x-caseless'] && typeof value === 'string') return value.toLowerCase();
   const converted = convert(typesOf(schema), value);
   const { items } = schema;
   if (Array.isArray(converted) && items) return converted.map((item) => coerce(items, item));

@@ -29,6 +29,21 @@ const TYPES = {
   integer: { type: 'integer' },
   boolean: { type: 'boolean' },
   object: { type: 'object' },
+  file: {
+    type: 'object',
+    properties: {
+      id: {
+        type: 'string',
+        pattern: '^wf_[0-9a-z]{1,64}$',
+        description:
+          'The id (wf_…) that an upload or create_upload gave. Over stdio an absolute path will do.',
+        'x-expected': 'must be the id of an uploaded file, which starts with wf_',
+      },
+    },
+    required: ['id'],
+    additionalProperties: false,
+    'x-expected': 'must be an uploaded file, as {"id": "wf_…"}',
+  },
   date: { type: 'string', format: 'date' },
   time: { type: 'string', format: 'local-time' },
   datetime: { type: 'string', format: 'local-date-time' },
@@ -48,7 +63,16 @@ export function fieldsSchema(fields: Fields): ObjectSchema {
   };
 }
 
-export function fieldSchema(field: Field): JsonSchema {
+const schemas = new WeakMap<Fields, ObjectSchema>();
+
+/** Like `fieldsSchema`, but the same object each time, so that its validator is compiled once. */
+export function closedSchema(fields: Fields): ObjectSchema {
+  const schema = schemas.get(fields) ?? fieldsSchema(fields);
+  schemas.set(fields, schema);
+  return schema;
+}
+
+function fieldSchema(field: Field): JsonSchema {
   const single = valueSchema(field);
   const schema: JsonSchema = field.multiple ? { type: 'array', items: single } : single;
   if (field.multiple && field.required) schema.minItems = 1;
@@ -66,6 +90,8 @@ function valueSchema(field: Field): JsonSchema {
   }
   const isText = field.type === 'string';
   const min = field.min ?? (isText && field.required ? 1 : undefined);
+  if (isText && field.required)
+    Object.assign(schema, { pattern: '\\S|^$', 'x-expected': 'must not be blank' });
   if (min !== undefined) schema[isText ? 'minLength' : 'minimum'] = min;
   if (field.max !== undefined) schema[isText ? 'maxLength' : 'maximum'] = field.max;
   return schema;

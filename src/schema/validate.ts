@@ -116,6 +116,8 @@ function explain(error: ErrorObject): Violation {
     }
     case 'type': {
       const types: string[] = [params.type].flat();
+      if (types[0] === 'object' && parentSchema?.['x-expected'])
+        return { path, message: `${parentSchema['x-expected']}${found}.` };
       return {
         path,
         message: `must be ${types.map((type) => TYPE_NAMES[type] ?? type).join(' or ')}${found}.`,

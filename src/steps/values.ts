@@ -33,6 +33,7 @@ export function mappingAt(values: Values | undefined, place: Place): Mapping {
 
 /** A condition is FEEL whether or not it starts with `=`. */
 export function conditionAt(text: string | boolean, place: Place): Source {
+  if (/^\s*\{\{/.test(String(text))) place.error('A condition is FEEL as it stands. Leave {{ }} out.');
   try {
     return parse('feel', String(text).replace(/^\s*=/, ''));
   } catch (error) {
@@ -66,6 +67,11 @@ export function checkFields(fields: Fields, place: Place): Fields {
       if (fault) place.at(name, 'options', index).error(`This option of ${name} ${fault.message}`);
     }
     if ((field.min ?? -Infinity) > (field.max ?? Infinity)) place.at(name, 'min').error('min is above max.');
+    if (field.fields && field.type !== 'object') place.at(name, 'fields').error('Only an object has fields.');
+    if ((field.min ?? field.max) !== undefined && !['string', 'number', 'integer'].includes(field.type))
+      place.at(name, field.min === undefined ? 'max' : 'min').error('min and max are for numbers and text.');
+    if (field.type === 'file' && field.default !== undefined)
+      place.at(name, 'default').error('A file has no default.');
     if (field.fields) checkFields(field.fields, place.at(name, 'fields'));
   }
   return fields;

@@ -53,7 +53,11 @@ test('an expression that would run for ever is stopped', () => {
 });
 
 test('a YAML value is FEEL after =, a template inside {{ }}, and otherwise itself', () => {
-  expect(
-    evaluate(compileValue({ a: '= n + 1', b: ['{{ n }} of {{ list }}', 5, 'x = y'] }), { names, now }),
-  ).toEqual({ a: 4, b: ['3 of ["a","b"]', 5, 'x = y'] });
+  const values = ['= n + 1', '{{ n }} of {{ list }}', 5, 'x = y'];
+  expect(values.map((value) => evaluate(compileValue(value), { names, now }))).toEqual([
+    4,
+    '3 of ["a","b"]',
+    5,
+    'x = y',
+  ]);
 });

@@ -1,31 +1,40 @@
 import { SignoffError } from '../../base/errors.js';
 import { filterValues, own, unique, type Values } from '../../base/values.js';
-import { quote } from '../../base/wording.js';
 import type { CommandOf } from '../command.js';
-import type { Decision } from '../graph.js';
+import { type Decision, isQuestion } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { dealTasks, heldTask, type Place, recordAction } from '../people/seats.js';
 import { checkStaffing, tally } from '../people/tally.js';
 import { DECISION_NAMES, refusedAt } from '../refusal.js';
 import type { Token } from '../state.js';
-import { assertFilled, assertMayChange, readForm, write } from '../variables.js';
+import { assertDeclared, assertFilled, assertMayChange, readForm, write } from '../variables.js';
+import { readAnswer } from './answer.js';
+import { assertAgrees } from './decision.js';
 import { takeDirections } from './directions.js';
 
 export function complete(machine: Machine, command: CommandOf<'complete'>): void {
   const place = heldTask(machine, command.task, command.actor);
   const { visit, node, round, seat } = place;
   const { userId } = command.actor;
-  if (round.countersign && !command.decision) {
-    const message = `${machine.label(node.id)} is a countersign. Set approvalStatus to "agreed" or "refused".`;
+  const demands = node.taskKind === 'approve' || (round.countersign && node.taskKind !== 'ask');
+  if (demands && !command.decision) {
+    const what = node.taskKind === 'approve' ? 'an approval' : 'a countersign';
+    const message = `${machine.label(node.id)} is ${what}. Set approvalStatus to "agreed" or "refused".`;
     throw new SignoffError('invalid_arguments', message);
   }
   const decision = command.decision ?? 'agreed';
-  const falseFields = takeVariables(machine, place, decision, command.variables, userId);
-  if (decision === 'agreed') assertFilled(node.form, machine.scopeAt(visit, { decision }).names);
+  if (isQuestion(node)) {
+    seat.vote = { userId, decision, falseFields: [], values: readAnswer(machine, place, command, decision) };
+  } else {
+    const falseFields = takeVariables(machine, place, decision, command.variables, userId);
+    const { names } = machine.scopeAt(visit, { decision });
+    if (decision === 'agreed') assertFilled(node.form, { ...machine.variables, ...names });
+    seat.vote = { userId, decision, falseFields };
+  }
   takeDirections(machine, command, [node.id], visit);
-  seat.vote = { userId, decision, falseFields };
   visit.actedBy = userId;
-  recordAction(machine, place, decision, command);
+  const comment = command.comment ?? (node.taskKind === 'approve' ? seat.vote.values?.comment : undefined);
+  recordAction(machine, place, decision, { ...command, comment: comment ? String(comment) : undefined });
 
   const outcome = tally(machine, place, decision);
   if (outcome) {
@@ -44,8 +53,10 @@ export function takeVariables(
   given: Values | undefined,
   userId: string,
 ): string[] {
-  for (const name of DECISION_NAMES) assertAgrees(name, own(given, name), decision);
-  const isVariable = (_: unknown, name: string): boolean => !DECISION_NAMES.includes(name);
+  if (machine.topology.graph.steps) assertDeclared(node.form, given);
+  else for (const name of DECISION_NAMES) assertAgrees(name, own(given, name), decision);
+  const isVariable = (_: unknown, name: string): boolean =>
+    !!machine.topology.graph.steps || !DECISION_NAMES.includes(name);
   const values = filterValues(
     readForm(machine, node.form, filterValues(given ?? {}, isVariable)),
     isVariable,
@@ -54,21 +65,6 @@ export function takeVariables(
   write(machine, values, visit, userId);
   const supplied = Object.keys(node.form).filter((name) => own(given, name) !== undefined);
   return supplied.filter((name) => String(own(values, name)) === 'false');
-}
-
-const SPELLINGS: Record<Decision, string[]> = {
-  agreed: ['true', 'agreed', '1'],
-  refused: ['false', 'refused', '-1'],
-};
-
-function assertAgrees(name: string, value: unknown, decision: Decision): void {
-  if (value === undefined || value === null || SPELLINGS[decision].includes(String(value).toLowerCase()))
-    return;
-  throw new SignoffError(
-    'invalid_arguments',
-    `variables.${name} is ${quote(value)}, but the decision is ${quote(decision)}. ` +
-      `Give the decision in approvalStatus ("agreed" or "refused"), and leave variables.${name} out.`,
-  );
 }
 
 /** Outside work that is reported with no approvalStatus decides nothing, so a refusal before it stands. */

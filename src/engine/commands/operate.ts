@@ -1,4 +1,5 @@
 import { SignoffError } from '../../base/errors.js';
+import type { Fields } from '../../schema/fields.js';
 import { advance } from '../advance.js';
 import type { CommandOf } from '../command.js';
 import type { Machine } from '../machine.js';
@@ -12,6 +13,14 @@ export function cancel(machine: Machine): void {
   machine.end({ status: 'cancelled' });
 }
 
+/** Opens the steps that waited for the project's queue. */
+export function admit(machine: Machine): void {
+  for (const visit of [...machine.open].filter(({ queued }) => queued)) {
+    delete visit.queued;
+    machine.reopen(visit);
+  }
+}
+
 /** An operator may change any variable: that is how an incident is put right. */
 export function retry(machine: Machine, command: CommandOf<'retry'>): void {
   assertUnfinished(machine);
@@ -21,7 +30,7 @@ export function retry(machine: Machine, command: CommandOf<'retry'>): void {
       machine.state.deadlock?.message ?? 'The run has no incident, so there is nothing to retry.';
     throw new SignoffError('invalid_arguments', message);
   }
-  const values = readForm(machine, {}, command.variables);
+  const values = readForm(machine, correctable(machine), command.variables);
   write(machine, values);
   const origins = stuck.flatMap((visit) => [visit.node, ...(visit.waits ?? []).map((wait) => wait.node)]);
   takeDirections(machine, command, origins);
@@ -42,5 +51,12 @@ function retryVisit(machine: Machine, visit: Visit): void {
   }
   // The step names its people anew, unless someone has already acted on it.
   if (!visit.round?.seats.some((seat) => seat.vote || seat.added)) delete visit.round;
+  // A parallel step that timed out still holds its branches.
+  if (machine.state.visits.some(({ scope }) => scope === visit.id)) visit.pass++;
   machine.reopen(visit);
+}
+
+/** What YAML steps read of their parameters has types, and a correction must keep them. */
+function correctable({ topology: { graph } }: Machine): Fields {
+  return graph.steps ? graph.parameters : {};
 }

@@ -16,6 +16,7 @@ export function holderOf(machine: Machine, ticket: number): Visit | undefined {
 }
 
 export function applySignal(machine: Machine, signal: Signal): void {
+  if (signal.ticket === machine.state.work?.ticket) machine.end({ status: 'timed_out' });
   const visit = holderOf(machine, signal.ticket);
   if (!visit) return;
   const node = machine.nodeOf(visit);
@@ -27,8 +28,8 @@ export function applySignal(machine: Machine, signal: Signal): void {
     machine.finish(visit, visit.token, { result: signal.result ?? null });
   } else if (signal.type === 'failure') {
     const message = `${machine.label(node.id)} failed: ${signal.message}`;
-    if (signal.uncatchable) machine.raise(visit, signal.code, message);
-    else failVisit(machine, visit, signal.code, message);
+    if (signal.uncatchable && !machine.topology.graph.steps) machine.raise(visit, signal.code, message);
+    else failVisit(machine, visit, { code: signal.code, message });
   } else if (signal.type === 'child_ended' && node.kind === 'child') {
     endChild(machine, visit, node, signal.child);
   }

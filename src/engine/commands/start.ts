@@ -1,19 +1,30 @@
+import { filterValues, own, type Values } from '../../base/values.js';
+import { mapFiles } from '../../schema/files.js';
 import type { CommandOf } from '../command.js';
 import { START } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { ROOT } from '../state.js';
-import { assertFilled, readForm, write } from '../variables.js';
+import { assertDeclared, assertFilled, readForm, write } from '../variables.js';
 import { takeDirections } from './directions.js';
 
 export function start(machine: Machine, command: CommandOf<'start'>): void {
-  const { parameters, initiators } = machine.topology.graph;
+  const { parameters, initiators, steps } = machine.topology.graph;
   const { startedBy, depth } = machine.state.run;
   const starter = Object.fromEntries(initiators.map((name) => [name, startedBy]));
+  const given = depth > 0 ? handedDown(machine, command.variables) : command.variables;
+  if (steps) assertDeclared(parameters, given);
   // A child's variables come from its parent's model, not from a caller.
-  write(machine, depth > 0 ? { ...command.variables, ...starter } : starter);
-  write(machine, readForm(machine, parameters, depth > 0 ? machine.variables : command.variables));
+  write(machine, depth > 0 && !steps ? { ...given, ...starter } : starter);
+  write(machine, readForm(machine, parameters, depth > 0 && !steps ? machine.variables : given));
   assertFilled(parameters, machine.variables);
   takeDirections(machine, command, [START]);
   machine.events.push({ type: 'run.started' });
   machine.moves.push({ type: 'enter', node: START, scope: ROOT, causes: [], token: {} });
+}
+
+/** A parent may hand down all that it has, and its files as whole records. */
+function handedDown({ topology }: Machine, variables: Values = {}): Values {
+  const { parameters, steps } = topology.graph;
+  const taken = filterValues(variables, (_, name) => !steps || !!own(parameters, name));
+  return mapFiles(parameters, taken, (file) => ({ id: Object(file).id }));
 }

@@ -11,6 +11,7 @@ export function openCall(machine: Machine, visit: Visit, node: CallNode): void {
   const key = `${machine.state.run.runId}.${visit.id}.${visit.pass}`;
   const { operation, retry } = node;
   visit.ticket = machine.nextNumber();
+  visit.calling = true;
   visit.reached = `called ${operation}`;
   machine.effects.push({ type: 'call', ticket: visit.ticket, operation, input, retry, key });
 }

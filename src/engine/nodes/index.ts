@@ -5,6 +5,7 @@ import { openCall } from './call.js';
 import { openCatch, openRace } from './catch.js';
 import { openChild } from './child.js';
 import { openScope } from './scope.js';
+import { openFail, openReturn } from './stop.js';
 import { openTaskNode } from './task.js';
 
 type NodeOf = { [Kind in Node['kind']]: Extract<Node, { kind: Kind }> };
@@ -24,6 +25,8 @@ const OPENERS: { [Kind in Node['kind']]: (machine: Machine, visit: Visit, node: 
   scope: openScope,
   child: openChild,
   call: openCall,
+  fail: openFail,
+  return: openReturn,
 };
 
 function finishAtOnce(machine: Machine, visit: Visit): void {

@@ -1,10 +1,17 @@
+import { own } from '../../base/values.js';
 import type { ScopeNode } from '../graph.js';
 import type { Machine } from '../machine.js';
+import { keep } from '../results.js';
 import type { Visit } from '../state.js';
 
 /** A sub-process that is reopened still holds its steps, and starts none. */
 export function openScope(machine: Machine, visit: Visit, node: ScopeNode): void {
   if (visit.pass > 0) return;
+  // A step that this pass jumps over must not show what it yielded for the item before.
+  for (const id of Object.values(node.branches ?? {}).flat()) {
+    const { yields } = machine.topology.node(id);
+    if (yields && own(machine.variables, yields) !== undefined) keep(machine, visit, yields, null);
+  }
   for (const entry of node.entries) {
     machine.moves.push({
       type: 'enter',

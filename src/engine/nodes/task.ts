@@ -1,5 +1,5 @@
 import { evaluate } from '../../expressions/expression.js';
-import type { TaskNode } from '../graph.js';
+import { isQuestion, type TaskNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { seatRound } from '../people/assignment.js';
 import { dealTasks } from '../people/seats.js';
@@ -9,6 +9,9 @@ import type { Visit } from '../state.js';
 
 /** A visit that is reopened keeps its round, so the step goes to the same people. */
 export function openTaskNode(machine: Machine, visit: Visit, node: TaskNode): void {
+  // A question whose text cannot be made fails its step, rather than be asked without it.
+  for (const text of isQuestion(node) ? [node.title, node.details, node.files] : [])
+    if (text) evaluate(text, machine.scopeAt(visit));
   visit.round ??= seatRound(machine, visit, node);
   const { round } = visit;
   if (node.due)

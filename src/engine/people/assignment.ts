@@ -3,7 +3,7 @@ import { LONGEST_ID } from '../../base/limits.js';
 import { unique, type Values } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { type Expression, evaluate, type Scope, textOf, unsetNames } from '../../expressions/expression.js';
-import type { Assignment, TaskNode } from '../graph.js';
+import { type Assignment, isQuestion, type TaskNode } from '../graph.js';
 import { assertFewEnough, evaluateItems, itemLocals } from '../items.js';
 import { findAncestor } from '../lineage.js';
 import type { Machine } from '../machine.js';
@@ -16,8 +16,12 @@ type Named = Pick<Seat, 'users' | 'roles'>;
 export function seatRound(machine: Machine, visit: Visit, node: TaskNode): Round {
   const first = isFirst(machine, visit, node);
   const starters = first && !isEvidentlyApproval(machine, node);
-  const barsStarter = !node.allowSelf && !starters && node.taskKind === 'user';
-  const round = (seats: Seat[], countersign: boolean): Round => ({ seats, countersign, first, barsStarter });
+  const barsStarter = !node.allowSelf && !starters && (node.taskKind === 'user' || isQuestion(node));
+  const round = (seats: Seat[], countersign: boolean): Round => {
+    const confirms =
+      node.taskKind === 'approve' && seats.some(({ users }) => users.includes(machine.state.run.startedBy));
+    return { seats, countersign, first, barsStarter, ...(confirms && { confirms }) };
+  };
 
   const starter: Named = { users: [machine.state.run.startedBy], roles: [] };
   if (first && node.starterFirst) return round([starter], false);

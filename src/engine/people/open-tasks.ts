@@ -3,12 +3,14 @@ import {
   asText,
   type Expression,
   evaluateLeniently,
+  type Scope,
   textOf,
   unsetNames,
 } from '../../expressions/expression.js';
 import type { Fields } from '../../schema/fields.js';
+import { isFileRecord } from '../../schema/files.js';
 import type { OpenTask } from '../events.js';
-import type { Items, Node, TaskNode } from '../graph.js';
+import { type Items, isQuestion, type Node, type TaskNode } from '../graph.js';
 import { COUNTERS } from '../items.js';
 import type { Machine } from '../machine.js';
 import { DECISION_NAMES } from '../refusal.js';
@@ -27,18 +29,20 @@ function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
   const node = machine.nodeOf(visit);
   const { round } = visit;
   if (!round || node.kind !== 'task') return [];
-  const fields = fieldsOf(machine.topology, node, machine.scopeAt(visit).names);
+  const { topology } = machine;
+  const fields = topology.graph.steps ? node.form : fieldsOf(topology, node, machine.scopeAt(visit).names);
   return round.seats.flatMap((seat) => {
     if (seat.vote || seat.task === undefined) return [];
     const scope = machine.scopeAt(visit, visit.token, seat.locals);
-    const text = (expression: Expression): string => asText(evaluateLeniently(expression, scope));
+    const text = (expression: Expression): string => asText(shown(expression, scope));
     return {
       number: seat.task,
       activityId: node.id,
       activityName: node.name,
-      kind: round.countersign ? 'countersign' : node.taskKind,
+      kind: round.countersign && !isQuestion(node) ? 'countersign' : node.taskKind,
       title: text(node.title),
       details: node.details && text(node.details),
+      ...(node.files && { files: [shown(node.files, scope)].flat(2).filter(isFileRecord) }),
       users: [...seat.users],
       roles: [...seat.roles],
       barred: barredFrom(machine, round, seat),
@@ -46,6 +50,16 @@ function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
       dueAt: round.dueAt,
     };
   });
+}
+
+/** Opening the task has evaluated this. If it fails now, after a correction, the task must still be listed. */
+function shown(expression: Expression, scope: Scope): unknown {
+  try {
+    return evaluateLeniently(expression, { ...scope, budget: undefined });
+  } catch (error) {
+    if (!scope.fields) throw error;
+    return textOf(expression);
+  }
 }
 
 /** What to supply at a task: its form, and the unset variables that are read before the next task opens. */

@@ -1,0 +1,34 @@
+import { isValues } from '../../base/values.js';
+import { asText, evaluate } from '../../expressions/expression.js';
+import type { FailNode, ReturnNode } from '../graph.js';
+import type { Machine } from '../machine.js';
+import { weigh } from '../results.js';
+import type { Visit } from '../state.js';
+
+export function openFail(machine: Machine, visit: Visit, node: FailNode): void {
+  const scope = machine.scopeAt(visit);
+  const errCode = errCodeOf(evaluate(node.errCode, scope)) ?? 1;
+  machine.fail(visit, { code: 'fail', message: asText(evaluate(node.message, scope)), errCode });
+}
+
+/** An output with an `errCode` other than 0 is a failure, as if a `fail` had given it. */
+export function openReturn(machine: Machine, visit: Visit, node: ReturnNode): void {
+  const value = evaluate(node.value, machine.scopeAt(visit));
+  const output = isValues(value) ? value : {};
+  const errCode = errCodeOf(output.errCode);
+  weigh(machine, output);
+  machine.close(visit, 'done');
+  if (errCode === undefined) {
+    machine.end({ status: 'success', decision: visit.token.decision, output });
+    return;
+  }
+  const message = asText(
+    output.errMsg ?? output.message ?? `The workflow ended with the errCode ${errCode}.`,
+  );
+  machine.end({ status: 'failed', errorCode: String(errCode), failure: { code: 'fail', message, errCode } });
+}
+
+function errCodeOf(value: unknown): number | string | undefined {
+  if (!value || value === '0') return undefined;
+  return typeof value === 'number' ? value : asText(value).slice(0, 100);
+}

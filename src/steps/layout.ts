@@ -1,0 +1,182 @@
+import type { Place } from '../base/problems.js';
+import { quote, quoteAll, suggest } from '../base/wording.js';
+import type { Flow, Node, NodeBase } from '../engine/graph.js';
+import { type Expression, literal, type Source } from '../expressions/expression.js';
+import type { Fields } from '../schema/fields.js';
+import type { Reach, Step, Verbs } from './step.js';
+import { conditionAt, scheduleAt, valueAt } from './values.js';
+import { type Compiled, type Compiling, VERBS } from './verbs.js';
+
+const RESERVED = ['input', 'run', 'starter', 'item', 'end', 'true', 'false', 'null'];
+const COMMON_KEYS = ['id', 'title', 'if', 'catch'];
+const VERB_NAMES = Object.keys(VERBS).filter((name): name is keyof Verbs => name in VERBS);
+
+/** A step that has been laid out, with what the checks of the whole graph need to know of it. */
+export interface Laid extends Compiled {
+  step: Step;
+  place: Place;
+  /** The node at which a token enters the step. */
+  entry: string;
+  /** The steps of its list that are written before it. */
+  before: string[];
+  expressions: { expression: Expression; place: Place; seesItem: boolean }[];
+}
+
+interface List {
+  steps: Step[];
+  place: Place;
+  /** The node that `end` stands for. */
+  end: string;
+  parent?: string;
+}
+
+const entryOf = (step: Step): string => (step.if === undefined ? step.id : `${step.id}:if`);
+
+/** Lays lists of steps out as nodes and flows. The nodes around a step have its id and a colon in theirs. */
+export class Layout {
+  readonly nodes: Node[] = [];
+  readonly flows: Flow[] = [];
+  readonly laid = new Map<string, Laid>();
+  private readonly ids = new Set<string>();
+
+  constructor(
+    private readonly parameters: Fields,
+    private readonly reach: Reach,
+  ) {}
+
+  /** Returns the id of the list's first node. */
+  list(list: List): string {
+    const entries = [...list.steps.map(entryOf), list.end];
+    for (const [index, step] of list.steps.entries())
+      this.step(step, index, list, entries[index + 1] ?? list.end);
+    return entries[0] ?? list.end;
+  }
+
+  private step(step: Step, index: number, list: List, following: string): void {
+    const place = list.place.at(index);
+    const verb = this.verbOf(step, place);
+    const expressions: Laid['expressions'] = [];
+    const noting =
+      (seesItem: boolean): Compiling['reads'] =>
+      (expression, at) => {
+        expressions.push({ expression, place: at, seesItem });
+        return expression;
+      };
+    const [outside, reads] = [noting(false), noting(step.each !== undefined)];
+    const base = this.baseOf(step, list, place, outside);
+    const branch = (name: string, steps: Step[]): string => {
+      const end = `${step.id}:${name}:end`;
+      this.nodes.push({ kind: 'end', id: end, name, parent: step.id });
+      return this.list({ steps, place: place.at('parallel', name), end, parent: step.id });
+    };
+    const compiled = compile(verb, step[verb] ?? {}, { step, base, place, reach: this.reach, reads, branch });
+    const before = list.steps.slice(0, index).map(({ id }) => id);
+    this.nodes.push(compiled.node);
+    this.laid.set(step.id, { ...compiled, step, place, entry: entryOf(step), before, expressions });
+
+    const target = (name: string, at: Place): string => targetIn(list, name, at);
+    const condition = (text: string | boolean, at: Place): Source => outside(stepCondition(text, at), at);
+    if (step.switch) this.cases(step, place.at('switch'), target, condition);
+    else if (!step.fail) this.link(step.id, step.next ? target(step.next, place.at('next')) : following);
+    if (step.refused) this.link(step.id, target(step.refused, place.at('refused')), { decision: 'refused' });
+    if (step.if !== undefined) this.skippable(base, condition(step.if, place.at('if')), following);
+    if (step.catch) this.catching(step, base, target(step.catch, place.at('catch')));
+  }
+
+  private verbOf(step: Step, place: Place): keyof Verbs {
+    if (RESERVED.includes(step.id))
+      place.at('id').error(`${quote(step.id)} is reserved. Give the step another id.`);
+    else if (this.ids.has(step.id)) place.at('id').error(`Another step has the id ${quote(step.id)}.`);
+    this.ids.add(step.id);
+    const [verb, second] = VERB_NAMES.filter((name) => step[name] !== undefined);
+    if (!verb) place.error(`The step ${quote(step.id)} needs one of ${quoteAll(VERB_NAMES)}.`);
+    else if (second) place.at(second).error(`A step has one verb, and this has both ${verb} and ${second}.`);
+    else {
+      const allowed: string[] = [verb, ...COMMON_KEYS, ...VERBS[verb].keys];
+      for (const key of Object.keys(step).filter((given) => !allowed.includes(given)))
+        place.at(key).error(`A ${verb} step takes no ${key}.`);
+    }
+    return verb ?? 'set';
+  }
+
+  private baseOf(step: Step, { parent }: List, place: Place, reads: Compiling['reads']): NodeBase {
+    const { id, each, timeout } = step;
+    // Parameters are variables too, and a step may share its name with one.
+    const yields = Object.hasOwn(this.parameters, id) ? `steps.${id}` : id;
+    const base: NodeBase = { id, name: step.title ?? id, parent, yields };
+    if (timeout) base.timeout = reads(scheduleAt(timeout, place.at('timeout')), place.at('timeout'));
+    if (each === undefined) return base;
+    const list = typeof each === 'string' && !each.startsWith('=') ? `= ${each}` : each;
+    const source = reads(valueAt(list, place.at('each')), place.at('each'));
+    return { ...base, each: { items: { source, as: 'item' }, sequential: true } };
+  }
+
+  private link(from: string, to: string, more: Partial<Flow> = {}): void {
+    this.flows.push({ id: `${from}>${this.flows.length}`, from, to, ...more });
+  }
+
+  private cases(
+    { id, switch: cases = [] }: Step,
+    place: Place,
+    target: (name: string, at: Place) => string,
+    condition: (text: string | boolean, at: Place) => Source,
+  ): void {
+    const fallback = cases.findIndex(({ when }) => when === undefined);
+    if (fallback < 0) place.error('A switch needs a default: a last case with next and no when.');
+    else if (fallback < cases.length - 1)
+      place.at(fallback + 1).error('This case comes after the default, and would never be taken.');
+    for (const [index, { when, next }] of cases.entries()) {
+      const guard =
+        when === undefined ? { isDefault: true } : { condition: condition(when, place.at(index, 'when')) };
+      this.link(id, target(next, place.at(index, 'next')), { ...guard, name: next });
+    }
+  }
+
+  /** A skipped step yields null, and its `next` is skipped with it. */
+  private skippable({ id, name, parent, yields }: NodeBase, condition: Source, following: string): void {
+    this.nodes.push(
+      { kind: 'gateway', id: `${id}:if`, name, parent, split: 'exclusive' },
+      { kind: 'set', id: `${id}:skip`, name, parent, yields, value: literal(null) },
+    );
+    this.link(`${id}:if`, id, { condition });
+    this.link(`${id}:if`, `${id}:skip`, { isDefault: true });
+    this.link(`${id}:skip`, following);
+  }
+
+  private catching(step: Step, { name, parent, yields }: NodeBase, to: string): void {
+    for (const host of new Set([step.id, entryOf(step)])) {
+      const [id, boundary] = [`${host}:catch`, { host, interrupting: true }];
+      this.nodes.push({
+        kind: 'catch',
+        id,
+        name,
+        parent,
+        trigger: { type: 'error' },
+        boundary,
+        catchesInto: yields,
+      });
+      this.link(id, to);
+    }
+  }
+}
+
+function compile<Name extends keyof Verbs>(verb: Name, given: Verbs[Name], compiling: Compiling): Compiled {
+  return VERBS[verb].compile(given, compiling);
+}
+
+function targetIn({ steps, end }: List, name: string, place: Place): string {
+  const step = steps.find(({ id }) => id === name);
+  if (!step && name !== 'end') {
+    const hint = suggest(name, [...steps.map(({ id }) => id), 'end']);
+    place.error(`There is no step ${quote(name)} in this list.${hint}`);
+  }
+  return step ? entryOf(step) : end;
+}
+
+/** A condition that only names a value, such as `input.urgent`, is false where that value is null. */
+function stepCondition(text: string | boolean, place: Place): Source {
+  const condition = conditionAt(text, place);
+  return /^[\p{L}_][\p{L}\p{N}_.]*$/u.test(condition.source)
+    ? { ...condition, nullIsFalse: true }
+    : condition;
+}

@@ -1,0 +1,59 @@
+import type { Place } from '../base/problems.js';
+import type { Values } from '../base/values.js';
+import type { Mapping } from '../engine/graph.js';
+import type { Fields } from '../schema/fields.js';
+import type { By } from './assignment.js';
+
+export interface Question {
+  title?: string;
+  details?: string;
+  files?: unknown;
+  fields?: Fields;
+  due?: string;
+  by?: By;
+  quorum?: number | 'all';
+  sequential?: boolean;
+  allowSelf?: boolean;
+}
+
+/** What each verb takes. spec/config/steps.schema.yaml describes these, and the keys of a step. */
+export interface Verbs {
+  set: Values;
+  call: string;
+  ask: Question;
+  approve: Question;
+  switch: { when?: string | boolean; next: string }[];
+  parallel: Record<string, Step[]>;
+  wait: string;
+  process: string;
+  fail: { errCode?: number | string; message: string };
+}
+
+export interface Step extends Partial<Verbs> {
+  id: string;
+  title?: string;
+  if?: string | boolean;
+  each?: unknown;
+  with?: Values;
+  retry?: number;
+  timeout?: string;
+  allowSelf?: boolean;
+  next?: string;
+  catch?: string;
+  refused?: string;
+}
+
+/** What a `call` names: an operation, or an entrypoint of a related project. */
+export interface Callee {
+  operation: string;
+  projectId?: string;
+  /** The keys of its result, where they are known. */
+  returns?: string[];
+}
+
+/** What the steps of one workflow can reach. Each method reports, at `place`, what is wrong with the use. */
+export interface Reach {
+  callee(name: string, input: Mapping, step: Place): Callee | undefined;
+  process(code: string, input: Mapping, step: Place): void;
+  role(name: string, place: Place): void;
+}
