@@ -5,7 +5,12 @@ import type { Files, Model } from './emitter.js';
 import { code, page, propertiesOf, propertyTable, shapeOf, table, typeName } from './markdown.js';
 
 /** The shared results, each by an operation that returns it. */
-const SCHEMAS = { Run: 'getProcessInstance', Task: 'getTask', User: 'saveUser' };
+const SCHEMAS = {
+  Run: 'getProcessInstance',
+  Task: 'getTask',
+  WorkflowRun: 'getWorkflowRun',
+  User: 'saveUser',
+};
 
 const STYLE = `body{font:16px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem}
 table{border-collapse:collapse;margin:1rem 0}td,th{border:1px solid #8886;padding:.25rem .6rem;text-align:left}

@@ -32,7 +32,9 @@ ${members.join('\n')}
 
 function inputOf({ operationId, requestBody }: Route): string {
   const body = requestBody?.content['application/json'] ? `Body<'${operationId}'>` : '{ body: string }';
-  return requestBody ? `Arguments<'${operationId}'> & ${body}` : `Arguments<'${operationId}'>`;
+  return requestBody && !requestBody.content['application/octet-stream']
+    ? `Arguments<'${operationId}'> & ${body}`
+    : `Arguments<'${operationId}'>`;
 }
 
 function outputOf(route: Route): string {

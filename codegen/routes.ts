@@ -10,7 +10,7 @@ export function emitRoutes({ spec }: Model): Files {
     const serve = endpoints.includes(route)
       ? `endpoints.${operationId}`
       : `serve({ operation: '${operationId}', status: ${successOf(route).status}${body} })`;
-    const guard = security?.length === 0 ? '' : 'guard, ';
+    const guard = security?.length === 0 ? '' : `guards.${security ? 'bearer' : 'anyKey'}, `;
     return `  router.${method}<State>('${path.replace(/\{(\w+)\}/g, ':$1')}', ${guard}${serve});`;
   };
   const text = `// ${NOTICE}
@@ -20,7 +20,7 @@ import type { Router, RouterMiddleware } from '@koa/router';
 export interface Binding {
   operation: string;
   status: number;
-  body?: 'application/json' | 'application/xml';
+  body?: 'application/json' | 'application/xml' | 'application/yaml' | 'application/octet-stream';
 }
 
 /** The routes that are not operations. */
@@ -28,10 +28,10 @@ export interface Endpoints<State> {
 ${endpoints.map((route) => `  ${route.operationId}: RouterMiddleware<State>;`).join('\n')}
 }
 
-/** \`guard\` stands before every route that needs a key. */
+/** One of the \`guards\` stands before every route that needs a key. */
 export function mountRoutes<State extends object>(
   router: Router<State>,
-  guard: RouterMiddleware<State>,
+  guards: Record<'anyKey' | 'bearer', RouterMiddleware<State>>,
   serve: (binding: Binding) => RouterMiddleware<State>,
   endpoints: Endpoints<State>,
 ): void {

@@ -1,10 +1,10 @@
 import { publish } from '../src/catalog/publish.js';
-import type { Tool } from '../src/config/tools.js';
+import { isOperationTool, type Tool } from '../src/config/tools.js';
 import type { Files, Model } from './emitter.js';
 import { code, page, propertiesOf, propertyTable, shapeOf, table } from './markdown.js';
 
 export function emitToolDocs({ config }: Model): Files {
-  const tools = [...config.tools.values()];
+  const tools = [...config.tools.values()].filter(isOperationTool);
   const index = table(
     ['Tool', 'Does'],
     tools.map(({ name, title }) => [`[${code(name)}](#${name})`, title]),

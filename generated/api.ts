@@ -517,6 +517,443 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/workflows": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List projects
+         * @description Lists the projects that the key may use.
+         */
+        get: operations["listProjects"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Get a project
+         * @description Returns a project with its releases, its queue, and the entrypoints of one target.
+         */
+        get: operations["getProject"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/draft": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Save a draft
+         * @description Creates or changes a project that the API owns. It releases nothing, and ends the sessions of the draft before it.
+         */
+        put: operations["saveDraft"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/releases": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Release the draft
+         * @description Makes the draft a version that never changes, pins the processes that it calls, and puts it online.
+         */
+        post: operations["releaseProject"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/online": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Put a release online
+         * @description Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and outlasts a restart.
+         */
+        put: operations["setOnlineVersion"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/queue": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set the queue gates
+         * @description Changes the gates that are given, for every replica. A run holds a slot only while one of its calls is outstanding. It works on the folder's projects too, and outlasts a restart.
+         */
+        put: operations["setQueueGates"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/preflight": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Check a start
+         * @description Checks access, the input, its files and the queue gates, and starts nothing. It fails as the start would.
+         */
+        post: operations["preflightWorkflowRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/runs": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * List a project's runs
+         * @description The run log. It lists the runs that you can see, newest first, without their input, output and tasks.
+         */
+        get: operations["listWorkflowRuns"];
+        put?: never;
+        /**
+         * Start an entrypoint
+         * @description Starts a run, and returns it as soon as it ends or waits for anything.
+         */
+        post: operations["startWorkflowRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/runs/{runId}": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The runId that the call returned. */
+                runId: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Get a project's run
+         * @description Returns a run's status, its output once it has ended, and as pendingInput the question that it waits for.
+         */
+        get: operations["getWorkflowRun"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/runs/{runId}/input": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The runId that the call returned. */
+                runId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Answer a run
+         * @description Answers an open task of a run, or of a run that it called. While a gate is closed the answer is kept and the run is queued. Without tasks.act a key answers only in its user's own runs.
+         */
+        post: operations["answerWorkflowRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/runs/{runId}/cancel": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The runId that the call returned. */
+                runId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Cancel a project's run
+         * @description Ends a run for good, with its tasks, timers and child runs. Only its starter or an administrator may.
+         */
+        post: operations["cancelWorkflowRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/files": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Upload a file
+         * @description Streams the body into the database. Give its id to an entrypoint as {"id":"wf_…"}. A file that no run holds is deleted after a day.
+         */
+        post: operations["uploadFile"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/files/{id}": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The id of the file, which starts with wf_. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Download a project's file
+         * @description A file is readable by its uploader, and by those who can see a run that holds it.
+         */
+        get: operations["downloadProjectFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/files/{id}": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The id of the file, which starts with wf_. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Download a file
+         * @description The same for a file of any project or of none, such as one in a task's files.
+         */
+        get: operations["downloadFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/files/{id}/text": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The id of the file, which starts with wf_. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Read a file's text
+         * @description Returns the text of a UTF-8 file of at most limits.variablesBytes.
+         */
+        get: operations["readFile"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/uploads": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Create an upload link
+         * @description Returns an id and a one-time link to a page where the person drops a file. Show them the link. When they say that it is done, pass {"id":"wf_…"} as the file argument.
+         */
+        post: operations["createUpload"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/upload": {
+        parameters: {
+            query: {
+                /** @description The secret of the link. */
+                token: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Open an upload link
+         * @description The page where a person drops a file. The link is its only key.
+         */
+        get: operations["getUploadPage"];
+        put?: never;
+        /**
+         * Upload through a link
+         * @description Stores the file, and uses the link up.
+         */
+        post: operations["postUpload"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/knowledge/search": {
         parameters: {
             query?: never;
@@ -695,7 +1132,7 @@ export interface paths {
         post: operations["postMcp"];
         /**
          * End a session
-         * @description Ends a session and closes its streams. Runs are not affected.
+         * @description Ends a session, closes its stream, and cancels its active calls of entrypoints with their runs.
          */
         delete: operations["deleteMcp"];
         options?: never;
@@ -748,6 +1185,51 @@ export interface paths {
          */
         post: operations["postMcpMessage"];
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/mcp": {
+        parameters: {
+            query?: {
+                target?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+                /** @description A foreign one is refused unless allowedOrigins lists it. */
+                Origin?: string;
+                /** @description The id that initialize returned. Every later request needs it, except on 2026-07-28. */
+                "Mcp-Session-Id"?: string;
+                /** @description 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28. */
+                "MCP-Protocol-Version"?: string;
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Listen on a project's session
+         * @description Opens a stream, which carries a comment every 15 s and closes when the session ends.
+         */
+        get: operations["getProjectMcp"];
+        put?: never;
+        /**
+         * Send MCP messages to a project
+         * @description Streamable HTTP, with the methods of `/mcp`. Each entrypoint is a tool whose result is a `ToolResult`.
+         *     `initialize` resolves the target and fixes the session's version. Bad arguments and unknown tools are the
+         *     JSON-RPC error -32602. During a call the server may send `elicitation/create` and `notifications/progress`,
+         *     and the client `notifications/cancelled`. On 2026-07-28 a question is an `input_required` result.
+         *     Only `Authorization: Bearer` is taken, in development mode too. The key needs the project and `runs.create`.
+         */
+        post: operations["postProjectMcp"];
+        /**
+         * End a project's session
+         * @description Ends a session, and cancels its active calls with their runs. A run that was handed back goes on.
+         */
+        delete: operations["deleteProjectMcp"];
         options?: never;
         head?: never;
         patch?: never;
@@ -846,6 +1328,7 @@ export interface components {
             appInstanceId: string;
             status: components["schemas"]["RunStatus"];
             startedBy: string;
+            /** @description In a tool call, an entrypoint's run shows only input and output. */
             variables?: {
                 [key: string]: unknown;
             };
@@ -896,6 +1379,7 @@ export interface components {
             appInstanceId: string;
             status: components["schemas"]["RunStatus"];
             startedBy: string;
+            /** @description In a tool call, an entrypoint's run shows only input and output. */
             variables?: {
                 [key: string]: unknown;
             };
@@ -950,15 +1434,13 @@ export interface components {
             appInstanceId: string;
             activityId: string;
             activityName: string;
-            /** @description user, countersign, external or resubmit. */
+            /** @description user, countersign, external, resubmit, ask or approve. */
             kind: string;
             /** @enum {string} */
             state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
             title: string;
             details?: string;
-            files: {
-                [key: string]: unknown;
-            }[];
+            files: components["schemas"]["File"][];
             startedBy: string;
             users: string[];
             roles: string[];
@@ -989,6 +1471,106 @@ export interface components {
             version: number;
             name: string;
             description: string;
+        };
+        Project: {
+            projectId: string;
+            name: string;
+            description: string;
+            projectType: string;
+            /** @enum {string} */
+            owner: "folder" | "api";
+            /** @description The version that latest stands for. */
+            online?: string;
+        };
+        Queue: {
+            paused: boolean;
+            maxRunning: number | null;
+            maxQueued: number | null;
+            /** @description The runs that hold a slot. */
+            running: number;
+            /** @description The runs that wait for one. */
+            queued: number;
+        };
+        WorkflowRun: {
+            runId: string;
+            processInstanceId: number;
+            projectId: string;
+            entrypointId: string;
+            entrypointTitle: string;
+            /** @description The release that it runs, or draft. */
+            version: string;
+            status: components["schemas"]["RunStatus"];
+            /** @enum {string} */
+            source: "mcp" | "api" | "console";
+            startedBy: string;
+            startedAt: string;
+            endedAt?: string;
+            input?: {
+                [key: string]: unknown;
+            };
+            /** @description Set once the run has succeeded. */
+            output?: {
+                [key: string]: unknown;
+            };
+            /** @description Set once the run has ended in any other way. */
+            error?: {
+                /** @enum {string} */
+                code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
+                message: string;
+                errCode?: number | string;
+                /** @description Why a step failed, for the project's author. No tool call is told it. */
+                cause?: string;
+            };
+            /** @description The task that the run waits for. */
+            pendingInput?: {
+                taskId: number;
+                title: string;
+                fields: {
+                    [key: string]: unknown;
+                };
+            };
+            /** @description Its own, and those of the runs that it called. */
+            openTasks?: components["schemas"]["Task"][];
+            /** @description Nothing was started: this run has the same key. */
+            alreadyRunning?: boolean;
+        };
+        ToolResult: {
+            /** @description Absent only if no run was started. */
+            runId?: string;
+            status?: components["schemas"]["RunStatus"];
+            entrypointId: string;
+            entrypointTitle: string;
+            output?: {
+                [key: string]: unknown;
+            };
+            /** @description The task that the run waits for. */
+            pendingInput?: {
+                taskId: number;
+                title: string;
+                fields: {
+                    [key: string]: unknown;
+                };
+            };
+            error?: {
+                code: string;
+                message: string;
+                /** @description A number or a text. */
+                errCode?: unknown;
+                /** @description The task that the run waits for. */
+                pendingInput?: {
+                    taskId: number;
+                    title: string;
+                    fields: {
+                        [key: string]: unknown;
+                    };
+                };
+            };
+        };
+        File: {
+            id: string;
+            name: string;
+            mimeType: string;
+            size: number;
         };
         Passage: {
             documentId: number;
@@ -1890,6 +2472,804 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    listProjects: {
+        parameters: {
+            query?: {
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Projects, by id. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Project"][];
+                        /** @description Present when there is more. Pass it as cursor. */
+                        nextCursor?: string;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getProject: {
+        parameters: {
+            query?: {
+                /** @description latest, draft or a version. By default the online version, or the draft if there is none. */
+                target?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The project. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        projectId: string;
+                        name: string;
+                        description: string;
+                        projectType: string;
+                        /** @enum {string} */
+                        owner: "folder" | "api";
+                        /** @description The version that latest stands for. */
+                        online?: string;
+                        /** @description Newest first. */
+                        releases: {
+                            version: string;
+                            releasedAt: string;
+                        }[];
+                        queue: components["schemas"]["Queue"];
+                        /** @description The version whose entrypoints these are, or draft. */
+                        target: string;
+                        entrypoints: {
+                            id: string;
+                            title: string;
+                            description: string;
+                            parameters: {
+                                [key: string]: unknown;
+                            };
+                        }[];
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    saveDraft: {
+        parameters: {
+            query?: {
+                requestId?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/yaml": string;
+            };
+        };
+        responses: {
+            /** @description Saved. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        projectId: string;
+                        warnings: components["schemas"]["FileProblem"][];
+                    };
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            422: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    releaseProject: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description A version, such as 1.2.3. */
+                    version: string;
+                    /** @description Release it although it breaks callers. */
+                    force?: boolean;
+                    /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                    requestId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The version that is now online. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        projectId: string;
+                        version: string;
+                    };
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    setOnlineVersion: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description A version, such as 1.2.3. */
+                    version: string;
+                    /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                    requestId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The version that is now online. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        projectId: string;
+                        version: string;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    setQueueGates: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description No run starts, and none that waited goes on. */
+                    paused?: boolean;
+                    /** @description The number of slots. Null is no limit. */
+                    maxRunning?: number | null;
+                    /** @description A start is refused when this many wait for a slot. Null is no limit. */
+                    maxQueued?: number | null;
+                    /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                    requestId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The queue as it now stands. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Queue"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    preflightWorkflowRun: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description The id of the entrypoint. */
+                    entrypointId: string;
+                    /**
+                     * @description latest, draft, or a version such as 1.2.3.
+                     * @default latest
+                     */
+                    target?: string;
+                    /** @description The entrypoint's parameters by name. */
+                    input?: {
+                        [key: string]: unknown;
+                    };
+                    /** @description The id of the person on whose behalf you act. By default, the key's own user. */
+                    userId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The start would be accepted. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        ok: boolean;
+                        /** @description The release that would run, or draft. */
+                        version: string;
+                        /** @description The run would wait for a slot. */
+                        queued: boolean;
+                    };
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listWorkflowRuns: {
+        parameters: {
+            query?: {
+                /** @description Only runs in this status. */
+                status?: components["schemas"]["RunStatus"];
+                /** @description Only runs that were started this way. */
+                source?: "mcp" | "api" | "console";
+                /** @description Only runs of this entrypoint. */
+                entrypointId?: string;
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Runs. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["WorkflowRun"][];
+                        /** @description Present when there is more. Pass it as cursor. */
+                        nextCursor?: string;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    startWorkflowRun: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description The id of the entrypoint. */
+                    entrypointId: string;
+                    /**
+                     * @description latest, draft, or a version such as 1.2.3.
+                     * @default latest
+                     */
+                    target?: string;
+                    /** @description The entrypoint's parameters by name. */
+                    input?: {
+                        [key: string]: unknown;
+                    };
+                    /** @description The id of the person on whose behalf you act. By default, the key's own user. */
+                    userId?: string;
+                    /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                    requestId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The run as it now stands. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkflowRun"];
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            503: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getWorkflowRun: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The runId that the call returned. */
+                runId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The run as it now stands. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkflowRun"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    answerWorkflowRun: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The runId that the call returned. */
+                runId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": {
+                    /** @description The taskId of pendingInput. */
+                    taskId: number;
+                    /**
+                     * @description The fields by name. An approval takes approved and, if you like, comment.
+                     * @default {}
+                     */
+                    values?: {
+                        [key: string]: unknown;
+                    };
+                    /** @description The id of the person on whose behalf you act. By default, the key's own user. */
+                    userId?: string;
+                    /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                    requestId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The run as it now stands. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkflowRun"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    cancelWorkflowRun: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The runId that the call returned. */
+                runId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description Cancel only if this task is still open. */
+                    taskId?: number;
+                    /** @description A note for the approval trace. */
+                    comment?: string;
+                    /** @description The id of the person on whose behalf you act. By default, the key's own user. */
+                    userId?: string;
+                    /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                    requestId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The run as it now stands. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WorkflowRun"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    uploadFile: {
+        parameters: {
+            query: {
+                /** @description The name to keep. */
+                fileName: string;
+                /** @description By default, the type of the name's ending. */
+                mimeType?: string;
+                requestId?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Stored. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["File"][];
+                    };
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    downloadProjectFile: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+                /** @description The id of the file, which starts with wf_. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The bytes. */
+            200: {
+                headers: {
+                    /** @description Always an attachment. */
+                    "Content-Disposition"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    downloadFile: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The id of the file, which starts with wf_. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The bytes. */
+            200: {
+                headers: {
+                    /** @description Always an attachment. */
+                    "Content-Disposition"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    readFile: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The id of the file, which starts with wf_. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file, with its text. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
+                        text: string;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    createUpload: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": {
+                    /** @description The id of a project. */
+                    projectId?: string;
+                    /** @description The id of the person on whose behalf you act. By default, the key's own user. */
+                    userId?: string;
+                    /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                    requestId?: string;
+                };
+            };
+        };
+        responses: {
+            /** @description The link. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        id: string;
+                        url: string;
+                        expiresAt: string;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getUploadPage: {
+        parameters: {
+            query: {
+                /** @description The secret of the link. */
+                token: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+            /** @description The link has been used or has expired. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+        };
+    };
+    postUpload: {
+        parameters: {
+            query: {
+                /** @description The secret of the link. */
+                token: string;
+                /** @description The name to keep. */
+                fileName: string;
+                /** @description By default, the type of the name's ending. */
+                mimeType?: string;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Stored. */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["File"][];
+                    };
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
     searchKnowledge: {
         parameters: {
             query: {
@@ -2305,7 +3685,7 @@ export interface operations {
                 "Mcp-Session-Id"?: string;
                 /** @description 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28. */
                 "MCP-Protocol-Version"?: string;
-                /** @description Optional. The answer is JSON unless only text/event-stream is accepted. */
+                /** @description Optional. The answer is JSON, but a stream for questions, progress and slow calls where text/event-stream is listed. */
                 Accept?: string;
                 /** @description On 2026-07-28, the method of the request. */
                 "Mcp-Method"?: string;
@@ -2333,7 +3713,7 @@ export interface operations {
                     "text/event-stream": string;
                 };
             };
-            /** @description The messages were notifications. There is no body. */
+            /** @description The messages were notifications or answers. There is no body. */
             202: {
                 headers: {
                     [name: string]: unknown;
@@ -2602,6 +3982,281 @@ export interface operations {
             };
             /** @description The body is over limits.bodyBytes. */
             413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description Over the rate limit, or over limits.sessionsPerKey. */
+            429: {
+                headers: {
+                    /** @description Seconds to wait, at least 1. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+        };
+    };
+    getProjectMcp: {
+        parameters: {
+            query?: {
+                target?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+                /** @description A foreign one is refused unless allowedOrigins lists it. */
+                Origin?: string;
+                /** @description The id that initialize returned. Every later request needs it, except on 2026-07-28. */
+                "Mcp-Session-Id"?: string;
+                /** @description 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28. */
+                "MCP-Protocol-Version"?: string;
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description An event stream. */
+            200: {
+                headers: {
+                    /** @description Always no, so that a proxy passes events on at once. */
+                    "X-Accel-Buffering"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/event-stream": string;
+                };
+            };
+            /** @description The session id is missing. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description There is no Bearer key, or it is unknown, expired or revoked. */
+            401: {
+                headers: {
+                    /** @description A plain Bearer challenge. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description Over the rate limit, or over limits.sessionsPerKey. */
+            429: {
+                headers: {
+                    /** @description Seconds to wait, at least 1. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+        };
+    };
+    postProjectMcp: {
+        parameters: {
+            query?: {
+                target?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+                /** @description A foreign one is refused unless allowedOrigins lists it. */
+                Origin?: string;
+                /** @description The id that initialize returned. Every later request needs it, except on 2026-07-28. */
+                "Mcp-Session-Id"?: string;
+                /** @description 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28. */
+                "MCP-Protocol-Version"?: string;
+                /** @description Optional. The answer is JSON, but a stream for questions, progress and slow calls where text/event-stream is listed. */
+                Accept?: string;
+                /** @description On 2026-07-28, the method of the request. */
+                "Mcp-Method"?: string;
+                /** @description On 2026-07-28, the name of the tool. */
+                "Mcp-Name"?: string;
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": Record<string, never> | unknown[];
+            };
+        };
+        responses: {
+            /** @description The answer to each request. */
+            200: {
+                headers: {
+                    /** @description Set in answer to initialize. */
+                    "Mcp-Session-Id"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never> | unknown[];
+                    "text/event-stream": string;
+                };
+            };
+            /** @description The messages were notifications or answers. There is no body. */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The body is not JSON-RPC, the protocol version is unknown, or a session id is missing. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description There is no Bearer key, or it is unknown, expired or revoked. */
+            401: {
+                headers: {
+                    /** @description A plain Bearer challenge. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed. */
+            404: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The body is over limits.bodyBytes. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description Over the rate limit, or over limits.sessionsPerKey. */
+            429: {
+                headers: {
+                    /** @description Seconds to wait, at least 1. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+        };
+    };
+    deleteProjectMcp: {
+        parameters: {
+            query?: {
+                target?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+                /** @description A foreign one is refused unless allowedOrigins lists it. */
+                Origin?: string;
+                /** @description The id that initialize returned. Every later request needs it, except on 2026-07-28. */
+                "Mcp-Session-Id"?: string;
+                /** @description 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28. */
+                "MCP-Protocol-Version"?: string;
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The session has ended. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description The session id is missing. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description There is no Bearer key, or it is unknown, expired or revoked. */
+            401: {
+                headers: {
+                    /** @description A plain Bearer challenge. */
+                    "WWW-Authenticate"?: string;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target. */
+            403: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed. */
+            404: {
                 headers: {
                     [name: string]: unknown;
                 };

@@ -55,6 +55,36 @@ export interface Handlers<Call> {
   addSigner(input: Filled<Arguments<'addSigner'> & Body<'addSigner'>, never>, call: Call): Promise<operations['addSigner']['responses'][200]['content']['application/json']>;
   /** Reassign a task */
   reassignTask(input: Filled<Arguments<'reassignTask'> & Body<'reassignTask'>, never>, call: Call): Promise<operations['reassignTask']['responses'][200]['content']['application/json']>;
+  /** List projects */
+  listProjects(input: Filled<Arguments<'listProjects'>, 'limit'>, call: Call): Promise<operations['listProjects']['responses'][200]['content']['application/json']>;
+  /** Get a project */
+  getProject(input: Filled<Arguments<'getProject'>, never>, call: Call): Promise<operations['getProject']['responses'][200]['content']['application/json']>;
+  /** Save a draft */
+  saveDraft(input: Filled<Arguments<'saveDraft'> & { body: string }, never>, call: Call): Promise<operations['saveDraft']['responses'][200]['content']['application/json']>;
+  /** Release the draft */
+  releaseProject(input: Filled<Arguments<'releaseProject'> & Body<'releaseProject'>, never>, call: Call): Promise<operations['releaseProject']['responses'][201]['content']['application/json']>;
+  /** Put a release online */
+  setOnlineVersion(input: Filled<Arguments<'setOnlineVersion'> & Body<'setOnlineVersion'>, never>, call: Call): Promise<operations['setOnlineVersion']['responses'][200]['content']['application/json']>;
+  /** Set the queue gates */
+  setQueueGates(input: Filled<Arguments<'setQueueGates'> & Body<'setQueueGates'>, never>, call: Call): Promise<operations['setQueueGates']['responses'][200]['content']['application/json']>;
+  /** Check a start */
+  preflightWorkflowRun(input: Filled<Arguments<'preflightWorkflowRun'> & Body<'preflightWorkflowRun'>, 'target'>, call: Call): Promise<operations['preflightWorkflowRun']['responses'][200]['content']['application/json']>;
+  /** List a project's runs */
+  listWorkflowRuns(input: Filled<Arguments<'listWorkflowRuns'>, 'limit'>, call: Call): Promise<operations['listWorkflowRuns']['responses'][200]['content']['application/json']>;
+  /** Start an entrypoint */
+  startWorkflowRun(input: Filled<Arguments<'startWorkflowRun'> & Body<'startWorkflowRun'>, 'target'>, call: Call): Promise<operations['startWorkflowRun']['responses'][201]['content']['application/json']>;
+  /** Get a project's run */
+  getWorkflowRun(input: Filled<Arguments<'getWorkflowRun'>, never>, call: Call): Promise<operations['getWorkflowRun']['responses'][200]['content']['application/json']>;
+  /** Answer a run */
+  answerWorkflowRun(input: Filled<Arguments<'answerWorkflowRun'> & Body<'answerWorkflowRun'>, 'values'>, call: Call): Promise<operations['answerWorkflowRun']['responses'][200]['content']['application/json']>;
+  /** Cancel a project's run */
+  cancelWorkflowRun(input: Filled<Arguments<'cancelWorkflowRun'> & Body<'cancelWorkflowRun'>, never>, call: Call): Promise<operations['cancelWorkflowRun']['responses'][200]['content']['application/json']>;
+  /** Upload a file */
+  uploadFile(input: Filled<Arguments<'uploadFile'>, never>, call: Call): Promise<operations['uploadFile']['responses'][201]['content']['application/json']>;
+  /** Read a file's text */
+  readFile(input: Filled<Arguments<'readFile'>, never>, call: Call): Promise<operations['readFile']['responses'][200]['content']['application/json']>;
+  /** Create an upload link */
+  createUpload(input: Filled<Arguments<'createUpload'> & Body<'createUpload'>, never>, call: Call): Promise<operations['createUpload']['responses'][201]['content']['application/json']>;
   /** Search the knowledge base */
   searchKnowledge(input: Filled<Arguments<'searchKnowledge'>, 'count' | 'threshold' | 'mode'>, call: Call): Promise<operations['searchKnowledge']['responses'][200]['content']['application/json']>;
   /** List documents */

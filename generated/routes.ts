@@ -5,65 +5,94 @@ import type { Router, RouterMiddleware } from '@koa/router';
 export interface Binding {
   operation: string;
   status: number;
-  body?: 'application/json' | 'application/xml';
+  body?: 'application/json' | 'application/xml' | 'application/yaml' | 'application/octet-stream';
 }
 
 /** The routes that are not operations. */
 export interface Endpoints<State> {
+  downloadProjectFile: RouterMiddleware<State>;
+  downloadFile: RouterMiddleware<State>;
+  getUploadPage: RouterMiddleware<State>;
+  postUpload: RouterMiddleware<State>;
   getMcp: RouterMiddleware<State>;
   postMcp: RouterMiddleware<State>;
   deleteMcp: RouterMiddleware<State>;
   openMcpSse: RouterMiddleware<State>;
   postMcpMessage: RouterMiddleware<State>;
+  getProjectMcp: RouterMiddleware<State>;
+  postProjectMcp: RouterMiddleware<State>;
+  deleteProjectMcp: RouterMiddleware<State>;
   getHealth: RouterMiddleware<State>;
   getReady: RouterMiddleware<State>;
   getSpec: RouterMiddleware<State>;
   getDocs: RouterMiddleware<State>;
 }
 
-/** `guard` stands before every route that needs a key. */
+/** One of the `guards` stands before every route that needs a key. */
 export function mountRoutes<State extends object>(
   router: Router<State>,
-  guard: RouterMiddleware<State>,
+  guards: Record<'anyKey' | 'bearer', RouterMiddleware<State>>,
   serve: (binding: Binding) => RouterMiddleware<State>,
   endpoints: Endpoints<State>,
 ): void {
-  router.get<State>('/api/processes', guard, serve({ operation: 'listProcesses', status: 200 }));
-  router.post<State>('/api/processes', guard, serve({ operation: 'deployProcess', status: 201, body: 'application/xml' }));
-  router.get<State>('/api/processes/:processCode', guard, serve({ operation: 'describeProcess', status: 200 }));
-  router.delete<State>('/api/processes/:processCode', guard, serve({ operation: 'unpublishProcess', status: 204 }));
-  router.get<State>('/api/runs', guard, serve({ operation: 'listRuns', status: 200 }));
-  router.post<State>('/api/runs', guard, serve({ operation: 'startProcess', status: 201, body: 'application/json' }));
-  router.get<State>('/api/runs/:processInstanceId', guard, serve({ operation: 'getProcessInstance', status: 200 }));
-  router.post<State>('/api/runs/:processInstanceId/cancel', guard, serve({ operation: 'cancelProcess', status: 200, body: 'application/json' }));
-  router.post<State>('/api/runs/:processInstanceId/messages', guard, serve({ operation: 'sendMessage', status: 200, body: 'application/json' }));
-  router.post<State>('/api/runs/:processInstanceId/retry', guard, serve({ operation: 'retryRun', status: 200, body: 'application/json' }));
-  router.get<State>('/api/apps/:appInstanceId/runs', guard, serve({ operation: 'getProcessInstancesByApp', status: 200 }));
-  router.get<State>('/api/tasks', guard, serve({ operation: 'getRunningTasks', status: 200 }));
-  router.get<State>('/api/tasks/completed', guard, serve({ operation: 'getCompletedTasks', status: 200 }));
-  router.get<State>('/api/tasks/:taskId', guard, serve({ operation: 'getTask', status: 200 }));
-  router.get<State>('/api/tasks/:taskId/trace', guard, serve({ operation: 'getApprovalTrace', status: 200 }));
-  router.post<State>('/api/tasks/:taskId/next-steps', guard, serve({ operation: 'getNextSteps', status: 200, body: 'application/json' }));
-  router.post<State>('/api/tasks/:taskId/complete', guard, serve({ operation: 'runProcess', status: 200, body: 'application/json' }));
-  router.post<State>('/api/tasks/:taskId/withdraw', guard, serve({ operation: 'withdrawProcess', status: 200, body: 'application/json' }));
-  router.post<State>('/api/tasks/:taskId/send-back', guard, serve({ operation: 'sendbackProcess', status: 200, body: 'application/json' }));
-  router.post<State>('/api/tasks/:taskId/reject', guard, serve({ operation: 'rejectProcess', status: 200, body: 'application/json' }));
-  router.post<State>('/api/tasks/:taskId/delegate', guard, serve({ operation: 'delegateTask', status: 200, body: 'application/json' }));
-  router.post<State>('/api/tasks/:taskId/signers', guard, serve({ operation: 'addSigner', status: 200, body: 'application/json' }));
-  router.post<State>('/api/tasks/:taskId/reassign', guard, serve({ operation: 'reassignTask', status: 200, body: 'application/json' }));
-  router.get<State>('/api/knowledge/search', guard, serve({ operation: 'searchKnowledge', status: 200 }));
-  router.get<State>('/api/knowledge/documents', guard, serve({ operation: 'listKnowledgeDocuments', status: 200 }));
-  router.get<State>('/api/keys', guard, serve({ operation: 'listKeys', status: 200 }));
-  router.post<State>('/api/keys', guard, serve({ operation: 'createKey', status: 201, body: 'application/json' }));
-  router.delete<State>('/api/keys/:id', guard, serve({ operation: 'deleteKey', status: 204 }));
-  router.get<State>('/api/users', guard, serve({ operation: 'listUsers', status: 200 }));
-  router.put<State>('/api/users/:id', guard, serve({ operation: 'saveUser', status: 200, body: 'application/json' }));
-  router.get<State>('/api/audit', guard, serve({ operation: 'listAuditEvents', status: 200 }));
-  router.get<State>('/mcp', guard, endpoints.getMcp);
-  router.post<State>('/mcp', guard, endpoints.postMcp);
-  router.delete<State>('/mcp', guard, endpoints.deleteMcp);
-  router.get<State>('/mcp/sse', guard, endpoints.openMcpSse);
-  router.post<State>('/mcp/message', guard, endpoints.postMcpMessage);
+  router.get<State>('/api/processes', guards.anyKey, serve({ operation: 'listProcesses', status: 200 }));
+  router.post<State>('/api/processes', guards.anyKey, serve({ operation: 'deployProcess', status: 201, body: 'application/xml' }));
+  router.get<State>('/api/processes/:processCode', guards.anyKey, serve({ operation: 'describeProcess', status: 200 }));
+  router.delete<State>('/api/processes/:processCode', guards.anyKey, serve({ operation: 'unpublishProcess', status: 204 }));
+  router.get<State>('/api/runs', guards.anyKey, serve({ operation: 'listRuns', status: 200 }));
+  router.post<State>('/api/runs', guards.anyKey, serve({ operation: 'startProcess', status: 201, body: 'application/json' }));
+  router.get<State>('/api/runs/:processInstanceId', guards.anyKey, serve({ operation: 'getProcessInstance', status: 200 }));
+  router.post<State>('/api/runs/:processInstanceId/cancel', guards.anyKey, serve({ operation: 'cancelProcess', status: 200, body: 'application/json' }));
+  router.post<State>('/api/runs/:processInstanceId/messages', guards.anyKey, serve({ operation: 'sendMessage', status: 200, body: 'application/json' }));
+  router.post<State>('/api/runs/:processInstanceId/retry', guards.anyKey, serve({ operation: 'retryRun', status: 200, body: 'application/json' }));
+  router.get<State>('/api/apps/:appInstanceId/runs', guards.anyKey, serve({ operation: 'getProcessInstancesByApp', status: 200 }));
+  router.get<State>('/api/tasks', guards.anyKey, serve({ operation: 'getRunningTasks', status: 200 }));
+  router.get<State>('/api/tasks/completed', guards.anyKey, serve({ operation: 'getCompletedTasks', status: 200 }));
+  router.get<State>('/api/tasks/:taskId', guards.anyKey, serve({ operation: 'getTask', status: 200 }));
+  router.get<State>('/api/tasks/:taskId/trace', guards.anyKey, serve({ operation: 'getApprovalTrace', status: 200 }));
+  router.post<State>('/api/tasks/:taskId/next-steps', guards.anyKey, serve({ operation: 'getNextSteps', status: 200, body: 'application/json' }));
+  router.post<State>('/api/tasks/:taskId/complete', guards.anyKey, serve({ operation: 'runProcess', status: 200, body: 'application/json' }));
+  router.post<State>('/api/tasks/:taskId/withdraw', guards.anyKey, serve({ operation: 'withdrawProcess', status: 200, body: 'application/json' }));
+  router.post<State>('/api/tasks/:taskId/send-back', guards.anyKey, serve({ operation: 'sendbackProcess', status: 200, body: 'application/json' }));
+  router.post<State>('/api/tasks/:taskId/reject', guards.anyKey, serve({ operation: 'rejectProcess', status: 200, body: 'application/json' }));
+  router.post<State>('/api/tasks/:taskId/delegate', guards.anyKey, serve({ operation: 'delegateTask', status: 200, body: 'application/json' }));
+  router.post<State>('/api/tasks/:taskId/signers', guards.anyKey, serve({ operation: 'addSigner', status: 200, body: 'application/json' }));
+  router.post<State>('/api/tasks/:taskId/reassign', guards.anyKey, serve({ operation: 'reassignTask', status: 200, body: 'application/json' }));
+  router.get<State>('/api/workflows', guards.anyKey, serve({ operation: 'listProjects', status: 200 }));
+  router.get<State>('/api/workflows/:projectId', guards.anyKey, serve({ operation: 'getProject', status: 200 }));
+  router.put<State>('/api/workflows/:projectId/draft', guards.anyKey, serve({ operation: 'saveDraft', status: 200, body: 'application/yaml' }));
+  router.post<State>('/api/workflows/:projectId/releases', guards.anyKey, serve({ operation: 'releaseProject', status: 201, body: 'application/json' }));
+  router.put<State>('/api/workflows/:projectId/online', guards.anyKey, serve({ operation: 'setOnlineVersion', status: 200, body: 'application/json' }));
+  router.put<State>('/api/workflows/:projectId/queue', guards.anyKey, serve({ operation: 'setQueueGates', status: 200, body: 'application/json' }));
+  router.post<State>('/api/workflows/:projectId/preflight', guards.anyKey, serve({ operation: 'preflightWorkflowRun', status: 200, body: 'application/json' }));
+  router.get<State>('/api/workflows/:projectId/runs', guards.anyKey, serve({ operation: 'listWorkflowRuns', status: 200 }));
+  router.post<State>('/api/workflows/:projectId/runs', guards.anyKey, serve({ operation: 'startWorkflowRun', status: 201, body: 'application/json' }));
+  router.get<State>('/api/workflows/:projectId/runs/:runId', guards.anyKey, serve({ operation: 'getWorkflowRun', status: 200 }));
+  router.post<State>('/api/workflows/:projectId/runs/:runId/input', guards.anyKey, serve({ operation: 'answerWorkflowRun', status: 200, body: 'application/json' }));
+  router.post<State>('/api/workflows/:projectId/runs/:runId/cancel', guards.anyKey, serve({ operation: 'cancelWorkflowRun', status: 200, body: 'application/json' }));
+  router.post<State>('/api/workflows/:projectId/files', guards.anyKey, serve({ operation: 'uploadFile', status: 201, body: 'application/octet-stream' }));
+  router.get<State>('/api/workflows/:projectId/files/:id', guards.anyKey, endpoints.downloadProjectFile);
+  router.get<State>('/api/files/:id', guards.anyKey, endpoints.downloadFile);
+  router.get<State>('/api/files/:id/text', guards.anyKey, serve({ operation: 'readFile', status: 200 }));
+  router.post<State>('/api/uploads', guards.anyKey, serve({ operation: 'createUpload', status: 201, body: 'application/json' }));
+  router.get<State>('/upload', endpoints.getUploadPage);
+  router.post<State>('/upload', endpoints.postUpload);
+  router.get<State>('/api/knowledge/search', guards.anyKey, serve({ operation: 'searchKnowledge', status: 200 }));
+  router.get<State>('/api/knowledge/documents', guards.anyKey, serve({ operation: 'listKnowledgeDocuments', status: 200 }));
+  router.get<State>('/api/keys', guards.anyKey, serve({ operation: 'listKeys', status: 200 }));
+  router.post<State>('/api/keys', guards.anyKey, serve({ operation: 'createKey', status: 201, body: 'application/json' }));
+  router.delete<State>('/api/keys/:id', guards.anyKey, serve({ operation: 'deleteKey', status: 204 }));
+  router.get<State>('/api/users', guards.anyKey, serve({ operation: 'listUsers', status: 200 }));
+  router.put<State>('/api/users/:id', guards.anyKey, serve({ operation: 'saveUser', status: 200, body: 'application/json' }));
+  router.get<State>('/api/audit', guards.anyKey, serve({ operation: 'listAuditEvents', status: 200 }));
+  router.get<State>('/mcp', guards.anyKey, endpoints.getMcp);
+  router.post<State>('/mcp', guards.anyKey, endpoints.postMcp);
+  router.delete<State>('/mcp', guards.anyKey, endpoints.deleteMcp);
+  router.get<State>('/mcp/sse', guards.anyKey, endpoints.openMcpSse);
+  router.post<State>('/mcp/message', guards.anyKey, endpoints.postMcpMessage);
+  router.get<State>('/api/workflows/:projectId/mcp', guards.bearer, endpoints.getProjectMcp);
+  router.post<State>('/api/workflows/:projectId/mcp', guards.bearer, endpoints.postProjectMcp);
+  router.delete<State>('/api/workflows/:projectId/mcp', guards.bearer, endpoints.deleteProjectMcp);
   router.get<State>('/health', endpoints.getHealth);
   router.get<State>('/ready', endpoints.getReady);
   router.get<State>('/openapi.json', endpoints.getSpec);

@@ -59,6 +59,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -69,14 +70,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -170,6 +174,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -180,14 +185,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -256,6 +264,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -266,14 +275,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -347,14 +359,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -396,14 +411,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -482,6 +500,7 @@ export interface components {
                     /** @enum {string} */
                     status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                     startedBy: string;
+                    /** @description In a tool call, an entrypoint's run shows only input and output. */
                     variables?: {
                         [key: string]: unknown;
                     };
@@ -492,14 +511,17 @@ export interface components {
                         appInstanceId: string;
                         activityId: string;
                         activityName: string;
-                        /** @description user, countersign, external or resubmit. */
+                        /** @description user, countersign, external, resubmit, ask or approve. */
                         kind: string;
                         /** @enum {string} */
                         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                         title: string;
                         details?: string;
                         files: {
-                            [key: string]: unknown;
+                            id: string;
+                            name: string;
+                            mimeType: string;
+                            size: number;
                         }[];
                         startedBy: string;
                         users: string[];
@@ -607,6 +629,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -617,14 +640,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -701,6 +727,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -711,14 +738,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -793,6 +823,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -803,14 +834,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -998,6 +1032,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -1008,14 +1043,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -1092,6 +1130,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -1102,14 +1141,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -1188,6 +1230,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -1198,14 +1241,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -1280,6 +1326,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -1290,14 +1337,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -1382,6 +1432,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -1392,14 +1443,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -1483,6 +1537,7 @@ export interface components {
                     /** @enum {string} */
                     status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                     startedBy: string;
+                    /** @description In a tool call, an entrypoint's run shows only input and output. */
                     variables?: {
                         [key: string]: unknown;
                     };
@@ -1493,14 +1548,17 @@ export interface components {
                         appInstanceId: string;
                         activityId: string;
                         activityName: string;
-                        /** @description user, countersign, external or resubmit. */
+                        /** @description user, countersign, external, resubmit, ask or approve. */
                         kind: string;
                         /** @enum {string} */
                         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                         title: string;
                         details?: string;
                         files: {
-                            [key: string]: unknown;
+                            id: string;
+                            name: string;
+                            mimeType: string;
+                            size: number;
                         }[];
                         startedBy: string;
                         users: string[];
@@ -1586,6 +1644,7 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
                 };
@@ -1596,14 +1655,17 @@ export interface components {
                     appInstanceId: string;
                     activityId: string;
                     activityName: string;
-                    /** @description user, countersign, external or resubmit. */
+                    /** @description user, countersign, external, resubmit, ask or approve. */
                     kind: string;
                     /** @enum {string} */
                     state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
                     title: string;
                     details?: string;
                     files: {
-                        [key: string]: unknown;
+                        id: string;
+                        name: string;
+                        mimeType: string;
+                        size: number;
                     }[];
                     startedBy: string;
                     users: string[];
@@ -1654,6 +1716,22 @@ export interface components {
                     effect: string;
                 }[];
                 warnings?: string[];
+            };
+        };
+        /** @description Returns an id and a one-time link to a page where the person drops a file. Show them the link. When they say that it is done, pass {"id":"wf_…"} as the file argument. */
+        create_upload: {
+            input: {
+                /** @description The id of a project. */
+                projectId?: string;
+                /** @description The id of the person on whose behalf you act. By default, the key's own user. */
+                userId?: string;
+                /** @description Any unique text. For 7 days, sending it again returns the first result and does not act twice. */
+                requestId?: string;
+            };
+            output: {
+                id: string;
+                url: string;
+                expiresAt: string;
             };
         };
     };

@@ -36,6 +36,20 @@ schemas:
     type: object
     additionalProperties: { type: array, minItems: 1, maxItems: 1000, items: { $ref: "#/schemas/id" } }
     description: 'User ids by activityId, such as {"review": ["kim"]}, for steps whose model names nobody.'
+  projectId:
+    type: string
+    pattern: '^[A-Za-z0-9][\w.-]{0,99}$'
+    x-caseless: true
+    x-expected: must be a letter or digit, and then up to 99 letters, digits, _, . or -
+    description: The id of a project.
+  release:
+    type: string
+    maxLength: 100
+    pattern: '^(0|[1-9]\d*)\.(0|[1-9]\d*)\.(0|[1-9]\d*)(-[\w.-]+)?$'
+    x-expected: must be three numbers, such as 1.0.0
+    description: A version, such as 1.2.3.
+  target:
+    { type: string, minLength: 1, maxLength: 100, description: "latest, draft, or a version such as 1.2.3." }
   nextCursor: { type: string, description: Present when there is more. Pass it as cursor. }
 parameters:
   limit:
@@ -50,6 +64,7 @@ parameters:
     schema: { type: string }
   userId: { name: userId, in: query, schema: { $ref: "#/schemas/userId" } }
   requestId: { name: requestId, in: query, schema: { $ref: "#/schemas/requestId" } }
+  projectId: { name: projectId, in: path, required: true, schema: { $ref: "#/schemas/projectId" } }
   taskId:
     name: taskId
     in: path

@@ -18,6 +18,8 @@ tags:
   - name: Processes
   - name: Runs
   - name: Tasks
+  - name: Projects
+  - name: Files
   - name: Knowledge
   - name: Access
   - name: MCP
@@ -43,6 +45,23 @@ paths:
   /api/tasks/{taskId}/delegate: { $ref: "paths/task-actions.yaml#/delegate" }
   /api/tasks/{taskId}/signers: { $ref: "paths/task-actions.yaml#/signers" }
   /api/tasks/{taskId}/reassign: { $ref: "paths/task-actions.yaml#/reassign" }
+  /api/workflows: { $ref: "paths/projects.yaml#/all" }
+  /api/workflows/{projectId}: { $ref: "paths/projects.yaml#/one" }
+  /api/workflows/{projectId}/draft: { $ref: "paths/projects.yaml#/draft" }
+  /api/workflows/{projectId}/releases: { $ref: "paths/projects.yaml#/releases" }
+  /api/workflows/{projectId}/online: { $ref: "paths/projects.yaml#/online" }
+  /api/workflows/{projectId}/queue: { $ref: "paths/projects.yaml#/queue" }
+  /api/workflows/{projectId}/preflight: { $ref: "paths/project-runs.yaml#/preflight" }
+  /api/workflows/{projectId}/runs: { $ref: "paths/project-runs.yaml#/all" }
+  /api/workflows/{projectId}/runs/{runId}: { $ref: "paths/project-runs.yaml#/one" }
+  /api/workflows/{projectId}/runs/{runId}/input: { $ref: "paths/project-runs.yaml#/input" }
+  /api/workflows/{projectId}/runs/{runId}/cancel: { $ref: "paths/project-runs.yaml#/cancel" }
+  /api/workflows/{projectId}/files: { $ref: "paths/files.yaml#/ofProject" }
+  /api/workflows/{projectId}/files/{id}: { $ref: "paths/files.yaml#/oneOfProject" }
+  /api/files/{id}: { $ref: "paths/files.yaml#/one" }
+  /api/files/{id}/text: { $ref: "paths/files.yaml#/text" }
+  /api/uploads: { $ref: "paths/files.yaml#/uploads" }
+  /upload: { $ref: "paths/files.yaml#/page" }
   /api/knowledge/search: { $ref: "paths/knowledge.yaml#/search" }
   /api/knowledge/documents: { $ref: "paths/knowledge.yaml#/documents" }
   /api/keys: { $ref: "paths/access.yaml#/keys" }
@@ -53,6 +72,7 @@ paths:
   /mcp: { $ref: "paths/mcp.yaml#/streamable" }
   /mcp/sse: { $ref: "paths/mcp.yaml#/sse" }
   /mcp/message: { $ref: "paths/mcp.yaml#/message" }
+  /api/workflows/{projectId}/mcp: { $ref: "paths/mcp.yaml#/project" }
   /health: { $ref: "paths/server.yaml#/health" }
   /ready: { $ref: "paths/server.yaml#/ready" }
   /openapi.json: { $ref: "paths/server.yaml#/spec" }
@@ -105,6 +125,11 @@ components:
     Task: { $ref: "schemas.yaml#/Task" }
     TraceEntry: { $ref: "schemas.yaml#/TraceEntry" }
     Process: { $ref: "schemas.yaml#/Process" }
+    Project: { $ref: "project-schemas.yaml#/Project" }
+    Queue: { $ref: "project-schemas.yaml#/Queue" }
+    WorkflowRun: { $ref: "project-schemas.yaml#/WorkflowRun" }
+    ToolResult: { $ref: "project-schemas.yaml#/ToolResult" }
+    File: { $ref: "project-schemas.yaml#/File" }
     Passage: { $ref: "schemas.yaml#/Passage" }
     User: { $ref: "schemas.yaml#/User" }
     Permission: { $ref: "schemas.yaml#/Permission" }

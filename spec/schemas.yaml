@@ -23,7 +23,12 @@ Run:
     appInstanceId: { type: string }
     status: { $ref: "openapi.yaml#/components/schemas/RunStatus" }
     startedBy: { type: string }
-    variables: { type: object, additionalProperties: true }
+    variables:
+      {
+        type: object,
+        additionalProperties: true,
+        description: "In a tool call, an entrypoint's run shows only input and output.",
+      }
     openTasks: { type: array, items: { $ref: "openapi.yaml#/components/schemas/Task" } }
     startedAt: { type: string }
     endedAt: { type: string }
@@ -102,7 +107,7 @@ Task:
     appInstanceId: { type: string }
     activityId: { type: string }
     activityName: { type: string }
-    kind: { type: string, description: "user, countersign, external or resubmit." }
+    kind: { type: string, description: "user, countersign, external, resubmit, ask or approve." }
     state:
       {
         type: string,
@@ -110,7 +115,7 @@ Task:
       }
     title: { type: string }
     details: { type: string }
-    files: { type: array, items: { type: object, additionalProperties: true } }
+    files: { type: array, items: { $ref: "openapi.yaml#/components/schemas/File" } }
     startedBy: { type: string }
     users: { type: array, items: { type: string } }
     roles: { type: array, items: { type: string } }

@@ -8,3 +8,4 @@ tools:
   - { name: send_message, operation: sendMessage }
   - { name: list_runs, operation: listRuns }
   - { name: retry_run, operation: retryRun }
+  - { name: create_upload, operation: createUpload }

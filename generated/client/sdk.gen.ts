@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AddSignerData, AddSignerErrors, AddSignerResponses, CancelProcessData, CancelProcessErrors, CancelProcessResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, DelegateTaskData, DelegateTaskErrors, DelegateTaskResponses, DeleteKeyData, DeleteKeyErrors, DeleteKeyResponses, DeleteMcpData, DeleteMcpErrors, DeleteMcpResponses, DeployProcessData, DeployProcessErrors, DeployProcessResponses, DescribeProcessData, DescribeProcessErrors, DescribeProcessResponses, GetApprovalTraceData, GetApprovalTraceErrors, GetApprovalTraceResponses, GetCompletedTasksData, GetCompletedTasksErrors, GetCompletedTasksResponses, GetDocsData, GetDocsResponses, GetHealthData, GetHealthResponses, GetMcpData, GetMcpErrors, GetMcpResponse, GetMcpResponses, GetNextStepsData, GetNextStepsErrors, GetNextStepsResponses, GetProcessInstanceData, GetProcessInstanceErrors, GetProcessInstanceResponses, GetProcessInstancesByAppData, GetProcessInstancesByAppErrors, GetProcessInstancesByAppResponses, GetReadyData, GetReadyErrors, GetReadyResponses, GetRunningTasksData, GetRunningTasksErrors, GetRunningTasksResponses, GetSpecData, GetSpecResponses, GetTaskData, GetTaskErrors, GetTaskResponses, ListAuditEventsData, ListAuditEventsErrors, ListAuditEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListKnowledgeDocumentsData, ListKnowledgeDocumentsErrors, ListKnowledgeDocumentsResponses, ListProcessesData, ListProcessesErrors, ListProcessesResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListUsersData, ListUsersErrors, ListUsersResponses, OpenMcpSseData, OpenMcpSseErrors, OpenMcpSseResponse, OpenMcpSseResponses, PostMcpData, PostMcpErrors, PostMcpMessageData, PostMcpMessageErrors, PostMcpMessageResponses, PostMcpResponses, ReassignTaskData, ReassignTaskErrors, ReassignTaskResponses, RejectProcessData, RejectProcessErrors, RejectProcessResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RunProcessData, RunProcessErrors, RunProcessResponses, SaveUserData, SaveUserErrors, SaveUserResponses, SearchKnowledgeData, SearchKnowledgeErrors, SearchKnowledgeResponses, SendbackProcessData, SendbackProcessErrors, SendbackProcessResponses, SendMessageData, SendMessageErrors, SendMessageResponses, StartProcessData, StartProcessErrors, StartProcessResponses, UnpublishProcessData, UnpublishProcessErrors, UnpublishProcessResponses, WithdrawProcessData, WithdrawProcessErrors, WithdrawProcessResponses } from './types.gen.js';
+import type { AddSignerData, AddSignerErrors, AddSignerResponses, AnswerWorkflowRunData, AnswerWorkflowRunErrors, AnswerWorkflowRunResponses, CancelProcessData, CancelProcessErrors, CancelProcessResponses, CancelWorkflowRunData, CancelWorkflowRunErrors, CancelWorkflowRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateUploadData, CreateUploadErrors, CreateUploadResponses, DelegateTaskData, DelegateTaskErrors, DelegateTaskResponses, DeleteKeyData, DeleteKeyErrors, DeleteKeyResponses, DeleteMcpData, DeleteMcpErrors, DeleteMcpResponses, DeleteProjectMcpData, DeleteProjectMcpErrors, DeleteProjectMcpResponses, DeployProcessData, DeployProcessErrors, DeployProcessResponses, DescribeProcessData, DescribeProcessErrors, DescribeProcessResponses, DownloadFileData, DownloadFileErrors, DownloadFileResponses, DownloadProjectFileData, DownloadProjectFileErrors, DownloadProjectFileResponses, GetApprovalTraceData, GetApprovalTraceErrors, GetApprovalTraceResponses, GetCompletedTasksData, GetCompletedTasksErrors, GetCompletedTasksResponses, GetDocsData, GetDocsResponses, GetHealthData, GetHealthResponses, GetMcpData, GetMcpErrors, GetMcpResponse, GetMcpResponses, GetNextStepsData, GetNextStepsErrors, GetNextStepsResponses, GetProcessInstanceData, GetProcessInstanceErrors, GetProcessInstanceResponses, GetProcessInstancesByAppData, GetProcessInstancesByAppErrors, GetProcessInstancesByAppResponses, GetProjectData, GetProjectErrors, GetProjectMcpData, GetProjectMcpErrors, GetProjectMcpResponse, GetProjectMcpResponses, GetProjectResponses, GetReadyData, GetReadyErrors, GetReadyResponses, GetRunningTasksData, GetRunningTasksErrors, GetRunningTasksResponses, GetSpecData, GetSpecResponses, GetTaskData, GetTaskErrors, GetTaskResponses, GetUploadPageData, GetUploadPageErrors, GetUploadPageResponses, GetWorkflowRunData, GetWorkflowRunErrors, GetWorkflowRunResponses, ListAuditEventsData, ListAuditEventsErrors, ListAuditEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListKnowledgeDocumentsData, ListKnowledgeDocumentsErrors, ListKnowledgeDocumentsResponses, ListProcessesData, ListProcessesErrors, ListProcessesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListUsersData, ListUsersErrors, ListUsersResponses, ListWorkflowRunsData, ListWorkflowRunsErrors, ListWorkflowRunsResponses, OpenMcpSseData, OpenMcpSseErrors, OpenMcpSseResponse, OpenMcpSseResponses, PostMcpData, PostMcpErrors, PostMcpMessageData, PostMcpMessageErrors, PostMcpMessageResponses, PostMcpResponses, PostProjectMcpData, PostProjectMcpErrors, PostProjectMcpResponses, PostUploadData, PostUploadErrors, PostUploadResponses, PreflightWorkflowRunData, PreflightWorkflowRunErrors, PreflightWorkflowRunResponses, ReadFileData, ReadFileErrors, ReadFileResponses, ReassignTaskData, ReassignTaskErrors, ReassignTaskResponses, RejectProcessData, RejectProcessErrors, RejectProcessResponses, ReleaseProjectData, ReleaseProjectErrors, ReleaseProjectResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RunProcessData, RunProcessErrors, RunProcessResponses, SaveDraftData, SaveDraftErrors, SaveDraftResponses, SaveUserData, SaveUserErrors, SaveUserResponses, SearchKnowledgeData, SearchKnowledgeErrors, SearchKnowledgeResponses, SendbackProcessData, SendbackProcessErrors, SendbackProcessResponses, SendMessageData, SendMessageErrors, SendMessageResponses, SetOnlineVersionData, SetOnlineVersionErrors, SetOnlineVersionResponses, SetQueueGatesData, SetQueueGatesErrors, SetQueueGatesResponses, StartProcessData, StartProcessErrors, StartProcessResponses, StartWorkflowRunData, StartWorkflowRunErrors, StartWorkflowRunResponses, UnpublishProcessData, UnpublishProcessErrors, UnpublishProcessResponses, UploadFileData, UploadFileErrors, UploadFileResponses, WithdrawProcessData, WithdrawProcessErrors, WithdrawProcessResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -325,6 +325,257 @@ export const reassignTask = <ThrowOnError extends boolean = false>(options: Opti
 });
 
 /**
+ * List projects
+ *
+ * Lists the projects that the key may use.
+ */
+export const listProjects = <ThrowOnError extends boolean = false>(options?: Options<ListProjectsData, ThrowOnError>) => (options?.client ?? client).get<ListProjectsResponses, ListProjectsErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows',
+    ...options
+});
+
+/**
+ * Get a project
+ *
+ * Returns a project with its releases, its queue, and the entrypoints of one target.
+ */
+export const getProject = <ThrowOnError extends boolean = false>(options: Options<GetProjectData, ThrowOnError>) => (options.client ?? client).get<GetProjectResponses, GetProjectErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}',
+    ...options
+});
+
+/**
+ * Save a draft
+ *
+ * Creates or changes a project that the API owns. It releases nothing, and ends the sessions of the draft before it.
+ */
+export const saveDraft = <ThrowOnError extends boolean = false>(options: Options<SaveDraftData, ThrowOnError>) => (options.client ?? client).put<SaveDraftResponses, SaveDraftErrors, ThrowOnError>({
+    bodySerializer: null,
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/draft',
+    ...options,
+    headers: {
+        'Content-Type': 'application/yaml',
+        ...options.headers
+    }
+});
+
+/**
+ * Release the draft
+ *
+ * Makes the draft a version that never changes, pins the processes that it calls, and puts it online.
+ */
+export const releaseProject = <ThrowOnError extends boolean = false>(options: Options<ReleaseProjectData, ThrowOnError>) => (options.client ?? client).post<ReleaseProjectResponses, ReleaseProjectErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/releases',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * Put a release online
+ *
+ * Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and outlasts a restart.
+ */
+export const setOnlineVersion = <ThrowOnError extends boolean = false>(options: Options<SetOnlineVersionData, ThrowOnError>) => (options.client ?? client).put<SetOnlineVersionResponses, SetOnlineVersionErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/online',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * Set the queue gates
+ *
+ * Changes the gates that are given, for every replica. A run holds a slot only while one of its calls is outstanding. It works on the folder's projects too, and outlasts a restart.
+ */
+export const setQueueGates = <ThrowOnError extends boolean = false>(options: Options<SetQueueGatesData, ThrowOnError>) => (options.client ?? client).put<SetQueueGatesResponses, SetQueueGatesErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/queue',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * Check a start
+ *
+ * Checks access, the input, its files and the queue gates, and starts nothing. It fails as the start would.
+ */
+export const preflightWorkflowRun = <ThrowOnError extends boolean = false>(options: Options<PreflightWorkflowRunData, ThrowOnError>) => (options.client ?? client).post<PreflightWorkflowRunResponses, PreflightWorkflowRunErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/preflight',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * List a project's runs
+ *
+ * The run log. It lists the runs that you can see, newest first, without their input, output and tasks.
+ */
+export const listWorkflowRuns = <ThrowOnError extends boolean = false>(options: Options<ListWorkflowRunsData, ThrowOnError>) => (options.client ?? client).get<ListWorkflowRunsResponses, ListWorkflowRunsErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/runs',
+    ...options
+});
+
+/**
+ * Start an entrypoint
+ *
+ * Starts a run, and returns it as soon as it ends or waits for anything.
+ */
+export const startWorkflowRun = <ThrowOnError extends boolean = false>(options: Options<StartWorkflowRunData, ThrowOnError>) => (options.client ?? client).post<StartWorkflowRunResponses, StartWorkflowRunErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/runs',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * Get a project's run
+ *
+ * Returns a run's status, its output once it has ended, and as pendingInput the question that it waits for.
+ */
+export const getWorkflowRun = <ThrowOnError extends boolean = false>(options: Options<GetWorkflowRunData, ThrowOnError>) => (options.client ?? client).get<GetWorkflowRunResponses, GetWorkflowRunErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/runs/{runId}',
+    ...options
+});
+
+/**
+ * Answer a run
+ *
+ * Answers an open task of a run, or of a run that it called. While a gate is closed the answer is kept and the run is queued. Without tasks.act a key answers only in its user's own runs.
+ */
+export const answerWorkflowRun = <ThrowOnError extends boolean = false>(options: Options<AnswerWorkflowRunData, ThrowOnError>) => (options.client ?? client).post<AnswerWorkflowRunResponses, AnswerWorkflowRunErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/runs/{runId}/input',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * Cancel a project's run
+ *
+ * Ends a run for good, with its tasks, timers and child runs. Only its starter or an administrator may.
+ */
+export const cancelWorkflowRun = <ThrowOnError extends boolean = false>(options: Options<CancelWorkflowRunData, ThrowOnError>) => (options.client ?? client).post<CancelWorkflowRunResponses, CancelWorkflowRunErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/runs/{runId}/cancel',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * Upload a file
+ *
+ * Streams the body into the database. Give its id to an entrypoint as {"id":"wf_…"}. A file that no run holds is deleted after a day.
+ */
+export const uploadFile = <ThrowOnError extends boolean = false>(options: Options<UploadFileData, ThrowOnError>) => (options.client ?? client).post<UploadFileResponses, UploadFileErrors, ThrowOnError>({
+    bodySerializer: null,
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/files',
+    ...options,
+    headers: {
+        'Content-Type': 'application/octet-stream',
+        ...options.headers
+    }
+});
+
+/**
+ * Download a project's file
+ *
+ * A file is readable by its uploader, and by those who can see a run that holds it.
+ */
+export const downloadProjectFile = <ThrowOnError extends boolean = false>(options: Options<DownloadProjectFileData, ThrowOnError>) => (options.client ?? client).get<DownloadProjectFileResponses, DownloadProjectFileErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/files/{id}',
+    ...options
+});
+
+/**
+ * Download a file
+ *
+ * The same for a file of any project or of none, such as one in a task's files.
+ */
+export const downloadFile = <ThrowOnError extends boolean = false>(options: Options<DownloadFileData, ThrowOnError>) => (options.client ?? client).get<DownloadFileResponses, DownloadFileErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/files/{id}',
+    ...options
+});
+
+/**
+ * Read a file's text
+ *
+ * Returns the text of a UTF-8 file of at most limits.variablesBytes.
+ */
+export const readFile = <ThrowOnError extends boolean = false>(options: Options<ReadFileData, ThrowOnError>) => (options.client ?? client).get<ReadFileResponses, ReadFileErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/files/{id}/text',
+    ...options
+});
+
+/**
+ * Create an upload link
+ *
+ * Returns an id and a one-time link to a page where the person drops a file. Show them the link. When they say that it is done, pass {"id":"wf_…"} as the file argument.
+ */
+export const createUpload = <ThrowOnError extends boolean = false>(options?: Options<CreateUploadData, ThrowOnError>) => (options?.client ?? client).post<CreateUploadResponses, CreateUploadErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/uploads',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options?.headers
+    }
+});
+
+/**
+ * Open an upload link
+ *
+ * The page where a person drops a file. The link is its only key.
+ */
+export const getUploadPage = <ThrowOnError extends boolean = false>(options: Options<GetUploadPageData, ThrowOnError>) => (options.client ?? client).get<GetUploadPageResponses, GetUploadPageErrors, ThrowOnError>({ url: '/upload', ...options });
+
+/**
+ * Upload through a link
+ *
+ * Stores the file, and uses the link up.
+ */
+export const postUpload = <ThrowOnError extends boolean = false>(options: Options<PostUploadData, ThrowOnError>) => (options.client ?? client).post<PostUploadResponses, PostUploadErrors, ThrowOnError>({
+    bodySerializer: null,
+    url: '/upload',
+    ...options,
+    headers: {
+        'Content-Type': 'application/octet-stream',
+        ...options.headers
+    }
+});
+
+/**
  * Search the knowledge base
  *
  * Finds passages of the company's documents, such as policies, best first. Consult it before starting or deciding a request. If data is empty, nearest holds the best passages below the threshold.
@@ -423,7 +674,7 @@ export const listAuditEvents = <ThrowOnError extends boolean = false>(options?: 
 /**
  * End a session
  *
- * Ends a session and closes its streams. Runs are not affected.
+ * Ends a session, closes its stream, and cancels its active calls of entrypoints with their runs.
  */
 export const deleteMcp = <ThrowOnError extends boolean = false>(options?: Options<DeleteMcpData, ThrowOnError>) => (options?.client ?? client).delete<DeleteMcpResponses, DeleteMcpErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
@@ -479,6 +730,48 @@ export const openMcpSse = <ThrowOnError extends boolean = false>(options?: Optio
 export const postMcpMessage = <ThrowOnError extends boolean = false>(options: Options<PostMcpMessageData, ThrowOnError>) => (options.client ?? client).post<PostMcpMessageResponses, PostMcpMessageErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
     url: '/mcp/message',
+    ...options,
+    headers: {
+        'Content-Type': 'application/json',
+        ...options.headers
+    }
+});
+
+/**
+ * End a project's session
+ *
+ * Ends a session, and cancels its active calls with their runs. A run that was handed back goes on.
+ */
+export const deleteProjectMcp = <ThrowOnError extends boolean = false>(options: Options<DeleteProjectMcpData, ThrowOnError>) => (options.client ?? client).delete<DeleteProjectMcpResponses, DeleteProjectMcpErrors, ThrowOnError>({
+    security: [{ scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/mcp',
+    ...options
+});
+
+/**
+ * Listen on a project's session
+ *
+ * Opens a stream, which carries a comment every 15 s and closes when the session ends.
+ */
+export const getProjectMcp = <ThrowOnError extends boolean = false>(options: Options<GetProjectMcpData, ThrowOnError, GetProjectMcpResponse>) => (options.client ?? client).sse.get<GetProjectMcpResponses, GetProjectMcpErrors, ThrowOnError>({
+    security: [{ scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/mcp',
+    ...options
+});
+
+/**
+ * Send MCP messages to a project
+ *
+ * Streamable HTTP, with the methods of `/mcp`. Each entrypoint is a tool whose result is a `ToolResult`.
+ * `initialize` resolves the target and fixes the session's version. Bad arguments and unknown tools are the
+ * JSON-RPC error -32602. During a call the server may send `elicitation/create` and `notifications/progress`,
+ * and the client `notifications/cancelled`. On 2026-07-28 a question is an `input_required` result.
+ * Only `Authorization: Bearer` is taken, in development mode too. The key needs the project and `runs.create`.
+ *
+ */
+export const postProjectMcp = <ThrowOnError extends boolean = false>(options: Options<PostProjectMcpData, ThrowOnError>) => (options.client ?? client).post<PostProjectMcpResponses, PostProjectMcpErrors, ThrowOnError>({
+    security: [{ scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/mcp',
     ...options,
     headers: {
         'Content-Type': 'application/json',

@@ -15,6 +15,9 @@ export type Run = {
     appInstanceId: string;
     status: RunStatus;
     startedBy: string;
+    /**
+     * In a tool call, an entrypoint's run shows only input and output.
+     */
     variables?: {
         [key: string]: unknown;
     };
@@ -80,6 +83,9 @@ export type StartedRun = {
     appInstanceId: string;
     status: RunStatus;
     startedBy: string;
+    /**
+     * In a tool call, an entrypoint's run shows only input and output.
+     */
     variables?: {
         [key: string]: unknown;
     };
@@ -152,15 +158,13 @@ export type Task = {
     activityId: string;
     activityName: string;
     /**
-     * user, countersign, external or resubmit.
+     * user, countersign, external, resubmit, ask or approve.
      */
     kind: string;
     state: 'open' | 'completed' | 'sent_back' | 'rejected' | 'withdrawn' | 'delegated' | 'reassigned' | 'cancelled';
     title: string;
     details?: string;
-    files: Array<{
-        [key: string]: unknown;
-    }>;
+    files: Array<File>;
     startedBy: string;
     users: Array<string>;
     roles: Array<string>;
@@ -196,6 +200,136 @@ export type Process = {
     version: number;
     name: string;
     description: string;
+};
+
+export type Project = {
+    projectId: string;
+    name: string;
+    description: string;
+    projectType: string;
+    owner: 'folder' | 'api';
+    /**
+     * The version that latest stands for.
+     */
+    online?: string;
+};
+
+export type Queue = {
+    paused: boolean;
+    maxRunning: number | null;
+    maxQueued: number | null;
+    /**
+     * The runs that hold a slot.
+     */
+    running: number;
+    /**
+     * The runs that wait for one.
+     */
+    queued: number;
+};
+
+export type WorkflowRun = {
+    runId: string;
+    processInstanceId: number;
+    projectId: string;
+    entrypointId: string;
+    entrypointTitle: string;
+    /**
+     * The release that it runs, or draft.
+     */
+    version: string;
+    status: RunStatus;
+    source: 'mcp' | 'api' | 'console';
+    startedBy: string;
+    startedAt: string;
+    endedAt?: string;
+    input?: {
+        [key: string]: unknown;
+    };
+    /**
+     * Set once the run has succeeded.
+     */
+    output?: {
+        [key: string]: unknown;
+    };
+    /**
+     * Set once the run has ended in any other way.
+     */
+    error?: {
+        code: 'workflow_failed' | 'refused' | 'cancelled' | 'timed_out';
+        message: string;
+        errCode?: number | string;
+        /**
+         * Why a step failed, for the project's author. No tool call is told it.
+         */
+        cause?: string;
+    };
+    /**
+     * The task that the run waits for.
+     */
+    pendingInput?: {
+        taskId: number;
+        title: string;
+        fields: {
+            [key: string]: unknown;
+        };
+    };
+    /**
+     * Its own, and those of the runs that it called.
+     */
+    openTasks?: Array<Task>;
+    /**
+     * Nothing was started: this run has the same key.
+     */
+    alreadyRunning?: boolean;
+};
+
+export type ToolResult = {
+    /**
+     * Absent only if no run was started.
+     */
+    runId?: string;
+    status?: RunStatus;
+    entrypointId: string;
+    entrypointTitle: string;
+    output?: {
+        [key: string]: unknown;
+    };
+    /**
+     * The task that the run waits for.
+     */
+    pendingInput?: {
+        taskId: number;
+        title: string;
+        fields: {
+            [key: string]: unknown;
+        };
+    };
+    error?: {
+        code: string;
+        message: string;
+        /**
+         * A number or a text.
+         */
+        errCode?: unknown;
+        /**
+         * The task that the run waits for.
+         */
+        pendingInput?: {
+            taskId: number;
+            title: string;
+            fields: {
+                [key: string]: unknown;
+            };
+        };
+    };
+};
+
+export type File = {
+    id: string;
+    name: string;
+    mimeType: string;
+    size: number;
 };
 
 export type Passage = {
@@ -1504,6 +1638,991 @@ export type ReassignTaskResponses = {
 
 export type ReassignTaskResponse = ReassignTaskResponses[keyof ReassignTaskResponses];
 
+export type ListProjectsData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path?: never;
+    query?: {
+        /**
+         * The most items to return.
+         */
+        limit?: number;
+        /**
+         * The nextCursor of the page before.
+         */
+        cursor?: string;
+    };
+    url: '/api/workflows';
+};
+
+export type ListProjectsErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type ListProjectsError = ListProjectsErrors[keyof ListProjectsErrors];
+
+export type ListProjectsResponses = {
+    /**
+     * Projects, by id.
+     */
+    200: {
+        data: Array<Project>;
+        /**
+         * Present when there is more. Pass it as cursor.
+         */
+        nextCursor?: string;
+    };
+};
+
+export type ListProjectsResponse = ListProjectsResponses[keyof ListProjectsResponses];
+
+export type GetProjectData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: {
+        /**
+         * latest, draft, or a version such as 1.2.3.
+         */
+        target?: string;
+    };
+    url: '/api/workflows/{projectId}';
+};
+
+export type GetProjectErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetProjectError = GetProjectErrors[keyof GetProjectErrors];
+
+export type GetProjectResponses = {
+    /**
+     * The project.
+     */
+    200: {
+        projectId: string;
+        name: string;
+        description: string;
+        projectType: string;
+        owner: 'folder' | 'api';
+        /**
+         * The version that latest stands for.
+         */
+        online?: string;
+        /**
+         * Newest first.
+         */
+        releases: Array<{
+            version: string;
+            releasedAt: string;
+        }>;
+        queue: Queue;
+        /**
+         * The version whose entrypoints these are, or draft.
+         */
+        target: string;
+        entrypoints: Array<{
+            id: string;
+            title: string;
+            description: string;
+            parameters: {
+                [key: string]: unknown;
+            };
+        }>;
+    };
+};
+
+export type GetProjectResponse = GetProjectResponses[keyof GetProjectResponses];
+
+export type SaveDraftData = {
+    /**
+     * The project's YAML file.
+     */
+    body: Blob | File;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: {
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    url: '/api/workflows/{projectId}/draft';
+};
+
+export type SaveDraftErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    409: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    422: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type SaveDraftError = SaveDraftErrors[keyof SaveDraftErrors];
+
+export type SaveDraftResponses = {
+    /**
+     * Saved.
+     */
+    200: {
+        projectId: string;
+        warnings: Array<FileProblem>;
+    };
+};
+
+export type SaveDraftResponse = SaveDraftResponses[keyof SaveDraftResponses];
+
+export type ReleaseProjectData = {
+    body: {
+        /**
+         * A version, such as 1.2.3.
+         */
+        version: string;
+        /**
+         * Release it although it breaks callers.
+         */
+        force?: boolean;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/releases';
+};
+
+export type ReleaseProjectErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    409: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type ReleaseProjectError = ReleaseProjectErrors[keyof ReleaseProjectErrors];
+
+export type ReleaseProjectResponses = {
+    /**
+     * The version that is now online.
+     */
+    201: {
+        projectId: string;
+        version: string;
+    };
+};
+
+export type ReleaseProjectResponse = ReleaseProjectResponses[keyof ReleaseProjectResponses];
+
+export type SetOnlineVersionData = {
+    body: {
+        /**
+         * A version, such as 1.2.3.
+         */
+        version: string;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/online';
+};
+
+export type SetOnlineVersionErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type SetOnlineVersionError = SetOnlineVersionErrors[keyof SetOnlineVersionErrors];
+
+export type SetOnlineVersionResponses = {
+    /**
+     * The version that is now online.
+     */
+    200: {
+        projectId: string;
+        version: string;
+    };
+};
+
+export type SetOnlineVersionResponse = SetOnlineVersionResponses[keyof SetOnlineVersionResponses];
+
+export type SetQueueGatesData = {
+    body: {
+        /**
+         * No run starts, and none that waited goes on.
+         */
+        paused?: boolean;
+        /**
+         * The number of slots. Null is no limit.
+         */
+        maxRunning?: number | null;
+        /**
+         * A start is refused when this many wait for a slot. Null is no limit.
+         */
+        maxQueued?: number | null;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/queue';
+};
+
+export type SetQueueGatesErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type SetQueueGatesError = SetQueueGatesErrors[keyof SetQueueGatesErrors];
+
+export type SetQueueGatesResponses = {
+    /**
+     * The queue as it now stands.
+     */
+    200: Queue;
+};
+
+export type SetQueueGatesResponse = SetQueueGatesResponses[keyof SetQueueGatesResponses];
+
+export type PreflightWorkflowRunData = {
+    body: {
+        /**
+         * The id of the entrypoint.
+         */
+        entrypointId: string;
+        /**
+         * latest, draft, or a version such as 1.2.3.
+         */
+        target?: string;
+        /**
+         * The entrypoint's parameters by name.
+         */
+        input?: {
+            [key: string]: unknown;
+        };
+        /**
+         * The id of the person on whose behalf you act. By default, the key's own user.
+         */
+        userId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/preflight';
+};
+
+export type PreflightWorkflowRunErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    503: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type PreflightWorkflowRunError = PreflightWorkflowRunErrors[keyof PreflightWorkflowRunErrors];
+
+export type PreflightWorkflowRunResponses = {
+    /**
+     * The start would be accepted.
+     */
+    200: {
+        ok: boolean;
+        /**
+         * The release that would run, or draft.
+         */
+        version: string;
+        /**
+         * The run would wait for a slot.
+         */
+        queued: boolean;
+    };
+};
+
+export type PreflightWorkflowRunResponse = PreflightWorkflowRunResponses[keyof PreflightWorkflowRunResponses];
+
+export type ListWorkflowRunsData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: {
+        /**
+         * Only runs in this status.
+         */
+        status?: RunStatus;
+        /**
+         * Only runs that were started this way.
+         */
+        source?: 'mcp' | 'api' | 'console';
+        /**
+         * Only runs of this entrypoint.
+         */
+        entrypointId?: string;
+        /**
+         * The most items to return.
+         */
+        limit?: number;
+        /**
+         * The nextCursor of the page before.
+         */
+        cursor?: string;
+    };
+    url: '/api/workflows/{projectId}/runs';
+};
+
+export type ListWorkflowRunsErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type ListWorkflowRunsError = ListWorkflowRunsErrors[keyof ListWorkflowRunsErrors];
+
+export type ListWorkflowRunsResponses = {
+    /**
+     * Runs.
+     */
+    200: {
+        data: Array<WorkflowRun>;
+        /**
+         * Present when there is more. Pass it as cursor.
+         */
+        nextCursor?: string;
+    };
+};
+
+export type ListWorkflowRunsResponse = ListWorkflowRunsResponses[keyof ListWorkflowRunsResponses];
+
+export type StartWorkflowRunData = {
+    body: {
+        /**
+         * The id of the entrypoint.
+         */
+        entrypointId: string;
+        /**
+         * latest, draft, or a version such as 1.2.3.
+         */
+        target?: string;
+        /**
+         * The entrypoint's parameters by name.
+         */
+        input?: {
+            [key: string]: unknown;
+        };
+        /**
+         * The id of the person on whose behalf you act. By default, the key's own user.
+         */
+        userId?: string;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/runs';
+};
+
+export type StartWorkflowRunErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    503: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type StartWorkflowRunError = StartWorkflowRunErrors[keyof StartWorkflowRunErrors];
+
+export type StartWorkflowRunResponses = {
+    /**
+     * The run as it now stands.
+     */
+    201: WorkflowRun;
+};
+
+export type StartWorkflowRunResponse = StartWorkflowRunResponses[keyof StartWorkflowRunResponses];
+
+export type GetWorkflowRunData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+        /**
+         * The runId that the call returned.
+         */
+        runId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/runs/{runId}';
+};
+
+export type GetWorkflowRunErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetWorkflowRunError = GetWorkflowRunErrors[keyof GetWorkflowRunErrors];
+
+export type GetWorkflowRunResponses = {
+    /**
+     * The run as it now stands.
+     */
+    200: WorkflowRun;
+};
+
+export type GetWorkflowRunResponse = GetWorkflowRunResponses[keyof GetWorkflowRunResponses];
+
+export type AnswerWorkflowRunData = {
+    body: {
+        /**
+         * The taskId of pendingInput.
+         */
+        taskId: number;
+        /**
+         * The fields by name. An approval takes approved and, if you like, comment.
+         */
+        values?: {
+            [key: string]: unknown;
+        };
+        /**
+         * The id of the person on whose behalf you act. By default, the key's own user.
+         */
+        userId?: string;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+        /**
+         * The runId that the call returned.
+         */
+        runId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/runs/{runId}/input';
+};
+
+export type AnswerWorkflowRunErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type AnswerWorkflowRunError = AnswerWorkflowRunErrors[keyof AnswerWorkflowRunErrors];
+
+export type AnswerWorkflowRunResponses = {
+    /**
+     * The run as it now stands.
+     */
+    200: WorkflowRun;
+};
+
+export type AnswerWorkflowRunResponse = AnswerWorkflowRunResponses[keyof AnswerWorkflowRunResponses];
+
+export type CancelWorkflowRunData = {
+    body?: {
+        /**
+         * Cancel only if this task is still open.
+         */
+        taskId?: number;
+        /**
+         * A note for the approval trace.
+         */
+        comment?: string;
+        /**
+         * The id of the person on whose behalf you act. By default, the key's own user.
+         */
+        userId?: string;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+        /**
+         * The runId that the call returned.
+         */
+        runId: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/runs/{runId}/cancel';
+};
+
+export type CancelWorkflowRunErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type CancelWorkflowRunError = CancelWorkflowRunErrors[keyof CancelWorkflowRunErrors];
+
+export type CancelWorkflowRunResponses = {
+    /**
+     * The run as it now stands.
+     */
+    200: WorkflowRun;
+};
+
+export type CancelWorkflowRunResponse = CancelWorkflowRunResponses[keyof CancelWorkflowRunResponses];
+
+export type UploadFileData = {
+    /**
+     * The raw bytes, whatever the Content-Type says.
+     */
+    body: Blob | File;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query: {
+        /**
+         * The name to keep.
+         */
+        fileName: string;
+        /**
+         * By default, the type of the name's ending.
+         */
+        mimeType?: string;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    url: '/api/workflows/{projectId}/files';
+};
+
+export type UploadFileErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    413: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type UploadFileError = UploadFileErrors[keyof UploadFileErrors];
+
+export type UploadFileResponses = {
+    /**
+     * Stored.
+     */
+    201: {
+        data: Array<File>;
+    };
+};
+
+export type UploadFileResponse = UploadFileResponses[keyof UploadFileResponses];
+
+export type DownloadProjectFileData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+        /**
+         * The id of the file, which starts with wf_.
+         */
+        id: string;
+    };
+    query?: never;
+    url: '/api/workflows/{projectId}/files/{id}';
+};
+
+export type DownloadProjectFileErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type DownloadProjectFileError = DownloadProjectFileErrors[keyof DownloadProjectFileErrors];
+
+export type DownloadProjectFileResponses = {
+    /**
+     * The bytes.
+     */
+    200: Blob | File;
+};
+
+export type DownloadProjectFileResponse = DownloadProjectFileResponses[keyof DownloadProjectFileResponses];
+
+export type DownloadFileData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of the file, which starts with wf_.
+         */
+        id: string;
+    };
+    query?: never;
+    url: '/api/files/{id}';
+};
+
+export type DownloadFileErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type DownloadFileError = DownloadFileErrors[keyof DownloadFileErrors];
+
+export type DownloadFileResponses = {
+    /**
+     * The bytes.
+     */
+    200: Blob | File;
+};
+
+export type DownloadFileResponse = DownloadFileResponses[keyof DownloadFileResponses];
+
+export type ReadFileData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of the file, which starts with wf_.
+         */
+        id: string;
+    };
+    query?: never;
+    url: '/api/files/{id}/text';
+};
+
+export type ReadFileErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type ReadFileError = ReadFileErrors[keyof ReadFileErrors];
+
+export type ReadFileResponses = {
+    /**
+     * The file, with its text.
+     */
+    200: {
+        id: string;
+        name: string;
+        mimeType: string;
+        size: number;
+        text: string;
+    };
+};
+
+export type ReadFileResponse = ReadFileResponses[keyof ReadFileResponses];
+
+export type CreateUploadData = {
+    body?: {
+        /**
+         * The id of a project.
+         */
+        projectId?: string;
+        /**
+         * The id of the person on whose behalf you act. By default, the key's own user.
+         */
+        userId?: string;
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path?: never;
+    query?: never;
+    url: '/api/uploads';
+};
+
+export type CreateUploadErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type CreateUploadError = CreateUploadErrors[keyof CreateUploadErrors];
+
+export type CreateUploadResponses = {
+    /**
+     * The link.
+     */
+    201: {
+        id: string;
+        url: string;
+        expiresAt: string;
+    };
+};
+
+export type CreateUploadResponse = CreateUploadResponses[keyof CreateUploadResponses];
+
+export type GetUploadPageData = {
+    body?: never;
+    path?: never;
+    query: {
+        /**
+         * The secret of the link.
+         */
+        token: string;
+    };
+    url: '/upload';
+};
+
+export type GetUploadPageErrors = {
+    /**
+     * The link has been used or has expired.
+     */
+    404: string;
+};
+
+export type GetUploadPageError = GetUploadPageErrors[keyof GetUploadPageErrors];
+
+export type GetUploadPageResponses = {
+    /**
+     * The page.
+     */
+    200: string;
+};
+
+export type GetUploadPageResponse = GetUploadPageResponses[keyof GetUploadPageResponses];
+
+export type PostUploadData = {
+    /**
+     * The raw bytes, whatever the Content-Type says.
+     */
+    body: Blob | File;
+    path?: never;
+    query: {
+        /**
+         * The secret of the link.
+         */
+        token: string;
+        /**
+         * The name to keep.
+         */
+        fileName: string;
+        /**
+         * By default, the type of the name's ending.
+         */
+        mimeType?: string;
+    };
+    url: '/upload';
+};
+
+export type PostUploadErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    404: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    413: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type PostUploadError = PostUploadErrors[keyof PostUploadErrors];
+
+export type PostUploadResponses = {
+    /**
+     * Stored.
+     */
+    201: {
+        data: Array<File>;
+    };
+};
+
+export type PostUploadResponse = PostUploadResponses[keyof PostUploadResponses];
+
 export type SearchKnowledgeData = {
     body?: never;
     path?: never;
@@ -2070,7 +3189,7 @@ export type PostMcpData = {
          */
         'MCP-Protocol-Version'?: string;
         /**
-         * Optional. The answer is JSON unless only text/event-stream is accepted.
+         * Optional. The answer is JSON, but a stream for questions, progress and slow calls where text/event-stream is listed.
          */
         Accept?: string;
         /**
@@ -2136,7 +3255,7 @@ export type PostMcpResponses = {
         [key: string]: unknown;
     } | Array<unknown>;
     /**
-     * The messages were notifications. There is no body.
+     * The messages were notifications or answers. There is no body.
      */
     202: unknown;
 };
@@ -2266,6 +3385,272 @@ export type PostMcpMessageResponses = {
      */
     202: unknown;
 };
+
+export type DeleteProjectMcpData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+        /**
+         * A foreign one is refused unless allowedOrigins lists it.
+         */
+        Origin?: string;
+        /**
+         * The id that initialize returned. Every later request needs it, except on 2026-07-28.
+         */
+        'Mcp-Session-Id'?: string;
+        /**
+         * 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28.
+         */
+        'MCP-Protocol-Version'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: {
+        /**
+         * latest, draft, or a version such as 1.2.3.
+         */
+        target?: string;
+    };
+    url: '/api/workflows/{projectId}/mcp';
+};
+
+export type DeleteProjectMcpErrors = {
+    /**
+     * The session id is missing.
+     */
+    400: {
+        [key: string]: unknown;
+    };
+    /**
+     * There is no Bearer key, or it is unknown, expired or revoked.
+     */
+    401: {
+        [key: string]: unknown;
+    };
+    /**
+     * The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
+     */
+    403: {
+        [key: string]: unknown;
+    };
+    /**
+     * The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed.
+     */
+    404: {
+        [key: string]: unknown;
+    };
+    /**
+     * Over the rate limit, or over limits.sessionsPerKey.
+     */
+    429: {
+        [key: string]: unknown;
+    };
+};
+
+export type DeleteProjectMcpError = DeleteProjectMcpErrors[keyof DeleteProjectMcpErrors];
+
+export type DeleteProjectMcpResponses = {
+    /**
+     * The session has ended.
+     */
+    204: void;
+};
+
+export type DeleteProjectMcpResponse = DeleteProjectMcpResponses[keyof DeleteProjectMcpResponses];
+
+export type GetProjectMcpData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+        /**
+         * A foreign one is refused unless allowedOrigins lists it.
+         */
+        Origin?: string;
+        /**
+         * The id that initialize returned. Every later request needs it, except on 2026-07-28.
+         */
+        'Mcp-Session-Id'?: string;
+        /**
+         * 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28.
+         */
+        'MCP-Protocol-Version'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: {
+        /**
+         * latest, draft, or a version such as 1.2.3.
+         */
+        target?: string;
+    };
+    url: '/api/workflows/{projectId}/mcp';
+};
+
+export type GetProjectMcpErrors = {
+    /**
+     * The session id is missing.
+     */
+    400: {
+        [key: string]: unknown;
+    };
+    /**
+     * There is no Bearer key, or it is unknown, expired or revoked.
+     */
+    401: {
+        [key: string]: unknown;
+    };
+    /**
+     * The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
+     */
+    403: {
+        [key: string]: unknown;
+    };
+    /**
+     * The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed.
+     */
+    404: {
+        [key: string]: unknown;
+    };
+    /**
+     * Over the rate limit, or over limits.sessionsPerKey.
+     */
+    429: {
+        [key: string]: unknown;
+    };
+};
+
+export type GetProjectMcpError = GetProjectMcpErrors[keyof GetProjectMcpErrors];
+
+export type GetProjectMcpResponses = {
+    /**
+     * An event stream.
+     */
+    200: string;
+};
+
+export type GetProjectMcpResponse = GetProjectMcpResponses[keyof GetProjectMcpResponses];
+
+export type PostProjectMcpData = {
+    /**
+     * A JSON-RPC message, or a batch of at most 100.
+     */
+    body: {
+        [key: string]: unknown;
+    } | Array<unknown>;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+        /**
+         * A foreign one is refused unless allowedOrigins lists it.
+         */
+        Origin?: string;
+        /**
+         * The id that initialize returned. Every later request needs it, except on 2026-07-28.
+         */
+        'Mcp-Session-Id'?: string;
+        /**
+         * 2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28.
+         */
+        'MCP-Protocol-Version'?: string;
+        /**
+         * Optional. The answer is JSON, but a stream for questions, progress and slow calls where text/event-stream is listed.
+         */
+        Accept?: string;
+        /**
+         * On 2026-07-28, the method of the request.
+         */
+        'Mcp-Method'?: string;
+        /**
+         * On 2026-07-28, the name of the tool.
+         */
+        'Mcp-Name'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: {
+        /**
+         * latest, draft, or a version such as 1.2.3.
+         */
+        target?: string;
+    };
+    url: '/api/workflows/{projectId}/mcp';
+};
+
+export type PostProjectMcpErrors = {
+    /**
+     * The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
+     */
+    400: {
+        [key: string]: unknown;
+    };
+    /**
+     * There is no Bearer key, or it is unknown, expired or revoked.
+     */
+    401: {
+        [key: string]: unknown;
+    };
+    /**
+     * The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
+     */
+    403: {
+        [key: string]: unknown;
+    };
+    /**
+     * The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed.
+     */
+    404: {
+        [key: string]: unknown;
+    };
+    /**
+     * The body is over limits.bodyBytes.
+     */
+    413: {
+        [key: string]: unknown;
+    };
+    /**
+     * Over the rate limit, or over limits.sessionsPerKey.
+     */
+    429: {
+        [key: string]: unknown;
+    };
+};
+
+export type PostProjectMcpError = PostProjectMcpErrors[keyof PostProjectMcpErrors];
+
+export type PostProjectMcpResponses = {
+    /**
+     * The answer to each request.
+     */
+    200: {
+        [key: string]: unknown;
+    } | Array<unknown>;
+    /**
+     * The messages were notifications or answers. There is no body.
+     */
+    202: unknown;
+};
+
+export type PostProjectMcpResponse = PostProjectMcpResponses[keyof PostProjectMcpResponses];
 
 export type GetHealthData = {
     body?: never;

@@ -4,6 +4,8 @@ $defs:
   id: { type: string, minLength: 1, maxLength: 200 }
   values: { type: object, description: 'Fixed values, FEEL after "=", or text with {{ FEEL }} in it.' }
   text: { type: string }
+  toolName:
+    { type: string, pattern: "^[A-Za-z0-9_-]{1,64}$", x-expected: "must be 1 to 64 letters, digits, _ or -" }
   fields:
     type: object
     description: Fields by name.
@@ -15,7 +17,7 @@ $defs:
         type:
           {
             type: string,
-            enum: [string, number, integer, boolean, object, date, time, datetime, date-range],
+            enum: [string, number, integer, boolean, file, object, date, time, datetime, date-range],
             x-aliases: {},
           }
         title: { type: string }

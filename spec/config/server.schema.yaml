@@ -108,6 +108,14 @@ properties:
           default: 15,
           description: How often an open stream sends a comment.,
         }
+      handBackSeconds:
+        {
+          type: number,
+          exclusiveMinimum: 0,
+          maximum: 86400,
+          default: 50,
+          description: A call that asked for no progress answers with its runId after this long.,
+        }
   knowledge:
     type: object
     additionalProperties: false
@@ -156,11 +164,14 @@ properties:
       bpmnBytes: { type: integer, minimum: 1, description: The size of a BPMN file. }
       yamlBytes: { type: integer, minimum: 1, description: The size of a YAML file. }
       documentBytes: { type: integer, minimum: 1, description: The size of a knowledge document. }
+      uploadBytes: { type: integer, minimum: 1, description: The size of an uploaded file. }
       variablesBytes: { type: integer, minimum: 1, description: "The size of a run's variables, as JSON." }
       itemsPerStep: { type: integer, minimum: 1, description: Signers or loop items in one step. }
       nodesPerCommand: { type: integer, minimum: 1, description: Nodes that one command may visit. }
       nodesPerRun: { type: integer, minimum: 1, description: Nodes that one run may visit. }
       callDepth: { type: integer, minimum: 0, description: Call activities within each other. }
+      questionsPerCall:
+        { type: integer, minimum: 0, description: Forms in one tool call. The run then waits. }
       sessionsPerKey: { type: integer, minimum: 1, description: Open MCP sessions of one key. }
   on:
     type: object

@@ -10,16 +10,19 @@ properties:
     items:
       type: object
       additionalProperties: false
-      required: [name, operation]
+      required: [name]
       properties:
-        name:
-          {
-            type: string,
-            pattern: "^[A-Za-z0-9_-]{1,64}$",
-            x-expected: "must be 1 to 64 letters, digits, _ or -",
-            description: The name that models call.,
-          }
+        name: { $ref: "common.schema.yaml#/$defs/toolName", description: The name that models call. }
         operation: { type: string, description: An operationId of the API. }
+        entrypoint:
+          type: object
+          additionalProperties: false
+          required: [project, id]
+          description: "An entrypoint, in place of an operation. Such a tool takes no parameters, with or result."
+          properties:
+            project: { $ref: "../common.yaml#/schemas/projectId" }
+            id: { type: string, description: The id of the entrypoint. }
+            target: { $ref: "../common.yaml#/schemas/target", default: latest }
         title: { type: string, description: "By default, the operation's summary." }
         description: { type: string, description: "What a model reads. By default, the operation's." }
         parameters:

@@ -14,7 +14,7 @@ streamable:
         description: The id that initialize returned. POST works without one.,
         schema: { type: string },
       }
-    - {
+    - &protocolVersion {
         name: MCP-Protocol-Version,
         in: header,
         description: "2024-11-05, 2025-03-26, 2025-06-18, 2025-11-25 or 2026-07-28.",
@@ -28,11 +28,11 @@ streamable:
       Streamable HTTP. The methods are `initialize`, `ping`, `tools/list` and `tools/call`; on 2026-07-28 they
       are `server/discover`, `tools/list`, `tools/call` and `subscriptions/listen`. A tool that fails answers 200
       with `isError`. An unknown tool is the JSON-RPC error -32602.
-    parameters:
+    parameters: &postHeaders
       - {
           name: Accept,
           in: header,
-          description: Optional. The answer is JSON unless only text/event-stream is accepted.,
+          description: "Optional. The answer is JSON, but a stream for questions, progress and slow calls where text/event-stream is listed.",
           schema: { type: string },
         }
       - {
@@ -55,14 +55,14 @@ streamable:
             description: A JSON-RPC message, or a batch of at most 100.
             type: [object, array]
     responses:
-      "200":
+      "200": &answers
         description: The answer to each request.
         headers:
           Mcp-Session-Id: { description: Set in answer to initialize., schema: { type: string } }
         content:
           application/json: { schema: { type: [object, array] } }
           text/event-stream: { schema: { type: string } }
-      "202": { description: The messages were notifications. There is no body. }
+      "202": &accepted { description: The messages were notifications or answers. There is no body. }
       "400": &malformed
         description: The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
         content: &rpcError
@@ -107,7 +107,7 @@ streamable:
     operationId: deleteMcp
     tags: [MCP]
     summary: End a session
-    description: Ends a session and closes its streams. Runs are not affected.
+    description: Ends a session, closes its stream, and cancels its active calls of entrypoints with their runs.
     responses:
       "204": { description: The session has ended. }
       "400": *malformed
@@ -150,4 +150,71 @@ message:
       "403": *forbidden
       "404": *expired
       "413": *tooLarge
+      "429": *limited
+project:
+  parameters:
+    - *actingUser
+    - *origin
+    - $ref: "../common.yaml#/parameters/projectId"
+    - { name: target, in: query, schema: { $ref: "../common.yaml#/schemas/target", default: latest } }
+    - name: Mcp-Session-Id
+      in: header
+      description: The id that initialize returned. Every later request needs it, except on 2026-07-28.
+      schema: { type: string }
+    - *protocolVersion
+  post:
+    operationId: postProjectMcp
+    tags: [MCP]
+    summary: Send MCP messages to a project
+    description: |
+      Streamable HTTP, with the methods of `/mcp`. Each entrypoint is a tool whose result is a `ToolResult`.
+      `initialize` resolves the target and fixes the session's version. Bad arguments and unknown tools are the
+      JSON-RPC error -32602. During a call the server may send `elicitation/create` and `notifications/progress`,
+      and the client `notifications/cancelled`. On 2026-07-28 a question is an `input_required` result.
+      Only `Authorization: Bearer` is taken, in development mode too. The key needs the project and `runs.create`.
+    security: &bearer [{ bearer: [] }]
+    parameters: *postHeaders
+    requestBody: *messages
+    responses:
+      "200": *answers
+      "202": *accepted
+      "400": *malformed
+      "401": &noBearer
+        description: There is no Bearer key, or it is unknown, expired or revoked.
+        headers:
+          WWW-Authenticate: { description: A plain Bearer challenge., schema: { type: string } }
+        content: *rpcError
+      "403": &notAllowed
+        description: The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
+        content: *rpcError
+      "404": &gone
+        description: The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed.
+        content: *rpcError
+      "413": *tooLarge
+      "429": *limited
+  get:
+    operationId: getProjectMcp
+    tags: [MCP]
+    summary: Listen on a project's session
+    description: Opens a stream, which carries a comment every 15 s and closes when the session ends.
+    security: *bearer
+    responses:
+      "200": *stream
+      "400": &noSession { description: The session id is missing., content: *rpcError }
+      "401": *noBearer
+      "403": *notAllowed
+      "404": *gone
+      "429": *limited
+  delete:
+    operationId: deleteProjectMcp
+    tags: [MCP]
+    summary: End a project's session
+    description: Ends a session, and cancels its active calls with their runs. A run that was handed back goes on.
+    security: *bearer
+    responses:
+      "204": { description: The session has ended. }
+      "400": *noSession
+      "401": *noBearer
+      "403": *notAllowed
+      "404": *gone
       "429": *limited

@@ -22,27 +22,42 @@ export interface KeyView extends KeyRequest {
   createdAt: string;
 }
 
+export function administrator(keyId: 'admin' | 'development'): Principal {
+  return { keyId, userId: 'admin', permissions: ['admin'], projects: ['*'] };
+}
+
+export function isSameKey(one: string, other: string): boolean {
+  return timingSafeEqual(Buffer.from(digest(one)), Buffer.from(digest(other)));
+}
+
 /** Finds who holds a key. Nothing is cached, so revoking takes effect on the next request to any replica. */
 export async function authenticate(
   sql: Sql,
   key: string | undefined,
   adminKey: string | undefined,
 ): Promise<Principal> {
-  const admin = (keyId: string): Principal => ({ keyId, userId: 'admin', permissions: ['admin'] });
   // In development mode a client may send a placeholder, but an account key is still held to its limits.
-  if (!adminKey && !key?.startsWith(PREFIX)) return admin('development');
+  if (!adminKey && !key?.startsWith(PREFIX)) return administrator('development');
   if (!key)
     throw new SignoffError(
       'unauthorized',
       'A key is required. Send it as X-Api-Key, or as Authorization: Bearer.',
     );
-  const hash = digest(key);
-  if (adminKey && timingSafeEqual(Buffer.from(hash), Buffer.from(digest(adminKey)))) return admin('admin');
+  if (adminKey && isSameKey(key, adminKey)) return administrator('admin');
+  return accountKey(sql, 'hash', digest(key));
+}
+
+/** Throws if the key that a call began with has stopped working since. A key's rights never change. */
+export async function recheck(sql: Sql, { keyId }: Principal): Promise<void> {
+  if (keyId.startsWith('key_')) await accountKey(sql, 'id', keyId);
+}
+
+async function accountKey(sql: Sql, column: 'hash' | 'id', value: string): Promise<Principal> {
   const [principal] = await sql.query<Principal>(
-    `select k.id as "keyId", k.user_id as "userId", k.permissions
+    `select k.id as "keyId", k.user_id as "userId", k.permissions, k.projects
      from signoff.keys k join signoff.users u on u.id = k.user_id
-     where k.hash = $1 and u.active and (k.expires_at is null or k.expires_at > now())`,
-    [hash],
+     where k.${column} = $1 and u.active and (k.expires_at is null or k.expires_at > now())`,
+    [value],
   );
   if (principal) return principal;
   throw new SignoffError('unauthorized', 'The key is unknown, expired or revoked, or its user is inactive.');

@@ -22,13 +22,35 @@ export interface Principal {
   permissions: readonly Permission[];
   /** `X-Signoff-User` has fixed the user, so no argument can name another. */
   pinned?: boolean;
+  /** Project ids, or `*`. */
+  projects: readonly string[];
+  /** The way in, unless it is REST: a model's tool call, a form that a person filled in, a step or a hook. */
+  via?: 'tool' | 'form' | 'step' | 'hook';
 }
 
 /** The author of what no caller did: timers, results, and applying the folder. */
-export const SYSTEM: Principal = { keyId: 'system', userId: 'system', permissions: [] };
+export const SYSTEM: Principal = { keyId: 'system', userId: 'system', permissions: [], projects: [] };
 
 export function can(principal: Principal, permission: Permission): boolean {
   return principal.permissions.includes(permission) || principal.permissions.includes('admin');
+}
+
+/** The projects that a key may use, or null for all. */
+export function projectsOf(principal: Principal): string[] | null {
+  const { projects } = principal;
+  return can(principal, 'admin') || projects.includes('*') ? null : projects.map((id) => id.toLowerCase());
+}
+
+export function hasProject(principal: Principal, projectId: string): boolean {
+  return projectsOf(principal)?.includes(projectId) ?? true;
+}
+
+export function assertProject(principal: Principal, projectId: string): void {
+  if (hasProject(principal, projectId)) return;
+  throw new SignoffError(
+    'forbidden',
+    `This key may not use the project ${quote(projectId)}. It needs it under projects.`,
+  );
 }
 
 export function mayNameUser(principal: Principal): boolean {

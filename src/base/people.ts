@@ -26,8 +26,8 @@ export class People {
     return this.byId.get(id) ?? { id, roles: [], active: true, attributes: {} };
   }
 
-  isListed(id: string): boolean {
-    return this.byId.has(id);
+  roles(): string[] {
+    return [...this.byRole.keys()];
   }
 
   /** The active members of a role. */

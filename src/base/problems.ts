@@ -1,3 +1,7 @@
+import { SignoffError } from './errors.js';
+
+const PROBLEMS_IN_MESSAGE = 20;
+
 /** Something wrong with a file that a user wrote, and where. Lines and columns count from 1, and are 0 outside a file. */
 export interface Problem {
   file?: string;
@@ -24,4 +28,9 @@ export interface Place {
 export function formatProblem({ file, line, column, message }: Problem): string {
   const where = [file, ...(line > 0 ? [line, column] : [])].filter(Boolean).join(':');
   return where ? `${where}: ${message}` : message;
+}
+
+export function refusedFile(problems: Problem[]): SignoffError {
+  const causes = problems.slice(0, PROBLEMS_IN_MESSAGE).map(formatProblem).join(' ');
+  return new SignoffError('invalid_definition', `The file is refused. ${causes}`, { problems });
 }

@@ -5,8 +5,7 @@ const LONGEST_LIST = 20;
 
 /** A value as it appears in a message: quoted, and cut so that a huge input makes no huge error. */
 export function quote(value: unknown): string {
-  const text = JSON.stringify(value) ?? 'nothing';
-  return text.length > LONGEST_QUOTE ? `${text.slice(0, LONGEST_QUOTE).toWellFormed()}…` : text;
+  return cut(JSON.stringify(value) ?? 'nothing', LONGEST_QUOTE);
 }
 
 export function quoteAll(values: readonly unknown[]): string {
@@ -23,4 +22,9 @@ export function suggest(name: string, valid: readonly string[]): string {
   if (!nearest) return '';
   if (nearest.edits <= Math.max(2, typed.length / 3)) return ` Did you mean ${quote(nearest.candidate)}?`;
   return ` Known: ${quoteAll(valid)}.`;
+}
+
+/** At most `length` characters, ending in an ellipsis if there were more. */
+export function cut(text: string, length: number): string {
+  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }

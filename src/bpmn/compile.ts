@@ -12,7 +12,7 @@ export interface ProcessDefinition {
   name: string;
   description: string;
   graph: Graph;
-  /** The XML that it was read from. */
+  /** The XML or YAML that it was read from. */
   source: string;
 }
 

@@ -1,4 +1,4 @@
-import { actingAs, can, mayNameUser, type Principal } from '../access/principal.js';
+import { actingAs, assertProject, can, mayNameUser, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
@@ -8,17 +8,16 @@ import { coerceValues } from '../schema/coerce.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/storable.js';
 import { assertValid } from '../schema/validate.js';
-import { onceOnly } from './requests.js';
+import { onceOnly, type Remembering } from './requests.js';
 
 /** What a handler knows of the call that it serves. */
 export interface Call {
   /** The key, with the user whom this call is for. */
   principal: Principal;
-  /**
-   * Runs a handler's whole change in one transaction, once for each `requestId`. `remember` picks what a
-   * repeated request is told, where that must be less than the result.
-   */
-  write<T>(work: (tx: Sql) => Promise<T>, remember?: (result: T) => T): Promise<T>;
+  /** Runs a handler's whole change in one transaction, once for each `requestId`. */
+  write<T>(work: (tx: Sql) => Promise<T>, remembering?: Remembering<T>): Promise<T>;
+  /** The body of an operation that is streamed. */
+  bytes?: AsyncIterable<Buffer>;
 }
 
 /** Each handler has its own input type, which `invoke` has validated against the schema it was generated from. */
@@ -75,18 +74,30 @@ export class Catalog {
     );
   }
 
-  async invoke(name: string, given: Values, caller: Principal): Promise<object> {
+  /** `Result` is the type that the operation's output schema describes. */
+  async invoke<Result extends object = object>(
+    name: string,
+    given: Values,
+    caller: Principal,
+    bytes?: Call['bytes'],
+  ): Promise<Result> {
     const operation = this.find(name);
     const handler = own(this.handlers, name);
     if (!handler) throw new Error(`The operation ${name} has no handler.`);
     this.authorize(operation, caller);
     const input = readInput(operation.input, given, this.nesting);
     const principal = principalFor(operation.input, input, caller);
+    // A route on one run has a finer rule, since an approver is sent a task and need not have its project.
+    if (typeof input.projectId === 'string' && input.runId === undefined)
+      assertProject(principal, input.projectId);
     const request = { operation: name, input, principal };
-    return handler(input as never, {
+    const call: Call = {
       principal,
-      write: (work, remember) => this.database.transaction((tx) => onceOnly(tx, request, work, remember)),
-    });
+      write: (work, remembering) =>
+        this.database.transaction((tx) => onceOnly(tx, request, work, remembering)),
+      bytes,
+    };
+    return handler(input as never, call) as Promise<Result>;
   }
 
   /** Calls on behalf of a step or hook. `key` makes a repeated attempt act once. */

@@ -3,6 +3,14 @@ import type { Tool } from '../config/tools.js';
 import { type JsonSchema, type ObjectSchema, typesOf } from '../schema/json-schema.js';
 import { formatExample } from '../schema/validate.js';
 
+export type Described = Pick<
+  Tool,
+  'name' | 'title' | 'description' | 'input' | 'output' | 'readOnly' | 'destructive' | 'files'
+>;
+
+/** The key of `_meta` that says which arguments are files, for `signoff stdio` to upload. */
+export const FILES_META = 'signoff/files';
+
 /** A tool as `tools/list` shows it. */
 export interface PublishedTool {
   name: string;
@@ -11,6 +19,7 @@ export interface PublishedTool {
   inputSchema: ObjectSchema;
   outputSchema: ObjectSchema;
   annotations: { readOnlyHint: boolean; destructiveHint: boolean; openWorldHint: boolean };
+  _meta?: { [FILES_META]: Tool['files'] };
 }
 
 /** The keywords that every known host accepts. The server enforces the rest itself. */
@@ -29,8 +38,8 @@ const PLAIN = [
 ];
 
 /** With `namesUser`, the caller can act as anyone and so must say whom. */
-export function publish(tool: Tool, namesUser: boolean): PublishedTool {
-  const inputSchema = plainObject(tool.input);
+export function publish(tool: Described, namesUser: boolean): PublishedTool {
+  const inputSchema = plainObject(tool.input, 'input');
   if (namesUser && tool.input.properties.userId?.['x-acting-user'] === 'required') {
     inputSchema.required = [...inputSchema.required, 'userId'];
   }
@@ -39,24 +48,31 @@ export function publish(tool: Tool, namesUser: boolean): PublishedTool {
     title: tool.title,
     description: tool.description,
     inputSchema,
-    outputSchema: plainObject(tool.output),
+    outputSchema: plainObject(tool.output, 'output'),
     annotations: { readOnlyHint: tool.readOnly, destructiveHint: tool.destructive, openWorldHint: false },
+    ...(Object.keys(tool.files).length > 0 && { _meta: { [FILES_META]: tool.files } }),
   };
 }
 
-function plainObject(schema: JsonSchema): ObjectSchema {
-  const { properties = {}, required = [], ...rest } = plain(schema);
+type Side = 'input' | 'output';
+
+function plainObject(schema: JsonSchema, side: Side): ObjectSchema {
+  const { properties = {}, required = [], ...rest } = plain(schema, side);
   return { ...rest, type: 'object', properties, required };
 }
 
-function plain(schema: JsonSchema): JsonSchema {
+function plain(schema: JsonSchema, side: Side): JsonSchema {
+  const inner = (part: JsonSchema): JsonSchema => plain(part, side);
   const published: JsonSchema = filterValues(schema, (_, keyword) => PLAIN.includes(keyword));
-  const [type] = typesOf(schema).filter((candidate) => candidate !== 'null');
+  const types = typesOf(schema);
+  // An argument may be narrowed to one of its types. A result is held against its schema, and so may not.
+  const type =
+    side === 'output' && types.length > 1 ? undefined : types.find((candidate) => candidate !== 'null');
   if (type) published.type = type;
-  if (type === 'array') published.items = plain(schema.items ?? {});
-  if (type === 'object') published.properties = mapValues(schema.properties ?? {}, plain);
+  if (type === 'array') published.items = inner(schema.items ?? {});
+  if (type === 'object') published.properties = mapValues(schema.properties ?? {}, inner);
   const others = schema.additionalProperties;
-  if (others !== undefined) published.additionalProperties = isValues(others) ? plain(others) : others;
+  if (others !== undefined) published.additionalProperties = isValues(others) ? inner(others) : others;
 
   const notes = [schema.description];
   const example = schema.format === 'date-time' ? '2026-08-28T14:30:00Z' : formatExample(schema.format);

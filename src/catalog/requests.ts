@@ -13,6 +13,13 @@ interface Request {
   principal: Principal;
 }
 
+export interface Remembering<T> {
+  /** What a repeated request is told, where that must be less than the result. */
+  remember?: (result: T) => T;
+  /** What tells requests apart besides their input, such as a digest of their bytes. */
+  alsoGiven?: string;
+}
+
 /**
  * Does a write once for each key and `requestId`. The claim is a row in the write's own transaction: a twin
  * sent at the same moment waits on that row, and a write that fails leaves no claim behind.
@@ -21,12 +28,17 @@ export async function onceOnly<T>(
   tx: Sql,
   { operation, input, principal }: Request,
   work: (tx: Sql) => Promise<T>,
-  remember: (result: T) => T = (result) => result,
+  { remember = (result) => result, alsoGiven }: Remembering<T> = {},
 ): Promise<T> {
   const { requestId } = input;
   if (requestId === undefined) return work(tx);
   const id = [principal.keyId, requestId];
-  const fingerprint = digest([operation, principal.userId, { userId: principal.userId, ...input }]);
+  const fingerprint = digest([
+    operation,
+    principal.userId,
+    { userId: principal.userId, ...input },
+    alsoGiven,
+  ]);
   const claimed = await tx.query(
     `insert into signoff.requests as r (key_id, request_id, fingerprint) values ($1, $2, $3)
      on conflict (key_id, request_id) do update set fingerprint = $3, created_at = now()

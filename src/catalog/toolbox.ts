@@ -1,53 +1,63 @@
 import { EventEmitter } from 'node:events';
 import type { Directory } from '../access/directory.js';
-import { can, type Principal } from '../access/principal.js';
+import { can, hasProject, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import { filterValues, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { Tool } from '../config/tools.js';
+import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
 import { applyMapping } from '../engine/variables.js';
+import type { ObjectSchema } from '../schema/json-schema.js';
 import { allows, type Catalog, principalFor, readInput } from './catalog.js';
+
+export function assertPermitted({ name, permission }: Tool | EntrypointTool, principal: Principal): void {
+  if (!permission || can(principal, permission)) return;
+  throw new SignoffError(
+    'forbidden',
+    `This key may not call ${name}. It needs the permission ${quote(permission)}.`,
+  );
+}
+
+/** n8n adds its own toolCallId to every call. */
+export function withoutCallId(schema: ObjectSchema, args: Values): Values {
+  return filterValues(args, (_, name) => name !== 'toolCallId' || !!own(schema.properties, name));
+}
 
 /** The tools of the current config. It emits `changed` when a reload replaces them. */
 export class Toolbox extends EventEmitter<{ changed: [] }> {
   constructor(
-    private tools: Map<string, Tool>,
+    private tools: Map<string, Tool | EntrypointTool>,
     private readonly catalog: Catalog,
     private readonly directory: Directory,
   ) {
     super();
   }
 
-  replace(tools: Map<string, Tool>): void {
+  replace(tools: Map<string, Tool | EntrypointTool>): void {
     this.tools = tools;
     this.emit('changed');
   }
 
-  find(name: string): Tool | undefined {
+  find(name: string): Tool | EntrypointTool | undefined {
     return this.tools.get(name);
   }
 
-  list(principal: Principal): Tool[] {
-    const isOpen = (tool: Tool): boolean => !tool.permission || can(principal, tool.permission);
-    return [...this.tools.values()].filter((tool) => allows(principal, tool.operation) && isOpen(tool));
+  list(principal: Principal): (Tool | EntrypointTool)[] {
+    const mayCall = (tool: Tool | EntrypointTool): boolean =>
+      isOperationTool(tool)
+        ? allows(principal, tool.operation)
+        : can(principal, 'runs.create') && hasProject(principal, tool.entrypoint.project);
+    return [...this.tools.values()].filter(
+      (tool) => mayCall(tool) && (!tool.permission || can(principal, tool.permission)),
+    );
   }
 
-  async call(tool: Tool, args: Values, principal: Principal): Promise<object> {
+  async call(tool: Tool, args: Values, caller: Principal): Promise<object> {
     const { catalog } = this;
     const { operation } = tool;
+    const principal: Principal = { ...caller, via: 'tool' };
     catalog.authorize(operation, principal);
-    if (tool.permission && !can(principal, tool.permission)) {
-      throw new SignoffError(
-        'forbidden',
-        `This key may not call ${tool.name}. It needs the permission ${quote(tool.permission)}.`,
-      );
-    }
-    // n8n adds its own toolCallId to every call.
-    const given = filterValues(
-      args,
-      (_, name) => name !== 'toolCallId' || !!own(tool.input.properties, name),
-    );
-    const input = readInput(tool.input, given, catalog.nesting);
+    assertPermitted(tool, principal);
+    const input = readInput(tool.input, withoutCallId(tool.input, args), catalog.nesting);
     const passed = filterValues(input, (_, name) => tool.passed.includes(name));
     if (!tool.result && Object.keys(tool.with).length === 0)
       return catalog.invoke(operation.name, passed, principal);

@@ -1,13 +1,17 @@
+import type { Logger } from 'pino';
 import { applyPeople } from '../access/directory.js';
 import { StartError } from '../base/errors.js';
 import { type Config, PACKAGED_CONFIG } from '../config/load.js';
 import { type Database, lockFor } from '../db/database.js';
 import { applyDocuments } from '../knowledge/documents.js';
+import { Graphs } from '../processes/graphs.js';
 import { applyProcesses } from '../processes/store.js';
+import { Versions } from '../projects/projects.js';
+import { Publisher } from '../projects/publishing.js';
 
 /** Makes the database hold what the folder says, all or nothing. */
-export function applyConfig(database: Database, config: Config): Promise<void> {
-  return database.transaction(async (tx) => {
+export async function applyConfig(database: Database, config: Config, logger: Logger): Promise<void> {
+  const warnings = await database.transaction(async (tx) => {
     await lockFor(tx, 'definitions');
     const origin = config.path === PACKAGED_CONFIG ? 'packaged' : 'own';
     const [before] = await tx.query<{ value: string }>(
@@ -26,5 +30,7 @@ export function applyConfig(database: Database, config: Config): Promise<void> {
     await applyPeople(tx, config.people);
     await applyProcesses(tx, config.processes);
     await applyDocuments(tx, config.documents);
+    return new Publisher(new Versions(), new Graphs()).apply(tx, config.projects);
   });
+  for (const warning of warnings) logger.warn(warning);
 }

@@ -4,8 +4,8 @@ import { openDatabase } from '../db/open.js';
 import { applyConfig } from './apply.js';
 import { type ConfigOptions, createLogger, readConfig } from './setup.js';
 
-function contents({ tools, processes, people, documents }: Config): string {
-  return `tools: ${tools.size}, processes: ${processes.length}, users: ${people.length}, documents: ${documents.length}`;
+function contents({ tools, processes, projects, people, documents }: Config): string {
+  return `tools: ${tools.size}, processes: ${processes.length}, projects: ${projects.length}, users: ${people.length}, documents: ${documents.length}`;
 }
 
 export async function check(options: ConfigOptions): Promise<void> {
@@ -15,11 +15,8 @@ export async function check(options: ConfigOptions): Promise<void> {
 
 export async function apply(options: ConfigOptions & { data: string }): Promise<void> {
   const config = await readConfig(await loadSpec(), options);
-  const database = await openDatabase(
-    config.settings.databaseUrl,
-    options.data,
-    createLogger(config.settings.logLevel),
-  );
-  await applyConfig(database, config).finally(() => database.close());
+  const logger = createLogger(config.settings.logLevel);
+  const database = await openDatabase(config.settings.databaseUrl, options.data, logger);
+  await applyConfig(database, config, logger).finally(() => database.close());
   console.log(`The config is applied (${contents(config)}).`);
 }

@@ -40,6 +40,17 @@ program
     await (await import('./serve.js')).serve(options, embedded);
   });
 program
+  .command('stdio')
+  .description('serve the same tools on standard input and output')
+  .addOption(configOption)
+  .addOption(dataOption)
+  .option('--project <id>', "serve this project's entrypoints, in place of the tools of /mcp")
+  .option('--target <target>', 'with --project: latest, draft or a version', 'latest')
+  .option('--url <url>', 'relay to the server at this URL')
+  .option('--key <key>', 'the key to use (default: the administrator; with --url, MCP_API_KEY)')
+  .option('--user <id>', 'the user to act as')
+  .action(async (options) => (await import('./stdio.js')).stdio(options));
+program
   .command('check')
   .description('validate the config, with no database and no secrets')
   .addOption(configOption)

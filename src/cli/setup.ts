@@ -13,7 +13,7 @@ export interface ConfigOptions {
 }
 
 /** The process's own environment beats `.env`. */
-function environment(): Environment {
+export function environment(): Environment {
   const file = existsSync('.env') ? parseEnv(new TextDecoder().decode(readFileSync('.env'))) : {};
   return { ...file, ...process.env };
 }

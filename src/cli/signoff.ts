@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import type { Logger } from 'pino';
@@ -15,13 +16,17 @@ import { createApp } from '../http/app.js';
 import { isLoopback } from '../http/origins.js';
 import { embedderFor } from '../knowledge/embedder.js';
 import { embedSome, queueEmbedding } from '../knowledge/vectors.js';
-import { McpEndpoint } from '../mcp/endpoint.js';
+import { openMcp } from '../mcp/open.js';
 import { createHandlers } from '../operations/index.js';
-import { Graphs } from '../processes/store.js';
+import { Graphs } from '../processes/graphs.js';
+import { Drafts } from '../projects/drafts.js';
+import { Versions } from '../projects/projects.js';
+import { Publisher } from '../projects/publishing.js';
 import { Hooks } from '../runs/hooks.js';
 import { Runs } from '../runs/runs.js';
 import { Views } from '../runs/views.js';
 import { Worker } from '../runs/worker.js';
+import { WorkflowViews } from '../runs/workflow-views.js';
 import { applyConfig } from './apply.js';
 import { sweepRegularly } from './sweep.js';
 
@@ -41,8 +46,11 @@ export interface Launch {
 export interface Signoff {
   /** Where it listens. */
   url: string;
+  /** An administrator's key that lasts as long as this server, for the commands of this machine. */
+  localKey: string;
   database: Database;
-  /** Takes the tools, hooks, people, processes and documents of a changed config. Settings need a restart. */
+  queue: Queue;
+  /** Takes the tools, hooks, people, processes, projects and documents of a changed config. Settings need a restart. */
   reload(config: Config): Promise<void>;
   close(): Promise<void>;
 }
@@ -78,7 +86,7 @@ async function compose(
   undos.push(() => database.close());
   const queue = await Queue.open(database, logger);
   undos.push(() => queue.close());
-  if (apply) await applyConfig(database, config);
+  if (apply) await applyConfig(database, config, logger);
 
   let url = '';
   const baseUrl = (): string => settings.publicUrl ?? url;
@@ -88,27 +96,34 @@ async function compose(
   const hooks = new Hooks(config.hooks, queue, views);
   const runs = new Runs(directory, graphs, queue, hooks, views, limits);
   const embedder = embedderFor(settings.knowledge.embeddings);
-  const handlers = createHandlers({ database, directory, graphs, runs, embedder });
+  const versions = new Versions();
+  const workflows = new WorkflowViews(versions, views);
+  const drafts = new Drafts(spec, versions, graphs, limits.nesting);
+  const publisher = new Publisher(versions, graphs);
+  const shared = { spec, settings, database, queue, runs, versions, workflows, logger, baseUrl };
+  const handlers = createHandlers({ ...shared, directory, graphs, drafts, publisher, limits, embedder });
   const catalog = new Catalog(spec.operations, { ...handlers }, database, limits.nesting);
   const toolbox = new Toolbox(config.tools, catalog, directory);
-  const mcp = new McpEndpoint(toolbox, database, settings, logger);
-  const server = createServer(createApp({ settings, database, catalog, mcp, logger, baseUrl }).callback());
+  const mcp = await openMcp({ ...shared, catalog, toolbox, runTools: config.runTools });
+  const localKey = database.local?.key ?? randomUUID();
+  const app = createApp({ ...shared, catalog, mcp, localKey }).callback();
+  const server = createServer(app);
 
-  await mcp.start();
   undos.push(() => Promise.all([mcp.stop(), drain(server)]));
   url = await listen(server, settings);
-  await new Worker(database, queue, runs, catalog, logger).start();
-  if (embedder) await queue.work('embeddings', () => embedSome(database, queue, embedder));
+  database.local?.serve(app);
+  new Worker(database, queue, runs, versions, catalog, logger).start();
+  if (embedder) queue.work('embeddings', () => embedSome(database, queue, embedder));
   await queueEmbedding(database, queue, embedder);
-  undos.push(sweepRegularly(database, settings.retentionDays, logger));
+  undos.push(sweepRegularly(database, queue, settings.retentionDays, logger));
 
   const reload = async (next: Config): Promise<void> => {
-    if (apply) await applyConfig(database, next);
+    if (apply) await applyConfig(database, next, logger);
     await queueEmbedding(database, queue, embedder);
     hooks.configured = next.hooks;
     toolbox.replace(next.tools);
   };
-  return { url, database, reload };
+  return { url, localKey, database, queue, reload };
 }
 
 async function listen(server: Server, { host, port }: Settings): Promise<string> {

@@ -15,12 +15,14 @@ export function operationAt(
   const operation = operations.get(name);
   if (!operation)
     place.error(`There is no operation ${quote(name)}.${suggest(name, [...operations.keys()])}`);
+  if (operation?.streamed)
+    place.error(`${name} takes raw bytes, which only HTTP can carry. Use createUpload.`);
   return operation;
 }
 
 /** Checks a `with` against its operation: the names, the fixed values, and that nothing required is missing. */
 export function checkInput(
-  operation: Operation,
+  operation: Pick<Operation, 'name' | 'input'>,
   input: Mapping,
   place: Place,
   alsoGiven: string[] = [],
@@ -51,7 +53,7 @@ function isFixed(expression: Expression): boolean {
 
 /** Nothing that runs by itself may decide a task, or do what only an administrator may. */
 export function checkUnattended(operation: Operation, place: Place): void {
-  if (operation.permissions.every((permission) => permission === 'tasks.act' || permission === 'admin')) {
+  if (operation.attended) {
     place.error(`${operation.name} is for people and administrators. No step or hook may call it.`);
   }
 }

@@ -1,10 +1,9 @@
-import { isUtf8 } from 'node:buffer';
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join, relative } from 'node:path';
-import iconv from 'iconv-lite';
 import { messageOf, overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { Report } from '../base/problems.js';
+import { utf8Text } from '../base/text.js';
 
 /** A config folder. Names are relative to it, with forward slashes on every system. */
 export class Folder {
@@ -56,14 +55,10 @@ export class Folder {
     }
   }
 
-  /** UTF-8, with or without a byte order mark. Anything else is reported rather than misread. */
   text(name: string, limit: keyof Limits): string | undefined {
     const bytes = this.bytes(name, limit);
-    const text = bytes && iconv.decode(bytes, 'utf-8').replace(/\r\n?/g, '\n');
-    if (bytes && (!isUtf8(bytes) || bytes.includes(0))) {
-      this.error(name, 'The file is not UTF-8 text. Save it as UTF-8.');
-      return undefined;
-    }
+    const text = bytes && utf8Text(bytes);
+    if (bytes && text === undefined) this.error(name, 'The file is not UTF-8 text. Save it as UTF-8.');
     return text;
   }
 

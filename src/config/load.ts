@@ -5,6 +5,7 @@ import { DEFAULT_LIMITS } from '../base/limits.js';
 import { packagePath } from '../base/package.js';
 import type { Person } from '../base/people.js';
 import { formatProblem, type Problem, Report } from '../base/problems.js';
+import { unique } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import { type DocumentFile, readDocuments } from './documents.js';
@@ -12,20 +13,25 @@ import { Folder } from './folder.js';
 import { compileHooks, type Hook } from './hooks.js';
 import { readPeople } from './people.js';
 import { readProcesses } from './processes.js';
+import { type ProjectDefinition, readProjects } from './projects.js';
+import { parametersByCode } from './reach.js';
 import { readSettings, type Settings, type Sources } from './settings.js';
 import type { Spec } from './spec.js';
-import { readTools, type Tool } from './tools.js';
+import { type EntrypointTool, readRunTools, readTools, type Tool } from './tools.js';
 
 export const PACKAGED_CONFIG: string = packagePath('config');
-const PARTS = ['server.yaml', 'people.yaml', 'tools', 'processes', 'knowledge'];
+const PARTS = ['server.yaml', 'people.yaml', 'tools', 'processes', 'projects', 'knowledge'];
 
 export interface Config {
   path: string;
   settings: Settings;
-  tools: Map<string, Tool>;
+  tools: Map<string, Tool | EntrypointTool>;
+  /** What `runTools` adds to a project. */
+  runTools: Tool[];
   hooks: Map<string, Hook>;
   people: Person[];
   processes: ProcessDefinition[];
+  projects: ProjectDefinition[];
   documents: DocumentFile[];
   warnings: Problem[];
 }
@@ -51,9 +57,16 @@ export async function loadConfig(directory: string, spec: Spec, sources: Sources
   folder.limits = settings.limits;
   warnOfStrays(folder);
 
+  const people = readPeople(folder, spec.files.people);
+  const roles = unique(people.flatMap((person) => person.roles));
+  const processes = await readProcesses(folder, spec, roles);
+  const world = { operations: spec.operations, roles, processes: parametersByCode(processes) };
+  const projects = readProjects(folder, spec, world);
+
   const packaged =
-    path === PACKAGED_CONFIG ? [] : readTools(new Folder(PACKAGED_CONFIG, report, DEFAULT_LIMITS), spec);
-  const tools = new Map([...packaged, ...readTools(folder, spec)]);
+    path === PACKAGED_CONFIG ? [] : readTools(new Folder(PACKAGED_CONFIG, report, DEFAULT_LIMITS), spec, []);
+  const tools = new Map([...packaged, ...readTools(folder, spec, projects)]);
+  const runTools = readRunTools(new Folder(packagePath('spec'), report, DEFAULT_LIMITS), spec);
   const names = [...tools.keys()];
   for (const [index, name] of settings.tools.disable.entries()) {
     if (!names.includes(name))
@@ -61,11 +74,10 @@ export async function loadConfig(directory: string, spec: Spec, sources: Sources
     tools.delete(name);
   }
   const hooks = compileHooks(settings.on, spec, place.at('on'));
-  const people = readPeople(folder, spec.files.people);
-  const processes = await readProcesses(folder, spec, people);
   const documents = readDocuments(folder);
   if (report.errors.length > 0) throw new ConfigError(report.errors);
-  return { path, settings, tools, hooks, people, processes, documents, warnings: report.warnings };
+  const { warnings } = report;
+  return { path, settings, tools, runTools, hooks, people, processes, projects, documents, warnings };
 }
 
 /** A misspelt `peopel.yaml` must not pass for a folder with no people. */

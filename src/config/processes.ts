@@ -1,6 +1,4 @@
 import { messageOf } from '../base/errors.js';
-import type { Person } from '../base/people.js';
-import { unique } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
@@ -8,8 +6,10 @@ import { decodeXml } from '../bpmn/decode.js';
 import type { Bind } from '../bpmn/reading.js';
 import { checkInput, checkUnattended, operationAt } from './calls.js';
 import type { Folder } from './folder.js';
+import { parametersByCode, type World } from './reach.js';
 import type { Spec } from './spec.js';
 import { readYaml, type YamlFile } from './yaml-file.js';
+import { compileYamlProcess, type ProcessEntry } from './yaml-processes.js';
 
 const DIAGRAM = /\.bpmn(20\.xml)?$/i;
 const BIND = /\.bind\.ya?ml$/i;
@@ -17,15 +17,16 @@ const BIND = /\.bind\.ya?ml$/i;
 export async function readProcesses(
   folder: Folder,
   spec: Spec,
-  people: Person[],
+  roles: string[],
 ): Promise<ProcessDefinition[]> {
   const names = folder.list('processes');
   const stems = names.filter((name) => DIAGRAM.test(name)).map((name) => name.replace(DIAGRAM, ''));
   const binds = new Map<string, string>();
+  const written = new Map<string, YamlFile<ProcessEntry> | undefined>();
   for (const name of names.filter((other) => !DIAGRAM.test(other))) {
     const stem = stems.find((other) => other.toLowerCase() === name.replace(BIND, '').toLowerCase());
     if (stem && BIND.test(name) && !binds.has(stem)) binds.set(stem, name);
-    else if (/\.ya?ml$/i.test(name))
+    else if (BIND.test(name))
       folder.error(
         name,
         `It binds no diagram.${suggest(
@@ -33,10 +34,16 @@ export async function readProcesses(
           stems.map((other) => `${other}.bind.yaml`),
         )}`,
       );
-    else folder.warn(name, 'The file is not read: a process is a .bpmn or .bpmn20.xml file.');
+    else if (/\.ya?ml$/i.test(name)) written.set(name, readYaml(folder, name, spec.files.process));
+    else folder.warn(name, 'The file is not read: a process is a .bpmn, .bpmn20.xml or .yaml file.');
   }
 
   const files = new Map<string, string>();
+  const claim = (processCode: string, name: string): void => {
+    const twin = files.get(processCode);
+    if (twin) folder.error(name, `The process ${quote(processCode)} is already defined in ${twin}.`);
+    files.set(processCode, name);
+  };
   const processes: ProcessDefinition[] = [];
   for (const name of names.filter((other) => DIAGRAM.test(other))) {
     const bindName = binds.get(name.replace(DIAGRAM, ''));
@@ -46,19 +53,24 @@ export async function readProcesses(
       source === undefined
         ? []
         : await compileBpmn({ source, file: folder.display(name), bind }, folder.report);
-    if (bind) checkBind(bind, compiled, spec, people);
-    for (const { processCode } of compiled) {
-      const twin = files.get(processCode);
-      if (twin) folder.error(name, `The process ${quote(processCode)} is already defined in ${twin}.`);
-      files.set(processCode, name);
-    }
+    if (bind) checkBind(bind, compiled, spec, roles);
+    for (const { processCode } of compiled) claim(processCode, name);
     processes.push(...compiled);
+  }
+  const known = parametersByCode(processes);
+  for (const [name, file] of written) {
+    if (file) claim(file.value.code, name);
+    if (file) known.set(file.value.code, file.value.parameters);
   }
   for (const { processCode, graph } of processes) {
     for (const warning of missingCallees(graph, [...files.keys()]))
       folder.warn(files.get(processCode) ?? '', warning.message);
   }
-  return processes;
+  const world: World = { operations: spec.operations, roles, processes: known, projects: new Map() };
+  return [
+    ...processes,
+    ...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, world) : [])),
+  ];
 }
 
 function sourceOf(folder: Folder, name: string): string | undefined {
@@ -76,7 +88,7 @@ function checkBind(
   { value, place }: YamlFile<Bind>,
   processes: ProcessDefinition[],
   spec: Spec,
-  people: Person[],
+  roles: string[],
 ): void {
   for (const node of processes.flatMap(({ graph }) => graph.nodes)) {
     if (node.kind !== 'call') continue;
@@ -85,7 +97,6 @@ function checkBind(
     if (operation) checkUnattended(operation, at.at('call'));
     if (operation) checkInput(operation, node.with, at.at('with'));
   }
-  const roles = unique(people.flatMap((person) => person.roles));
   for (const [id, { role }] of Object.entries(value.assign ?? {})) {
     if (role === undefined || roles.includes(role) || /^=|\{\{|,/.test(role)) continue;
     place

@@ -30,7 +30,7 @@ export interface Settings {
   retentionDays?: number;
   rateLimit: { permitLimit: number; windowMinutes: number; by: 'ip' | 'key' };
   tools: { disable: string[] };
-  mcp: { sessionIdleSeconds: number; keepAliveSeconds: number };
+  mcp: { sessionIdleSeconds: number; keepAliveSeconds: number; handBackSeconds: number };
   knowledge: { embeddings: EmbeddingsSettings };
   limits: Limits;
   on: Partial<Record<HookEvent, { call: string; with?: Values; if?: string | boolean }>>;
@@ -59,7 +59,11 @@ export const VARIABLES: Record<string, string[]> = {
 };
 
 /** A flag beats the environment, which beats server.yaml. After an error it gives the defaults. */
-export function readSettings(folder: Folder, schema: JsonSchema, sources: Sources): YamlFile<Settings> {
+export function readSettings(
+  folder: Folder,
+  schema: JsonSchema,
+  sources: Sources,
+): Omit<YamlFile<Settings>, 'source'> {
   const name = folder.find('server');
   const file = name === undefined ? undefined : parseYaml(folder, name);
   const overrides = overridesOf(sources);

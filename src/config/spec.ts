@@ -32,6 +32,7 @@ export interface Route {
   'x-permission'?: Permission[];
   'x-read-only'?: boolean;
   'x-destructive'?: boolean;
+  'x-decides'?: boolean;
 }
 
 /** Anything callable. A REST route, a tool, a bound step and a hook are four ways into one of these. */
@@ -45,15 +46,21 @@ export interface Operation {
   permissions: Permission[];
   readOnly: boolean;
   destructive: boolean;
+  /** It is for people and administrators, so nothing that runs by itself may call it. */
+  attended: boolean;
+  /** Its body is a stream of bytes, which only HTTP can carry. */
+  streamed: boolean;
 }
 
 export interface Spec {
   routes: Route[];
   operations: Map<string, Operation>;
   files: Record<ConfigFile, JsonSchema>;
+  /** What a call of an entrypoint returns. */
+  toolResult: JsonSchema;
 }
 
-export const CONFIG_FILES = ['server', 'people', 'tools', 'bind'] as const;
+export const CONFIG_FILES = ['server', 'people', 'tools', 'bind', 'process', 'project'] as const;
 export type ConfigFile = (typeof CONFIG_FILES)[number];
 
 const METHODS = ['get', 'post', 'put', 'patch', 'delete'];
@@ -82,8 +89,8 @@ export async function bundleSpec(folder: string = packagePath('spec')): Promise<
 
 export async function loadSpec(folder: string = packagePath('spec')): Promise<Spec> {
   type PathItem = Record<string, Omit<Route, 'method' | 'path'>> & { parameters?: Parameter[] };
-  type Document = { paths: Record<string, PathItem> };
-  const { paths } = await $RefParser.dereference<Document>(`${folder}/openapi.yaml`, OPTIONS);
+  type Document = { paths: Record<string, PathItem>; components: { schemas: { ToolResult: JsonSchema } } };
+  const { paths, components } = await $RefParser.dereference<Document>(`${folder}/openapi.yaml`, OPTIONS);
   const routes = Object.entries(paths).flatMap(([path, item]) =>
     METHODS.flatMap((method): Route[] => {
       const route = item[method];
@@ -104,7 +111,10 @@ export async function loadSpec(folder: string = packagePath('spec')): Promise<Sp
       people: await schema('people'),
       tools: await schema('tools'),
       bind: await schema('bind'),
+      process: await schema('process'),
+      project: await schema('project'),
     },
+    toolResult: components.schemas.ToolResult,
   };
 }
 
@@ -121,7 +131,9 @@ function operationOf(route: Route): Operation {
     if (required) input.required.push(name);
   }
   const [body] = Object.values(route.requestBody?.content ?? {});
-  if (body) {
+  const streamed = !!route.requestBody?.content['application/octet-stream'];
+  const permissions = route['x-permission'] ?? [];
+  if (body && !streamed) {
     Object.assign(input.properties, body.schema.properties ?? { body: body.schema });
     input.required.push(...(body.schema.properties ? (body.schema.required ?? []) : ['body']));
   }
@@ -131,8 +143,11 @@ function operationOf(route: Route): Operation {
     description: route.description,
     input,
     output: successOf(route).schema ?? { type: 'object', properties: {} },
-    permissions: route['x-permission'] ?? [],
+    permissions,
     readOnly: route['x-read-only'] ?? route.method === 'get',
     destructive: route['x-destructive'] ?? false,
+    attended:
+      route['x-decides'] ?? permissions.every((needed) => needed === 'tasks.act' || needed === 'admin'),
+    streamed,
   };
 }

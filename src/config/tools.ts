@@ -5,17 +5,20 @@ import { quote } from '../base/wording.js';
 import type { Mapping } from '../engine/graph.js';
 import { type Expression, readsOf } from '../expressions/expression.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
+import { fileFields } from '../schema/files.js';
 import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
 import { checkNames } from '../steps/names.js';
 import { checkFields, mappingAt } from '../steps/values.js';
 import { checkInput, operationAt } from './calls.js';
 import type { Folder } from './folder.js';
+import { noEntrypoint, type ProjectOutline } from './reach.js';
 import type { Operation, Spec } from './spec.js';
 import { readYaml } from './yaml-file.js';
 
 interface ToolEntry {
   name: string;
-  operation: string;
+  operation?: string;
+  entrypoint?: { project: string; id: string; target: string };
   title?: string;
   description?: string;
   parameters?: Fields;
@@ -27,22 +30,39 @@ interface ToolEntry {
 }
 
 /** An operation as models see it. No tool has code of its own. */
-export interface Tool extends Omit<Operation, 'permissions'> {
+export interface Tool extends Omit<Operation, 'permissions' | 'attended' | 'streamed'> {
   operation: Operation;
   permission?: Permission;
   with: Mapping;
   /** The arguments that reach the operation under their own name. */
   passed: string[];
   result?: Mapping;
+  /** The arguments that are files. */
+  files: Fields;
+}
+
+/** An entrypoint on `/mcp`. Its arguments are those of whichever version its target stands for. */
+export type EntrypointTool = Pick<
+  ToolEntry,
+  'name' | 'title' | 'description' | 'permission' | 'readOnly' | 'destructive'
+> &
+  Required<Pick<ToolEntry, 'entrypoint'>>;
+
+export function isOperationTool(tool: Tool | EntrypointTool): tool is Tool {
+  return !('entrypoint' in tool);
 }
 
 /** Cursor allows 60 characters for the server's name and the tool's together. */
 const LONGEST_SAFE_NAME = 60 - 'signoff'.length;
 /** These stay arguments of a tool that declares its own parameters. */
-const KEPT_ARGUMENTS = ['userId', 'requestId'];
+export const KEPT_ARGUMENTS = ['userId', 'requestId'];
 
-export function readTools(folder: Folder, spec: Spec): Map<string, Tool> {
-  const tools = new Map<string, Tool>();
+export function readTools(
+  folder: Folder,
+  spec: Spec,
+  projects: ProjectOutline[],
+): Map<string, Tool | EntrypointTool> {
+  const tools = new Map<string, Tool | EntrypointTool>();
   const files = new Map<string, string>();
   for (const name of folder.list('tools')) {
     if (!/\.ya?ml$/i.test(name)) {
@@ -55,21 +75,56 @@ export function readTools(folder: Folder, spec: Spec): Map<string, Tool> {
       const twin = files.get(entry.name);
       if (twin) place?.at('name').error(`The tool ${quote(entry.name)} is already defined in ${twin}.`);
       files.set(entry.name, name);
-      const tool = place && compileTool(entry, spec, place);
+      if (entry.name.length > LONGEST_SAFE_NAME)
+        place
+          ?.at('name')
+          .warn(`Cursor drops a tool whose name, with the server's, is over 60 characters. Shorten it.`);
+      const { entrypoint } = entry;
+      const tool =
+        place &&
+        (entrypoint
+          ? entrypointTool({ ...entry, entrypoint }, projects, place)
+          : compileTool(entry, spec, place));
       if (tool) tools.set(tool.name, tool);
     }
   }
   return tools;
 }
 
+export function readRunTools(folder: Folder, spec: Spec): Tool[] {
+  const file = readYaml<{ tools: ToolEntry[] }>(folder, 'run-tools.yaml', spec.files.tools);
+  return (
+    file?.value.tools.flatMap(
+      (entry, index) => compileTool(entry, spec, file.place.at('tools', index)) ?? [],
+    ) ?? []
+  );
+}
+
+function entrypointTool(
+  entry: ToolEntry & EntrypointTool,
+  projects: ProjectOutline[],
+  place: Place,
+): EntrypointTool {
+  for (const key of ['operation', 'parameters', 'with', 'result'].filter((given) => given in entry))
+    place.at(key).error(`A tool with an entrypoint takes no ${key}.`);
+  const { project: projectId, id, target } = entry.entrypoint;
+  const project = projects.find((other) => other.id === projectId);
+  const at = place.at('entrypoint');
+  if (!project)
+    at.at('project').warn(`There is no project ${quote(projectId)} here. The tool is listed once there is.`);
+  // An earlier release may have an entrypoint that the draft has lost.
+  else if (['latest', 'draft'].includes(target) && !project.entrypoints.some((other) => other.id === id))
+    at.at('id').error(noEntrypoint(project, id));
+  return entry;
+}
+
 function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefined {
+  if (entry.operation === undefined) {
+    place.error(`The tool ${quote(entry.name)} needs an operation or an entrypoint.`);
+    return undefined;
+  }
   const operation = operationAt(entry.operation, spec.operations, place.at('operation'));
   if (!operation) return undefined;
-  if (entry.name.length > LONGEST_SAFE_NAME) {
-    place
-      .at('name')
-      .warn(`Cursor drops a tool whose name, with the server's, is over 60 characters. Shorten it.`);
-  }
   const fixed = mappingAt(entry.with, place.at('with'));
   const result = entry.result && mappingAt(entry.result, place.at('result'));
   const input = inputOf(
@@ -104,6 +159,7 @@ function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefin
     with: fixed,
     passed,
     result,
+    files: fileFields(entry.parameters ?? {}),
   };
 }
 

@@ -25,13 +25,20 @@ type Path = (string | number)[];
 export interface YamlFile<T> {
   value: T;
   place: Place;
+  source: string;
 }
 
 /** Reads a YAML file and holds it against its schema. Undefined, with the causes reported, if it fails. */
 export function readYaml<T>(folder: Folder, name: string, schema: JsonSchema): YamlFile<T> | undefined {
-  const file = parseYaml(folder, name);
+  return conformFile(parseYaml(folder, name), schema);
+}
+
+export function conformFile<T>(
+  file: YamlFile<Values> | undefined,
+  schema: JsonSchema,
+): YamlFile<T> | undefined {
   const value = file && conform<T>(schema, file.value, file.place);
-  return file && value && { value, place: file.place };
+  return file && value && { ...file, value };
 }
 
 /** Converts and validates. `T` is the type that the schema describes. */
@@ -45,12 +52,20 @@ export function conform<T>(schema: JsonSchema, raw: Values, place: Place): T | u
 export function parseYaml(folder: Folder, name: string): YamlFile<Values> | undefined {
   const text = folder.text(name, 'yamlBytes');
   if (text === undefined) return undefined;
-  const { report } = folder;
+  return parseYamlText(text, folder.report, folder.limits.nesting, folder.display(name));
+}
+
+export function parseYamlText(
+  text: string,
+  report: Report,
+  nesting: number,
+  file?: string,
+): YamlFile<Values> | undefined {
   const lineCounter = new LineCounter();
   const document = parseDocument(text, { lineCounter, merge: true, prettyErrors: false, uniqueKeys: false });
   const problem = (offset: number, message: string): Problem => {
     const { line, col } = lineCounter.linePos(offset);
-    return { file: folder.display(name), line, column: col, message };
+    return { file, line, column: col, message };
   };
   const faults = document.errors.map(({ pos, message }) => problem(pos[0], `${message.slice(0, 200)}.`));
   const place = placeIn(document, [], report, problem);
@@ -59,8 +74,8 @@ export function parseYaml(folder: Folder, name: string): YamlFile<Values> | unde
     report.errors.push(...faults);
     if (faults.length > 0) return undefined;
     const value: unknown = document.toJS({ maxAliasCount: MOST_ALIASES }) ?? {};
-    assertStorable(value, folder.limits.nesting);
-    if (isValues(value)) return { value, place };
+    assertStorable(value, nesting);
+    if (isValues(value)) return { value, place, source: text };
     place.error('The file must be a map of keys and values.');
   } catch (error) {
     place.error(messageOf(error));

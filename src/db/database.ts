@@ -1,3 +1,5 @@
+import type { LocalDoor } from './folder-lock.js';
+
 /** Somewhere to run SQL: the database, or one transaction in it. int8 comes as a number, on both drivers. */
 export interface Sql {
   /** Without parameters, the text may hold several statements. */
@@ -14,6 +16,8 @@ export interface Listener {
 
 export interface Database extends Sql {
   readonly embedded: boolean;
+  /** How other processes of this machine reach the one that holds an embedded database. */
+  readonly local?: LocalDoor;
   /** Inside `work` use only `tx`: the embedded database has one connection, and would wait for itself. */
   transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T>;
   listen(channel: string, listener: Listener): Promise<void>;
@@ -39,4 +43,10 @@ export async function transact<T>(query: Sql['query'], work: (tx: Sql) => Promis
 /** Serialises work across replicas until the transaction ends. */
 export async function lockFor(tx: Sql, purpose: string): Promise<void> {
   await tx.query('select pg_advisory_xact_lock(hashtextextended($1, 0))', [`signoff.${purpose}`]);
+}
+
+/** The row of a query that cannot fail to give one. */
+export function onlyRow<Row>([row]: Row[]): Row {
+  if (row === undefined) throw new Error('A row that must exist is missing.');
+  return row;
 }

@@ -6,7 +6,7 @@ import { SignoffError } from '../base/errors.js';
 import { packagePath } from '../base/package.js';
 import { type Database, type Listener, type Sql, transact } from './database.js';
 import type { Answer, Question } from './embedded-thread.js';
-import { lockFolder } from './folder-lock.js';
+import { type FolderLock, lockFolder } from './folder-lock.js';
 
 export function clusterIn(folder: string): string {
   return resolve(folder, 'postgres');
@@ -15,11 +15,11 @@ export function clusterIn(folder: string): string {
 /** Returns as soon as the folder is locked. The database starts meanwhile, and the first query waits for it. */
 export async function openEmbedded(folder: string): Promise<Database> {
   mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const unlock = await lockFolder(folder);
+  const lock = await lockFolder(folder);
   // Recompiling PostgreSQL with the optimising compiler costs more in start-up time and memory than it returns.
   setFlagsFromString('--liftoff-only');
   const script = packagePath('dist/src/db/embedded-thread.js');
-  return new Embedded(new Worker(script, { workerData: clusterIn(folder), execArgv: [] }), unlock);
+  return new Embedded(new Worker(script, { workerData: clusterIn(folder), execArgv: [] }), lock);
 }
 
 /** PGlite, on a thread of its own: it never yields during a query, and would stall every socket and timer. */
@@ -32,7 +32,7 @@ class Embedded implements Database {
 
   constructor(
     private readonly thread: Worker,
-    private readonly unlock: () => Promise<void>,
+    readonly local: FolderLock,
   ) {
     thread.on('message', (answer: Answer) => {
       if ('notification' in answer)
@@ -69,7 +69,7 @@ class Embedded implements Database {
       this.fault = new SignoffError('unavailable', 'The server is shutting down.');
     });
     await this.thread.terminate();
-    await this.unlock();
+    await this.local.release();
   }
 
   /** There is one connection, so a query or a whole transaction waits for all before it. */

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
 import { utimes } from 'node:fs/promises';
-import { createServer } from 'node:http';
+import { createServer, type RequestListener } from 'node:http';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -19,6 +19,17 @@ interface Holder {
   host: string;
   port: number;
   token: string;
+  key: string;
+}
+
+/** The holder's loopback port, and a key to it that only those who can read the folder can learn. */
+export interface LocalDoor {
+  key: string;
+  serve(listener: RequestListener): void;
+}
+
+export interface FolderLock extends LocalDoor {
+  release(): Promise<void>;
 }
 
 /**
@@ -27,26 +38,50 @@ interface Holder {
  * it lives by a loopback port, which the kernel closes on any death. To a container or host that shares the
  * folder and cannot see that port, it proves it by touching the file.
  */
-export async function lockFolder(folder: string): Promise<() => Promise<void>> {
-  const token = randomUUID();
-  const witness = createServer((_, response) => response.setHeader('Connection', 'close').end(token));
+export async function lockFolder(folder: string): Promise<FolderLock> {
+  const [token, key] = [randomUUID(), randomUUID()];
+  let served: RequestListener = (_, response) => response.writeHead(503, { 'Retry-After': 1 }).end();
+  const witness = createServer((request, response) => {
+    if (request.url === '/') response.setHeader('Connection', 'close').end(token);
+    else served(request, response);
+  });
   await once(witness.listen(0, '127.0.0.1').unref(), 'listening');
-  const self: Holder = { pid: process.pid, host: hostname(), port: Object(witness.address()).port, token };
+  const self: Holder = {
+    pid: process.pid,
+    host: hostname(),
+    port: Object(witness.address()).port,
+    token,
+    key,
+  };
   try {
     const path = await takeOver(folder, self);
     const heartbeat = setInterval(
       () => utimes(path, new Date(), new Date()).catch(() => {}),
       HEARTBEAT_MS,
     ).unref();
-    return async () => {
-      clearInterval(heartbeat);
-      await utimes(path, RELEASED, RELEASED);
-      witness.close();
+    return {
+      key,
+      serve(listener) {
+        served = listener;
+      },
+      async release() {
+        clearInterval(heartbeat);
+        await utimes(path, RELEASED, RELEASED);
+        witness.close().closeAllConnections();
+      },
     };
   } catch (error) {
     witness.close();
     throw error;
   }
+}
+
+/** Where the process of this machine that holds a folder listens, if one does. */
+export async function holderOf(folder: string): Promise<{ url: string; key: string } | undefined> {
+  const last = existsSync(folder) ? Math.max(0, ...generations(folder)) : 0;
+  const holder = readHolder(join(folder, `lock.${last}`));
+  if (holder?.host !== hostname() || !(await answers(holder))) return undefined;
+  return { url: `http://127.0.0.1:${holder.port}`, key: holder.key };
 }
 
 function generations(folder: string): number[] {

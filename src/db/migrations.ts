@@ -2,11 +2,12 @@ import { StartError } from '../base/errors.js';
 import { type Database, lockFor } from './database.js';
 
 /**
- * The data model. A process has immutable versions. A run points at one, and holds the engine's whole state;
- * its tasks and summary are copies of that state, written with it, for listing and for deciding who may see it.
- * The audit log is append-only, and is also the approval trace. Jobs live in pg-boss's own schema.
+ * The data model. A process has immutable versions, and a project immutable drafts and releases. Both point at
+ * graphs. A run points at one graph, and holds the engine's whole state; its tasks, summary and place in the
+ * queue are copies of that state, written with it, for listing and for deciding who may see it. The audit log is
+ * append-only, and is also the approval trace. Jobs live in pg-boss's own schema.
  *
- * Locks are taken in this order: a requestId's row, a parent run, a run, that run's tasks.
+ * Locks are taken in this order: a requestId's row, a parent run, a run, its project's queue, its tasks.
  *
  * A released migration never changes. Add another.
  */
@@ -14,7 +15,7 @@ const MIGRATIONS: string[] = [
   `create extension if not exists vector;
 
   create table signoff.facts (name text primary key, value text not null);
-  insert into signoff.facts values ('people', '');
+  insert into signoff.facts values ('people', ''), ('signing key', gen_random_uuid()::text || gen_random_uuid());
 
   create table signoff.users (
     id text primary key,
@@ -34,6 +35,8 @@ const MIGRATIONS: string[] = [
     expires_at timestamptz
   );
 
+  create table signoff.graphs (id bigint generated always as identity primary key, graph json not null);
+
   create table signoff.processes (
     code text primary key,
     owner text not null check (owner in ('folder', 'api')),
@@ -47,16 +50,41 @@ const MIGRATIONS: string[] = [
     name text not null,
     description text not null,
     hash text not null,
-    graph json not null,
+    graph_id bigint not null references signoff.graphs,
     source text not null,
     created_at timestamptz not null default now(),
     unique (code, version)
   );
 
+  create table signoff.projects (
+    id text primary key,
+    owner text not null check (owner in ('folder', 'api')),
+    published boolean not null,
+    draft_id bigint,
+    online_id bigint,
+    paused boolean not null default false,
+    max_running integer,
+    max_queued integer
+  );
+
+  create table signoff.project_versions (
+    id bigint generated always as identity primary key,
+    project_id text not null references signoff.projects,
+    number integer not null,
+    version text,
+    hash text not null,
+    definition json not null,
+    pins json not null default '{}',
+    source text not null,
+    created_at timestamptz not null default now(),
+    unique (project_id, number),
+    unique (project_id, version)
+  );
+
   create table signoff.runs (
     id bigint generated always as identity primary key,
     run_id text not null unique,
-    version_id bigint not null references signoff.process_versions,
+    graph_id bigint not null references signoff.graphs,
     process_code text not null,
     version integer not null,
     app_instance_id text not null,
@@ -65,6 +93,13 @@ const MIGRATIONS: string[] = [
     permissions text[] not null,
     parent_id bigint,
     parent_ticket integer,
+    root_id bigint,
+    source text not null,
+    project_id text,
+    project_version_id bigint,
+    entrypoint_id text,
+    working boolean not null default false,
+    queued_at timestamptz,
     status text not null default 'running',
     state json,
     summary json not null default '{}',
@@ -78,6 +113,42 @@ const MIGRATIONS: string[] = [
   create index runs_by_app on signoff.runs (app_instance_id, id);
   create index runs_by_starter on signoff.runs (started_by, id);
   create index runs_unfinished on signoff.runs (status, id) where ended_at is null;
+  create index runs_by_project on signoff.runs (project_id, id) where entrypoint_id is not null;
+  create index runs_working on signoff.runs (project_id) where working;
+  create index runs_queued on signoff.runs (project_id, queued_at) where queued_at is not null;
+
+  create table signoff.files (
+    number bigint generated always as identity primary key,
+    id text not null unique,
+    project_id text,
+    uploaded_by text not null,
+    name text not null,
+    mime_type text not null,
+    size bigint,
+    created_at timestamptz not null default now()
+  );
+
+  create table signoff.file_chunks (
+    file bigint not null references signoff.files on delete cascade,
+    position bigint not null,
+    bytes bytea not null,
+    primary key (file, position)
+  );
+
+  create table signoff.run_files (
+    run_id bigint not null references signoff.runs on delete cascade,
+    file bigint not null references signoff.files,
+    primary key (run_id, file)
+  );
+  create index run_files_by_file on signoff.run_files (file);
+
+  create table signoff.upload_links (
+    token_hash text primary key,
+    file_id text not null,
+    project_id text,
+    user_id text not null,
+    expires_at timestamptz not null
+  );
 
   create table signoff.tasks (
     id bigint generated always as identity primary key,
@@ -128,6 +199,9 @@ const MIGRATIONS: string[] = [
     transport text not null check (transport in ('http', 'sse')),
     pinned_user text,
     initialize json,
+    project_id text,
+    target text,
+    project_version_id bigint,
     expires_at timestamptz not null
   );
   create index mcp_sessions_by_key on signoff.mcp_sessions (key_id, expires_at);
@@ -135,9 +209,11 @@ const MIGRATIONS: string[] = [
   create table signoff.mcp_messages (
     id bigint generated always as identity primary key,
     session_id text not null references signoff.mcp_sessions on delete cascade,
-    message text not null
+    address text not null,
+    message text not null,
+    created_at timestamptz not null default now()
   );
-  create index mcp_messages_by_session on signoff.mcp_messages (session_id);
+  create index mcp_messages_by_session on signoff.mcp_messages (session_id, address);
 
   create table signoff.documents (
     id bigint generated always as identity primary key,

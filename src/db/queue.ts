@@ -1,7 +1,7 @@
 import { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
-import { messageOf } from '../base/errors.js';
 import type { Database, Sql } from './database.js';
+import { Pump } from './pump.js';
 
 const SCHEMA = 'signoff_jobs';
 const YEAR_SECONDS = 365 * 86_400;
@@ -9,11 +9,11 @@ const YEAR_SECONDS = 365 * 86_400;
 /** A job that is not done within `expireInSeconds` is taken for lost with its worker, and is run again. */
 const QUEUES = {
   /** Quick work on the database alone: timers, child runs and due dates. */
-  signals: { expireInSeconds: 30, retryLimit: 100_000, retryDelayMax: 60, batchSize: 100 },
+  signals: { expireInSeconds: 30, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
   /** Calls of bound steps. Their own failures are counted by the step; these retries are for ours. */
-  effects: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 60, batchSize: 20 },
-  hooks: { expireInSeconds: 120, retryLimit: 15, retryDelayMax: 3600, batchSize: 20 },
-  embeddings: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 300, batchSize: 1 },
+  effects: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
+  hooks: { expireInSeconds: 120, retryLimit: 15, retryDelayMax: 3600, atOnce: 20 },
+  embeddings: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 300, atOnce: 1 },
 };
 
 export type QueueName = keyof typeof QUEUES;
@@ -30,7 +30,7 @@ function adapter(sql: Sql): { executeSql(text: string, values?: unknown[]): Prom
 
 /** Durable jobs, enqueued in the transaction that causes them, and run at least once by some replica. */
 export class Queue {
-  private readonly workers = new Map<QueueName, string>();
+  private readonly pumps = new Map<QueueName, Pick<Pump<object>, 'wake' | 'stop'>>();
 
   private constructor(
     private readonly boss: PgBoss,
@@ -51,7 +51,7 @@ export class Queue {
     );
     await boss.start();
     const existing = (await boss.getQueues()).map((queue) => queue.name);
-    for (const [name, { batchSize: _, ...options }] of Object.entries(QUEUES)) {
+    for (const [name, { atOnce: _, ...options }] of Object.entries(QUEUES)) {
       if (existing.includes(name)) continue;
       // However long the server was down, a job that was due meanwhile must still be there.
       const kept = { retentionSeconds: 50 * YEAR_SECONDS, deleteAfterSeconds: 3600 };
@@ -70,43 +70,16 @@ export class Queue {
       startAfter: at === undefined ? undefined : new Date(at),
     }));
     await this.boss.insert(name, rows, { db: adapter(tx) });
-    const worker = this.workers.get(name);
-    if (worker && jobs.some(({ at }) => at === undefined))
-      tx.afterCommit(() => this.boss.notifyWorker(worker));
+    if (jobs.some(({ at }) => at === undefined)) tx.afterCommit(() => this.pumps.get(name)?.wake());
   }
 
   /** A job is retried, with backoff, when `perform` throws. `id` is the same on each attempt. */
-  async work<Data extends object>(
-    name: QueueName,
-    perform: (data: Data, id: string) => Promise<void>,
-  ): Promise<void> {
-    // Polling, not LISTEN, since a timer becomes due with no write to announce it.
-    const options = {
-      batchSize: QUEUES[name].batchSize,
-      pollingIntervalSeconds: 0.5,
-      burstWhenBatchFull: true,
-    };
-    const attempt = async ({
-      id,
-      data,
-    }: {
-      id: string;
-      data: Data;
-    }): Promise<{ id: string; status: 'completed' | 'failed' }> => {
-      try {
-        await perform(data, id);
-        return { id, status: 'completed' };
-      } catch (error) {
-        this.logger.warn({ queue: name, job: id, cause: messageOf(error) }, 'a job failed');
-        return { id, status: 'failed' };
-      }
-    };
-    const perBatch = (jobs: { id: string; data: Data }[]): Promise<Awaited<ReturnType<typeof attempt>>[]> =>
-      Promise.all(jobs.map(attempt));
-    this.workers.set(name, await this.boss.work(name, { ...options, perJobResults: true }, perBatch));
+  work<Data extends object>(name: QueueName, perform: (data: Data, id: string) => Promise<void>): void {
+    this.pumps.set(name, new Pump(this.boss, name, QUEUES[name].atOnce, perform, this.logger));
   }
 
-  close(): Promise<void> {
-    return this.boss.stop({ graceful: true, timeout: 5000, close: false });
+  async close(): Promise<void> {
+    await Promise.all([...this.pumps.values()].map((pump) => pump.stop()));
+    await this.boss.stop({ close: false });
   }
 }

@@ -51,6 +51,8 @@ export class Machine {
   readonly effects: Effect[] = [];
   readonly warnings: string[] = [];
   readonly standing: StandingEffect[] = [];
+  /** The ids of the files that the command has put into the run. */
+  readonly files = new Set<string>();
   /** The activities that the caller chose with `nextActivityId`. */
   chosen: string[] = [];
   variables: Values = {};

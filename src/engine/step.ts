@@ -24,6 +24,8 @@ export interface Step {
   /** Outside work that the command went back over, and could not undo. */
   standing: StandingEffect[];
   warnings: string[];
+  /** The ids of the files that the run holds from now on. */
+  files: string[];
 }
 
 type Commands = { [Type in Command['type']]: CommandOf<Type> };
@@ -132,7 +134,7 @@ function conclude(
   const effects = machine.effects.filter(({ type, ticket }) =>
     type === 'cancel_child' ? ticket <= before.sequence : awaited.has(ticket),
   );
-  return { state, events, effects, standing, warnings };
+  return { state, events, effects, standing, warnings, files: [...machine.files] };
 }
 
 function taskEvents(machine: Machine, before: Map<number, OpenTask>): Event[] {

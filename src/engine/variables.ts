@@ -61,10 +61,11 @@ export function readForm(machine: Machine, form: Fields, given: Values = {}): Va
 }
 
 /** Puts the server's own record in place of each file's id. */
-export function withFiles({ context }: Machine, form: Fields, values: Values): Values {
+export function withFiles({ context, files }: Machine, form: Fields, values: Values): Values {
   return mapFiles(form, values, (given, path) => {
     const { id } = Object(given);
     const record = context.files?.get(id);
+    if (record) files.add(id);
     if (record) return record;
     const message = `names ${quote(id)}, which is no file that you can use here. Upload it first, to this project.`;
     throw new SignoffError('invalid_arguments', `${path} ${message}`, {

@@ -11,7 +11,7 @@ export async function readBytes(ctx: HttpContext, limits: Limits, limit: keyof L
     ctx.req.resume();
     if (Object(error).type === 'entity.too.large')
       throw overLimit(limit, limits[limit], 'The size of the body');
-    throw new SignoffError('invalid_arguments', 'The body was cut off. Send the request again.');
+    throw cutOff();
   }
 }
 
@@ -25,4 +25,24 @@ export async function readJson(ctx: HttpContext, limits: Limits): Promise<unknow
     const message = `The body is not JSON in UTF-8${position ? `: there is a fault ${position}` : ''}.`;
     throw new SignoffError('invalid_arguments', message, { unparsable: true });
   }
+}
+
+/** The body as it comes. One that declares too great a length is refused before any of it is read. */
+export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): AsyncIterable<Buffer> {
+  if (ctx.request.length > uploadBytes) throw overLimit('uploadBytes', uploadBytes, 'The size of the file');
+  return {
+    async *[Symbol.asyncIterator]() {
+      try {
+        yield* ctx.req.iterator({ destroyOnReturn: false });
+      } catch {
+        throw cutOff();
+      } finally {
+        ctx.req.resume();
+      }
+    },
+  };
+}
+
+function cutOff(): SignoffError {
+  return new SignoffError('invalid_arguments', 'The body was cut off. Send the request again.');
 }

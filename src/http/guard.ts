@@ -1,7 +1,7 @@
 import { unescape as unescapeText } from 'node:querystring';
 import type { Middleware } from 'koa';
 import ratelimit from 'koa-ratelimit';
-import { authenticate } from '../access/keys.js';
+import { administrator, authenticate, isSameKey } from '../access/keys.js';
 import { actingAs, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import { LONGEST_ID } from '../base/limits.js';
@@ -23,8 +23,15 @@ class BoundedMap<Key, Value> extends Map<Key, Value> {
   }
 }
 
-/** Stands before every route that needs a key: the rate limit, the key, and the user that a header fixes. */
-export function guard(database: Sql, { apiKey, rateLimit }: Settings): Middleware<State> {
+/**
+ * What stands before every route that needs a key: the rate limit, the key, and the user that a header fixes.
+ * `localKey` is an administrator's key for the commands of this machine, which no rate limit applies to.
+ */
+export function guards(
+  database: Sql,
+  { apiKey, rateLimit }: Settings,
+  localKey: string,
+): Record<'anyKey' | 'bearer', Middleware<State>> {
   const limiter = ratelimit({
     driver: 'memory',
     db: new BoundedMap(),
@@ -45,23 +52,37 @@ export function guard(database: Sql, { apiKey, rateLimit }: Settings): Middlewar
     });
   };
 
-  return async (ctx, next) => {
-    if (rateLimit.by === 'ip') await count(ctx);
-    try {
-      ctx.state.principal = pinned(
-        await authenticate(database, keyOf(ctx), apiKey),
-        ctx.headers['x-signoff-user']?.toString(),
-      );
-    } finally {
-      // A request with a bad key has no principal, and counts against its address.
-      if (rateLimit.by === 'key') await count(ctx);
-    }
-    await next();
+  const guard =
+    (keyOf: (ctx: HttpContext) => string | undefined, adminKey: string | undefined): Middleware<State> =>
+    async (ctx, next) => {
+      const isLocal = isSameKey(bearerOf(ctx) ?? '', localKey);
+      if (rateLimit.by === 'ip' && !isLocal) await count(ctx);
+      try {
+        const holder = isLocal ? administrator('admin') : await authenticate(database, keyOf(ctx), adminKey);
+        ctx.state.principal = pinned(holder, ctx.headers['x-signoff-user']?.toString());
+      } finally {
+        // A request with a bad key has no principal, and counts against its address.
+        if (rateLimit.by === 'key' && !isLocal) await count(ctx);
+      }
+      await next();
+    };
+
+  return {
+    anyKey: guard((ctx) => ctx.get('X-Api-Key') || bearerOf(ctx), apiKey),
+    // With an administrator key to compare with, there is no development mode.
+    bearer: guard(demandBearer, apiKey || localKey),
   };
 }
 
-function keyOf(ctx: HttpContext): string | undefined {
-  return ctx.get('X-Api-Key') || ctx.get('Authorization').match(/^Bearer +(.+)$/i)?.[1];
+function bearerOf(ctx: HttpContext): string | undefined {
+  return ctx.get('Authorization').match(/^Bearer +(.+)$/i)?.[1];
+}
+
+function demandBearer(ctx: HttpContext): string {
+  const key = bearerOf(ctx);
+  if (key) return key;
+  const message = "A project's endpoint takes a key only as Authorization: Bearer. POST /api/keys makes one.";
+  throw new SignoffError('unauthorized', message);
 }
 
 /** An empty header comes from a host that meant to fix the user, and must not leave the choice to its model. */

@@ -9,5 +9,5 @@ export interface State {
 export type HttpContext = ParameterizedContext<State>;
 
 export function isMcpPath(path: string): boolean {
-  return /^\/mcp(\/|$)/i.test(path);
+  return /^(\/api\/workflows\/[^/]+)?\/mcp(\/|$)/i.test(path);
 }

@@ -1,88 +1,103 @@
-import { toNodeHandler, toWebRequest } from '@modelcontextprotocol/node';
+import { toWebRequest } from '@modelcontextprotocol/node';
 import {
   type AuthInfo,
   createMcpHandler,
   isLegacyRequest,
   type JSONRPCMessage,
   type McpHttpHandler,
+  type Server,
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import type { Context } from 'koa';
-import type { Logger } from 'pino';
-import { actingAs, type Principal } from '../access/principal.js';
-import { SignoffError } from '../base/errors.js';
+import type { Principal } from '../access/principal.js';
+import { messageOf, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
-import type { Toolbox } from '../catalog/toolbox.js';
 import type { Settings } from '../config/settings.js';
-import type { Database } from '../db/database.js';
+import { ring } from '../db/bell.js';
 import { dropNulls, exchange, initializeOf, messagesOf } from './exchange.js';
+import { cancelTopic } from './line.js';
+import { post } from './mail.js';
+import type { Backend, Menu } from './menu.js';
+import { isQuestionId } from './questions.js';
+import { accept, event, type Outlet, Reply } from './reply.js';
 import { createServer } from './server.js';
-import { type Session, Sessions } from './sessions.js';
-import { event, STREAM_HEADERS, Streams } from './streams.js';
+import { type Door, principalIn, type Session, type Sessions } from './sessions.js';
+import type { Streams } from './streams.js';
+import { generalVenue, projectVenue, type Venue } from './venues.js';
 
-/** `/mcp` in every revision, and the 2024 transport beside it. */
+const SSE: Door = { transport: 'sse' };
+
+/** MCP over HTTP: Streamable HTTP in every revision, and the 2024 transport beside it. */
 export class McpEndpoint {
-  private readonly sessions: Sessions;
-  private readonly streams: Streams;
+  readonly general: Venue;
   private readonly modern: McpHttpHandler;
-  private readonly callers = new WeakMap<AuthInfo, Principal>();
+  private readonly servers = new WeakMap<AuthInfo, () => Server>();
+  private readonly answering = new Set<Promise<unknown>>();
 
   constructor(
-    private readonly toolbox: Toolbox,
-    database: Database,
+    private readonly backend: Backend,
+    private readonly sessions: Sessions,
+    private readonly streams: Streams,
     private readonly settings: Settings,
-    private readonly logger: Logger,
   ) {
-    const { mcp, limits } = settings;
-    this.sessions = new Sessions(database, mcp.sessionIdleSeconds, limits.sessionsPerKey);
-    this.streams = new Streams(database, this.sessions, logger);
+    this.general = generalVenue(backend);
     this.modern = createMcpHandler(
       ({ authInfo }) => {
-        const principal = authInfo && this.callers.get(authInfo);
-        if (!principal) throw new Error('An MCP request came without its principal.');
-        return createServer(toolbox, principal, logger);
+        const create = authInfo && this.servers.get(authInfo);
+        if (!create) throw new Error('An MCP request came without its principal.');
+        return create();
       },
-      { legacy: 'reject', keepAliveMs: mcp.keepAliveSeconds * 1000 },
+      { legacy: 'reject', keepAliveMs: settings.mcp.keepAliveSeconds * 1000 },
     );
-    toolbox.on('changed', () => {
+    backend.toolbox.on('changed', () => {
       this.modern.notify.toolsChanged();
-      this.streams.broadcast({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
+      streams.broadcast({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
     });
   }
 
-  start(): Promise<void> {
-    return this.streams.start(this.settings.mcp.keepAliveSeconds);
+  project(principal: Principal, projectId: string, target: unknown): Promise<Venue> {
+    return projectVenue(this.backend, principal, projectId, target);
   }
 
+  /** Lets every request in flight give its answer, and then closes the streams. */
   async stop(): Promise<void> {
+    this.backend.calls.stop();
+    await Promise.allSettled(this.answering);
     this.streams.stop();
     await this.modern.close();
   }
 
-  async post(ctx: Context, principal: Principal, body: unknown): Promise<void> {
+  async post(ctx: Context, venue: Venue, principal: Principal, body: unknown): Promise<void> {
     dropNulls(body);
-    if (await isLegacyRequest(await toWebRequest(ctx.req, body), body))
-      await this.postWithSessions(ctx, principal, body);
-    else await this.postModern(ctx, principal, body);
-  }
+    const reply = new Reply(ctx, this.settings.mcp.keepAliveSeconds);
+    const request = await toWebRequest(ctx.req, body, { signal: reply.dropped });
+    if (await isLegacyRequest(request, body))
+      return this.awaited(this.postInSession(ctx, venue, principal, body, reply));
 
-  private async postModern(ctx: Context, principal: Principal, parsedBody: unknown): Promise<void> {
+    const { menu } = await venue.menu();
     const authInfo: AuthInfo = { token: '', clientId: principal.keyId, scopes: [] };
-    this.callers.set(authInfo, principal);
-    Object.assign(ctx.req.headers, {
-      accept: 'application/json, text/event-stream',
-      'content-type': 'application/json',
-    });
-    ctx.respond = false;
-    const fetch = (request: Request): Promise<Response> =>
-      this.modern.fetch(request, { authInfo, parsedBody });
-    await toNodeHandler({ fetch })(ctx.req, ctx.res, parsedBody);
+    this.servers.set(authInfo, () =>
+      createServer(this.backend, menu, { principal, outlet: reply, inRounds: true }),
+    );
+    request.headers.set('Accept', 'application/json, text/event-stream');
+    request.headers.set('Content-Type', 'application/json');
+    const answered = this.modern
+      .fetch(request, { authInfo, parsedBody: body })
+      .then((response) => reply.forward(response));
+    // A subscription has no answer to wait for.
+    return Object(body).method === 'subscriptions/listen' ? answered : this.awaited(answered);
   }
 
-  private async postWithSessions(ctx: Context, principal: Principal, body: unknown): Promise<void> {
+  private async postInSession(
+    ctx: Context,
+    venue: Venue,
+    principal: Principal,
+    body: unknown,
+    reply: Reply,
+  ): Promise<void> {
     const messages = messagesOf(body);
     const initialize = initializeOf(messages);
-    const [id, version] = [ctx.get('Mcp-Session-Id'), ctx.get('MCP-Protocol-Version')];
+    const version = ctx.get('MCP-Protocol-Version');
     if (version && !initialize && !SUPPORTED_PROTOCOL_VERSIONS.includes(version)) {
       const supported = SUPPORTED_PROTOCOL_VERSIONS.join(', ');
       throw new SignoffError(
@@ -90,63 +105,47 @@ export class McpEndpoint {
         `MCP-Protocol-Version ${quote(version)} is unknown. Use one of ${supported}.`,
       );
     }
-    const session = id && !initialize ? await this.sessions.resume('http', id, principal) : undefined;
-    const answers = await this.answer(messages, principal, session);
-    if (initialize && answers.some((answer) => 'result' in answer && answer.id === initialize.id)) {
-      ctx.set('Mcp-Session-Id', await this.sessions.open('http', principal, initialize.params));
+    if (initialize && messages.length > 1 && venue.door.projectId)
+      throw new SignoffError('invalid_arguments', 'Send initialize by itself, and not in a batch.');
+    const hasSession = !initialize && (venue.door.projectId || ctx.get('Mcp-Session-Id'));
+    const session = hasSession ? await this.sessionOf(ctx, venue, principal) : undefined;
+    const { menu, projectVersionId } = await venue.menu(session);
+    const answers = await this.answer(messages, menu, principal, reply, session);
+    if (
+      initialize &&
+      !ctx.headerSent &&
+      answers.some((answer) => 'result' in answer && answer.id === initialize.id)
+    ) {
+      const { id } = await this.sessions.open(venue.door, principal, initialize.params, projectVersionId);
+      ctx.set('Mcp-Session-Id', id);
     }
-    if (answers.length === 0) {
-      accept(ctx);
-    } else if (!ctx.accepts('json') && ctx.accepts('text/event-stream')) {
-      ctx.set({ 'Content-Type': 'text/event-stream', ...STREAM_HEADERS });
-      ctx.body = answers.map((answer) => event(JSON.stringify(answer))).join('');
-    } else {
-      ctx.body = Array.isArray(body) ? answers : answers[0];
-    }
+    reply.finish(answers, Array.isArray(body));
   }
 
-  /** Some hosts send their headers only when they connect, so a session remembers the user that they fixed. */
-  private answer(
-    messages: JSONRPCMessage[],
-    caller: Principal,
-    session?: Session,
-  ): Promise<JSONRPCMessage[]> {
-    const pinned = caller.pinned ? undefined : session?.pinnedUser;
-    const principal = pinned ? { ...actingAs(caller, pinned), pinned: true } : caller;
-    const replayed = initializeOf(messages) ? undefined : (session?.initialize ?? undefined);
-    return exchange(createServer(this.toolbox, principal, this.logger), messages, replayed);
-  }
-
-  async listen(ctx: Context, principal: Principal): Promise<void> {
-    const id = ctx.get('Mcp-Session-Id');
-    if (!id) {
+  async listen(ctx: Context, venue: Venue, principal: Principal): Promise<void> {
+    if (!ctx.get('Mcp-Session-Id') && !venue.door.projectId) {
       ctx.set('Allow', 'POST');
-      throw new SignoffError(
-        'method_not_allowed',
-        'POST to /mcp, or use /mcp/sse for the 2024 SSE transport. GET needs Mcp-Session-Id.',
-      );
+      const message = 'POST to /mcp, or use /mcp/sse for the 2024 SSE transport. GET needs Mcp-Session-Id.';
+      throw new SignoffError('method_not_allowed', message);
     }
-    await this.sessions.resume('http', id, principal);
+    const session = await this.sessionOf(ctx, venue, principal);
     ctx.respond = false;
-    this.streams.hold(id, ctx.res);
+    this.streams.hold(session, ctx.res);
   }
 
-  async end(ctx: Context, principal: Principal): Promise<void> {
-    const id = ctx.get('Mcp-Session-Id');
-    if (!id) throw new SignoffError('invalid_arguments', 'DELETE needs the header Mcp-Session-Id.');
-    await this.sessions.resume('http', id, principal);
-    await this.sessions.end(id);
-    this.streams.close(id);
+  async end(ctx: Context, venue: Venue, principal: Principal): Promise<void> {
+    await this.sessions.end(await this.sessionOf(ctx, venue, principal), principal);
     ctx.status = 204;
   }
 
   async openSse(ctx: Context, principal: Principal): Promise<void> {
-    const id = await this.sessions.open('sse', principal);
+    const session = await this.sessions.open(SSE, principal);
     ctx.respond = false;
-    this.streams.hold(id, ctx.res, () => this.sessions.end(id));
-    ctx.res.write(event(`${this.settings.publicUrl ?? ''}/mcp/message?sessionId=${id}`, 'endpoint'));
+    this.streams.hold(session, ctx.res, () => this.sessions.end(session, principal));
+    ctx.res.write(event(`${this.settings.publicUrl ?? ''}/mcp/message?sessionId=${session.id}`, 'endpoint'));
   }
 
+  /** Accepts at once: a call may take long, and its client may not post the answer to a question until then. */
   async postSse(ctx: Context, principal: Principal, body: unknown): Promise<void> {
     const id = ctx.query.sessionId;
     if (typeof id !== 'string')
@@ -156,14 +155,62 @@ export class McpEndpoint {
       );
     dropNulls(body);
     const messages = messagesOf(body);
-    const session = await this.sessions.resume('sse', id, principal, initializeOf(messages)?.params);
-    for (const answer of await this.answer(messages, principal, session)) await this.streams.send(id, answer);
+    const session = await this.sessions.resume(SSE, id, principal, initializeOf(messages)?.params);
+    const failed = (error: unknown): void =>
+      this.backend.logger.warn({ cause: messageOf(error) }, 'an MCP message was not delivered');
+    let sent = Promise.resolve();
+    const send = (message: object): void => {
+      sent = sent.then(() => this.streams.send(id, message)).catch(failed);
+    };
+    const work = async (): Promise<void> => {
+      const { menu } = await this.general.menu();
+      for (const answer of await this.answer(messages, menu, principal, { canStream: true, send }, session))
+        send(answer);
+      await sent;
+    };
+    this.awaited(work()).catch(failed);
     accept(ctx);
   }
-}
 
-/** The order matters: a null body alone would make Koa answer 204. */
-function accept(ctx: Context): void {
-  ctx.body = null;
-  ctx.status = 202;
+  private sessionOf(ctx: Context, { door }: Venue, principal: Principal): Promise<Session> {
+    const id = ctx.get('Mcp-Session-Id');
+    if (id) return this.sessions.resume(door, id, principal);
+    throw new SignoffError(
+      'invalid_arguments',
+      'The header Mcp-Session-Id is required. initialize returns it.',
+    );
+  }
+
+  private async answer(
+    messages: JSONRPCMessage[],
+    menu: Menu,
+    caller: Principal,
+    outlet: Outlet,
+    session?: Session,
+  ): Promise<JSONRPCMessage[]> {
+    if (session) await this.passOn(messages, session.id);
+    const server = createServer(this.backend, menu, {
+      principal: principalIn(session, caller),
+      outlet,
+      session,
+    });
+    const replayed = initializeOf(messages) ? undefined : (session?.initialize ?? undefined);
+    return exchange(server, messages, outlet, replayed);
+  }
+
+  /** Answers and cancellations are for a call that any replica may be serving. */
+  private async passOn(messages: JSONRPCMessage[], sessionId: string): Promise<void> {
+    const { database } = this.backend;
+    for (const message of messages) {
+      if (!('method' in message) && isQuestionId(message.id))
+        await post(database, sessionId, message.id, message);
+      else if ('method' in message && message.method === 'notifications/cancelled')
+        await ring(database, cancelTopic(sessionId, message.params?.requestId));
+    }
+  }
+
+  private awaited(work: Promise<void>): Promise<void> {
+    this.answering.add(work);
+    return work.finally(() => this.answering.delete(work));
+  }
 }

@@ -9,6 +9,7 @@ import {
 } from '@modelcontextprotocol/server';
 import { SignoffError } from '../base/errors.js';
 import { isValues } from '../base/values.js';
+import type { Outlet } from './reply.js';
 
 const LARGEST_BATCH = 100;
 
@@ -53,6 +54,7 @@ export function initializeOf(messages: JSONRPCMessage[]): JSONRPCRequest | undef
 export async function exchange(
   server: Server,
   messages: JSONRPCMessage[],
+  outlet: Outlet,
   initialize?: InitializeParams,
 ): Promise<JSONRPCMessage[]> {
   let deliver: (answer: JSONRPCMessage) => void = () => {};
@@ -60,7 +62,8 @@ export async function exchange(
     start: async () => {},
     close: async () => transport.onclose?.(),
     send: async (message) => {
-      if (!('method' in message)) deliver(message);
+      if ('method' in message) outlet.send(message);
+      else deliver(message);
     },
   };
   const ask = (request: JSONRPCRequest): Promise<JSONRPCMessage> =>

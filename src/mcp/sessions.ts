@@ -1,6 +1,9 @@
 import { randomBytes } from 'node:crypto';
-import type { Principal } from '../access/principal.js';
+import { actingAs, type Principal } from '../access/principal.js';
+import { audit } from '../audit/audit.js';
+import { digest } from '../base/digest.js';
 import { overLimit, SignoffError } from '../base/errors.js';
+import { ring } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
 import type { InitializeParams } from './exchange.js';
 
@@ -9,12 +12,39 @@ const LARGEST_INITIALIZE = 16_384;
 export interface Session {
   id: string;
   keyId: string;
+  transport: 'http' | 'sse';
   /** The user that X-Signoff-User fixed when the session was opened. */
   pinnedUser: string | null;
   initialize: InitializeParams | null;
+  /** On a project's endpoint: the target that was asked for, and the version that it stood for then. */
+  projectId: string | null;
+  target: string | null;
+  projectVersionId: number | null;
 }
 
-type Kind = 'http' | 'sse';
+/** The endpoint that a request came to. */
+export type Door = Pick<Session, 'transport'> & Partial<Pick<Session, 'projectId' | 'target'>>;
+
+const COLUMNS = `id, key_id as "keyId", transport, pinned_user as "pinnedUser", initialize, project_id as "projectId",
+  target, project_version_id as "projectVersionId"`;
+
+const DRAFT_CHANGED = `(s.target is not distinct from 'draft'
+  and not exists (select from signoff.projects p where p.id = s.project_id and p.draft_id = s.project_version_id))`;
+
+export function endTopic(sessionId: string): string {
+  return `ended:${sessionId}`;
+}
+
+/** Some hosts send their headers only when they connect, so a session remembers the user that they fixed. */
+export function principalIn(session: Session | undefined, caller: Principal): Principal {
+  const pinned = caller.pinned ? undefined : session?.pinnedUser;
+  return pinned ? { ...actingAs(caller, pinned), pinned: true } : caller;
+}
+
+/** Names a session in the audit log, which its id must not reach. */
+export function sessionTag({ id }: Pick<Session, 'id'>): string {
+  return digest(id).slice(0, 16);
+}
 
 /** Sessions are rows, so that they outlive a restart and every replica knows them. */
 export class Sessions {
@@ -24,55 +54,88 @@ export class Sessions {
     private readonly mostPerKey: number,
   ) {}
 
-  async open(kind: Kind, principal: Principal, initialize?: InitializeParams): Promise<string> {
-    const id = randomBytes(24).toString('base64url');
-    const opened = await this.sql.query(
-      `insert into signoff.mcp_sessions (id, key_id, transport, pinned_user, initialize, expires_at)
-       select $1, $2, $3, $4, $5, now() + $6 * interval '1 second'
-       where (select count(*) from signoff.mcp_sessions where key_id = $2 and expires_at > now()) < $7 returning 1`,
+  async open(
+    door: Door,
+    principal: Principal,
+    initialize?: InitializeParams,
+    projectVersionId?: number,
+  ): Promise<Session> {
+    const [session] = await this.sql.query<Session>(
+      `insert into signoff.mcp_sessions
+         (id, key_id, transport, pinned_user, initialize, project_id, target, project_version_id, expires_at)
+       select $1, $2, $3, $4, $5, $6, $7, $8, now() + $9 * interval '1 second'
+       where (select count(*) from signoff.mcp_sessions where key_id = $2 and expires_at > now()) < $10
+       returning ${COLUMNS}`,
       [
-        id,
+        randomBytes(24).toString('base64url'),
         principal.keyId,
-        kind,
+        door.transport,
         principal.pinned ? principal.userId : null,
         stored(initialize),
+        door.projectId,
+        door.target,
+        projectVersionId,
         this.idleSeconds,
         this.mostPerKey,
       ],
     );
-    if (opened.length === 0)
+    if (!session)
       throw overLimit('sessionsPerKey', this.mostPerKey, "The number of this key's open sessions");
-    return id;
+    await this.record('opened', session, principal);
+    return session;
   }
 
-  /** Finds a session for the key that opened it, and counts the request as activity. */
+  /** Finds a session for the key and the door that opened it, and counts the request as activity. */
   async resume(
-    kind: Kind,
+    door: Door,
     id: string,
     principal: Principal,
     initialize?: InitializeParams,
   ): Promise<Session> {
-    const [session] = await this.sql.query<Session>(
-      `update signoff.mcp_sessions
-       set expires_at = case when key_id = $3 then now() + $4 * interval '1 second' else expires_at end,
-         initialize = case when key_id = $3 then coalesce($5, initialize) else initialize end
+    const isOwn = '(key_id = $3 and project_id is not distinct from $6 and target is not distinct from $7)';
+    const [session] = await this.sql.query<Session & { isOwn: boolean; draftChanged: boolean }>(
+      `update signoff.mcp_sessions s
+       set expires_at = case when ${isOwn} and not ${DRAFT_CHANGED} then now() + $4 * interval '1 second' else expires_at end,
+         initialize = case when ${isOwn} then coalesce($5, initialize) else initialize end
        where id = $1 and transport = $2 and expires_at > now()
-       returning id, key_id as "keyId", pinned_user as "pinnedUser", initialize`,
-      [id.replaceAll('\0', ''), kind, principal.keyId, this.idleSeconds, stored(initialize)],
+       returning ${COLUMNS}, ${isOwn} as "isOwn", ${DRAFT_CHANGED} as "draftChanged"`,
+      [
+        id.replaceAll('\0', ''),
+        door.transport,
+        principal.keyId,
+        this.idleSeconds,
+        stored(initialize),
+        door.projectId,
+        door.target,
+      ],
     );
-    if (!session)
-      throw new SignoffError('not_found', 'The session is unknown or has expired. Connect again.');
-    if (session.keyId !== principal.keyId)
-      throw new SignoffError('forbidden', 'The session was opened with another key.');
+    if (!session) throw new SignoffError('not_found', 'The session is unknown or has expired. Reconnect.');
+    if (!session.isOwn)
+      throw new SignoffError('forbidden', 'The session was opened with another key, project or target.');
+    if (session.draftChanged)
+      throw new SignoffError(
+        'not_found',
+        'The draft has changed since this session began. Reconnect to use the new one.',
+      );
     return session;
   }
 
-  /** Keeps the sessions of open streams alive, and returns those that still exist. */
+  /** Looks at a session without keeping it alive. */
+  async stateOf(id: string): Promise<'open' | 'ended' | 'draft_changed'> {
+    const [session] = await this.sql.query<{ isOpen: boolean; draftChanged: boolean }>(
+      `select expires_at > now() as "isOpen", ${DRAFT_CHANGED} as "draftChanged" from signoff.mcp_sessions s where id = $1`,
+      [id],
+    );
+    if (session?.draftChanged) return 'draft_changed';
+    return session?.isOpen ? 'open' : 'ended';
+  }
+
+  /** Keeps the sessions of legacy SSE streams alive, and returns all that still stand. */
   async keepAlive(ids: string[]): Promise<string[]> {
     const rows = await this.sql.query<{ id: string }>(
       `update signoff.mcp_sessions s
        set expires_at = case when transport = 'sse' then now() + $2 * interval '1 second' else expires_at end
-       where id = any($1) and (transport = 'sse' or expires_at > now())
+       where id = any($1) and (transport = 'sse' or expires_at > now()) and not ${DRAFT_CHANGED}
          and (key_id in ('admin', 'development') or exists (select from signoff.keys k where k.id = s.key_id))
        returning id`,
       [ids, this.idleSeconds],
@@ -80,8 +143,16 @@ export class Sessions {
     return rows.map(({ id }) => id);
   }
 
-  async end(id: string): Promise<void> {
-    await this.sql.query('delete from signoff.mcp_sessions where id = $1', [id]);
+  async end(session: Session, principal: Principal): Promise<void> {
+    await this.sql.query('delete from signoff.mcp_sessions where id = $1', [session.id]);
+    await ring(this.sql, endTopic(session.id));
+    await this.record('closed', session, principal);
+  }
+
+  private async record(what: string, session: Session, principal: Principal): Promise<void> {
+    const { projectId, target } = session;
+    const details = { session: sessionTag(session), projectId, target };
+    if (projectId) await audit(this.sql, principal, [{ type: `mcp.session.${what}`, details }]);
   }
 }
 

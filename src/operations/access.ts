@@ -10,10 +10,7 @@ type Names = 'createKey' | 'listKeys' | 'deleteKey' | 'listUsers' | 'saveUser' |
 export function accessHandlers({ database, directory }: Services): Area<Names> {
   return {
     createKey: (input, { principal, write }) =>
-      write(
-        (tx) => createKey(tx, input, principal),
-        ({ id }) => ({ id }),
-      ),
+      write((tx) => createKey(tx, input, principal), { remember: ({ id }) => ({ id }) }),
     listKeys: (input) => listKeys(database, input),
     deleteKey: ({ id }, { principal, write }) =>
       write(async (tx) => {

@@ -1,12 +1,15 @@
 import type { Handlers } from '../../generated/handlers.js';
 import type { Call } from '../catalog/catalog.js';
 import { accessHandlers } from './access.js';
+import { fileHandlers } from './files.js';
 import { knowledgeHandlers } from './knowledge.js';
 import { processHandlers } from './processes.js';
+import { projectHandlers } from './projects.js';
 import { runHandlers } from './runs.js';
 import type { Services } from './services.js';
 import { taskActionHandlers } from './task-actions.js';
 import { taskHandlers } from './tasks.js';
+import { workflowRunHandlers } from './workflow-runs.js';
 
 /** An operation that is added to the spec fails the type check here until it has a handler. */
 export function createHandlers(services: Services): Handlers<Call> {
@@ -15,6 +18,9 @@ export function createHandlers(services: Services): Handlers<Call> {
     ...runHandlers(services),
     ...taskHandlers(services),
     ...taskActionHandlers(services),
+    ...projectHandlers(services),
+    ...workflowRunHandlers(services),
+    ...fileHandlers(services),
     ...knowledgeHandlers(services),
     ...accessHandlers(services),
   };

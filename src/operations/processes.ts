@@ -1,33 +1,25 @@
-import { SignoffError } from '../base/errors.js';
-import { formatProblem, Report } from '../base/problems.js';
+import { Report, refusedFile } from '../base/problems.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn } from '../bpmn/compile.js';
 import { describeGraph } from '../processes/describe.js';
-import { deploy, findProcess, listProcesses, publishedCodes, unpublish } from '../processes/store.js';
+import { deploy, findProcess, listProcesses, publishedProcesses, unpublish } from '../processes/store.js';
 import type { Area, Services } from './services.js';
 
 type Names = 'listProcesses' | 'describeProcess' | 'deployProcess' | 'unpublishProcess';
-
-const PROBLEMS_IN_MESSAGE = 20;
 
 export function processHandlers({ database, graphs }: Services): Area<Names> {
   return {
     listProcesses: (input) => listProcesses(database, input),
 
     async describeProcess({ processCode, version }) {
-      const { id, ...summary } = await findProcess(database, processCode, version);
-      return { ...summary, ...describeGraph(await graphs.of(database, id)) };
+      const { graphId, ...summary } = await findProcess(database, processCode, version);
+      return { ...summary, ...describeGraph(await graphs.of(database, graphId)) };
     },
 
     async deployProcess({ body }, call) {
       const report = new Report();
       const definitions = await compileBpmn({ source: body }, report);
-      if (report.errors.length > 0) {
-        const causes = report.errors.slice(0, PROBLEMS_IN_MESSAGE).map(formatProblem).join(' ');
-        throw new SignoffError('invalid_definition', `The file is refused. ${causes}`, {
-          problems: report.errors,
-        });
-      }
+      if (report.errors.length > 0) throw refusedFile(report.errors);
       return call.write(async (tx) => {
         const data: { processCode: string; version: number }[] = [];
         for (const definition of definitions) {
@@ -36,7 +28,7 @@ export function processHandlers({ database, graphs }: Services): Area<Names> {
             version: await deploy(tx, definition, 'api', call.principal),
           });
         }
-        const known = await publishedCodes(tx);
+        const known = (await publishedProcesses(tx)).map(({ processCode }) => processCode);
         return {
           data,
           warnings: [...report.warnings, ...definitions.flatMap(({ graph }) => missingCallees(graph, known))],

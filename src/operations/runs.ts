@@ -1,12 +1,12 @@
-import { can, stepPermissions } from '../access/principal.js';
+import { can, type Principal, stepPermissions } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Call } from '../catalog/catalog.js';
 import { type Page, pageOf } from '../db/page.js';
 import type { Command, Directions } from '../engine/command.js';
 import { findProcess } from '../processes/store.js';
-import { listRunRows, type RunFilter, type RunView } from '../runs/run-rows.js';
-import { asReader } from '../runs/viewer.js';
+import { listRunRows, type NewRun, type RunFilter, type RunRow, type RunView } from '../runs/run-rows.js';
+import { type Access, asReader } from '../runs/viewer.js';
 import type { Area, Services } from './services.js';
 
 type Names =
@@ -22,6 +22,28 @@ export function directionsOf({ variables, nextActivityId, nextPerformers }: Dire
   return { variables, nextActivityId, nextPerformers };
 }
 
+/** What a new run records of its caller. */
+export function originOf({ principal, people }: Access): NewRun {
+  const { userId: startedBy, keyId, via } = principal;
+  if (!people.get(startedBy).active)
+    throw new SignoffError('forbidden', `The user ${quote(startedBy)} is inactive.`);
+  return {
+    startedBy,
+    keyId,
+    permissions: stepPermissions(principal),
+    source: via === 'tool' ? 'mcp' : 'api',
+  };
+}
+
+/** A command on a run as a whole takes its starter or an administrator. */
+export function assertMaySteer({ startedBy }: RunRow, principal: Principal): void {
+  if (startedBy === principal.userId || can(principal, 'admin')) return;
+  throw new SignoffError(
+    'forbidden',
+    `Only the run's starter, ${quote(startedBy)}, or an administrator may do this.`,
+  );
+}
+
 export function runHandlers({ database, runs }: Services): Area<Names> {
   async function list(filter: RunFilter, { principal }: Call): Promise<Page<RunView>> {
     const { people } = await runs.access(database, principal);
@@ -29,17 +51,11 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
     return pageOf(rows, filter, (row) => row.id, await runs.views.viewerOf(database, rows));
   }
 
-  /** A command on a run as a whole, which takes its starter or an administrator. */
   function steer(id: number, { principal, write }: Call, command: Command): Promise<RunView> {
     return write(async (tx) => {
       const access = await runs.access(tx, principal);
       const run = await runs.run(access, id, 'for update of r');
-      if (run.startedBy !== principal.userId && !can(principal, 'admin')) {
-        throw new SignoffError(
-          'forbidden',
-          `Only the run's starter, ${quote(run.startedBy)}, or an administrator may do this.`,
-        );
-      }
+      assertMaySteer(run, principal);
       return runs.answer(access, await runs.apply(access, run, command));
     });
   }
@@ -47,24 +63,10 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
   return {
     startProcess: (input, { principal, write }) =>
       write(async (tx) => {
-        const { userId: startedBy, keyId } = principal;
         const access = await runs.access(tx, principal);
-        if (!access.people.get(startedBy).active)
-          throw new SignoffError('forbidden', `The user ${quote(startedBy)} is inactive.`);
+        const origin = { ...originOf(access), appInstanceId: input.appInstanceId };
         const process = await findProcess(tx, input.processCode, input.version);
-        const origin = {
-          startedBy,
-          keyId,
-          permissions: stepPermissions(principal),
-          parentId: null,
-          parentTicket: null,
-        };
-        const started = await runs.start(
-          access,
-          process,
-          { appInstanceId: input.appInstanceId, ...origin },
-          directionsOf(input),
-        );
+        const started = await runs.start(access, process, origin, directionsOf(input));
         return {
           ...(await runs.answer(access, started)),
           Status: 1,
@@ -73,10 +75,8 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
       }),
 
     async getProcessInstance({ processInstanceId }, { principal }) {
-      return runs.views.run(
-        database,
-        await runs.run(await runs.access(database, principal), processInstanceId),
-      );
+      const access = await runs.access(database, principal);
+      return runs.view(access, await runs.run(access, processInstanceId));
     },
 
     getProcessInstancesByApp: list,

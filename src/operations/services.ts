@@ -1,16 +1,29 @@
 import type { Handlers } from '../../generated/handlers.js';
 import type { Directory } from '../access/directory.js';
+import type { Limits } from '../base/limits.js';
 import type { Call } from '../catalog/catalog.js';
 import type { Database } from '../db/database.js';
+import type { Queue } from '../db/queue.js';
 import type { Embedder } from '../knowledge/embedder.js';
-import type { Graphs } from '../processes/store.js';
+import type { Graphs } from '../processes/graphs.js';
+import type { Drafts } from '../projects/drafts.js';
+import type { Versions } from '../projects/projects.js';
+import type { Publisher } from '../projects/publishing.js';
 import type { Runs } from '../runs/runs.js';
+import type { WorkflowViews } from '../runs/workflow-views.js';
 
 export interface Services {
   database: Database;
   directory: Directory;
   graphs: Graphs;
+  queue: Queue;
   runs: Runs;
+  versions: Versions;
+  drafts: Drafts;
+  publisher: Publisher;
+  workflows: WorkflowViews;
+  limits: Limits;
+  baseUrl: () => string;
   embedder?: Embedder;
 }
 

@@ -28,7 +28,7 @@ export function taskActionHandlers({ runs }: Services): Area<Names> {
       const access = await runs.access(tx, principal);
       const { row, run } = await runs.task(access, taskId, 'for update of r');
       const command = await build(
-        { task: row.task.number, actor: actorOf(principal), comment: comment || undefined },
+        { task: row.task.number, actor: actorOf(principal, run), comment: comment || undefined },
         tx,
         run,
       );

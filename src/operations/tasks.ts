@@ -2,14 +2,16 @@ import { can, type Principal } from '../access/principal.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
 import type { Actor } from '../engine/command.js';
 import { traceOf } from '../runs/history.js';
+import type { RunRow } from '../runs/run-rows.js';
 import { doneRows, type TaskRow, type TaskView, todoRows } from '../runs/task-rows.js';
 import { asHolder } from '../runs/viewer.js';
 import type { Area, Services } from './services.js';
 
 type Names = 'getRunningTasks' | 'getCompletedTasks' | 'getTask' | 'getApprovalTrace' | 'getNextSteps';
 
-export function actorOf(principal: Principal): Actor {
-  return { userId: principal.userId, actsAsOthers: can(principal, 'users.act_as') };
+export function actorOf(principal: Principal, run: RunRow): Actor {
+  const isStartersModel = principal.via === 'tool' && principal.keyId === run.keyId;
+  return { userId: principal.userId, actsAsOthers: can(principal, 'users.act_as'), isStartersModel };
 }
 
 export function taskHandlers({ database, runs }: Services): Area<Names> {
@@ -47,7 +49,7 @@ export function taskHandlers({ database, runs }: Services): Area<Names> {
       const { approvalStatus: decision, variables } = input;
       const steps = await runs.preview(access, run, {
         task: row.task.number,
-        actor: actorOf(principal),
+        actor: actorOf(principal, run),
         decision,
         variables,
       });

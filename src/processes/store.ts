@@ -1,13 +1,12 @@
-import { LRUCache } from 'lru-cache';
 import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
 import { SignoffError } from '../base/errors.js';
 import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
-import { lockFor, type Sql } from '../db/database.js';
+import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import { GRAPH_FORMAT, type Graph } from '../engine/graph.js';
+import { saveGraph } from './graphs.js';
 
 export interface ProcessSummary {
   processCode: string;
@@ -17,7 +16,7 @@ export interface ProcessSummary {
 }
 
 export interface ProcessVersion extends ProcessSummary {
-  id: number;
+  graphId: number;
 }
 
 const SUMMARY = 'v.code as "processCode", v.version, v.name, v.description';
@@ -37,45 +36,44 @@ export async function listProcesses(sql: Sql, paging: Paging): Promise<Page<Proc
   );
 }
 
-export async function publishedCodes(sql: Sql): Promise<string[]> {
-  const rows = await sql.query<{ code: string }>(
-    'select code from signoff.processes where published order by code',
+const VERSION = `v.graph_id as "graphId", ${SUMMARY}`;
+
+/** Each at its newest version. */
+export function publishedProcesses(sql: Sql): Promise<ProcessVersion[]> {
+  return sql.query(
+    `select distinct on (v.code) ${VERSION} from ${PUBLISHED} order by v.code, v.version desc`,
   );
-  return rows.map(({ code }) => code);
 }
 
-export async function findProcess(sql: Sql, code: string, version?: number): Promise<ProcessVersion> {
+export async function publishedVersion(
+  sql: Sql,
+  code: string,
+  version?: number,
+): Promise<ProcessVersion | undefined> {
   const [found] = await sql.query<ProcessVersion>(
-    `select v.id, ${SUMMARY} from ${PUBLISHED}
+    `select ${VERSION} from ${PUBLISHED}
      where v.code = $1 and ($2::integer is null or v.version = $2) order by v.version desc limit 1`,
     [code, version],
   );
+  return found;
+}
+
+/** A release keeps the version that it pinned, also once the process is unpublished. */
+export async function pinnedProcess(sql: Sql, code: string, version: number): Promise<ProcessVersion> {
+  const text = `select ${VERSION} from signoff.process_versions v where v.code = $1 and v.version = $2`;
+  return onlyRow(await sql.query<ProcessVersion>(text, [code, version]));
+}
+
+export async function findProcess(sql: Sql, code: string, version?: number): Promise<ProcessVersion> {
+  const found = await publishedVersion(sql, code, version);
   if (found) return found;
-  const codes = await publishedCodes(sql);
+  const codes = (await publishedProcesses(sql)).map(({ processCode }) => processCode);
   if (!codes.includes(code))
     throw new SignoffError('not_found', `There is no process ${quote(code)}.${suggest(code, codes)}`);
   throw new SignoffError(
     'not_found',
     `${quote(code)} has no version ${version}. Leave version out for the newest.`,
   );
-}
-
-/** The graphs of versions. A version never changes, so a replica reads each once. */
-export class Graphs {
-  private readonly cache = new LRUCache<number, Graph>({ max: 500 });
-
-  async of(sql: Sql, versionId: number): Promise<Graph> {
-    const cached = this.cache.get(versionId);
-    if (cached) return cached;
-    const [row] = await sql.query<{ graph: Graph }>(
-      'select graph from signoff.process_versions where id = $1',
-      [versionId],
-    );
-    if (row?.graph.format !== GRAPH_FORMAT)
-      throw new Error(`Version ${versionId} has a graph of format ${row?.graph.format}.`);
-    this.cache.set(versionId, row.graph);
-    return row.graph;
-  }
 }
 
 function ownedByFolder(code: string): SignoffError {
@@ -110,9 +108,9 @@ export async function deploy(
   if (newest?.hash === hash) return newest.version;
   const version = (newest?.version ?? 0) + 1;
   await tx.query(
-    `insert into signoff.process_versions (code, version, name, description, hash, graph, source)
+    `insert into signoff.process_versions (code, version, name, description, hash, graph_id, source)
      values ($1, $2, $3, $4, $5, $6, $7)`,
-    [processCode, version, name, description, hash, JSON.stringify(graph), source],
+    [processCode, version, name, description, hash, await saveGraph(tx, graph), source],
   );
   await audit(tx, principal, [{ type: 'release.process_deployed', details: { processCode, version } }]);
   return version;

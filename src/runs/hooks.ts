@@ -22,6 +22,8 @@ const HOOK: Principal = {
   keyId: 'hook',
   userId: 'system',
   permissions: PERMISSIONS.filter((permission) => permission !== 'admin' && permission !== 'tasks.act'),
+  projects: ['*'],
+  via: 'hook',
 };
 
 export class Hooks {

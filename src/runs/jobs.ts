@@ -10,6 +10,7 @@ import type { RunRow } from './run-rows.js';
 export type SignalJob =
   | { type: 'signal'; run: number; signal: Signal }
   | { type: 'overdue'; run: number; taskId: number }
+  | { type: 'admit'; projectId: string }
   | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
 
 export type CallJob = { run: number; attempt: number } & Extract<Effect, { type: 'call' }>;
@@ -18,6 +19,11 @@ export interface HookJob {
   event: string;
   /** `run`, `task` and `recipients`, as they were at the commit. */
   names: Values;
+}
+
+/** Lets as many of a project's queued runs go on as its gates allow. */
+export function admitJob(projectId: string, at?: number): Job<SignalJob> {
+  return { at, data: { type: 'admit', projectId } };
 }
 
 /** A command writes one run. Whatever else must follow from it, another run included, is a job. */
@@ -43,7 +49,13 @@ export function signalJobsOf(
     if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
       const last = new Map(state.writes.map((write) => [write.name, write]));
       const unasked = [...last.values()].filter((write) => write.unasked).map(({ name }) => name);
-      const child = { ...event.outcome, variables: variablesOf(state), unasked };
+      const child = {
+        ...event.outcome,
+        processInstanceId: run.id,
+        runId: run.runId,
+        variables: variablesOf(state),
+        unasked,
+      };
       jobs.push({
         data: {
           type: 'signal',

@@ -5,9 +5,8 @@ import { SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
-import { STATE_FORMAT, type State } from '../engine/state.js';
-import type { ProcessVersion } from '../processes/store.js';
-import { SEES_RUN, type Viewer } from './viewer.js';
+import { isQueued, isWorking, STATE_FORMAT, type State } from '../engine/state.js';
+import { SEES_RUN, UNRESTRICTED, type Viewer } from './viewer.js';
 
 export type RunView = components['schemas']['Run'];
 
@@ -20,7 +19,7 @@ export type Summary = Pick<
 export interface RunRow {
   id: number;
   runId: string;
-  versionId: number;
+  graphId: number;
   processCode: string;
   version: number;
   appInstanceId: string;
@@ -30,6 +29,13 @@ export interface RunRow {
   permissions: Permission[];
   parentId: number | null;
   parentTicket: number | null;
+  /** The topmost of the runs that called it. */
+  rootId: number | null;
+  source: components['schemas']['WorkflowRun']['source'];
+  /** A process that an entrypoint calls has that project and version too, and no `entrypointId`. */
+  projectId: string | null;
+  projectVersionId: number | null;
+  entrypointId: string | null;
   status: RunView['status'];
   summary: Summary;
   revision: number;
@@ -41,22 +47,25 @@ export interface StoredRun extends RunRow {
   state: State;
 }
 
-const COLUMNS = `r.id, r.run_id as "runId", r.version_id as "versionId", r.process_code as "processCode", r.version,
+const COLUMNS = `r.id, r.run_id as "runId", r.graph_id as "graphId", r.process_code as "processCode", r.version,
   r.app_instance_id as "appInstanceId", r.started_by as "startedBy", r.key_id as "keyId", r.permissions,
   r.parent_id as "parentId", r.parent_ticket as "parentTicket", r.status, r.summary, r.revision,
-  r.started_at as "startedAt", r.ended_at as "endedAt"`;
+  r.root_id as "rootId", r.source, r.project_id as "projectId", r.project_version_id as "projectVersionId",
+  r.entrypoint_id as "entrypointId", r.started_at as "startedAt", r.ended_at as "endedAt"`;
 
 /** Commands on one run queue on its row lock, so each sees the one before it and none has to step twice. */
 export type Lock = '' | 'for update of r';
 
+/** By either of its ids. */
 export async function findRun(
   sql: Sql,
   viewer: Viewer,
-  id: number,
+  id: number | string,
   lock: Lock = '',
 ): Promise<StoredRun | undefined> {
+  const column = typeof id === 'number' ? 'id' : 'run_id';
   const [run] = await sql.query<StoredRun>(
-    `select ${COLUMNS}, r.state from signoff.runs r where r.id = $4 and ${SEES_RUN} ${lock}`,
+    `select ${COLUMNS}, r.state from signoff.runs r where r.${column} = $4 and ${SEES_RUN} ${lock}`,
     [...viewer, id],
   );
   if (run && run.state.format !== STATE_FORMAT)
@@ -66,6 +75,24 @@ export async function findRun(
 
 export function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[]> {
   return sql.query(`select ${COLUMNS}, r.state from signoff.runs r where r.parent_id = $1`, [parentId]);
+}
+
+/** The unfinished runs that a run has called, at any depth. */
+export function unfinishedBelow(sql: Sql, viewer: Viewer, id: number): Promise<RunRow[]> {
+  return sql.query(
+    `with recursive below as (
+       select id from signoff.runs where parent_id = $4 and ended_at is null
+       union all select c.id from signoff.runs c join below on c.parent_id = below.id where c.ended_at is null
+     ) select ${COLUMNS} from signoff.runs r join below using (id) where ${SEES_RUN} order by r.id`,
+    [...viewer, id],
+  );
+}
+
+/** Whether a run is the run `id`, or was called by it at any depth. */
+export async function isWithin(sql: Sql, run: RunRow, id: number): Promise<boolean> {
+  if ([run.id, run.parentId, run.rootId].includes(id)) return true;
+  const parent = run.parentId && (await findRun(sql, UNRESTRICTED, run.parentId));
+  return !!parent && isWithin(sql, parent, id);
 }
 
 export async function childId(sql: Sql, parentId: number, ticket: number): Promise<number | undefined> {
@@ -78,15 +105,19 @@ export interface RunFilter extends Paging {
   processCode?: string;
   startedBy?: string;
   appInstanceId?: string;
+  projectId?: string;
+  entrypointId?: string;
+  source?: string;
 }
 
 export function listRunRows(sql: Sql, viewer: Viewer, filter: RunFilter): Promise<RunRow[]> {
-  const { status, processCode, startedBy, appInstanceId, limit } = filter;
+  const { status, processCode, startedBy, appInstanceId, projectId, entrypointId, source, limit } = filter;
   return sql.query(
     `select ${COLUMNS} from signoff.runs r
      where ${SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
        and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
-       and ($8::bigint is null or r.id < $8)
+       and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
+       and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)
      order by r.id desc limit $9`,
     [
       ...viewer,
@@ -96,37 +127,48 @@ export function listRunRows(sql: Sql, viewer: Viewer, filter: RunFilter): Promis
       appInstanceId,
       cursorKey(filter, 'number'),
       limit + 1,
+      projectId,
+      entrypointId || null,
+      source,
     ],
   );
 }
 
-export type NewRun = Pick<
-  RunRow,
-  'appInstanceId' | 'startedBy' | 'keyId' | 'permissions' | 'parentId' | 'parentTicket'
->;
+/** A version of a process, or an entrypoint of a version of a project. */
+export type Runnable = Pick<RunRow, 'graphId' | 'processCode' | 'version'> &
+  Partial<Pick<RunRow, 'projectId' | 'projectVersionId' | 'entrypointId'>>;
+
+/** Without an `appInstanceId` of its own, a run takes its `runId` for one. */
+export type NewRun = Pick<RunRow, 'startedBy' | 'keyId' | 'permissions' | 'source'> &
+  Partial<Pick<RunRow, 'appInstanceId' | 'parentId' | 'parentTicket' | 'rootId'>>;
 
 /** Claims a row, with no state yet. A unique index lets one of any number of simultaneous starts through. */
-export async function insertRun(tx: Sql, process: ProcessVersion, run: NewRun): Promise<RunRow> {
-  const { appInstanceId, startedBy, keyId, permissions, parentId, parentTicket } = run;
+export async function insertRun(tx: Sql, process: Runnable, run: NewRun): Promise<RunRow> {
   const runId = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(8).toString('hex')}`;
+  const { appInstanceId = runId } = run;
+  const row = {
+    run_id: runId,
+    graph_id: process.graphId,
+    process_code: process.processCode,
+    version: process.version,
+    project_id: process.projectId,
+    project_version_id: process.projectVersionId,
+    entrypoint_id: process.entrypointId,
+    app_instance_id: appInstanceId,
+    started_by: run.startedBy,
+    key_id: run.keyId,
+    permissions: run.permissions,
+    source: run.source,
+    parent_id: run.parentId,
+    parent_ticket: run.parentTicket,
+    root_id: run.rootId,
+  };
+  const columns = Object.keys(row);
   const [inserted] = await tx.query<RunRow>(
-    `insert into signoff.runs as r (run_id, version_id, process_code, version, app_instance_id, started_by, key_id,
-       permissions, parent_id, parent_ticket)
-     values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)
+    `insert into signoff.runs as r (${columns}) values (${columns.map((_, index) => `$${index + 1}`)})
      on conflict (process_code, app_instance_id) where ended_at is null and parent_id is null do nothing
      returning ${COLUMNS}`,
-    [
-      runId,
-      process.id,
-      process.processCode,
-      process.version,
-      appInstanceId,
-      startedBy,
-      keyId,
-      permissions,
-      parentId,
-      parentTicket,
-    ],
+    Object.values(row),
   );
   if (inserted) return inserted;
   const [first] = await tx.query<{ processInstanceId: number; runId: string }>(
@@ -149,7 +191,8 @@ export async function updateRun(
 ): Promise<StoredRun> {
   const [saved] = await tx.query<Pick<RunRow, 'revision' | 'endedAt'>>(
     `update signoff.runs set state = $3, status = $4, summary = $5, revision = revision + 1,
-       ended_at = case when $6 then coalesce(ended_at, clock_timestamp()) end
+       ended_at = case when $6 then coalesce(ended_at, clock_timestamp()) end,
+       working = $7, queued_at = case when $8 then coalesce(queued_at, clock_timestamp()) end
      where id = $1 and revision = $2 returning revision, ended_at as "endedAt"`,
     [
       run.id,
@@ -158,6 +201,8 @@ export async function updateRun(
       next.status,
       JSON.stringify(next.summary),
       !!next.state.outcome,
+      !!run.entrypointId && isWorking(next.state),
+      isQueued(next.state),
     ],
   );
   if (!saved) throw new Error(`Run ${run.id} was changed without its lock.`);

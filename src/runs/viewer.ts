@@ -1,5 +1,13 @@
 import { can, mayNameUser, type Principal } from '../access/principal.js';
 import type { People } from '../base/people.js';
+import type { Sql } from '../db/database.js';
+
+/** One caller's dealings with runs, in one transaction or read. */
+export interface Access {
+  sql: Sql;
+  principal: Principal;
+  people: People;
+}
 
 /** Whom a query is for. Its three values are always the parameters $1 to $3. */
 export type Viewer = [userId: string | null, roles: string[], takesUnassigned: boolean];

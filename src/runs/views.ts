@@ -54,7 +54,7 @@ export class Views {
       taskId: id,
       ...row,
       ...shown,
-      files: [],
+      files: task.files ?? [],
       url: `${this.baseUrl()}/api/tasks/${id}`,
       createdAt: createdAt.toISOString(),
       dueAt: dueAt === undefined ? undefined : new Date(dueAt).toISOString(),

@@ -1,16 +1,20 @@
 import type { Logger } from 'pino';
-import { SYSTEM } from '../access/principal.js';
+import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
+import { own } from '../base/values.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Database, Sql } from '../db/database.js';
 import type { Queue } from '../db/queue.js';
 import type { Signal } from '../engine/command.js';
-import { awaits } from '../engine/state.js';
-import { findProcess } from '../processes/store.js';
+import { awaits, isQueued } from '../engine/state.js';
+import { findProcess, pinnedProcess } from '../processes/store.js';
+import { longestQueued } from '../projects/gates.js';
+import type { Versions } from '../projects/projects.js';
+import { relatedEntrypoint } from './entrypoints.js';
 import { wasOverdue } from './history.js';
 import type { CallJob, HookJob, SignalJob } from './jobs.js';
-import { childId, findRun, type Lock, type StoredRun } from './run-rows.js';
+import { childId, findRun, type Lock, type Runnable, type StoredRun } from './run-rows.js';
 import type { Runs } from './runs.js';
 import { findTaskRow } from './task-rows.js';
 import { UNRESTRICTED } from './viewer.js';
@@ -25,20 +29,22 @@ export class Worker {
     private readonly database: Database,
     private readonly queue: Queue,
     private readonly runs: Runs,
+    private readonly versions: Versions,
     private readonly catalog: Catalog,
     private readonly logger: Logger,
   ) {}
 
-  async start(): Promise<void> {
-    await this.queue.work<SignalJob>('signals', (job) => this.perform(job));
-    await this.queue.work<CallJob>('effects', (job) => this.call(job));
-    await this.queue.work<HookJob>('hooks', (job, id) => this.runs.hooks.perform(job, id, this.catalog));
+  start(): void {
+    this.queue.work<SignalJob>('signals', (job) => this.perform(job));
+    this.queue.work<CallJob>('effects', (job) => this.call(job));
+    this.queue.work<HookJob>('hooks', (job, id) => this.runs.hooks.perform(job, id, this.catalog));
   }
 
   private perform(job: SignalJob): Promise<void> {
     if (job.type === 'signal') return this.signal(job.run, job.signal);
     if (job.type === 'start_child') return this.startChild(job);
     if (job.type === 'cancel_child') return this.cancelChild(job);
+    if (job.type === 'admit') return this.admit(job.projectId);
     return this.markOverdue(job);
   }
 
@@ -55,21 +61,17 @@ export class Worker {
   }
 
   /** The parent is held meanwhile, so that a command that cancels this child finds it. */
-  private async startChild({
-    run: parentId,
-    ticket,
-    processCode,
-    variables,
-  }: JobOf<'start_child'>): Promise<void> {
+  private async startChild(job: JobOf<'start_child'>): Promise<void> {
+    const { run: parentId, ticket, variables } = job;
     try {
       await this.database.transaction(async (tx) => {
         const parent = await this.awaiting(tx, parentId, ticket, 'for update of r');
         if (!parent || (await childId(tx, parentId, ticket))) return;
-        const child = { ...parent, parentId, parentTicket: ticket };
+        const child = { ...parent, parentId, parentTicket: ticket, rootId: parent.rootId ?? parentId };
         const access = await this.runs.access(tx, SYSTEM);
         await this.runs.start(
           access,
-          await findProcess(tx, processCode),
+          await this.calleeOf(tx, parent, job),
           child,
           { variables },
           parent.state.run.depth + 1,
@@ -85,6 +87,30 @@ export class Worker {
         uncatchable: true,
       });
     }
+  }
+
+  private async calleeOf(
+    tx: Sql,
+    parent: StoredRun,
+    { processCode, projectId: calleeId }: JobOf<'start_child'>,
+  ): Promise<Runnable> {
+    const { projectId, projectVersionId } = parent;
+    if (projectId && calleeId) return relatedEntrypoint(tx, this.versions, projectId, calleeId, processCode);
+    const pinned = projectVersionId && own((await this.versions.of(tx, projectVersionId)).pins, processCode);
+    const process = await (pinned ? pinnedProcess(tx, processCode, pinned) : findProcess(tx, processCode));
+    return { ...process, projectId, projectVersionId };
+  }
+
+  /** Admits the run that has waited longest, and then the next, until one has to go on waiting. */
+  private async admit(projectId: string): Promise<void> {
+    const admitOne = async (tx: Sql): Promise<boolean> => {
+      const id = await longestQueued(tx, projectId);
+      const queued = id && (await findRun(tx, UNRESTRICTED, id, 'for update of r'));
+      if (!queued || !isQueued(queued.state)) return !!id;
+      const { run } = await this.runs.apply(await this.runs.access(tx, SYSTEM), queued, { type: 'admit' });
+      return !isQueued(run.state);
+    };
+    while (await this.database.transaction(admitOne));
   }
 
   private cancelChild({ run: parentId, ticket }: JobOf<'cancel_child'>): Promise<void> {
@@ -112,7 +138,14 @@ export class Worker {
     const { ticket, operation, input, key, attempt } = job;
     const run = await this.awaiting(this.database, job.run, ticket);
     if (!run) return;
-    const principal = { keyId: run.keyId, userId: run.startedBy, permissions: run.permissions };
+    const { keyId, startedBy: userId, permissions, projectId } = run;
+    const principal: Principal = {
+      keyId,
+      userId,
+      permissions,
+      projects: projectId ? [projectId] : [],
+      via: 'step',
+    };
     const outcome = await this.catalog.invokeOnce(operation, input, principal, key).then(
       (result): Signal => ({ type: 'result', ticket, result: JSON.parse(JSON.stringify(result)) }),
       (error: unknown) => this.failureOf(ticket, error),

@@ -11,7 +11,7 @@ import { checkFields, mappingAt } from './values.js';
 
 const END = 'signoff:end';
 
-const FACTS: Known = {
+export const FACTS: Known = {
   run: ['processInstanceId', 'runId', 'processCode', 'appInstanceId', 'startedBy', 'depth'],
   starter: ['id', 'name', 'email', 'roles', 'manager', 'active', 'attributes'],
 };

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { PERMISSIONS } from '../../src/access/principal.js';
 import { boundary, bpmn, message, role, unassigned } from '../support/model.js';
+import { ask, project, restOf } from '../support/projects.js';
 import { serve, spec } from '../support/server.js';
 
 const users = [
@@ -11,6 +12,9 @@ const users = [
 ];
 const { api, database, logs } = await serve({
   'people.yaml': { users },
+  'projects/a.yaml': project('a', [
+    { id: 'e', parameters: { file: { type: 'file' } }, steps: [ask('SECRET')] },
+  ]),
   'processes/p.bpmn': bpmn(['start > a > b > c > end', 'note > end'], {
     a: unassigned,
     b: role('finance'),
@@ -18,14 +22,21 @@ const { api, database, logs } = await serve({
     note: boundary('b', message('m')),
   }),
 });
-const [sam, fay, eve] = await Promise.all(['sam', 'fay', 'eve'].map((id) => api.account(id)));
+const [sam, fay, eve] = await Promise.all(
+  ['sam', 'fay', 'eve'].map((id) => api.account(id, { projects: ['a'] })),
+);
 
 test("an account key can neither read nor act on another user's run, through any operation of the spec", async () => {
   const run = await api.agree(
     await api.start('p', { appInstanceId: 'SECRET', variables: { salary: 'SECRET' } }),
     { comment: 'SECRET' },
   );
-  const values = {
+  const file = await restOf(sam, 'a').upload('SECRET');
+  const called = await restOf(sam, 'a').begin('e', { file: { id: file.id } });
+  const common = {
+    projectId: 'a',
+    entrypointId: 'e',
+    input: { file: { id: file.id } },
     taskId: run.openTasks[0].taskId,
     processInstanceId: run.processInstanceId,
     runId: run.runId,
@@ -40,10 +51,11 @@ test("an account key can neither read nor act on another user's run, through any
   const audited = () => database.query('select * from signoff.audit order by id');
   const before = await audited();
   const outcomes = {};
-  for (const { operationId, method, path, requestBody } of spec.routes.filter((route) =>
-    spec.operations.has(route.operationId),
-  )) {
-    const { properties } = spec.operations.get(operationId).input;
+  const routes = spec.routes.filter(({ path, tags }) => path.startsWith('/api/') && !tags.includes('MCP'));
+  for (const { operationId, method, path, requestBody, tags } of routes) {
+    const ofProject = { id: file.id, runId: called.runId, taskId: called.pendingInput.taskId };
+    const values = { ...common, ...(/Projects|Files/.test(tags) && ofProject) };
+    const { properties = {} } = spec.operations.get(operationId)?.input ?? {};
     const attempt = (given, headers) => {
       const input = Object.entries(given).filter(([name]) => properties[name] && !path.includes(`{${name}}`));
       const target = path.replace(/\{(\w+)\}/g, (_, name) => values[name]);
@@ -66,6 +78,12 @@ test("an account key can neither read nor act on another user's run, through any
     ([, outcome]) => !['not_found', 'forbidden', 'empty'].includes(outcome),
   );
   expect(Object.fromEntries(answered)).toEqual({
+    listProjects: 200,
+    getProject: 200,
+    preflightWorkflowRun: 'invalid_arguments',
+    startWorkflowRun: 'invalid_arguments',
+    uploadFile: 'invalid_arguments',
+    createUpload: 201,
     listProcesses: 200,
     describeProcess: 200,
     startProcess: 'already_running',

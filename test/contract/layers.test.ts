@@ -5,10 +5,11 @@ import { packagePath } from '../../src/base/package.js';
 /** A folder imports only from its own line and those below it. Biome forbids cycles. */
 const LAYERS = [
   ['cli'],
-  ['http', 'mcp'],
+  ['http', 'mcp', 'stdio'],
   ['operations'],
   ['runs'],
-  ['processes', 'knowledge'],
+  ['projects'],
+  ['processes', 'knowledge', 'files'],
   ['catalog'],
   ['config'],
   ['bpmn', 'steps'],

@@ -7,6 +7,7 @@ import { packagePath } from '../../src/base/package.js';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
 import { connect, TRANSPORTS } from '../support/clients.js';
 import { boundary, bpmn, message, role } from '../support/model.js';
+import { approve, ask, project } from '../support/projects.js';
 import { serve, spec } from '../support/server.js';
 
 const generated = (name) => JSON.parse(readFileSync(packagePath('generated', name), 'utf8'));
@@ -95,5 +96,34 @@ test('every operation, called through the generated client, answers as the gener
   await call('listKeys');
   await call('deleteKey', { path: { id } });
   await call('listAuditEvents');
+
+  const path = { projectId: 'a' };
+  const entrypoints = [
+    {
+      id: 'e',
+      parameters: { file: { type: 'file' } },
+      steps: [approve('ok', { files: '= input.file' }), ask('q')],
+    },
+  ];
+  await call('saveDraft', { path, body: JSON.stringify(project('a', entrypoints)) });
+  await call('releaseProject', { path, body: { version: '1.0.0' } });
+  await call('setOnlineVersion', { path, body: { version: '1.0.0' } });
+  await call('setQueueGates', { path, body: { maxRunning: 5 } });
+  await call('listProjects');
+  await call('getProject', { path });
+  await call('createUpload');
+  const [file] = (await call('uploadFile', { path, query: { fileName: 'a.txt' }, body: 'text' })).data;
+  await call('readFile', { path: { id: file.id } });
+  const start = { path, body: { entrypointId: 'e', input: { file: { id: file.id } } } };
+  await call('preflightWorkflowRun', start);
+  const { runId, pendingInput } = await call('startWorkflowRun', start);
+  const ofWorkflow = { path: { ...path, runId } };
+  await call('answerWorkflowRun', {
+    ...ofWorkflow,
+    body: { taskId: pendingInput.taskId, values: { approved: true } },
+  });
+  await call('cancelWorkflowRun', ofWorkflow);
+  await call('getWorkflowRun', ofWorkflow);
+  await call('listWorkflowRuns', { path });
   expect([...called].sort()).toEqual([...spec.operations.keys()].sort());
 });

@@ -15,7 +15,7 @@ const notice = (event, about) => ({
   },
 });
 
-const { api, database, logs } = await serve({
+const { api, database, queue, logs } = await serve({
   'server.yaml': {
     on: {
       'task.created': notice('created', '= recipients.email'),
@@ -149,9 +149,9 @@ test('the sweep deletes ended runs after their retention, and no others', async 
   await database.query(`update signoff.runs set ended_at = now() - interval '3 days' where id = $1`, [
     old.processInstanceId,
   ]);
-  await sweep(database, undefined);
+  await sweep(database, queue, undefined);
   expect((await api.reread(old)).status).toBe('success');
-  await sweep(database, 2);
+  await sweep(database, queue, 2);
   await expect(api.reread(old)).rejects.toThrow(/not_found/);
   expect([(await api.reread(recent)).status, (await api.reread(waiting)).status]).toEqual([
     'success',

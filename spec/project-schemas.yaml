@@ -1,0 +1,134 @@
+Project:
+  type: object
+  required: [projectId, name, description, projectType, owner]
+  properties: &project
+    projectId: { type: string }
+    name: { type: string }
+    description: { type: string }
+    projectType: { type: string }
+    owner: { type: string, enum: [folder, api] }
+    online: { type: string, description: The version that latest stands for. }
+ProjectDescription:
+  type: object
+  required: [projectId, name, description, projectType, owner, releases, queue, target, entrypoints]
+  properties:
+    <<: *project
+    releases:
+      type: array
+      description: Newest first.
+      items:
+        type: object
+        required: [version, releasedAt]
+        properties:
+          version: { type: string }
+          releasedAt: { type: string }
+    queue: { $ref: "openapi.yaml#/components/schemas/Queue" }
+    target: { type: string, description: "The version whose entrypoints these are, or draft." }
+    entrypoints:
+      type: array
+      items:
+        type: object
+        required: [id, title, description, parameters]
+        properties:
+          id: { type: string }
+          title: { type: string }
+          description: { type: string }
+          parameters: { type: object, additionalProperties: true }
+Queue:
+  type: object
+  required: [paused, maxRunning, maxQueued, running, queued]
+  properties:
+    paused: { type: boolean }
+    maxRunning: { type: [integer, "null"] }
+    maxQueued: { type: [integer, "null"] }
+    running: { type: integer, description: The runs that hold a slot. }
+    queued: { type: integer, description: The runs that wait for one. }
+Source: { type: string, enum: [mcp, api, console] }
+PendingInput:
+  type: object
+  description: The task that the run waits for.
+  required: [taskId, title, fields]
+  properties:
+    taskId: { type: integer }
+    title: { type: string }
+    fields: { type: object, additionalProperties: true }
+WorkflowRun:
+  type: object
+  required:
+    [
+      runId,
+      processInstanceId,
+      projectId,
+      entrypointId,
+      entrypointTitle,
+      version,
+      status,
+      source,
+      startedBy,
+      startedAt,
+    ]
+  properties:
+    runId: { type: string }
+    processInstanceId: { type: integer }
+    projectId: { type: string }
+    entrypointId: { type: string }
+    entrypointTitle: { type: string }
+    version: { type: string, description: "The release that it runs, or draft." }
+    status: { $ref: "openapi.yaml#/components/schemas/RunStatus" }
+    source: { $ref: "#/Source" }
+    startedBy: { type: string }
+    startedAt: { type: string }
+    endedAt: { type: string }
+    input: { type: object, additionalProperties: true }
+    output: { type: object, additionalProperties: true, description: Set once the run has succeeded. }
+    error:
+      type: object
+      description: Set once the run has ended in any other way.
+      required: [code, message]
+      properties:
+        code: { type: string, enum: [workflow_failed, refused, cancelled, timed_out] }
+        message: { type: string }
+        errCode: { type: [integer, string] }
+        cause:
+          {
+            type: string,
+            description: "Why a step failed, for the project's author. No tool call is told it.",
+          }
+    pendingInput: { $ref: "#/PendingInput" }
+    openTasks:
+      type: array
+      description: "Its own, and those of the runs that it called."
+      items: { $ref: "openapi.yaml#/components/schemas/Task" }
+    alreadyRunning: { type: boolean, description: "Nothing was started: this run has the same key." }
+ToolResult:
+  type: object
+  required: [entrypointId, entrypointTitle]
+  properties:
+    runId: { type: string, description: Absent only if no run was started. }
+    status: { $ref: "openapi.yaml#/components/schemas/RunStatus" }
+    entrypointId: { type: string }
+    entrypointTitle: { type: string }
+    output: { type: object, additionalProperties: true }
+    pendingInput: { $ref: "#/PendingInput" }
+    error:
+      type: object
+      required: [code, message]
+      properties:
+        code: { type: string }
+        message: { type: string }
+        errCode: { description: A number or a text. }
+        pendingInput: { $ref: "#/PendingInput" }
+File:
+  type: object
+  required: [id, name, mimeType, size]
+  properties: &file
+    id: { type: string }
+    name: { type: string }
+    mimeType: { type: string }
+    size: { type: integer }
+FileText:
+  type: object
+  required: [id, name, mimeType, size, text]
+  properties:
+    <<: *file
+    text: { type: string }

@@ -1,0 +1,86 @@
+import { randomUUID } from 'node:crypto';
+import { once } from 'node:events';
+import { createInterface } from 'node:readline';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { StartError } from '../base/errors.js';
+import { loadSpec } from '../config/spec.js';
+import { holderOf } from '../db/folder-lock.js';
+import { Relay } from '../stdio/relay.js';
+import { type Destination, Upstream } from '../stdio/upstream.js';
+import { type ConfigOptions, createLogger, environment, readConfig } from './setup.js';
+import { type Signoff, startSignoff } from './signoff.js';
+
+/** How long the requests in flight may take once the client has closed its end. */
+const LAST_ANSWERS_MS = 5000;
+const HOLDER_POLL_MS = 100;
+
+export interface StdioOptions extends ConfigOptions {
+  data: string;
+  project?: string;
+  target: string;
+  url?: string;
+  key?: string;
+  user?: string;
+}
+
+/** Standard output carries the protocol and nothing else. */
+export async function stdio(options: StdioOptions): Promise<void> {
+  const { url, project, target, user } = options;
+  if (url && !URL.canParse(url))
+    throw new StartError('--url is not a URL. Give that of the server, such as http://127.0.0.1:5100.');
+  let own: Signoff | undefined;
+  const locate = async (): Promise<Destination> => {
+    if (url) return { url: url.replace(/(\/mcp)?\/*$/, ''), key: options.key ?? environment().MCP_API_KEY };
+    const found = (await readyHolder(options.data)) ?? (await startOrJoin(options));
+    if ('close' in found) own = found;
+    return { url: found.url, key: options.key ?? ('close' in found ? found.localKey : found.key) };
+  };
+  const upstream = new Upstream(locate, user);
+  await upstream.ready();
+
+  const write = (message: object): boolean => process.stdout.write(`${JSON.stringify(message)}\n`);
+  const relay = new Relay(upstream, write, project ? { id: project, target } : undefined);
+  const inFlight = new Set<Promise<void>>();
+  const lines = createInterface({ input: process.stdin }).on('line', (line) => {
+    if (!line.trim()) return;
+    const carried = relay.take(line).finally(() => inFlight.delete(carried));
+    inFlight.add(carried);
+  });
+  const stopped = Promise.race([
+    once(process, 'SIGINT'),
+    once(process, 'SIGTERM'),
+    once(process.stdout, 'error'),
+  ]);
+  const drained = once(lines, 'close').then(() =>
+    Promise.race([Promise.all(inFlight), sleep(LAST_ANSWERS_MS)]),
+  );
+  await Promise.race([stopped, drained]);
+  await relay.close(inFlight.size === 0);
+  await own?.close();
+  process.stdout.write('', () => process.exit(0));
+}
+
+/** A holder that is still starting answers 503. */
+async function readyHolder(data: string): Promise<Destination | undefined> {
+  for (let holder = await holderOf(data); holder; holder = await holderOf(data)) {
+    if ((await fetch(`${holder.url}/health`).catch(() => undefined))?.ok) return holder;
+    await sleep(HOLDER_POLL_MS);
+  }
+  return undefined;
+}
+
+/** A host may start several of these at once, and one of them gets the folder. */
+async function startOrJoin(options: StdioOptions): Promise<Signoff | Destination> {
+  const spec = await loadSpec();
+  const config = await readConfig(spec, { ...options, host: '127.0.0.1', port: '0' });
+  // Its port is for this relay and for upload links, and is never open to development mode.
+  config.settings.apiKey ||= randomUUID();
+  const logger = createLogger(config.settings.logLevel);
+  try {
+    return await startSignoff({ spec, config, data: options.data, apply: true, logger });
+  } catch (error) {
+    const holder = await readyHolder(options.data);
+    if (!holder) throw error;
+    return holder;
+  }
+}

@@ -1,0 +1,136 @@
+import { messageOf } from '../base/errors.js';
+import type { Place } from '../base/problems.js';
+import { quote } from '../base/wording.js';
+import type { Graph } from '../engine/graph.js';
+import { readSchedule } from '../engine/schedule.js';
+import type { Expression } from '../expressions/expression.js';
+import type { Fields } from '../schema/fields.js';
+import { compileSteps, FACTS, type Workflow } from '../steps/compile.js';
+import { checkNames } from '../steps/names.js';
+import type { Reach } from '../steps/step.js';
+import { valueAt } from '../steps/values.js';
+import type { Folder } from './folder.js';
+import { type ProjectOutline, reachIn, type World } from './reach.js';
+import type { Spec } from './spec.js';
+import { readYaml, type YamlFile } from './yaml-file.js';
+
+const RUN_TOOLS = ['get_run', 'answer_run', 'cancel_run', 'create_upload'];
+
+interface EntrypointEntry extends Workflow {
+  id: string;
+  title?: string;
+  description?: string;
+  key?: string;
+  async: boolean;
+  timeout: string;
+}
+
+/** spec/config/project.schema.yaml describes this, and holds the defaults. */
+export interface ProjectEntry {
+  id: string;
+  name?: string;
+  description: string;
+  projectType: string;
+  version?: string;
+  related: Record<string, string>;
+  runTools: boolean;
+  entrypoints: EntrypointEntry[];
+}
+
+export interface EntrypointDefinition {
+  id: string;
+  title: string;
+  description: string;
+  parameters: Fields;
+  outputs: string[];
+  key?: Expression;
+  async: boolean;
+  graph: Graph;
+}
+
+export interface ProjectDefinition extends Omit<ProjectEntry, 'entrypoints'> {
+  name: string;
+  entrypoints: EntrypointDefinition[];
+  /** The YAML that it was read from. */
+  source: string;
+}
+
+export function readProjects(
+  folder: Folder,
+  spec: Spec,
+  world: Omit<World, 'projects'>,
+): ProjectDefinition[] {
+  const files = new Map<string, YamlFile<ProjectEntry> & { name: string }>();
+  for (const name of folder.list('projects')) {
+    if (!/\.ya?ml$/i.test(name)) {
+      folder.warn(name, 'The file is not read: a project is a .yaml file.');
+      continue;
+    }
+    const file = readYaml<ProjectEntry>(folder, name, spec.files.project);
+    const twin = file && files.get(file.value.id);
+    if (twin)
+      file.place.at('id').error(`The project ${quote(file.value.id)} is already defined in ${twin.name}.`);
+    else if (file) files.set(file.value.id, { ...file, name });
+  }
+  const projects = new Map([...files].map(([id, { value }]) => [id, outlineOf(value)]));
+  return [...files.values()].map((file) => compileProject(file, { ...world, projects }));
+}
+
+export function outlineOf({ id, related, entrypoints }: ProjectEntry): ProjectOutline {
+  const outline = ({
+    id,
+    parameters,
+    output = {},
+  }: EntrypointEntry): ProjectOutline['entrypoints'][number] => ({
+    id,
+    parameters,
+    outputs: Object.keys(output),
+  });
+  return { id, related, entrypoints: entrypoints.map(outline) };
+}
+
+/** What it returns is fit to run only if it reported no error. */
+export function compileProject(
+  { value, place, source }: YamlFile<ProjectEntry>,
+  world: World,
+): ProjectDefinition {
+  for (const [alias, id] of Object.entries(value.related)) {
+    const other = world.projects.get(id);
+    const at = place.at('related', alias);
+    if (!other) at.warn(`There is no project ${quote(id)} yet. A call to it fails until there is.`);
+    else if (!Object.values(other.related).includes(value.id))
+      at.warn(
+        `The project ${quote(id)} does not list this one as related. A call to it fails until it does.`,
+      );
+  }
+  const reach = reachIn(world, value.related);
+  const taken = new Set(value.runTools ? RUN_TOOLS : []);
+  const entrypoints = value.entrypoints.map((entry, index) => {
+    const at = place.at('entrypoints', index);
+    if (taken.has(entry.id)) at.at('id').error(`The project already has a tool named ${quote(entry.id)}.`);
+    taken.add(entry.id);
+    return compileEntrypoint(entry, at, reach);
+  });
+  return { ...value, name: value.name ?? value.id, entrypoints, source };
+}
+
+function compileEntrypoint(entry: EntrypointEntry, place: Place, reach: Reach): EntrypointDefinition {
+  const { id, title = id, description = title, parameters, output = {} } = entry;
+  const key = entry.key === undefined ? undefined : valueAt(entry.key, place.at('key'));
+  if (key?.kind === 'literal' && !entry.key?.startsWith('='))
+    place.at('key').warn('This is fixed text, so all calls share one run. An expression starts with =.');
+  if (key) checkNames(key, { input: Object.keys(parameters), starter: FACTS.starter }, place.at('key'));
+  const timeoutMs = durationAt(entry.timeout, place.at('timeout'));
+  const graph = compileSteps(entry, place, reach, { id, title, timeoutMs });
+  return { id, title, description, parameters, outputs: Object.keys(output), key, async: entry.async, graph };
+}
+
+function durationAt(text: string, place: Place): number {
+  try {
+    if (!/^\s*P/i.test(text)) throw new Error(`${quote(text)} is not an ISO 8601 duration, such as PT5M.`);
+    return readSchedule(text, 0).at;
+  } catch (error) {
+    place.error(messageOf(error));
+    return 0;
+  }
+}

@@ -1,0 +1,79 @@
+import type { Place } from '../base/problems.js';
+import { own } from '../base/values.js';
+import { quote, suggest } from '../base/wording.js';
+import type { Graph, Mapping } from '../engine/graph.js';
+import { closedSchema, type Fields } from '../schema/fields.js';
+import type { Callee, Reach } from '../steps/step.js';
+import { checkInput, checkUnattended, operationAt } from './calls.js';
+import type { Operation } from './spec.js';
+
+/** As much of a project as another needs to know to call it. */
+export interface ProjectOutline {
+  id: string;
+  related: Record<string, string>;
+  entrypoints: { id: string; parameters: Fields; outputs: string[] }[];
+}
+
+/** Everything that steps can name. */
+export interface World {
+  operations: Map<string, Operation>;
+  roles: string[];
+  /** By code, with the parameters of those that take nothing else. A BPMN process takes any variable. */
+  processes: Map<string, Fields | undefined>;
+  projects: Map<string, ProjectOutline>;
+}
+
+export function parametersByCode(processes: { processCode: string; graph: Graph }[]): World['processes'] {
+  return new Map(processes.map(({ processCode, graph }) => [processCode, graph.steps && graph.parameters]));
+}
+
+/** What the steps of one file can reach. `related` are the aliases of its project. */
+export function reachIn(world: World, related: Record<string, string> = {}): Reach {
+  return {
+    callee(name, input, step) {
+      const [, alias = '', entrypointId = ''] = name.match(/^(.*)\.([^.]*)$/) ?? [];
+      const projectId = own(related, alias);
+      if (projectId)
+        return relatedCallee(world.projects.get(projectId), projectId, entrypointId, input, step);
+      const operation = operationAt(name, world.operations, step.at('call'));
+      if (!operation) return undefined;
+      checkUnattended(operation, step.at('call'));
+      checkInput(operation, input, step.at('with'));
+      return { operation: name, returns: Object.keys(operation.output.properties ?? {}) };
+    },
+
+    process(code, input, step) {
+      const parameters = world.processes.get(code);
+      if (parameters) checkInput({ name: code, input: closedSchema(parameters) }, input, step.at('with'));
+      if (!world.processes.has(code))
+        step
+          .at('process')
+          .error(`There is no process ${quote(code)}.${suggest(code, [...world.processes.keys()])}`);
+    },
+
+    role(name, place) {
+      if (!world.roles.includes(name))
+        place.warn(`Nobody has the role ${quote(name)}.${suggest(name, world.roles)}`);
+    },
+  };
+}
+
+/** A project that is not known here may come over the API later, so only a known one is checked. */
+function relatedCallee(
+  project: ProjectOutline | undefined,
+  projectId: string,
+  id: string,
+  input: Mapping,
+  step: Place,
+): Callee {
+  const entrypoint = project?.entrypoints.find((other) => other.id === id);
+  if (entrypoint)
+    checkInput({ name: id, input: closedSchema(entrypoint.parameters) }, input, step.at('with'));
+  else if (project) step.at('call').error(noEntrypoint(project, id));
+  return { operation: id, projectId, returns: entrypoint?.outputs };
+}
+
+export function noEntrypoint(project: { id: string; entrypoints: { id: string }[] }, id: string): string {
+  const known = project.entrypoints.map((entrypoint) => entrypoint.id);
+  return `The project ${quote(project.id)} has no entrypoint ${quote(id)}.${suggest(id, known)}`;
+}

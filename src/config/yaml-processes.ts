@@ -1,0 +1,19 @@
+import type { ProcessDefinition } from '../bpmn/compile.js';
+import { compileSteps, type Workflow } from '../steps/compile.js';
+import { reachIn, type World } from './reach.js';
+import type { YamlFile } from './yaml-file.js';
+
+/** spec/config/process.schema.yaml describes this, and holds the defaults. */
+export interface ProcessEntry extends Workflow {
+  code: string;
+  name?: string;
+  description: string;
+}
+
+export function compileYamlProcess(
+  { value, place, source }: YamlFile<ProcessEntry>,
+  world: World,
+): ProcessDefinition {
+  const { code, name = code, description } = value;
+  return { processCode: code, name, description, graph: compileSteps(value, place, reachIn(world)), source };
+}

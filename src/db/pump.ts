@@ -1,0 +1,84 @@
+import type { PgBoss } from 'pg-boss';
+import type { Logger } from 'pino';
+import { messageOf } from '../base/errors.js';
+
+/** Polling, not LISTEN, since a timer becomes due with no write to announce it. */
+const POLL_MS = 500;
+const LAST_JOBS_MS = 5000;
+
+/**
+ * Works one queue, with up to `most` jobs at a time. pg-boss's own worker finishes a whole batch before it
+ * fetches another, so one slow call would hold up every run behind it.
+ */
+export class Pump<Data extends object> {
+  private readonly active = new Map<string, Promise<void>>();
+  private readonly running: Promise<void>;
+  private resume: () => void = () => {};
+  private isStopped = false;
+
+  constructor(
+    private readonly boss: PgBoss,
+    private readonly name: string,
+    private readonly most: number,
+    private readonly perform: (data: Data, id: string) => Promise<void>,
+    private readonly logger: Logger,
+  ) {
+    this.running = this.run();
+  }
+
+  /** Looks for jobs now, and not at the next poll. */
+  wake(): void {
+    this.resume();
+  }
+
+  /** A job that does not finish in time is given back, for another replica or the next start. */
+  async stop(): Promise<void> {
+    this.isStopped = true;
+    this.wake();
+    await this.running;
+    await within(LAST_JOBS_MS, Promise.all(this.active.values()));
+    if (this.active.size > 0) await this.boss.fail(this.name, [...this.active.keys()]).catch(this.warn);
+  }
+
+  private async run(): Promise<void> {
+    while (!this.isStopped) {
+      const woken = new Promise<void>((resolve) => {
+        this.resume = resolve;
+      });
+      const batchSize = this.most - this.active.size;
+      const jobs =
+        batchSize > 0 ? await this.boss.fetch<Data>(this.name, { batchSize }).catch(this.warn) : [];
+      for (const { id, data } of jobs ?? []) this.active.set(id, this.attempt(id, data));
+      // With every place taken there may be more, and the first job to finish makes room.
+      const isFull = batchSize === (jobs?.length ?? 0);
+      await within(POLL_MS, isFull ? Promise.race([woken, ...this.active.values()]) : woken);
+    }
+  }
+
+  private async attempt(id: string, data: Data): Promise<void> {
+    try {
+      await this.perform(data, id);
+      await this.boss.complete(this.name, id);
+    } catch (error) {
+      this.logger.warn({ queue: this.name, job: id, cause: messageOf(error) }, 'a job failed');
+      await this.boss.fail(this.name, id).catch(this.warn);
+    } finally {
+      this.active.delete(id);
+    }
+  }
+
+  private readonly warn = (error: unknown): undefined => {
+    this.logger.warn({ cause: messageOf(error) }, 'the job queue failed, and will try again');
+  };
+}
+
+async function within(ms: number, work: Promise<unknown>): Promise<void> {
+  let timer: NodeJS.Timeout | undefined;
+  await Promise.race([
+    work,
+    new Promise((resolve) => {
+      timer = setTimeout(resolve, ms);
+    }),
+  ]);
+  clearTimeout(timer);
+}

@@ -1,0 +1,161 @@
+import { createHash, randomBytes } from 'node:crypto';
+import { lookup } from 'mime-types';
+import { digest } from '../base/digest.js';
+import { overLimit, SignoffError } from '../base/errors.js';
+import { onlyRow, type Sql } from '../db/database.js';
+import type { FileRecord } from '../schema/files.js';
+
+const CHUNK_BYTES = 256 * 1024;
+const LINK_MS = 3600_000;
+
+export interface FileRow extends FileRecord {
+  number: number;
+  projectId: string | null;
+}
+
+export const FILE_COLUMNS =
+  'f.number, f.id, f.name, f.mime_type as "mimeType", f.size, f.project_id as "projectId"';
+
+export interface Owner {
+  projectId: string | null;
+  userId: string;
+}
+
+/** Bytes that are in the database, and that nobody can read until they are kept. */
+export interface Received extends FileRecord {
+  number: number;
+  sha256: string;
+}
+
+export function recordOf({ id, name, mimeType, size }: FileRecord): FileRecord {
+  return { id, name, mimeType, size };
+}
+
+const newId = (): string => `wf_${randomBytes(16).toString('hex')}`;
+
+/** Writes a chunk at a time and holds no transaction, so a slow sender ties up neither memory nor a connection. */
+export async function receive(
+  sql: Sql,
+  { projectId, userId }: Owner,
+  { fileName, mimeType }: { fileName: string; mimeType?: string },
+  bytes: AsyncIterable<Buffer>,
+  mostBytes: number,
+): Promise<Received> {
+  const name =
+    fileName
+      .replace(/^.*[/\\]/s, '')
+      .replace(/\p{Cc}/gu, ' ')
+      .trim() || 'file';
+  const file = {
+    id: newId(),
+    name,
+    mimeType: mimeType || lookup(name) || 'application/octet-stream',
+    size: 0,
+  };
+  const { number } = onlyRow(
+    await sql.query<{ number: number }>(
+      'insert into signoff.files (id, project_id, uploaded_by, name, mime_type) values ($1, $2, $3, $4, $5) returning number',
+      [file.id, projectId, userId, name, file.mimeType],
+    ),
+  );
+  const hash = createHash('sha256');
+  try {
+    for await (const chunk of inChunks(bytes, mostBytes)) {
+      await sql.query('insert into signoff.file_chunks values ($1, $2, $3)', [number, file.size, chunk]);
+      hash.update(chunk);
+      file.size += chunk.length;
+    }
+    return { ...file, number, sha256: hash.digest('hex') };
+  } catch (error) {
+    await discard(sql, number);
+    throw error;
+  }
+}
+
+/** Each chunk is the same buffer again, so it must be used up before the next is asked for. */
+async function* inChunks(bytes: AsyncIterable<Buffer>, mostBytes: number): AsyncGenerator<Buffer> {
+  const chunk = Buffer.alloc(CHUNK_BYTES);
+  let total = 0;
+  for await (const piece of bytes) {
+    if (total + piece.length > mostBytes) throw overLimit('uploadBytes', mostBytes, 'The size of the file');
+    for (let offset = 0; offset < piece.length; ) {
+      const copied = piece.copy(chunk, total % CHUNK_BYTES, offset);
+      offset += copied;
+      total += copied;
+      if (total % CHUNK_BYTES === 0) yield chunk;
+    }
+  }
+  if (total % CHUNK_BYTES > 0) yield chunk.subarray(0, total % CHUNK_BYTES);
+}
+
+export async function keep(tx: Sql, file: Received): Promise<FileRecord> {
+  await tx.query('update signoff.files set id = $2, size = $3 where number = $1', [
+    file.number,
+    file.id,
+    file.size,
+  ]);
+  return recordOf(file);
+}
+
+/** Does nothing to a file that was kept. */
+export async function discard(sql: Sql, number: number): Promise<void> {
+  await sql.query('delete from signoff.files where number = $1 and size is null', [number]);
+}
+
+export async function* bytesOf(sql: Sql, { number, size }: FileRow): AsyncGenerator<Uint8Array> {
+  for (let position = 0; position < size; position += CHUNK_BYTES) {
+    const text = 'select bytes from signoff.file_chunks where file = $1 and position = $2';
+    yield onlyRow(await sql.query<{ bytes: Uint8Array }>(text, [number, position])).bytes;
+  }
+}
+
+/** Promises an id to a file that has yet to come, through a link with `token` in it. */
+export async function createLink(
+  tx: Sql,
+  { projectId, userId }: Owner,
+): Promise<{ id: string; token: string; expiresAt: Date }> {
+  const link = {
+    id: newId(),
+    token: randomBytes(32).toString('base64url'),
+    expiresAt: new Date(Date.now() + LINK_MS),
+  };
+  await tx.query('insert into signoff.upload_links values ($1, $2, $3, $4, $5)', [
+    digest(link.token),
+    link.id,
+    projectId,
+    userId,
+    link.expiresAt,
+  ]);
+  return link;
+}
+
+const LINK = `signoff.upload_links where token_hash = $1 and expires_at > now()`;
+
+export async function findLink(sql: Sql, token: string): Promise<Owner | undefined> {
+  return (
+    await sql.query<Owner>(`select project_id as "projectId", user_id as "userId" from ${LINK}`, [
+      digest(token),
+    ])
+  )[0];
+}
+
+export function linkIsSpent(): SignoffError {
+  return new SignoffError('not_found', 'This link has been used or has expired. Ask for a new one.');
+}
+
+/** Returns the id that the link promised. */
+export async function spendLink(tx: Sql, token: string): Promise<string> {
+  const [link] = await tx.query<{ id: string }>(`delete from ${LINK} returning file_id as id`, [
+    digest(token),
+  ]);
+  if (!link) throw linkIsSpent();
+  return link.id;
+}
+
+export async function deleteUnusedFiles(sql: Sql): Promise<void> {
+  await sql.query('delete from signoff.upload_links where expires_at < now()');
+  await sql.query(
+    `delete from signoff.files f where created_at < now() - interval '1 day'
+     and not exists (select from signoff.run_files h where h.file = f.number)`,
+  );
+}

@@ -1,0 +1,213 @@
+import {
+  type CallToolResult,
+  createRequestStateCodec,
+  type InputRequiredResult,
+  ProtocolError,
+  ProtocolErrorCode,
+  type RequestStateCodec,
+} from '@modelcontextprotocol/server';
+import type { Logger } from 'pino';
+import { actingAs, type Principal } from '../access/principal.js';
+import { audit } from '../audit/audit.js';
+import { digest } from '../base/digest.js';
+import { asSignoffError } from '../base/errors.js';
+import { own, type Values } from '../base/values.js';
+import { onlyRow } from '../db/database.js';
+import type { Entrypoint, ProjectVersion } from '../projects/projects.js';
+import { findTaskRow } from '../runs/task-rows.js';
+import type { WorkflowRun } from '../runs/workflow-views.js';
+import { Following, type Round, type Surroundings } from './following.js';
+import type { Line } from './line.js';
+import { Questions, type Tally } from './questions.js';
+import { ending, failure, type Head, structured, type ToolResult } from './results.js';
+import { sessionTag } from './sessions.js';
+
+const STATE_SECONDS = 86_400;
+
+export type Answer = CallToolResult | InputRequiredResult;
+
+/** A tool, on one endpoint. */
+export interface Address {
+  tool: string;
+  /** Absent on `/mcp`. */
+  projectId?: string;
+}
+
+export interface Start {
+  version: ProjectVersion;
+  entrypoint: Entrypoint;
+  input: Values;
+  userId?: unknown;
+  requestId?: unknown;
+}
+
+/** What a client of 2026-07-28 carries between rounds. It can be replayed, and then finds its task closed. */
+interface Carried extends Tally {
+  /** A digest of the key, user, endpoint and tool that it was given to. */
+  holder: string;
+  projectId: string;
+  runId: string;
+  userId: string;
+  taskId: number;
+}
+
+/** The calls of entrypoints that this replica is serving. */
+export class Calls {
+  private readonly active = new Set<Following>();
+  private isStopping = false;
+
+  private constructor(
+    private readonly world: Surroundings,
+    private readonly codec: RequestStateCodec<Carried>,
+    private readonly logger: Logger,
+  ) {}
+
+  static async open(world: Surroundings, logger: Logger): Promise<Calls> {
+    const facts = await world.database.query<{ value: string }>(
+      `select value from signoff.facts where name = 'signing key'`,
+    );
+    return new Calls(
+      world,
+      createRequestStateCodec({ key: onlyRow(facts).value, ttlSeconds: STATE_SECONDS }),
+      logger,
+    );
+  }
+
+  /** Each active call answers with its `runId`. Their runs go on. */
+  stop(): void {
+    this.isStopping = true;
+    for (const following of this.active) following.stop('shutdown');
+  }
+
+  /** Throws if no run was started. */
+  start(
+    line: Line,
+    address: Address,
+    { version, entrypoint, input, userId, requestId }: Start,
+  ): Promise<Answer> {
+    return this.during(line, async (following) => {
+      const given = {
+        projectId: version.definition.id,
+        entrypointId: entrypoint.id,
+        target: version.target,
+        input,
+        userId,
+        requestId,
+      };
+      const caller: Principal = { ...line.principal, via: 'tool' };
+      const run = await this.world.catalog.invoke<WorkflowRun>('startWorkflowRun', given, caller);
+      const principal = userId ? actingAs(caller, String(userId)) : caller;
+      const details = { ...address, version: run.version, session: line.session && sessionTag(line.session) };
+      const questions = this.questionsFor(line, principal);
+      return this.conclude(line, address, run, principal, questions, async () => {
+        await audit(this.world.database, principal, [{ type: 'mcp.tool.called', runId: run.runId, details }]);
+        return run.endedAt ? ending(run) : following.follow(run, principal, questions);
+      });
+    });
+  }
+
+  /** The next round of a call, with the answer to its question. */
+  async resume(line: Line, address: Address, requestState: string): Promise<Answer> {
+    const { catalog, database } = this.world;
+    const { projectId, runId, userId, taskId, asked, faults } = await this.verified(
+      line,
+      address,
+      requestState,
+    );
+    const principal: Principal = { ...line.principal, userId, via: 'tool' };
+    const run = await catalog.invoke<WorkflowRun>('getWorkflowRun', { projectId, runId }, principal);
+    const questions = this.questionsFor(line, principal, { asked, faults });
+    return this.during(line, (following) =>
+      this.conclude(line, address, run, principal, questions, async () => {
+        const row = await findTaskRow(database, taskId);
+        const response = row && own(line.responses, row.task.activityId);
+        if (row && response !== undefined) await questions.answer(run, row, response);
+        return following.follow(run, principal, questions);
+      }),
+    );
+  }
+
+  /** The result of a call that started no run. */
+  async refuse(
+    line: Line,
+    address: Address,
+    head: Head,
+    code: string,
+    message: string,
+  ): Promise<CallToolResult> {
+    if (code !== 'unavailable')
+      await audit(this.world.database, line.principal, [
+        { type: 'mcp.tool.refused', details: { ...address, code } },
+      ]);
+    return structured(failure(head, { code, message }), true);
+  }
+
+  private async during(line: Line, work: (following: Following) => Promise<Answer>): Promise<Answer> {
+    const following = new Following(this.world, line);
+    this.active.add(following);
+    if (this.isStopping) following.stop('shutdown');
+    try {
+      return await work(following);
+    } finally {
+      this.active.delete(following);
+      following.close();
+    }
+  }
+
+  /** Whatever goes wrong once there is a run, the client is told its `runId`. */
+  private async conclude(
+    line: Line,
+    address: Address,
+    run: WorkflowRun,
+    principal: Principal,
+    { tally }: Questions,
+    work: () => Promise<ToolResult | Round>,
+  ): Promise<Answer> {
+    const log = (err: unknown): void =>
+      this.logger.error({ err, runId: run.runId }, 'a call lost sight of its run');
+    const outcome = await work().catch((thrown: unknown) => {
+      const { code, message } = asSignoffError(thrown, log);
+      const cause = code === 'internal' ? 'The server failed, and has logged why.' : message;
+      return failure(run, {
+        code,
+        message: `${cause} The run has started and goes on, so do not call this tool again.`,
+      });
+    });
+    if ('form' in outcome) {
+      const { projectId, runId } = run;
+      const carried = {
+        ...tally,
+        holder: holderOf(line, address),
+        projectId,
+        runId,
+        userId: principal.userId,
+        taskId: outcome.row.id,
+      };
+      const request = { method: 'elicitation/create', params: { mode: 'form', ...outcome.form } };
+      const inputRequests = JSON.parse(JSON.stringify({ [outcome.row.task.activityId]: request }));
+      return { resultType: 'input_required', inputRequests, requestState: await this.codec.mint(carried) };
+    }
+    const details = { ...address, status: outcome.status, code: outcome.error?.code };
+    await audit(this.world.database, principal, [
+      { type: 'mcp.tool.answered', runId: run.runId, details },
+    ]).catch(log);
+    return structured(outcome, !!outcome.error);
+  }
+
+  private questionsFor(line: Line, principal: Principal, tally?: Tally): Questions {
+    const { catalog, database, settings } = this.world;
+    return new Questions(catalog, database, principal, line.forms, settings.limits.questionsPerCall, tally);
+  }
+
+  private async verified(line: Line, address: Address, requestState: string): Promise<Carried> {
+    const carried = await this.codec.verify(requestState, line.context).catch(() => undefined);
+    if (carried?.holder === holderOf(line, address)) return carried;
+    const message =
+      'requestState has expired, or was not given to this key for this tool. The run, if there is one, still waits.';
+    throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { reason: 'invalid_request_state' });
+  }
+}
+
+function holderOf({ principal }: Line, { projectId, tool }: Address): string {
+  return digest([principal.keyId, principal.userId, projectId, tool]);
+}

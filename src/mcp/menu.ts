@@ -1,0 +1,192 @@
+import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
+import type { Logger } from 'pino';
+import { mayNameUser, type Principal } from '../access/principal.js';
+import { asSignoffError, type SignoffError } from '../base/errors.js';
+import { filterValues, own, type Values } from '../base/values.js';
+import { quote, suggest } from '../base/wording.js';
+import type { Catalog } from '../catalog/catalog.js';
+import { type Described, type PublishedTool, publish } from '../catalog/publish.js';
+import { assertPermitted, type Toolbox, withoutCallId } from '../catalog/toolbox.js';
+import type { Spec } from '../config/spec.js';
+import { type EntrypointTool, isOperationTool, KEPT_ARGUMENTS, type Tool } from '../config/tools.js';
+import type { Sql } from '../db/database.js';
+import { literal } from '../expressions/expression.js';
+import {
+  type Entrypoint,
+  findEntrypoint,
+  findProject,
+  type ProjectVersion,
+  type Versions,
+} from '../projects/projects.js';
+import { closedSchema } from '../schema/fields.js';
+import { fileFields } from '../schema/files.js';
+import type { Address, Answer, Calls, Start } from './calls.js';
+import type { Line } from './line.js';
+import { structured } from './results.js';
+
+const APPROVALS =
+  'Signoff runs approval processes. Look up the policy, start a process, and tell the person who must act next. ' +
+  'Complete a task only with a decision that its holder has given you. An error says what to change.';
+
+const WORKFLOWS =
+  'Each call of a workflow starts a run that outlives it. If a result has a runId, do not call again to finish ' +
+  'that run: tell the person what it waits for.';
+
+/** The tools of one endpoint. */
+export interface Menu {
+  /** Set on a project's endpoint, whose tools never change under a session. */
+  projectId?: string;
+  instructions: string;
+  list(principal: Principal): Promise<PublishedTool[]>;
+  call(name: string, args: Values, line: Line): Promise<Answer>;
+}
+
+export interface Backend {
+  database: Sql;
+  spec: Spec;
+  catalog: Catalog;
+  toolbox: Toolbox;
+  runTools: Tool[];
+  versions: Versions;
+  calls: Calls;
+  logger: Logger;
+}
+
+/** `/mcp`: the tools of the config folder. A bad argument is a result here, so that the model reads it. */
+export function generalMenu(backend: Backend): Menu {
+  const { database, catalog, toolbox, versions } = backend;
+  const resolve = async ({ entrypoint }: EntrypointTool): Promise<Pick<Start, 'version' | 'entrypoint'>> => {
+    const version = await versions.resolve(
+      database,
+      await findProject(database, entrypoint.project),
+      entrypoint.target,
+    );
+    return { version, entrypoint: findEntrypoint(version, entrypoint.id) };
+  };
+  const keptBy = ({ parameters }: Entrypoint): string[] =>
+    KEPT_ARGUMENTS.filter((name) => !own(parameters, name));
+
+  const describe = async (tool: Tool | EntrypointTool): Promise<Described | undefined> => {
+    if (isOperationTool(tool)) return tool;
+    const found = await resolve(tool).catch((error: unknown) =>
+      Object(error).code === 'not_found' ? undefined : Promise.reject(error),
+    );
+    if (!found) return undefined;
+    const { input, ...described } = describeEntrypoint(backend, found.entrypoint);
+    const kept = filterValues(catalog.find('startWorkflowRun').input.properties, (_, name) =>
+      keptBy(found.entrypoint).includes(name),
+    );
+    return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...kept } } };
+  };
+
+  return {
+    instructions: APPROVALS,
+    async list(principal) {
+      const described = await Promise.all(toolbox.list(principal).map(describe));
+      return described.flatMap((tool) => (tool ? publish(tool, mayNameUser(principal)) : []));
+    },
+    async call(name, args, line) {
+      const tool = toolbox.find(name);
+      if (!tool) throw unknownTool(name, toolbox.list(line.principal));
+      if (isOperationTool(tool)) return callOperation(backend, tool, args, line);
+      assertPermitted(tool, line.principal);
+      const found = await resolve(tool);
+      const isKept = (key: string): boolean => keptBy(found.entrypoint).includes(key);
+      const [kept, input] = [
+        filterValues(args, (_, key) => isKept(key)),
+        filterValues(args, (_, key) => !isKept(key)),
+      ];
+      return callEntrypoint(backend, { tool: name }, { ...kept, ...found, input }, line);
+    },
+  };
+}
+
+/** A project's own endpoint, at one version. */
+export function projectMenu(backend: Backend, version: ProjectVersion): Menu {
+  const { id: projectId, name: projectName, description, entrypoints, runTools } = version.definition;
+  const tools = (runTools ? backend.runTools : []).map((tool) => ({
+    ...tool,
+    with: { projectId: literal(projectId) },
+  }));
+  const described = (): Described[] => [
+    ...entrypoints.map((entrypoint) => describeEntrypoint(backend, entrypoint)),
+    ...tools,
+  ];
+  return {
+    projectId,
+    instructions: [`${projectName}.`, description, WORKFLOWS].filter(Boolean).join(' '),
+    list: async () => described().map((tool) => publish(tool, false)),
+    async call(name, input, line) {
+      const entrypoint = entrypoints.find(({ id }) => id === name);
+      if (entrypoint)
+        return callEntrypoint(backend, { tool: name, projectId }, { version, entrypoint, input }, line);
+      const tool = tools.find((other) => other.name === name);
+      if (!tool) throw unknownTool(name, described());
+      return callOperation(backend, tool, input, line).catch((error: unknown) => {
+        throw Object(error).code === 'invalid_arguments'
+          ? invalidParams(asSignoffError(error, () => {}))
+          : error;
+      });
+    },
+  };
+}
+
+function describeEntrypoint(
+  { spec }: Backend,
+  { id, title, description, parameters }: Entrypoint,
+): Described {
+  const input = closedSchema(parameters);
+  return {
+    name: id,
+    title,
+    description,
+    input,
+    output: spec.toolResult,
+    readOnly: false,
+    destructive: false,
+    files: fileFields(parameters),
+  };
+}
+
+async function callOperation({ toolbox }: Backend, tool: Tool, args: Values, line: Line): Promise<Answer> {
+  return structured(await toolbox.call(tool, args, line.principal));
+}
+
+async function callEntrypoint(
+  { calls, logger }: Backend,
+  address: Address,
+  start: Start,
+  line: Line,
+): Promise<Answer> {
+  const { id: entrypointId, title: entrypointTitle, parameters } = start.entrypoint;
+  try {
+    return await calls.start(line, address, {
+      ...start,
+      input: withoutCallId(closedSchema(parameters), start.input),
+    });
+  } catch (thrown) {
+    const error = asSignoffError(thrown, (err) => logger.error({ err, tool: address.tool }, 'a tool failed'));
+    const result = await calls.refuse(
+      line,
+      address,
+      { entrypointId, entrypointTitle },
+      error.code,
+      error.message,
+    );
+    if (address.projectId && ['invalid_arguments', 'limit_exceeded'].includes(error.code))
+      throw invalidParams(error);
+    return result;
+  }
+}
+
+function invalidParams({ code, message, details }: SignoffError): ProtocolError {
+  return new ProtocolError(ProtocolErrorCode.InvalidParams, message, { code, ...details });
+}
+
+function unknownTool(name: string, tools: { name: string }[]): ProtocolError {
+  const hint = suggest(
+    name,
+    tools.map((tool) => tool.name),
+  );
+  return new ProtocolError(ProtocolErrorCode.InvalidParams, `There is no tool ${quote(name)}.${hint}`);
+}

@@ -1,0 +1,26 @@
+import type { Logger } from 'pino';
+import type { Settings } from '../config/settings.js';
+import { Bell } from '../db/bell.js';
+import type { Database } from '../db/database.js';
+import { Calls } from './calls.js';
+import { McpEndpoint } from './endpoint.js';
+import type { Surroundings } from './following.js';
+import type { Backend } from './menu.js';
+import { Sessions } from './sessions.js';
+import { Streams } from './streams.js';
+
+interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'runs' | 'workflows'> {
+  database: Database;
+  settings: Settings;
+  logger: Logger;
+}
+
+/** Puts the parts of the MCP endpoint together. */
+export async function openMcp(needs: Needs): Promise<McpEndpoint> {
+  const { database, settings, logger } = needs;
+  const bell = await Bell.open(database);
+  const sessions = new Sessions(database, settings.mcp.sessionIdleSeconds, settings.limits.sessionsPerKey);
+  const calls = await Calls.open({ ...needs, bell, sessions }, logger);
+  const streams = new Streams(database, bell, sessions, settings.mcp.keepAliveSeconds, logger);
+  return new McpEndpoint({ ...needs, calls }, sessions, streams, settings);
+}

@@ -1,0 +1,59 @@
+import type { CallToolResult } from '@modelcontextprotocol/server';
+import type { components } from '../../generated/api.js';
+import type { SignoffError } from '../base/errors.js';
+import { cut, quote, quoteAll } from '../base/wording.js';
+import type { TaskRow } from '../runs/task-rows.js';
+import { LONGEST_MESSAGE, pendingInputOf, type WorkflowRun } from '../runs/workflow-views.js';
+
+export type ToolResult = components['schemas']['ToolResult'];
+/** What every result of one call begins with. */
+export type Head = Pick<ToolResult, 'runId' | 'status' | 'entrypointId' | 'entrypointTitle'>;
+
+/** The same JSON as text and as structure. */
+export function structured(value: object, isError = false): CallToolResult {
+  const text = JSON.stringify(value);
+  return {
+    content: [{ type: 'text', text }],
+    structuredContent: JSON.parse(text),
+    ...(isError && { isError }),
+  };
+}
+
+/** No structuredContent: clients of the 1.x SDK would hold it against the tool's outputSchema. */
+export function toolError({ code, message, details }: SignoffError): CallToolResult {
+  return {
+    isError: true,
+    content: [{ type: 'text', text: JSON.stringify({ error: { code, message, ...details } }) }],
+  };
+}
+
+export function headOf({ runId, status, entrypointId, entrypointTitle }: Head): Head {
+  return { runId, status, entrypointId, entrypointTitle };
+}
+
+export function failure(head: Head, error: NonNullable<ToolResult['error']>): ToolResult {
+  const { code, message, errCode, pendingInput } = error;
+  return { ...headOf(head), error: { code, message: cut(message, LONGEST_MESSAGE), errCode, pendingInput } };
+}
+
+export function ending(run: WorkflowRun): ToolResult {
+  return run.error ? failure(run, run.error) : { ...headOf(run), output: run.output };
+}
+
+export function waitingForCaller(head: Head, row: TaskRow): ToolResult {
+  const message =
+    `The run waits for the person to answer ${quote(row.task.title)}, and that was not done in a form here. ` +
+    'Tell them, and do not call this tool again: the run goes on once the task in pendingInput is answered.';
+  return failure(head, { code: 'interaction_required', message, pendingInput: pendingInputOf(row) });
+}
+
+export function waitingForOthers(head: Head, row: TaskRow, isAsync: boolean): ToolResult {
+  const pendingInput = pendingInputOf(row);
+  if (isAsync) return { ...headOf(head), status: 'waiting_for_input', pendingInput };
+  const { users, roles, title } = row.task;
+  const holders = [users.length > 0 && quoteAll(users), roles.length > 0 && `the role ${quoteAll(roles)}`];
+  const message =
+    'The run has started and waits for someone else, so do not call this tool again. ' +
+    `Tell the person that ${quote(title)} is with ${holders.filter(Boolean).join(' or ') || 'an administrator'}.`;
+  return failure(head, { code: 'interaction_required', message, pendingInput });
+}

@@ -1,0 +1,99 @@
+import type { components } from '../../generated/api.js';
+import { projectsOf } from '../access/principal.js';
+import type { Sql } from '../db/database.js';
+import { pageOf } from '../db/page.js';
+import { gatesOf, loadOf, setGates } from '../projects/gates.js';
+import { findProject, type ProjectRow, projectRows, releasesOf } from '../projects/projects.js';
+import { saveDraft, setOnline } from '../projects/publishing.js';
+import { admitJob } from '../runs/jobs.js';
+import type { Area, Services } from './services.js';
+
+type Names =
+  'listProjects' | 'getProject' | 'saveDraft' | 'releaseProject' | 'setOnlineVersion' | 'setQueueGates';
+type ProjectView = components['schemas']['Project'];
+
+export function projectHandlers({
+  database,
+  directory,
+  queue,
+  versions,
+  drafts,
+  publisher,
+}: Services): Area<Names> {
+  async function viewOf(sql: Sql, { id, owner, draftId, onlineId }: ProjectRow): Promise<ProjectView> {
+    const { name, description, projectType } = (await versions.of(sql, draftId)).definition;
+    const online = onlineId ? (await versions.of(sql, onlineId)).target : undefined;
+    return { projectId: id, name, description, projectType, owner, online };
+  }
+
+  return {
+    async listProjects(input, { principal }) {
+      const rows = await projectRows(database, projectsOf(principal), input);
+      const views = await Promise.all(rows.map((row) => viewOf(database, row)));
+      return pageOf(
+        views,
+        input,
+        (view) => view.projectId,
+        (view) => view,
+      );
+    },
+
+    async getProject({ projectId, target }) {
+      const project = await findProject(database, projectId);
+      const version = await versions.resolve(
+        database,
+        project,
+        target ?? (project.onlineId ? 'latest' : 'draft'),
+      );
+      const releases = await releasesOf(database, projectId);
+      return {
+        ...(await viewOf(database, project)),
+        releases: releases.map(({ version, releasedAt }) => ({
+          version,
+          releasedAt: releasedAt.toISOString(),
+        })),
+        queue: { ...(await gatesOf(database, projectId)), ...(await loadOf(database, projectId)) },
+        target: version.target,
+        entrypoints: version.definition.entrypoints.map(({ id, title, description, parameters }) => ({
+          id,
+          title,
+          description,
+          parameters,
+        })),
+      };
+    },
+
+    async saveDraft({ projectId, body }, { principal, write }) {
+      const { definition, warnings } = await drafts.compile(
+        database,
+        projectId,
+        body,
+        await directory.people(),
+      );
+      return write(async (tx) => {
+        await saveDraft(tx, definition, 'api', principal);
+        return { projectId, warnings };
+      });
+    },
+
+    releaseProject: ({ projectId, version, force = false }, { principal, write }) =>
+      write(async (tx) => {
+        await publisher.release(tx, projectId, version, force, principal);
+        return { projectId, version };
+      }),
+
+    setOnlineVersion: ({ projectId, version }, { principal, write }) =>
+      write(async (tx) => {
+        await setOnline(tx, projectId, version, principal);
+        return { projectId, version };
+      }),
+
+    setQueueGates: ({ projectId, paused, maxRunning, maxQueued }, { principal, write }) =>
+      write(async (tx) => {
+        await findProject(tx, projectId);
+        const gates = await setGates(tx, projectId, { paused, maxRunning, maxQueued }, principal);
+        await queue.send(tx, 'signals', [admitJob(projectId)]);
+        return { ...gates, ...(await loadOf(tx, projectId)) };
+      }),
+  };
+}

@@ -1,0 +1,162 @@
+import { can } from '../access/principal.js';
+import { SignoffError } from '../base/errors.js';
+import type { Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import { type Call, readInput } from '../catalog/catalog.js';
+import type { Sql } from '../db/database.js';
+import { pageOf } from '../db/page.js';
+import type { Command } from '../engine/command.js';
+import { APPROVAL_FORM } from '../engine/graph.js';
+import { findEntrypoint, findProject } from '../projects/projects.js';
+import { keyOf, runnableOf } from '../runs/entrypoints.js';
+import { findRun, isWithin, listRunRows, type StoredRun } from '../runs/run-rows.js';
+import type { TaskRow } from '../runs/task-rows.js';
+import { type Access, asReader } from '../runs/viewer.js';
+import type { WorkflowRun } from '../runs/workflow-views.js';
+import { closedSchema } from '../schema/fields.js';
+import { assertMaySteer, originOf } from './runs.js';
+import type { Area, Services } from './services.js';
+import { actorOf } from './tasks.js';
+
+type Names =
+  | 'preflightWorkflowRun'
+  | 'startWorkflowRun'
+  | 'listWorkflowRuns'
+  | 'getWorkflowRun'
+  | 'answerWorkflowRun'
+  | 'cancelWorkflowRun';
+
+interface Start {
+  projectId: string;
+  entrypointId: string;
+  target: string;
+  input?: Values;
+}
+
+export function workflowRunHandlers({ database, runs, versions, workflows, limits }: Services): Area<Names> {
+  const viewOf = async (access: Access, run: StoredRun): Promise<WorkflowRun> =>
+    (await workflows.standing(access, run)).view;
+
+  async function start(
+    tx: Sql,
+    { projectId, entrypointId, target, input = {} }: Start,
+    { principal }: Call,
+  ): Promise<WorkflowRun> {
+    const access = await runs.access(tx, principal);
+    const version = await versions.resolve(tx, await findProject(tx, projectId), target);
+    const entrypoint = findEntrypoint(version, entrypointId);
+    const variables = readInput(closedSchema(entrypoint.parameters), input, limits.nesting);
+    const appInstanceId = keyOf(entrypoint, variables, access.people.get(principal.userId));
+    try {
+      const origin = { ...originOf(access), appInstanceId };
+      const { run } = await runs.start(access, runnableOf(version, entrypoint), origin, { variables });
+      return await viewOf(access, run);
+    } catch (error) {
+      if (!(error instanceof SignoffError && error.code === 'already_running')) throw error;
+      const first = await findRun(
+        tx,
+        asReader(principal, access.people),
+        Number(error.details.processInstanceId),
+      );
+      if (first) return { ...(await viewOf(access, first)), alreadyRunning: true };
+      const message = `Someone else has an unfinished run of ${quote(entrypointId)} for ${quote(appInstanceId)}. Try again when it has ended.`;
+      throw new SignoffError('already_running', message);
+    }
+  }
+
+  /** A task of the run, or of one that it called. */
+  async function taskWithin(
+    access: Access,
+    run: StoredRun,
+    taskId: number,
+    lock = false,
+  ): Promise<{ row: TaskRow; run: StoredRun }> {
+    const found = await runs.task(access, taskId, lock ? 'for update of r' : '');
+    if (await isWithin(access.sql, found.run, run.id)) return found;
+    throw new SignoffError(
+      'not_found',
+      `The run has no task with taskId ${taskId}. Take it from pendingInput.`,
+    );
+  }
+
+  return {
+    startWorkflowRun: (input, call) => call.write((tx) => start(tx, input, call)),
+
+    // The start itself, rolled back, so that the two cannot disagree.
+    preflightWorkflowRun: (input, call) =>
+      call.write(async (tx) => {
+        await tx.query('savepoint preflight');
+        const { version, status } = await start(tx, input, call);
+        await tx.query('rollback to savepoint preflight');
+        return { ok: true, version, queued: status === 'queued' };
+      }),
+
+    async listWorkflowRuns(input, { principal }) {
+      const { people } = await runs.access(database, principal);
+      const rows = await listRunRows(database, asReader(principal, people), input);
+      if (rows.length === 0) await findProject(database, input.projectId);
+      const views = await Promise.all(rows.map((row) => workflows.summary(database, row)));
+      return pageOf(
+        views,
+        input,
+        (view) => view.processInstanceId,
+        (view) => view,
+      );
+    },
+
+    async getWorkflowRun({ projectId, runId }, { principal }) {
+      const access = await runs.access(database, principal);
+      return viewOf(access, await runs.ofProject(access, projectId, runId));
+    },
+
+    answerWorkflowRun: ({ projectId, runId, taskId, values }, { principal, write }) =>
+      write(async (tx) => {
+        const access = await runs.access(tx, principal);
+        const top = await runs.ofProject(access, projectId, runId);
+        const { row, run } = await taskWithin(access, top, taskId, true);
+        if (run.startedBy !== principal.userId && !can(principal, 'tasks.act'))
+          throw new SignoffError(
+            'forbidden',
+            'To answer in someone else\'s run, this key needs the permission "tasks.act".',
+          );
+        if (principal.via === 'tool' && row.task.kind !== 'ask') {
+          const message = `This task is a decision, which no model may make. The person decides it at ${runs.views.task(row).url}.`;
+          throw new SignoffError('forbidden', message);
+        }
+        const command: Command = {
+          type: 'complete',
+          task: row.task.number,
+          actor: actorOf(principal, run),
+          ...answerOf(row, values, limits.nesting),
+        };
+        const applied = await runs.apply(access, run, command);
+        return viewOf(access, run.id === top.id ? applied.run : top);
+      }),
+
+    cancelWorkflowRun: ({ projectId, runId, taskId, comment }, { principal, write }) =>
+      write(async (tx) => {
+        const access = await runs.access(tx, principal);
+        const run = await runs.ofProject(access, projectId, runId, 'for update of r');
+        assertMaySteer(run, principal);
+        if (taskId && (await taskWithin(access, run, taskId)).row.state !== 'open')
+          throw new SignoffError('task_closed', 'The task is closed, so the run was not cancelled.');
+        const applied = await runs.apply(access, run, { type: 'cancel', userId: principal.userId, comment });
+        return viewOf(access, applied.run);
+      }),
+  };
+}
+
+type Answer = Pick<Extract<Command, { type: 'complete' }>, 'decision' | 'comment' | 'variables'>;
+
+/** A BPMN task in a called process takes its own fields beside those of an approval. */
+function answerOf({ task }: TaskRow, values: Values, nesting: number): Answer {
+  const { approved, comment, ...variables } = values;
+  if (task.kind === 'ask' || (task.kind !== 'approve' && approved === undefined))
+    return { variables: values };
+  const read = readInput(closedSchema(APPROVAL_FORM), { approved, comment }, nesting);
+  return {
+    decision: read.approved ? 'agreed' : 'refused',
+    comment: read.comment?.toString() || undefined,
+    variables,
+  };
+}

@@ -1,0 +1,123 @@
+import { LRUCache } from 'lru-cache';
+import { SignoffError } from '../base/errors.js';
+import { quote, suggest } from '../base/wording.js';
+import type { EntrypointDefinition, ProjectDefinition } from '../config/projects.js';
+import { noEntrypoint } from '../config/reach.js';
+import { onlyRow, type Sql } from '../db/database.js';
+import { cursorKey, type Paging } from '../db/page.js';
+
+/** Stored with every definition. Raise it, and migrate on load, when the meaning of stored data changes. */
+export const PROJECT_FORMAT = 1;
+
+export interface ProjectRow {
+  id: string;
+  owner: 'folder' | 'api';
+  draftId: number;
+  onlineId: number | null;
+}
+
+export interface Entrypoint extends Omit<EntrypointDefinition, 'graph'> {
+  graphId: number;
+}
+
+export interface Definition extends Omit<ProjectDefinition, 'entrypoints' | 'source' | 'version'> {
+  format: number;
+  entrypoints: Entrypoint[];
+}
+
+/** A release, or one state of the draft. Neither ever changes. */
+export interface ProjectVersion {
+  id: number;
+  /** Counts the project's drafts and releases together. It is the `version` of a run. */
+  number: number;
+  /** The target that stands for it: its version, or `draft`. */
+  target: string;
+  hash: string;
+  definition: Definition;
+  /** The version of each process that a release calls, at any depth. */
+  pins: Record<string, number>;
+}
+
+const PROJECTS = `select id, owner, draft_id as "draftId", online_id as "onlineId" from signoff.projects where published`;
+
+export async function projectRow(sql: Sql, id: string): Promise<ProjectRow | undefined> {
+  return (await sql.query<ProjectRow>(`${PROJECTS} and id = $1`, [id]))[0];
+}
+
+export async function findProject(sql: Sql, id: string): Promise<ProjectRow> {
+  const project = await projectRow(sql, id);
+  if (project) return project;
+  throw new SignoffError('not_found', `There is no project ${quote(id)}. GET /api/workflows lists them.`);
+}
+
+/** `ids` null means all. */
+export function projectRows(sql: Sql, ids: readonly string[] | null, paging: Paging): Promise<ProjectRow[]> {
+  return sql.query(
+    `${PROJECTS} and ($1::text[] is null or id = any($1)) and ($2::text is null or id > $2) order by id limit $3`,
+    [ids, cursorKey(paging, 'text'), paging.limit + 1],
+  );
+}
+
+export interface Release {
+  id: number;
+  version: string;
+  releasedAt: Date;
+}
+
+/** Newest first. */
+export function releasesOf(sql: Sql, projectId: string): Promise<Release[]> {
+  return sql.query(
+    `select id, version, created_at as "releasedAt" from signoff.project_versions
+     where project_id = $1 and version is not null order by number desc`,
+    [projectId],
+  );
+}
+
+export async function findRelease(sql: Sql, projectId: string, version: string): Promise<number> {
+  const text = 'select id from signoff.project_versions where project_id = $1 and version = $2';
+  const [found] = await sql.query<{ id: number }>(text, [projectId, version]);
+  if (found) return found.id;
+  const known = (await releasesOf(sql, projectId)).map((release) => release.version);
+  throw new SignoffError(
+    'not_found',
+    `The project has no version ${quote(version)}.${suggest(version, known)}`,
+  );
+}
+
+export function findEntrypoint({ definition }: ProjectVersion, id: string): Entrypoint {
+  const entrypoint = definition.entrypoints.find((other) => other.id === id);
+  if (entrypoint) return entrypoint;
+  throw new SignoffError('not_found', noEntrypoint(definition, id));
+}
+
+/** The versions of projects, of which a replica reads each once. */
+export class Versions {
+  private readonly cache = new LRUCache<number, ProjectVersion>({ max: 500 });
+
+  async of(sql: Sql, id: number): Promise<ProjectVersion> {
+    const cached = this.cache.get(id);
+    if (cached) return cached;
+    const version = onlyRow(
+      await sql.query<ProjectVersion>(
+        `select id, number, coalesce(version, 'draft') as target, hash, definition, pins
+         from signoff.project_versions where id = $1`,
+        [id],
+      ),
+    );
+    const { format } = version.definition;
+    if (format !== PROJECT_FORMAT) throw new Error(`Project version ${id} is of format ${format}.`);
+    this.cache.set(id, version);
+    return version;
+  }
+
+  /** What `latest`, `draft` or a version stands for now. */
+  async resolve(sql: Sql, project: ProjectRow, target: string): Promise<ProjectVersion> {
+    if (target === 'draft') return this.of(sql, project.draftId);
+    if (target !== 'latest') return this.of(sql, await findRelease(sql, project.id, target));
+    if (project.onlineId) return this.of(sql, project.onlineId);
+    throw new SignoffError(
+      'not_found',
+      'The project has no release yet. Release it, or use the target draft.',
+    );
+  }
+}

@@ -1,0 +1,63 @@
+import { digest } from '../base/digest.js';
+import { SignoffError } from '../base/errors.js';
+import { LONGEST_ID } from '../base/limits.js';
+import type { Person } from '../base/people.js';
+import type { Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { Sql } from '../db/database.js';
+import { inputOf } from '../engine/state.js';
+import { asText, evaluateLeniently } from '../expressions/expression.js';
+import {
+  type Entrypoint,
+  findEntrypoint,
+  findProject,
+  type ProjectVersion,
+  type Versions,
+} from '../projects/projects.js';
+import type { Runnable } from './run-rows.js';
+
+/** An entrypoint is a process whose code is its project's id and its own. */
+export function runnableOf(version: ProjectVersion, entrypoint: Entrypoint): Runnable {
+  const projectId = version.definition.id;
+  return {
+    graphId: entrypoint.graphId,
+    processCode: `${projectId}/${entrypoint.id}`,
+    version: version.number,
+    projectId,
+    projectVersionId: version.id,
+    entrypointId: entrypoint.id,
+  };
+}
+
+/** The `appInstanceId` of a call, of which only one run is unfinished at a time. A call with no key has none. */
+export function keyOf({ key, parameters }: Entrypoint, input: Values, starter: Person): string | undefined {
+  const names = { input: inputOf(parameters, input), starter };
+  const fields = { input: { type: 'object' as const, fields: parameters } };
+  const value = key && evaluateLeniently(key, { names, fields, now: Date.now() });
+  const text = value === undefined || value === null ? '' : asText(value);
+  return text.length > LONGEST_ID ? digest(text) : text || undefined;
+}
+
+/** The entrypoint that a step of one project calls in another, if both drafts still list each other. */
+export async function relatedEntrypoint(
+  sql: Sql,
+  versions: Versions,
+  callerId: string,
+  calleeId: string,
+  entrypointId: string,
+): Promise<Runnable> {
+  const [caller, callee] = [await findProject(sql, callerId), await findProject(sql, calleeId)];
+  for (const [one, other] of [
+    [caller, callee],
+    [callee, caller],
+  ] as const) {
+    const { related } = (await versions.of(sql, one.draftId)).definition;
+    if (!Object.values(related).includes(other.id))
+      throw new SignoffError(
+        'forbidden',
+        `The project ${quote(one.id)} does not list ${quote(other.id)} as related.`,
+      );
+  }
+  const version = await versions.resolve(sql, callee, 'latest');
+  return runnableOf(version, findEntrypoint(version, entrypointId));
+}

@@ -1,0 +1,132 @@
+import type { components } from '../../generated/api.js';
+import { can } from '../access/principal.js';
+import { cut } from '../base/wording.js';
+import type { Sql } from '../db/database.js';
+import { APPROVAL_FORM } from '../engine/graph.js';
+import { inputOf, type Outcome, variablesOf } from '../engine/state.js';
+import { type Entrypoint, findEntrypoint, type Versions } from '../projects/projects.js';
+import type { Fields } from '../schema/fields.js';
+import { type RunRow, type StoredRun, unfinishedBelow } from './run-rows.js';
+import { openTaskRows, type TaskRow } from './task-rows.js';
+import { type Access, asReader } from './viewer.js';
+import type { Views } from './views.js';
+
+export type WorkflowRun = components['schemas']['WorkflowRun'];
+export type PendingInput = NonNullable<WorkflowRun['pendingInput']>;
+
+export const LONGEST_MESSAGE = 500;
+/** The `errCode` of a failure for which the author gave none. */
+export const STEP_FAILED = 500;
+
+/** Where an entrypoint's run stands, with the runs that it has called. */
+export interface Standing {
+  view: WorkflowRun;
+  entrypoint: Entrypoint;
+  /** The open tasks that the caller holds, and then the others. */
+  own: TaskRow[];
+  others: TaskRow[];
+  /** The server has something to do for it, so it is about to change. */
+  isBusy: boolean;
+  hasIncident: boolean;
+}
+
+/** What an answer to a task holds. */
+export function fieldsOf({ task }: TaskRow): Fields {
+  return task.kind === 'approve' ? APPROVAL_FORM : task.fields;
+}
+
+export function pendingInputOf(row: TaskRow): PendingInput {
+  return { taskId: row.id, title: row.task.title, fields: fieldsOf(row) };
+}
+
+/** The runs of entrypoints as their callers see them: input and output, and none of the steps between. */
+export class WorkflowViews {
+  constructor(
+    private readonly versions: Versions,
+    private readonly views: Views,
+  ) {}
+
+  async summary(sql: Sql, run: RunRow): Promise<WorkflowRun> {
+    return (await this.head(sql, run)).view;
+  }
+
+  async standing(access: Access, run: StoredRun): Promise<Standing> {
+    const { sql, principal, people } = access;
+    const { view, entrypoint } = await this.head(sql, run);
+    const hasChildren = run.summary.waitingFor?.some(({ type }) => type === 'child');
+    const tree = [
+      run,
+      ...(hasChildren ? await unfinishedBelow(sql, asReader(principal, people), run.id) : []),
+    ];
+    const tasks = run.endedAt
+      ? []
+      : await openTaskRows(
+          sql,
+          tree.map(({ id }) => id),
+        );
+    const { id: userId, roles } = people.get(principal.userId);
+    const holds = ({ task }: TaskRow): boolean =>
+      !task.barred.includes(userId) &&
+      (task.users.includes(userId) || task.roles.some((role) => roles.includes(role)));
+    const [own, others] = [tasks.filter(holds), tasks.filter((task) => !holds(task))];
+    const [first] = [...own, ...others];
+    const { outcome } = run.state;
+    const isAuthor = can(principal, 'definitions.write') && !principal.via;
+    const waits = tree.flatMap(({ summary }) => summary.waitingFor ?? []).map(({ type }) => type);
+    return {
+      view: {
+        ...view,
+        input: inputOf(entrypoint.parameters, variablesOf(run.state)),
+        output: outcome?.status === 'success' ? (outcome.output ?? {}) : undefined,
+        error: outcome && errorOf(outcome, isAuthor),
+        pendingInput: first && pendingInputOf(first),
+        openTasks: tasks.map((row) => this.views.task(row)),
+      },
+      entrypoint,
+      own,
+      others,
+      // A child that is awaited and is not among the unfinished has yet to start, or to report its end.
+      isBusy: waits.includes('call') || waits.filter((type) => type === 'child').length >= tree.length,
+      hasIncident: tree.some(({ status }) => status === 'incident'),
+    };
+  }
+
+  private async head(sql: Sql, run: RunRow): Promise<Pick<Standing, 'view' | 'entrypoint'>> {
+    if (!run.projectVersionId || !run.entrypointId)
+      throw new Error(`Run ${run.id} is not that of an entrypoint.`);
+    const version = await this.versions.of(sql, run.projectVersionId);
+    const entrypoint = findEntrypoint(version, run.entrypointId);
+    const view = {
+      runId: run.runId,
+      processInstanceId: run.id,
+      projectId: version.definition.id,
+      entrypointId: entrypoint.id,
+      entrypointTitle: entrypoint.title,
+      version: version.target,
+      status: run.status,
+      source: run.source,
+      startedBy: run.startedBy,
+      startedAt: run.startedAt.toISOString(),
+      endedAt: run.endedAt?.toISOString(),
+    };
+    return { view, entrypoint };
+  }
+}
+
+const ENDINGS = {
+  refused: 'The request was refused. Tell the person, and do not send it again unless they ask.',
+  cancelled: 'The run was cancelled.',
+  timed_out:
+    "The run worked for longer than the entrypoint's timeout, and was stopped. Steps that it had done stand.",
+};
+
+/** Only a message that the author wrote reaches the caller. Any other may hold what a step read. */
+function errorOf({ status, failure }: Outcome, isAuthor: boolean): WorkflowRun['error'] {
+  if (status === 'success') return undefined;
+  if (status !== 'failed') return { code: status, message: ENDINGS[status] };
+  const code = 'workflow_failed';
+  if (failure?.errCode !== undefined)
+    return { code, message: cut(failure.message, LONGEST_MESSAGE), errCode: failure.errCode };
+  const message = "A step of the workflow failed. Give the runId to the project's author, who can see why.";
+  return { code, message, errCode: STEP_FAILED, cause: isAuthor ? failure?.message : undefined };
+}
