@@ -26,6 +26,10 @@ export class People {
     return this.byId.get(id) ?? { id, roles: [], active: true, attributes: {} };
   }
 
+  ids(): string[] {
+    return [...this.byId.keys()];
+  }
+
   roles(): string[] {
     return [...this.byRole.keys()];
   }

@@ -13,15 +13,18 @@ export function quoteAll(values: readonly unknown[]): string {
   return values.length > LONGEST_LIST ? `${shown} and ${values.length - LONGEST_LIST} more` : shown;
 }
 
-/** A sentence to append to a message about an unknown name: the nearest valid one, or else all of them. */
-export function suggest(name: string, valid: readonly string[]): string {
+/** A sentence to append to a message about an unknown name, if a valid one is near it. */
+export function nearest(name: string, valid: readonly string[]): string {
   const typed = name.slice(0, LONGEST_QUOTE).toLowerCase();
-  const [nearest] = valid
+  const [best] = valid
     .map((candidate) => ({ candidate, edits: distance(typed, candidate.toLowerCase()) }))
     .sort((a, b) => a.edits - b.edits);
-  if (!nearest) return '';
-  if (nearest.edits <= Math.max(2, typed.length / 3)) return ` Did you mean ${quote(nearest.candidate)}?`;
-  return ` Known: ${quoteAll(valid)}.`;
+  return best && best.edits <= Math.max(2, typed.length / 3) ? ` Did you mean ${quote(best.candidate)}?` : '';
+}
+
+/** The nearest valid name, or else all of them. */
+export function suggest(name: string, valid: readonly string[]): string {
+  return nearest(name, valid) || (valid.length > 0 ? ` Known: ${quoteAll(valid)}.` : '');
 }
 
 /** At most `length` characters, ending in an ellipsis if there were more. */

@@ -1,7 +1,8 @@
 import { groupBy, own } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Decision, Flow, Node } from '../engine/graph.js';
-import type { Source } from '../expressions/expression.js';
+import { DECISION_NAMES } from '../engine/refusal.js';
+import { readsOf, type Source } from '../expressions/expression.js';
 import { conditionAt } from '../steps/values.js';
 import type { Element } from './element.js';
 import { definitionsOf, eventTypeOf } from './events.js';
@@ -24,7 +25,13 @@ export function flowsOf(elements: Element[], nodes: Map<string, Node>, reading: 
     .filter((element) => element.kind === 'sequenceFlow')
     .sort((a, b) => priority(a) - priority(b));
   const flows = drawn.flatMap((element) => sequenceFlow(element, ids, nodes, reading) ?? []);
-  for (const siblings of groupBy(flows, (flow) => flow.from).values()) forgetPlaceholders(siblings);
+  for (const siblings of groupBy(flows, (flow) => flow.from).values()) {
+    forgetPlaceholders(siblings);
+    const shared = drawn.find(({ id }) => id === defaultOfBothDecisions(siblings)?.id);
+    const cause =
+      'is a default flow that both agreements and refusals can take. Give refusals a flow of their own.';
+    if (shared) reading.diagram.warn(shared, cause);
+  }
   return [...flows, ...linkFlows(elements, reading)];
 }
 
@@ -77,6 +84,16 @@ function forgetPlaceholders(siblings: Flow[]): void {
   const constant = siblings.filter((flow) => flow.condition?.source === 'true');
   if (constant.length < 2) return;
   for (const flow of constant) delete flow.condition;
+}
+
+/** Beside `approved && amount > 1000` alone, the default takes a small agreement and a large refusal. */
+function defaultOfBothDecisions(siblings: Flow[]): Flow | undefined {
+  const reads = siblings.map(({ condition }) => (condition ? readsOf(condition).names : []));
+  const [only, second] = reads.filter((names) => names.some((name) => DECISION_NAMES.includes(name)));
+  const isMixed = !second && only?.some((name) => !DECISION_NAMES.includes(name));
+  return isMixed && !siblings.some(({ decision }) => decision)
+    ? siblings.find(({ isDefault }) => isDefault)
+    : undefined;
 }
 
 function linkFlows(elements: Element[], { diagram }: Reading): Flow[] {

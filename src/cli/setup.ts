@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from 'node:fs';
-import { parseEnv } from 'node:util';
+import { parse } from 'dotenv';
 import { type Logger, pino } from 'pino';
+import { StartError } from '../base/errors.js';
 import { formatProblem } from '../base/problems.js';
+import { utf8Text } from '../base/text.js';
 import { type Config, loadConfig, PACKAGED_CONFIG } from '../config/load.js';
 import type { Environment, Sources } from '../config/settings.js';
 import type { Spec } from '../config/spec.js';
@@ -14,8 +16,9 @@ export interface ConfigOptions {
 
 /** The process's own environment beats `.env`. */
 export function environment(): Environment {
-  const file = existsSync('.env') ? parseEnv(new TextDecoder().decode(readFileSync('.env'))) : {};
-  return { ...file, ...process.env };
+  const text = existsSync('.env') ? utf8Text(readFileSync('.env')) : '';
+  if (text === undefined) throw new StartError('.env is not UTF-8 text. Save it as UTF-8.');
+  return { ...parse(text), ...process.env };
 }
 
 export async function readConfig(

@@ -26,6 +26,10 @@ export function compileHooks(on: Settings['on'], { operations }: Spec, place: Pl
     const condition = entry.if === undefined ? undefined : conditionAt(entry.if, at.at('if'));
     checkUnattended(operation, at.at('call'));
     checkInput(operation, input, at.at('with'));
+    if (operation.input.properties.userId?.['x-acting-user'] === 'required' && !input.userId)
+      at.at('with').error(
+        `A hook has no user of its own, so ${operation.name} needs userId. Add it under with.`,
+      );
     checkNames({ kind: 'map', entries: input }, known, at.at('with'));
     if (condition) checkNames(condition, known, at.at('if'));
     hooks.set(event, { operation: operation.name, with: input, if: condition });

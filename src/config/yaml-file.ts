@@ -30,7 +30,9 @@ export interface YamlFile<T> {
 
 /** Reads a YAML file and holds it against its schema. Undefined, with the causes reported, if it fails. */
 export function readYaml<T>(folder: Folder, name: string, schema: JsonSchema): YamlFile<T> | undefined {
-  return conformFile(parseYaml(folder, name), schema);
+  const file = parseYaml(folder, name);
+  if (file?.source.trim() === '') folder.warn(name, 'The file is empty.');
+  return conformFile(file, schema);
 }
 
 export function conformFile<T>(
@@ -68,6 +70,11 @@ export function parseYamlText(
     return { file, line, column: col, message };
   };
   const faults = document.errors.map(({ pos, message }) => problem(pos[0], `${message.slice(0, 200)}.`));
+  const unseen = text.match(/^ *[\t\u00A0\u3000]|^[ \w.-]*[:-][\u00A0\u3000]/m);
+  if (unseen && faults.length > 0) {
+    const cause = 'This is a tab or a special space, and YAML needs plain spaces here.';
+    faults.splice(0, Infinity, problem((unseen.index ?? 0) + unseen[0].length - 1, cause));
+  }
   const place = placeIn(document, [], report, problem);
   try {
     if (faults.length === 0) faults.push(...tidy(document, problem));

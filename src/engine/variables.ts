@@ -5,7 +5,7 @@ import { quote, quoteAll } from '../base/wording.js';
 import { evaluateLeniently, type Scope } from '../expressions/expression.js';
 import { coerceValues } from '../schema/coerce.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
-import { mapFiles } from '../schema/files.js';
+import { fileFields, mapFiles } from '../schema/files.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import { assertValid } from '../schema/validate.js';
 import { type Mapping, RESUBMIT } from './graph.js';
@@ -80,6 +80,17 @@ export function assertDeclared(form: Fields, given: Values = {}): void {
   const unknown = filterValues(given, (_, name) => !own(form, name));
   if (Object.keys(unknown).length > 0)
     assertValid({ properties: names, additionalProperties: false }, unknown, ['variables']);
+}
+
+/** What a task agrees to must fit its form, also where a value was set before the task and not at it. */
+export function assertFits(form: Fields, names: Values): void {
+  const files = fileFields(form);
+  const present = filterValues(
+    names,
+    (value, name) => value !== null && !!own(form, name) && !form[name]?.readOnly && !own(files, name),
+  );
+  if (Object.keys(present).length > 0)
+    assertValid(formSchema(form), coerceValues(formSchema(form), present), ['variables']);
 }
 
 export function assertFilled(form: Fields, names: Values): void {

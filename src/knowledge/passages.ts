@@ -63,7 +63,7 @@ function sectionsOf(markdown: string): Section[] {
 
 /** A `#` heading, or the line under an underlined one, whose text it then takes back from `before`. */
 function headingAt(line: string, before: string[]): { level: number; name: string } | undefined {
-  const marks = line.match(/^ {0,3}(#{1,6})[ \t]/)?.[1];
+  const marks = line.match(/^ {0,3}(#{1,6})\s/)?.[1];
   if (marks) return { level: marks.length, name: line.trim().slice(marks.length).replace(/ #+$/, '').trim() };
   const isUnderline = /^(={3,}|-{3,})$/.test(line.trimEnd()) && before.at(-1) && !before.at(-2);
   return isUnderline ? { level: line.startsWith('=') ? 1 : 2, name: before.pop()?.trim() ?? '' } : undefined;

@@ -3,7 +3,7 @@ import formats from 'ajv-formats';
 import { Temporal } from 'temporal-polyfill';
 import { SignoffError } from '../base/errors.js';
 import { isValues, mapValues } from '../base/values.js';
-import { quote, quoteAll, suggest } from '../base/wording.js';
+import { nearest, quote, quoteAll, suggest } from '../base/wording.js';
 import type { JsonSchema } from './json-schema.js';
 
 export interface Violation {
@@ -124,9 +124,8 @@ function explain(error: ErrorObject): Violation {
       };
     }
     case 'enum': {
-      const hint = suggest(String(data), params.allowedValues.map(String));
-      const nearest = hint.includes('Did you mean') ? hint : '';
-      return { path, message: `must be one of ${quoteAll(params.allowedValues)}${found}.${nearest}` };
+      const hint = nearest(String(data), params.allowedValues.map(String));
+      return { path, message: `must be one of ${quoteAll(params.allowedValues)}${found}.${hint}` };
     }
     case 'format': {
       const example = formatExample(params.format);

@@ -209,3 +209,18 @@ test.each([
 ])('a file is refused with its cause (%#)', async (xml, cause) => {
   expect(messages((await compile(xml)).errors).join('\n')).toContain(cause);
 });
+
+test('a default flow that an agreement and a refusal can both take is warned of', async () => {
+  const warningsOf = async (condition) =>
+    messages(
+      (
+        await compile(
+          bpmn(['start > a > g', `g ?${condition} > director > end`, 'g ?else > pay > end'], { g: xor }),
+        )
+      ).warnings,
+    );
+  expect([await warningsOf('approved&&amount==1'), await warningsOf('approved')]).toEqual([
+    [expect.stringContaining('both agreements and refusals')],
+    [],
+  ]);
+});

@@ -33,7 +33,9 @@ test('--watch picks up a new tool and tells clients, and a broken edit leaves th
 });
 
 test('with no config folder it serves the example, reads .env, and prints a snippet without the key', async () => {
-  const cwd = folderOf({ '.env': '\uFEFFMcpAuth__ApiKey="from-the-file"\r\n' });
+  const cwd = folderOf({
+    '.env': '\uFEFFPORT=0\r\n  \r\n  # A comment\rMcpAuth__ApiKey="from-the-file"\r\n',
+  });
   const server = await spawnServer(undefined, await newStore(), { cwd, env: { MCP_API_KEY: '' } });
   expect((await server.api.rpc('ping')).status).toBe(401);
   expect((await server.api.with({ 'X-Api-Key': 'from-the-file' }).must('list_processes')).data).toHaveLength(

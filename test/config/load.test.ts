@@ -40,7 +40,12 @@ test.each([
   ],
   [{ 'server.yaml': 'port: many' }, 'server.yaml:1:1: port must be an integer, not "many".'],
   [{ 'server.yaml': 'port: 1\nport: 2' }, 'server.yaml:2:1: The key port is given twice.'],
-  [{ 'server.yaml': 'tools:\n\tdisable: []' }, 'server.yaml:2:1: Tabs are not allowed'],
+  [{ 'server.yaml': 'tools:\n\tdisable: []' }, 'server.yaml:2:1: This is a tab or a special space'],
+  [{ 'server.yaml': 'port:\u00A01\nhost: x' }, 'server.yaml:1:6: This is a tab or a special space'],
+  [
+    { 'server.yaml': 'on:\n  run.ended: { call: getRunningTasks }' },
+    'server.yaml:2:3: A hook has no user of its own',
+  ],
   [{ 'server.yaml': '- a' }, 'server.yaml:1:1: The file must be a map'],
   [{ 'server.yaml': 'apiKey: ${ABSENT}' }, 'server.yaml:1:1: The environment variable ABSENT is not set.'],
   [

@@ -158,3 +158,17 @@ test('an output that copies the decision routes a refusal', async () => {
   });
   expect(run.refuse('m').open).toEqual(['fix']);
 });
+
+test('a value that was set at the start must still fit the form of a task', async () => {
+  const bind = { tasks: { a: { fields: { days: { type: 'integer', required: true, min: 1 } } } } };
+  const run = await start('start > a > end', { a: unassigned }, { bind, variables: { days: -3 } });
+  expect(failure(() => run.agree('a'))).toMatch(/variables.days must be >= 1/);
+  expect(run.submit('a', { days: 3 }).status).toBe('success');
+});
+
+test('a task that is handed to a misspelt user comes with a warning', async () => {
+  const run = (await start('start > a > end')).do('delegate', 'a', { to: 'fredd' });
+  expect(run.last.warnings).toEqual([
+    '"fredd" now has the task, but is not a listed user. Did you mean "fred"?',
+  ]);
+});

@@ -7,7 +7,7 @@ import { dealTasks, heldTask, type Place, recordAction } from '../people/seats.j
 import { checkStaffing, tally } from '../people/tally.js';
 import { DECISION_NAMES, refusedAt } from '../refusal.js';
 import type { Token } from '../state.js';
-import { assertDeclared, assertFilled, assertMayChange, readForm, write } from '../variables.js';
+import { assertDeclared, assertFilled, assertFits, assertMayChange, readForm, write } from '../variables.js';
 import { readAnswer } from './answer.js';
 import { assertAgrees } from './decision.js';
 import { takeDirections } from './directions.js';
@@ -29,6 +29,7 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
     const falseFields = takeVariables(machine, place, decision, command.variables, userId);
     const { names } = machine.scopeAt(visit, { decision });
     if (decision === 'agreed') assertFilled(node.form, { ...machine.variables, ...names });
+    if (decision === 'agreed') assertFits(node.form, machine.variables);
     seat.vote = { userId, decision, falseFields };
   }
   takeDirections(machine, command, [node.id], visit);

@@ -1,6 +1,6 @@
 import { SignoffError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
-import { quote, quoteAll } from '../../base/wording.js';
+import { nearest, quote, quoteAll } from '../../base/wording.js';
 import type { Actor } from '../command.js';
 import type { Action } from '../events.js';
 import type { TaskNode } from '../graph.js';
@@ -111,6 +111,11 @@ export function assertMayJoin(machine: Machine, round: Round, userId: string, by
     const message = `${quote(userId)} already has a task in this step, and one person has one vote. Name someone else.`;
     throw new SignoffError('invalid_arguments', message);
   }
+  const listed = machine.context.people.ids();
+  if (listed.length > 0 && !listed.includes(userId))
+    machine.warnings.push(
+      `${quote(userId)} now has the task, but is not a listed user.${nearest(userId, listed)}`,
+    );
 }
 
 /** Opens a task for each seat whose turn it is, and for no other. An added signer's turn is at once. */

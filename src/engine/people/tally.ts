@@ -89,8 +89,8 @@ export function checkStaffing(machine: Machine, ballot: Ballot): void {
   const cause = shortage(machine, ballot);
   if (!cause && visit.incident?.code === 'too_few_people') delete visit.incident;
   if (!cause) return;
-  const remedy =
-    'Correct the people or the variables and call retry_run, or call reassign_task on an open task.';
+  const hasTask = ballot.round.seats.some((seat) => !seat.vote && seat.task !== undefined);
+  const remedy = `Correct the people or the variables and call retry_run${hasTask ? ', or call reassign_task on its task' : ''}.`;
   machine.raise(
     visit,
     'too_few_people',
