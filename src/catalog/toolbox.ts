@@ -22,7 +22,7 @@ export function withoutCallId(schema: ObjectSchema, args: Values): Values {
   return filterValues(args, (_, name) => name !== 'toolCallId' || !!own(schema.properties, name));
 }
 
-/** The tools of the current config. It emits `changed` when a reload replaces them. */
+/** The tools of the current config. It emits `changed` when clients should list them again. */
 export class Toolbox extends EventEmitter<{ changed: [] }> {
   constructor(
     private tools: Map<string, Tool | EntrypointTool>,
@@ -35,6 +35,11 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
   replace(tools: Map<string, Tool | EntrypointTool>): void {
     this.tools = tools;
     this.emit('changed');
+  }
+
+  /** The arguments of an entrypoint's tool are those of the version that its target stands for. */
+  projectsChanged(): void {
+    if (![...this.tools.values()].every(isOperationTool)) this.emit('changed');
   }
 
   find(name: string): Tool | EntrypointTool | undefined {

@@ -1,6 +1,6 @@
 import { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
-import type { Database, Sql } from './database.js';
+import { type Database, lockFor, type Sql } from './database.js';
 import { Pump } from './pump.js';
 
 const SCHEMA = 'signoff_jobs';
@@ -28,6 +28,17 @@ function adapter(sql: Sql): { executeSql(text: string, values?: unknown[]): Prom
   return { executeSql: async (text, values) => ({ rows: await sql.query(text, values) }) };
 }
 
+async function install(boss: PgBoss): Promise<void> {
+  await boss.start();
+  const existing = (await boss.getQueues()).map((queue) => queue.name);
+  for (const [name, { atOnce: _, ...options }] of Object.entries(QUEUES)) {
+    if (existing.includes(name)) continue;
+    // However long the server was down, a job that was due meanwhile must still be there.
+    const kept = { retentionSeconds: 50 * YEAR_SECONDS, deleteAfterSeconds: 3600 };
+    await boss.createQueue(name, { ...options, ...kept, retryDelay: 1, retryBackoff: true });
+  }
+}
+
 /** Durable jobs, enqueued in the transaction that causes them, and run at least once by some replica. */
 export class Queue {
   private readonly pumps = new Map<QueueName, Pick<Pump<object>, 'wake' | 'stop'>>();
@@ -49,14 +60,9 @@ export class Queue {
     boss.on('error', (error) =>
       logger.warn({ cause: error.message }, 'the job queue failed, and will try again'),
     );
-    await boss.start();
-    const existing = (await boss.getQueues()).map((queue) => queue.name);
-    for (const [name, { atOnce: _, ...options }] of Object.entries(QUEUES)) {
-      if (existing.includes(name)) continue;
-      // However long the server was down, a job that was due meanwhile must still be there.
-      const kept = { retentionSeconds: 50 * YEAR_SECONDS, deleteAfterSeconds: 3600 };
-      await boss.createQueue(name, { ...options, ...kept, retryDelay: 1, retryBackoff: true });
-    }
+    // pg-boss's own lock does not keep two first starts from both creating its schema.
+    if (database.embedded) await install(boss);
+    else await database.transaction((tx) => lockFor(tx, 'migrate').then(() => install(boss)));
     // No other process has this database, so a job that is active was cut off, and need not wait to expire.
     if (database.embedded)
       await database.query(`update ${SCHEMA}.job set state = 'retry' where state = 'active'`);

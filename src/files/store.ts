@@ -4,6 +4,7 @@ import { digest } from '../base/digest.js';
 import { overLimit, SignoffError } from '../base/errors.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import type { FileRecord } from '../schema/files.js';
+import { collectSpentBuffers } from './garbage.js';
 
 const CHUNK_BYTES = 256 * 1024;
 const LINK_MS = 3600_000;
@@ -64,6 +65,7 @@ export async function receive(
       await sql.query('insert into signoff.file_chunks values ($1, $2, $3)', [number, file.size, chunk]);
       hash.update(chunk);
       file.size += chunk.length;
+      collectSpentBuffers(file.size);
     }
     return { ...file, number, sha256: hash.digest('hex') };
   } catch (error) {
@@ -104,6 +106,7 @@ export async function discard(sql: Sql, number: number): Promise<void> {
 
 export async function* bytesOf(sql: Sql, { number, size }: FileRow): AsyncGenerator<Uint8Array> {
   for (let position = 0; position < size; position += CHUNK_BYTES) {
+    collectSpentBuffers(position);
     const text = 'select bytes from signoff.file_chunks where file = $1 and position = $2';
     yield onlyRow(await sql.query<{ bytes: Uint8Array }>(text, [number, position])).bytes;
   }

@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import type { Settings } from '../config/settings.js';
 import { Bell } from '../db/bell.js';
 import type { Database } from '../db/database.js';
+import { PROJECTS_TOPIC } from '../projects/publishing.js';
 import { Calls } from './calls.js';
 import { McpEndpoint } from './endpoint.js';
 import type { Surroundings } from './following.js';
@@ -19,6 +20,7 @@ interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'runs' | 'wor
 export async function openMcp(needs: Needs): Promise<McpEndpoint> {
   const { database, settings, logger } = needs;
   const bell = await Bell.open(database);
+  bell.on(PROJECTS_TOPIC, () => needs.toolbox.projectsChanged());
   const sessions = new Sessions(database, settings.mcp.sessionIdleSeconds, settings.limits.sessionsPerKey);
   const calls = await Calls.open({ ...needs, bell, sessions }, logger);
   const streams = new Streams(database, bell, sessions, settings.mcp.keepAliveSeconds, logger);

@@ -49,7 +49,7 @@ function narrowings(old: Field, next: Field): string[] {
   const [was, is] = [values(old), values(next)];
   const widens = old.type === 'integer' && next.type === 'number';
   return [
-    old.type !== next.type && !widens && `is now a ${next.type}`,
+    old.type !== next.type && !widens && `is now of the type ${next.type}`,
     !old.multiple !== !next.multiple && (next.multiple ? 'is now a list' : 'is no longer a list'),
     !!is && (!was || was.some((value) => !is.includes(value))) && 'has fewer options',
     (next.min ?? -Infinity) > (old.min ?? -Infinity) && 'has a higher min',

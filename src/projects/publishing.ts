@@ -2,8 +2,10 @@ import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
 import { SignoffError } from '../base/errors.js';
+import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { ProjectDefinition } from '../config/projects.js';
+import { ring } from '../db/bell.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import type { Graph } from '../engine/graph.js';
 import { type Graphs, saveGraph } from '../processes/graphs.js';
@@ -23,6 +25,14 @@ import {
 
 const NEXT_NUMBER =
   '(select coalesce(max(number), 0) + 1 from signoff.project_versions where project_id = $1)';
+
+/** Rung when what `draft` or `latest` stands for has changed, in any project. */
+export const PROJECTS_TOPIC = 'projects';
+
+async function announce(tx: Sql, principal: Principal, type: string, details: Values): Promise<void> {
+  await audit(tx, principal, [{ type, details }]);
+  await ring(tx, PROJECTS_TOPIC);
+}
 
 function ownedByFolder(id: string): SignoffError {
   return new SignoffError(
@@ -62,7 +72,7 @@ export async function saveDraft(
      ) update signoff.projects p set draft_id = draft.id from draft where p.id = $1`,
     [project.id, hash, JSON.stringify(definition), source],
   );
-  await audit(tx, principal, [{ type: 'release.draft_saved', details: { projectId: project.id } }]);
+  await announce(tx, principal, 'release.draft_saved', { projectId: project.id });
 }
 
 export async function setOnline(
@@ -74,7 +84,7 @@ export async function setOnline(
   await findProject(tx, projectId);
   const id = await findRelease(tx, projectId, version);
   await tx.query('update signoff.projects set online_id = $2 where id = $1', [projectId, id]);
-  await audit(tx, principal, [{ type: 'release.online', details: { projectId, version } }]);
+  await announce(tx, principal, 'release.online', { projectId, version });
 }
 
 /** Turns drafts into releases. */
@@ -164,9 +174,7 @@ export class Publisher {
       ),
     );
     await tx.query('update signoff.projects set online_id = $2 where id = $1', [project.id, id]);
-    await audit(tx, principal, [
-      { type: 'release.created', details: { projectId: project.id, version, pins } },
-    ]);
+    await announce(tx, principal, 'release.created', { projectId: project.id, version, pins });
   }
 
   /** A process that is not deployed yet, or whose code a run computes, cannot be pinned, and is taken at its newest. */

@@ -21,5 +21,9 @@ export default async function setup({ provide }) {
       : 'Testing on PGlite. Set DATABASE_URL to test on PostgreSQL, and to run the replica tests.',
   );
   if (!BPMN_CORPUS) console.log('Skipping the tests on public BPMN files. Set BPMN_CORPUS to their folder.');
+  if (!process.env.MCP_CONFORMANCE)
+    console.log(
+      'Skipping the MCP conformance suite. On Node 22 or later, set MCP_CONFORMANCE to its executable.',
+    );
   return () => rmSync(root, { recursive: true, force: true });
 }

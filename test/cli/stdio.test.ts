@@ -1,0 +1,105 @@
+import { join } from 'node:path';
+import { StdioClientTransport as CurrentTransport } from '@modelcontextprotocol/client/stdio';
+import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
+import { expect, test } from 'vitest';
+import { packagePath } from '../../src/base/package.js';
+import { folderOf } from '../support/files.js';
+import {
+  accept,
+  clientOf,
+  INTERVIEW,
+  NEW,
+  OLD,
+  PEOPLE,
+  project,
+  REVISIONS,
+  restOf,
+} from '../support/projects.js';
+import { ADMIN_KEY, newStore, run, serve } from '../support/server.js';
+
+const read = {
+  id: 'read',
+  parameters: { doc: { type: 'file' }, note: { type: 'string' } },
+  steps: [{ id: 'read', call: 'readFile', with: { id: '= input.doc.id' } }],
+  output: { name: '= read.name', text: '= read.text', note: '= input.note' },
+};
+const folder = folderOf({
+  'people.yaml': PEOPLE,
+  'projects/a.yaml': project('a', [INTERVIEW, read]),
+  '.files/note.txt': 'On disk',
+});
+const ANSWERS = [accept({ name: 'Sam' }), accept({ years: 30 }), accept({ approved: true })];
+const server = await serve(folder);
+
+async function overStdio(revision, args, env = {}) {
+  const made = clientOf(revision, ANSWERS);
+  const Transport = revision === NEW ? CurrentTransport : StdioClientTransport;
+  const command = [packagePath('dist/src/cli/main.js'), 'stdio', '--config', folder, ...args];
+  await made.client.connect(
+    new Transport({ command: process.execPath, args: command, env, cwd: folderOf(), stderr: 'ignore' }),
+  );
+  return made;
+}
+const remote = ['--url', `${server.url}/mcp`, '--key', ADMIN_KEY];
+
+test.each(REVISIONS)(
+  "on %s it serves a project's tools with their questions and validation, and uploads a path",
+  async (revision) => {
+    const { call } = await overStdio(revision, [...remote, '--project', 'a', '--user', 'sam']);
+    expect((await call('interview')).output).toEqual({ name: 'Sam', years: 30, by: 'sam' });
+    const path = join(folder, '.files/note.txt');
+    for (const doc of [path, { id: path }])
+      expect((await call('read', { doc, note: path })).output).toEqual({
+        name: 'note.txt',
+        text: 'On disk',
+        note: path,
+      });
+    for (const [args, cause] of [
+      [{ doc: `${path}x` }, /doc names.*no such file/],
+      [{ doc: 'note.txt' }, /doc must be/],
+      [{ dog: 1 }, /dog is unknown/],
+    ])
+      await expect(call('read', args)).rejects.toMatchObject({
+        code: -32602,
+        message: expect.stringMatching(cause),
+      });
+  },
+);
+
+test('it lists what /mcp lists, and opens its session again when that has ended', async () => {
+  const { client } = await overStdio(OLD, remote);
+  await server.database.query('delete from signoff.mcp_sessions');
+  expect((await client.listTools()).tools).toEqual((await server.api.rpc('tools/list')).body.result.tools);
+});
+
+test('by itself it runs the server, a second relays to it, and takes the folder over when the first has gone', async () => {
+  const { data, env } = await newStore();
+  const args = ['--data', data, '--project', 'a'];
+  const [first, second] = [await overStdio(OLD, args, env), await overStdio(OLD, args, env)];
+  expect((await second.call('interview')).status).toBe('success');
+  await first.client.close();
+  expect((await second.call('read', { doc: join(folder, '.files/note.txt') })).status).toBe('success');
+});
+
+test('it relays to a server that holds the data folder, with no key of its own', async () => {
+  const holder = await serve(folder, { store: await newStore({ embedded: true }) });
+  const { runId } = await (await overStdio(OLD, ['--data', holder.store.data, '--project', 'a'])).call(
+    'interview',
+  );
+  expect((await restOf(holder.api, 'a').newest()).runId).toBe(runId);
+});
+
+test('standard output holds only answers, also for a bad line or a bad key', async () => {
+  const command = run(['stdio', '--url', server.url, '--key', 'wrong']);
+  command.child.stdin.end('not json\n\n{"jsonrpc":"2.0","id":7,"method":"tools/list"}\n');
+  expect(await command.exited).toBe(0);
+  expect(
+    command.output
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { id: null, error: { code: -32700 } },
+    { id: 7, error: { data: { code: 'unauthorized' } } },
+  ]);
+});
