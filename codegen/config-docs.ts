@@ -21,7 +21,7 @@ export function emitConfigDocs({ spec }: Model): Files {
   });
   const field = propertiesOf(spec.files.bind.properties?.parameters ?? {}, 2, isFields, 'fields.').slice(1);
   const keys = field.map((key) => ({ ...key, path: key.path.replace('fields.ID.', '') }));
-  const isLeaf = (key: string): boolean => ['fields', 'parallel', 'approve'].includes(key);
+  const isLeaf = (key: string): boolean => ['fields', 'parallel', 'approve', 'output'].includes(key);
   const step = propertiesOf(spec.files.process.properties?.steps?.items ?? {}, 2, isLeaf);
   const steps = [
     '## A step',

@@ -58,8 +58,13 @@ properties:
       additionalProperties: false
       properties:
         call: { type: string, description: The operation to call. }
+        agent: { $ref: "steps.schema.yaml#/$defs/agent", description: "An agent, in place of a call." }
         with: { $ref: "common.schema.yaml#/$defs/values", description: The operation's input. }
         retry: { type: integer, minimum: 0, maximum: 100, description: Extra attempts after a failure. }
-        output: { $ref: "common.schema.yaml#/$defs/values", description: Variables to set. It sees result. }
+        output:
+          {
+            $ref: "common.schema.yaml#/$defs/values",
+            description: "Variables to set. It sees result. By default the result is kept under the element's id.",
+          }
         set:
           { $ref: "common.schema.yaml#/$defs/values", description: "Variables to set, in place of a call." }

@@ -165,6 +165,7 @@ properties:
       yamlBytes: { type: integer, minimum: 1, description: The size of a YAML file. }
       documentBytes: { type: integer, minimum: 1, description: The size of a knowledge document. }
       uploadBytes: { type: integer, minimum: 1, description: The size of an uploaded file. }
+      responseBytes: { type: integer, minimum: 1, description: The size of a connection's answer. }
       variablesBytes: { type: integer, minimum: 1, description: "The size of a run's variables, as JSON." }
       itemsPerStep: { type: integer, minimum: 1, description: Signers or loop items in one step. }
       nodesPerCommand: { type: integer, minimum: 1, description: Nodes that one command may visit. }

@@ -53,6 +53,11 @@ $defs:
         wait: { type: string, description: "Verb: waits for an ISO 8601 duration, or until a date." }
         process:
           { type: string, description: "Verb: starts the process of this code, and waits for its end." }
+        agent:
+          {
+            $ref: "#/$defs/agent",
+            description: "Verb: lets a model call tools until it answers, and yields that answer.",
+          }
         fail:
           type: object
           required: [message]
@@ -82,7 +87,7 @@ $defs:
           description: "An expression that gives the files to show, or a list of them.",
         }
       due: { type: string, description: "An ISO 8601 duration or date, for the task.overdue hook." }
-      by:
+      by: &by
         type: object
         additionalProperties: false
         description: "Who answers: user, users, role or manager. By default, the caller."
@@ -106,3 +111,40 @@ $defs:
     properties:
       <<: *question
       fields: { $ref: "common.schema.yaml#/$defs/fields", description: What to ask for. }
+  agent:
+    type: object
+    additionalProperties: false
+    required: [model, prompt]
+    properties:
+      model: { type: string, description: The name of an openai connection. }
+      instructions: { type: string, description: The system message. }
+      prompt: { type: string, description: The user message. }
+      tools:
+        {
+          type: array,
+          items: { type: string },
+          default: [],
+          description: "The operations that it may call. crm.* stands for all of a connection's.",
+        }
+      confirm:
+        {
+          type: array,
+          items: { type: string },
+          default: [],
+          description: "Those among them of which a person approves each call.",
+        }
+      confirmBy:
+        { <<: *by, description: "Who approves: user, users, role or manager. By default, the starter." }
+      maxRounds:
+        {
+          type: integer,
+          minimum: 1,
+          maximum: 100,
+          default: 10,
+          description: How often the model may be asked.,
+        }
+      output:
+        {
+          $ref: "common.schema.yaml#/$defs/fields",
+          description: "The fields of its answer. Without them it yields text.",
+        }

@@ -13,7 +13,7 @@ properties:
       required: [name]
       properties:
         name: { $ref: "common.schema.yaml#/$defs/toolName", description: The name that models call. }
-        operation: { type: string, description: An operationId of the API. }
+        operation: { type: string, description: "An operationId of the API, or connection.operation." }
         entrypoint:
           type: object
           additionalProperties: false
@@ -43,7 +43,7 @@ properties:
         permission:
           {
             $ref: "../schemas.yaml#/Permission",
-            description: A permission that a key needs besides the operation's own.,
+            description: "A permission that a key needs besides the operation's own. On a connection, in place of connections.call.",
           }
         readOnly: { type: boolean, description: Overrides the hint that the tool changes nothing. }
         destructive:

@@ -17,6 +17,7 @@ export type ErrorCode =
   | 'rate_limited'
   | 'queue_paused'
   | 'queue_full'
+  | 'connection_failed'
   | 'unavailable'
   | 'internal';
 

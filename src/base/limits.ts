@@ -8,6 +8,7 @@ export const DEFAULT_LIMITS = {
   yamlBytes: 2 * MIB,
   documentBytes: 50 * MIB,
   uploadBytes: 50 * MIB,
+  responseBytes: 4 * MIB,
   variablesBytes: MIB,
   itemsPerStep: 1000,
   nodesPerCommand: 10_000,

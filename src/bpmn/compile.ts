@@ -72,7 +72,7 @@ function checkBindIds(bind: Bind, place: Place, graphs: Graph[]): void {
     ['tasks', 'a task', idsOf('task')],
     ['refused', 'a task, sub-process or call activity', idsOf('task', 'scope', 'child')],
     ['conditions', 'a sequence flow', flows],
-    ['steps', 'a task or a message throw', idsOf('call', 'set', 'task')],
+    ['steps', 'a task or a message throw', idsOf('call', 'agent', 'set', 'task')],
   ];
   for (const [section, what, ids] of expected) {
     for (const id of Object.keys(bind[section] ?? {}).filter((key) => !ids.includes(key))) {

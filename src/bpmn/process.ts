@@ -1,14 +1,7 @@
 import { mapValues, own, unique } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import {
-  assembleGraph,
-  type Flow,
-  type GatewayNode,
-  type Graph,
-  type Node,
-  type NodeBase,
-  START,
-} from '../engine/graph.js';
+import { assembleGraph } from '../engine/assemble.js';
+import { type Flow, type GatewayNode, type Graph, type Node, type NodeBase, START } from '../engine/graph.js';
 import { closure, topologyOf } from '../engine/topology.js';
 import type { Fields } from '../schema/fields.js';
 import { checkFields } from '../steps/values.js';

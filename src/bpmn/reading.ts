@@ -1,6 +1,7 @@
 import type { Place } from '../base/problems.js';
 import type { Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
+import type { Agent } from '../steps/agent.js';
 import type { By } from '../steps/assignment.js';
 import type { Diagram } from './diagram.js';
 import type { Element } from './element.js';
@@ -17,6 +18,7 @@ export interface Bind {
 
 export interface BoundStep {
   call?: string;
+  agent?: Agent;
   with?: Values;
   retry?: number;
   set?: Values;

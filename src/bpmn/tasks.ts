@@ -1,7 +1,8 @@
 import { own } from '../base/values.js';
 import type { Node, NodeBase, TaskNode } from '../engine/graph.js';
-import { type Expression, literal } from '../expressions/expression.js';
+import { type Expression, literal, parse } from '../expressions/expression.js';
 import { compileJuelText } from '../expressions/template.js';
+import { agentNode } from '../steps/agent.js';
 import { assignmentAt, quorumOf } from '../steps/assignment.js';
 import { checkFields, mappingAt, scheduleAt, valueAt } from '../steps/values.js';
 import type { Element } from './element.js';
@@ -91,7 +92,10 @@ export function serviceTask(
 function boundStep(base: NodeBase, step: BoundStep, { place }: Reading): Node {
   const at = place.at('steps', base.id);
   const output = { ...mappingAt(step.set, at.at('set')), ...mappingAt(step.output, at.at('output')) };
-  if (!!step.call === !!step.set) at.error('A step needs either call or set.');
+  if ([step.call, step.set, step.agent].filter(Boolean).length !== 1)
+    at.error('A step needs one of call, set and agent.');
+  if (!step.set && !step.output) output[base.id] = parse('feel', 'result');
+  if (step.agent) return agentNode(step.agent, { ...base, output }, step.retry, at.at('agent'));
   if (!step.call) return { ...base, kind: 'set', output };
   const input = mappingAt(step.with, at.at('with'));
   return { ...base, kind: 'call', operation: step.call, with: input, retry: step.retry ?? 0, output };

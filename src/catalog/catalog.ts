@@ -1,3 +1,4 @@
+import { randomUUID } from 'node:crypto';
 import { actingAs, assertProject, can, mayNameUser, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
@@ -22,6 +23,13 @@ export interface Call {
 
 /** Each handler has its own input type, which `invoke` has validated against the schema it was generated from. */
 export type Handler = (input: never, call: Call) => Promise<object>;
+
+/** The operations of connections. */
+export interface Outside {
+  find(name: string): Promise<Operation>;
+  /** `key` is the same when a call is tried again. */
+  call(operation: Operation, input: Values, key: string): Promise<unknown>;
+}
 
 export function allows(principal: Principal, { permissions }: Operation): boolean {
   return permissions.some((permission) => can(principal, permission));
@@ -55,6 +63,7 @@ export class Catalog {
   constructor(
     private readonly operations: Map<string, Operation>,
     private readonly handlers: Record<string, Handler>,
+    private readonly outside: Outside,
     private readonly database: Database,
     readonly nesting: number,
   ) {}
@@ -63,6 +72,11 @@ export class Catalog {
     const operation = this.operations.get(name);
     if (!operation) throw new SignoffError('not_found', `There is no operation ${quote(name)}.`);
     return operation;
+  }
+
+  /** Like `find`, but of connections too, which may have to ask their server. */
+  async resolve(name: string): Promise<Operation> {
+    return name.includes('.') ? this.outside.find(name) : this.find(name);
   }
 
   authorize(operation: Operation, principal: Principal): void {
@@ -100,9 +114,16 @@ export class Catalog {
     return handler(input as never, call) as Promise<Result>;
   }
 
-  /** Calls on behalf of a step or hook. `key` makes a repeated attempt act once. */
-  invokeOnce(name: string, input: Values, principal: Principal, key: string): Promise<object> {
-    const takesKey = own(this.find(name).input.properties, 'requestId');
-    return this.invoke(name, takesKey ? { requestId: key, ...input } : input, principal);
+  /** Calls any operation, a connection's too. `key` makes a repeated attempt act once. */
+  async invokeOnce(name: string, given: Values, principal: Principal, key?: string): Promise<unknown> {
+    const operation = await this.resolve(name);
+    if (!operation.connection)
+      return this.invoke(
+        name,
+        own(operation.input.properties, 'requestId') ? { requestId: key, ...given } : given,
+        principal,
+      );
+    this.authorize(operation, principal);
+    return this.outside.call(operation, readInput(operation.input, given, this.nesting), key ?? randomUUID());
   }
 }

@@ -5,7 +5,7 @@ import { formatExample } from '../schema/validate.js';
 
 export type Described = Pick<
   Tool,
-  'name' | 'title' | 'description' | 'input' | 'output' | 'readOnly' | 'destructive' | 'files'
+  'name' | 'title' | 'description' | 'input' | 'output' | 'readOnly' | 'destructive' | 'files' | 'connection'
 >;
 
 /** The key of `_meta` that says which arguments are files, for `signoff stdio` to upload. */
@@ -39,7 +39,7 @@ const PLAIN = [
 
 /** With `namesUser`, the caller can act as anyone and so must say whom. */
 export function publish(tool: Described, namesUser: boolean): PublishedTool {
-  const inputSchema = plainObject(tool.input, 'input');
+  const inputSchema = plainInput(tool.input);
   if (namesUser && tool.input.properties.userId?.['x-acting-user'] === 'required') {
     inputSchema.required = [...inputSchema.required, 'userId'];
   }
@@ -49,9 +49,18 @@ export function publish(tool: Described, namesUser: boolean): PublishedTool {
     description: tool.description,
     inputSchema,
     outputSchema: plainObject(tool.output, 'output'),
-    annotations: { readOnlyHint: tool.readOnly, destructiveHint: tool.destructive, openWorldHint: false },
+    annotations: {
+      readOnlyHint: tool.readOnly,
+      destructiveHint: tool.destructive,
+      openWorldHint: !!tool.connection,
+    },
     ...(Object.keys(tool.files).length > 0 && { _meta: { [FILES_META]: tool.files } }),
   };
+}
+
+/** An input schema as every known host and model accepts it. */
+export function plainInput(schema: JsonSchema): ObjectSchema {
+  return plainObject(schema, 'input');
 }
 
 type Side = 'input' | 'output';

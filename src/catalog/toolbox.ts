@@ -2,8 +2,9 @@ import { EventEmitter } from 'node:events';
 import type { Directory } from '../access/directory.js';
 import { can, hasProject, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
-import { filterValues, mapValues, own, type Values } from '../base/values.js';
+import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
+import type { Operation } from '../config/spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
 import { applyMapping } from '../engine/variables.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
@@ -24,6 +25,8 @@ export function withoutCallId(schema: ObjectSchema, args: Values): Values {
 
 /** The tools of the current config. It emits `changed` when clients should list them again. */
 export class Toolbox extends EventEmitter<{ changed: [] }> {
+  private readonly reshaped = new WeakMap<Tool, { operation: Operation; tool: Tool }>();
+
   constructor(
     private tools: Map<string, Tool | EntrypointTool>,
     private readonly catalog: Catalog,
@@ -56,29 +59,42 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
     );
   }
 
-  async call(tool: Tool, args: Values, caller: Principal): Promise<object> {
+  /** A tool of an MCP server, as that server now describes it. */
+  async current(tool: Tool): Promise<Tool> {
+    if (!tool.reshape) return tool;
+    const operation = await this.catalog.resolve(tool.operation.name);
+    const known = this.reshaped.get(tool);
+    const shaped = known?.operation === operation ? known.tool : tool.reshape(operation);
+    this.reshaped.set(tool, { operation, tool: shaped });
+    return shaped;
+  }
+
+  async call(configured: Tool, args: Values, caller: Principal): Promise<object> {
     const { catalog } = this;
-    const { operation } = tool;
-    const principal: Principal = { ...caller, via: 'tool' };
-    catalog.authorize(operation, principal);
-    assertPermitted(tool, principal);
+    catalog.authorize(configured.operation, caller);
+    assertPermitted(configured, caller);
+    const tool = await this.current(configured);
+    // A tool may open a connection to keys with another permission.
+    const permissions = tool.connection ? (['connections.call'] as const) : caller.permissions;
+    const invoke = (given: Values): Promise<unknown> =>
+      catalog.invokeOnce(tool.operation.name, given, { ...caller, permissions, via: 'tool' });
     const input = readInput(tool.input, withoutCallId(tool.input, args), catalog.nesting);
     const passed = filterValues(input, (_, name) => tool.passed.includes(name));
-    if (!tool.result && Object.keys(tool.with).length === 0)
-      return catalog.invoke(operation.name, passed, principal);
+    if (!tool.result && Object.keys(tool.with).length === 0) return asObject(await invoke(passed));
 
-    const { userId } = principalFor(tool.input, input, principal);
+    const { userId } = principalFor(tool.input, input, caller);
     const { roles } = (await this.directory.people()).get(userId);
     const names = {
       input: mapValues(tool.input.properties, (_, name) => own(input, name) ?? null),
       caller: { userId, roles },
     };
     const now = Date.now();
-    const result = await catalog.invoke(
-      operation.name,
-      { ...passed, ...applyMapping(tool.with, { names, now }) },
-      principal,
-    );
-    return tool.result ? applyMapping(tool.result, { names: { ...names, result }, now }) : result;
+    const result = await invoke({ ...passed, ...applyMapping(tool.with, { names, now }) });
+    return tool.result ? applyMapping(tool.result, { names: { ...names, result }, now }) : asObject(result);
   }
+}
+
+/** MCP's structured result is an object, and another system may answer with a list. */
+function asObject(result: unknown): object {
+  return isValues(result) ? result : { data: result };
 }

@@ -1,10 +1,12 @@
 import type { Place } from '../base/problems.js';
 import { own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Mapping } from '../engine/graph.js';
+import { isListed } from '../engine/conversation.js';
+import type { AgentNode, Mapping } from '../engine/graph.js';
 import { type Expression, evaluateLeniently } from '../expressions/expression.js';
 import { coerceValues } from '../schema/coerce.js';
 import { violations } from '../schema/validate.js';
+import { type Operations, splitName } from './connections.js';
 import type { Operation } from './spec.js';
 
 export function operationAt(
@@ -16,7 +18,7 @@ export function operationAt(
   if (!operation)
     place.error(`There is no operation ${quote(name)}.${suggest(name, [...operations.keys()])}`);
   if (operation?.streamed)
-    place.error(`${name} takes raw bytes, which only HTTP can carry. Use createUpload.`);
+    place.error(`${name} takes raw bytes or a file, which a step or tool cannot send.`);
   return operation;
 }
 
@@ -27,9 +29,10 @@ export function checkInput(
   place: Place,
   alsoGiven: string[] = [],
 ): void {
-  const { properties, required } = operation.input;
+  const { properties, required, additionalProperties } = operation.input;
   for (const [name, expression] of Object.entries(input)) {
     const schema = own(properties, name);
+    if (!schema && additionalProperties) continue;
     if (!schema) {
       const hint = suggest(name, Object.keys(properties));
       place.at(name).error(`${operation.name} has no input ${quote(name)}.${hint}`);
@@ -55,5 +58,34 @@ function isFixed(expression: Expression): boolean {
 export function checkUnattended(operation: Operation, place: Place): void {
   if (operation.attended) {
     place.error(`${operation.name} is for people and administrators. No step or hook may call it.`);
+  }
+}
+
+/** The keys of an operation's result, where they are known. */
+export function returnsOf({ output }: Operation): string[] | undefined {
+  return output.properties && Object.keys(output.properties);
+}
+
+export function checkAgent({ model, tools, confirm }: AgentNode, operations: Operations, place: Place): void {
+  const connections = [...operations.connections.values()];
+  const models = connections.filter(({ kind }) => kind === 'openai').map(({ name }) => name);
+  if (!models.includes(model))
+    place
+      .at('model')
+      .error(`connections.yaml has no openai connection ${quote(model)}.${suggest(model, models)}`);
+  for (const [key, names] of Object.entries({ tools, confirm })) {
+    for (const [index, name] of names.entries()) {
+      const at = place.at(key, index);
+      if (!name.endsWith('*')) {
+        const operation = operationAt(name, operations, at);
+        if (operation) checkUnattended(operation, at);
+      } else if (key === 'tools' || name !== '*') {
+        const connection = operations.connections.get(splitName(name)[0]);
+        const matches =
+          connection?.kind === 'mcp' ||
+          [...(connection?.operations.keys() ?? [])].some((known) => isListed([name], known));
+        if (!matches) at.error(`${quote(name)} matches no operation of a connection.`);
+      }
+    }
   }
 }

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
-import { join, relative } from 'node:path';
+import { join, relative, resolve, sep } from 'node:path';
 import { messageOf, overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { Report } from '../base/problems.js';
@@ -7,6 +7,8 @@ import { utf8Text } from '../base/text.js';
 
 /** A config folder. Names are relative to it, with forward slashes on every system. */
 export class Folder {
+  private readonly read = new Set<string>();
+
   constructor(
     readonly path: string,
     readonly report: Report,
@@ -15,7 +17,7 @@ export class Folder {
 
   /** A file as problems name it: by the path that a person would type here. */
   display(name: string): string {
-    const path = join(this.path, name);
+    const path = resolve(this.path, name);
     const near = relative(process.cwd(), path);
     return near.startsWith('..') ? path : near;
   }
@@ -45,7 +47,8 @@ export class Folder {
 
   bytes(name: string, limit: keyof Limits): Buffer | undefined {
     try {
-      const path = join(this.path, name);
+      const path = resolve(this.path, name);
+      this.read.add(relative(this.path, path).split(sep)[0] ?? '');
       if (statSync(path).size > this.limits[limit])
         throw overLimit(limit, this.limits[limit], 'The size of the file');
       return readFileSync(path);
@@ -53,6 +56,11 @@ export class Folder {
       this.error(name, messageOf(error));
       return undefined;
     }
+  }
+
+  /** Whether an entry of the folder, or anything below it, has been read. */
+  hasRead(entry: string): boolean {
+    return this.read.has(entry);
   }
 
   text(name: string, limit: keyof Limits): string | undefined {

@@ -4,8 +4,8 @@ import type { Source } from '../expressions/expression.js';
 import { checkNames } from '../steps/names.js';
 import { conditionAt, mappingAt } from '../steps/values.js';
 import { checkInput, checkUnattended, operationAt } from './calls.js';
+import type { Known } from './reach.js';
 import type { Settings } from './settings.js';
-import type { Spec } from './spec.js';
 
 export interface Hook {
   operation: string;
@@ -14,7 +14,7 @@ export interface Hook {
 }
 
 /** The hooks of server.yaml, by event. */
-export function compileHooks(on: Settings['on'], { operations }: Spec, place: Place): Map<string, Hook> {
+export function compileHooks(on: Settings['on'], { operations }: Known, place: Place): Map<string, Hook> {
   const keysOf = (name: string): string[] => Object.keys(operations.get(name)?.output.properties ?? {});
   const known = { run: keysOf('getProcessInstance'), task: keysOf('getTask'), recipients: undefined };
   const hooks = new Map<string, Hook>();
@@ -32,7 +32,8 @@ export function compileHooks(on: Settings['on'], { operations }: Spec, place: Pl
       );
     checkNames({ kind: 'map', entries: input }, known, at.at('with'));
     if (condition) checkNames(condition, known, at.at('if'));
-    hooks.set(event, { operation: operation.name, with: input, if: condition });
+    const isOff = operation.connection && !operations.connections.get(operation.connection)?.url;
+    if (!isOff) hooks.set(event, { operation: operation.name, with: input, if: condition });
   }
   return hooks;
 }

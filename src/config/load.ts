@@ -8,6 +8,7 @@ import { formatProblem, type Problem, Report } from '../base/problems.js';
 import { unique } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
+import { Operations, readConnections } from './connections.js';
 import { type DocumentFile, readDocuments } from './documents.js';
 import { Folder } from './folder.js';
 import { compileHooks, type Hook } from './hooks.js';
@@ -20,11 +21,21 @@ import type { Spec } from './spec.js';
 import { type EntrypointTool, readRunTools, readTools, type Tool } from './tools.js';
 
 export const PACKAGED_CONFIG: string = packagePath('config');
-const PARTS = ['server.yaml', 'people.yaml', 'tools', 'processes', 'projects', 'knowledge'];
+const PARTS = [
+  'server.yaml',
+  'people.yaml',
+  'tools',
+  'processes',
+  'projects',
+  'connections.yaml',
+  'knowledge',
+];
 
 export interface Config {
   path: string;
   settings: Settings;
+  /** Our own, and those of the connections. */
+  operations: Operations;
   tools: Map<string, Tool | EntrypointTool>;
   /** What `runTools` adds to a project. */
   runTools: Tool[];
@@ -44,7 +55,7 @@ export class ConfigError extends StartError {
 }
 
 /** The one config compiler, for the server and the generator alike. It needs no database. */
-export async function loadConfig(directory: string, spec: Spec, sources: Sources): Promise<Config> {
+export async function loadConfig(directory: string, ours: Spec, sources: Sources): Promise<Config> {
   const path = resolve(directory);
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
     throw new ConfigError([
@@ -53,8 +64,10 @@ export async function loadConfig(directory: string, spec: Spec, sources: Sources
   }
   const report = new Report();
   const folder = new Folder(path, report, DEFAULT_LIMITS);
-  const { value: settings, place } = readSettings(folder, spec.files.server, sources);
+  const { value: settings, place } = readSettings(folder, ours.files.server, sources);
   folder.limits = settings.limits;
+  const connections = await readConnections(folder, ours.files.connections, sources);
+  const spec = { ...ours, operations: new Operations(ours.operations, connections) };
   warnOfStrays(folder);
 
   const people = readPeople(folder, spec.files.people);
@@ -77,7 +90,19 @@ export async function loadConfig(directory: string, spec: Spec, sources: Sources
   const documents = readDocuments(folder);
   if (report.errors.length > 0) throw new ConfigError(report.errors);
   const { warnings } = report;
-  return { path, settings, tools, runTools, hooks, people, processes, projects, documents, warnings };
+  return {
+    path,
+    settings,
+    operations: spec.operations,
+    tools,
+    runTools,
+    hooks,
+    people,
+    processes,
+    projects,
+    documents,
+    warnings,
+  };
 }
 
 /** A misspelt `peopel.yaml` must not pass for a folder with no people. */
@@ -86,7 +111,7 @@ function warnOfStrays(folder: Folder): void {
     const { name } = entry;
     const usual = entry.isDirectory() ? name : name.toLowerCase().replace(/\.yml$/, '.yaml');
     const matters = entry.isDirectory() || /\.(ya?ml|bpmn)$/i.test(name);
-    if (matters && !name.startsWith('.') && !PARTS.includes(usual)) {
+    if (matters && !folder.hasRead(name) && !name.startsWith('.') && !PARTS.includes(usual)) {
       folder.warn(name, `It is not a part of a config folder, and is not read.${suggest(name, PARTS)}`);
     }
   }

@@ -4,10 +4,9 @@ import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
 import { decodeXml } from '../bpmn/decode.js';
 import type { Bind } from '../bpmn/reading.js';
-import { checkInput, checkUnattended, operationAt } from './calls.js';
+import { checkAgent, checkInput, checkUnattended, operationAt } from './calls.js';
 import type { Folder } from './folder.js';
-import { parametersByCode, type World } from './reach.js';
-import type { Spec } from './spec.js';
+import { type Known, parametersByCode, type World } from './reach.js';
 import { readYaml, type YamlFile } from './yaml-file.js';
 import { compileYamlProcess, type ProcessEntry } from './yaml-processes.js';
 
@@ -16,7 +15,7 @@ const BIND = /\.bind\.ya?ml$/i;
 
 export async function readProcesses(
   folder: Folder,
-  spec: Spec,
+  spec: Known,
   roles: string[],
 ): Promise<ProcessDefinition[]> {
   const names = folder.list('processes');
@@ -87,12 +86,13 @@ function sourceOf(folder: Folder, name: string): string | undefined {
 function checkBind(
   { value, place }: YamlFile<Bind>,
   processes: ProcessDefinition[],
-  spec: Spec,
+  spec: Known,
   roles: string[],
 ): void {
   for (const node of processes.flatMap(({ graph }) => graph.nodes)) {
-    if (node.kind !== 'call') continue;
     const at = place.at('steps', node.id);
+    if (node.kind === 'agent') checkAgent(node, spec.operations, at.at('agent'));
+    if (node.kind !== 'call') continue;
     const operation = operationAt(node.operation, spec.operations, at.at('call'));
     if (operation) checkUnattended(operation, at.at('call'));
     if (operation) checkInput(operation, node.with, at.at('with'));

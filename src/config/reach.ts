@@ -4,8 +4,9 @@ import { quote, suggest } from '../base/wording.js';
 import type { Graph, Mapping } from '../engine/graph.js';
 import { closedSchema, type Fields } from '../schema/fields.js';
 import type { Callee, Reach } from '../steps/step.js';
-import { checkInput, checkUnattended, operationAt } from './calls.js';
-import type { Operation } from './spec.js';
+import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './calls.js';
+import type { Operations } from './connections.js';
+import type { Spec } from './spec.js';
 
 /** As much of a project as another needs to know to call it. */
 export interface ProjectOutline {
@@ -14,9 +15,14 @@ export interface ProjectOutline {
   entrypoints: { id: string; parameters: Fields; outputs: string[] }[];
 }
 
+/** The spec, with the operations of a config's connections beside its own. */
+export interface Known extends Spec {
+  operations: Operations;
+}
+
 /** Everything that steps can name. */
 export interface World {
-  operations: Map<string, Operation>;
+  operations: Operations;
   roles: string[];
   /** By code, with the parameters of those that take nothing else. A BPMN process takes any variable. */
   processes: Map<string, Fields | undefined>;
@@ -39,7 +45,7 @@ export function reachIn(world: World, related: Record<string, string> = {}): Rea
       if (!operation) return undefined;
       checkUnattended(operation, step.at('call'));
       checkInput(operation, input, step.at('with'));
-      return { operation: name, returns: Object.keys(operation.output.properties ?? {}) };
+      return { operation: name, returns: returnsOf(operation) };
     },
 
     process(code, input, step) {
@@ -50,6 +56,8 @@ export function reachIn(world: World, related: Record<string, string> = {}): Rea
           .at('process')
           .error(`There is no process ${quote(code)}.${suggest(code, [...world.processes.keys()])}`);
     },
+
+    agent: (node, place) => checkAgent(node, world.operations, place),
 
     role(name, place) {
       if (!world.roles.includes(name))

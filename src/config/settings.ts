@@ -118,7 +118,7 @@ function settingPlace(
 }
 
 /** Fills in `${NAME}` after parsing, so that no value of a variable can change the file's structure. */
-function expand(value: unknown, place: Place, sources: Sources): unknown {
+export function expand(value: unknown, place: Place, sources: Sources): unknown {
   if (Array.isArray(value)) {
     return value
       .map((item, index) => expand(item, place.at(index), sources))

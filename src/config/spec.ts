@@ -50,6 +50,10 @@ export interface Operation {
   attended: boolean;
   /** Its body is a stream of bytes, which only HTTP can carry. */
   streamed: boolean;
+  /** The connection that it belongs to, unless it is our own. */
+  connection?: string;
+  /** It stands in for a tool of an MCP server, of which only the name is known until it is used. */
+  isDiscovered?: boolean;
 }
 
 export interface Spec {
@@ -60,7 +64,15 @@ export interface Spec {
   toolResult: JsonSchema;
 }
 
-export const CONFIG_FILES = ['server', 'people', 'tools', 'bind', 'process', 'project'] as const;
+export const CONFIG_FILES = [
+  'server',
+  'people',
+  'tools',
+  'bind',
+  'process',
+  'project',
+  'connections',
+] as const;
 export type ConfigFile = (typeof CONFIG_FILES)[number];
 
 const METHODS = ['get', 'post', 'put', 'patch', 'delete'];
@@ -113,6 +125,7 @@ export async function loadSpec(folder: string = packagePath('spec')): Promise<Sp
       bind: await schema('bind'),
       process: await schema('process'),
       project: await schema('project'),
+      connections: await schema('connections'),
     },
     toolResult: components.schemas.ToolResult,
   };

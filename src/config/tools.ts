@@ -9,7 +9,7 @@ import { fileFields } from '../schema/files.js';
 import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
 import { checkNames } from '../steps/names.js';
 import { checkFields, mappingAt } from '../steps/values.js';
-import { checkInput, operationAt } from './calls.js';
+import { checkInput, operationAt, returnsOf } from './calls.js';
 import type { Folder } from './folder.js';
 import { noEntrypoint, type ProjectOutline } from './reach.js';
 import type { Operation, Spec } from './spec.js';
@@ -39,6 +39,8 @@ export interface Tool extends Omit<Operation, 'permissions' | 'attended' | 'stre
   result?: Mapping;
   /** The arguments that are files. */
   files: Fields;
+  /** Set on the tool of an MCP server, which takes its shape once that has been discovered. */
+  reshape?(discovered: Operation): Tool;
 }
 
 /** An entrypoint on `/mcp`. Its arguments are those of whichever version its target stands for. */
@@ -127,25 +129,43 @@ function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefin
   if (!operation) return undefined;
   const fixed = mappingAt(entry.with, place.at('with'));
   const result = entry.result && mappingAt(entry.result, place.at('result'));
-  const input = inputOf(
-    operation,
-    fixed,
-    entry.parameters && checkFields(entry.parameters, place.at('parameters')),
-  );
-  const known = { input: Object.keys(input.properties), caller: ['userId', 'roles'] };
+  if (entry.parameters) checkFields(entry.parameters, place.at('parameters'));
+  const tool = shapeTool(entry, operation, fixed, result);
+  const isOpen = operation.isDiscovered && !entry.parameters;
+  const known = {
+    input: isOpen ? undefined : Object.keys(tool.input.properties),
+    caller: ['userId', 'roles'],
+  };
+  checkInput(operation, fixed, place.at('with'), tool.passed);
+  checkNames({ kind: 'map', entries: fixed }, known, place.at('with'));
+  if (result)
+    checkNames(
+      { kind: 'map', entries: result },
+      { ...known, result: returnsOf(operation) },
+      place.at('result'),
+    );
+  return operation.isDiscovered
+    ? { ...tool, reshape: (found) => shapeTool(entry, found, fixed, result) }
+    : tool;
+}
+
+function shapeTool(
+  entry: ToolEntry,
+  operation: Operation,
+  fixed: Mapping,
+  result: Mapping | undefined,
+): Tool {
+  const { parameters, permission } = entry;
+  const kept = operation.connection ? [] : KEPT_ARGUMENTS;
+  const input = inputOf(operation, fixed, parameters, kept);
   // A parameter that `with` puts somewhere else only happens to share its name with an input.
   const moved = readsOf({ kind: 'map', entries: fixed }).paths.filter(([name]) => name === 'input');
   const isMoved = (name: string): boolean =>
-    !!own(entry.parameters, name) && !KEPT_ARGUMENTS.includes(name) && moved.some(([, key]) => key === name);
-  const passed = known.input.filter(
+    !!own(parameters, name) && !kept.includes(name) && moved.some(([, key]) => key === name);
+  const passed = Object.keys(input.properties).filter(
     (name) =>
       own(operation.input.properties, name) && (operation.input.required.includes(name) || !isMoved(name)),
   );
-  checkInput(operation, fixed, place.at('with'), passed);
-  checkNames({ kind: 'map', entries: fixed }, known, place.at('with'));
-  const returned = Object.keys(operation.output.properties ?? {});
-  if (result)
-    checkNames({ kind: 'map', entries: result }, { ...known, result: returned }, place.at('result'));
   return {
     name: entry.name,
     title: entry.title ?? (entry.description ? entry.name : operation.title),
@@ -154,18 +174,23 @@ function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefin
     output: result ? outputOf(operation, result) : operation.output,
     readOnly: entry.readOnly ?? operation.readOnly,
     destructive: entry.destructive ?? operation.destructive,
-    operation,
-    permission: entry.permission,
+    connection: operation.connection,
+    operation: operation.connection && permission ? { ...operation, permissions: [permission] } : operation,
+    permission,
     with: fixed,
     passed,
     result,
-    files: fileFields(entry.parameters ?? {}),
+    files: fileFields(parameters ?? {}),
   };
 }
 
-function inputOf({ input }: Operation, fixed: Mapping, parameters: Fields | undefined): ObjectSchema {
-  const isOffered = (name: string): boolean =>
-    !own(fixed, name) && (!parameters || KEPT_ARGUMENTS.includes(name));
+function inputOf(
+  { input }: Operation,
+  fixed: Mapping,
+  parameters: Fields | undefined,
+  kept: string[],
+): ObjectSchema {
+  const isOffered = (name: string): boolean => !own(fixed, name) && (!parameters || kept.includes(name));
   const declared = fieldsSchema(parameters ?? {});
   const acting = input.properties.userId?.['x-acting-user'];
   if (acting && declared.properties.userId) declared.properties.userId['x-acting-user'] = acting;

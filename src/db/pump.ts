@@ -4,6 +4,7 @@ import { messageOf } from '../base/errors.js';
 
 /** Polling, not LISTEN, since a timer becomes due with no write to announce it. */
 const POLL_MS = 500;
+const HEARTBEAT_MS = 3000;
 const LAST_JOBS_MS = 5000;
 
 /**
@@ -13,6 +14,7 @@ const LAST_JOBS_MS = 5000;
 export class Pump<Data extends object> {
   private readonly active = new Map<string, Promise<void>>();
   private readonly running: Promise<void>;
+  private readonly heartbeat = setInterval(() => this.touch(), HEARTBEAT_MS).unref();
   private resume: () => void = () => {};
   private isStopped = false;
 
@@ -37,7 +39,12 @@ export class Pump<Data extends object> {
     this.wake();
     await this.running;
     await within(LAST_JOBS_MS, Promise.all(this.active.values()));
+    clearInterval(this.heartbeat);
     if (this.active.size > 0) await this.boss.fail(this.name, [...this.active.keys()]).catch(this.warn);
+  }
+
+  private touch(): void {
+    if (this.active.size > 0) this.boss.touch(this.name, [...this.active.keys()]).catch(this.warn);
   }
 
   private async run(): Promise<void> {

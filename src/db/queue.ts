@@ -6,13 +6,16 @@ import { Pump } from './pump.js';
 const SCHEMA = 'signoff_jobs';
 const YEAR_SECONDS = 365 * 86_400;
 
-/** A job that is not done within `expireInSeconds` is taken for lost with its worker, and is run again. */
+/** A job whose worker has not been heard from for this long is taken for lost, and is run again. */
+const HEARTBEAT_SECONDS = 15;
+
+/** So is one that is not done within `expireInSeconds`, which is longer than any connection may take. */
 const QUEUES = {
   /** Quick work on the database alone: timers, child runs and due dates. */
   signals: { expireInSeconds: 30, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
   /** Calls of bound steps. Their own failures are counted by the step; these retries are for ours. */
-  effects: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
-  hooks: { expireInSeconds: 120, retryLimit: 15, retryDelayMax: 3600, atOnce: 20 },
+  effects: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
+  hooks: { expireInSeconds: 900, retryLimit: 15, retryDelayMax: 3600, atOnce: 20 },
   embeddings: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 300, atOnce: 1 },
 };
 
@@ -35,7 +38,13 @@ async function install(boss: PgBoss): Promise<void> {
     if (existing.includes(name)) continue;
     // However long the server was down, a job that was due meanwhile must still be there.
     const kept = { retentionSeconds: 50 * YEAR_SECONDS, deleteAfterSeconds: 3600 };
-    await boss.createQueue(name, { ...options, ...kept, retryDelay: 1, retryBackoff: true });
+    await boss.createQueue(name, {
+      ...options,
+      ...kept,
+      heartbeatSeconds: HEARTBEAT_SECONDS,
+      retryDelay: 1,
+      retryBackoff: true,
+    });
   }
 }
 
@@ -54,8 +63,8 @@ export class Queue {
       backend: database.embedded ? 'pglite' : 'postgres',
       schema: SCHEMA,
       schedule: false,
-      superviseIntervalSeconds: 10,
-      monitorIntervalSeconds: 10,
+      superviseIntervalSeconds: 5,
+      monitorIntervalSeconds: 5,
     });
     boss.on('error', (error) =>
       logger.warn({ cause: error.message }, 'the job queue failed, and will try again'),

@@ -5,6 +5,7 @@ import { escapedFork } from './escapes.js';
 import type { Flow, Node } from './graph.js';
 import { openLoop } from './loops.js';
 import type { Machine, Move } from './machine.js';
+import { finishConfirmation } from './nodes/agent.js';
 import { openNode } from './nodes/index.js';
 import { DECISION_NAMES, endRefused, mayBeHandled, refusedAt } from './refusal.js';
 import { keep, resultOf, weigh } from './results.js';
@@ -105,6 +106,10 @@ function withMappedDecision(machine: Machine, visit: Visit, token: Token): Token
 
 function finish(machine: Machine, visit: Visit, arriving: Token, names: Values = {}): void {
   const node = machine.nodeOf(visit);
+  if (node.kind === 'task' && node.confirmsCall) {
+    finishConfirmation(machine, visit, arriving);
+    return;
+  }
   const isWholeLoop = node.each && visit.index === undefined;
   const token = withMappedDecision(machine, visit, arriving);
   if (node.output && !isWholeLoop && !token.refusal) {

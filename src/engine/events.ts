@@ -1,6 +1,7 @@
 import type { Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
 import type { FileRecord } from '../schema/files.js';
+import type { ModelRequest } from './conversation.js';
 import type { Outcome } from './state.js';
 
 export type Action =
@@ -43,6 +44,7 @@ export type Event =
   | { type: 'run.retried'; userId: string; variables: string[] }
   | { type: 'run.message'; userId: string; name: string }
   | { type: 'run.timer'; activityId: string }
+  | { type: 'run.agent_call'; activityId: string; operation: string }
   | { type: 'task.created'; task: OpenTask }
   | { type: 'task.updated'; task: OpenTask }
   | { type: 'task.cancelled'; task: number }
@@ -52,6 +54,7 @@ export type Event =
 export type Effect =
   | { type: 'timer'; ticket: number; at: number }
   | { type: 'call'; ticket: number; operation: string; input: Values; retry: number; key: string }
+  | { type: 'think'; ticket: number; request: ModelRequest; retry: number }
   | { type: 'start_child'; ticket: number; processCode: string; projectId?: string; variables: Values }
   | { type: 'cancel_child'; ticket: number };
 

@@ -141,6 +141,8 @@ export interface TaskNode extends NodeBase {
   countersign?: Countersign;
   /** An ISO 8601 duration or date. */
   due?: Expression;
+  /** It approves one call of the agent that is its `parent`. No flow leads to it. */
+  confirmsCall?: boolean;
 }
 
 /** A task of YAML steps, whose answer is its result. */
@@ -184,6 +186,26 @@ export interface CallNode extends NodeBase {
   retry: number;
 }
 
+export interface AgentNode extends NodeBase {
+  kind: 'agent';
+  model: string;
+  instructions?: Expression;
+  prompt: Expression;
+  tools: string[];
+  confirm: string[];
+  confirmBy?: Assignment;
+  maxRounds: number;
+  /** The fields of its answer. */
+  returns?: Fields;
+  /** Extra attempts to reach the model. */
+  retry: number;
+}
+
+/** The id of the task at which an agent's calls are approved. */
+export function confirmationOf(agentId: string): string {
+  return `${agentId}:confirm`;
+}
+
 /** Does nothing but set its `output`, or yield its `value`. */
 export interface SetNode extends NodeBase {
   kind: 'set';
@@ -211,31 +233,7 @@ export type Node =
   | ScopeNode
   | ChildNode
   | CallNode
+  | AgentNode
   | SetNode
   | FailNode
   | ReturnNode;
-
-export interface Draft extends Omit<Graph, 'format'> {
-  entries: string[];
-  /** Whether a start takes one of the entries, or all. */
-  entrySplit: 'exclusive' | 'parallel';
-}
-
-/** Completes what a front end has read with the two nodes that every graph has. */
-export function assembleGraph({ nodes, flows, entries, entrySplit, parameters, initiators }: Draft): Graph {
-  const name = 'Resubmit';
-  const title: Expression = { kind: 'literal', value: name };
-  const by: Assignment = { users: [], roles: [], starter: true };
-  const link = (from: string, to: string): Flow => ({ id: `${from}>${to}`, from, to });
-  return {
-    format: GRAPH_FORMAT,
-    nodes: [
-      { kind: 'gateway', id: START, name: 'Start', split: entrySplit },
-      { kind: 'task', id: RESUBMIT, name, taskKind: 'resubmit', title, form: parameters, by },
-      ...nodes,
-    ],
-    flows: [link(RESUBMIT, START), ...entries.map((entry) => link(START, entry)), ...flows],
-    parameters,
-    initiators,
-  };
-}

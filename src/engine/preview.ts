@@ -39,6 +39,7 @@ export function previewNextSteps(
   const machine = new Machine(graph, state, context);
   const { topology } = machine;
   const place = heldTask(machine, question.task, question.actor);
+  if (place.node.confirmsCall) return [];
   const { userId } = question.actor;
   const decision = question.decision ?? 'agreed';
   const falseFields = isQuestion(place.node)

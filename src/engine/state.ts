@@ -1,6 +1,7 @@
 import { mapValues, own, type Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
 import type { Signal } from './command.js';
+import type { Conversation } from './conversation.js';
 import type { Decision } from './graph.js';
 
 /** Stored with every state. Raise it, and migrate on load, when the meaning of stored data changes. */
@@ -101,6 +102,7 @@ export interface Visit {
   ticket?: number;
   /** That work is a call, not a child run. */
   calling?: boolean;
+  conversation?: Conversation;
   locals?: Values;
   /** Set on the visit that holds a loop. */
   items?: unknown[];
@@ -151,7 +153,7 @@ export interface Round {
   first: boolean;
   /** The starter may not come by a seat through a role or a hand-over. */
   barsStarter: boolean;
-  /** An `approve` that asks the starter to confirm their own run. */
+  /** An `approve` that asks the starter to confirm their own run, or anyone to confirm an agent's call. */
   confirms?: boolean;
   dueAt?: number;
 }

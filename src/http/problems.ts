@@ -23,6 +23,7 @@ const STATUSES: Record<ErrorCode, number> = {
   no_route: 422,
   rate_limited: 429,
   internal: 500,
+  connection_failed: 502,
   queue_paused: 503,
   queue_full: 503,
   unavailable: 503,

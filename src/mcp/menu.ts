@@ -1,6 +1,7 @@
 import { ProtocolError, ProtocolErrorCode } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
 import { mayNameUser, type Principal } from '../access/principal.js';
+import { audit } from '../audit/audit.js';
 import { asSignoffError, type SignoffError } from '../base/errors.js';
 import { filterValues, own, type Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
@@ -67,7 +68,11 @@ export function generalMenu(backend: Backend): Menu {
     KEPT_ARGUMENTS.filter((name) => !own(parameters, name));
 
   const describe = async (tool: Tool | EntrypointTool): Promise<Described | undefined> => {
-    if (isOperationTool(tool)) return tool;
+    // While its server is down, a tool is listed only if it declares its own arguments.
+    if (isOperationTool(tool))
+      return toolbox
+        .current(tool)
+        .catch(() => (Object.keys(tool.input.properties).length > 0 ? tool : undefined));
     const found = await resolve(tool).catch((error: unknown) =>
       Object(error).code === 'not_found' ? undefined : Promise.reject(error),
     );
@@ -148,8 +153,17 @@ function describeEntrypoint(
   };
 }
 
-async function callOperation({ toolbox }: Backend, tool: Tool, args: Values, line: Line): Promise<Answer> {
-  return structured(await toolbox.call(tool, args, line.principal));
+async function callOperation(
+  { toolbox, database }: Backend,
+  tool: Tool,
+  args: Values,
+  { principal }: Line,
+): Promise<Answer> {
+  const result = await toolbox.call(tool, args, principal);
+  // Our own operations audit what they change. What another system has changed is known only here.
+  const details = { tool: tool.name, operation: tool.operation.name };
+  if (tool.connection) await audit(database, principal, [{ type: 'mcp.tool.called', details }]);
+  return structured(result);
 }
 
 async function callEntrypoint(

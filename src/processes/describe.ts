@@ -66,6 +66,8 @@ function particulars(node: Node): Pick<StepDescription, 'kind' | 'by' | 'fields'
       return { kind: 'call activity', detail: textOf(node.processCode) };
     case 'call':
       return { kind: 'call', detail: node.operation };
+    case 'agent':
+      return { kind: 'agent', fields: node.returns, detail: node.tools.join(', ') || undefined };
     case 'scope':
       return { kind: 'sub-process' };
     case 'race':

@@ -2,8 +2,7 @@ import type { People } from '../base/people.js';
 import { type Problem, Report, refusedFile } from '../base/problems.js';
 import { quote } from '../base/wording.js';
 import { compileProject, outlineOf, type ProjectDefinition, type ProjectEntry } from '../config/projects.js';
-import { type ProjectOutline, parametersByCode } from '../config/reach.js';
-import type { Spec } from '../config/spec.js';
+import { type Known, type ProjectOutline, parametersByCode } from '../config/reach.js';
 import { conformFile, parseYamlText } from '../config/yaml-file.js';
 import type { Sql } from '../db/database.js';
 import type { Graph } from '../engine/graph.js';
@@ -14,7 +13,8 @@ import { projectRow, type Versions } from './projects.js';
 /** Compiles a project that came over the API, against what the database holds. */
 export class Drafts {
   constructor(
-    private readonly spec: Spec,
+    /** A reload replaces it. */
+    public spec: Known,
     private readonly versions: Versions,
     private readonly graphs: Graphs,
     private readonly nesting: number,

@@ -13,7 +13,7 @@ export type SignalJob =
   | { type: 'admit'; projectId: string }
   | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
 
-export type CallJob = { run: number; attempt: number } & Extract<Effect, { type: 'call' }>;
+export type CallJob = { run: number; attempt: number } & Extract<Effect, { type: 'call' | 'think' }>;
 
 export interface HookJob {
   event: string;
@@ -33,7 +33,7 @@ export function signalJobsOf(
   taskIds: Map<number, number>,
 ): Job<SignalJob>[] {
   const jobs = effects.flatMap((effect): Job<SignalJob>[] => {
-    if (effect.type === 'call') return [];
+    if (effect.type === 'call' || effect.type === 'think') return [];
     if (effect.type !== 'timer') return [{ data: { run: run.id, ...effect } }];
     return [
       {
@@ -70,6 +70,8 @@ export function signalJobsOf(
 
 export function callJobsOf(run: RunRow, { effects }: Step): Job<CallJob>[] {
   return effects.flatMap((effect) =>
-    effect.type === 'call' ? [{ data: { run: run.id, attempt: 0, ...effect } }] : [],
+    effect.type === 'call' || effect.type === 'think'
+      ? [{ data: { run: run.id, attempt: 0, ...effect } }]
+      : [],
   );
 }

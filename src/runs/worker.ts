@@ -1,5 +1,4 @@
-import type { Logger } from 'pino';
-import { type Principal, SYSTEM } from '../access/principal.js';
+import { SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
 import { own } from '../base/values.js';
@@ -11,6 +10,7 @@ import { awaits, isQueued } from '../engine/state.js';
 import { findProcess, pinnedProcess } from '../processes/store.js';
 import { longestQueued } from '../projects/gates.js';
 import type { Versions } from '../projects/projects.js';
+import { type Caller, retryAt } from './caller.js';
 import { relatedEntrypoint } from './entrypoints.js';
 import { wasOverdue } from './history.js';
 import type { CallJob, HookJob, SignalJob } from './jobs.js';
@@ -18,8 +18,6 @@ import { childId, findRun, type Lock, type Runnable, type StoredRun } from './ru
 import type { Runs } from './runs.js';
 import { findTaskRow } from './task-rows.js';
 import { UNRESTRICTED } from './viewer.js';
-
-const LONGEST_BACKOFF_MS = 300_000;
 
 type JobOf<Type extends SignalJob['type']> = Extract<SignalJob, { type: Type }>;
 
@@ -31,7 +29,7 @@ export class Worker {
     private readonly runs: Runs,
     private readonly versions: Versions,
     private readonly catalog: Catalog,
-    private readonly logger: Logger,
+    private readonly caller: Caller,
   ) {}
 
   start(): void {
@@ -133,42 +131,12 @@ export class Worker {
     });
   }
 
-  /** The call is made outside any transaction, as the run's starter, with what the starting key could do. */
   private async call(job: CallJob): Promise<void> {
-    const { ticket, operation, input, key, attempt } = job;
-    const run = await this.awaiting(this.database, job.run, ticket);
+    const run = await this.awaiting(this.database, job.run, job.ticket);
     if (!run) return;
-    const { keyId, startedBy: userId, permissions, projectId } = run;
-    const principal: Principal = {
-      keyId,
-      userId,
-      permissions,
-      projects: projectId ? [projectId] : [],
-      via: 'step',
-    };
-    const outcome = await this.catalog.invokeOnce(operation, input, principal, key).then(
-      (result): Signal => ({ type: 'result', ticket, result: JSON.parse(JSON.stringify(result)) }),
-      (error: unknown) => this.failureOf(ticket, error),
-    );
-    if (outcome.type === 'failure' && attempt < job.retry) {
-      const at = Date.now() + Math.min(1000 * 2 ** attempt, LONGEST_BACKOFF_MS);
-      await this.queue.send(this.database, 'effects', [{ at, data: { ...job, attempt: attempt + 1 } }]);
-    } else {
-      await this.signal(run.id, outcome);
-    }
-  }
-
-  private failureOf(ticket: number, error: unknown): Signal {
-    if (error instanceof SignoffError && error.code === 'unavailable') throw error;
-    if (error instanceof SignoffError)
-      return { type: 'failure', ticket, code: error.code, message: error.message };
-    this.logger.error({ err: error }, 'a bound step failed');
-    return {
-      type: 'failure',
-      ticket,
-      code: 'internal',
-      message: "The server's log has the cause.",
-      uncatchable: true,
-    };
+    const { signal, retryAfter } = await this.caller.perform(run, job);
+    if (signal.type !== 'failure' || job.attempt >= job.retry) return this.signal(run.id, signal);
+    const again = { at: retryAt(job.attempt, retryAfter), data: { ...job, attempt: job.attempt + 1 } };
+    await this.queue.send(this.database, 'effects', [again]);
   }
 }

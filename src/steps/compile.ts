@@ -1,7 +1,8 @@
 import type { Place } from '../base/problems.js';
 import { mapValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import { assembleGraph, type Graph, type Node, START, type Steps } from '../engine/graph.js';
+import { assembleGraph } from '../engine/assemble.js';
+import { type Graph, type Node, START, type Steps } from '../engine/graph.js';
 import { closure, type Topology, topologyOf } from '../engine/topology.js';
 import type { Fields } from '../schema/fields.js';
 import { type Laid, Layout } from './layout.js';
@@ -55,11 +56,11 @@ export function compileSteps(
 
 function answerFields(laid: Laid[]): Fields {
   return Object.fromEntries(
-    laid.flatMap(({ node }) =>
-      node.kind === 'task' && node.taskKind === 'ask'
-        ? [[node.id, { type: 'object', fields: node.form }]]
-        : [],
-    ),
+    laid.flatMap(({ node }) => {
+      const fields =
+        node.kind === 'agent' ? node.returns : node.kind === 'task' && node.taskKind === 'ask' && node.form;
+      return fields ? [[node.id, { type: 'object', fields }]] : [];
+    }),
   );
 }
 

@@ -1,7 +1,8 @@
 import type { Place } from '../base/problems.js';
 import type { Values } from '../base/values.js';
-import type { Mapping } from '../engine/graph.js';
+import type { AgentNode, Mapping } from '../engine/graph.js';
 import type { Fields } from '../schema/fields.js';
+import type { Agent } from './agent.js';
 import type { By } from './assignment.js';
 
 export interface Question {
@@ -26,6 +27,7 @@ export interface Verbs {
   parallel: Record<string, Step[]>;
   wait: string;
   process: string;
+  agent: Agent;
   fail: { errCode?: number | string; message: string };
 }
 
@@ -55,5 +57,6 @@ export interface Callee {
 export interface Reach {
   callee(name: string, input: Mapping, step: Place): Callee | undefined;
   process(code: string, input: Mapping, step: Place): void;
+  agent(node: AgentNode, place: Place): void;
   role(name: string, place: Place): void;
 }

@@ -2,6 +2,7 @@ import type { Place } from '../base/problems.js';
 import { mapValues } from '../base/values.js';
 import type { Countersign, Mapping, Node, NodeBase, TaskNode } from '../engine/graph.js';
 import { type Expression, literal } from '../expressions/expression.js';
+import { agentNode } from './agent.js';
 import { assignmentAt, quorumOf } from './assignment.js';
 import type { Question, Reach, Step, Verbs } from './step.js';
 import { checkFields, mappingAt, scheduleAt, valueAt } from './values.js';
@@ -49,6 +50,7 @@ export const VERBS: { [Name in keyof Verbs]: Verb<Verbs[Name]> } = {
   parallel: { keys: DECIDED, compile: parallel },
   wait: { keys: [...FLOWING, 'timeout'], compile: wait },
   process: { keys: [...DECIDED, 'with', 'retry'], compile: awaitProcess },
+  agent: { keys: [...FLOWING, 'timeout', 'retry'], compile: agent },
   fail: { keys: [], compile: fail },
 };
 
@@ -139,6 +141,12 @@ function parallel(lists: Verbs['parallel'], { base, branch }: Compiling): Compil
 function wait(duration: string, { base, place, reads }: Compiling): Compiled {
   const schedule = reads(scheduleAt(duration, place.at('wait')), place.at('wait'));
   return { node: { ...base, kind: 'catch', trigger: { type: 'timer', schedule } }, returns: [] };
+}
+
+function agent(given: Verbs['agent'], { step, base, place, reach, reads }: Compiling): Compiled {
+  const node = agentNode(given, base, step.retry, place.at('agent'), reads);
+  reach.agent(node, place.at('agent'));
+  return { node, returns: node.returns ? Object.keys(node.returns) : ['text'] };
 }
 
 function fail({ errCode = 1, message }: Verbs['fail'], { base, place, reads }: Compiling): Compiled {

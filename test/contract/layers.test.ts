@@ -8,7 +8,7 @@ const LAYERS = [
   ['http', 'mcp', 'stdio'],
   ['operations'],
   ['runs'],
-  ['projects'],
+  ['projects', 'connections'],
   ['processes', 'knowledge', 'files'],
   ['catalog'],
   ['config'],

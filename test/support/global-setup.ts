@@ -25,5 +25,13 @@ export default async function setup({ provide }) {
     console.log(
       'Skipping the MCP conformance suite. On Node 22 or later, set MCP_CONFORMANCE to its executable.',
     );
+  if (!process.env.MCP_PYTHON)
+    console.log(
+      'Skipping the tests of a Python MCP server. Set MCP_PYTHON to a Python that has the mcp package.',
+    );
+  if (!process.env.GITHUB_OPENAPI)
+    console.log(
+      'Skipping the test of a large API. Set GITHUB_OPENAPI to api.github.com.json from @octokit/openapi.',
+    );
   return () => rmSync(root, { recursive: true, force: true });
 }

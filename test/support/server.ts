@@ -52,10 +52,19 @@ export async function serve(files = {}, { env = {}, store, apply = true } = {}) 
   const read = () => loadConfig(folder, spec, { env: { ...ENV, ...held.env, ...env } });
   const logs = [];
   const logger = pino({ level: 'debug' }, { write: (line) => logs.push(line) });
-  const signoff = await startSignoff({ spec, config: await read(), data: held.data, apply, logger });
+  const config = await read();
+  const signoff = await startSignoff({ spec, config, data: held.data, apply, logger });
   cleanUp(signoff.close);
   const api = new Api(signoff.url, { 'X-Api-Key': ADMIN_KEY });
-  return { ...signoff, api, folder, logs, store: held, reload: async () => signoff.reload(await read()) };
+  return {
+    ...signoff,
+    api,
+    config,
+    folder,
+    logs,
+    store: held,
+    reload: async () => signoff.reload(await read()),
+  };
 }
 
 /** The built command, as a process of its own. */

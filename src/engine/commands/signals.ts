@@ -3,6 +3,7 @@ import { unique } from '../../base/values.js';
 import { quote, suggest } from '../../base/wording.js';
 import type { CommandOf, Signal } from '../command.js';
 import type { Machine } from '../machine.js';
+import { hearAgent } from '../nodes/agent.js';
 import { endChild } from '../nodes/child.js';
 import { failVisit } from '../nodes/failure.js';
 import { holdsTicket, type Visit } from '../state.js';
@@ -24,6 +25,8 @@ export function applySignal(machine: Machine, signal: Signal): void {
   if (wait) {
     machine.events.push({ type: 'run.timer', activityId: wait.node });
     fire(machine, visit, wait);
+  } else if (node.kind === 'agent') {
+    hearAgent(machine, visit, node, signal);
   } else if (signal.type === 'result') {
     machine.finish(visit, visit.token, { result: signal.result ?? null });
   } else if (signal.type === 'failure') {

@@ -19,6 +19,7 @@ export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void
     dealTasks(machine, node, round);
     return;
   }
+  if (node.confirmsCall) throw tooLate('the agent has gone on');
   if (round.seats.length > 1) throw tooLate(`the vote at ${machine.label(node.id)} is decided`);
   if (!isHumanStep(machine, visit))
     throw tooLate(`${machine.label(node.id)} reports work that was done outside`);

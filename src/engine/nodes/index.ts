@@ -1,6 +1,7 @@
 import type { Node } from '../graph.js';
 import type { Machine } from '../machine.js';
 import type { Visit } from '../state.js';
+import { openAgent } from './agent.js';
 import { openCall } from './call.js';
 import { openCatch, openRace } from './catch.js';
 import { openChild } from './child.js';
@@ -25,6 +26,7 @@ const OPENERS: { [Kind in Node['kind']]: (machine: Machine, visit: Visit, node: 
   scope: openScope,
   child: openChild,
   call: openCall,
+  agent: openAgent,
   fail: openFail,
   return: openReturn,
 };

@@ -18,8 +18,8 @@ export function seatRound(machine: Machine, visit: Visit, node: TaskNode): Round
   const starters = first && !isEvidentlyApproval(machine, node);
   const barsStarter = !node.allowSelf && !starters && (node.taskKind === 'user' || isQuestion(node));
   const round = (seats: Seat[], countersign: boolean): Round => {
-    const confirms =
-      node.taskKind === 'approve' && seats.some(({ users }) => users.includes(machine.state.run.startedBy));
+    const asksStarter = seats.some(({ users }) => users.includes(machine.state.run.startedBy));
+    const confirms = node.confirmsCall || (node.taskKind === 'approve' && asksStarter);
     return { seats, countersign, first, barsStarter, ...(confirms && { confirms }) };
   };
 

@@ -30,7 +30,10 @@ function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
   const { round } = visit;
   if (!round || node.kind !== 'task') return [];
   const { topology } = machine;
-  const fields = topology.graph.steps ? node.form : fieldsOf(topology, node, machine.scopeAt(visit).names);
+  const fields =
+    topology.graph.steps || isQuestion(node)
+      ? node.form
+      : fieldsOf(topology, node, machine.scopeAt(visit).names);
   return round.seats.flatMap((seat) => {
     if (seat.vote || seat.task === undefined) return [];
     const scope = machine.scopeAt(visit, visit.token, seat.locals);
@@ -121,6 +124,7 @@ function readOnEntry(topology: Topology, node: Node): Expression[] {
       ...(node.by?.roles ?? []),
     );
   if (node.kind === 'call') read.push(...Object.values(node.with));
+  if (node.kind === 'agent') read.push(node.instructions, node.prompt);
   if (node.kind === 'set') read.push(...Object.values(node.output ?? {}));
   if (node.kind === 'child') read.push(node.processCode);
   return read.flatMap((expression) => expression ?? []);

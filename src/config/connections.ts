@@ -1,0 +1,148 @@
+import { resolve } from 'node:path';
+import $RefParser from '@apidevtools/json-schema-ref-parser';
+import { CORE_SCHEMA, load } from 'js-yaml';
+import { messageOf } from '../base/errors.js';
+import type { Place } from '../base/problems.js';
+import { isValues, own, type Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import type { Folder } from './folder.js';
+import { foreignOperation, operationsOf, type RestOperation } from './openapi.js';
+import { expand, type Sources } from './settings.js';
+import type { Operation } from './spec.js';
+import { conform, parseYaml } from './yaml-file.js';
+
+const KINDS = ['openapi', 'mcp', 'openai'] as const;
+
+export interface OAuth2 {
+  tokenUrl: string;
+  clientId: string;
+  clientSecret: string;
+  scope?: string;
+}
+
+/** spec/config/connections.schema.yaml describes this. */
+interface Entry extends Partial<Record<(typeof KINDS)[number] | 'url' | 'model' | 'apiKey', string>> {
+  headers: Record<string, string>;
+  oauth2?: OAuth2;
+  timeoutSeconds?: number;
+}
+
+export interface Connection extends Pick<Entry, 'headers' | 'oauth2' | 'model'> {
+  name: string;
+  kind: (typeof KINDS)[number];
+  /** Without one the connection is off. */
+  url?: string;
+  timeoutSeconds: number;
+  /** Those of an OpenAPI document, by their whole name. */
+  operations: Map<string, RestOperation>;
+}
+
+/** Our own operations and those of the connections. An MCP server may have a tool of any name. */
+export class Operations extends Map<string, Operation> {
+  constructor(
+    ours: Map<string, Operation>,
+    readonly connections: Map<string, Connection> = new Map(),
+  ) {
+    super([...ours, ...[...connections.values()].flatMap(({ operations }) => [...operations])]);
+  }
+
+  override get(name: string): Operation | undefined {
+    const [connection, id] = splitName(name);
+    if (id && this.connections.get(connection)?.kind === 'mcp')
+      return { ...foreignOperation(connection, id), isDiscovered: true };
+    return super.get(name);
+  }
+}
+
+export function splitName(name: string): [connection: string, id: string] {
+  const [, connection = '', id = ''] = name.match(/^([^.]*)\.(.*)$/s) ?? [];
+  return [connection, id];
+}
+
+export async function readConnections(
+  folder: Folder,
+  schema: JsonSchema,
+  sources: Sources,
+): Promise<Map<string, Connection>> {
+  const fileName = folder.find('connections');
+  const file = fileName === undefined ? undefined : parseYaml(folder, fileName);
+  const connections = new Map<string, Connection>();
+  if (!file) return connections;
+  const read = conform<{ connections: Record<string, Entry> }>(
+    schema,
+    Object(expand(file.value, file.place, sources)),
+    file.place,
+  );
+  for (const [name, entry] of Object.entries(read?.connections ?? {})) {
+    // As it was written, since a key whose variable is empty has been left out of `entry`.
+    const written = Object(own(Object(file.value.connections), name));
+    const connection = await connectionOf(name, entry, written, folder, file.place.at('connections', name));
+    if (connection) connections.set(name, connection);
+  }
+  return connections;
+}
+
+async function connectionOf(
+  name: string,
+  entry: Entry,
+  written: Values,
+  folder: Folder,
+  place: Place,
+): Promise<Connection | undefined> {
+  const [kind, second] = KINDS.filter((key) => key in written);
+  if (!/^[A-Za-z][\w-]{0,39}$/.test(name))
+    place.error('A name is a letter, and then up to 39 letters, digits, _ or -.');
+  if (!kind || second) {
+    place.error('A connection has one of openapi, mcp and openai.');
+    return undefined;
+  }
+  for (const [key, needs] of [
+    ['url', 'openapi'],
+    ['model', 'openai'],
+  ] as const) {
+    if (kind === needs && !(key in written)) place.error(`An ${kind} connection needs ${key}.`);
+    if (kind !== needs && key in written) place.at(key).error(`Only an ${needs} connection takes ${key}.`);
+  }
+  for (const key of written.oauth2 ? ['tokenUrl', 'clientId', 'clientSecret'] : []) {
+    if (!(key in Object(written.oauth2))) place.at('oauth2').error(`oauth2 needs ${key}.`);
+  }
+  for (const header of Object.keys(entry.headers).filter((key) => !/^[\w!#$%&'*+.^`|~-]+$/.test(key)))
+    place.at('headers', header).error(`${quote(header)} is not the name of a header.`);
+
+  const url = kind === 'openapi' ? entry.url : entry[kind];
+  if (url && /^\w+:\/\/[^/]*@/.test(url))
+    place.error('A URL takes no user or password. Send them under headers.');
+  const headers = { ...(entry.apiKey && { Authorization: `Bearer ${entry.apiKey}` }), ...entry.headers };
+  const document =
+    entry.openapi === undefined ? {} : await readDocument(folder, entry.openapi, place.at('openapi'));
+  const fixed = Object.keys({ ...Object(written.headers) }).map((header) => header.toLowerCase());
+  const operations = new Map(
+    operationsOf(name, document, fixed).map((operation) => [operation.name, operation]),
+  );
+  const { oauth2, model, timeoutSeconds = kind === 'openai' ? 120 : 30 } = entry;
+  return { name, kind, url, headers, oauth2, model, timeoutSeconds, operations };
+}
+
+async function readDocument(folder: Folder, name: string, place: Place): Promise<Values> {
+  if (/^https?:/i.test(name)) {
+    place.error(
+      'openapi names a file. Save the document in the config folder, so that it cannot change unseen.',
+    );
+    return {};
+  }
+  const text = folder.text(name, 'documentBytes');
+  if (text === undefined) return {};
+  try {
+    const document = /\.json$/i.test(name) ? JSON.parse(text) : load(text, { schema: CORE_SCHEMA });
+    if (!isValues(document) || !/^3(\.|$)/.test(String(document.openapi)))
+      throw new Error('it is not OpenAPI 3.0 or 3.1. Convert a Swagger 2.0 file first');
+    const refersToFiles = /\$ref["']?\s*:\s*["']?[^\s"'#{]/.test(text);
+    return refersToFiles
+      ? await $RefParser.bundle<Values>(resolve(folder.path, name), document, { resolve: { http: false } })
+      : document;
+  } catch (error) {
+    place.error(`${name} cannot be read: ${messageOf(error).split('\n')[0]}.`);
+    return {};
+  }
+}

@@ -1,0 +1,212 @@
+import { messageOf, overLimit } from '../../base/errors.js';
+import { isValues, type Values } from '../../base/values.js';
+import { cut, quote } from '../../base/wording.js';
+import { asText, evaluate } from '../../expressions/expression.js';
+import { coerceValues } from '../../schema/coerce.js';
+import { closedSchema, type Fields } from '../../schema/fields.js';
+import { assertStorable } from '../../schema/storable.js';
+import { assertValid } from '../../schema/validate.js';
+import type { Signal } from '../command.js';
+import { type Conversation, isListed, type ModelReply, type SoundCall } from '../conversation.js';
+import { type AgentNode, confirmationOf } from '../graph.js';
+import type { Machine } from '../machine.js';
+import { inputOf, type Token, type Visit } from '../state.js';
+import { failVisit } from './failure.js';
+
+/** Of a tool's result, as the model reads it. */
+const LONGEST_RESULT = 32_000;
+
+/** Does the one next thing: a call that the model asked for, its approval, or another round. */
+export function openAgent(machine: Machine, visit: Visit, node: AgentNode): void {
+  visit.conversation ??= begin(machine, visit, node);
+  const { conversation } = visit;
+  const call = nextCall(conversation, node);
+  if (!call) think(machine, visit, node, conversation);
+  else if (isListed(node.confirm, call.operation) && !call.isApproved) askApproval(machine, visit, call);
+  else makeCall(machine, visit, conversation, call);
+}
+
+/** The result or failure of what `openAgent` began. */
+export function hearAgent(machine: Machine, visit: Visit, node: AgentNode, signal: Signal): void {
+  const { conversation } = visit;
+  if (!conversation || (signal.type !== 'result' && signal.type !== 'failure')) return;
+  delete visit.ticket;
+  delete visit.calling;
+  if (conversation.calls.length > 0) {
+    answer(
+      conversation,
+      signal.type === 'result' ? JSON.stringify(signal.result) : `Error: ${signal.message}`,
+    );
+    machine.moves.push({ type: 'open', visit });
+  } else if (signal.type === 'failure') {
+    giveUp(machine, visit, signal.code, signal.message);
+  } else {
+    endRound(machine, visit, node, conversation, Object(signal.result));
+  }
+}
+
+/** Answers the calls that cannot be made, up to the first that can. */
+function nextCall(conversation: Conversation, { tools }: AgentNode): SoundCall | undefined {
+  for (const call of [...conversation.calls]) {
+    if ('operation' in call && isListed(tools, call.operation)) return call;
+    answer(
+      conversation,
+      `Error: ${'fault' in call ? call.fault : `There is no tool ${quote(call.operation)}.`}`,
+    );
+  }
+  return undefined;
+}
+
+function makeCall(
+  machine: Machine,
+  visit: Visit,
+  { messages }: Conversation,
+  { operation, input }: SoundCall,
+): void {
+  const key = `${machine.state.run.runId}.${visit.id}.m${messages.length}`;
+  visit.reached = `called ${operation}`;
+  machine.events.push({ type: 'run.agent_call', activityId: visit.node, operation });
+  machine.effects.push({ type: 'call', ticket: awaitCall(machine, visit), operation, input, retry: 0, key });
+}
+
+function think(
+  machine: Machine,
+  visit: Visit,
+  { model, tools, retry }: AgentNode,
+  { messages }: Conversation,
+): void {
+  const { variablesBytes } = machine.context.limits;
+  if (Buffer.byteLength(JSON.stringify(messages)) > variablesBytes) {
+    const { code, message } = overLimit('variablesBytes', variablesBytes, 'The size of its conversation');
+    giveUp(machine, visit, code, message);
+    return;
+  }
+  visit.reached ??= `asked ${model}`;
+  machine.effects.push({
+    type: 'think',
+    ticket: awaitCall(machine, visit),
+    request: { model, messages, tools },
+    retry,
+  });
+}
+
+function endRound(
+  machine: Machine,
+  visit: Visit,
+  node: AgentNode,
+  conversation: Conversation,
+  reply: ModelReply,
+): void {
+  const result = takeReply(conversation, reply, node.returns, machine.context.limits.nesting);
+  if (result) {
+    delete visit.conversation;
+    machine.finish(visit, visit.token, { result });
+  } else if (conversation.rounds < node.maxRounds) {
+    machine.moves.push({ type: 'open', visit });
+  } else {
+    // If an operator retries it, it has as many rounds again.
+    conversation.rounds = 0;
+    giveUp(
+      machine,
+      visit,
+      'out_of_rounds',
+      `The model gave no answer in ${node.maxRounds} rounds (maxRounds).`,
+    );
+  }
+}
+
+/** A refused call is not made, and the model is told. The run itself goes on. */
+export function finishConfirmation(machine: Machine, confirmation: Visit, { decision }: Token): void {
+  machine.close(confirmation, 'done');
+  const visit = machine.visit(confirmation.scope);
+  const [call] = visit.conversation?.calls ?? [];
+  if (!visit.conversation || !call || 'fault' in call) return;
+  const comment = confirmation.round?.seats.map(({ vote }) => vote?.values?.comment).find(Boolean);
+  if (decision === 'agreed') call.isApproved = true;
+  else
+    answer(
+      visit.conversation,
+      `Error: a person refused this call, and it was not made.${comment ? ` They said: ${comment}` : ''}`,
+    );
+  if (!visit.incident) machine.moves.push({ type: 'open', visit });
+}
+
+function begin(machine: Machine, visit: Visit, { instructions, prompt, returns }: AgentNode): Conversation {
+  const scope = machine.scopeAt(visit);
+  const form =
+    returns &&
+    `When you are done, reply with only a JSON object that fits this schema: ${JSON.stringify(closedSchema(returns), withoutOurs)}`;
+  const system = [instructions && asText(evaluate(instructions, scope)), form].filter(Boolean).join('\n\n');
+  const user = { role: 'user', content: asText(evaluate(prompt, scope)) };
+  return { messages: system ? [{ role: 'system', content: system }, user] : [user], rounds: 0, calls: [] };
+}
+
+const withoutOurs = (key: string, value: unknown): unknown => (key === 'x-expected' ? undefined : value);
+
+/** Returns the agent's result, if this reply is it. */
+function takeReply(
+  conversation: Conversation,
+  reply: ModelReply,
+  returns: Fields | undefined,
+  nesting: number,
+): Values | undefined {
+  conversation.rounds++;
+  conversation.messages.push(reply.message);
+  conversation.calls = [...reply.calls];
+  if (reply.calls.length > 0) return undefined;
+  const text = reply.text.replace(/^.*<\/think>/s, '').trim();
+  try {
+    if (!text) throw new Error('It is empty.');
+    return returns ? readResult(text, returns, nesting) : { text };
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? 'It is not one JSON object.' : messageOf(error);
+    conversation.messages.push({
+      role: 'user',
+      content: `That answer cannot be used. ${cause} Give it again.`,
+    });
+    return undefined;
+  }
+}
+
+/** Models put code fences, or a sentence, around their JSON. */
+function readResult(text: string, returns: Fields, nesting: number): Values {
+  const given: unknown = JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
+  assertStorable(given, nesting);
+  const values = coerceValues(closedSchema(returns), isValues(given) ? given : {});
+  assertValid(closedSchema(returns), values);
+  return inputOf(returns, values);
+}
+
+function answer(conversation: Conversation, content: string): void {
+  const id = conversation.calls.shift()?.id;
+  const note =
+    content.length > LONGEST_RESULT ? ` (Cut from ${content.length} characters. Ask for less.)` : '';
+  conversation.messages.push({
+    role: 'tool',
+    tool_call_id: id,
+    content: cut(content, LONGEST_RESULT) + note,
+  });
+}
+
+function askApproval(machine: Machine, visit: Visit, { operation, input }: SoundCall): void {
+  if ([...machine.open].some(({ scope }) => scope === visit.id)) return;
+  const locals = { toolCall: { operation, arguments: JSON.stringify(input, null, 2) } };
+  const task = machine.addVisit({
+    node: confirmationOf(visit.node),
+    scope: visit.id,
+    causes: [visit.id],
+    token: {},
+    locals,
+  });
+  machine.moves.push({ type: 'open', visit: task });
+}
+
+function awaitCall(machine: Machine, visit: Visit): number {
+  visit.calling = true;
+  visit.ticket = machine.nextNumber();
+  return visit.ticket;
+}
+
+function giveUp(machine: Machine, visit: Visit, code: string, cause: string): void {
+  failVisit(machine, visit, { code, message: `${machine.label(visit.node)} failed: ${cause}` });
+}

@@ -1,0 +1,60 @@
+import type { Place } from '../base/problems.js';
+import { quote } from '../base/wording.js';
+import { isListed } from '../engine/conversation.js';
+import type { AgentNode, NodeBase } from '../engine/graph.js';
+import type { Expression } from '../expressions/expression.js';
+import type { Fields } from '../schema/fields.js';
+import { fileFields } from '../schema/files.js';
+import { assignmentAt, type By } from './assignment.js';
+import { checkFields, valueAt } from './values.js';
+
+const MODEL_RETRIES = 2;
+
+/** spec/config/steps.schema.yaml describes this, and holds the defaults. */
+export interface Agent {
+  model: string;
+  instructions?: string;
+  prompt: string;
+  tools: string[];
+  confirm: string[];
+  confirmBy?: By;
+  maxRounds: number;
+  output?: Fields;
+}
+
+/** For YAML steps and bind files alike. `reads` notes each expression, for the check of its names. */
+export function agentNode(
+  given: Agent,
+  base: NodeBase,
+  retry: number | undefined,
+  place: Place,
+  reads: (expression: Expression, place: Place) => Expression = (expression) => expression,
+): AgentNode {
+  const { model, tools, confirm, maxRounds } = given;
+  const text = (key: 'instructions' | 'prompt'): Expression =>
+    reads(valueAt(given[key], place.at(key)), place.at(key));
+  // A misspelt name here would let the tool that was meant be called unasked.
+  for (const [index, name] of confirm.entries()) {
+    if (!isListed(tools, name) && !tools.some((tool) => isListed([name], tool)))
+      place.at('confirm', index).error(`${quote(name)} is not among the agent's tools.`);
+  }
+  const confirmBy = assignmentAt(given.confirmBy ?? { starter: true }, place.at('confirmBy'));
+  if (!confirmBy) place.at('confirmBy').error('confirmBy names nobody. Leave it out for the starter.');
+  for (const named of [...(confirmBy?.users ?? []), ...(confirmBy?.roles ?? [])])
+    reads(named, place.at('confirmBy'));
+  if (Object.keys(fileFields(given.output ?? {})).length > 0)
+    place.at('output').error('A model cannot give a file.');
+  return {
+    ...base,
+    kind: 'agent',
+    model,
+    instructions: given.instructions === undefined ? undefined : text('instructions'),
+    prompt: text('prompt'),
+    tools,
+    confirm,
+    confirmBy,
+    maxRounds,
+    returns: given.output && checkFields(given.output, place.at('output')),
+    retry: retry ?? MODEL_RETRIES,
+  };
+}

@@ -1,0 +1,110 @@
+import { spawn } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { packagePath } from '../../src/base/package.js';
+import { PACKAGED_CONFIG } from '../../src/config/load.js';
+import { project, restOf } from '../support/projects.js';
+import { ADMIN_KEY, cleanUp, serve } from '../support/server.js';
+import { mcpServer, standIn } from '../support/stand-ins.js';
+
+const { MCP_PYTHON } = process.env;
+const named = (name) => ({
+  name,
+  description: `Does ${name}`,
+  inputSchema: { type: 'object', properties: { n: { type: 'integer' } }, required: ['n'] },
+});
+const said = (text, more) => ({ content: [{ type: 'text', text }], ...more });
+const RESULTS = {
+  json: said('{"a":1}'),
+  plain: said('Hello'),
+  broken: said('No such customer, for the-crm-key', { isError: true }),
+};
+
+const TOOLS = Object.keys(RESULTS).map(named);
+const crm = await mcpServer(TOOLS, (name) => RESULTS[name] ?? said('New'));
+const down = await standIn(() => ({ status: 503 }));
+const { api } = await serve({
+  'connections.yaml': {
+    connections: { crm: { mcp: crm.url, headers: { 'X-Api-Key': 'the-crm-key' } }, down: { mcp: down.url } },
+  },
+  'tools/t.yaml': {
+    tools: [
+      ...['json', 'plain', 'broken', 'later'].map((name) => ({ name, operation: `crm.${name}` })),
+      { name: 'down', operation: 'down.any' },
+    ],
+  },
+});
+
+/** What a step yields that calls one tool of a connection. */
+async function stepCalling(connection, tool, input) {
+  const server = await serve({
+    'connections.yaml': { connections: { other: connection } },
+    'projects/p.yaml': project('p', [
+      {
+        id: 'e',
+        steps: [{ id: 'got', call: `other.${tool}`, with: input, catch: 'end' }],
+        output: { got: '= got' },
+      },
+    ]),
+  });
+  const rest = restOf(server.api, 'p');
+  return (await rest.until(await rest.begin('e'), 'success')).output.got;
+}
+
+test('no server is contacted at the start, and tools are discovered through every page while another server is down', async () => {
+  expect([crm.seen, down.seen]).toEqual([[], []]);
+  const { tools } = (await api.rpc('tools/list')).body.result;
+  expect(tools.filter(({ annotations }) => annotations.openWorldHint)).toMatchObject(TOOLS);
+  expect((await api.tool('down')).error.message).toBe('The connection down answered 503.');
+});
+
+test("a call is checked against the discovered schema, and gives the tool's JSON, text or error", async () => {
+  expect([await api.tool('json', { n: '1' }), await api.tool('plain', { n: 1 })]).toEqual([
+    { a: 1 },
+    { text: 'Hello' },
+  ]);
+  expect(crm.calls()[0]).toMatchObject({
+    json: { params: { arguments: { n: 1 } } },
+    headers: { 'x-api-key': 'the-crm-key', 'idempotency-key': expect.any(String) },
+  });
+  expect([
+    (await api.tool('json')).error.message,
+    (await api.tool('broken', { n: 1 })).error.message,
+  ]).toEqual(['n is required.', 'The connection crm reports an error: No such customer, for [secret].']);
+});
+
+test('a tool that the server gains is found without a restart', async () => {
+  expect((await api.tool('later', { n: 1 })).error.code).toBe('not_found');
+  TOOLS.push(named('later'));
+  expect(await api.tool('later', { n: 1 })).toEqual({ text: 'New' });
+});
+
+test.each(['/mcp', '/mcp/sse'])(
+  'Signoff itself is discovered and called from a step, at %s',
+  async (path) => {
+    const { url } = await serve(PACKAGED_CONFIG);
+    const got = await stepCalling({ mcp: url + path, apiKey: ADMIN_KEY }, 'describe_process', {
+      processCode: 'leave',
+    });
+    expect(got).toMatchObject({ processCode: 'leave', version: 1 });
+  },
+);
+
+test.skipIf(!MCP_PYTHON).each([
+  ['streamable-http', '/mcp'],
+  ['sse', '/sse'],
+])('a server on the Python SDK is discovered and called from a step, over %s', async (transport, path) => {
+  const python = spawn(MCP_PYTHON, [packagePath('test/connections/python-server.py'), transport, '0']);
+  cleanUp(() => python.kill('SIGKILL'));
+  let output = '';
+  python.stderr.on('data', (chunk) => {
+    output += chunk;
+  });
+  await expect.poll(() => output).toMatch(/running on http/);
+  const mcp = output.match(/running on (\S+)/)[1] + path;
+  expect(
+    await stepCalling({ mcp }, 'total', {
+      lines: [{ price: 2.5, count: '2' }, { price: 1 }],
+      currency: null,
+    }),
+  ).toEqual({ total: 6, currency: null });
+});
