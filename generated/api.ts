@@ -1529,7 +1529,7 @@ export interface components {
                     [key: string]: unknown;
                 };
             };
-            /** @description Its own, and those of the runs that it called. */
+            /** @description Its own, and those of the runs that it called. No tool call is told them. */
             openTasks?: components["schemas"]["Task"][];
             /** @description Nothing was started: this run has the same key. */
             alreadyRunning?: boolean;
@@ -1540,6 +1540,8 @@ export interface components {
             status?: components["schemas"]["RunStatus"];
             entrypointId: string;
             entrypointTitle: string;
+            /** @description Nothing was started, and this call's arguments were not used. This is an earlier run with the same key. */
+            alreadyRunning?: boolean;
             output?: {
                 [key: string]: unknown;
             };

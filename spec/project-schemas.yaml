@@ -97,7 +97,7 @@ WorkflowRun:
     pendingInput: { $ref: "#/PendingInput" }
     openTasks:
       type: array
-      description: "Its own, and those of the runs that it called."
+      description: "Its own, and those of the runs that it called. No tool call is told them."
       items: { $ref: "openapi.yaml#/components/schemas/Task" }
     alreadyRunning: { type: boolean, description: "Nothing was started: this run has the same key." }
 ToolResult:
@@ -108,6 +108,11 @@ ToolResult:
     status: { $ref: "openapi.yaml#/components/schemas/RunStatus" }
     entrypointId: { type: string }
     entrypointTitle: { type: string }
+    alreadyRunning:
+      {
+        type: boolean,
+        description: "Nothing was started, and this call's arguments were not used. This is an earlier run with the same key.",
+      }
     output: { type: object, additionalProperties: true }
     pendingInput: { $ref: "#/PendingInput" }
     error:

@@ -275,7 +275,7 @@ export type WorkflowRun = {
         };
     };
     /**
-     * Its own, and those of the runs that it called.
+     * Its own, and those of the runs that it called. No tool call is told them.
      */
     openTasks?: Array<Task>;
     /**
@@ -292,6 +292,10 @@ export type ToolResult = {
     status?: RunStatus;
     entrypointId: string;
     entrypointTitle: string;
+    /**
+     * Nothing was started, and this call's arguments were not used. This is an earlier run with the same key.
+     */
+    alreadyRunning?: boolean;
     output?: {
         [key: string]: unknown;
     };

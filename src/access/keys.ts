@@ -9,6 +9,9 @@ import type { Permission, Principal } from './principal.js';
 
 const PREFIX = 'so_';
 
+/** For a row with a `key_id`: that key has not been revoked. */
+export const KEY_STANDS = `(key_id in ('admin', 'development') or key_id in (select k.id from signoff.keys k))`;
+
 export interface KeyRequest {
   userId: string;
   name?: string;

@@ -147,6 +147,7 @@ const MIGRATIONS: string[] = [
     file_id text not null,
     project_id text,
     user_id text not null,
+    key_id text not null,
     expires_at timestamptz not null
   );
 

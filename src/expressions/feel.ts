@@ -96,9 +96,14 @@ export function evaluateFeel(source: string, names: Values, options: EvaluationO
     const fault = warnings.find((warning) => isFault(warning, source, options));
     if (fault) throw new Error(fault.message);
     if (options.strict) assertComparable(source, context);
-    return JSON.parse(JSON.stringify(value ?? null));
+    return JSON.parse(JSON.stringify(value ?? null), storableText);
   };
   return mayBeSlow ? withTimeLimit(work, source) : work();
+}
+
+/** An escape, or cutting text in two, can make characters that PostgreSQL cannot hold. */
+function storableText(_: string, value: unknown): unknown {
+  return typeof value === 'string' ? value.toWellFormed().replaceAll('\0', '\uFFFD') : value;
 }
 
 function contextFor(source: string, names: Values, { now, fields }: EvaluationOptions): Values {

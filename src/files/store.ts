@@ -1,5 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { lookup } from 'mime-types';
+import { KEY_STANDS } from '../access/keys.js';
 import { digest } from '../base/digest.js';
 import { overLimit, SignoffError } from '../base/errors.js';
 import { onlyRow, type Sql } from '../db/database.js';
@@ -116,23 +117,26 @@ export async function* bytesOf(sql: Sql, { number, size }: FileRow): AsyncGenera
 export async function createLink(
   tx: Sql,
   { projectId, userId }: Owner,
+  keyId: string,
 ): Promise<{ id: string; token: string; expiresAt: Date }> {
   const link = {
     id: newId(),
     token: randomBytes(32).toString('base64url'),
     expiresAt: new Date(Date.now() + LINK_MS),
   };
-  await tx.query('insert into signoff.upload_links values ($1, $2, $3, $4, $5)', [
+  await tx.query('insert into signoff.upload_links values ($1, $2, $3, $4, $5, $6)', [
     digest(link.token),
     link.id,
     projectId,
     userId,
+    keyId,
     link.expiresAt,
   ]);
   return link;
 }
 
-const LINK = `signoff.upload_links where token_hash = $1 and expires_at > now()`;
+/** A link stops working when the key that made it is revoked. */
+const LINK = `signoff.upload_links where token_hash = $1 and expires_at > now() and ${KEY_STANDS}`;
 
 export async function findLink(sql: Sql, token: string): Promise<Owner | undefined> {
   return (

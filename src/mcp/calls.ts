@@ -191,7 +191,7 @@ export class Calls {
     await audit(this.world.database, principal, [
       { type: 'mcp.tool.answered', runId: run.runId, details },
     ]).catch(log);
-    return structured(outcome, !!outcome.error);
+    return structured({ ...outcome, alreadyRunning: run.alreadyRunning }, !!outcome.error);
   }
 
   private questionsFor(line: Line, principal: Principal, tally?: Tally): Questions {

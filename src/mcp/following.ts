@@ -156,7 +156,8 @@ export class Following {
 
   private async sessionsEnd(): Promise<Leaving | undefined> {
     const { session, outlet } = this.line;
-    const state = session && (await this.world.sessions.stateOf(session.id));
+    // A client that is being sent progress is not idle. A person who leaves a form open is.
+    const state = session && (await this.world.sessions.stateOf(session.id, this.isPatient() && !this.open));
     if (state !== 'ended') return state === 'draft_changed' ? state : undefined;
     const wasDropped =
       session?.transport === 'sse' || Date.now() - (outlet.droppedAt ?? Date.now()) > CLOSING_MS;

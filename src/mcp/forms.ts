@@ -96,7 +96,11 @@ function boxSchema(field: Field, style: FormStyle): Values {
   }
   const { type, format, minimum, maximum, minLength, maxLength } =
     fieldsSchema({ field }).properties.field ?? {};
-  const known = own({ date: 'date', datetime: 'date-time' }, field.type);
+  // A form's date-time has a zone, which a default need not.
+  const known = own(
+    { date: 'date', datetime: field.default === undefined ? 'date-time' : undefined },
+    field.type,
+  );
   const example = !known && formatExample(format) && `Written like ${formatExample(format)}.`;
   const note = [description, example].filter(Boolean).join(' ') || undefined;
   return {

@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import { KEY_STANDS } from '../access/keys.js';
 import { actingAs, type Principal } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
@@ -120,11 +121,13 @@ export class Sessions {
     return session;
   }
 
-  /** Looks at a session without keeping it alive. */
-  async stateOf(id: string): Promise<'open' | 'ended' | 'draft_changed'> {
+  /** With `isActive`, looking counts as activity. */
+  async stateOf(id: string, isActive: boolean): Promise<'open' | 'ended' | 'draft_changed'> {
     const [session] = await this.sql.query<{ isOpen: boolean; draftChanged: boolean }>(
-      `select expires_at > now() as "isOpen", ${DRAFT_CHANGED} as "draftChanged" from signoff.mcp_sessions s where id = $1`,
-      [id],
+      `with touched as (
+         update signoff.mcp_sessions set expires_at = now() + $3 * interval '1 second' where id = $1 and $2 and expires_at > now()
+       ) select expires_at > now() as "isOpen", ${DRAFT_CHANGED} as "draftChanged" from signoff.mcp_sessions s where id = $1`,
+      [id, isActive, this.idleSeconds],
     );
     if (session?.draftChanged) return 'draft_changed';
     return session?.isOpen ? 'open' : 'ended';
@@ -136,7 +139,7 @@ export class Sessions {
       `update signoff.mcp_sessions s
        set expires_at = case when transport = 'sse' then now() + $2 * interval '1 second' else expires_at end
        where id = any($1) and (transport = 'sse' or expires_at > now()) and not ${DRAFT_CHANGED}
-         and (key_id in ('admin', 'development') or exists (select from signoff.keys k where k.id = s.key_id))
+         and ${KEY_STANDS}
        returning id`,
       [ids, this.idleSeconds],
     );

@@ -44,10 +44,11 @@ export function fileHandlers({
     createUpload: ({ projectId }, { principal, write }) =>
       write(async (tx) => {
         if (projectId) await findProject(tx, projectId);
-        const { id, token, expiresAt } = await createLink(tx, {
-          projectId: projectId ?? null,
-          userId: principal.userId,
-        });
+        const { id, token, expiresAt } = await createLink(
+          tx,
+          { projectId: projectId ?? null, userId: principal.userId },
+          principal.keyId,
+        );
         return { id, url: `${baseUrl()}/upload?token=${token}`, expiresAt: expiresAt.toISOString() };
       }),
   };

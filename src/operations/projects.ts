@@ -90,7 +90,6 @@ export function projectHandlers({
 
     setQueueGates: ({ projectId, paused, maxRunning, maxQueued }, { principal, write }) =>
       write(async (tx) => {
-        await findProject(tx, projectId);
         const gates = await setGates(tx, projectId, { paused, maxRunning, maxQueued }, principal);
         await queue.send(tx, 'signals', [admitJob(projectId)]);
         return { ...gates, ...(await loadOf(tx, projectId)) };

@@ -7,6 +7,7 @@ import type { Command, Directions } from '../engine/command.js';
 import { findProcess } from '../processes/store.js';
 import { listRunRows, type NewRun, type RunFilter, type RunRow, type RunView } from '../runs/run-rows.js';
 import { type Access, asReader } from '../runs/viewer.js';
+import { withoutCauses } from '../runs/views.js';
 import type { Area, Services } from './services.js';
 
 type Names =
@@ -48,7 +49,13 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
   async function list(filter: RunFilter, { principal }: Call): Promise<Page<RunView>> {
     const { people } = await runs.access(database, principal);
     const rows = await listRunRows(database, asReader(principal, people), filter);
-    return pageOf(rows, filter, (row) => row.id, await runs.views.viewerOf(database, rows));
+    const view = await runs.views.viewerOf(database, rows);
+    return pageOf(
+      rows,
+      filter,
+      (row) => row.id,
+      (row) => withoutCauses(view(row), row, principal),
+    );
   }
 
   function steer(id: number, { principal, write }: Call, command: Command): Promise<RunView> {

@@ -3,6 +3,7 @@ import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
 import { filterValues } from '../base/values.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
+import { noProject } from './projects.js';
 
 export interface Gates {
   paused: boolean;
@@ -15,10 +16,13 @@ export interface Load {
   queued: number;
 }
 
+/** A project that has been removed keeps its gates, since its runs go on. */
 export async function gatesOf(sql: Sql, projectId: string): Promise<Gates> {
   const text =
     'select paused, max_running as "maxRunning", max_queued as "maxQueued" from signoff.projects where id = $1';
-  return onlyRow(await sql.query<Gates>(text, [projectId]));
+  const [gates] = await sql.query<Gates>(text, [projectId]);
+  if (gates) return gates;
+  throw noProject(projectId);
 }
 
 /** With `before`, only the runs that were queued before that run count. */

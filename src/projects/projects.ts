@@ -47,7 +47,11 @@ export async function projectRow(sql: Sql, id: string): Promise<ProjectRow | und
 export async function findProject(sql: Sql, id: string): Promise<ProjectRow> {
   const project = await projectRow(sql, id);
   if (project) return project;
-  throw new SignoffError('not_found', `There is no project ${quote(id)}. GET /api/workflows lists them.`);
+  throw noProject(id);
+}
+
+export function noProject(id: string): SignoffError {
+  return new SignoffError('not_found', `There is no project ${quote(id)}. GET /api/workflows lists them.`);
 }
 
 /** `ids` null means all. */

@@ -41,7 +41,7 @@ function ownedByFolder(id: string): SignoffError {
   );
 }
 
-/** The folder takes over a project from the API, never the reverse. */
+/** The folder takes over a project from the API, never the reverse. Saving a removed one over the API puts nothing online. */
 export async function saveDraft(
   tx: Sql,
   project: ProjectDefinition,
@@ -52,7 +52,8 @@ export async function saveDraft(
   await lockFor(tx, 'definitions');
   const [current] = await tx.query<{ hash: string | null }>(
     `insert into signoff.projects as p (id, owner, published) values ($1, $2, true)
-     on conflict (id) do update set owner = $2, published = true
+     on conflict (id) do update set owner = $2, published = true,
+       online_id = case when p.published or $2 = 'folder' then p.online_id end
        where $2 = 'folder' or p.owner = 'api' or not p.published
      returning (select hash from signoff.project_versions v where v.id = p.draft_id) as hash`,
     [project.id, owner],

@@ -16,12 +16,12 @@ import {
 } from '../projects/projects.js';
 import type { Runnable } from './run-rows.js';
 
-/** An entrypoint is a process whose code is its project's id and its own. */
+/** An entrypoint is a process whose code is its project's id and its own. A draft's keys never meet a release's. */
 export function runnableOf(version: ProjectVersion, entrypoint: Entrypoint): Runnable {
   const projectId = version.definition.id;
   return {
     graphId: entrypoint.graphId,
-    processCode: `${projectId}/${entrypoint.id}`,
+    processCode: `${projectId}/${entrypoint.id}${version.target === 'draft' ? '@draft' : ''}`,
     version: version.number,
     projectId,
     projectVersionId: version.id,

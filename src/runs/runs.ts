@@ -33,7 +33,7 @@ import {
 import { isHeld, slotOffers } from './slots.js';
 import { findTaskRow, saveTasks, type TaskRow } from './task-rows.js';
 import { type Access, asReader } from './viewer.js';
-import { summaryOf, type Views } from './views.js';
+import { summaryOf, type Views, withoutCauses } from './views.js';
 
 /** The topic that is rung when a project's run changes, or any run that it has called. */
 export function runTopic(rootId: number): string {
@@ -88,7 +88,8 @@ export class Runs {
   ): Promise<{ row: TaskRow; run: StoredRun }> {
     const row = await findTaskRow(sql, id);
     const run = row && (await findRun(sql, asReader(principal, people), row.processInstanceId, lock));
-    if (row && run) return { row, run: withinProjects(run, principal) };
+    // The question of a related project is answered by whoever called the first.
+    if (row && run) return { row, run: run.parentId ? run : withinProjects(run, principal) };
     throw new SignoffError(
       'not_found',
       `There is no task with taskId ${id}. Call get_running_tasks to find one.`,
@@ -160,11 +161,13 @@ export class Runs {
     );
   }
 
-  /** A model sees an entrypoint's input and output, and not what its steps have read. */
+  /** A model sees the input and output of a project's steps, and not what they have read. */
   async view({ sql, principal }: Access, run: StoredRun): Promise<RunView> {
-    const view = await this.views.run(sql, run);
-    if (!run.entrypointId || principal.via !== 'tool') return view;
-    const input = inputOf((await this.graphs.of(sql, run.graphId)).parameters, view.variables ?? {});
+    const view = withoutCauses(await this.views.run(sql, run), run, principal);
+    if (!run.projectId || principal.via !== 'tool') return view;
+    const graph = await this.graphs.of(sql, run.graphId);
+    if (!graph.steps) return view;
+    const input = inputOf(graph.parameters, view.variables ?? {});
     return { ...view, variables: { input, output: run.state.outcome?.output } };
   }
 
@@ -184,7 +187,7 @@ export class Runs {
 
 /** A key goes on with its own user's run only if it has the project. An approver's key need not. */
 function withinProjects(run: StoredRun, principal: Principal): StoredRun {
-  if (run.projectId && !run.parentId && run.startedBy === principal.userId)
+  if (run.projectId && run.entrypointId && run.startedBy === principal.userId)
     assertProject(principal, run.projectId);
   return run;
 }

@@ -1,3 +1,4 @@
+import { can, type Principal } from '../access/principal.js';
 import { groupBy } from '../base/values.js';
 import type { Sql } from '../db/database.js';
 import type { Graph } from '../engine/graph.js';
@@ -41,6 +42,13 @@ function waitsAt(topology: Topology, visit: Visit): Waiting[] {
     { activityId: visit.node, type: topology.node(visit.node).kind === 'child' ? 'child' : 'call' },
     ...waits,
   ];
+}
+
+/** Why a project's step is stuck may hold what it has read. Only an administrator's model is told. */
+export function withoutCauses(view: RunView, run: RunRow, principal: Principal): RunView {
+  if (!view.incidents || !run.projectId || principal.via !== 'tool' || can(principal, 'admin')) return view;
+  const message = 'An administrator can see the cause.';
+  return { ...view, incidents: view.incidents.map((incident) => ({ ...incident, message })) };
 }
 
 /** Runs and tasks as callers see them. */

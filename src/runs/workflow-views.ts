@@ -80,7 +80,7 @@ export class WorkflowViews {
         output: outcome?.status === 'success' ? (outcome.output ?? {}) : undefined,
         error: outcome && errorOf(outcome, isAuthor),
         pendingInput: first && pendingInputOf(first),
-        openTasks: tasks.map((row) => this.views.task(row)),
+        openTasks: principal.via === 'tool' ? undefined : tasks.map((row) => this.views.task(row)),
       },
       entrypoint,
       own,

@@ -40,6 +40,7 @@ export function formatExample(format: string | undefined): string | undefined {
 // coerceTypes stays off: it would turn null into 0, false or "".
 const ajv = new Ajv2020({
   allErrors: true,
+  ownProperties: true,
   verbose: true,
   strict: false,
   validateSchema: false,

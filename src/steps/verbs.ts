@@ -107,6 +107,8 @@ function task(taskKind: 'ask' | 'approve', given: Question, compiling: Compiling
     place
       .at('by')
       .error('by names nobody. Give user, users, role or manager, or leave it out for the caller.');
+  if (!given.by && Number(given.quorum) > 1)
+    place.at('quorum').error('The caller is one person. Name others under by.');
   for (const expression of [...(by?.users ?? []), ...(by?.roles ?? [])]) reads(expression, place.at('by'));
   for (const role of by?.roles ?? []) {
     if (role.kind === 'literal') reach.role(String(role.value), place.at('by', 'role'));

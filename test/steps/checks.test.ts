@@ -37,6 +37,7 @@ test.each([
   ],
   [['{ id: a, switch: [{ when: input.n > 1, next: end }] }'], /needs a default/],
   [['{ id: a, set: { x: 1 }, wait: PT1S }'], /one verb/],
+  [['{ id: a, approve: { quorum: 2 } }'], /The caller is one person/],
   [['{ id: a }'], /needs one of "set"/],
   [['{ id: a, set: { x: 1 } }', '{ id: a, set: { x: 1 } }'], /^7:11: Another step has the id/],
   [['{ id: a, wait: 5 minutes }'], /not an ISO 8601 duration/],

@@ -1,4 +1,3 @@
-import { SignoffError } from '../../base/errors.js';
 import { filterValues, own, type Values } from '../../base/values.js';
 import { coerceValues } from '../../schema/coerce.js';
 import { closedSchema } from '../../schema/fields.js';
@@ -6,17 +5,18 @@ import { assertValid } from '../../schema/validate.js';
 import type { CommandOf } from '../command.js';
 import { APPROVAL_FORM, type Decision } from '../graph.js';
 import type { Machine } from '../machine.js';
-import type { Place } from '../people/seats.js';
+import { assertNotOwnModel, type Place } from '../people/seats.js';
 import { withFiles } from '../variables.js';
 import { assertAgrees } from './decision.js';
 
 /** What a person has given at an `ask` or `approve`. It sets no variable: it becomes the step's result. */
 export function readAnswer(
   machine: Machine,
-  { node, round }: Place,
+  place: Place,
   { variables = {}, comment, actor }: CommandOf<'complete'>,
   decision: Decision,
 ): Values {
+  const { node } = place;
   if (node.taskKind === 'ask') {
     if (decision === 'refused') return {};
     const schema = closedSchema(node.form);
@@ -24,13 +24,7 @@ export function readAnswer(
     assertValid(schema, values);
     return withFiles(machine, node.form, values);
   }
-  if (round.confirms && actor.isStartersModel) {
-    throw new SignoffError(
-      'forbidden',
-      `${machine.label(node.id)} asks the person to confirm what this key started, so no tool call with this key ` +
-        'can answer it. Give them the task, to answer in a form, in the console or over REST.',
-    );
-  }
+  assertNotOwnModel(machine, place, actor);
   for (const name of ['approved', 'approvalStatus']) assertAgrees(name, own(variables, name), decision);
   const given = filterValues(variables, (_, name) => name !== 'approvalStatus');
   const schema = closedSchema(APPROVAL_FORM);

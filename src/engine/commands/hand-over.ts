@@ -5,11 +5,20 @@ import type { CommandOf } from '../command.js';
 import { assertFewEnough } from '../items.js';
 import type { Machine } from '../machine.js';
 import { isUnassigned } from '../people/assignment.js';
-import { assertMayJoin, dealTasks, heldTask, openTask, type Place, recordAction } from '../people/seats.js';
+import {
+  assertMayJoin,
+  assertNotOwnModel,
+  dealTasks,
+  heldTask,
+  openTask,
+  type Place,
+  recordAction,
+} from '../people/seats.js';
 import { checkStaffing } from '../people/tally.js';
 
 export function delegate(machine: Machine, command: CommandOf<'delegate'>): void {
   const place = heldTask(machine, command.task, command.actor);
+  assertNotOwnModel(machine, place, command.actor);
   assertSomeoneElse(command.actor.userId, command.to);
   assertMayJoin(machine, place.round, command.to);
   recordAction(machine, place, 'delegated', command, [command.to]);
@@ -32,6 +41,7 @@ export function addSigner(machine: Machine, command: CommandOf<'add_signer'>): v
 
 export function reassign(machine: Machine, command: CommandOf<'reassign'>): void {
   const place = openTask(machine, command.task);
+  assertNotOwnModel(machine, place, command.actor);
   const { users, roles } = command;
   if (isUnassigned(command)) throw new SignoffError('invalid_arguments', 'Give users, roles or both.');
   const others = { ...place.round, seats: place.round.seats.filter((seat) => seat !== place.seat) };

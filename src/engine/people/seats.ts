@@ -53,6 +53,17 @@ export function heldTask(machine: Machine, task: number, actor: Actor): Place {
   throw new SignoffError('not_assignee', message, { users, roles });
 }
 
+/** A model must not confirm its own action, nor pass the question on to someone whom the author did not name. */
+export function assertNotOwnModel(machine: Machine, { node, round }: Place, actor: Actor): void {
+  const isStarters = round.confirms || actor.userId === machine.state.run.startedBy;
+  if (node.taskKind !== 'approve' || !actor.isStartersModel || !isStarters) return;
+  throw new SignoffError(
+    'forbidden',
+    `${machine.label(node.id)} asks a person to confirm what this key started, so no tool call with this key can ` +
+      'answer it or hand it over. Give them the task, to answer in a form or over REST.',
+  );
+}
+
 function whyNotHolder(machine: Machine, { round, seat }: Place, actor: Actor): string | undefined {
   const person = machine.context.people.get(actor.userId);
   const hasRole = (roles: string[]): boolean => roles.some((role) => person.roles.includes(role));
