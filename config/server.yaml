@@ -1,7 +1,7 @@
 # yaml-language-server: $schema=../spec/config/server.schema.yaml
 # Every setting has a default. A flag beats the environment, which beats this file.
 
-# With no embedding model, the knowledge base is searched by keyword. To search by meaning:
+# The knowledge base is searched with a model that runs on this machine. To use a provider instead:
 # knowledge:
 #   embeddings: { provider: openai, url: "${EMBEDDINGS_URL}", apiKey: "${EMBEDDINGS_KEY}", model: text-embedding-3-small }
 

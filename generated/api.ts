@@ -893,7 +893,7 @@ export interface paths {
         };
         /**
          * Read a file's text
-         * @description Returns the text of a UTF-8 file of at most limits.variablesBytes.
+         * @description Returns the text of a PDF, a Word document, a web page or any UTF-8 file, if that text is within limits.variablesBytes.
          */
         get: operations["readFile"];
         put?: never;
@@ -986,6 +986,55 @@ export interface paths {
          * @description Lists the documents of the knowledge base, each with its opening lines.
          */
         get: operations["listKnowledgeDocuments"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/knowledge/documents/{source}": {
+        parameters: {
+            query?: {
+                requestId?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The document's file name, whose ending gives its format. Write a slash as %2F. */
+                source: string;
+            };
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Add or replace a document
+         * @description Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
+         */
+        put: operations["saveKnowledgeDocument"];
+        post?: never;
+        /**
+         * Delete a document
+         * @description Deletes a document that was added over the API, with its passages.
+         */
+        delete: operations["deleteKnowledgeDocument"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/knowledge/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get the progress of indexing
+         * @description Says how much is left to read and to embed, and names each document that could not be indexed.
+         */
+        get: operations["getKnowledgeStatus"];
         put?: never;
         post?: never;
         delete?: never;
@@ -3302,7 +3351,7 @@ export interface operations {
                          * @enum {string}
                          */
                         mode: "semantic" | "keyword" | "hybrid";
-                        /** @description Why it was done by keyword instead. */
+                        /** @description Why some or all of it was done by keyword instead. */
                         note?: string;
                         data: components["schemas"]["Passage"][];
                         nearest?: components["schemas"]["Passage"][];
@@ -3343,6 +3392,139 @@ export interface operations {
                         total: number;
                         /** @description Present when there is more. Pass it as cursor. */
                         nextCursor?: string;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    saveKnowledgeDocument: {
+        parameters: {
+            query?: {
+                requestId?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The document's file name, whose ending gives its format. Write a slash as %2F. */
+                source: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description Stored. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        documentId: number;
+                        source: string;
+                        title: string;
+                        summary: string;
+                        /** @description Whether keywords find it already. A long document is added in the background. */
+                        searchable: boolean;
+                    };
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            413: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteKnowledgeDocument: {
+        parameters: {
+            query?: {
+                requestId?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The document's file name, whose ending gives its format. Write a slash as %2F. */
+                source: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        documentId: number;
+                        source: string;
+                    };
+                };
+            };
+            /** @description The request failed, and changed nothing. `code` says why. */
+            409: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getKnowledgeStatus: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The progress. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /**
+                         * @description While it is delayed, note says what embedding waits for.
+                         * @enum {string}
+                         */
+                        state: "ready" | "indexing" | "delayed";
+                        documents: number;
+                        /** @description Those not yet cut into passages. */
+                        documentsToRead: number;
+                        passages: number;
+                        /** @description Those with no vector of the model yet. */
+                        passagesToEmbed: number;
+                        model?: string;
+                        note?: string;
+                        /** @description The first 1000, by source. */
+                        problems: {
+                            source: string;
+                            problem: string;
+                        }[];
                     };
                 };
             };

@@ -89,6 +89,12 @@ export interface Handlers<Call> {
   searchKnowledge(input: Filled<Arguments<'searchKnowledge'>, 'count' | 'threshold' | 'mode'>, call: Call): Promise<operations['searchKnowledge']['responses'][200]['content']['application/json']>;
   /** List documents */
   listKnowledgeDocuments(input: Filled<Arguments<'listKnowledgeDocuments'>, 'limit'>, call: Call): Promise<operations['listKnowledgeDocuments']['responses'][200]['content']['application/json']>;
+  /** Add or replace a document */
+  saveKnowledgeDocument(input: Filled<Arguments<'saveKnowledgeDocument'>, never>, call: Call): Promise<operations['saveKnowledgeDocument']['responses'][200]['content']['application/json']>;
+  /** Delete a document */
+  deleteKnowledgeDocument(input: Filled<Arguments<'deleteKnowledgeDocument'>, never>, call: Call): Promise<operations['deleteKnowledgeDocument']['responses'][200]['content']['application/json']>;
+  /** Get the progress of indexing */
+  getKnowledgeStatus(input: Filled<Arguments<'getKnowledgeStatus'>, never>, call: Call): Promise<operations['getKnowledgeStatus']['responses'][200]['content']['application/json']>;
   /** List account keys */
   listKeys(input: Filled<Arguments<'listKeys'>, 'limit'>, call: Call): Promise<operations['listKeys']['responses'][200]['content']['application/json']>;
   /** Create an account key */

@@ -79,6 +79,9 @@ export function mountRoutes<State extends object>(
   router.post<State>('/upload', endpoints.postUpload);
   router.get<State>('/api/knowledge/search', guards.anyKey, serve({ operation: 'searchKnowledge', status: 200 }));
   router.get<State>('/api/knowledge/documents', guards.anyKey, serve({ operation: 'listKnowledgeDocuments', status: 200 }));
+  router.put<State>('/api/knowledge/documents/:source', guards.anyKey, serve({ operation: 'saveKnowledgeDocument', status: 200, body: 'application/octet-stream' }));
+  router.delete<State>('/api/knowledge/documents/:source', guards.anyKey, serve({ operation: 'deleteKnowledgeDocument', status: 200 }));
+  router.get<State>('/api/knowledge/status', guards.anyKey, serve({ operation: 'getKnowledgeStatus', status: 200 }));
   router.get<State>('/api/keys', guards.anyKey, serve({ operation: 'listKeys', status: 200 }));
   router.post<State>('/api/keys', guards.anyKey, serve({ operation: 'createKey', status: 201, body: 'application/json' }));
   router.delete<State>('/api/keys/:id', guards.anyKey, serve({ operation: 'deleteKey', status: 204 }));

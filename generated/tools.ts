@@ -925,7 +925,7 @@ export interface components {
                  * @enum {string}
                  */
                 mode: "semantic" | "keyword" | "hybrid";
-                /** @description Why it was done by keyword instead. */
+                /** @description Why some or all of it was done by keyword instead. */
                 note?: string;
                 data: {
                     documentId: number;

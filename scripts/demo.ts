@@ -83,6 +83,8 @@ console.log('Starting Signoff on a throwaway database, with the example companyâ
 const data = mkdtempSync(join(tmpdir(), 'signoff-demo-'));
 const spec = await loadSpec();
 const config = await loadConfig(PACKAGED_CONFIG, spec, { env: {}, flags: { port: '0' } });
+// The demo is over before a model would have been downloaded.
+config.settings.knowledge.embeddings.provider = 'none';
 const signoff = await startSignoff({ spec, config, data, apply: true, logger: createLogger('warn') });
 try {
   await client.connect(new StreamableHTTPClientTransport(new URL(`${signoff.url}/mcp`)));

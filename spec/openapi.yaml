@@ -64,6 +64,8 @@ paths:
   /upload: { $ref: "paths/files.yaml#/page" }
   /api/knowledge/search: { $ref: "paths/knowledge.yaml#/search" }
   /api/knowledge/documents: { $ref: "paths/knowledge.yaml#/documents" }
+  /api/knowledge/documents/{source}: { $ref: "paths/knowledge.yaml#/document" }
+  /api/knowledge/status: { $ref: "paths/knowledge.yaml#/status" }
   /api/keys: { $ref: "paths/access.yaml#/keys" }
   /api/keys/{id}: { $ref: "paths/access.yaml#/key" }
   /api/users: { $ref: "paths/access.yaml#/users" }

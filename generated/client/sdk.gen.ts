@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AddSignerData, AddSignerErrors, AddSignerResponses, AnswerWorkflowRunData, AnswerWorkflowRunErrors, AnswerWorkflowRunResponses, CancelProcessData, CancelProcessErrors, CancelProcessResponses, CancelWorkflowRunData, CancelWorkflowRunErrors, CancelWorkflowRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateUploadData, CreateUploadErrors, CreateUploadResponses, DelegateTaskData, DelegateTaskErrors, DelegateTaskResponses, DeleteKeyData, DeleteKeyErrors, DeleteKeyResponses, DeleteMcpData, DeleteMcpErrors, DeleteMcpResponses, DeleteProjectMcpData, DeleteProjectMcpErrors, DeleteProjectMcpResponses, DeployProcessData, DeployProcessErrors, DeployProcessResponses, DescribeProcessData, DescribeProcessErrors, DescribeProcessResponses, DownloadFileData, DownloadFileErrors, DownloadFileResponses, DownloadProjectFileData, DownloadProjectFileErrors, DownloadProjectFileResponses, GetApprovalTraceData, GetApprovalTraceErrors, GetApprovalTraceResponses, GetCompletedTasksData, GetCompletedTasksErrors, GetCompletedTasksResponses, GetDocsData, GetDocsResponses, GetHealthData, GetHealthResponses, GetMcpData, GetMcpErrors, GetMcpResponse, GetMcpResponses, GetNextStepsData, GetNextStepsErrors, GetNextStepsResponses, GetProcessInstanceData, GetProcessInstanceErrors, GetProcessInstanceResponses, GetProcessInstancesByAppData, GetProcessInstancesByAppErrors, GetProcessInstancesByAppResponses, GetProjectData, GetProjectErrors, GetProjectMcpData, GetProjectMcpErrors, GetProjectMcpResponse, GetProjectMcpResponses, GetProjectResponses, GetReadyData, GetReadyErrors, GetReadyResponses, GetRunningTasksData, GetRunningTasksErrors, GetRunningTasksResponses, GetSpecData, GetSpecResponses, GetTaskData, GetTaskErrors, GetTaskResponses, GetUploadPageData, GetUploadPageErrors, GetUploadPageResponses, GetWorkflowRunData, GetWorkflowRunErrors, GetWorkflowRunResponses, ListAuditEventsData, ListAuditEventsErrors, ListAuditEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListKnowledgeDocumentsData, ListKnowledgeDocumentsErrors, ListKnowledgeDocumentsResponses, ListProcessesData, ListProcessesErrors, ListProcessesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListUsersData, ListUsersErrors, ListUsersResponses, ListWorkflowRunsData, ListWorkflowRunsErrors, ListWorkflowRunsResponses, OpenMcpSseData, OpenMcpSseErrors, OpenMcpSseResponse, OpenMcpSseResponses, PostMcpData, PostMcpErrors, PostMcpMessageData, PostMcpMessageErrors, PostMcpMessageResponses, PostMcpResponses, PostProjectMcpData, PostProjectMcpErrors, PostProjectMcpResponses, PostUploadData, PostUploadErrors, PostUploadResponses, PreflightWorkflowRunData, PreflightWorkflowRunErrors, PreflightWorkflowRunResponses, ReadFileData, ReadFileErrors, ReadFileResponses, ReassignTaskData, ReassignTaskErrors, ReassignTaskResponses, RejectProcessData, RejectProcessErrors, RejectProcessResponses, ReleaseProjectData, ReleaseProjectErrors, ReleaseProjectResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RunProcessData, RunProcessErrors, RunProcessResponses, SaveDraftData, SaveDraftErrors, SaveDraftResponses, SaveUserData, SaveUserErrors, SaveUserResponses, SearchKnowledgeData, SearchKnowledgeErrors, SearchKnowledgeResponses, SendbackProcessData, SendbackProcessErrors, SendbackProcessResponses, SendMessageData, SendMessageErrors, SendMessageResponses, SetOnlineVersionData, SetOnlineVersionErrors, SetOnlineVersionResponses, SetQueueGatesData, SetQueueGatesErrors, SetQueueGatesResponses, StartProcessData, StartProcessErrors, StartProcessResponses, StartWorkflowRunData, StartWorkflowRunErrors, StartWorkflowRunResponses, UnpublishProcessData, UnpublishProcessErrors, UnpublishProcessResponses, UploadFileData, UploadFileErrors, UploadFileResponses, WithdrawProcessData, WithdrawProcessErrors, WithdrawProcessResponses } from './types.gen.js';
+import type { AddSignerData, AddSignerErrors, AddSignerResponses, AnswerWorkflowRunData, AnswerWorkflowRunErrors, AnswerWorkflowRunResponses, CancelProcessData, CancelProcessErrors, CancelProcessResponses, CancelWorkflowRunData, CancelWorkflowRunErrors, CancelWorkflowRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateUploadData, CreateUploadErrors, CreateUploadResponses, DelegateTaskData, DelegateTaskErrors, DelegateTaskResponses, DeleteKeyData, DeleteKeyErrors, DeleteKeyResponses, DeleteKnowledgeDocumentData, DeleteKnowledgeDocumentErrors, DeleteKnowledgeDocumentResponses, DeleteMcpData, DeleteMcpErrors, DeleteMcpResponses, DeleteProjectMcpData, DeleteProjectMcpErrors, DeleteProjectMcpResponses, DeployProcessData, DeployProcessErrors, DeployProcessResponses, DescribeProcessData, DescribeProcessErrors, DescribeProcessResponses, DownloadFileData, DownloadFileErrors, DownloadFileResponses, DownloadProjectFileData, DownloadProjectFileErrors, DownloadProjectFileResponses, GetApprovalTraceData, GetApprovalTraceErrors, GetApprovalTraceResponses, GetCompletedTasksData, GetCompletedTasksErrors, GetCompletedTasksResponses, GetDocsData, GetDocsResponses, GetHealthData, GetHealthResponses, GetKnowledgeStatusData, GetKnowledgeStatusErrors, GetKnowledgeStatusResponses, GetMcpData, GetMcpErrors, GetMcpResponse, GetMcpResponses, GetNextStepsData, GetNextStepsErrors, GetNextStepsResponses, GetProcessInstanceData, GetProcessInstanceErrors, GetProcessInstanceResponses, GetProcessInstancesByAppData, GetProcessInstancesByAppErrors, GetProcessInstancesByAppResponses, GetProjectData, GetProjectErrors, GetProjectMcpData, GetProjectMcpErrors, GetProjectMcpResponse, GetProjectMcpResponses, GetProjectResponses, GetReadyData, GetReadyErrors, GetReadyResponses, GetRunningTasksData, GetRunningTasksErrors, GetRunningTasksResponses, GetSpecData, GetSpecResponses, GetTaskData, GetTaskErrors, GetTaskResponses, GetUploadPageData, GetUploadPageErrors, GetUploadPageResponses, GetWorkflowRunData, GetWorkflowRunErrors, GetWorkflowRunResponses, ListAuditEventsData, ListAuditEventsErrors, ListAuditEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListKnowledgeDocumentsData, ListKnowledgeDocumentsErrors, ListKnowledgeDocumentsResponses, ListProcessesData, ListProcessesErrors, ListProcessesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListUsersData, ListUsersErrors, ListUsersResponses, ListWorkflowRunsData, ListWorkflowRunsErrors, ListWorkflowRunsResponses, OpenMcpSseData, OpenMcpSseErrors, OpenMcpSseResponse, OpenMcpSseResponses, PostMcpData, PostMcpErrors, PostMcpMessageData, PostMcpMessageErrors, PostMcpMessageResponses, PostMcpResponses, PostProjectMcpData, PostProjectMcpErrors, PostProjectMcpResponses, PostUploadData, PostUploadErrors, PostUploadResponses, PreflightWorkflowRunData, PreflightWorkflowRunErrors, PreflightWorkflowRunResponses, ReadFileData, ReadFileErrors, ReadFileResponses, ReassignTaskData, ReassignTaskErrors, ReassignTaskResponses, RejectProcessData, RejectProcessErrors, RejectProcessResponses, ReleaseProjectData, ReleaseProjectErrors, ReleaseProjectResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RunProcessData, RunProcessErrors, RunProcessResponses, SaveDraftData, SaveDraftErrors, SaveDraftResponses, SaveKnowledgeDocumentData, SaveKnowledgeDocumentErrors, SaveKnowledgeDocumentResponses, SaveUserData, SaveUserErrors, SaveUserResponses, SearchKnowledgeData, SearchKnowledgeErrors, SearchKnowledgeResponses, SendbackProcessData, SendbackProcessErrors, SendbackProcessResponses, SendMessageData, SendMessageErrors, SendMessageResponses, SetOnlineVersionData, SetOnlineVersionErrors, SetOnlineVersionResponses, SetQueueGatesData, SetQueueGatesErrors, SetQueueGatesResponses, StartProcessData, StartProcessErrors, StartProcessResponses, StartWorkflowRunData, StartWorkflowRunErrors, StartWorkflowRunResponses, UnpublishProcessData, UnpublishProcessErrors, UnpublishProcessResponses, UploadFileData, UploadFileErrors, UploadFileResponses, WithdrawProcessData, WithdrawProcessErrors, WithdrawProcessResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -530,7 +530,7 @@ export const downloadFile = <ThrowOnError extends boolean = false>(options: Opti
 /**
  * Read a file's text
  *
- * Returns the text of a UTF-8 file of at most limits.variablesBytes.
+ * Returns the text of a PDF, a Word document, a web page or any UTF-8 file, if that text is within limits.variablesBytes.
  */
 export const readFile = <ThrowOnError extends boolean = false>(options: Options<ReadFileData, ThrowOnError>) => (options.client ?? client).get<ReadFileResponses, ReadFileErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
@@ -594,6 +594,44 @@ export const searchKnowledge = <ThrowOnError extends boolean = false>(options: O
 export const listKnowledgeDocuments = <ThrowOnError extends boolean = false>(options?: Options<ListKnowledgeDocumentsData, ThrowOnError>) => (options?.client ?? client).get<ListKnowledgeDocumentsResponses, ListKnowledgeDocumentsErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
     url: '/api/knowledge/documents',
+    ...options
+});
+
+/**
+ * Delete a document
+ *
+ * Deletes a document that was added over the API, with its passages.
+ */
+export const deleteKnowledgeDocument = <ThrowOnError extends boolean = false>(options: Options<DeleteKnowledgeDocumentData, ThrowOnError>) => (options.client ?? client).delete<DeleteKnowledgeDocumentResponses, DeleteKnowledgeDocumentErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/knowledge/documents/{source}',
+    ...options
+});
+
+/**
+ * Add or replace a document
+ *
+ * Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
+ */
+export const saveKnowledgeDocument = <ThrowOnError extends boolean = false>(options: Options<SaveKnowledgeDocumentData, ThrowOnError>) => (options.client ?? client).put<SaveKnowledgeDocumentResponses, SaveKnowledgeDocumentErrors, ThrowOnError>({
+    bodySerializer: null,
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/knowledge/documents/{source}',
+    ...options,
+    headers: {
+        'Content-Type': 'application/octet-stream',
+        ...options.headers
+    }
+});
+
+/**
+ * Get the progress of indexing
+ *
+ * Says how much is left to read and to embed, and names each document that could not be indexed.
+ */
+export const getKnowledgeStatus = <ThrowOnError extends boolean = false>(options?: Options<GetKnowledgeStatusData, ThrowOnError>) => (options?.client ?? client).get<GetKnowledgeStatusResponses, GetKnowledgeStatusErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/knowledge/status',
     ...options
 });
 

@@ -2670,7 +2670,7 @@ export type SearchKnowledgeResponses = {
          */
         mode: 'semantic' | 'keyword' | 'hybrid';
         /**
-         * Why it was done by keyword instead.
+         * Why some or all of it was done by keyword instead.
          */
         note?: string;
         data: Array<Passage>;
@@ -2726,6 +2726,152 @@ export type ListKnowledgeDocumentsResponses = {
 };
 
 export type ListKnowledgeDocumentsResponse = ListKnowledgeDocumentsResponses[keyof ListKnowledgeDocumentsResponses];
+
+export type DeleteKnowledgeDocumentData = {
+    body?: never;
+    path: {
+        /**
+         * The document's file name, whose ending gives its format. Write a slash as %2F.
+         */
+        source: string;
+    };
+    query?: {
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    url: '/api/knowledge/documents/{source}';
+};
+
+export type DeleteKnowledgeDocumentErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    409: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type DeleteKnowledgeDocumentError = DeleteKnowledgeDocumentErrors[keyof DeleteKnowledgeDocumentErrors];
+
+export type DeleteKnowledgeDocumentResponses = {
+    /**
+     * Deleted.
+     */
+    200: {
+        documentId: number;
+        source: string;
+    };
+};
+
+export type DeleteKnowledgeDocumentResponse = DeleteKnowledgeDocumentResponses[keyof DeleteKnowledgeDocumentResponses];
+
+export type SaveKnowledgeDocumentData = {
+    /**
+     * The file as it is on disk.
+     */
+    body: Blob | File;
+    path: {
+        /**
+         * The document's file name, whose ending gives its format. Write a slash as %2F.
+         */
+        source: string;
+    };
+    query?: {
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    url: '/api/knowledge/documents/{source}';
+};
+
+export type SaveKnowledgeDocumentErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    409: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    413: Problem;
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type SaveKnowledgeDocumentError = SaveKnowledgeDocumentErrors[keyof SaveKnowledgeDocumentErrors];
+
+export type SaveKnowledgeDocumentResponses = {
+    /**
+     * Stored.
+     */
+    200: {
+        documentId: number;
+        source: string;
+        title: string;
+        summary: string;
+        /**
+         * Whether keywords find it already. A long document is added in the background.
+         */
+        searchable: boolean;
+    };
+};
+
+export type SaveKnowledgeDocumentResponse = SaveKnowledgeDocumentResponses[keyof SaveKnowledgeDocumentResponses];
+
+export type GetKnowledgeStatusData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/api/knowledge/status';
+};
+
+export type GetKnowledgeStatusErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetKnowledgeStatusError = GetKnowledgeStatusErrors[keyof GetKnowledgeStatusErrors];
+
+export type GetKnowledgeStatusResponses = {
+    /**
+     * The progress.
+     */
+    200: {
+        /**
+         * While it is delayed, note says what embedding waits for.
+         */
+        state: 'ready' | 'indexing' | 'delayed';
+        documents: number;
+        /**
+         * Those not yet cut into passages.
+         */
+        documentsToRead: number;
+        passages: number;
+        /**
+         * Those with no vector of the model yet.
+         */
+        passagesToEmbed: number;
+        model?: string;
+        note?: string;
+        /**
+         * The first 1000, by source.
+         */
+        problems: Array<{
+            source: string;
+            problem: string;
+        }>;
+    };
+};
+
+export type GetKnowledgeStatusResponse = GetKnowledgeStatusResponses[keyof GetKnowledgeStatusResponses];
 
 export type ListKeysData = {
     body?: never;

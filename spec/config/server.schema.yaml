@@ -124,19 +124,26 @@ properties:
       embeddings:
         type: object
         additionalProperties: false
-        default: { provider: none }
+        default: { provider: local }
         required: [provider]
         properties:
           provider:
-            {
-              type: string,
-              enum: [none, openai],
-              x-aliases: {},
-              description: "openai is any compatible API. With none, search is by keyword.",
-            }
+            type: string
+            enum: [local, openai, none]
+            x-aliases: {}
+            description: "local runs a model on this machine, and openai is any compatible API. With none, search is by keyword."
           url: { $ref: "#/$defs/url", description: "The base URL, to which /embeddings is added." }
           apiKey: { type: string, writeOnly: true, description: Sent as a Bearer token. }
-          model: { type: string, description: The provider's name for the model. }
+          model:
+            type: string
+            description: The provider's name for the model. For local it is a hub id or a folder, and by default ibm-granite/granite-embedding-107m-multilingual.
+          pooling:
+            type: string
+            enum: [mean, cls]
+            x-aliases: {}
+            description: For a local model whose files do not say how its tokens become one vector.
+          queryPrefix: { type: string, description: "Put before each query, for a model that expects it." }
+          passagePrefix: { type: string, description: Put before each passage. }
           dimensions:
             {
               type: integer,
@@ -152,8 +159,30 @@ properties:
               exclusiveMinimum: 0,
               maximum: 45,
               default: 10,
-              description: How long to wait for one request.,
+              description: "How long to wait for one request, or a search for a local model.",
             }
+      hubUrl:
+        { $ref: "#/$defs/url", description: "A mirror of the Hugging Face hub, to fetch a local model from." }
+      offline:
+        type: boolean
+        default: false
+        x-aliases:
+          {
+            "1": true,
+            "true": true,
+            "yes": true,
+            "on": true,
+            "0": false,
+            "false": false,
+            "no": false,
+            "off": false,
+          }
+        description: Never fetch a local model.
+      modelCache:
+        {
+          type: string,
+          description: "The folder that keeps fetched models. By default, ~/.cache/signoff/models.",
+        }
   limits:
     type: object
     additionalProperties: false

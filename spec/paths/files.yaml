@@ -88,7 +88,7 @@ text:
     operationId: readFile
     tags: [Files]
     summary: Read a file's text
-    description: Returns the text of a UTF-8 file of at most limits.variablesBytes.
+    description: Returns the text of a PDF, a Word document, a web page or any UTF-8 file, if that text is within limits.variablesBytes.
     x-permission: [runs.create, tasks.act, runs.read_all]
     responses:
       "200":

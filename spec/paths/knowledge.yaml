@@ -46,7 +46,7 @@ search:
                     enum: [semantic, keyword, hybrid],
                     description: How the search was really done.,
                   }
-                note: { type: string, description: Why it was done by keyword instead. }
+                note: { type: string, description: Why some or all of it was done by keyword instead. }
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Passage" } }
                 nearest: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Passage" } }
       default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
@@ -82,4 +82,102 @@ documents:
                       updatedAt: { type: string }
                 total: { type: integer }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: *problem
+document:
+  parameters:
+    - name: source
+      in: path
+      required: true
+      description: "The document's file name, whose ending gives its format. Write a slash as %2F."
+      schema: { type: string, minLength: 1, maxLength: 500 }
+    - $ref: "../common.yaml#/parameters/requestId"
+  put:
+    operationId: saveKnowledgeDocument
+    tags: [Knowledge]
+    summary: Add or replace a document
+    description: Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
+    x-permission: [knowledge.write]
+    requestBody:
+      required: true
+      content:
+        application/octet-stream:
+          schema: { type: string, format: binary, description: The file as it is on disk. }
+    responses:
+      "200":
+        description: Stored.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [documentId, source, title, summary, searchable]
+              properties:
+                documentId: { type: integer }
+                source: { type: string }
+                title: { type: string }
+                summary: { type: string }
+                searchable:
+                  type: boolean
+                  description: Whether keywords find it already. A long document is added in the background.
+      "409": &owned
+        $ref: "../openapi.yaml#/components/responses/Problem"
+        description: The document belongs to the config folder.
+      "413":
+        $ref: "../openapi.yaml#/components/responses/Problem"
+        description: The body is over limits.documentBytes or limits.uploadBytes.
+      default: *problem
+  delete:
+    operationId: deleteKnowledgeDocument
+    tags: [Knowledge]
+    summary: Delete a document
+    description: Deletes a document that was added over the API, with its passages.
+    x-permission: [knowledge.write]
+    x-destructive: true
+    responses:
+      "200":
+        description: Deleted.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [documentId, source]
+              properties:
+                documentId: { type: integer }
+                source: { type: string }
+      "409": *owned
+      default: *problem
+status:
+  get:
+    operationId: getKnowledgeStatus
+    tags: [Knowledge]
+    summary: Get the progress of indexing
+    description: Says how much is left to read and to embed, and names each document that could not be indexed.
+    x-permission: [knowledge.read, knowledge.write]
+    responses:
+      "200":
+        description: The progress.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [state, documents, documentsToRead, passages, passagesToEmbed, problems]
+              properties:
+                state:
+                  type: string
+                  enum: [ready, indexing, delayed]
+                  description: While it is delayed, note says what embedding waits for.
+                documents: { type: integer }
+                documentsToRead: { type: integer, description: Those not yet cut into passages. }
+                passages: { type: integer }
+                passagesToEmbed: { type: integer, description: Those with no vector of the model yet. }
+                model: { type: string }
+                note: { type: string }
+                problems:
+                  type: array
+                  description: The first 1000, by source.
+                  items:
+                    type: object
+                    required: [source, problem]
+                    properties:
+                      source: { type: string }
+                      problem: { type: string }
       default: *problem

@@ -3,7 +3,7 @@ import { applyPeople } from '../access/directory.js';
 import { StartError } from '../base/errors.js';
 import { type Config, PACKAGED_CONFIG } from '../config/load.js';
 import { type Database, lockFor } from '../db/database.js';
-import { applyDocuments } from '../knowledge/documents.js';
+import { applyDocuments } from '../knowledge/folder.js';
 import { Graphs } from '../processes/graphs.js';
 import { applyProcesses } from '../processes/store.js';
 import { Versions } from '../projects/projects.js';
@@ -29,8 +29,8 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
     );
     await applyPeople(tx, config.people);
     await applyProcesses(tx, config.processes);
-    await applyDocuments(tx, config.documents);
-    return new Publisher(new Versions(), new Graphs()).apply(tx, config.projects);
+    const unreadable = await applyDocuments(tx, config.documents);
+    return [...unreadable, ...(await new Publisher(new Versions(), new Graphs()).apply(tx, config.projects))];
   });
   for (const warning of warnings) logger.warn(warning);
 }

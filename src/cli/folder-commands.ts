@@ -1,6 +1,8 @@
 import type { Config } from '../config/load.js';
 import { loadSpec } from '../config/spec.js';
 import { openDatabase } from '../db/open.js';
+import { Queue } from '../db/queue.js';
+import { checkDocuments } from '../knowledge/folder.js';
 import { applyConfig } from './apply.js';
 import { type ConfigOptions, createLogger, readConfig } from './setup.js';
 
@@ -10,6 +12,7 @@ function contents({ tools, processes, projects, people, documents }: Config): st
 
 export async function check(options: ConfigOptions): Promise<void> {
   const config = await readConfig(await loadSpec(), options, { withoutSecrets: true });
+  for (const warning of await checkDocuments(config.documents)) console.error(`warning: ${warning}`);
   console.log(`The config is valid (${contents(config)}).`);
 }
 
@@ -17,6 +20,13 @@ export async function apply(options: ConfigOptions & { data: string }): Promise<
   const config = await readConfig(await loadSpec(), options);
   const logger = createLogger(config.settings.logLevel);
   const database = await openDatabase(config.settings.databaseUrl, options.data, logger);
-  await applyConfig(database, config, logger).finally(() => database.close());
+  try {
+    await applyConfig(database, config, logger);
+    // Servers that are running read and embed the new documents.
+    const queue = await Queue.open(database, logger);
+    await queue.send(database, 'documents', [{ data: {}, key: 'now' }]).finally(() => queue.close());
+  } finally {
+    await database.close();
+  }
   console.log(`The config is applied (${contents(config)}).`);
 }

@@ -16,8 +16,7 @@ import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
 import { createApp } from '../http/app.js';
 import { isLoopback } from '../http/origins.js';
-import { embedderFor } from '../knowledge/embedder.js';
-import { embedSome, queueEmbedding } from '../knowledge/vectors.js';
+import { Knowledge } from '../knowledge/knowledge.js';
 import { openMcp } from '../mcp/open.js';
 import { createHandlers } from '../operations/index.js';
 import { Graphs } from '../processes/graphs.js';
@@ -98,13 +97,14 @@ async function compose(
   const views = new Views(baseUrl);
   const hooks = new Hooks(config.hooks, queue, views);
   const runs = new Runs(directory, graphs, queue, hooks, views, limits);
-  const embedder = embedderFor(settings.knowledge.embeddings);
+  const knowledge = new Knowledge(database, queue, settings.knowledge, logger);
+  undos.push(() => knowledge.close());
   const versions = new Versions();
   const workflows = new WorkflowViews(versions, views);
   const drafts = new Drafts({ ...spec, operations: config.operations }, versions, graphs, limits.nesting);
   const publisher = new Publisher(versions, graphs);
   const shared = { spec, settings, database, queue, runs, versions, workflows, logger, baseUrl };
-  const handlers = createHandlers({ ...shared, directory, graphs, drafts, publisher, limits, embedder });
+  const handlers = createHandlers({ ...shared, directory, graphs, drafts, publisher, limits, knowledge });
   const connections = new Connections(limits);
   connections.replace(config.operations.connections);
   const catalog = new Catalog(spec.operations, { ...handlers }, connections, database, limits.nesting);
@@ -119,13 +119,12 @@ async function compose(
   database.local?.serve(app);
   const caller = new Caller(catalog, new Chat(connections, catalog), logger);
   new Worker(database, queue, runs, versions, catalog, caller).start();
-  if (embedder) queue.work('embeddings', () => embedSome(database, queue, embedder));
-  await queueEmbedding(database, queue, embedder);
+  await knowledge.start();
   undos.push(sweepRegularly(database, queue, settings.retentionDays, logger));
 
   const reload = async (next: Config): Promise<void> => {
     if (apply) await applyConfig(database, next, logger);
-    await queueEmbedding(database, queue, embedder);
+    await knowledge.wake();
     connections.replace(next.operations.connections);
     drafts.spec = { ...spec, operations: next.operations };
     hooks.configured = next.hooks;

@@ -1,21 +1,55 @@
+import { readFileSync, statSync } from 'node:fs';
+import { extname, join } from 'node:path';
+import { overLimit } from '../base/errors.js';
+import { own } from '../base/values.js';
 import type { Folder } from './folder.js';
+
+export type Format = 'markdown' | 'text' | 'html' | 'pdf' | 'docx' | 'csv' | 'jsonl';
+
+const FORMATS: Record<string, Format> = {
+  '.md': 'markdown',
+  '.markdown': 'markdown',
+  '.txt': 'text',
+  '.html': 'html',
+  '.htm': 'html',
+  '.pdf': 'pdf',
+  '.docx': 'docx',
+  '.csv': 'csv',
+  '.tsv': 'csv',
+  '.jsonl': 'jsonl',
+  '.ndjson': 'jsonl',
+};
+
+export const UNKNOWN_FORMAT: string = `The knowledge base takes only ${Object.keys(FORMATS).join(', ')} files.`;
+
+export function formatOf(name: string): Format | undefined {
+  return own(FORMATS, extname(name).toLowerCase());
+}
 
 export interface DocumentFile {
   /** The path below `knowledge/`. */
   source: string;
-  text: string;
-  markdown: boolean;
+  /** The bytes are not kept, since a config lives as long as its server. A failure says what is wrong. */
+  read(): Buffer;
 }
 
+/** A bad document is never an error of the config: it is reported when it is read, and the rest are indexed. */
 export function readDocuments(folder: Folder): DocumentFile[] {
+  const { documentBytes } = folder.limits;
   return folder.list('knowledge').flatMap((name) => {
-    const markdown = /\.(md|markdown)$/i.test(name);
-    if (!markdown && !/\.txt$/i.test(name)) {
-      folder.warn(name, 'The file is not read: the knowledge base takes .md and .txt files.');
+    if (!formatOf(name)) {
+      folder.warn(name, `The file is not read. ${UNKNOWN_FORMAT}`);
       return [];
     }
-    const text = folder.text(name, 'documentBytes');
-    if (text?.trim() === '') folder.warn(name, 'The document is empty.');
-    return text?.trim() ? [{ source: name.replace('knowledge/', ''), text, markdown }] : [];
+    const read = (): Buffer => {
+      const path = join(folder.path, name);
+      try {
+        if (statSync(path).size <= documentBytes) return readFileSync(path);
+      } catch (error) {
+        throw new Error(`The file cannot be opened (${Object(error).code}).`);
+      }
+      throw overLimit('documentBytes', documentBytes, 'The size of the file');
+    };
+    return [{ source: name.replace('knowledge/', ''), read }];
   });
 }

@@ -1,3 +1,5 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
 import { DEFAULT_LIMITS, type Limits } from '../base/limits.js';
 import type { Place } from '../base/problems.js';
 import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
@@ -8,13 +10,25 @@ import { conform, parseYaml, type YamlFile } from './yaml-file.js';
 export type HookEvent = 'task.created' | 'task.overdue' | 'run.ended' | 'run.incident';
 
 export interface EmbeddingsSettings {
-  provider: 'none' | 'openai';
+  provider: 'local' | 'openai' | 'none';
   url?: string;
   apiKey?: string;
   model?: string;
+  pooling?: 'mean' | 'cls';
+  queryPrefix?: string;
+  passagePrefix?: string;
   dimensions?: number;
   batchSize: number;
   timeoutSeconds: number;
+}
+
+export interface KnowledgeSettings {
+  embeddings: EmbeddingsSettings;
+  hubUrl?: string;
+  offline: boolean;
+  modelCache?: string;
+  /** Where a local `model` names a folder, its absolute path. */
+  modelFolder?: string;
 }
 
 /** spec/config/server.schema.yaml describes each of these, and holds the defaults. */
@@ -31,7 +45,7 @@ export interface Settings {
   rateLimit: { permitLimit: number; windowMinutes: number; by: 'ip' | 'key' };
   tools: { disable: string[] };
   mcp: { sessionIdleSeconds: number; keepAliveSeconds: number; handBackSeconds: number };
-  knowledge: { embeddings: EmbeddingsSettings };
+  knowledge: KnowledgeSettings;
   limits: Limits;
   on: Partial<Record<HookEvent, { call: string; with?: Values; if?: string | boolean }>>;
 }
@@ -56,6 +70,9 @@ export const VARIABLES: Record<string, string[]> = {
   logLevel: ['LOG_LEVEL'],
   'rateLimit.permitLimit': ['RATELIMIT_PERMITLIMIT', 'RateLimit__PermitLimit'],
   'rateLimit.windowMinutes': ['RATELIMIT_WINDOWMINUTES', 'RateLimit__WindowMinutes'],
+  'knowledge.hubUrl': ['HF_ENDPOINT'],
+  'knowledge.offline': ['HF_HUB_OFFLINE'],
+  'knowledge.modelCache': ['MODEL_CACHE'],
 };
 
 /** A flag beats the environment, which beats server.yaml. After an error it gives the defaults. */
@@ -79,6 +96,14 @@ export function readSettings(
   const { provider, url, model } = settings.knowledge.embeddings;
   if (provider === 'openai' && !(url && model) && !sources.withoutSecrets) {
     place.at('knowledge', 'embeddings').error('The provider openai needs a url and a model.');
+  }
+  if (provider === 'local' && model) {
+    const path = resolve(folder.path, model);
+    if (existsSync(path)) settings.knowledge.modelFolder = path;
+    else if (!/^\w[\w.-]*\/\w[\w.-]*$/.test(model) && !sources.withoutSecrets)
+      place
+        .at('knowledge', 'embeddings', 'model')
+        .error('It is neither a folder nor a hub id like owner/name.');
   }
   const limits = { ...DEFAULT_LIMITS, ...settings.limits };
   return { value: { ...settings, limits, publicUrl: settings.publicUrl?.replace(/\/+$/, '') }, place };

@@ -1,6 +1,6 @@
 import { existsSync, renameSync, rmSync } from 'node:fs';
 import { parentPort, workerData } from 'node:worker_threads';
-import { PGlite } from '@electric-sql/pglite';
+import { PGlite, types } from '@electric-sql/pglite';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { messageOf } from '../base/errors.js';
 
@@ -12,6 +12,12 @@ export interface Question {
 
 export type Answer = { rows: unknown[] } | { failure: string } | { notification: [string, string] };
 
+/** PGlite's own conversion goes byte by byte, and holds the one connection for seconds on a large file. */
+const BYTES = {
+  serializers: { [types.BYTEA]: (bytes: Uint8Array): string => `\\x${Buffer.from(bytes).toString('hex')}` },
+  parsers: { [types.BYTEA]: (text: string): Buffer => Buffer.from(text.slice(2), 'hex') },
+};
+
 /** A new cluster is made beside its place and then moved there, so a crash never leaves half of one. */
 async function openCluster(path: string): Promise<PGlite> {
   if (!existsSync(path)) {
@@ -22,7 +28,12 @@ async function openCluster(path: string): Promise<PGlite> {
   }
   // The operating system caches the same files, so large buffers here would only hold them twice.
   const startParams = [...PGlite.defaultStartParams, '-c', 'shared_buffers=16MB'];
-  return PGlite.create(path, { extensions: { vector }, startParams, initialMemory: 128 * 1024 * 1024 });
+  return PGlite.create(path, {
+    ...BYTES,
+    extensions: { vector },
+    startParams,
+    initialMemory: 128 * 1024 * 1024,
+  });
 }
 
 async function run({ text, parameters }: Question): Promise<unknown[]> {

@@ -223,9 +223,16 @@ const MIGRATIONS: string[] = [
     title text not null,
     summary text not null,
     hash text not null,
+    -- The file, until it has been cut into passages.
+    bytes bytea,
+    -- Why it could not be.
+    problem text,
     updated_at timestamptz not null default now()
   );
+  alter table signoff.documents alter bytes set storage external;
+  create index documents_unread on signoff.documents (id) where bytes is not null;
 
+  -- A passage with a model and no embedding is one that the model refused.
   create table signoff.passages (
     id bigint generated always as identity primary key,
     document_id bigint not null references signoff.documents on delete cascade,
@@ -237,8 +244,10 @@ const MIGRATIONS: string[] = [
     embedding vector,
     unique (document_id, hash)
   );
-  create index passages_by_words on signoff.passages using gin (words);
-  create index passages_by_model on signoff.passages (model);`,
+  -- Merging a pending list of the default size holds up the embedded database for seconds.
+  create index passages_by_words on signoff.passages using gin (words) with (gin_pending_list_limit = 128);
+  create index passages_by_model on signoff.passages (model);
+  create index passages_refused on signoff.passages (model) where embedding is null and model is not null;`,
 ];
 
 /** Brings the schema up to date, atomically, while other replicas wait. */

@@ -16,7 +16,9 @@ const QUEUES = {
   /** Calls of bound steps. Their own failures are counted by the step; these retries are for ours. */
   effects: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
   hooks: { expireInSeconds: 900, retryLimit: 15, retryDelayMax: 3600, atOnce: 20 },
-  embeddings: { expireInSeconds: 120, retryLimit: 100_000, retryDelayMax: 300, atOnce: 1 },
+  /** In these two, one job of each `key` waits at a time, and others of that key are dropped. */
+  documents: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 60, atOnce: 1, policy: 'short' },
+  embeddings: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 300, atOnce: 1, policy: 'short' },
 };
 
 export type QueueName = keyof typeof QUEUES;
@@ -25,6 +27,7 @@ export interface Job<Data> {
   data: Data;
   /** Milliseconds since the epoch. By default, at once. */
   at?: number;
+  key?: string;
 }
 
 function adapter(sql: Sql): { executeSql(text: string, values?: unknown[]): Promise<{ rows: unknown[] }> } {
@@ -80,8 +83,9 @@ export class Queue {
 
   async send<Data extends object>(tx: Sql, name: QueueName, jobs: Job<Data>[]): Promise<void> {
     if (jobs.length === 0) return;
-    const rows = jobs.map(({ data, at }) => ({
+    const rows = jobs.map(({ data, at, key }) => ({
       data,
+      singletonKey: key,
       startAfter: at === undefined ? undefined : new Date(at),
     }));
     await this.boss.insert(name, rows, { db: adapter(tx) });

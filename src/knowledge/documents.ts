@@ -1,11 +1,12 @@
-import { digest } from '../base/digest.js';
-import type { DocumentFile } from '../config/documents.js';
+import { createHash } from 'node:crypto';
+import { basename, extname } from 'node:path';
+import { SignoffError } from '../base/errors.js';
+import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import { cutDocument } from './passages.js';
-import { wordsOf } from './words.js';
+import type { Prepared } from './prepare.js';
 
-const PASSAGES_PER_INSERT = 500;
+export type Owner = 'folder' | 'api';
 
 export interface DocumentView {
   documentId: number;
@@ -21,10 +22,12 @@ export async function listDocuments(
 ): Promise<Page<DocumentView> & { total: number }> {
   const rows = await sql.query<Omit<DocumentView, 'updatedAt'> & { updatedAt: Date }>(
     `select id as "documentId", title, source, summary, updated_at as "updatedAt" from signoff.documents
-     where $1::bigint is null or id > $1 order by id limit $2`,
+     where problem is null and ($1::bigint is null or id > $1) order by id limit $2`,
     [cursorKey(paging, 'number'), paging.limit + 1],
   );
-  const [count] = await sql.query<{ total: number }>('select count(*) as total from signoff.documents');
+  const [count] = await sql.query<{ total: number }>(
+    'select count(*) as total from signoff.documents where problem is null',
+  );
   const page = pageOf(
     rows,
     paging,
@@ -34,46 +37,72 @@ export async function listDocuments(
   return { ...page, total: count?.total ?? 0 };
 }
 
-/** Makes the folder's documents exactly these. */
-export async function applyDocuments(tx: Sql, files: DocumentFile[]): Promise<void> {
-  const sources = files.map((file) => file.source);
-  await tx.query(`delete from signoff.documents where owner = 'folder' and source <> all($1)`, [sources]);
-  const stored = new Set(
-    (await tx.query<{ hash: string }>('select hash from signoff.documents')).map((row) => row.hash),
+export function hashOf(bytes: Buffer): string {
+  return createHash('sha256').update(bytes).digest('hex');
+}
+
+/** Keeps a file as unread. The passages of the version before it are searched until its own are all in. */
+export async function storeFile(tx: Sql, source: string, owner: Owner, bytes: Buffer): Promise<number> {
+  const [stored] = await tx.query<{ id: number }>(
+    `insert into signoff.documents as d (source, owner, title, summary, hash, bytes) values ($1, $2, $3, '', $4, $5)
+     on conflict (source) do update set owner = $2, hash = $4, bytes = $5, problem = null, updated_at = now()
+       where $2 = 'folder' or d.owner = 'api'
+     returning id`,
+    [source, owner, basename(source, extname(source)), hashOf(bytes), bytes],
   );
-  for (const file of files) {
-    const hash = digest(file);
-    if (!stored.has(hash)) await saveDocument(tx, file, hash);
-  }
+  if (!stored) throw ownedByFolder(source);
+  return stored.id;
+}
+
+export async function deleteDocument(tx: Sql, source: string): Promise<number> {
+  const [found] = await tx.query<{ id: number; owner: Owner }>(
+    'select id, owner from signoff.documents where source = $1 for update',
+    [source],
+  );
+  if (!found) throw new SignoffError('not_found', `There is no document ${quote(source)}.`);
+  if (found.owner === 'folder') throw ownedByFolder(source);
+  await tx.query('delete from signoff.documents where id = $1', [found.id]);
+  return found.id;
+}
+
+function ownedByFolder(source: string): SignoffError {
+  return new SignoffError(
+    'conflict',
+    `The document ${quote(source)} belongs to the config folder. Change it there.`,
+  );
 }
 
 /** A passage whose text has not changed keeps its row, and so its vector. */
-async function saveDocument(tx: Sql, file: DocumentFile, hash: string): Promise<void> {
-  const { title, summary, passages } = cutDocument(file);
-  const [document] = await tx.query<{ id: number }>(
-    `insert into signoff.documents (source, owner, title, summary, hash) values ($1, 'folder', $2, $3, $4)
-     on conflict (source) do update set owner = 'folder', title = $2, summary = $3, hash = $4, updated_at = now()
-     returning id`,
-    [file.source, title, summary, hash],
+export async function addPassages(tx: Sql, id: number, batch: string): Promise<void> {
+  await tx.query(
+    `insert into signoff.passages (document_id, hash, heading, content, words)
+     select $1, hash, heading, content, setweight(to_tsvector('english', headwords), 'B') || to_tsvector('english', words)
+     from json_to_recordset($2) as p (hash text, heading text, content text, headwords text, words text)
+     on conflict do nothing`,
+    [id, batch],
   );
-  const hashed = passages.map((passage) => ({ ...passage, hash: digest([title, passage]) }));
-  const hashes = hashed.map((passage) => passage.hash);
-  await tx.query('delete from signoff.passages where document_id = $1 and hash <> all($2)', [
-    document?.id,
-    hashes,
+}
+
+/** Once every batch is in, removes the passages of earlier versions and the file itself. */
+export async function markRead(tx: Sql, id: number, { title, summary, hashes }: Prepared): Promise<void> {
+  await tx.query(
+    `delete from signoff.passages where document_id = $1 and hash = any(array(
+       select hash from signoff.passages where document_id = $1 except select unnest(string_to_array($2, ','))))`,
+    [id, hashes],
+  );
+  await tx.query('update signoff.documents set title = $2, summary = $3, bytes = null where id = $1', [
+    id,
+    title,
+    summary,
   ]);
-  for (let start = 0; start < hashed.length; start += PASSAGES_PER_INSERT) {
-    const rows = hashed.slice(start, start + PASSAGES_PER_INSERT).map((passage) => ({
-      ...passage,
-      headwords: wordsOf(`${title} ${passage.heading}`),
-      words: wordsOf(passage.content),
-    }));
-    await tx.query(
-      `insert into signoff.passages (document_id, hash, heading, content, words)
-       select $1, hash, heading, content, setweight(to_tsvector('english', headwords), 'B') || to_tsvector('english', words)
-       from json_to_recordset($2) as p (hash text, heading text, content text, headwords text, words text)
-       on conflict do nothing`,
-      [document?.id, JSON.stringify(rows)],
-    );
-  }
+}
+
+export async function savePassages(tx: Sql, id: number, prepared: Prepared): Promise<void> {
+  for (const batch of prepared.batches) await addPassages(tx, id, batch);
+  await markRead(tx, id, prepared);
+}
+
+export async function markUnreadable(tx: Sql, id: number, problem: string): Promise<void> {
+  await tx.query('delete from signoff.passages where document_id = $1', [id]);
+  await tx.query('update signoff.documents set problem = $2, bytes = null where id = $1', [id, problem]);
 }

@@ -1,7 +1,8 @@
 import { basename, extname } from 'node:path';
-import type { DocumentFile } from '../config/documents.js';
+import type { Block, Outline } from './formats/outline.js';
 
-const LONGEST_PASSAGE = 1000;
+/** By `sizeOf`. It comes to about 250 tokens, so that with its headings a passage fits a window of 512. */
+const LARGEST_PASSAGE = 1000;
 const LONGEST_HEADING = 200;
 const LONGEST_SUMMARY = 200;
 
@@ -17,64 +18,57 @@ export interface CutDocument {
   passages: Passage[];
 }
 
-/** Cuts a document at its headings, and a long section at paragraphs, lines and sentences. */
-export function cutDocument({ source, text, markdown }: DocumentFile): CutDocument {
-  const [matter = '', fields = ''] = (markdown && text.match(/^\s*---\n(.*?)\n---\n/s)) || [];
-  const body = text.slice(matter.length);
-  const sections = markdown ? sectionsOf(body) : [{ path: [], lines: [body] }];
-  const named =
-    fields.match(/^title: *["']?(.*?)["']? *$/m)?.[1] || sections.find(({ path }) => path[0])?.path[0];
+/** Cuts a document at its headings, and a long section at paragraphs, sentences and lines. */
+export function cutDocument(source: string, outline: Outline): CutDocument {
+  const named = outline.title ?? outline.blocks.find((block) => block.level === 1)?.text;
   const title = clip(named ?? basename(source, extname(source)), LONGEST_HEADING);
-  const passages = sections.flatMap(({ path, lines }) => {
-    const heading = clip(path.filter((name) => name && name !== title).join(' > ') || title, LONGEST_HEADING);
-    return pack(lines.join('\n')).map((content) => ({ heading, content }));
+  const passages = sectionsOf(outline.blocks, named).flatMap(({ path, paragraphs }) => {
+    const heading = clip(path.filter((name) => name && name !== named).join(' > ') || title, LONGEST_HEADING);
+    return pack(paragraphs.join('\n\n')).map((content) => ({ heading, content }));
   });
-  const summary = clip(passages[0]?.content.replace(/\s+/g, ' ') ?? '', LONGEST_SUMMARY);
-  return { title, summary, passages: passages.length > 0 ? passages : [{ heading: title, content: title }] };
+  return { title, summary: clip(passages[0]?.content ?? '', LONGEST_SUMMARY), passages };
 }
 
 function clip(text: string, length: number): string {
-  return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
+  const line = text.replace(/\s+/g, ' ');
+  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
 }
 
 interface Section {
   /** A heading for each level. */
   path: string[];
-  lines: string[];
+  paragraphs: string[];
 }
 
-function sectionsOf(markdown: string): Section[] {
-  let current: Section = { path: [], lines: [] };
+function sectionsOf(blocks: Block[], title: string | undefined): Section[] {
+  let current: Section = { path: [], paragraphs: [] };
   const sections = [current];
-  let fenced = false;
-  for (const line of markdown.split('\n')) {
-    if (/^ {0,3}(```|~~~)/.test(line)) fenced = !fenced;
-    const heading = fenced ? undefined : headingAt(line, current.lines);
-    if (!heading) {
-      current.lines.push(line.trimEnd());
+  for (const [index, { level, text }] of blocks.entries()) {
+    if (!level) {
+      current.paragraphs.push(text);
       continue;
     }
-    const path = Array.from({ length: heading.level - 1 }, (_, level) => current.path[level] ?? '');
-    current = { path: [...path, heading.name], lines: [] };
+    const above = Array.from({ length: level - 1 }, (_, depth) => current.path[depth] ?? '');
+    // A heading with nothing under it is in no passage's path, and would be lost.
+    const next = blocks[index + 1];
+    const isBare = next ? (next.level ?? Infinity) <= level && text !== title : true;
+    current = { path: [...above, text], paragraphs: isBare ? [text] : [] };
     sections.push(current);
   }
   return sections;
 }
 
-/** A `#` heading, or the line under an underlined one, whose text it then takes back from `before`. */
-function headingAt(line: string, before: string[]): { level: number; name: string } | undefined {
-  const marks = line.match(/^ {0,3}(#{1,6})\s/)?.[1];
-  if (marks) return { level: marks.length, name: line.trim().slice(marks.length).replace(/ #+$/, '').trim() };
-  const isUnderline = /^(={3,}|-{3,})$/.test(line.trimEnd()) && before.at(-1) && !before.at(-2);
-  return isUnderline ? { level: line.startsWith('=') ? 1 : 2, name: before.pop()?.trim() ?? '' } : undefined;
+/** Bytes follow tokens more closely than characters do: a Chinese character is three, and most of a token. */
+function sizeOf(text: string): number {
+  return Buffer.byteLength(text);
 }
 
 /** Ever finer places to cut. Each keeps its separator, so the pieces join back to the text. */
-const CUTS = [/(?<=\n\n)/, /(?<=[.!?]\s|[。！？；])/, /(?<=\s)/, /(?:)/u];
+const CUTS = [/(?<=\n\n)/, /(?<=[.!?]\s|[。！？；])/, /(?<=\n)/, /(?<=[\s，、])/, /(?:)/u];
 
 function pieces(text: string, level = 0): string[] {
   const cut = CUTS[level];
-  return text.length <= LONGEST_PASSAGE || !cut
+  return sizeOf(text) <= LARGEST_PASSAGE || !cut
     ? [text]
     : text.split(cut).flatMap((piece) => pieces(piece, level + 1));
 }
@@ -82,12 +76,15 @@ function pieces(text: string, level = 0): string[] {
 function pack(text: string): string[] {
   const packed: string[] = [];
   let current = '';
+  let size = 0;
   for (const piece of pieces(text)) {
-    if (current.length + piece.length > LONGEST_PASSAGE) {
+    if (size + sizeOf(piece) > LARGEST_PASSAGE) {
       packed.push(current);
       current = '';
+      size = 0;
     }
     current += piece;
+    size += sizeOf(piece);
   }
   return [...packed, current].map((passage) => passage.trim()).filter(Boolean);
 }

@@ -1,12 +1,10 @@
-import { toSql } from 'pgvector';
-import type { components } from '../../generated/api.js';
 import { messageOf } from '../base/errors.js';
 import type { Database, Sql } from '../db/database.js';
-import type { Embedder } from './embedder.js';
-import { countUnembedded, vectorType } from './vectors.js';
+import { changedLength } from './embedding.js';
+import type { Knowledge } from './knowledge.js';
+import { coverage, HIT_COLUMNS, type Hit, nearestTo } from './vectors.js';
 import { wordsOf } from './words.js';
 
-type Passage = components['schemas']['Passage'];
 type Mode = 'semantic' | 'keyword' | 'hybrid';
 
 export interface Search {
@@ -19,39 +17,38 @@ export interface Search {
 export interface Findings {
   mode: Mode;
   note?: string;
-  data: Passage[];
-  nearest?: Passage[];
+  data: Hit[];
+  nearest?: Hit[];
 }
 
 const NEAREST = 3;
-/** Reciprocal rank fusion's usual constant, and how deep into each ranking it looks. */
-const FUSION = { constant: 60, depth: 50 };
-const COLUMNS = 'd.id as "documentId", d.title, d.source, p.heading, p.content';
+/**
+ * Reciprocal rank fusion. Its usual constant of 60 suits long lists: among five results, a passage far down in
+ * both rankings would push out the first of either.
+ */
+const FUSION = { constant: 1, depth: 50 };
 
-export async function search(
-  database: Database,
-  embedder: Embedder | undefined,
-  request: Search,
-): Promise<Findings> {
+export async function search(database: Database, knowledge: Knowledge, request: Search): Promise<Findings> {
   const { query, count, threshold, mode } = request;
   if (mode === 'keyword') return { mode, data: await byKeyword(database, query, count) };
   const depth = Math.max(count, mode === 'hybrid' ? FUSION.depth : NEAREST);
-  const similar = await byMeaning(database, embedder, query, depth);
-  if (typeof similar === 'string') {
-    return {
-      mode: 'keyword',
-      note: `Searched by keyword, because ${similar}.`,
-      data: await byKeyword(database, query, count),
-    };
+  const { similar, lack } = await byMeaning(database, knowledge, query, depth);
+  if (!similar) {
+    const note = `Searched by keyword, because ${lack}.`;
+    return { mode: 'keyword', note, data: await byKeyword(database, query, count) };
   }
-  if (mode === 'hybrid')
-    return { mode, data: fuse([similar, await byKeyword(database, query, depth)]).slice(0, count) };
+  // Only keywords reach a passage that has no vector yet.
+  if (mode === 'hybrid' || lack) {
+    const note = lack && `Some passages were searched only by keyword, because ${lack}.`;
+    const data = fuse([similar, await byKeyword(database, query, depth)]).slice(0, count);
+    return { mode: 'hybrid', note, data };
+  }
   const data = similar.filter((passage) => passage.score >= threshold).slice(0, count);
   return data.length > 0 ? { mode, data } : { mode, data, nearest: similar.slice(0, NEAREST) };
 }
 
 /** Any word may match. Each counts by its rarity, as in BM25, which PostgreSQL's own ranking leaves out. */
-function byKeyword(sql: Sql, query: string, count: number): Promise<Passage[]> {
+function byKeyword(sql: Sql, query: string, count: number): Promise<Hit[]> {
   return sql.query(
     `with terms as (
        select quote_literal(lexeme)::tsquery as term from unnest(to_tsvector('english', $1))
@@ -63,45 +60,41 @@ function byKeyword(sql: Sql, query: string, count: number): Promise<Passage[]> {
        from hits, (select count(*) as total from signoff.passages) as passages
        group by id order by weight desc, id limit $2
      )
-     select ${COLUMNS}, (weight / (weight + 1))::float8 as score
+     select ${HIT_COLUMNS}, (weight / (weight + 1))::float8 as score
      from weights join signoff.passages p using (id) join signoff.documents d on d.id = p.document_id
      order by weight desc, p.id`,
     [wordsOf(query), count],
   );
 }
 
-/** The nearest passages, or else why vectors are not to be had. */
-async function byMeaning(
-  database: Database,
-  embedder: Embedder | undefined,
-  query: string,
-  count: number,
-): Promise<Passage[] | string> {
-  if (!embedder) return 'no embedding model is configured';
-  const waiting = await countUnembedded(database, embedder.model);
-  if (waiting > 0) return `the documents are still being embedded (passages to go: ${waiting})`;
-  const vectors = await embedder.embed([query]).catch(messageOf);
-  if (typeof vectors === 'string') return vectors;
-  const [vector = []] = vectors;
-  const type = vectorType(vector.length);
-  const distance = `p.embedding::${type} <=> $1::text::${type}`;
-  const passages = await database.transaction(async (tx) => {
-    // An HNSW scan returns at most ef_search rows.
-    await tx.query(`select set_config('hnsw.ef_search', $1, true)`, [String(Math.max(100, 2 * count))]);
-    return tx.query<Passage>(
-      `select ${COLUMNS}, 1 - distance as score
-       from (select p.*, ${distance} as distance from signoff.passages p
-             where vector_dims(p.embedding) = ${vector.length} and p.model = $2 order by ${distance} limit $3) as p
-       join signoff.documents d on d.id = p.document_id order by distance, p.id`,
-      [toSql(vector), embedder.model, count],
-    );
-  });
-  // The cosine of a zero vector is not a number.
-  return passages.filter((passage) => Number.isFinite(passage.score));
+interface Meaning {
+  /** Absent while vectors are not to be had. */
+  similar?: Hit[];
+  /** Why they are absent or incomplete. */
+  lack?: string;
 }
 
-function fuse(rankings: Passage[][]): Passage[] {
-  const fused = new Map<string, Passage>();
+async function byMeaning(
+  database: Database,
+  knowledge: Knowledge,
+  query: string,
+  count: number,
+): Promise<Meaning> {
+  const { embedder } = knowledge;
+  if (!embedder) return { lack: 'no embedding model is configured' };
+  const { waiting, dimensions } = await coverage(database, embedder.key);
+  const cause = knowledge.obstacle ?? 'the documents are still being embedded';
+  const lack = waiting > 0 ? `${cause} (passages to go: ${waiting})` : undefined;
+  if (lack && !dimensions) return { lack };
+  const vectors = await embedder.embed([query], 'query').catch(messageOf);
+  if (typeof vectors === 'string') return { lack: vectors };
+  const [vector = []] = vectors;
+  if (dimensions && vector.length !== dimensions) return { lack: changedLength(dimensions, vector.length) };
+  return { similar: await nearestTo(database, embedder.key, vector, count), lack };
+}
+
+function fuse(rankings: Hit[][]): Hit[] {
+  const fused = new Map<string, Hit>();
   const best = rankings.length / (FUSION.constant + 1);
   for (const ranking of rankings) {
     for (const [index, passage] of ranking.entries()) {

@@ -1,61 +1,121 @@
 import { toSql } from 'pgvector';
-import { type Database, lockFor, type Sql } from '../db/database.js';
-import type { Queue } from '../db/queue.js';
-import type { Embedder } from './embedder.js';
+import type { components } from '../../generated/api.js';
+import { type Database, lockFor, onlyRow, type Sql } from '../db/database.js';
 
-/** One job embeds for this long and then queues the next, so that it never outlives its claim. */
-const JOB_MS = 30_000;
+export type Hit = components['schemas']['Passage'];
+export const HIT_COLUMNS = 'd.id as "documentId", d.title, d.source, p.heading, p.content';
 
-/** The type in which vectors of a length are compared. pgvector indexes none above 4,000 dimensions. */
-export function vectorType(dimensions: number): string {
-  return `${dimensions > 2000 && dimensions <= 4000 ? 'halfvec' : 'vector'}(${dimensions})`;
-}
+/** The candidates that an HNSW scan keeps, and so the most rows that it returns. `bench:vectors` measures it. */
+const EF_SEARCH = 200;
+/** pgvector indexes `vector` up to the first, and `halfvec` up to the second. */
+const INDEXED = { vector: 2000, halfvec: 4000 };
 
 /** Written as ranges so that it is answered from the index. */
 const LACKS_VECTOR = '(p.model is null or p.model < $1 or p.model > $1)';
 
-export async function countUnembedded(sql: Sql, model: string): Promise<number> {
-  const [row] = await sql.query<{ count: number }>(
-    `select count(*) from signoff.passages p where ${LACKS_VECTOR}`,
+/** The vectors of one model. The column takes any length, so each model has a partial index of its own. */
+interface Space {
+  index: string;
+  kind: keyof typeof INDEXED;
+  type: string;
+  members: string;
+}
+
+function spaceOf(model: string, dimensions: number): Space {
+  // A partial index is used only where its condition is in the query's text.
+  if (!/^\w+$/.test(model)) throw new Error(`A model's key must be one word, and is ${model}.`);
+  const kind = dimensions > INDEXED.vector && dimensions <= INDEXED.halfvec ? 'halfvec' : 'vector';
+  return {
+    index: `passages_near_${model}_${dimensions}`,
+    kind,
+    type: `${kind}(${dimensions})`,
+    members: `model = '${model}' and vector_dims(embedding) = ${dimensions}`,
+  };
+}
+
+export interface Coverage {
+  /** Passages that the model has yet to see. */
+  waiting: number;
+  /** The length of its vectors, once there is one. */
+  dimensions: number | null;
+}
+
+export async function coverage(sql: Sql, model: string): Promise<Coverage> {
+  const rows = await sql.query<Coverage>(
+    `select (select count(*) from signoff.passages p where ${LACKS_VECTOR}) as waiting,
+       (select vector_dims(embedding) from signoff.passages
+        where model = $1 and embedding is not null limit 1) as dimensions`,
     [model],
   );
-  return row?.count ?? 0;
+  return onlyRow(rows);
 }
 
-export async function queueEmbedding(sql: Sql, queue: Queue, embedder: Embedder | undefined): Promise<void> {
-  if (embedder && (await countUnembedded(sql, embedder.model)) > 0)
-    await queue.send(sql, 'embeddings', [{ data: {} }]);
+export interface Unembedded {
+  id: number;
+  text: string;
 }
 
-/** Embeds passages that have no vector of this model. Each batch is saved as it comes, so a crash loses one. */
-export async function embedSome(database: Database, queue: Queue, embedder: Embedder): Promise<void> {
-  for (const deadline = Date.now() + JOB_MS; Date.now() < deadline; ) {
-    const passages = await database.query<{ id: number; text: string }>(
-      `select p.id, concat_ws(E'\\n', d.title, nullif(p.heading, d.title), p.content) as text
-       from signoff.passages p join signoff.documents d on d.id = p.document_id where ${LACKS_VECTOR} limit $2`,
-      [embedder.model, embedder.batchSize],
-    );
-    if (passages.length === 0) return;
-    const vectors = await embedder.embed(passages.map((passage) => passage.text));
-    await database.transaction(async (tx) => {
-      await lockFor(tx, 'vectors');
-      await ensureIndex(tx, vectors[0]?.length ?? 0);
-      await tx.query(
-        `update signoff.passages p set model = $1, embedding = v.embedding::vector
-         from unnest($2::bigint[], $3::text[]) as v (id, embedding) where p.id = v.id`,
-        [embedder.model, passages.map((passage) => passage.id), vectors.map((vector) => toSql(vector))],
-      );
-    });
-  }
-  await queueEmbedding(database, queue, embedder);
-}
-
-/** The column takes vectors of any length, so each length has a partial index of its own. */
-async function ensureIndex(tx: Sql, dimensions: number): Promise<void> {
-  if (dimensions > 4000) return;
-  const type = vectorType(dimensions);
-  await tx.query(
-    `create index if not exists passages_by_vector_${dimensions} on signoff.passages
-     using hnsw ((embedding::${type}) ${type.replace(/\(.*/, '')}_cosine_ops) where vector_dims(embedding) = ${dimensions}`,
+export function nextUnembedded(sql: Sql, model: string, count: number): Promise<Unembedded[]> {
+  return sql.query(
+    `select p.id, concat_ws(E'\\n', d.title, nullif(p.heading, d.title), p.content) as text
+     from (select * from signoff.passages p where ${LACKS_VECTOR} limit $2) as p
+     join signoff.documents d on d.id = p.document_id order by p.id`,
+    [model, count],
   );
+}
+
+/** A passage that is given no vector is noted as refused, and is not offered to this model again. */
+export async function saveVectors(
+  sql: Sql,
+  model: string,
+  ids: number[],
+  vectors: number[][],
+): Promise<void> {
+  await sql.query(
+    `update signoff.passages p set model = $1, embedding = v.embedding::vector
+     from unnest($2::bigint[], $3::text[]) as v (id, embedding) where p.id = v.id`,
+    [model, ids, vectors.map((vector) => toSql(vector))],
+  );
+}
+
+/** Creates the model's index, and drops those of models before it, whose vectors are about to be replaced. */
+export async function ensureIndex(tx: Sql, model: string, dimensions: number): Promise<void> {
+  const { index, kind, type, members } = spaceOf(model, dimensions);
+  await lockFor(tx, 'vectors');
+  const existing = await tx.query<{ name: string }>(
+    `select indexname as name from pg_indexes where schemaname = 'signoff' and indexname like 'passages_near_%'`,
+  );
+  if (existing.some(({ name }) => name === index)) return;
+  for (const { name } of existing) await tx.query(`drop index signoff.${name}`);
+  if (dimensions > INDEXED.halfvec) return;
+  await tx.query(
+    `create index ${index} on signoff.passages using hnsw ((embedding::${type}) ${kind}_cosine_ops) where ${members}`,
+  );
+}
+
+/** The passages nearest to a vector, best first, among those of the same model. */
+export async function nearestTo(
+  database: Database,
+  model: string,
+  vector: number[],
+  count: number,
+): Promise<Hit[]> {
+  const { type, members } = spaceOf(model, vector.length);
+  const distance = `embedding::${type} <=> $1::text::${type}`;
+  const hits = await database.transaction(async (tx) => {
+    // The planner does not count the cost of fetching long vectors, and would often sort them all instead.
+    await tx.query(
+      `select set_config('hnsw.ef_search', $1, true), set_config('enable_sort', 'off', true),
+         set_config('jit', 'off', true)`,
+      [String(Math.max(EF_SEARCH, 2 * count))],
+    );
+    return tx.query<Hit>(
+      `select ${HIT_COLUMNS}, 1 - distance as score
+       from (select document_id, heading, content, ${distance} as distance from signoff.passages
+             where ${members} order by distance limit $2) as p
+       join signoff.documents d on d.id = p.document_id`,
+      [toSql(vector), count],
+    );
+  });
+  return hits.sort((a, b) => b.score - a.score || a.documentId - b.documentId);
 }

@@ -1,8 +1,8 @@
 import { buffer } from 'node:stream/consumers';
-import { overLimit, SignoffError } from '../base/errors.js';
-import { utf8Text } from '../base/text.js';
+import { overLimit } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import { bytesOf, createLink, discard, keep, receive, recordOf } from '../files/store.js';
+import { needsExtracting } from '../knowledge/reader.js';
 import { findProject } from '../projects/projects.js';
 import { readableFile } from '../runs/files.js';
 import type { Area, Services } from './services.js';
@@ -11,6 +11,7 @@ export function fileHandlers({
   database,
   runs,
   limits,
+  knowledge,
   baseUrl,
 }: Services): Area<'uploadFile' | 'readFile' | 'createUpload'> {
   return {
@@ -31,14 +32,12 @@ export function fileHandlers({
 
     async readFile({ id }, { principal }) {
       const file = await readableFile(await runs.access(database, principal), id);
-      if (file.size > limits.variablesBytes)
-        throw overLimit('variablesBytes', limits.variablesBytes, `The size of ${quote(file.name)}`);
-      const text = utf8Text(await buffer(bytesOf(database, file)));
-      if (text !== undefined) return { ...recordOf(file), text };
-      throw new SignoffError(
-        'invalid_arguments',
-        `${quote(file.name)} is not UTF-8 text. Save it as that, and upload it again.`,
-      );
+      const limit = needsExtracting(file.name) ? 'documentBytes' : 'variablesBytes';
+      if (file.size > limits[limit]) throw overLimit(limit, limits[limit], `The size of ${quote(file.name)}`);
+      const text = await knowledge.reader.plainText(file.name, await buffer(bytesOf(database, file)));
+      if (Buffer.byteLength(text) > limits.variablesBytes)
+        throw overLimit('variablesBytes', limits.variablesBytes, `The text of ${quote(file.name)}`);
+      return { ...recordOf(file), text };
     },
 
     createUpload: ({ projectId }, { principal, write }) =>

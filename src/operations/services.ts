@@ -4,7 +4,7 @@ import type { Limits } from '../base/limits.js';
 import type { Call } from '../catalog/catalog.js';
 import type { Database } from '../db/database.js';
 import type { Queue } from '../db/queue.js';
-import type { Embedder } from '../knowledge/embedder.js';
+import type { Knowledge } from '../knowledge/knowledge.js';
 import type { Graphs } from '../processes/graphs.js';
 import type { Drafts } from '../projects/drafts.js';
 import type { Versions } from '../projects/projects.js';
@@ -24,7 +24,7 @@ export interface Services {
   workflows: WorkflowViews;
   limits: Limits;
   baseUrl: () => string;
-  embedder?: Embedder;
+  knowledge: Knowledge;
 }
 
 /** Some of the spec's handlers. */

@@ -16,7 +16,7 @@ export interface JsonSchema {
   oneOf?: JsonSchema[];
   allOf?: JsonSchema[];
   /** Other spellings of an enum's values, in lower case. With it, letter case is ignored too. */
-  'x-aliases'?: Record<string, string>;
+  'x-aliases'?: Record<string, string | boolean>;
   /** The text is read in lower case. */
   'x-caseless'?: boolean;
   [keyword: string]: unknown;

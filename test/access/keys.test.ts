@@ -84,6 +84,7 @@ test("an account key can neither read nor act on another user's run, through any
     startWorkflowRun: 'invalid_arguments',
     uploadFile: 'invalid_arguments',
     createUpload: 201,
+    getKnowledgeStatus: 200,
     listProcesses: 200,
     describeProcess: 200,
     startProcess: 'already_running',

@@ -15,7 +15,7 @@ async function start(idleMs = 0) {
   const began = performance.now();
   const child = spawn(process.execPath, [packagePath('dist/src/cli/main.js'), 'serve', '--port', '0'], {
     cwd,
-    env: {},
+    env: { HF_HUB_OFFLINE: '1' },
   });
   const [banner] = await once(child.stdout, 'data');
   const response = await fetch(`${String(banner).match(/listening on (\S+)/)[1]}/mcp`, {

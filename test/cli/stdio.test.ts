@@ -15,7 +15,7 @@ import {
   REVISIONS,
   restOf,
 } from '../support/projects.js';
-import { ADMIN_KEY, newStore, run, serve } from '../support/server.js';
+import { ADMIN_KEY, NO_MODEL, newStore, run, serve } from '../support/server.js';
 
 const read = {
   id: 'read',
@@ -36,7 +36,13 @@ async function overStdio(revision, args, env = {}) {
   const Transport = revision === NEW ? CurrentTransport : StdioClientTransport;
   const command = [packagePath('dist/src/cli/main.js'), 'stdio', '--config', folder, ...args];
   await made.client.connect(
-    new Transport({ command: process.execPath, args: command, env, cwd: folderOf(), stderr: 'ignore' }),
+    new Transport({
+      command: process.execPath,
+      args: command,
+      env: { ...NO_MODEL, ...env },
+      cwd: folderOf(),
+      stderr: 'ignore',
+    }),
   );
   return made;
 }

@@ -88,6 +88,9 @@ test('every operation, called through the generated client, answers as the gener
   await call('unpublishProcess', { path: { processCode: 'p' } });
   await call('searchKnowledge', { query: { query: 'leave' } });
   await call('listKnowledgeDocuments');
+  await call('saveKnowledgeDocument', { path: { source: 'a/b.md' }, body: 'Text.' });
+  await call('getKnowledgeStatus');
+  await call('deleteKnowledgeDocument', { path: { source: 'a/b.md' } });
   await call('saveUser', { path: { id: 'new' }, body: { roles: ['x'] } });
   await call('listUsers');
   const { id } = await call('createKey', {

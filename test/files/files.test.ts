@@ -4,6 +4,7 @@ import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
 import { sweep } from '../../src/cli/sweep.js';
+import { docxOf, pdfOf } from '../support/documents.js';
 import { folderOf } from '../support/files.js';
 import { approve, ask, endpointOf, join, PEOPLE, project, REVISIONS, restOf } from '../support/projects.js';
 import { newStore, POSTGRES, serve, spawnServer } from '../support/server.js';
@@ -147,6 +148,16 @@ test('a download is the same bytes, as an attachment, whatever its name and type
     'x-content-type-options': 'nosniff',
   });
   expect((await sam.get(`/api/files/${id}/text`)).detail).toMatch(/not UTF-8/);
+});
+
+test('readFile gives the text of a PDF or a Word document', async () => {
+  for (const [name, bytes] of [
+    ['terms.pdf', await pdfOf([[20, 'Terms'], 'Pay in 30 days.'])],
+    ['terms.DOCX', await docxOf(['TITLE', 'Terms'], 'Pay in 30 days.')],
+  ]) {
+    const [{ id }] = (await rest.send('POST', `/files?fileName=${name}`, bytes)).body.data;
+    expect((await sam.get(`/api/files/${id}/text`)).text).toBe('Terms\n\nPay in 30 days.');
+  }
 });
 
 test('a repeated upload is stored once, and other bytes under its requestId are a conflict', async () => {

@@ -33,5 +33,9 @@ export default async function setup({ provide }) {
     console.log(
       'Skipping the test of a large API. Set GITHUB_OPENAPI to api.github.com.json from @octokit/openapi.',
     );
+  if (!process.env.HUB_MODELS)
+    console.log(
+      'Skipping the tests of real embedding models. Set HUB_MODELS to a folder to download them to.',
+    );
   return () => rmSync(root, { recursive: true, force: true });
 }

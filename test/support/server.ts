@@ -43,7 +43,9 @@ export async function newStore({ embedded = !POSTGRES } = {}) {
   return { data, name, env: { DATABASE_URL: new URL(`/${name}`, POSTGRES).href } };
 }
 
-const ENV = { MCP_API_KEY: ADMIN_KEY, RATELIMIT_PERMITLIMIT: '0', PORT: '0' };
+/** A server has no embedding model unless its test gives it one. */
+export const NO_MODEL = { HF_HUB_OFFLINE: '1', MODEL_CACHE: join(inject('root'), 'no-models') };
+const ENV = { MCP_API_KEY: ADMIN_KEY, RATELIMIT_PERMITLIMIT: '0', PORT: '0', ...NO_MODEL };
 
 /** A server in this process, on a config folder or on the files of one. */
 export async function serve(files = {}, { env = {}, store, apply = true } = {}) {
@@ -69,7 +71,8 @@ export async function serve(files = {}, { env = {}, store, apply = true } = {}) 
 
 /** The built command, as a process of its own. */
 export function run(args, { env = {}, cwd = folderOf() } = {}) {
-  const child = spawn(process.execPath, [packagePath('dist/src/cli/main.js'), ...args], { cwd, env });
+  const options = { cwd, env: { ...NO_MODEL, ...env } };
+  const child = spawn(process.execPath, [packagePath('dist/src/cli/main.js'), ...args], options);
   const command = { child, output: '', exited: once(child, 'close').then(([code]) => code) };
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk) => {

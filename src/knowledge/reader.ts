@@ -1,0 +1,68 @@
+import { messageOf, SignoffError } from '../base/errors.js';
+import { quote } from '../base/wording.js';
+import { formatOf } from '../config/documents.js';
+import { decode } from './formats/outline.js';
+import { type Prepared, prepare } from './prepare.js';
+import type { Reading } from './reader-process.js';
+import { Lost, Subprocess } from './subprocess.js';
+
+const BOUNDS = { idleMs: 3000, answerMs: 300_000 };
+
+/** The file is at fault, and reading it again would not help. */
+export class Unreadable extends SignoffError {
+  constructor(
+    name: string,
+    readonly problem: string,
+  ) {
+    super('invalid_arguments', `${quote(name)} cannot be read. ${problem}`);
+  }
+}
+
+/** Whether a file's text has to be extracted, as opposed to being the file itself. */
+export function needsExtracting(name: string): boolean {
+  return ['html', 'pdf', 'docx'].includes(formatOf(name) ?? '');
+}
+
+/** Parses a file on this thread. It is for small files of the operator's own. */
+export function prepareHere(name: string, bytes: Buffer): Promise<Prepared> {
+  return prepare(name, bytes).catch((error: unknown) => {
+    throw new Unreadable(name, messageOf(error));
+  });
+}
+
+/** Parses files in another process, which exists only while there are some. */
+export class Reader {
+  private readonly parser = new Subprocess<Reading, Prepared | string>('reader-process.js', BOUNDS);
+  private isClosed = false;
+
+  async prepare(name: string, bytes: Buffer): Promise<Prepared> {
+    const prepared = await this.blaming(name, () => this.parser.ask({ into: 'passages', name, bytes }));
+    if (typeof prepared === 'string') throw new Error('The parser gave text where passages were asked for.');
+    return prepared;
+  }
+
+  /** The text of a web page, a PDF or a Word document. A file of any other name must be text already. */
+  plainText(name: string, bytes: Buffer): Promise<string> {
+    return this.blaming(name, async () =>
+      needsExtracting(name) ? String(await this.parser.ask({ into: 'text', name, bytes })) : decode(bytes),
+    );
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.parser.close();
+  }
+
+  private async blaming<T>(name: string, read: () => Promise<T>): Promise<T> {
+    try {
+      return await read();
+    } catch (error) {
+      if (this.isClosed) throw new SignoffError('unavailable', 'The server is shutting down.');
+      const cause = messageOf(error);
+      throw new Unreadable(
+        name,
+        error instanceof Lost ? `Parsing stopped, because ${cause}. Split the file.` : cause,
+      );
+    }
+  }
+}
