@@ -1,4 +1,3 @@
-import { marked } from 'marked';
 import { groupBy } from '../src/base/values.js';
 import type { Route, Spec } from '../src/config/spec.js';
 import type { Files, Model } from './emitter.js';
@@ -11,10 +10,6 @@ const SCHEMAS = {
   WorkflowRun: 'getWorkflowRun',
   User: 'saveUser',
 };
-
-const STYLE = `body{font:16px/1.5 system-ui,sans-serif;max-width:62rem;margin:2rem auto;padding:0 1rem}
-table{border-collapse:collapse;margin:1rem 0}td,th{border:1px solid #8886;padding:.25rem .6rem;text-align:left}
-h3{margin-top:2.5rem}:root{color-scheme:light dark}`;
 
 export function emitApiDocs({ spec }: Model): Files {
   const areas = [...groupBy(spec.routes, (route) => route.tags[0])];
@@ -33,10 +28,7 @@ export function emitApiDocs({ spec }: Model): Files {
     ];
   });
   const lead = 'Send a key as `X-Api-Key` or `Authorization: Bearer`. An asterisk marks what is required.';
-  const markdown = page('API reference', lead, ...blocks, '## Schemas', ...schemas);
-  const head = `<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n<meta name="viewport" content="width=device-width">`;
-  const html = `${head}\n<title>Signoff API reference</title>\n<style>${STYLE}</style>\n${marked.parse(markdown, { async: false })}`;
-  return { 'docs/api.md': markdown, 'docs/api.html': html };
+  return { 'docs/api.md': page('API reference', lead, ...blocks, '## Schemas', ...schemas) };
 }
 
 function section(route: Route, spec: Spec): string[] {

@@ -57,6 +57,58 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/processes/{processCode}/versions": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description A code from list_processes. */
+                processCode: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * List the versions of a process
+         * @description Each comes with the warnings that its file was deployed with.
+         */
+        get: operations["listProcessVersions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/processes/{processCode}/diagram": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description A code from list_processes. */
+                processCode: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * Get the diagram of a process
+         * @description The picture of one version.
+         */
+        get: operations["getProcessDiagram"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/runs": {
         parameters: {
             query?: never;
@@ -102,6 +154,58 @@ export interface paths {
          * @description Returns a run's status, its variables, and the tasks that it waits for.
          */
         get: operations["getProcessInstance"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{processInstanceId}/diagram": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The processInstanceId of the run. */
+                processInstanceId: number;
+            };
+            cookie?: never;
+        };
+        /**
+         * Get the diagram of a run
+         * @description The picture of the version that the run started with. It never changes.
+         */
+        get: operations["getRunDiagram"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{processInstanceId}/path": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The processInstanceId of the run. */
+                processInstanceId: number;
+            };
+            cookie?: never;
+        };
+        /**
+         * Get the path of a run
+         * @description The ids of the elements to mark in the run's diagram. Some may not be drawn there.
+         */
+        get: operations["getRunPath"];
         put?: never;
         post?: never;
         delete?: never;
@@ -1043,6 +1147,29 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/me": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get the caller
+         * @description Says whom this key acts as and what it may do.
+         */
+        get: operations["getCaller"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/keys": {
         parameters: {
             query?: never;
@@ -1284,6 +1411,54 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/tools": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the tools of /mcp
+         * @description What `tools/list` gives this key.
+         */
+        get: operations["listTools"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/workflows/{projectId}/tools": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        /**
+         * List the tools of a project
+         * @description What `tools/list` gives on the project's endpoint. The key needs what that endpoint needs.
+         */
+        get: operations["listProjectTools"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/health": {
         parameters: {
             query?: never;
@@ -1344,6 +1519,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Open the console
+         * @description The page holds no data. It asks for a key, and then calls this API.
+         */
+        get: operations["getConsole"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/docs": {
         parameters: {
             query?: never;
@@ -1352,13 +1547,57 @@ export interface paths {
             cookie?: never;
         };
         /**
-         * Read the API reference
-         * @description The reference that is generated from this specification.
+         * Read the reference
+         * @description This specification in a viewer, and the tools that the server now has.
          */
         get: operations["getDocs"];
         put?: never;
         post?: never;
         delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/assets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get a file of the console
+         * @description A script, a style sheet or an icon. It may be cached for good.
+         */
+        get: operations["getAsset"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/session": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Sign in
+         * @description Trades a key for a cookie that lasts 12 hours, or until the key ends. Routes under `/api` take the cookie in place of the key, and no MCP endpoint does. A write with it must carry the header `X-Signoff-Console`.
+         */
+        post: operations["signIn"];
+        /**
+         * Sign out
+         * @description Ends the cookie's sign-in, on every replica.
+         */
+        delete: operations["signOut"];
         options?: never;
         head?: never;
         patch?: never;
@@ -1377,6 +1616,11 @@ export interface components {
             appInstanceId: string;
             status: components["schemas"]["RunStatus"];
             startedBy: string;
+            /** @enum {string} */
+            source: "mcp" | "api" | "console";
+            /** @description With entrypointId, for the run of an entrypoint. */
+            projectId?: string;
+            entrypointId?: string;
             /** @description In a tool call, an entrypoint's run shows only input and output. */
             variables?: {
                 [key: string]: unknown;
@@ -1428,6 +1672,11 @@ export interface components {
             appInstanceId: string;
             status: components["schemas"]["RunStatus"];
             startedBy: string;
+            /** @enum {string} */
+            source: "mcp" | "api" | "console";
+            /** @description With entrypointId, for the run of an entrypoint. */
+            projectId?: string;
+            entrypointId?: string;
             /** @description In a tool call, an entrypoint's run shows only input and output. */
             variables?: {
                 [key: string]: unknown;
@@ -1520,6 +1769,28 @@ export interface components {
             version: number;
             name: string;
             description: string;
+        };
+        Diagram: {
+            /** @description BPMN for a viewer, without scripts or vendor settings. YAML steps are drawn as BPMN too. */
+            xml: string;
+            /** @description Whether it has positions. If not, bpmn-auto-layout can give it some. */
+            laidOut: boolean;
+        };
+        Tool: {
+            name: string;
+            title: string;
+            description: string;
+            inputSchema: {
+                [key: string]: unknown;
+            };
+            outputSchema: {
+                [key: string]: unknown;
+            };
+            annotations: {
+                [key: string]: boolean;
+            };
+        } & {
+            [key: string]: unknown;
         };
         Project: {
             projectId: string;
@@ -1892,6 +2163,76 @@ export interface operations {
             default: components["responses"]["Problem"];
         };
     };
+    listProcessVersions: {
+        parameters: {
+            query?: {
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description A code from list_processes. */
+                processCode: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Versions, newest first. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: {
+                            version: number;
+                            deployedAt: string;
+                            warnings: components["schemas"]["FileProblem"][];
+                        }[];
+                        /** @description Present when there is more. Pass it as cursor. */
+                        nextCursor?: string;
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getProcessDiagram: {
+        parameters: {
+            query?: {
+                /** @description By default, the newest. */
+                version?: number;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description A code from list_processes. */
+                processCode: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The diagram. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diagram"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
     listRuns: {
         parameters: {
             query?: {
@@ -1901,6 +2242,10 @@ export interface operations {
                 processCode?: string;
                 /** @description Only runs that this user started. */
                 startedBy?: string;
+                /** @description Only runs of this project's entrypoints. */
+                projectId?: string;
+                /** @description Only runs that were started this way. */
+                source?: "mcp" | "api" | "console";
                 /** @description The most items to return. */
                 limit?: number;
                 /** @description The nextCursor of the page before. */
@@ -1984,6 +2329,67 @@ export interface operations {
         requestBody?: never;
         responses: {
             200: components["responses"]["Run"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    getRunDiagram: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The processInstanceId of the run. */
+                processInstanceId: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The diagram. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Diagram"];
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getRunPath: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The processInstanceId of the run. */
+                processInstanceId: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The path. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        /** @description Steps and flows, less those undone by going back. */
+                        taken: string[];
+                        /** @description The steps that the run waits at. */
+                        open: string[];
+                        /** @description Where it is an incident, or was refused or failed. */
+                        stopped: string[];
+                    };
+                };
+            };
             default: components["responses"]["Problem"];
         };
     };
@@ -2279,6 +2685,8 @@ export interface operations {
                             condition?: string;
                             /** @description The ids of the users who could act. */
                             performers: string[];
+                            /** @description The model names nobody, so nextPerformers may. */
+                            takesPerformers?: boolean;
                         }[];
                         /** @description Present when there is more. Pass it as cursor. */
                         nextCursor?: string;
@@ -3387,6 +3795,8 @@ export interface operations {
                             title: string;
                             source: string;
                             summary: string;
+                            /** @enum {string} */
+                            owner: "folder" | "api";
                             updatedAt: string;
                         }[];
                         total: number;
@@ -3525,6 +3935,40 @@ export interface operations {
                             source: string;
                             problem: string;
                         }[];
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    getCaller: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The caller. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        userId: string;
+                        name?: string;
+                        roles: string[];
+                        /** @description With admin, all of them. */
+                        permissions: components["schemas"]["Permission"][];
+                        /** @description The server is in development mode, and no key was given. */
+                        development: boolean;
+                        /** @description Where clients reach this server. */
+                        publicUrl: string;
                     };
                 };
             };
@@ -4461,6 +4905,62 @@ export interface operations {
             };
         };
     };
+    listTools: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Every tool, on one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Tool"][];
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    listProjectTools: {
+        parameters: {
+            query?: {
+                target?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                projectId: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Every tool, on one page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Tool"][];
+                    };
+                };
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
     getHealth: {
         parameters: {
             query?: never;
@@ -4526,6 +5026,26 @@ export interface operations {
             };
         };
     };
+    getConsole: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A page. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/html": string;
+                };
+            };
+        };
+    };
     getDocs: {
         parameters: {
             query?: never;
@@ -4544,6 +5064,72 @@ export interface operations {
                     "text/html": string;
                 };
             };
+        };
+    };
+    getAsset: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description As a page names it. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "*/*": string;
+                };
+            };
+            404: components["responses"]["Problem"];
+        };
+    };
+    signIn: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Signed in. */
+            204: {
+                headers: {
+                    /** @description signoff_session, HttpOnly and SameSite=Strict. */
+                    "Set-Cookie"?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
+        };
+    };
+    signOut: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Signed out. */
+            204: {
+                headers: {
+                    /** @description signoff_session, HttpOnly and SameSite=Strict. */
+                    "Set-Cookie"?: string;
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            default: components["responses"]["Problem"];
         };
     };
 }

@@ -17,12 +17,20 @@ export interface Handlers<Call> {
   describeProcess(input: Filled<Arguments<'describeProcess'>, never>, call: Call): Promise<operations['describeProcess']['responses'][200]['content']['application/json']>;
   /** Unpublish a process */
   unpublishProcess(input: Filled<Arguments<'unpublishProcess'>, never>, call: Call): Promise<Record<string, never>>;
+  /** List the versions of a process */
+  listProcessVersions(input: Filled<Arguments<'listProcessVersions'>, 'limit'>, call: Call): Promise<operations['listProcessVersions']['responses'][200]['content']['application/json']>;
+  /** Get the diagram of a process */
+  getProcessDiagram(input: Filled<Arguments<'getProcessDiagram'>, never>, call: Call): Promise<operations['getProcessDiagram']['responses'][200]['content']['application/json']>;
   /** List runs */
   listRuns(input: Filled<Arguments<'listRuns'>, 'limit'>, call: Call): Promise<operations['listRuns']['responses'][200]['content']['application/json']>;
   /** Start a process */
   startProcess(input: Filled<Arguments<'startProcess'> & Body<'startProcess'>, never>, call: Call): Promise<operations['startProcess']['responses'][201]['content']['application/json']>;
   /** Get a run */
   getProcessInstance(input: Filled<Arguments<'getProcessInstance'>, never>, call: Call): Promise<operations['getProcessInstance']['responses'][200]['content']['application/json']>;
+  /** Get the diagram of a run */
+  getRunDiagram(input: Filled<Arguments<'getRunDiagram'>, never>, call: Call): Promise<operations['getRunDiagram']['responses'][200]['content']['application/json']>;
+  /** Get the path of a run */
+  getRunPath(input: Filled<Arguments<'getRunPath'>, never>, call: Call): Promise<operations['getRunPath']['responses'][200]['content']['application/json']>;
   /** Cancel a run */
   cancelProcess(input: Filled<Arguments<'cancelProcess'> & Body<'cancelProcess'>, never>, call: Call): Promise<operations['cancelProcess']['responses'][200]['content']['application/json']>;
   /** Send a message to a run */
@@ -95,6 +103,8 @@ export interface Handlers<Call> {
   deleteKnowledgeDocument(input: Filled<Arguments<'deleteKnowledgeDocument'>, never>, call: Call): Promise<operations['deleteKnowledgeDocument']['responses'][200]['content']['application/json']>;
   /** Get the progress of indexing */
   getKnowledgeStatus(input: Filled<Arguments<'getKnowledgeStatus'>, never>, call: Call): Promise<operations['getKnowledgeStatus']['responses'][200]['content']['application/json']>;
+  /** Get the caller */
+  getCaller(input: Filled<Arguments<'getCaller'>, never>, call: Call): Promise<operations['getCaller']['responses'][200]['content']['application/json']>;
   /** List account keys */
   listKeys(input: Filled<Arguments<'listKeys'>, 'limit'>, call: Call): Promise<operations['listKeys']['responses'][200]['content']['application/json']>;
   /** Create an account key */

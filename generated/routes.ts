@@ -22,10 +22,16 @@ export interface Endpoints<State> {
   getProjectMcp: RouterMiddleware<State>;
   postProjectMcp: RouterMiddleware<State>;
   deleteProjectMcp: RouterMiddleware<State>;
+  listTools: RouterMiddleware<State>;
+  listProjectTools: RouterMiddleware<State>;
   getHealth: RouterMiddleware<State>;
   getReady: RouterMiddleware<State>;
   getSpec: RouterMiddleware<State>;
+  getConsole: RouterMiddleware<State>;
   getDocs: RouterMiddleware<State>;
+  getAsset: RouterMiddleware<State>;
+  signIn: RouterMiddleware<State>;
+  signOut: RouterMiddleware<State>;
 }
 
 /** One of the `guards` stands before every route that needs a key. */
@@ -39,9 +45,13 @@ export function mountRoutes<State extends object>(
   router.post<State>('/api/processes', guards.anyKey, serve({ operation: 'deployProcess', status: 201, body: 'application/xml' }));
   router.get<State>('/api/processes/:processCode', guards.anyKey, serve({ operation: 'describeProcess', status: 200 }));
   router.delete<State>('/api/processes/:processCode', guards.anyKey, serve({ operation: 'unpublishProcess', status: 204 }));
+  router.get<State>('/api/processes/:processCode/versions', guards.anyKey, serve({ operation: 'listProcessVersions', status: 200 }));
+  router.get<State>('/api/processes/:processCode/diagram', guards.anyKey, serve({ operation: 'getProcessDiagram', status: 200 }));
   router.get<State>('/api/runs', guards.anyKey, serve({ operation: 'listRuns', status: 200 }));
   router.post<State>('/api/runs', guards.anyKey, serve({ operation: 'startProcess', status: 201, body: 'application/json' }));
   router.get<State>('/api/runs/:processInstanceId', guards.anyKey, serve({ operation: 'getProcessInstance', status: 200 }));
+  router.get<State>('/api/runs/:processInstanceId/diagram', guards.anyKey, serve({ operation: 'getRunDiagram', status: 200 }));
+  router.get<State>('/api/runs/:processInstanceId/path', guards.anyKey, serve({ operation: 'getRunPath', status: 200 }));
   router.post<State>('/api/runs/:processInstanceId/cancel', guards.anyKey, serve({ operation: 'cancelProcess', status: 200, body: 'application/json' }));
   router.post<State>('/api/runs/:processInstanceId/messages', guards.anyKey, serve({ operation: 'sendMessage', status: 200, body: 'application/json' }));
   router.post<State>('/api/runs/:processInstanceId/retry', guards.anyKey, serve({ operation: 'retryRun', status: 200, body: 'application/json' }));
@@ -82,6 +92,7 @@ export function mountRoutes<State extends object>(
   router.put<State>('/api/knowledge/documents/:source', guards.anyKey, serve({ operation: 'saveKnowledgeDocument', status: 200, body: 'application/octet-stream' }));
   router.delete<State>('/api/knowledge/documents/:source', guards.anyKey, serve({ operation: 'deleteKnowledgeDocument', status: 200 }));
   router.get<State>('/api/knowledge/status', guards.anyKey, serve({ operation: 'getKnowledgeStatus', status: 200 }));
+  router.get<State>('/api/me', guards.anyKey, serve({ operation: 'getCaller', status: 200 }));
   router.get<State>('/api/keys', guards.anyKey, serve({ operation: 'listKeys', status: 200 }));
   router.post<State>('/api/keys', guards.anyKey, serve({ operation: 'createKey', status: 201, body: 'application/json' }));
   router.delete<State>('/api/keys/:id', guards.anyKey, serve({ operation: 'deleteKey', status: 204 }));
@@ -96,8 +107,14 @@ export function mountRoutes<State extends object>(
   router.get<State>('/api/workflows/:projectId/mcp', guards.bearer, endpoints.getProjectMcp);
   router.post<State>('/api/workflows/:projectId/mcp', guards.bearer, endpoints.postProjectMcp);
   router.delete<State>('/api/workflows/:projectId/mcp', guards.bearer, endpoints.deleteProjectMcp);
+  router.get<State>('/api/tools', guards.anyKey, endpoints.listTools);
+  router.get<State>('/api/workflows/:projectId/tools', guards.anyKey, endpoints.listProjectTools);
   router.get<State>('/health', endpoints.getHealth);
   router.get<State>('/ready', endpoints.getReady);
   router.get<State>('/openapi.json', endpoints.getSpec);
+  router.get<State>('/', endpoints.getConsole);
   router.get<State>('/docs', endpoints.getDocs);
+  router.get<State>('/assets/:name', endpoints.getAsset);
+  router.post<State>('/api/session', guards.bearer, endpoints.signIn);
+  router.delete<State>('/api/session', endpoints.signOut);
 }

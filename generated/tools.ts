@@ -59,6 +59,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -174,6 +179,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -264,6 +274,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -471,6 +486,8 @@ export interface components {
                     condition?: string;
                     /** @description The ids of the users who could act. */
                     performers: string[];
+                    /** @description The model names nobody, so nextPerformers may. */
+                    takesPerformers?: boolean;
                 }[];
                 /** @description Present when there is more. Pass it as cursor. */
                 nextCursor?: string;
@@ -500,6 +517,11 @@ export interface components {
                     /** @enum {string} */
                     status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                     startedBy: string;
+                    /** @enum {string} */
+                    source: "mcp" | "api" | "console";
+                    /** @description With entrypointId, for the run of an entrypoint. */
+                    projectId?: string;
+                    entrypointId?: string;
                     /** @description In a tool call, an entrypoint's run shows only input and output. */
                     variables?: {
                         [key: string]: unknown;
@@ -629,6 +651,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -727,6 +754,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -823,6 +855,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -962,6 +999,8 @@ export interface components {
                     title: string;
                     source: string;
                     summary: string;
+                    /** @enum {string} */
+                    owner: "folder" | "api";
                     updatedAt: string;
                 }[];
                 total: number;
@@ -1032,6 +1071,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -1130,6 +1174,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -1230,6 +1279,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -1326,6 +1380,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -1432,6 +1491,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;
@@ -1518,6 +1582,13 @@ export interface components {
                 processCode?: string;
                 /** @description Only runs that this user started. */
                 startedBy?: string;
+                /** @description Only runs of this project's entrypoints. */
+                projectId?: string;
+                /**
+                 * @description Only runs that were started this way.
+                 * @enum {string}
+                 */
+                source?: "mcp" | "api" | "console";
                 /**
                  * @description The most items to return.
                  * @default 100
@@ -1537,6 +1608,11 @@ export interface components {
                     /** @enum {string} */
                     status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                     startedBy: string;
+                    /** @enum {string} */
+                    source: "mcp" | "api" | "console";
+                    /** @description With entrypointId, for the run of an entrypoint. */
+                    projectId?: string;
+                    entrypointId?: string;
                     /** @description In a tool call, an entrypoint's run shows only input and output. */
                     variables?: {
                         [key: string]: unknown;
@@ -1644,6 +1720,11 @@ export interface components {
                 /** @enum {string} */
                 status: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
                 startedBy: string;
+                /** @enum {string} */
+                source: "mcp" | "api" | "console";
+                /** @description With entrypointId, for the run of an entrypoint. */
+                projectId?: string;
+                entrypointId?: string;
                 /** @description In a tool call, an entrypoint's run shows only input and output. */
                 variables?: {
                     [key: string]: unknown;

@@ -24,11 +24,16 @@ tags:
   - name: Access
   - name: MCP
   - name: Server
+  - name: Console
 paths:
   /api/processes: { $ref: "paths/processes.yaml#/all" }
   /api/processes/{processCode}: { $ref: "paths/processes.yaml#/one" }
+  /api/processes/{processCode}/versions: { $ref: "paths/processes.yaml#/versions" }
+  /api/processes/{processCode}/diagram: { $ref: "paths/processes.yaml#/diagram" }
   /api/runs: { $ref: "paths/runs.yaml#/all" }
   /api/runs/{processInstanceId}: { $ref: "paths/runs.yaml#/one" }
+  /api/runs/{processInstanceId}/diagram: { $ref: "paths/runs.yaml#/diagram" }
+  /api/runs/{processInstanceId}/path: { $ref: "paths/runs.yaml#/path" }
   /api/runs/{processInstanceId}/cancel: { $ref: "paths/runs.yaml#/cancel" }
   /api/runs/{processInstanceId}/messages: { $ref: "paths/runs.yaml#/messages" }
   /api/runs/{processInstanceId}/retry: { $ref: "paths/runs.yaml#/retry" }
@@ -66,6 +71,7 @@ paths:
   /api/knowledge/documents: { $ref: "paths/knowledge.yaml#/documents" }
   /api/knowledge/documents/{source}: { $ref: "paths/knowledge.yaml#/document" }
   /api/knowledge/status: { $ref: "paths/knowledge.yaml#/status" }
+  /api/me: { $ref: "paths/access.yaml#/me" }
   /api/keys: { $ref: "paths/access.yaml#/keys" }
   /api/keys/{id}: { $ref: "paths/access.yaml#/key" }
   /api/users: { $ref: "paths/access.yaml#/users" }
@@ -75,10 +81,15 @@ paths:
   /mcp/sse: { $ref: "paths/mcp.yaml#/sse" }
   /mcp/message: { $ref: "paths/mcp.yaml#/message" }
   /api/workflows/{projectId}/mcp: { $ref: "paths/mcp.yaml#/project" }
+  /api/tools: { $ref: "paths/server.yaml#/tools" }
+  /api/workflows/{projectId}/tools: { $ref: "paths/server.yaml#/projectTools" }
   /health: { $ref: "paths/server.yaml#/health" }
   /ready: { $ref: "paths/server.yaml#/ready" }
   /openapi.json: { $ref: "paths/server.yaml#/spec" }
-  /docs: { $ref: "paths/server.yaml#/docs" }
+  /: { $ref: "paths/console.yaml#/page" }
+  /docs: { $ref: "paths/console.yaml#/docs" }
+  /assets/{name}: { $ref: "paths/console.yaml#/asset" }
+  /api/session: { $ref: "paths/console.yaml#/session" }
 components:
   securitySchemes:
     apiKey: { type: apiKey, in: header, name: X-Api-Key }
@@ -127,6 +138,8 @@ components:
     Task: { $ref: "schemas.yaml#/Task" }
     TraceEntry: { $ref: "schemas.yaml#/TraceEntry" }
     Process: { $ref: "schemas.yaml#/Process" }
+    Diagram: { $ref: "schemas.yaml#/Diagram" }
+    Tool: { $ref: "schemas.yaml#/Tool" }
     Project: { $ref: "project-schemas.yaml#/Project" }
     Queue: { $ref: "project-schemas.yaml#/Queue" }
     WorkflowRun: { $ref: "project-schemas.yaml#/WorkflowRun" }

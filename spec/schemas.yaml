@@ -12,6 +12,7 @@ Run:
       appInstanceId,
       status,
       startedBy,
+      source,
       openTasks,
       startedAt,
     ]
@@ -23,6 +24,9 @@ Run:
     appInstanceId: { type: string }
     status: { $ref: "openapi.yaml#/components/schemas/RunStatus" }
     startedBy: { type: string }
+    source: { $ref: "project-schemas.yaml#/Source" }
+    projectId: { type: string, description: "With entrypointId, for the run of an entrypoint." }
+    entrypointId: { type: string }
     variables:
       {
         type: object,
@@ -186,6 +190,28 @@ ProcessDescription:
               properties:
                 activityId: { type: string }
                 condition: { type: string }
+Diagram:
+  type: object
+  required: [xml, laidOut]
+  properties:
+    xml:
+      {
+        type: string,
+        description: "BPMN for a viewer, without scripts or vendor settings. YAML steps are drawn as BPMN too.",
+      }
+    laidOut:
+      { type: boolean, description: "Whether it has positions. If not, bpmn-auto-layout can give it some." }
+Tool:
+  type: object
+  required: [name, title, description, inputSchema, outputSchema, annotations]
+  additionalProperties: true
+  properties:
+    name: { type: string }
+    title: { type: string }
+    description: { type: string }
+    inputSchema: { type: object, additionalProperties: true }
+    outputSchema: { type: object, additionalProperties: true }
+    annotations: { type: object, additionalProperties: { type: boolean } }
 Passage:
   type: object
   required: [documentId, title, source, heading, content, score]

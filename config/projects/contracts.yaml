@@ -15,7 +15,7 @@ entrypoints:
     parameters:
       supplier: { type: string, required: true }
       value: { type: number, required: true, min: 0, description: "A year's cost, in euros." }
-      document: { type: file, required: true, description: "The contract, as text or Markdown." }
+      document: { type: file, required: true, description: "The contract, as PDF, Word or text." }
     steps:
       - id: contract
         call: readFile
@@ -45,7 +45,10 @@ entrypoints:
                 by: { role: finance }
       - id: unreadable
         fail:
-          { errCode: 4002, message: "The document cannot be read. Upload it as UTF-8 text of at most 1 MiB." }
+          {
+            errCode: 4002,
+            message: "The document cannot be read. Upload a PDF, Word or text file, and not a scan.",
+          }
     output:
       clearedBy: = legal.by
       comment: = legal.comment

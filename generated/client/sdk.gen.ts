@@ -2,7 +2,7 @@
 
 import { client } from './client.gen.js';
 import type { Client, Options as Options2, TDataShape } from './client/index.js';
-import type { AddSignerData, AddSignerErrors, AddSignerResponses, AnswerWorkflowRunData, AnswerWorkflowRunErrors, AnswerWorkflowRunResponses, CancelProcessData, CancelProcessErrors, CancelProcessResponses, CancelWorkflowRunData, CancelWorkflowRunErrors, CancelWorkflowRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateUploadData, CreateUploadErrors, CreateUploadResponses, DelegateTaskData, DelegateTaskErrors, DelegateTaskResponses, DeleteKeyData, DeleteKeyErrors, DeleteKeyResponses, DeleteKnowledgeDocumentData, DeleteKnowledgeDocumentErrors, DeleteKnowledgeDocumentResponses, DeleteMcpData, DeleteMcpErrors, DeleteMcpResponses, DeleteProjectMcpData, DeleteProjectMcpErrors, DeleteProjectMcpResponses, DeployProcessData, DeployProcessErrors, DeployProcessResponses, DescribeProcessData, DescribeProcessErrors, DescribeProcessResponses, DownloadFileData, DownloadFileErrors, DownloadFileResponses, DownloadProjectFileData, DownloadProjectFileErrors, DownloadProjectFileResponses, GetApprovalTraceData, GetApprovalTraceErrors, GetApprovalTraceResponses, GetCompletedTasksData, GetCompletedTasksErrors, GetCompletedTasksResponses, GetDocsData, GetDocsResponses, GetHealthData, GetHealthResponses, GetKnowledgeStatusData, GetKnowledgeStatusErrors, GetKnowledgeStatusResponses, GetMcpData, GetMcpErrors, GetMcpResponse, GetMcpResponses, GetNextStepsData, GetNextStepsErrors, GetNextStepsResponses, GetProcessInstanceData, GetProcessInstanceErrors, GetProcessInstanceResponses, GetProcessInstancesByAppData, GetProcessInstancesByAppErrors, GetProcessInstancesByAppResponses, GetProjectData, GetProjectErrors, GetProjectMcpData, GetProjectMcpErrors, GetProjectMcpResponse, GetProjectMcpResponses, GetProjectResponses, GetReadyData, GetReadyErrors, GetReadyResponses, GetRunningTasksData, GetRunningTasksErrors, GetRunningTasksResponses, GetSpecData, GetSpecResponses, GetTaskData, GetTaskErrors, GetTaskResponses, GetUploadPageData, GetUploadPageErrors, GetUploadPageResponses, GetWorkflowRunData, GetWorkflowRunErrors, GetWorkflowRunResponses, ListAuditEventsData, ListAuditEventsErrors, ListAuditEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListKnowledgeDocumentsData, ListKnowledgeDocumentsErrors, ListKnowledgeDocumentsResponses, ListProcessesData, ListProcessesErrors, ListProcessesResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListUsersData, ListUsersErrors, ListUsersResponses, ListWorkflowRunsData, ListWorkflowRunsErrors, ListWorkflowRunsResponses, OpenMcpSseData, OpenMcpSseErrors, OpenMcpSseResponse, OpenMcpSseResponses, PostMcpData, PostMcpErrors, PostMcpMessageData, PostMcpMessageErrors, PostMcpMessageResponses, PostMcpResponses, PostProjectMcpData, PostProjectMcpErrors, PostProjectMcpResponses, PostUploadData, PostUploadErrors, PostUploadResponses, PreflightWorkflowRunData, PreflightWorkflowRunErrors, PreflightWorkflowRunResponses, ReadFileData, ReadFileErrors, ReadFileResponses, ReassignTaskData, ReassignTaskErrors, ReassignTaskResponses, RejectProcessData, RejectProcessErrors, RejectProcessResponses, ReleaseProjectData, ReleaseProjectErrors, ReleaseProjectResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RunProcessData, RunProcessErrors, RunProcessResponses, SaveDraftData, SaveDraftErrors, SaveDraftResponses, SaveKnowledgeDocumentData, SaveKnowledgeDocumentErrors, SaveKnowledgeDocumentResponses, SaveUserData, SaveUserErrors, SaveUserResponses, SearchKnowledgeData, SearchKnowledgeErrors, SearchKnowledgeResponses, SendbackProcessData, SendbackProcessErrors, SendbackProcessResponses, SendMessageData, SendMessageErrors, SendMessageResponses, SetOnlineVersionData, SetOnlineVersionErrors, SetOnlineVersionResponses, SetQueueGatesData, SetQueueGatesErrors, SetQueueGatesResponses, StartProcessData, StartProcessErrors, StartProcessResponses, StartWorkflowRunData, StartWorkflowRunErrors, StartWorkflowRunResponses, UnpublishProcessData, UnpublishProcessErrors, UnpublishProcessResponses, UploadFileData, UploadFileErrors, UploadFileResponses, WithdrawProcessData, WithdrawProcessErrors, WithdrawProcessResponses } from './types.gen.js';
+import type { AddSignerData, AddSignerErrors, AddSignerResponses, AnswerWorkflowRunData, AnswerWorkflowRunErrors, AnswerWorkflowRunResponses, CancelProcessData, CancelProcessErrors, CancelProcessResponses, CancelWorkflowRunData, CancelWorkflowRunErrors, CancelWorkflowRunResponses, CreateKeyData, CreateKeyErrors, CreateKeyResponses, CreateUploadData, CreateUploadErrors, CreateUploadResponses, DelegateTaskData, DelegateTaskErrors, DelegateTaskResponses, DeleteKeyData, DeleteKeyErrors, DeleteKeyResponses, DeleteKnowledgeDocumentData, DeleteKnowledgeDocumentErrors, DeleteKnowledgeDocumentResponses, DeleteMcpData, DeleteMcpErrors, DeleteMcpResponses, DeleteProjectMcpData, DeleteProjectMcpErrors, DeleteProjectMcpResponses, DeployProcessData, DeployProcessErrors, DeployProcessResponses, DescribeProcessData, DescribeProcessErrors, DescribeProcessResponses, DownloadFileData, DownloadFileErrors, DownloadFileResponses, DownloadProjectFileData, DownloadProjectFileErrors, DownloadProjectFileResponses, GetApprovalTraceData, GetApprovalTraceErrors, GetApprovalTraceResponses, GetAssetData, GetAssetErrors, GetAssetResponses, GetCallerData, GetCallerErrors, GetCallerResponses, GetCompletedTasksData, GetCompletedTasksErrors, GetCompletedTasksResponses, GetConsoleData, GetConsoleResponses, GetDocsData, GetDocsResponses, GetHealthData, GetHealthResponses, GetKnowledgeStatusData, GetKnowledgeStatusErrors, GetKnowledgeStatusResponses, GetMcpData, GetMcpErrors, GetMcpResponse, GetMcpResponses, GetNextStepsData, GetNextStepsErrors, GetNextStepsResponses, GetProcessDiagramData, GetProcessDiagramErrors, GetProcessDiagramResponses, GetProcessInstanceData, GetProcessInstanceErrors, GetProcessInstanceResponses, GetProcessInstancesByAppData, GetProcessInstancesByAppErrors, GetProcessInstancesByAppResponses, GetProjectData, GetProjectErrors, GetProjectMcpData, GetProjectMcpErrors, GetProjectMcpResponse, GetProjectMcpResponses, GetProjectResponses, GetReadyData, GetReadyErrors, GetReadyResponses, GetRunDiagramData, GetRunDiagramErrors, GetRunDiagramResponses, GetRunningTasksData, GetRunningTasksErrors, GetRunningTasksResponses, GetRunPathData, GetRunPathErrors, GetRunPathResponses, GetSpecData, GetSpecResponses, GetTaskData, GetTaskErrors, GetTaskResponses, GetUploadPageData, GetUploadPageErrors, GetUploadPageResponses, GetWorkflowRunData, GetWorkflowRunErrors, GetWorkflowRunResponses, ListAuditEventsData, ListAuditEventsErrors, ListAuditEventsResponses, ListKeysData, ListKeysErrors, ListKeysResponses, ListKnowledgeDocumentsData, ListKnowledgeDocumentsErrors, ListKnowledgeDocumentsResponses, ListProcessesData, ListProcessesErrors, ListProcessesResponses, ListProcessVersionsData, ListProcessVersionsErrors, ListProcessVersionsResponses, ListProjectsData, ListProjectsErrors, ListProjectsResponses, ListProjectToolsData, ListProjectToolsErrors, ListProjectToolsResponses, ListRunsData, ListRunsErrors, ListRunsResponses, ListToolsData, ListToolsErrors, ListToolsResponses, ListUsersData, ListUsersErrors, ListUsersResponses, ListWorkflowRunsData, ListWorkflowRunsErrors, ListWorkflowRunsResponses, OpenMcpSseData, OpenMcpSseErrors, OpenMcpSseResponse, OpenMcpSseResponses, PostMcpData, PostMcpErrors, PostMcpMessageData, PostMcpMessageErrors, PostMcpMessageResponses, PostMcpResponses, PostProjectMcpData, PostProjectMcpErrors, PostProjectMcpResponses, PostUploadData, PostUploadErrors, PostUploadResponses, PreflightWorkflowRunData, PreflightWorkflowRunErrors, PreflightWorkflowRunResponses, ReadFileData, ReadFileErrors, ReadFileResponses, ReassignTaskData, ReassignTaskErrors, ReassignTaskResponses, RejectProcessData, RejectProcessErrors, RejectProcessResponses, ReleaseProjectData, ReleaseProjectErrors, ReleaseProjectResponses, RetryRunData, RetryRunErrors, RetryRunResponses, RunProcessData, RunProcessErrors, RunProcessResponses, SaveDraftData, SaveDraftErrors, SaveDraftResponses, SaveKnowledgeDocumentData, SaveKnowledgeDocumentErrors, SaveKnowledgeDocumentResponses, SaveUserData, SaveUserErrors, SaveUserResponses, SearchKnowledgeData, SearchKnowledgeErrors, SearchKnowledgeResponses, SendbackProcessData, SendbackProcessErrors, SendbackProcessResponses, SendMessageData, SendMessageErrors, SendMessageResponses, SetOnlineVersionData, SetOnlineVersionErrors, SetOnlineVersionResponses, SetQueueGatesData, SetQueueGatesErrors, SetQueueGatesResponses, SignInData, SignInErrors, SignInResponses, SignOutData, SignOutErrors, SignOutResponses, StartProcessData, StartProcessErrors, StartProcessResponses, StartWorkflowRunData, StartWorkflowRunErrors, StartWorkflowRunResponses, UnpublishProcessData, UnpublishProcessErrors, UnpublishProcessResponses, UploadFileData, UploadFileErrors, UploadFileResponses, WithdrawProcessData, WithdrawProcessErrors, WithdrawProcessResponses } from './types.gen.js';
 
 export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends boolean = boolean, TResponse = unknown> = Options2<TData, ThrowOnError, TResponse> & {
     /**
@@ -68,6 +68,28 @@ export const describeProcess = <ThrowOnError extends boolean = false>(options: O
 });
 
 /**
+ * List the versions of a process
+ *
+ * Each comes with the warnings that its file was deployed with.
+ */
+export const listProcessVersions = <ThrowOnError extends boolean = false>(options: Options<ListProcessVersionsData, ThrowOnError>) => (options.client ?? client).get<ListProcessVersionsResponses, ListProcessVersionsErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/processes/{processCode}/versions',
+    ...options
+});
+
+/**
+ * Get the diagram of a process
+ *
+ * The picture of one version.
+ */
+export const getProcessDiagram = <ThrowOnError extends boolean = false>(options: Options<GetProcessDiagramData, ThrowOnError>) => (options.client ?? client).get<GetProcessDiagramResponses, GetProcessDiagramErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/processes/{processCode}/diagram',
+    ...options
+});
+
+/**
  * List runs
  *
  * Lists the runs that you can see, newest first. Filter by the status incident to find those that need an operator.
@@ -101,6 +123,28 @@ export const startProcess = <ThrowOnError extends boolean = false>(options: Opti
 export const getProcessInstance = <ThrowOnError extends boolean = false>(options: Options<GetProcessInstanceData, ThrowOnError>) => (options.client ?? client).get<GetProcessInstanceResponses, GetProcessInstanceErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
     url: '/api/runs/{processInstanceId}',
+    ...options
+});
+
+/**
+ * Get the diagram of a run
+ *
+ * The picture of the version that the run started with. It never changes.
+ */
+export const getRunDiagram = <ThrowOnError extends boolean = false>(options: Options<GetRunDiagramData, ThrowOnError>) => (options.client ?? client).get<GetRunDiagramResponses, GetRunDiagramErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/runs/{processInstanceId}/diagram',
+    ...options
+});
+
+/**
+ * Get the path of a run
+ *
+ * The ids of the elements to mark in the run's diagram. Some may not be drawn there.
+ */
+export const getRunPath = <ThrowOnError extends boolean = false>(options: Options<GetRunPathData, ThrowOnError>) => (options.client ?? client).get<GetRunPathResponses, GetRunPathErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/runs/{processInstanceId}/path',
     ...options
 });
 
@@ -636,6 +680,17 @@ export const getKnowledgeStatus = <ThrowOnError extends boolean = false>(options
 });
 
 /**
+ * Get the caller
+ *
+ * Says whom this key acts as and what it may do.
+ */
+export const getCaller = <ThrowOnError extends boolean = false>(options?: Options<GetCallerData, ThrowOnError>) => (options?.client ?? client).get<GetCallerResponses, GetCallerErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/me',
+    ...options
+});
+
+/**
  * List account keys
  *
  * Lists the account keys, without their secrets.
@@ -818,6 +873,28 @@ export const postProjectMcp = <ThrowOnError extends boolean = false>(options: Op
 });
 
 /**
+ * List the tools of /mcp
+ *
+ * What `tools/list` gives this key.
+ */
+export const listTools = <ThrowOnError extends boolean = false>(options?: Options<ListToolsData, ThrowOnError>) => (options?.client ?? client).get<ListToolsResponses, ListToolsErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/tools',
+    ...options
+});
+
+/**
+ * List the tools of a project
+ *
+ * What `tools/list` gives on the project's endpoint. The key needs what that endpoint needs.
+ */
+export const listProjectTools = <ThrowOnError extends boolean = false>(options: Options<ListProjectToolsData, ThrowOnError>) => (options.client ?? client).get<ListProjectToolsResponses, ListProjectToolsErrors, ThrowOnError>({
+    security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
+    url: '/api/workflows/{projectId}/tools',
+    ...options
+});
+
+/**
  * Is the process alive?
  *
  * Needs no key, and is not rate limited.
@@ -839,8 +916,40 @@ export const getReady = <ThrowOnError extends boolean = false>(options?: Options
 export const getSpec = <ThrowOnError extends boolean = false>(options?: Options<GetSpecData, ThrowOnError>) => (options?.client ?? client).get<GetSpecResponses, unknown, ThrowOnError>({ url: '/openapi.json', ...options });
 
 /**
- * Read the API reference
+ * Open the console
  *
- * The reference that is generated from this specification.
+ * The page holds no data. It asks for a key, and then calls this API.
+ */
+export const getConsole = <ThrowOnError extends boolean = false>(options?: Options<GetConsoleData, ThrowOnError>) => (options?.client ?? client).get<GetConsoleResponses, unknown, ThrowOnError>({ url: '/', ...options });
+
+/**
+ * Read the reference
+ *
+ * This specification in a viewer, and the tools that the server now has.
  */
 export const getDocs = <ThrowOnError extends boolean = false>(options?: Options<GetDocsData, ThrowOnError>) => (options?.client ?? client).get<GetDocsResponses, unknown, ThrowOnError>({ url: '/docs', ...options });
+
+/**
+ * Get a file of the console
+ *
+ * A script, a style sheet or an icon. It may be cached for good.
+ */
+export const getAsset = <ThrowOnError extends boolean = false>(options: Options<GetAssetData, ThrowOnError>) => (options.client ?? client).get<GetAssetResponses, GetAssetErrors, ThrowOnError>({ url: '/assets/{name}', ...options });
+
+/**
+ * Sign out
+ *
+ * Ends the cookie's sign-in, on every replica.
+ */
+export const signOut = <ThrowOnError extends boolean = false>(options?: Options<SignOutData, ThrowOnError>) => (options?.client ?? client).delete<SignOutResponses, SignOutErrors, ThrowOnError>({ url: '/api/session', ...options });
+
+/**
+ * Sign in
+ *
+ * Trades a key for a cookie that lasts 12 hours, or until the key ends. Routes under `/api` take the cookie in place of the key, and no MCP endpoint does. A write with it must carry the header `X-Signoff-Console`.
+ */
+export const signIn = <ThrowOnError extends boolean = false>(options?: Options<SignInData, ThrowOnError>) => (options?.client ?? client).post<SignInResponses, SignInErrors, ThrowOnError>({
+    security: [{ scheme: 'bearer', type: 'http' }],
+    url: '/api/session',
+    ...options
+});

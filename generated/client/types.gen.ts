@@ -15,6 +15,12 @@ export type Run = {
     appInstanceId: string;
     status: RunStatus;
     startedBy: string;
+    source: 'mcp' | 'api' | 'console';
+    /**
+     * With entrypointId, for the run of an entrypoint.
+     */
+    projectId?: string;
+    entrypointId?: string;
     /**
      * In a tool call, an entrypoint's run shows only input and output.
      */
@@ -83,6 +89,12 @@ export type StartedRun = {
     appInstanceId: string;
     status: RunStatus;
     startedBy: string;
+    source: 'mcp' | 'api' | 'console';
+    /**
+     * With entrypointId, for the run of an entrypoint.
+     */
+    projectId?: string;
+    entrypointId?: string;
     /**
      * In a tool call, an entrypoint's run shows only input and output.
      */
@@ -200,6 +212,33 @@ export type Process = {
     version: number;
     name: string;
     description: string;
+};
+
+export type Diagram = {
+    /**
+     * BPMN for a viewer, without scripts or vendor settings. YAML steps are drawn as BPMN too.
+     */
+    xml: string;
+    /**
+     * Whether it has positions. If not, bpmn-auto-layout can give it some.
+     */
+    laidOut: boolean;
+};
+
+export type Tool = {
+    name: string;
+    title: string;
+    description: string;
+    inputSchema: {
+        [key: string]: unknown;
+    };
+    outputSchema: {
+        [key: string]: unknown;
+    };
+    annotations: {
+        [key: string]: boolean;
+    };
+    [key: string]: unknown;
 };
 
 export type Project = {
@@ -607,6 +646,102 @@ export type DescribeProcessResponses = {
 
 export type DescribeProcessResponse = DescribeProcessResponses[keyof DescribeProcessResponses];
 
+export type ListProcessVersionsData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * A code from list_processes.
+         */
+        processCode: string;
+    };
+    query?: {
+        /**
+         * The most items to return.
+         */
+        limit?: number;
+        /**
+         * The nextCursor of the page before.
+         */
+        cursor?: string;
+    };
+    url: '/api/processes/{processCode}/versions';
+};
+
+export type ListProcessVersionsErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type ListProcessVersionsError = ListProcessVersionsErrors[keyof ListProcessVersionsErrors];
+
+export type ListProcessVersionsResponses = {
+    /**
+     * Versions, newest first.
+     */
+    200: {
+        data: Array<{
+            version: number;
+            deployedAt: string;
+            warnings: Array<FileProblem>;
+        }>;
+        /**
+         * Present when there is more. Pass it as cursor.
+         */
+        nextCursor?: string;
+    };
+};
+
+export type ListProcessVersionsResponse = ListProcessVersionsResponses[keyof ListProcessVersionsResponses];
+
+export type GetProcessDiagramData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * A code from list_processes.
+         */
+        processCode: string;
+    };
+    query?: {
+        /**
+         * By default, the newest.
+         */
+        version?: number;
+    };
+    url: '/api/processes/{processCode}/diagram';
+};
+
+export type GetProcessDiagramErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetProcessDiagramError = GetProcessDiagramErrors[keyof GetProcessDiagramErrors];
+
+export type GetProcessDiagramResponses = {
+    /**
+     * The diagram.
+     */
+    200: Diagram;
+};
+
+export type GetProcessDiagramResponse = GetProcessDiagramResponses[keyof GetProcessDiagramResponses];
+
 export type ListRunsData = {
     body?: never;
     headers?: {
@@ -629,6 +764,14 @@ export type ListRunsData = {
          * Only runs that this user started.
          */
         startedBy?: string;
+        /**
+         * The id of a project.
+         */
+        projectId?: string;
+        /**
+         * Only runs that were started this way.
+         */
+        source?: 'mcp' | 'api' | 'console';
         /**
          * The most items to return.
          */
@@ -768,6 +911,91 @@ export type GetProcessInstanceResponses = {
 };
 
 export type GetProcessInstanceResponse = GetProcessInstanceResponses[keyof GetProcessInstanceResponses];
+
+export type GetRunDiagramData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The processInstanceId of the run.
+         */
+        processInstanceId: number;
+    };
+    query?: never;
+    url: '/api/runs/{processInstanceId}/diagram';
+};
+
+export type GetRunDiagramErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetRunDiagramError = GetRunDiagramErrors[keyof GetRunDiagramErrors];
+
+export type GetRunDiagramResponses = {
+    /**
+     * The diagram.
+     */
+    200: Diagram;
+};
+
+export type GetRunDiagramResponse = GetRunDiagramResponses[keyof GetRunDiagramResponses];
+
+export type GetRunPathData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The processInstanceId of the run.
+         */
+        processInstanceId: number;
+    };
+    query?: never;
+    url: '/api/runs/{processInstanceId}/path';
+};
+
+export type GetRunPathErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetRunPathError = GetRunPathErrors[keyof GetRunPathErrors];
+
+export type GetRunPathResponses = {
+    /**
+     * The path.
+     */
+    200: {
+        /**
+         * Steps and flows, less those undone by going back.
+         */
+        taken: Array<string>;
+        /**
+         * The steps that the run waits at.
+         */
+        open: Array<string>;
+        /**
+         * Where it is an incident, or was refused or failed.
+         */
+        stopped: Array<string>;
+    };
+};
+
+export type GetRunPathResponse = GetRunPathResponses[keyof GetRunPathResponses];
 
 export type CancelProcessData = {
     body?: {
@@ -1249,6 +1477,10 @@ export type GetNextStepsResponses = {
              * The ids of the users who could act.
              */
             performers: Array<string>;
+            /**
+             * The model names nobody, so nextPerformers may.
+             */
+            takesPerformers?: boolean;
         }>;
         /**
          * Present when there is more. Pass it as cursor.
@@ -2715,6 +2947,7 @@ export type ListKnowledgeDocumentsResponses = {
             title: string;
             source: string;
             summary: string;
+            owner: 'folder' | 'api';
             updatedAt: string;
         }>;
         total: number;
@@ -2872,6 +3105,53 @@ export type GetKnowledgeStatusResponses = {
 };
 
 export type GetKnowledgeStatusResponse = GetKnowledgeStatusResponses[keyof GetKnowledgeStatusResponses];
+
+export type GetCallerData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path?: never;
+    query?: never;
+    url: '/api/me';
+};
+
+export type GetCallerErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetCallerError = GetCallerErrors[keyof GetCallerErrors];
+
+export type GetCallerResponses = {
+    /**
+     * The caller.
+     */
+    200: {
+        userId: string;
+        name?: string;
+        roles: Array<string>;
+        /**
+         * With admin, all of them.
+         */
+        permissions: Array<Permission>;
+        /**
+         * The server is in development mode, and no key was given.
+         */
+        development: boolean;
+        /**
+         * Where clients reach this server.
+         */
+        publicUrl: string;
+    };
+};
+
+export type GetCallerResponse = GetCallerResponses[keyof GetCallerResponses];
 
 export type ListKeysData = {
     body?: never;
@@ -3802,6 +4082,82 @@ export type PostProjectMcpResponses = {
 
 export type PostProjectMcpResponse = PostProjectMcpResponses[keyof PostProjectMcpResponses];
 
+export type ListToolsData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path?: never;
+    query?: never;
+    url: '/api/tools';
+};
+
+export type ListToolsErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type ListToolsError = ListToolsErrors[keyof ListToolsErrors];
+
+export type ListToolsResponses = {
+    /**
+     * Every tool, on one page.
+     */
+    200: {
+        data: Array<Tool>;
+    };
+};
+
+export type ListToolsResponse = ListToolsResponses[keyof ListToolsResponses];
+
+export type ListProjectToolsData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The id of a project.
+         */
+        projectId: string;
+    };
+    query?: {
+        /**
+         * latest, draft, or a version such as 1.2.3.
+         */
+        target?: string;
+    };
+    url: '/api/workflows/{projectId}/tools';
+};
+
+export type ListProjectToolsErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type ListProjectToolsError = ListProjectToolsErrors[keyof ListProjectToolsErrors];
+
+export type ListProjectToolsResponses = {
+    /**
+     * Every tool, on one page.
+     */
+    200: {
+        data: Array<Tool>;
+    };
+};
+
+export type ListProjectToolsResponse = ListProjectToolsResponses[keyof ListProjectToolsResponses];
+
 export type GetHealthData = {
     body?: never;
     path?: never;
@@ -3865,6 +4221,22 @@ export type GetSpecResponses = {
 
 export type GetSpecResponse = GetSpecResponses[keyof GetSpecResponses];
 
+export type GetConsoleData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/';
+};
+
+export type GetConsoleResponses = {
+    /**
+     * A page.
+     */
+    200: string;
+};
+
+export type GetConsoleResponse = GetConsoleResponses[keyof GetConsoleResponses];
+
 export type GetDocsData = {
     body?: never;
     path?: never;
@@ -3880,3 +4252,83 @@ export type GetDocsResponses = {
 };
 
 export type GetDocsResponse = GetDocsResponses[keyof GetDocsResponses];
+
+export type GetAssetData = {
+    body?: never;
+    path: {
+        /**
+         * As a page names it.
+         */
+        name: string;
+    };
+    query?: never;
+    url: '/assets/{name}';
+};
+
+export type GetAssetErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    404: Problem;
+};
+
+export type GetAssetError = GetAssetErrors[keyof GetAssetErrors];
+
+export type GetAssetResponses = {
+    /**
+     * The file.
+     */
+    200: Blob | File;
+};
+
+export type GetAssetResponse = GetAssetResponses[keyof GetAssetResponses];
+
+export type SignOutData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/api/session';
+};
+
+export type SignOutErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type SignOutError = SignOutErrors[keyof SignOutErrors];
+
+export type SignOutResponses = {
+    /**
+     * Signed out.
+     */
+    204: void;
+};
+
+export type SignOutResponse = SignOutResponses[keyof SignOutResponses];
+
+export type SignInData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/api/session';
+};
+
+export type SignInErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type SignInError = SignInErrors[keyof SignInErrors];
+
+export type SignInResponses = {
+    /**
+     * Signed in.
+     */
+    204: void;
+};
+
+export type SignInResponse = SignInResponses[keyof SignInResponses];

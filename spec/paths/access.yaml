@@ -206,3 +206,41 @@ audit:
                       runId: { type: string }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
       default: *problem
+me:
+  parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
+  get:
+    operationId: getCaller
+    tags: [Access]
+    summary: Get the caller
+    description: Says whom this key acts as and what it may do.
+    x-permission:
+      [
+        runs.create,
+        tasks.act,
+        knowledge.read,
+        connections.call,
+        runs.read_all,
+        users.act_as,
+        knowledge.write,
+        definitions.write,
+      ]
+    responses:
+      "200":
+        description: The caller.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [userId, roles, permissions, development, publicUrl]
+              properties:
+                userId: { type: string }
+                name: { type: string }
+                roles: { type: array, items: { type: string } }
+                permissions:
+                  type: array
+                  description: With admin, all of them.
+                  items: { $ref: "../openapi.yaml#/components/schemas/Permission" }
+                development:
+                  { type: boolean, description: "The server is in development mode, and no key was given." }
+                publicUrl: { type: string, description: Where clients reach this server. }
+      default: { $ref: "../openapi.yaml#/components/responses/Problem" }

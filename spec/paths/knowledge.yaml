@@ -73,12 +73,13 @@ documents:
                   type: array
                   items:
                     type: object
-                    required: [documentId, title, source, summary, updatedAt]
+                    required: [documentId, title, source, summary, owner, updatedAt]
                     properties:
                       documentId: { type: integer }
                       title: { type: string }
                       source: { type: string }
                       summary: { type: string }
+                      owner: { type: string, enum: [folder, api] }
                       updatedAt: { type: string }
                 total: { type: integer }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }

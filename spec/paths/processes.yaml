@@ -64,7 +64,7 @@ all:
         }
       default: *problem
 one:
-  parameters:
+  parameters: &ofProcess
     - $ref: "../openapi.yaml#/components/parameters/actingUser"
     - {
         name: processCode,
@@ -79,7 +79,7 @@ one:
     summary: Describe a process
     description: Tells what a process needs to start, and its steps, who does each, and the conditions between them. Call it before start_process.
     x-permission: [runs.create, tasks.act, runs.read_all, definitions.write]
-    parameters:
+    parameters: &version
       - {
           name: version,
           in: query,
@@ -104,4 +104,52 @@ one:
       - $ref: "../common.yaml#/parameters/requestId"
     responses:
       "204": { description: Unpublished. }
+      default: *problem
+versions:
+  parameters: *ofProcess
+  get:
+    operationId: listProcessVersions
+    tags: [Processes]
+    summary: List the versions of a process
+    description: Each comes with the warnings that its file was deployed with.
+    x-permission: &readers [runs.create, tasks.act, runs.read_all, definitions.write]
+    parameters:
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses:
+      "200":
+        description: Versions, newest first.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data:
+                  type: array
+                  items:
+                    type: object
+                    required: [version, deployedAt, warnings]
+                    properties:
+                      version: { type: integer }
+                      deployedAt: { type: string }
+                      warnings:
+                        { type: array, items: { $ref: "../openapi.yaml#/components/schemas/FileProblem" } }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      default: *problem
+diagram:
+  parameters: *ofProcess
+  get:
+    operationId: getProcessDiagram
+    tags: [Processes]
+    summary: Get the diagram of a process
+    description: The picture of one version.
+    x-permission: *readers
+    parameters: *version
+    responses:
+      "200":
+        description: The diagram.
+        content:
+          application/json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Diagram" }
       default: *problem

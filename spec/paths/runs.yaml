@@ -57,6 +57,18 @@ all:
           description: Only runs that this user started.,
           schema: { type: string },
         }
+      - {
+          name: projectId,
+          in: query,
+          description: Only runs of this project's entrypoints.,
+          schema: { $ref: "../common.yaml#/schemas/projectId" },
+        }
+      - {
+          name: source,
+          in: query,
+          description: Only runs that were started this way.,
+          schema: { $ref: "../project-schemas.yaml#/Source" },
+        }
       - $ref: "../common.yaml#/parameters/limit"
       - $ref: "../common.yaml#/parameters/cursor"
     responses: &runs
@@ -93,6 +105,52 @@ one:
     x-permission: *readers
     responses: &run
       "200": { $ref: "../openapi.yaml#/components/responses/Run" }
+      default: *problem
+diagram:
+  parameters: *ofRun
+  get:
+    operationId: getRunDiagram
+    tags: [Runs]
+    summary: Get the diagram of a run
+    description: The picture of the version that the run started with. It never changes.
+    x-permission: *readers
+    responses:
+      "200":
+        description: The diagram.
+        content:
+          application/json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Diagram" }
+      default: *problem
+path:
+  parameters: *ofRun
+  get:
+    operationId: getRunPath
+    tags: [Runs]
+    summary: Get the path of a run
+    description: The ids of the elements to mark in the run's diagram. Some may not be drawn there.
+    x-permission: *readers
+    responses:
+      "200":
+        description: The path.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [taken, open, stopped]
+              properties:
+                taken:
+                  {
+                    type: array,
+                    items: { type: string },
+                    description: "Steps and flows, less those undone by going back.",
+                  }
+                open: { type: array, items: { type: string }, description: The steps that the run waits at. }
+                stopped:
+                  {
+                    type: array,
+                    items: { type: string },
+                    description: "Where it is an incident, or was refused or failed.",
+                  }
       default: *problem
 cancel:
   parameters: *ofRun

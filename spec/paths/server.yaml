@@ -33,15 +33,31 @@ spec:
         description: The specification.
         content:
           application/json: { schema: { type: object } }
-docs:
+tools:
+  parameters: [&actingUser { $ref: "../openapi.yaml#/components/parameters/actingUser" }]
   get:
-    operationId: getDocs
+    operationId: listTools
     tags: [Server]
-    summary: Read the API reference
-    description: The reference that is generated from this specification.
-    security: []
-    responses:
+    summary: List the tools of /mcp
+    description: What `tools/list` gives this key.
+    responses: &tools
       "200":
-        description: A page.
+        description: Every tool, on one page.
         content:
-          text/html: { schema: { type: string } }
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Tool" } }
+      default: { $ref: "../openapi.yaml#/components/responses/Problem" }
+projectTools:
+  parameters: [*actingUser, { $ref: "../common.yaml#/parameters/projectId" }]
+  get:
+    operationId: listProjectTools
+    tags: [Server]
+    summary: List the tools of a project
+    description: What `tools/list` gives on the project's endpoint. The key needs what that endpoint needs.
+    parameters:
+      - { name: target, in: query, schema: { $ref: "../common.yaml#/schemas/target" } }
+    responses: *tools

@@ -117,5 +117,7 @@ nextSteps:
                           items: { type: string },
                           description: The ids of the users who could act.,
                         }
+                      takesPerformers:
+                        { type: boolean, description: "The model names nobody, so nextPerformers may." }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
       default: *problem

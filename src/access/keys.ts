@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
-import { SignoffError } from '../base/errors.js';
+import { badArgument, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
@@ -55,6 +55,10 @@ export async function recheck(sql: Sql, { keyId }: Principal): Promise<void> {
   if (keyId.startsWith('key_')) await accountKey(sql, 'id', keyId);
 }
 
+export async function holderOf(sql: Sql, keyId: string): Promise<Principal> {
+  return keyId === 'admin' ? administrator(keyId) : accountKey(sql, 'id', keyId);
+}
+
 async function accountKey(sql: Sql, column: 'hash' | 'id', value: string): Promise<Principal> {
   const [principal] = await sql.query<Principal>(
     `select k.id as "keyId", k.user_id as "userId", k.permissions, k.projects
@@ -74,7 +78,7 @@ export async function createKey(
   const { userId, name, permissions, projects } = request;
   const expiresAt = request.expiresAt === undefined ? undefined : new Date(request.expiresAt);
   if (expiresAt && !(expiresAt.getTime() > Date.now()))
-    throw new SignoffError('invalid_arguments', 'expiresAt must be in the future.');
+    throw badArgument('expiresAt', 'must be in the future.');
   const id = `key_${randomBytes(8).toString('hex')}`;
   const key = PREFIX + randomBytes(32).toString('base64url');
   const created = await tx.query(
@@ -83,8 +87,10 @@ export async function createKey(
     [id, digest(key), userId, name, permissions, projects, expiresAt],
   );
   if (created.length === 0) {
-    const message = `${quote(userId)} is not an active user. Add them to people.yaml, or with PUT /api/users/{id}.`;
-    throw new SignoffError('invalid_arguments', message);
+    throw badArgument(
+      'userId',
+      `must be an active user, and ${quote(userId)} is not. Add them to people.yaml, or with PUT /api/users/{id}.`,
+    );
   }
   await audit(tx, principal, [{ type: 'key.created', details: { id, for: userId, permissions, projects } }]);
   return { id, key };

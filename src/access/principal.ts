@@ -24,8 +24,8 @@ export interface Principal {
   pinned?: boolean;
   /** Project ids, or `*`. */
   projects: readonly string[];
-  /** The way in, unless it is REST: a model's tool call, a form that a person filled in, a step or a hook. */
-  via?: 'tool' | 'form' | 'step' | 'hook';
+  /** The way in, unless it is REST: a model's tool call, a form in a chat, the console, a step or a hook. */
+  via?: 'tool' | 'form' | 'console' | 'step' | 'hook';
 }
 
 /** The author of what no caller did: timers, results, and applying the folder. */

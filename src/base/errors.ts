@@ -39,6 +39,10 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
+export function badArgument(field: string, message: string): SignoffError {
+  return new SignoffError('invalid_arguments', `${field} ${message}`, { problems: [{ field, message }] });
+}
+
 export function overLimit(limit: string, value: number, what: string): SignoffError {
   return new SignoffError('limit_exceeded', `${what} is over the limit of ${value} (limits.${limit}).`, {
     limit,

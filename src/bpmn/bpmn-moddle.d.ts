@@ -13,5 +13,7 @@ declare module 'bpmn-moddle' {
     fromXML(
       xml: string,
     ): Promise<{ rootElement: Raw; elementsById: Record<string, Raw>; warnings: ParseWarning[] }>;
+    toXML(root: Raw): Promise<{ xml: string }>;
+    create(type: string, properties: Raw): Raw;
   }
 }

@@ -1,5 +1,5 @@
 import { LONGEST_ID } from '../base/limits.js';
-import type { Place, Report } from '../base/problems.js';
+import type { Place, Problem, Report } from '../base/problems.js';
 import { groupBy } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Graph, Node } from '../engine/graph.js';
@@ -14,6 +14,8 @@ export interface ProcessDefinition {
   graph: Graph;
   /** The XML or YAML that it was read from. */
   source: string;
+  /** Of its files. */
+  warnings?: Problem[];
 }
 
 export interface BpmnFile {

@@ -4,10 +4,8 @@ import type { Problem, Report } from '../base/problems.js';
 import { groupBy, own } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { Element, type Lookup } from './element.js';
+import { ID_ATTRIBUTE, withParsableIds } from './ids.js';
 
-const ID_ATTRIBUTE = /\sid\s*=\s*(["'])([^"'<]*)\1/g;
-/** bpmn-moddle drops an element with any other id, though XML allows more and people write ids in Chinese. */
-const PARSABLE_ID = /^([a-z][\w.-]*:)?[a-z_][\w.-]*$/i;
 const DRAWING_TAG =
   /^(\w+:)?(BPMN\w+|Bounds|waypoint|Font|extension|documentation|lane\w*|\w*[aA]ssociation|text\w*)$/;
 const DEEPEST_NESTING = 200;
@@ -36,18 +34,14 @@ export class Diagram {
     const tooDeep = offsetPastDepth(this.xml);
     if (tooDeep >= 0)
       return this.refuse(tooDeep, `The XML nests more than ${DEEPEST_NESTING} elements deep.`);
-    const foreign = [...this.offsets.keys()].filter((id) => id && (!PARSABLE_ID.test(id) || id in {}));
-    const aliases = new Map(foreign.map((id, index) => [id, `signoff.alias.${index}`]));
-    const originals = new Map([...aliases].map(([id, alias]) => [alias, id]));
-    const rename = (value: string): string => aliases.get(value) ?? value;
+    const { xml, original } = withParsableIds(this.xml);
     try {
-      const xml = aliases.size > 0 ? this.xml.replace(/(?<=["'>])[^"'<>]+(?=["'<])/g, rename) : this.xml;
       const { rootElement, elementsById, warnings } = await new BpmnModdle().fromXML(xml);
       const references = groupBy(warnings, (warning) => warning.element);
       this.lookup = {
         unresolved: (raw, name) => references.get(raw)?.find((w) => w.property === `bpmn:${name}`)?.value,
         byId: (id) => own(elementsById, id),
-        original: (text) => originals.get(text) ?? text,
+        original,
       };
       for (const warning of warnings) this.takeWarning(warning);
       return new Element(rootElement, this.lookup);

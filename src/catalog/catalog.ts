@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { actingAs, assertProject, can, mayNameUser, type Principal } from '../access/principal.js';
-import { SignoffError } from '../base/errors.js';
+import { badArgument, SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import type { Operation } from '../config/spec.js';
@@ -49,12 +49,8 @@ export function readInput(schema: ObjectSchema, given: Values, nesting: number):
 export function principalFor(schema: ObjectSchema, input: Values, principal: Principal): Principal {
   const demand = schema.properties.userId?.['x-acting-user'];
   if (demand && typeof input.userId === 'string') return actingAs(principal, input.userId);
-  if (demand === 'required' && mayNameUser(principal)) {
-    const message = 'is required: this key can act as any user, so say which.';
-    throw new SignoffError('invalid_arguments', `userId ${message}`, {
-      problems: [{ field: 'userId', message }],
-    });
-  }
+  if (demand === 'required' && mayNameUser(principal))
+    throw badArgument('userId', 'is required: this key can act as any user, so say which.');
   return principal;
 }
 

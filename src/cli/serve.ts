@@ -79,6 +79,7 @@ function banner({ path, settings }: Config, { url, database }: Signoff, data: st
   const headers = settings.apiKey ? { Authorization: 'Bearer <YOUR_API_KEY>' } : undefined;
   return `Signoff ${VERSION} is listening on ${url}
 
+  Console   ${base}/
   MCP       ${base}/mcp
   MCP (SSE) ${base}/mcp/sse
   API docs  ${base}/docs

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import { deleteExpiredSignIns } from '../access/sign-ins.js';
 import { messageOf } from '../base/errors.js';
 import { forgetOldRequests } from '../catalog/requests.js';
 import type { Database } from '../db/database.js';
@@ -19,6 +20,7 @@ export async function sweep(
   retentionDays: number | undefined,
 ): Promise<void> {
   await deleteExpiredSessions(database);
+  await deleteExpiredSignIns(database);
   await forgetOldRequests(database);
   if (retentionDays !== undefined) await deleteEndedRuns(database, retentionDays);
   await deleteUncollectedMail(database);

@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.js';
+import { groupBy } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
@@ -66,10 +67,13 @@ export async function readProcesses(
       folder.warn(files.get(processCode) ?? '', warning.message);
   }
   const world: World = { operations: spec.operations, roles, processes: known, projects: new Map() };
-  return [
-    ...processes,
-    ...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, world) : [])),
-  ];
+  processes.push(...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, world) : [])));
+  const warnings = groupBy(folder.report.warnings, (warning) => warning.file);
+  return processes.map((process) => {
+    const name = files.get(process.processCode) ?? '';
+    const own = [name, binds.get(name.replace(DIAGRAM, ''))].filter((file) => file !== undefined);
+    return { ...process, warnings: own.flatMap((file) => warnings.get(folder.display(file)) ?? []) };
+  });
 }
 
 function sourceOf(folder: Folder, name: string): string | undefined {

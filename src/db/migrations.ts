@@ -35,6 +35,8 @@ const MIGRATIONS: string[] = [
     expires_at timestamptz
   );
 
+  create table signoff.sign_ins (token_hash text primary key, key_id text not null, expires_at timestamptz not null);
+
   create table signoff.graphs (id bigint generated always as identity primary key, graph json not null);
 
   create table signoff.processes (
@@ -52,6 +54,7 @@ const MIGRATIONS: string[] = [
     hash text not null,
     graph_id bigint not null references signoff.graphs,
     source text not null,
+    warnings json not null,
     created_at timestamptz not null default now(),
     unique (code, version)
   );

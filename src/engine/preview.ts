@@ -16,6 +16,7 @@ export interface NextStep {
   activityName: string;
   condition?: string;
   performers: string[];
+  takesPerformers?: boolean;
 }
 
 export interface Question extends OnTask {
@@ -96,6 +97,7 @@ function describe(machine: Machine, node: Node, from: Visit, conditions: string[
     activityName: node.name,
     condition,
     performers: performersOf(machine, node, from),
+    takesPerformers: (node.kind === 'task' && node.taskKind === 'user' && !node.by) || undefined,
   };
 }
 

@@ -12,9 +12,12 @@ import type { McpEndpoint } from '../mcp/endpoint.js';
 import type { Venue } from '../mcp/venues.js';
 import type { Runs } from '../runs/runs.js';
 import { readJson } from './body.js';
+import { signInEndpoints } from './cookie.js';
 import { fileEndpoints } from './files.js';
 import { guards } from './guard.js';
 import { developmentOnly, origins } from './origins.js';
+import { serveAsset, servePage } from './pages.js';
+import { prefixOf, withoutPrefix } from './prefix.js';
 import { problems } from './problems.js';
 import { serveOperation } from './rest.js';
 import type { HttpContext, State } from './state.js';
@@ -34,18 +37,21 @@ export interface Parts {
 export function createApp(parts: Parts): Koa<State> {
   const { settings, database, catalog, runs, spec, mcp, localKey, logger, baseUrl } = parts;
   const { limits, trustProxy, apiKey } = settings;
-  const generated = (name: string): Promise<string> => readFile(packagePath('generated', name), 'utf8');
   const router = new Router<State>();
   const post = async (ctx: HttpContext, venue: Venue): Promise<void> =>
     mcp.post(ctx, venue, ctx.state.principal, (await readJson(ctx, limits)) ?? null);
   const project = ({ state, params, query }: RouterContext<State>): Promise<Venue> =>
     mcp.project(state.principal, params.projectId ?? '', query.target);
+  const listTools = async (ctx: HttpContext, venue: Venue): Promise<void> => {
+    ctx.body = { data: await (await venue.menu()).menu.list(ctx.state.principal) };
+  };
   mountRoutes(
     router,
     guards(database, settings, localKey),
     (binding) => serveOperation(catalog, limits, binding),
     {
       ...fileEndpoints(database, runs, spec, limits),
+      ...signInEndpoints(database, settings),
       postMcp: (ctx) => post(ctx, mcp.general),
       getMcp: (ctx) => mcp.listen(ctx, mcp.general, ctx.state.principal),
       deleteMcp: (ctx) => mcp.end(ctx, mcp.general, ctx.state.principal),
@@ -62,17 +68,26 @@ export function createApp(parts: Parts): Koa<State> {
         ctx.body = { status: 'ready' };
       },
       getSpec: async (ctx) => {
-        ctx.body = { ...JSON.parse(await generated('openapi.json')), servers: [{ url: baseUrl() }] };
+        const document = await readFile(packagePath('generated/openapi.json'), 'utf8');
+        ctx.body = { ...JSON.parse(document), servers: [{ url: baseUrl() }] };
       },
-      getDocs: async (ctx) => {
-        ctx.body = await generated('docs/api.html');
-      },
+      listTools: (ctx) => listTools(ctx, mcp.general),
+      listProjectTools: async (ctx) => listTools(ctx, await project(ctx)),
+      getConsole: (ctx) => servePage(ctx, 'index'),
+      getDocs: (ctx) => servePage(ctx, 'docs'),
+      getAsset: (ctx) => serveAsset(ctx, ctx.params.name ?? ''),
     },
   );
 
   const app = new Koa<State>({ proxy: trustProxy > 0, maxIpsCount: trustProxy });
   app.on('error', (error: Error) => logger.debug({ cause: error.message }, 'a connection failed'));
+  app.use((ctx, next) => {
+    ctx.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
+    return next();
+  });
   app.use(problems(logger));
+  const prefix = prefixOf(settings.publicUrl);
+  if (prefix) app.use(withoutPrefix(prefix, router));
   if (!apiKey) app.use(developmentOnly());
   app.use(origins(settings)).use(router.routes()).use(router.allowedMethods());
   return app;

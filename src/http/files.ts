@@ -11,8 +11,8 @@ import type { Runs } from '../runs/runs.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/storable.js';
 import { streamBytes } from './body.js';
+import { servePage } from './pages.js';
 import type { State } from './state.js';
-import { SPENT_PAGE, UPLOAD_PAGE, UPLOAD_POLICY } from './upload-page.js';
 
 type Names = 'downloadFile' | 'downloadProjectFile' | 'getUploadPage' | 'postUpload';
 
@@ -44,8 +44,6 @@ export function fileEndpoints(
       'Content-Type': file.mimeType,
       'Content-Length': String(file.size),
       'Content-Security-Policy': 'sandbox',
-      'X-Content-Type-Options': 'nosniff',
-      'Cache-Control': 'private, no-store',
     });
   };
 
@@ -55,13 +53,8 @@ export function fileEndpoints(
 
     async getUploadPage(ctx) {
       const link = await findLink(database, String(ctx.query.token));
-      ctx.set({
-        'Content-Security-Policy': UPLOAD_POLICY,
-        'Referrer-Policy': 'same-origin',
-        'Cache-Control': 'no-store',
-      });
-      ctx.body = link ? UPLOAD_PAGE : SPENT_PAGE;
-      ctx.status = link ? 200 : 404;
+      if (!link) ctx.status = 404;
+      await servePage(ctx, link ? 'upload' : 'spent');
     },
 
     async postUpload(ctx) {

@@ -3,10 +3,12 @@ import type { Middleware } from 'koa';
 import ratelimit from 'koa-ratelimit';
 import { administrator, authenticate, isSameKey } from '../access/keys.js';
 import { actingAs, type Principal } from '../access/principal.js';
+import { signedIn } from '../access/sign-ins.js';
 import { SignoffError } from '../base/errors.js';
 import { LONGEST_ID } from '../base/limits.js';
 import type { Settings } from '../config/settings.js';
 import type { Sql } from '../db/database.js';
+import { cookieOf, isFromConsole } from './cookie.js';
 import type { HttpContext, State } from './state.js';
 
 const MOST_WINDOWS = 100_000;
@@ -53,13 +55,14 @@ export function guards(
   };
 
   const guard =
-    (keyOf: (ctx: HttpContext) => string | undefined, adminKey: string | undefined): Middleware<State> =>
+    (identify: (ctx: HttpContext) => Promise<Principal>): Middleware<State> =>
     async (ctx, next) => {
       const isLocal = isSameKey(bearerOf(ctx) ?? '', localKey);
       if (rateLimit.by === 'ip' && !isLocal) await count(ctx);
       try {
-        const holder = isLocal ? administrator('admin') : await authenticate(database, keyOf(ctx), adminKey);
-        ctx.state.principal = pinned(holder, ctx.headers['x-signoff-user']?.toString());
+        const holder = isLocal ? administrator('admin') : await identify(ctx);
+        const via = isFromConsole(ctx) ? 'console' : undefined;
+        ctx.state.principal = pinned({ ...holder, via }, ctx.headers['x-signoff-user']?.toString());
       } finally {
         // A request with a bad key has no principal, and counts against its address.
         if (rateLimit.by === 'key' && !isLocal) await count(ctx);
@@ -68,9 +71,13 @@ export function guards(
     };
 
   return {
-    anyKey: guard((ctx) => ctx.get('X-Api-Key') || bearerOf(ctx), apiKey),
+    anyKey: guard((ctx) => {
+      const key = ctx.get('X-Api-Key') || bearerOf(ctx);
+      const token = apiKey && !key ? cookieOf(ctx) : undefined;
+      return apiKey && token ? signedIn(database, token, apiKey) : authenticate(database, key, apiKey);
+    }),
     // With an administrator key to compare with, there is no development mode.
-    bearer: guard(demandBearer, apiKey || localKey),
+    bearer: guard((ctx) => authenticate(database, demandBearer(ctx), apiKey || localKey)),
   };
 }
 
@@ -81,7 +88,7 @@ function bearerOf(ctx: HttpContext): string | undefined {
 function demandBearer(ctx: HttpContext): string {
   const key = bearerOf(ctx);
   if (key) return key;
-  const message = "A project's endpoint takes a key only as Authorization: Bearer. POST /api/keys makes one.";
+  const message = 'This route takes a key only as Authorization: Bearer. POST /api/keys makes one.';
   throw new SignoffError('unauthorized', message);
 }
 

@@ -61,10 +61,9 @@ export function problems(logger: Logger): Middleware<State> {
       keyId: ctx.state.principal?.keyId,
       ms: Math.round(performance.now() - started),
     };
-    logger[/^\/(health|ready)$/.test(path) || (isMcpPath(path) && status < 400) ? 'debug' : 'info'](
-      entry,
-      'request',
-    );
+    logger[
+      /^\/(health|ready|assets\/.*)$/.test(path) || (isMcpPath(path) && status < 400) ? 'debug' : 'info'
+    ](entry, 'request');
   };
 }
 

@@ -13,6 +13,7 @@ export interface DocumentView {
   title: string;
   source: string;
   summary: string;
+  owner: Owner;
   updatedAt: string;
 }
 
@@ -21,7 +22,7 @@ export async function listDocuments(
   paging: Paging,
 ): Promise<Page<DocumentView> & { total: number }> {
   const rows = await sql.query<Omit<DocumentView, 'updatedAt'> & { updatedAt: Date }>(
-    `select id as "documentId", title, source, summary, updated_at as "updatedAt" from signoff.documents
+    `select id as "documentId", title, source, summary, owner, updated_at as "updatedAt" from signoff.documents
      where problem is null and ($1::bigint is null or id > $1) order by id limit $2`,
     [cursorKey(paging, 'number'), paging.limit + 1],
   );

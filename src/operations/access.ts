@@ -1,14 +1,21 @@
 import { saveUser } from '../access/directory.js';
 import { createKey, deleteKey, listKeys } from '../access/keys.js';
-import { can } from '../access/principal.js';
+import { can, PERMISSIONS } from '../access/principal.js';
 import { auditLog } from '../runs/history.js';
 import { asReader } from '../runs/viewer.js';
 import type { Area, Services } from './services.js';
 
-type Names = 'createKey' | 'listKeys' | 'deleteKey' | 'listUsers' | 'saveUser' | 'listAuditEvents';
+type Names =
+  'getCaller' | 'createKey' | 'listKeys' | 'deleteKey' | 'listUsers' | 'saveUser' | 'listAuditEvents';
 
-export function accessHandlers({ database, directory }: Services): Area<Names> {
+export function accessHandlers({ database, directory, baseUrl }: Services): Area<Names> {
   return {
+    async getCaller(_, { principal }) {
+      const { userId, keyId } = principal;
+      const { name, roles } = (await directory.people()).get(userId);
+      const permissions = PERMISSIONS.filter((permission) => can(principal, permission));
+      return { userId, name, roles, permissions, development: keyId === 'development', publicUrl: baseUrl() };
+    },
     createKey: (input, { principal, write }) =>
       write((tx) => createKey(tx, input, principal), { remember: ({ id }) => ({ id }) }),
     listKeys: (input) => listKeys(database, input),

@@ -1,6 +1,7 @@
 import type { Handlers } from '../../generated/handlers.js';
 import type { Call } from '../catalog/catalog.js';
 import { accessHandlers } from './access.js';
+import { diagramHandlers } from './diagrams.js';
 import { fileHandlers } from './files.js';
 import { knowledgeHandlers } from './knowledge.js';
 import { processHandlers } from './processes.js';
@@ -16,6 +17,7 @@ export function createHandlers(services: Services): Handlers<Call> {
   return {
     ...processHandlers(services),
     ...runHandlers(services),
+    ...diagramHandlers(services),
     ...taskHandlers(services),
     ...taskActionHandlers(services),
     ...projectHandlers(services),

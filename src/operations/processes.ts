@@ -2,14 +2,27 @@ import { Report, refusedFile } from '../base/problems.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn } from '../bpmn/compile.js';
 import { describeGraph } from '../processes/describe.js';
-import { deploy, findProcess, listProcesses, publishedProcesses, unpublish } from '../processes/store.js';
+import {
+  deploy,
+  findProcess,
+  listProcesses,
+  listVersions,
+  publishedProcesses,
+  unpublish,
+} from '../processes/store.js';
 import type { Area, Services } from './services.js';
 
-type Names = 'listProcesses' | 'describeProcess' | 'deployProcess' | 'unpublishProcess';
+type Names =
+  'listProcesses' | 'listProcessVersions' | 'describeProcess' | 'deployProcess' | 'unpublishProcess';
 
 export function processHandlers({ database, graphs }: Services): Area<Names> {
   return {
     listProcesses: (input) => listProcesses(database, input),
+
+    async listProcessVersions(input) {
+      await findProcess(database, input.processCode);
+      return listVersions(database, input.processCode, input);
+    },
 
     async describeProcess({ processCode, version }) {
       const { graphId, ...summary } = await findProcess(database, processCode, version);
@@ -21,18 +34,21 @@ export function processHandlers({ database, graphs }: Services): Area<Names> {
       const definitions = await compileBpmn({ source: body }, report);
       if (report.errors.length > 0) throw refusedFile(report.errors);
       return call.write(async (tx) => {
+        const known = [...(await publishedProcesses(tx)), ...definitions].map(
+          ({ processCode }) => processCode,
+        );
+        const warnings = [
+          ...report.warnings,
+          ...definitions.flatMap(({ graph }) => missingCallees(graph, known)),
+        ];
         const data: { processCode: string; version: number }[] = [];
         for (const definition of definitions) {
           data.push({
             processCode: definition.processCode,
-            version: await deploy(tx, definition, 'api', call.principal),
+            version: await deploy(tx, { ...definition, warnings }, 'api', call.principal),
           });
         }
-        const known = (await publishedProcesses(tx)).map(({ processCode }) => processCode);
-        return {
-          data,
-          warnings: [...report.warnings, ...definitions.flatMap(({ graph }) => missingCallees(graph, known))],
-        };
+        return { data, warnings };
       });
     },
 

@@ -32,7 +32,7 @@ export function originOf({ principal, people }: Access): NewRun {
     startedBy,
     keyId,
     permissions: stepPermissions(principal),
-    source: via === 'tool' ? 'mcp' : 'api',
+    source: via === 'tool' ? 'mcp' : via === 'console' ? via : 'api',
   };
 }
 

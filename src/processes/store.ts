@@ -2,6 +2,7 @@ import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
 import { SignoffError } from '../base/errors.js';
+import type { Problem } from '../base/problems.js';
 import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
@@ -34,6 +35,29 @@ export async function listProcesses(sql: Sql, paging: Paging): Promise<Page<Proc
     (row) => row.processCode,
     (row) => row,
   );
+}
+
+export async function listVersions(
+  sql: Sql,
+  code: string,
+  paging: Paging,
+): Promise<Page<{ version: number; deployedAt: string; warnings: Problem[] }>> {
+  const rows = await sql.query<{ version: number; at: Date; warnings: Problem[] }>(
+    `select version, created_at as at, warnings from signoff.process_versions
+     where code = $1 and ($2::bigint is null or version < $2) order by version desc limit $3`,
+    [code, cursorKey(paging, 'number'), paging.limit + 1],
+  );
+  return pageOf(
+    rows,
+    paging,
+    (row) => row.version,
+    ({ at, ...row }) => ({ ...row, deployedAt: at.toISOString() }),
+  );
+}
+
+export async function sourceOf(sql: Sql, code: string, version: number): Promise<string> {
+  const text = 'select source from signoff.process_versions where code = $1 and version = $2';
+  return onlyRow(await sql.query<{ source: string }>(text, [code, version])).source;
 }
 
 const VERSION = `v.graph_id as "graphId", ${SUMMARY}`;
@@ -105,12 +129,18 @@ export async function deploy(
     'select version, hash from signoff.process_versions where code = $1 order by version desc limit 1',
     [processCode],
   );
-  if (newest?.hash === hash) return newest.version;
+  // The path of a file is the server's own business.
+  const warnings = JSON.stringify((definition.warnings ?? []).map(({ file: _, ...warning }) => warning));
+  if (newest?.hash === hash) {
+    const text = 'update signoff.process_versions set warnings = $3 where code = $1 and version = $2';
+    await tx.query(text, [processCode, newest.version, warnings]);
+    return newest.version;
+  }
   const version = (newest?.version ?? 0) + 1;
   await tx.query(
-    `insert into signoff.process_versions (code, version, name, description, hash, graph_id, source)
-     values ($1, $2, $3, $4, $5, $6, $7)`,
-    [processCode, version, name, description, hash, await saveGraph(tx, graph), source],
+    `insert into signoff.process_versions (code, version, name, description, hash, graph_id, source, warnings)
+     values ($1, $2, $3, $4, $5, $6, $7, $8)`,
+    [processCode, version, name, description, hash, await saveGraph(tx, graph), source, warnings],
   );
   await audit(tx, principal, [{ type: 'release.process_deployed', details: { processCode, version } }]);
   return version;

@@ -71,7 +71,7 @@ export class WorkflowViews {
     const [own, others] = [tasks.filter(holds), tasks.filter((task) => !holds(task))];
     const [first] = [...own, ...others];
     const { outcome } = run.state;
-    const isAuthor = can(principal, 'definitions.write') && !principal.via;
+    const isAuthor = can(principal, 'definitions.write') && (!principal.via || principal.via === 'console');
     const waits = tree.flatMap(({ summary }) => summary.waitingFor ?? []).map(({ type }) => type);
     return {
       view: {

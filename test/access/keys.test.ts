@@ -51,7 +51,9 @@ test("an account key can neither read nor act on another user's run, through any
   const audited = () => database.query('select * from signoff.audit order by id');
   const before = await audited();
   const outcomes = {};
-  const routes = spec.routes.filter(({ path, tags }) => path.startsWith('/api/') && !tags.includes('MCP'));
+  const routes = spec.routes.filter(
+    ({ path, tags }) => path.startsWith('/api/') && !/MCP|Console/.test(tags),
+  );
   for (const { operationId, method, path, requestBody, tags } of routes) {
     const ofProject = { id: file.id, runId: called.runId, taskId: called.pendingInput.taskId };
     const values = { ...common, ...(/Projects|Files/.test(tags) && ofProject) };
@@ -85,6 +87,11 @@ test("an account key can neither read nor act on another user's run, through any
     uploadFile: 'invalid_arguments',
     createUpload: 201,
     getKnowledgeStatus: 200,
+    getCaller: 200,
+    listTools: 200,
+    listProjectTools: 200,
+    listProcessVersions: 200,
+    getProcessDiagram: 200,
     listProcesses: 200,
     describeProcess: 200,
     startProcess: 'already_running',

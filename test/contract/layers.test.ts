@@ -1,10 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
 
 /** A folder imports only from its own line and those below it. Biome forbids cycles. */
 const LAYERS = [
   ['cli'],
+  ['console'],
   ['http', 'mcp', 'stdio'],
   ['operations'],
   ['runs'],
@@ -20,7 +22,7 @@ const LAYERS = [
   ['base'],
 ];
 
-const files = readdirSync(packagePath('src'), { recursive: true }).filter((name) => name.endsWith('.ts'));
+const files = readdirSync(packagePath('src'), { recursive: true }).filter((name) => /\.tsx?$/.test(name));
 const imports = files.flatMap((file) => {
   const targets = readFileSync(packagePath('src', file), 'utf8').matchAll(/(?:from |import\()'([^']+)'/g);
   return [...targets].map(([, target]) => ({ file, folder: file.split(/[/\\]/)[0], target }));
@@ -34,6 +36,14 @@ test('imports point one way', () => {
     return other >= 0 && other < level(folder);
   });
   expect(upward).toEqual([]);
+});
+
+test('the console knows the server only through the generated client', () => {
+  const outward = imports.filter(({ file, folder, target }) => {
+    if (folder !== 'console' || !target.startsWith('.')) return false;
+    return !/^(console|\.\..generated.client)\b/.test(join(dirname(file), target));
+  });
+  expect(outward).toEqual([]);
 });
 
 test('the engine reaches no database, and the config compiler nothing generated', () => {

@@ -63,6 +63,9 @@ test('every operation, called through the generated client, answers as the gener
   expect((await call('deployProcess', { body: '<nope/>' })).code).toBe('invalid_definition');
   await call('listProcesses');
   await call('describeProcess', { path: { processCode: 'purchase' } });
+  await call('listProcessVersions', { path: { processCode: 'purchase' } });
+  await call('getProcessDiagram', { path: { processCode: 'purchase' } });
+  await call('getCaller');
   const started = await call('startProcess', {
     body: { processCode: 'p', userId: 'sam', appInstanceId: 'x' },
   });
@@ -84,6 +87,8 @@ test('every operation, called through the generated client, answers as the gener
   await call('cancelProcess', ofRun);
   await call('getProcessInstance', ofRun);
   await call('getProcessInstancesByApp', { path: { appInstanceId: 'x' } });
+  await call('getRunDiagram', ofRun);
+  await call('getRunPath', ofRun);
   await call('listRuns');
   await call('unpublishProcess', { path: { processCode: 'p' } });
   await call('searchKnowledge', { query: { query: 'leave' } });

@@ -100,7 +100,7 @@ describe.each(REVISIONS)('on %s', async (revision) => {
     const { id, url } = await call('create_upload');
     await expect(call('read', { doc: { id } })).rejects.toMatchObject({ code: -32602 });
     const page = await fetch(url);
-    expect([page.status, await page.text()]).toEqual([200, expect.stringContaining('type="file"')]);
+    expect([page.status, await page.text()]).toEqual([200, expect.stringContaining('<title>Upload a file')]);
     const drop = (body) => fetch(`${url}&fileName=dropped.txt&mimeType=`, { method: 'POST', body });
     expect((await drop(Buffer.alloc(MIB + 1))).status).toBe(413);
     expect(

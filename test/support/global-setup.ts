@@ -37,5 +37,7 @@ export default async function setup({ provide }) {
     console.log(
       'Skipping the tests of real embedding models. Set HUB_MODELS to a folder to download them to.',
     );
+  if (!process.env.CHROMIUM)
+    console.log('Skipping the tests of the console. Set CHROMIUM to its executable.');
   return () => rmSync(root, { recursive: true, force: true });
 }

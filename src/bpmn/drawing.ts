@@ -1,0 +1,78 @@
+import { BpmnModdle } from 'bpmn-moddle';
+import { isValues, type Values } from '../base/values.js';
+import type { Graph } from '../engine/graph.js';
+import { parsableId, withParsableIds } from './ids.js';
+
+/** BPMN for a viewer. Its ids are those that `parsableId` gives. */
+export interface Drawing {
+  xml: string;
+  /** Without positions, the viewer has to work some out. */
+  laidOut: boolean;
+}
+
+/** What says how a step works, and may hold a password. */
+const UNDRAWN = ['extensionElements', 'extensions', 'script', 'documentation', 'implementation', 'imports'];
+
+const listOf = (element: unknown, name: string): Values[] => [Object(element)[name] ?? []].flat();
+
+/** The picture of one process of a file, less everything that a picture does not show. */
+export async function drawingOf(source: string, graph: Graph): Promise<Drawing> {
+  const { xml, original } = withParsableIds(source);
+  const moddle = new BpmnModdle();
+  const { rootElement: definitions, elementsById } = await moddle.fromXML(xml);
+  const top = graph.nodes.filter(({ parent }) => !parent);
+  const steps = top.map(({ id }) => elementsById[parsableId(id)]).filter(isValues);
+  strip(definitions, original);
+
+  const diagrams = listOf(definitions, 'diagrams');
+  const whole = diagrams.find((diagram) => shows(diagram, steps));
+  if (!whole) return sketchOf(moddle, definitions, Object(steps[0]?.$parent));
+  definitions.diagrams = [whole, ...diagrams.filter((diagram) => diagram !== whole)];
+  return { xml: (await moddle.toXML(definitions)).xml, laidOut: true };
+}
+
+function strip(element: Values, original: (text: string) => string): void {
+  for (const name of UNDRAWN) delete element[name];
+  for (const name of Object.keys(Object(element.$attrs))) delete Object(element.$attrs)[name];
+  if (typeof element.name === 'string') element.name = original(element.name);
+  // Parents and references are not enumerable, so this goes only down.
+  for (const child of Object.values(element).flat().filter(isValues)) strip(child, original);
+}
+
+function shows(diagram: Values, steps: Values[]): boolean {
+  const parts = listOf(diagram.plane, 'planeElement');
+  const placed = new Set(parts.filter((part) => part.bounds).map((part) => part.bpmnElement));
+  return steps.every((step) => placed.has(step)) && parts.some((part) => part.waypoint);
+}
+
+/**
+ * A process with no positions, as bpmn-auto-layout needs it: alone in its file, each node listing its flows,
+ * and a shape for each sub-process that is to be shown open.
+ */
+export async function sketchOf(moddle: BpmnModdle, definitions: Values, process: Values): Promise<Drawing> {
+  const planeElement: Values[] = [];
+  const prepare = (scope: Values): void => {
+    const elements = listOf(scope, 'flowElements');
+    for (const element of elements) Object.assign(element, { incoming: [], outgoing: [] });
+    for (const element of elements) {
+      if (element.$type === 'bpmn:SequenceFlow') {
+        Object(element.sourceRef).outgoing?.push(element);
+        Object(element.targetRef).incoming?.push(element);
+      }
+      if (!element.flowElements) continue;
+      planeElement.push(
+        moddle.create('bpmndi:BPMNShape', {
+          id: `signoff.shape.${planeElement.length}`,
+          bpmnElement: element,
+          isExpanded: true,
+        }),
+      );
+      prepare(element);
+    }
+  };
+  prepare(process);
+  const plane = moddle.create('bpmndi:BPMNPlane', { bpmnElement: process, planeElement });
+  definitions.rootElements = [process];
+  definitions.diagrams = [moddle.create('bpmndi:BPMNDiagram', { plane })];
+  return { xml: (await moddle.toXML(definitions)).xml, laidOut: false };
+}

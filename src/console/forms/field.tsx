@@ -1,0 +1,156 @@
+import { type ComponentProps, type ReactElement, type ReactNode, useId } from 'react';
+import { useForm } from './form.js';
+
+export interface Labelling {
+  name: string;
+  label: string;
+  hint?: ReactNode;
+  required?: boolean;
+}
+
+export interface Option {
+  value: string;
+  label: string;
+}
+
+type Wiring = Pick<ComponentProps<'input'>, 'id' | 'name' | 'required' | 'aria-invalid' | 'aria-describedby'>;
+
+function Notes({ id, hint, fault }: { id: string; hint?: ReactNode; fault?: string }): ReactElement {
+  return (
+    <div id={id}>
+      {hint && <small>{hint}</small>}
+      {fault && (
+        <p className="error" role="alert">
+          {fault}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Caption({ label, required }: Pick<Labelling, 'label' | 'required'>): ReactElement {
+  return (
+    <>
+      {label}
+      {required && <span aria-hidden="true"> *</span>}
+    </>
+  );
+}
+
+/** One control, with its label above and its hint and error below. */
+function Labelled({
+  name,
+  hint,
+  children,
+  ...caption
+}: Labelling & { children(wiring: Wiring): ReactNode }): ReactElement {
+  const id = useId();
+  const fault = useForm().byName.get(name);
+  return (
+    <div className={fault ? 'field invalid' : 'field'} data-field={name}>
+      <label htmlFor={id}>
+        <Caption {...caption} />
+      </label>
+      {children({
+        id,
+        name,
+        required: caption.required,
+        'aria-invalid': !!fault,
+        'aria-describedby': `${id}notes`,
+      })}
+      <Notes id={`${id}notes`} hint={hint} fault={fault} />
+    </div>
+  );
+}
+
+/** Several controls that make one value. */
+export function Group({
+  name,
+  hint,
+  children,
+  ...caption
+}: Labelling & { children: ReactNode }): ReactElement {
+  const id = useId();
+  const fault = useForm().byName.get(name);
+  return (
+    <fieldset className={fault ? 'field invalid' : 'field'} data-field={name} aria-describedby={id}>
+      <legend>
+        <Caption {...caption} />
+      </legend>
+      {children}
+      <Notes id={id} hint={hint} fault={fault} />
+    </fieldset>
+  );
+}
+
+export function Field({
+  name,
+  label,
+  hint,
+  required,
+  ...input
+}: Labelling & ComponentProps<'input'>): ReactElement {
+  return (
+    <Labelled {...{ name, label, hint, required }}>
+      {(wiring) => <input autoComplete="off" {...input} {...wiring} />}
+    </Labelled>
+  );
+}
+
+export function TextArea({
+  name,
+  label,
+  hint,
+  required,
+  ...area
+}: Labelling & ComponentProps<'textarea'>): ReactElement {
+  return (
+    <Labelled {...{ name, label, hint, required }}>
+      {(wiring) => <textarea rows={2} {...area} {...wiring} />}
+    </Labelled>
+  );
+}
+
+export function Select({
+  name,
+  label,
+  hint,
+  required,
+  options,
+  ...select
+}: Labelling & { options: Option[] } & ComponentProps<'select'>): ReactElement {
+  return (
+    <Labelled {...{ name, label, hint, required }}>
+      {(wiring) => (
+        <select {...select} {...wiring}>
+          {options.map((option) => (
+            <option key={option.value} value={option.value}>
+              {option.label}
+            </option>
+          ))}
+        </select>
+      )}
+    </Labelled>
+  );
+}
+
+interface ChoicesProps extends Labelling {
+  type: 'radio' | 'checkbox';
+  options: Option[];
+  chosen?: string[];
+}
+
+export function Choices({ type, options, chosen = [], ...labelling }: ChoicesProps): ReactElement {
+  return (
+    <Group {...labelling}>
+      <div className="choices">
+        {options.map(({ value, label }) => (
+          <label key={value}>
+            <input type={type} name={labelling.name} value={value} defaultChecked={chosen.includes(value)} />
+            {label}
+          </label>
+        ))}
+      </div>
+    </Group>
+  );
+}

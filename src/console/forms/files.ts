@@ -1,0 +1,29 @@
+import { answer, createUpload, postUpload, Refusal, type File as StoredFile } from '../api.js';
+
+const sent = new WeakMap<File, StoredFile>();
+
+/** Sends a file through an upload link. */
+export async function sendFile(link: string, file: File): Promise<StoredFile> {
+  const token = new URL(link).searchParams.get('token') ?? '';
+  const query = { token, fileName: file.name, mimeType: file.type || undefined };
+  const [stored] = (await answer(postUpload({ query, body: file }))).data;
+  if (!stored) throw new Error('The server did not keep the file.');
+  return stored;
+}
+
+/** A file goes up once, however often its form is sent. */
+export async function upload(file: File): Promise<StoredFile> {
+  const stored = sent.get(file) ?? (await sendFile((await answer(createUpload())).url, file));
+  sent.set(file, stored);
+  return stored;
+}
+
+export function filesOf(form: FormData, name: string): File[] {
+  return form.getAll(name).filter((entry): entry is File => entry instanceof File && entry.name !== '');
+}
+
+export function fileOf(form: FormData, name: string): File {
+  const [file] = filesOf(form, name);
+  if (!file) throw new Refusal(400, { detail: 'Choose a file.' });
+  return file;
+}

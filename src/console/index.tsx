@@ -1,0 +1,42 @@
+import { HashRouter, Route, Routes } from 'react-router';
+import { mount } from './mount.js';
+import { ConnectPage } from './pages/connect.js';
+import { InboxPage } from './pages/inbox.js';
+import { KeysPage } from './pages/keys.js';
+import { KnowledgePage } from './pages/knowledge.js';
+import { ProcessPage } from './pages/process.js';
+import { ProcessesPage } from './pages/processes.js';
+import { ProjectPage } from './pages/project.js';
+import { ProjectsPage } from './pages/projects.js';
+import { RunPage } from './pages/run.js';
+import { RunsPage } from './pages/runs.js';
+import { TaskPage } from './pages/task.js';
+import { SignedIn } from './session.js';
+import { Home, Shell } from './shell.js';
+import { Page } from './ui/page.js';
+
+// Routes are in the fragment, so the server has one page to serve, under whatever prefix.
+mount(
+  <HashRouter>
+    <SignedIn>
+      <Routes>
+        <Route element={<Shell />}>
+          <Route index element={<Home />} />
+          <Route path="tasks" element={<InboxPage />} />
+          <Route path="tasks/done" element={<InboxPage done />} />
+          <Route path="tasks/:id" element={<TaskPage />} />
+          <Route path="runs" element={<RunsPage />} />
+          <Route path="runs/:id" element={<RunPage />} />
+          <Route path="processes" element={<ProcessesPage />} />
+          <Route path="processes/:code" element={<ProcessPage />} />
+          <Route path="projects" element={<ProjectsPage />} />
+          <Route path="projects/:id/*" element={<ProjectPage />} />
+          <Route path="knowledge" element={<KnowledgePage />} />
+          <Route path="connect" element={<ConnectPage />} />
+          <Route path="keys" element={<KeysPage />} />
+          <Route path="*" element={<Page title="There is no such page" />} />
+        </Route>
+      </Routes>
+    </SignedIn>
+  </HashRouter>,
+);

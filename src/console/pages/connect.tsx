@@ -1,0 +1,38 @@
+import { type ReactElement, useState } from 'react';
+import { Select } from '../forms/field.js';
+import { KEY, setupsFor } from '../parts/clients.js';
+import { ServerTools } from '../parts/tools.js';
+import { useMe } from '../session.js';
+import { Copyable } from '../ui/copy.js';
+import { Card, Page } from '../ui/page.js';
+
+export function ConnectPage(): ReactElement {
+  const { publicUrl, development } = useMe();
+  const setups = setupsFor(publicUrl, development ? undefined : KEY);
+  const [client, setClient] = useState('Claude Code');
+  const { how, texts } = setups[client] ?? { texts: {} };
+  return (
+    <Page
+      title="Connect"
+      about="An agent gets the tools that its key may call. Each project also has an endpoint of its own."
+    >
+      <div className="filters">
+        <Select
+          name="client"
+          label="Client"
+          options={Object.keys(setups).map((value) => ({ value, label: value }))}
+          value={client}
+          onChange={({ target }) => setClient(target.value)}
+        />
+      </div>
+      <Card title={`Settings for ${client}`}>
+        <p>{how}</p>
+        {Object.entries(texts).map(([label, text]) => (
+          <Copyable key={label} label={label} text={text} />
+        ))}
+        <small>For a client that speaks only the older SSE transport, add /sse to the URL.</small>
+      </Card>
+      <ServerTools />
+    </Page>
+  );
+}

@@ -1,0 +1,121 @@
+import { type ReactElement, useState } from 'react';
+import { answer, createKey, deleteKey, type ListKeysResponse, listKeys } from '../api.js';
+import { Choices, Field } from '../forms/field.js';
+import { listOf, textOf } from '../forms/form.js';
+import { PersonField } from '../forms/people.js';
+import { useMe } from '../session.js';
+import { Copyable } from '../ui/copy.js';
+import { Ask } from '../ui/dialog.js';
+import { Paged } from '../ui/loaded.js';
+import { Card, Page } from '../ui/page.js';
+import { type Column, Table } from '../ui/table.js';
+import { Status, Time } from '../ui/words.js';
+
+const USUAL = ['runs.create', 'tasks.act', 'knowledge.read'];
+
+const COLUMNS: Column<ListKeysResponse['data'][number]>[] = [
+  {
+    title: 'User',
+    cell: ({ userId, name, id }) => (
+      <>
+        {userId}
+        <small>{name ?? id}</small>
+      </>
+    ),
+  },
+  {
+    title: 'May',
+    kind: 'wide',
+    cell: ({ permissions, projects }) => (
+      <>
+        {permissions.join(', ')}
+        <small>Projects: {projects.join(', ') || 'none'}</small>
+      </>
+    ),
+  },
+  {
+    title: 'Expires',
+    cell: ({ expiresAt }) =>
+      !expiresAt ? (
+        'Never'
+      ) : new Date(expiresAt) < new Date() ? (
+        <Status of="expired" />
+      ) : (
+        <Time at={expiresAt} />
+      ),
+  },
+  {
+    title: 'Actions',
+    kind: 'end',
+    cell: ({ id, userId }) => (
+      <Ask
+        label="Revoke"
+        title={`Revoke this key of ${userId}`}
+        tone="danger"
+        action={() => answer(deleteKey({ path: { id } }))}
+      >
+        <p>It stops working at once, and cannot be brought back.</p>
+      </Ask>
+    ),
+  },
+];
+
+export function KeysPage(): ReactElement {
+  const me = useMe();
+  const [made, setMade] = useState<string>();
+  // With no requestId: a repeated request would be answered without the key.
+  const create = async (form: FormData): Promise<void> => {
+    const lastDay = textOf(form, 'expiresAt');
+    const body = {
+      userId: textOf(form, 'userId') ?? '',
+      name: textOf(form, 'name'),
+      permissions: me.permissions.filter((permission) => form.getAll('permissions').includes(permission)),
+      projects: listOf(form, 'projects'),
+      expiresAt: lastDay && new Date(`${lastDay}T23:59:59`).toISOString(),
+    };
+    setMade((await answer(createKey({ body }))).key);
+  };
+  const add = (
+    <Ask label="Create a key" confirm="Create" tone="primary" action={create}>
+      <PersonField name="userId" label="User" required />
+      <Field name="name" label="Name" hint="To tell it from their other keys." />
+      <Choices
+        type="checkbox"
+        name="permissions"
+        label="Permissions"
+        options={me.permissions.map((value) => ({ value, label: value }))}
+        chosen={USUAL}
+      />
+      <Field name="projects" label="Projects" hint="Project ids with commas between, or * for all." />
+      <Field name="expiresAt" label="Last day" type="date" />
+    </Ask>
+  );
+  return (
+    <Page title="Keys" actions={me.can('admin') && add}>
+      <div role="status">
+        {made && (
+          <Card
+            title="Copy the key now"
+            actions={
+              <button type="button" onClick={() => setMade(undefined)}>
+                Done
+              </button>
+            }
+          >
+            <p>It is shown only this once.</p>
+            <Copyable label="New key" text={made} />
+          </Card>
+        )}
+      </div>
+      <div className="card flush">
+        <Paged
+          name={['keys']}
+          load={(query) => listKeys({ query })}
+          empty="There are no keys. Create one for each person or agent."
+        >
+          {(keys) => <Table rows={keys} keyOf={(key) => key.id} columns={COLUMNS} />}
+        </Paged>
+      </div>
+    </Page>
+  );
+}

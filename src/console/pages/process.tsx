@@ -1,0 +1,153 @@
+import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import type { ReactElement } from 'react';
+import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
+import {
+  answer,
+  type DescribeProcessResponse,
+  describeProcess,
+  getProcessDiagram,
+  listProcessVersions,
+  startProcess,
+} from '../api.js';
+import { Controls, readControls } from '../forms/controls.js';
+import { readDirections, WayChoice } from '../forms/directions.js';
+import { Field } from '../forms/field.js';
+import { textOf } from '../forms/form.js';
+import { Diagram } from '../parts/diagram.js';
+import { Warnings } from '../parts/problems.js';
+import { useMe } from '../session.js';
+import { Ask } from '../ui/dialog.js';
+import { Loaded, Paged } from '../ui/loaded.js';
+import { Card, Page } from '../ui/page.js';
+import { Table } from '../ui/table.js';
+import { inWords, Time } from '../ui/words.js';
+
+export function ProcessPage(): ReactElement {
+  const path = { processCode: useParams().code ?? '' };
+  const version = Number(useSearchParams()[0].get('version')) || undefined;
+  const query = useQuery({
+    queryKey: ['process', path, version],
+    queryFn: () => answer(describeProcess({ path, query: { version } })),
+    placeholderData: keepPreviousData,
+  });
+  const process = query.data;
+  const actions = (
+    <>
+      <Link to={`/runs?${new URLSearchParams({ process: path.processCode })}`}>Its runs</Link>
+      {useMe().can('runs.create') && process && <Start key={process.version} process={process} />}
+    </>
+  );
+  return (
+    <Page
+      title={process?.name ?? path.processCode}
+      about={process && `Version ${process.version}. ${process.description}`}
+      actions={actions}
+    >
+      <Loaded query={query}>{(loaded) => <Version process={loaded} />}</Loaded>
+    </Page>
+  );
+}
+
+function Version({
+  process: { processCode, version, steps },
+}: {
+  process: DescribeProcessResponse;
+}): ReactElement {
+  const path = { processCode };
+  const diagram = useQuery({
+    queryKey: ['diagram', path, version],
+    queryFn: () => answer(getProcessDiagram({ path, query: { version } })),
+    staleTime: 'static',
+  });
+  return (
+    <>
+      <Loaded query={diagram}>{(drawing) => <Diagram key={version} drawing={drawing} />}</Loaded>
+      <div className="columns">
+        <Card title="Steps">
+          <Table
+            rows={steps.filter(({ kind }) => !/^(start|end)$|gateway$/.test(kind))}
+            keyOf={(step) => step.activityId}
+            columns={[
+              { title: 'Step', cell: ({ activityName }) => activityName },
+              {
+                title: 'Done by',
+                cell: ({ by, kind, detail }) => (
+                  <>
+                    {by?.startsWith('whoever')
+                      ? 'The starter, or whoever is named in the run'
+                      : inWords(by ?? kind)}
+                    <small>{detail}</small>
+                  </>
+                ),
+              },
+            ]}
+          />
+        </Card>
+        <Card title="Versions">
+          <Paged name={['versions', path]} load={(query) => listProcessVersions({ path, query })} empty="">
+            {(versions) => (
+              <>
+                <Warnings warnings={versions.find((one) => one.version === version)?.warnings ?? []} />
+                <Table
+                  rows={versions}
+                  keyOf={(one) => one.version}
+                  columns={[
+                    {
+                      title: 'Version',
+                      cell: (one) =>
+                        one.version === version ? (
+                          <b>Version {version}</b>
+                        ) : (
+                          <Link to={`?version=${one.version}`}>Version {one.version}</Link>
+                        ),
+                    },
+                    { title: 'Deployed', cell: ({ deployedAt }) => <Time at={deployedAt} /> },
+                  ]}
+                />
+              </>
+            )}
+          </Paged>
+        </Card>
+      </div>
+    </>
+  );
+}
+
+function Start({
+  process: { processCode, version, name, parameters },
+}: {
+  process: DescribeProcessResponse;
+}): ReactElement {
+  const { userId } = useMe();
+  const navigate = useNavigate();
+  const start = async (form: FormData, requestId: string): Promise<void> => {
+    const [appInstanceId, variables] = [
+      textOf(form, 'appInstanceId') ?? '',
+      await readControls(form, parameters),
+    ];
+    const body = {
+      processCode,
+      version,
+      userId,
+      appInstanceId,
+      variables,
+      requestId,
+      ...readDirections(form),
+    };
+    const run = await answer(startProcess({ body }));
+    const own = run.openTasks.find(({ users }) => users.includes(userId));
+    await navigate(own ? `/tasks/${own.taskId}` : `/runs/${run.processInstanceId}`);
+  };
+  return (
+    <Ask label="Start" title={`Start “${name}”`} tone="primary" action={start}>
+      <Field
+        name="appInstanceId"
+        label="Reference"
+        required
+        hint="Your own id for this case, such as an order number."
+      />
+      <Controls fields={parameters} />
+      <WayChoice />
+    </Ask>
+  );
+}

@@ -1,0 +1,168 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactElement } from 'react';
+import { Link, useParams } from 'react-router';
+import {
+  answer,
+  getApprovalTrace,
+  getProcessInstance,
+  getTask,
+  type Run,
+  type Task,
+  type TraceEntry,
+} from '../api.js';
+import { Reassign, TaskActions, Withdraw } from '../parts/task-actions.js';
+import { TaskForm } from '../parts/task-form.js';
+import { Due, deedOf, holdersOf, Moment } from '../parts/tasks.js';
+import { type Me, useMe } from '../session.js';
+import { Loaded } from '../ui/loaded.js';
+import { Card, Notice, Page } from '../ui/page.js';
+import { Data, Facts, Files } from '../ui/values.js';
+import { Status, statusName, Time } from '../ui/words.js';
+
+interface Case {
+  task: Task;
+  run: Run;
+  trace: TraceEntry[];
+}
+
+async function loadCase(taskId: number): Promise<Case> {
+  const task = await answer(getTask({ path: { taskId } }));
+  const run = await answer(getProcessInstance({ path: { processInstanceId: task.processInstanceId } }));
+  const trace: TraceEntry[] = [];
+  let cursor: string | undefined;
+  do {
+    const page = await answer(getApprovalTrace({ path: { taskId }, query: { limit: 500, cursor } }));
+    trace.push(...page.data);
+    cursor = page.nextCursor;
+  } while (cursor);
+  return { task, run, trace };
+}
+
+/** The server has the last word, and knows whom a role does not admit. */
+function holds(me: Me, { state, users, roles }: Task): boolean {
+  const isAnyones = users.length + roles.length === 0 && me.can('users.act_as');
+  return (
+    state === 'open' &&
+    (isAnyones || users.includes(me.userId) || roles.some((role) => me.roles.includes(role)))
+  );
+}
+
+export function TaskPage(): ReactElement {
+  const taskId = Number(useParams().id);
+  const query = useQuery({ queryKey: ['task', taskId], queryFn: () => loadCase(taskId), gcTime: 0 });
+  const task = query.data?.task;
+  return (
+    <Page
+      title={task?.title ?? 'Task'}
+      about={
+        task && (
+          <>
+            From {task.startedBy} · <Time at={task.createdAt} />
+          </>
+        )
+      }
+    >
+      <Loaded query={query} missing="There is no such task, or it is not yours to see.">
+        {(loaded) => <TaskCase {...loaded} />}
+      </Loaded>
+    </Page>
+  );
+}
+
+function TaskCase({ task, run, trace }: Case): ReactElement {
+  const me = useMe();
+  const { variables = {} } = run;
+  const data = Object.keys(variables).length > 0 && <Data values={variables} />;
+  // The variables of YAML steps are their results, which the author's title and details have summed up.
+  const isStep = task.kind === 'ask' || task.kind === 'approve';
+  return (
+    <div className="columns">
+      <div>
+        {(task.details || task.files.length > 0 || data) && (
+          <Card title="Request">
+            {task.details && <p className="prose">{task.details}</p>}
+            <Files files={task.files} />
+            {data && isStep ? (
+              <details>
+                <summary>All data</summary>
+                {data}
+              </details>
+            ) : (
+              data
+            )}
+          </Card>
+        )}
+        {holds(me, task) ? (
+          <Card title="Your turn">
+            <TaskForm
+              task={task}
+              values={isStep ? {} : variables}
+              isFirst={(trace[0] ?? task).activityId === task.activityId}
+            />
+            <TaskActions task={task} trace={trace} />
+          </Card>
+        ) : (
+          <Standing task={task} run={run} trace={trace} />
+        )}
+      </div>
+      <div>
+        <Card title="Task">
+          <Facts
+            of={[
+              ['Step', task.activityName],
+              ['For', holdersOf(task)],
+              ['Due', task.dueAt && <Due key="due" task={task} />],
+              [
+                'Run',
+                <Link key="run" to={`/runs/${run.processInstanceId}`}>
+                  {run.appInstanceId}
+                </Link>,
+              ],
+              ['Run status', <Status key="status" of={run.status} />],
+            ]}
+          />
+        </Card>
+        <Card title="History">
+          {trace.length === 0 && <p className="empty">Nobody has acted yet.</p>}
+          <ol className="timeline">
+            {trace.map((entry) => (
+              <Moment key={`${entry.taskId} ${entry.at}`} event={entry}>
+                {deedOf(entry)}
+              </Moment>
+            ))}
+          </ol>
+        </Card>
+      </div>
+    </div>
+  );
+}
+
+/** What has become of a task that is not this person's to do now. */
+function Standing({ task, run, trace }: Case): ReactElement {
+  const me = useMe();
+  if (task.state === 'open') {
+    return (
+      <Notice tone="warn">
+        <span>This task waits for {holdersOf(task)}.</span>
+        {me.can('admin') && <Reassign task={task} />}
+      </Notice>
+    );
+  }
+  const isRefused = trace.some(({ taskId, action }) => taskId === task.taskId && action === 'refused');
+  const isMine = task.actedBy === me.userId;
+  const next = run.openTasks.find((open) => holds(me, open));
+  return (
+    <Notice tone="good">
+      <span>
+        {statusName(isRefused ? 'refused' : task.state)}
+        {task.actedBy && ` by ${isMine ? 'you' : task.actedBy}`}.{' '}
+        {next ? (
+          <Link to={`/tasks/${next.taskId}`}>Next for you: {next.title}</Link>
+        ) : (
+          <Link to="/tasks">Back to the inbox</Link>
+        )}
+      </span>
+      {isMine && task.state === 'completed' && !run.endedAt && <Withdraw task={task} />}
+    </Notice>
+  );
+}

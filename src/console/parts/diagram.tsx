@@ -1,0 +1,54 @@
+import { type ReactElement, useEffect, useRef, useState } from 'react';
+import type { Diagram as Drawing, GetRunPathResponse } from '../api.js';
+import { Loading } from '../ui/loaded.js';
+import { Notice } from '../ui/page.js';
+import type { Viewer } from './viewer.js';
+
+export function Diagram({ drawing, marks }: { drawing: Drawing; marks?: GetRunPathResponse }): ReactElement {
+  const frame = useRef<HTMLDivElement>(null);
+  const [viewer, setViewer] = useState<Viewer>();
+  const [fault, setFault] = useState<string>();
+  useEffect(() => {
+    const opening = import('./viewer.js').then(
+      ({ Viewer }) => frame.current && Viewer.open(frame.current, drawing),
+    );
+    opening.then(
+      (opened) => setViewer(opened ?? undefined),
+      (error: Error) => setFault(error.message),
+    );
+    return () =>
+      void opening.then(
+        (opened) => opened?.close(),
+        () => {},
+      );
+  }, [drawing]);
+  useEffect(() => marks && viewer?.mark(marks), [viewer, marks]);
+
+  if (fault) return <Notice tone="warn">The diagram cannot be drawn: {fault}</Notice>;
+  return (
+    <section className="card flush diagram" aria-label="Diagram">
+      {!viewer && <Loading />}
+      <div ref={frame} className="canvas" />
+      <div className="diagram-bar">
+        {marks && (
+          <ul className="legend">
+            <li className="taken">Taken</li>
+            <li className="open">Open</li>
+            <li className="stopped">Stopped</li>
+          </ul>
+        )}
+        <div className="actions">
+          <button type="button" aria-label="Zoom out" onClick={() => viewer?.zoom(0.8)}>
+            −
+          </button>
+          <button type="button" aria-label="Zoom in" onClick={() => viewer?.zoom(1.25)}>
+            +
+          </button>
+          <button type="button" onClick={() => viewer?.fit()}>
+            Fit
+          </button>
+        </div>
+      </div>
+    </section>
+  );
+}

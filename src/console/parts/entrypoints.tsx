@@ -1,0 +1,62 @@
+import { useQuery } from '@tanstack/react-query';
+import type { ReactElement } from 'react';
+import { useNavigate } from 'react-router';
+import { answer, type GetProjectResponse, getProject, startWorkflowRun } from '../api.js';
+import { Controls, readControls } from '../forms/controls.js';
+import { useMe } from '../session.js';
+import { Ask } from '../ui/dialog.js';
+import { Loaded } from '../ui/loaded.js';
+import { Card } from '../ui/page.js';
+import { useTarget } from './target.js';
+
+export function Entrypoints({ project }: { project: GetProjectResponse }): ReactElement {
+  const me = useMe();
+  const navigate = useNavigate();
+  const path = { projectId: project.projectId };
+  const [chosen, control] = useTarget(project);
+  const query = useQuery({
+    queryKey: ['entrypoints', path, chosen],
+    queryFn: () => answer(getProject({ path, query: { target: chosen } })),
+  });
+  return (
+    <>
+      <div className="filters">{control}</div>
+      <Loaded query={query}>
+        {({ entrypoints, target }) =>
+          entrypoints.map(({ id, title, description, parameters }) => {
+            const start = async (form: FormData, requestId: string): Promise<void> => {
+              const body = {
+                entrypointId: id,
+                target,
+                input: await readControls(form, parameters),
+                requestId,
+              };
+              const run = await answer(startWorkflowRun({ path, body }));
+              if (run.alreadyRunning)
+                throw new Error(
+                  `Nothing was started: the run ${run.runId} has the same key, and has not ended.`,
+                );
+              await navigate(`/runs/${run.processInstanceId}`);
+            };
+            const trial = (
+              <Ask label="Try it" title={title} confirm="Start a run" tone="primary" action={start}>
+                <p>
+                  This starts a real run of {target === 'draft' ? 'the draft' : target}, as {me.userId}.
+                </p>
+                <Controls fields={parameters} />
+              </Ask>
+            );
+            return (
+              <Card key={`${target} ${id}`} title={title} actions={me.can('runs.create') && trial}>
+                <p>{description}</p>
+                <code>
+                  {id}({Object.keys(parameters).join(', ')})
+                </code>
+              </Card>
+            );
+          })
+        }
+      </Loaded>
+    </>
+  );
+}

@@ -1,0 +1,67 @@
+import type { ReactElement } from 'react';
+import { answer, type GetProjectResponse, Refusal, setQueueGates } from '../api.js';
+import { Choices, Field } from '../forms/field.js';
+import { textOf } from '../forms/form.js';
+import { useMe } from '../session.js';
+import { Ask } from '../ui/dialog.js';
+import { Card } from '../ui/page.js';
+import { Facts } from '../ui/values.js';
+
+/** JSON would turn what is not a number into null, and so lift the limit. */
+function limitIn(form: FormData, field: string): number | null {
+  const typed = textOf(form, field);
+  if (typed === undefined) return null;
+  if (/^\d{1,15}$/.test(typed)) return Number(typed);
+  throw new Refusal(400, { problems: [{ field, message: 'must be a whole number, or empty.' }] });
+}
+
+export function QueueGates({ project: { projectId, queue } }: { project: GetProjectResponse }): ReactElement {
+  const { paused, maxRunning, maxQueued, running, queued } = queue;
+  const save = (form: FormData): Promise<unknown> => {
+    const body = {
+      paused: form.has('paused'),
+      maxRunning: limitIn(form, 'maxRunning'),
+      maxQueued: limitIn(form, 'maxQueued'),
+    };
+    return answer(setQueueGates({ path: { projectId }, body }));
+  };
+  const change = (
+    <Ask label="Change the gates" confirm="Save" action={save}>
+      <Choices
+        type="checkbox"
+        name="paused"
+        label="Pause"
+        options={[{ value: 'yes', label: 'Refuse new runs, and hold back those that wait' }]}
+        chosen={paused ? ['yes'] : []}
+      />
+      <Field
+        name="maxRunning"
+        label="Most runs at work"
+        inputMode="numeric"
+        defaultValue={maxRunning ?? ''}
+        hint="Empty means no limit."
+      />
+      <Field
+        name="maxQueued"
+        label="Most runs in the queue"
+        inputMode="numeric"
+        defaultValue={maxQueued ?? ''}
+        hint="Empty means no limit."
+      />
+    </Ask>
+  );
+  const load = (count: number, most: number | null): string =>
+    `${count}, ${most === null ? 'with no limit' : `of at most ${most}`}`;
+  return (
+    <Card title="Queue" actions={useMe().can('definitions.write') && change}>
+      <Facts
+        of={[
+          ['State', paused ? 'Paused' : 'Open'],
+          ['At work', load(running, maxRunning)],
+          ['Queued', load(queued, maxQueued)],
+        ]}
+      />
+      <small>A run that waits for a person, a timer or another run is not at work.</small>
+    </Card>
+  );
+}

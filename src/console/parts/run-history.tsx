@@ -1,0 +1,83 @@
+import { type ReactElement, useEffect } from 'react';
+import { type ListAuditEventsResponse, listAuditEvents, queries } from '../api.js';
+import { Paged } from '../ui/loaded.js';
+import { Card } from '../ui/page.js';
+import { Table } from '../ui/table.js';
+import { statusName, Time } from '../ui/words.js';
+import { deedOf, Moment } from './tasks.js';
+
+type AuditEvent = ListAuditEventsResponse['data'][number];
+
+/** The events that a person would tell of, in words. */
+const STORIES: Record<string, (event: AuditEvent) => string> = {
+  'run.started': ({ userId }) => `${userId} started the run`,
+  'run.ended': ({ status }) => `The run ended: ${statusName(String(status)).toLowerCase()}`,
+  'run.incident': ({ activityId, code }) =>
+    `The run got stuck${activityId ? ` at ${activityId}` : ''}: ${code}`,
+  'run.retried': ({ userId }) => `${userId} retried it`,
+  'run.message': ({ userId, name }) => `${userId} sent the message “${name}”`,
+  'run.timer': ({ activityId }) => `The timer ${activityId} fired`,
+  'run.agent_call': ({ operation }) => `The agent called ${operation}`,
+  'task.overdue': () => 'A task became overdue',
+};
+
+/** `stage` changes when the run does. */
+export function RunHistory({ runId, stage }: { runId: string; stage: string }): ReactElement {
+  useEffect(() => {
+    if (stage) void queries.invalidateQueries({ queryKey: ['events', runId] }, { cancelRefetch: false });
+  }, [runId, stage]);
+  return (
+    <Card title="Timeline">
+      <Paged
+        name={['events', runId]}
+        load={(paging) => listAuditEvents({ query: { ...paging, runId, limit: 500 } })}
+        empty="Nothing has happened."
+      >
+        {(events) => (
+          <>
+            <ol className="timeline">
+              {[...events.entries()].map(([place, event]) => {
+                const story = deedOf(event) ?? STORIES[event.type]?.(event);
+                return (
+                  story && (
+                    <Moment key={place} event={event}>
+                      {story}
+                    </Moment>
+                  )
+                );
+              })}
+            </ol>
+            <details>
+              <summary>Audit events</summary>
+              <Table
+                rows={events}
+                keyOf={(_, place) => place}
+                columns={[
+                  {
+                    title: 'Event',
+                    cell: ({ type, at, userId, keyId, runId: _, ...details }) => (
+                      <>
+                        <code>{type}</code>
+                        <small>{JSON.stringify(details)}</small>
+                      </>
+                    ),
+                  },
+                  {
+                    title: 'By',
+                    cell: ({ userId, keyId }) => (
+                      <>
+                        {userId}
+                        <small>{keyId}</small>
+                      </>
+                    ),
+                  },
+                  { title: 'At', kind: 'wide', cell: ({ at }) => <Time at={at} /> },
+                ]}
+              />
+            </details>
+          </>
+        )}
+      </Paged>
+    </Card>
+  );
+}

@@ -1,0 +1,91 @@
+import { useQuery } from '@tanstack/react-query';
+import { createContext, type ReactElement, type ReactNode, useContext, useEffect } from 'react';
+import {
+  actAs,
+  answer,
+  CALLER,
+  type GetCallerResponse,
+  getCaller,
+  isActing,
+  type Permission,
+  Refusal,
+  signIn,
+  signOut,
+} from './api.js';
+import { Field } from './forms/field.js';
+import { Form, Submit, textOf } from './forms/form.js';
+import { Loaded } from './ui/loaded.js';
+
+export interface Me extends GetCallerResponse {
+  can(...anyOf: Permission[]): boolean;
+}
+
+const MeContext = createContext<Me | undefined>(undefined);
+
+export function useMe(): Me {
+  const me = useContext(MeContext);
+  if (!me) throw new Error('A page was shown to nobody.');
+  return me;
+}
+
+/** Asks for a key where one is needed. If a sign-in ends, the page is kept out of sight, with all that was typed. */
+export function SignedIn({ children }: { children: ReactNode }): ReactElement {
+  const caller = useQuery({
+    queryKey: CALLER,
+    queryFn: () => answer(getCaller()),
+    refetchOnWindowFocus: false,
+  });
+  const { data, error } = caller;
+  const isOut = error instanceof Refusal && error.status === 401;
+  useEffect(() => {
+    // The choice of a user must not outlast development mode.
+    if ((isOut || data?.development === false) && isActing()) void actAs('');
+  }, [isOut, data]);
+  const me = data && {
+    ...data,
+    can: (...anyOf: Permission[]) => anyOf.some((one) => data.permissions.includes(one)),
+  };
+  return (
+    <>
+      {isOut && <SignInForm />}
+      <div hidden={isOut}>
+        {me ? (
+          <MeContext value={me}>{children}</MeContext>
+        ) : (
+          !isOut && <Loaded query={caller}>{() => null}</Loaded>
+        )}
+      </div>
+    </>
+  );
+}
+
+function SignInForm(): ReactElement {
+  const submit = async (form: FormData): Promise<void> => {
+    const key = textOf(form, 'key') ?? '';
+    if (!/^[ -~]+$/.test(key)) throw new Refusal(400, { detail: 'That is not a key. Paste it again.' });
+    await answer(signIn({ headers: { Authorization: `Bearer ${key}` } }));
+  };
+  return (
+    <section className="alone card" aria-labelledby="sign-in">
+      <h1 id="sign-in" className="brand">
+        Sign in to Signoff
+      </h1>
+      <Form action={submit} blame="key">
+        <Field
+          name="key"
+          label="Key"
+          type="password"
+          autoComplete="current-password"
+          required
+          hint="Your administrator makes one for you."
+        />
+        <Submit>Sign in</Submit>
+      </Form>
+    </section>
+  );
+}
+
+export async function leave(): Promise<void> {
+  await answer(signOut());
+  location.reload();
+}

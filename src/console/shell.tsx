@@ -1,0 +1,82 @@
+import { useMutation } from '@tanstack/react-query';
+import type { ReactElement } from 'react';
+import { Navigate, NavLink, Outlet, useLocation } from 'react-router';
+import { actAs, type Permission } from './api.js';
+import { usePeople } from './forms/people.js';
+import { leave, type Me, useMe } from './session.js';
+
+const SECTIONS: { path: string; title: string; needs?: Permission[] }[] = [
+  { path: '/tasks', title: 'Inbox', needs: ['tasks.act'] },
+  { path: '/runs', title: 'Runs', needs: ['runs.create', 'tasks.act', 'runs.read_all'] },
+  { path: '/processes', title: 'Processes', needs: ['runs.create', 'runs.read_all', 'definitions.write'] },
+  { path: '/projects', title: 'Projects', needs: ['runs.create', 'runs.read_all', 'definitions.write'] },
+  { path: '/knowledge', title: 'Knowledge', needs: ['knowledge.read', 'knowledge.write'] },
+  { path: '/connect', title: 'Connect' },
+  { path: '/keys', title: 'Keys', needs: ['admin'] },
+];
+
+function sectionsFor(me: Me): typeof SECTIONS {
+  return SECTIONS.filter(({ needs }) => !needs || me.can(...needs));
+}
+
+export function Home(): ReactElement {
+  return <Navigate replace to={sectionsFor(useMe())[0]?.path ?? '/connect'} />;
+}
+
+export function Shell(): ReactElement {
+  const me = useMe();
+  const [, section, item] = useLocation().pathname.split('/');
+  return (
+    <div className="shell">
+      <header>
+        <span className="brand">Signoff</span>
+        <nav aria-label="Main">
+          {sectionsFor(me).map(({ path, title }) => (
+            <NavLink key={path} to={path}>
+              {title}
+            </NavLink>
+          ))}
+          <a href="docs">API docs</a>
+        </nav>
+        {me.development ? <ActingUser /> : <Account />}
+      </header>
+      {/* What was typed for one task or user must never be sent for another. */}
+      <main key={`${me.userId}/${section}/${item}`}>
+        <Outlet />
+      </main>
+    </div>
+  );
+}
+
+function Account(): ReactElement {
+  const { name, userId } = useMe();
+  const leaving = useMutation({ mutationFn: leave });
+  return (
+    <div className="account">
+      <span>{name ?? userId}</span>
+      <button type="button" onClick={() => leaving.mutate()}>
+        Sign out
+      </button>
+      {leaving.error && (
+        <p role="alert" className="error">
+          {leaving.error.message}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function ActingUser(): ReactElement {
+  const { userId } = useMe();
+  const ids = new Set(['admin', userId, ...usePeople().map(({ id }) => id)]);
+  return (
+    <label className="account">
+      <span>Act as</span>
+      <select value={userId} onChange={({ target }) => actAs(target.value)}>
+        {[...ids].map((id) => (
+          <option key={id}>{id}</option>
+        ))}
+      </select>
+    </label>
+  );
+}

@@ -1,0 +1,75 @@
+import { type ReactElement, type ReactNode, useEffect, useRef } from 'react';
+import { NavLink } from 'react-router';
+
+interface PageProps {
+  title: string;
+  /** A line under the title. */
+  about?: ReactNode;
+  actions?: ReactNode;
+  children?: ReactNode;
+}
+
+export function Page({ title, about, actions, children }: PageProps): ReactElement {
+  const heading = useRef<HTMLHeadingElement>(null);
+  useEffect(() => {
+    document.title = `${title} · Signoff`;
+  }, [title]);
+  // As after following a link, the keyboard and a screen reader go on from the top of the new page.
+  useEffect(() => {
+    heading.current?.focus();
+    scrollTo(0, 0);
+  }, []);
+  return (
+    <>
+      <div className="page-head">
+        <div>
+          <h1 ref={heading} tabIndex={-1}>
+            {title}
+          </h1>
+          {about && <p className="about">{about}</p>}
+        </div>
+        {actions && <div className="actions">{actions}</div>}
+      </div>
+      {children}
+    </>
+  );
+}
+
+export function Card({ title, actions, children }: Omit<PageProps, 'about'>): ReactElement {
+  return (
+    <section className="card">
+      <div className="card-head">
+        <h2>{title}</h2>
+        {actions && <div className="actions">{actions}</div>}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+/** Titles by the path that each leads to. */
+export function Tabs({ tabs }: { tabs: Record<string, string> }): ReactElement {
+  return (
+    <nav className="tabs" aria-label="Sections">
+      {Object.entries(tabs).map(([path, title]) => (
+        <NavLink key={path} to={path} end>
+          {title}
+        </NavLink>
+      ))}
+    </nav>
+  );
+}
+
+export function Notice({
+  tone,
+  children,
+}: {
+  tone: 'good' | 'warn' | 'bad';
+  children: ReactNode;
+}): ReactElement {
+  return (
+    <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
+      {children}
+    </div>
+  );
+}

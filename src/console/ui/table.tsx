@@ -1,0 +1,41 @@
+import type { ReactElement, ReactNode } from 'react';
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): ReactNode;
+  /** `wide` is left out on a phone, and `end` holds a row's buttons. */
+  kind?: 'wide' | 'end';
+}
+
+interface TableProps<Row> {
+  rows: Row[];
+  keyOf(row: Row, index: number): string | number;
+  columns: Column<Row>[];
+}
+
+export function Table<Row>({ rows, keyOf, columns }: TableProps<Row>): ReactElement {
+  return (
+    <table className="list">
+      <thead>
+        <tr>
+          {columns.map(({ title, kind }) => (
+            <th key={title} scope="col" className={kind}>
+              <span className={kind === 'end' ? 'unseen' : undefined}>{title}</span>
+            </th>
+          ))}
+        </tr>
+      </thead>
+      <tbody>
+        {rows.map((row, index) => (
+          <tr key={keyOf(row, index)}>
+            {columns.map(({ title, cell, kind }) => (
+              <td key={title} className={kind}>
+                {cell(row)}
+              </td>
+            ))}
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}

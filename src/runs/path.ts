@@ -1,0 +1,46 @@
+import { unique } from '../base/values.js';
+import { parsableId } from '../bpmn/ids.js';
+import type { Graph } from '../engine/graph.js';
+import type { State, Visit } from '../engine/state.js';
+import { topologyOf } from '../engine/topology.js';
+import { entryFlowOf, joinOf } from '../processes/step-drawing.js';
+
+/** Ids of elements in the run's drawing. */
+export interface Path {
+  taken: string[];
+  open: string[];
+  stopped: string[];
+}
+
+/** Where a run has been, less what going back has undone, and where it stands. */
+export function pathOf(graph: Graph, { visits, arrivals, outcome }: State): Path {
+  const topology = topologyOf(graph);
+  const nodeOf = new Map(visits.map(({ id, node }) => [id, node]));
+  const flowsInto = ({ node, causes, consumed }: Visit): (string | undefined)[] => {
+    if (consumed?.some(({ flow }) => flow)) return consumed.map(({ flow }) => flow);
+    const flows = causes.flatMap((cause) => topology.outgoing(nodeOf.get(cause) ?? node));
+    return flows.filter(({ to }) => to === node).map(({ id }) => id);
+  };
+  const forks = (visit: Visit): string[] => {
+    const node = topology.node(visit.node);
+    if (!graph.steps || node.kind !== 'scope') return [];
+    return [node.id, ...node.entries.map(entryFlowOf), ...(visit.status === 'done' ? [joinOf(node.id)] : [])];
+  };
+  const nodes = (test: (visit: Visit) => unknown): string[] => visits.filter(test).map(({ node }) => node);
+  const drawn = (ids: (string | undefined)[]): string[] =>
+    unique(ids.filter((id) => id !== undefined)).map(parsableId);
+  const isLive = ({ status }: Visit): boolean => status === 'open' && !outcome;
+  return {
+    taken: drawn([
+      ...nodes(({ status }) => status === 'done'),
+      ...visits.flatMap(flowsInto),
+      ...visits.flatMap(forks),
+      ...arrivals.map(({ flow }) => flow),
+    ]),
+    open: drawn(nodes((visit) => isLive(visit) && !visit.incident && forks(visit).length === 0)),
+    stopped: drawn([
+      ...nodes((visit) => isLive(visit) && visit.incident),
+      outcome?.status === 'success' ? undefined : outcome?.node,
+    ]),
+  };
+}
