@@ -230,6 +230,8 @@ const MIGRATIONS: string[] = [
     bytes bytea,
     -- Why it could not be.
     problem text,
+    -- What is missing from one that was read in part.
+    warning text,
     updated_at timestamptz not null default now()
   );
   alter table signoff.documents alter bytes set storage external;

@@ -46,7 +46,7 @@ export function hashOf(bytes: Buffer): string {
 export async function storeFile(tx: Sql, source: string, owner: Owner, bytes: Buffer): Promise<number> {
   const [stored] = await tx.query<{ id: number }>(
     `insert into signoff.documents as d (source, owner, title, summary, hash, bytes) values ($1, $2, $3, '', $4, $5)
-     on conflict (source) do update set owner = $2, hash = $4, bytes = $5, problem = null, updated_at = now()
+     on conflict (source) do update set owner = $2, hash = $4, bytes = $5, problem = null, warning = null, updated_at = now()
        where $2 = 'folder' or d.owner = 'api'
      returning id`,
     [source, owner, basename(source, extname(source)), hashOf(bytes), bytes],
@@ -85,17 +85,20 @@ export async function addPassages(tx: Sql, id: number, batch: string): Promise<v
 }
 
 /** Once every batch is in, removes the passages of earlier versions and the file itself. */
-export async function markRead(tx: Sql, id: number, { title, summary, hashes }: Prepared): Promise<void> {
+export async function markRead(
+  tx: Sql,
+  id: number,
+  { title, summary, hashes, warning }: Prepared,
+): Promise<void> {
   await tx.query(
     `delete from signoff.passages where document_id = $1 and hash = any(array(
        select hash from signoff.passages where document_id = $1 except select unnest(string_to_array($2, ','))))`,
     [id, hashes],
   );
-  await tx.query('update signoff.documents set title = $2, summary = $3, bytes = null where id = $1', [
-    id,
-    title,
-    summary,
-  ]);
+  await tx.query(
+    'update signoff.documents set title = $2, summary = $3, warning = $4, bytes = null where id = $1',
+    [id, title, summary, warning ?? null],
+  );
 }
 
 export async function savePassages(tx: Sql, id: number, prepared: Prepared): Promise<void> {

@@ -11,6 +11,10 @@ export function unreadableWarning(source: string, problem: string): string {
   return `knowledge/${source} is not indexed. ${problem}`;
 }
 
+export function partialWarning(source: string, warning: string): string {
+  return `knowledge/${source} is indexed in part. ${warning}`;
+}
+
 /** Makes the folder's documents exactly these, and warns of each that is known to be unreadable. */
 export async function applyDocuments(tx: Sql, files: DocumentFile[]): Promise<string[]> {
   const sources = files.map((file) => file.source);
@@ -44,7 +48,8 @@ export async function checkDocuments(files: DocumentFile[]): Promise<string[]> {
   const warnings: string[] = [];
   for (const file of files) {
     try {
-      await prepareHere(file.source, bytesOf(file));
+      const { warning } = await prepareHere(file.source, bytesOf(file));
+      if (warning) warnings.push(partialWarning(file.source, warning));
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       warnings.push(unreadableWarning(file.source, error.problem));

@@ -34,6 +34,7 @@ export class Knowledge {
   readonly reader = new Reader();
   private readonly backgroundReader = new Reader();
   private failure?: { cause: string; count: number };
+  private readonly strikes = new Map<number, number>();
   private isClosed = false;
 
   constructor(
@@ -85,7 +86,7 @@ export class Knowledge {
 
   private async embed(embedder: Embedder): Promise<void> {
     try {
-      await embedUntil(this.database, embedder, this.shift());
+      await embedUntil(this.database, embedder, this.strikes, this.shift());
       this.failure = undefined;
     } catch (error) {
       if (!this.isClosed) return this.embedLater(error);

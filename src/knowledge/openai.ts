@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import { digest } from '../base/digest.js';
 import { isValues } from '../base/values.js';
 import type { EmbeddingsSettings } from '../config/settings.js';
-import { type Embedder, type Purpose, Refused, Throttled } from './embedder.js';
+import { type Embedder, Faulted, type Purpose, Refused, Throttled } from './embedder.js';
 
 const LONGEST_PAUSE_MS = 3_600_000;
 const REFUSALS = [400, 413, 422];
@@ -41,7 +41,7 @@ export class OpenAiEmbedder implements Embedder {
     if (vectors.length === texts.length && vectors.every((vector) => vector.length === length))
       return vectors;
     const wanted = dimensions ? `one vector of ${dimensions} dimensions` : 'one vector';
-    throw new Error(`the embeddings provider did not give ${wanted} for each text`);
+    throw new Faulted(`the embeddings provider did not give ${wanted} for each text`);
   }
 
   close(): void {
@@ -82,6 +82,7 @@ export class OpenAiEmbedder implements Embedder {
       return new Throttled(this.pausedUntil);
     }
     const message = `the embeddings provider answered ${status}${HINTS[status] ? ` (${HINTS[status]})` : ''}`;
+    if (status >= 500) return new Faulted(message);
     return REFUSALS.includes(status) ? new Refused(message) : new Error(message);
   }
 }

@@ -10,6 +10,7 @@ const PASSAGES_PER_INSERT = 50;
 export interface Prepared {
   title: string;
   summary: string;
+  warning?: string;
   /** Of every passage, joined by commas. */
   hashes: string;
   /** JSON lists of passages. */
@@ -17,7 +18,8 @@ export interface Prepared {
 }
 
 export async function prepare(source: string, bytes: Buffer): Promise<Prepared> {
-  const { title, summary, passages } = cutDocument(source, await outlineOf(source, bytes));
+  const outline = await outlineOf(source, bytes);
+  const { title, summary, passages } = cutDocument(source, outline);
   const hashed = passages.map((passage) => ({ ...passage, hash: digest([title, passage]) }));
   const batches: string[] = [];
   for (let start = 0; start < hashed.length; start += PASSAGES_PER_INSERT) {
@@ -28,5 +30,11 @@ export async function prepare(source: string, bytes: Buffer): Promise<Prepared> 
     }));
     batches.push(JSON.stringify(rows));
   }
-  return { title, summary, hashes: hashed.map((passage) => passage.hash).join(), batches };
+  return {
+    title,
+    summary,
+    warning: outline.warning,
+    hashes: hashed.map((passage) => passage.hash).join(),
+    batches,
+  };
 }

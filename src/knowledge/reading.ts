@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Database, Sql } from '../db/database.js';
 import { addPassages, markRead, markUnreadable } from './documents.js';
-import { unreadableWarning } from './folder.js';
+import { partialWarning, unreadableWarning } from './folder.js';
 import { type Reader, Unreadable } from './reader.js';
 
 interface Unread {
@@ -45,6 +45,7 @@ export async function readNext(database: Database, reader: Reader, logger: Logge
       if (!(await whileCurrent((tx) => addPassages(tx, id, batch)))) return true;
     }
     await whileCurrent((tx) => markRead(tx, id, prepared));
+    if (prepared.warning) logger.warn(partialWarning(source, prepared.warning));
   } catch (error) {
     if (!(error instanceof Unreadable)) throw error;
     await whileCurrent((tx) => markUnreadable(tx, id, error.problem));

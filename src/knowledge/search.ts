@@ -2,6 +2,7 @@ import { messageOf } from '../base/errors.js';
 import type { Database, Sql } from '../db/database.js';
 import { changedLength } from './embedding.js';
 import type { Knowledge } from './knowledge.js';
+import { countUnread } from './reading.js';
 import { coverage, HIT_COLUMNS, type Hit, nearestTo } from './vectors.js';
 import { wordsOf } from './words.js';
 
@@ -29,6 +30,15 @@ const NEAREST = 3;
 const FUSION = { constant: 1, depth: 50 };
 
 export async function search(database: Database, knowledge: Knowledge, request: Search): Promise<Findings> {
+  // Counted first, so that a document which is finished during the search is not missed in silence.
+  const unread = await countUnread(database);
+  const findings = await find(database, knowledge, request);
+  if (unread === 0) return findings;
+  const note = `Some passages may be missing, because documents are still being read (documents to go: ${unread}).`;
+  return { ...findings, note: findings.note ? `${findings.note} ${note}` : note };
+}
+
+async function find(database: Database, knowledge: Knowledge, request: Search): Promise<Findings> {
   const { query, count, threshold, mode } = request;
   if (mode === 'keyword') return { mode, data: await byKeyword(database, query, count) };
   const depth = Math.max(count, mode === 'hybrid' ? FUSION.depth : NEAREST);

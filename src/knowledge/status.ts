@@ -31,6 +31,8 @@ export async function statusOf(sql: Sql, knowledge: Knowledge): Promise<Status> 
   const problems = await sql.query<Status['problems'][number]>(
     `select source, problem from signoff.documents where problem is not null
      union all
+     select source, warning from signoff.documents where warning is not null
+     union all
      select source, 'The provider refused ' || count(*) || ' of its passages, which only keywords will find.'
      from signoff.passages p join signoff.documents d on d.id = p.document_id
      where p.embedding is null and p.model = $1 group by source

@@ -5,7 +5,7 @@ import { type Database, lockFor, onlyRow, type Sql } from '../db/database.js';
 export type Hit = components['schemas']['Passage'];
 export const HIT_COLUMNS = 'd.id as "documentId", d.title, d.source, p.heading, p.content';
 
-/** The candidates that an HNSW scan keeps, and so the most rows that it returns. `bench:vectors` measures it. */
+/** The candidates that an HNSW scan keeps at a time. `bench:vectors` measures it. */
 const EF_SEARCH = 200;
 /** pgvector indexes `vector` up to the first, and `halfvec` up to the second. */
 const INDEXED = { vector: 2000, halfvec: 4000 };
@@ -55,12 +55,17 @@ export interface Unembedded {
   text: string;
 }
 
-export function nextUnembedded(sql: Sql, model: string, count: number): Promise<Unembedded[]> {
+export function nextUnembedded(
+  sql: Sql,
+  model: string,
+  count: number,
+  except: number[],
+): Promise<Unembedded[]> {
   return sql.query(
     `select p.id, concat_ws(E'\\n', d.title, nullif(p.heading, d.title), p.content) as text
-     from (select * from signoff.passages p where ${LACKS_VECTOR} limit $2) as p
+     from (select * from signoff.passages p where ${LACKS_VECTOR} and p.id <> all($3::bigint[]) limit $2) as p
      join signoff.documents d on d.id = p.document_id order by p.id`,
-    [model, count],
+    [model, count, except],
   );
 }
 
@@ -109,13 +114,22 @@ export async function nearestTo(
          set_config('jit', 'off', true)`,
       [String(Math.max(EF_SEARCH, 2 * count))],
     );
-    return tx.query<Hit>(
-      `select ${HIT_COLUMNS}, 1 - distance as score
-       from (select document_id, heading, content, ${distance} as distance from signoff.passages
-             where ${members} order by distance limit $2) as p
-       join signoff.documents d on d.id = p.document_id`,
-      [toSql(vector), count],
+    // Deleted passages stay in the index until a vacuum, and use up candidates. Older versions refuse the setting.
+    await tx.query(
+      `select set_config('hnsw.iterative_scan', 'relaxed_order', true) from pg_extension
+       where extname = 'vector' and string_to_array(extversion, '.')::int[] >= '{0,8}'`,
     );
+    const scan = (order: string): Promise<Hit[]> =>
+      tx.query<Hit>(
+        `select ${HIT_COLUMNS}, 1 - distance as score
+         from (select document_id, heading, content, ${distance} as distance from signoff.passages
+               where ${members} order by ${order} limit $2) as p
+         join signoff.documents d on d.id = p.document_id`,
+        [toSql(vector), count],
+      );
+    const indexed = await scan('distance');
+    // Even an iterative scan gives up. No index serves this other order, so its answer is exact.
+    return indexed.length < count ? scan(`(${distance}) + 0`) : indexed;
   });
   return hits.sort((a, b) => b.score - a.score || a.documentId - b.documentId);
 }

@@ -13,22 +13,29 @@ test('a bad document in the folder is reported by name, and the rest are indexed
     'knowledge/good.docx': await docxOf(['HEADING_1', 'Parking'], 'Bicycles go in the yard.'),
     'knowledge/empty.md': '',
     'knowledge/huge.txt': 'word '.repeat(20_000),
+    'knowledge/part.pdf': await pdfOf(['Typed'], [], []),
     'knowledge/scan.pdf': await pdfOf([]),
   });
   const { api, logs } = await serve(folder);
   await indexed(api);
   expect(await statusOf(api)).toMatchObject({
-    documents: 1,
+    documents: 2,
     problems: [
       { source: 'empty.md', problem: 'The document is empty.' },
       { source: 'huge.txt', problem: expect.stringContaining('documentBytes') },
+      { source: 'part.pdf', problem: expect.stringContaining('no text on 2 of its 3 pages (2, 3)') },
       { source: 'scan.pdf', problem: expect.stringContaining('OCR') },
     ],
   });
   expect(await found(api, 'bicycle')).toEqual(['Parking']);
-  expect((await api.must('list_knowledge_documents')).data).toMatchObject([{ source: 'good.docx' }]);
+  expect((await api.must('list_knowledge_documents')).data).toMatchObject([
+    { source: 'good.docx' },
+    { source: 'part.pdf' },
+  ]);
   const check = run(['check', '--config', folder]);
   expect(await check.exited).toBe(0);
+  for (const output of [logs.join(), check.output])
+    expect(output).toContain('knowledge/part.pdf is indexed in part');
   for (const name of ['empty.md', 'huge.txt', 'scan.pdf']) {
     for (const output of [logs.join(), check.output])
       expect(output).toContain(`knowledge/${name} is not indexed`);
@@ -70,10 +77,13 @@ test("the API cannot change the folder's documents, and writing takes knowledge.
   expect((await put(writer, 'a.md', 'Mine.')).status).toBe(200);
 });
 
-test('a long document is taken at once, and added in the background', async () => {
+test('a long document is taken at once, and added in the background, which a search says', async () => {
   const { api } = await serve({ 'server.yaml': BY_KEYWORD });
   const rows = Array.from({ length: 500 }, (_, row) => `part${row},${row}`);
   expect((await put(api, 'parts.csv', ['name,stock', ...rows].join('\n'))).body.searchable).toBe(false);
+  const note = async () => (await searcher(api)('part499', { mode: 'keyword' })).note;
+  expect(await note()).toMatch(/still being read/);
   await indexed(api);
+  expect(await note()).toBeUndefined();
   expect([(await statusOf(api)).passages, await found(api, 'part499')]).toEqual([500, ['part499']]);
 });

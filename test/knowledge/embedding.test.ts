@@ -2,7 +2,7 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderOf, writeFiles } from '../support/files.js';
-import { DOCUMENTS, headings, indexed, provider, searcher, statusOf } from '../support/knowledge.js';
+import { DOCUMENTS, headings, indexed, provider, put, searcher, statusOf } from '../support/knowledge.js';
 import { newStore, serve, spawnServer } from '../support/server.js';
 
 const env = { KEY: 'sk-secret' };
@@ -52,6 +52,23 @@ test('a batch that is too large is halved, and a passage that is refused holds u
   ]);
   expect((await searcher(api)('vacation', { count: 100 })).data).toHaveLength(29);
   expect(headings((await searcher(api)('7', { mode: 'keyword' })).data)).toEqual(['holiday 7']);
+});
+
+test('a passage on which the provider always fails holds up no other and is named, but a flaky provider marks none', async () => {
+  const stand = await provider();
+  stand.breaks = (texts) => texts.some((text) => text.includes('poison'));
+  const files = { 'knowledge/bad.md': 'poison', ...DOCUMENTS, 'server.yaml': stand.settings() };
+  const { api } = await serve(files, { env });
+  await indexed(api);
+  const problems = [{ source: 'bad.md', problem: expect.stringContaining('refused 1 of its passages') }];
+  expect((await statusOf(api)).problems).toEqual(problems);
+  expect(headings((await searcher(api)('bill')).data)).toEqual(['Money']);
+
+  let requests = 0;
+  stand.breaks = () => requests++ % 2 === 0;
+  await put(api, 'days.jsonl', entries(3));
+  await indexed(api);
+  expect((await statusOf(api)).problems).toEqual(problems);
 });
 
 test('a provider that refuses everything, as for a wrong model, marks no passage as refused', async () => {

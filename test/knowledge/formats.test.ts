@@ -75,6 +75,59 @@ test('a row of a table and an item of a list each stay on a line', async () => {
   expect(await read('a.html', '<ul><li><p>One<li>Two</ul>')).toEqual(['a', 'a: - One\n- Two']);
 });
 
+const SCANNED = [{ cells: ['Scanned with a phone'], y: 20 }];
+const RATES = ['London: City: London\nHotel: 200\nMeals: 50', 'Paris: City: Paris\nHotel: 180\nMeals: 40'];
+const FACTS = 'a: Report: Rates\nDate: 2026';
+
+test.each([
+  ['a.csv', ',Hotel\nLondon,200\nParis,180', ['London: London\nHotel: 200', 'Paris: Paris\nHotel: 180']],
+  ['a.csv', 'Report,Rates\nDate,2026\n\nCity,Hotel,Meals\nLondon,200,50\nParis,180,40', [FACTS, ...RATES]],
+  [
+    'a.csv',
+    'Report,Rates,\nDate,2026,\n,,\nCity,Hotel,Meals\nLondon,200,50\nParis,180,40',
+    [FACTS, ...RATES],
+  ],
+  ['a.csv', 'Report,Rates\nDate,2026\nCity,Hotel,Meals\nLondon,200,50\nParis,180,40', [FACTS, ...RATES]],
+  ['a.csv', 'City,Hotel,\n\nRome,150,9', ['Rome: City: Rome\nHotel: 150\n9']],
+  ['a.tsv', 'Q\tA\n"Remote" work?\tYes', ['"Remote" work?: Q: "Remote" work?\nA: Yes']],
+  ['a.csv', 'a,b,c\n27" wide,"Pro" stand, "x, y"', ['27" wide: a: 27" wide\nb: "Pro" stand\nc: x, y']],
+  ['a.jsonl', '{"id":1234567890123456789}', ['1234567890123456789: id: 1234567890123456789']],
+  [
+    'a.pdf',
+    pdfOf([
+      { cells: ['City', 'Hotel', 'Meals'] },
+      { cells: ['London', '200', '50'] },
+      { cells: ['Paris', '', '40'] },
+      'In euros.',
+    ]),
+    ['a: City | Hotel | Meals\nLondon | 200 | 50\nParis | | 40\n\nIn euros.'],
+  ],
+  [
+    'a.html',
+    '<table><tr><th colspan=2>Place<th>Hotel<tr><td rowspan=2>London<td>A<td rowspan=2>200<tr><td>B</table>',
+    ['a: Place | | Hotel\nLondon | A | 200\nLondon | B | 200'],
+  ],
+])('each value of a table stays under its own column: %s %#', async (name, content, passages) => {
+  expect(await read(name, content)).toEqual(['a', ...passages]);
+});
+
+test.each([
+  ['a.md', '<script> tags are banned.\n\n## Leave\nTen', ['a', 'a: <script> tags are banned.', 'Leave: Ten']],
+  ['a.md', '<!-- to do\n\n## Leave\nTen', ['a', 'a: <!-- to do', 'Leave: Ten']],
+  ['a.md', '<script>\n\ntrack()\n</script>\n\nTen', ['a', 'a: Ten']],
+  ['a.md', '---\ntitle: *Draft* policy\n---\nTen', ['*Draft* policy', '*Draft* policy: Ten']],
+  ['a.html', '10<sup>3</sup> on the 1<sup>st</sup>', ['a', 'a: 10^3 on the 1st']],
+  ['a.html', '<p style="color:red; display: none">Old<p>New', ['a', 'a: New']],
+  ['a.html', '<h2><div>Sick</div><div>leave</div></h2>Ten', ['a', 'Sick leave: Ten']],
+])('markup hides and changes nothing that a reader sees: %s %j', async (name, content, passages) => {
+  expect(await read(name, content)).toEqual(passages);
+});
+
+test('a page with very many unclosed tags is read to its end', async () => {
+  const { blocks } = await outlineOf('a.html', Buffer.from(`${'<font>a<br>'.repeat(60_000)}<h2>End</h2>`));
+  expect(blocks.at(-1)).toEqual({ text: 'End', level: 2 });
+});
+
 test('a web page is read in the encoding that it declares', async () => {
   const page = iconv.encode('<meta charset="gb2312"><h1>报销</h1>需要发票。', 'gbk');
   expect(await read('a.html', page)).toEqual(['报销', '报销: 需要发票。']);
@@ -88,6 +141,7 @@ test.each([
   ['a.html', iconv.encode('<p>报销', 'gbk'), 'Save it as UTF-8'],
   ['a.pdf', 'not a PDF', 'is damaged, or is not a PDF'],
   ['a.pdf', pdfOf([], []), 'no text on 2 of its 2 pages, as if scanned'],
+  ['a.pdf', pdfOf(SCANNED, SCANNED, SCANNED), 'no text on 3 of its 3 pages, as if scanned'],
   ['a.docx', 'not a ZIP', 'is not a Word document'],
   ['a.csv', 'a,b\n', 'a header and no rows'],
   ['a.csv', 'a,b\n1,2\n3,"4\n5,6', 'Row 3 has a quote'],

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { DOCUMENTS, headings, indexed, provider, searcher } from '../support/knowledge.js';
+import { DOCUMENTS, headings, indexed, provider, put, searcher } from '../support/knowledge.js';
 import { serve } from '../support/server.js';
 
 test('semantic search finds by meaning, honours the threshold, and falls back on keywords with a note', async () => {
@@ -63,15 +63,24 @@ test('keyword search stems, weighs rare words, reads Chinese and Japanese, and t
     expect(await best(query)).toBeUndefined();
 });
 
-test('a search returns as many passages as it is asked for, beyond what an index scan keeps by default', async () => {
+test('a search returns as many passages as it is asked for, beyond what an index scan keeps, and past deleted ones', async () => {
   const stand = await provider();
   const rows = Array.from({ length: 120 }, (_, row) => `{"text":"${'holiday '.repeat(row + 1)}invoice"}`);
   const files = { 'knowledge/many.jsonl': rows.join('\n'), 'server.yaml': stand.settings({ batchSize: 10 }) };
-  const { api } = await serve(files, { env: { KEY: 'k' } });
+  const { api, database } = await serve(files, { env: { KEY: 'k' } });
   await indexed(api);
   const scores = (await searcher(api)('vacation', { count: 100, threshold: 0 })).data.map(
     ({ score }) => score,
   );
   expect(scores).toHaveLength(100);
   expect(scores).toEqual(scores.toSorted((a, b) => b - a));
+
+  await put(api, 'near.jsonl', Array.from({ length: 600 }, (_, row) => `{"text":"${row}"}`).join('\n'));
+  await indexed(api);
+  // The index keeps equal vectors as one entry.
+  await database.query(
+    `update signoff.passages set embedding = array[random(), random(), 9, random()]::vector where content !~ 'holiday'`,
+  );
+  await api.send('DELETE', '/api/knowledge/documents/near.jsonl');
+  expect((await searcher(api)('computer', { count: 5, threshold: 0 })).data).toHaveLength(5);
 });

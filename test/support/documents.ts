@@ -1,7 +1,7 @@
 import { Document, HeadingLevel, Packer, Paragraph, Table, TableCell, TableRow } from 'docx';
 import { PDFDocument } from 'pdf-lib';
 
-/** A page for each list of lines. A line is a text, or a size and a text. A page of none holds a drawing. */
+/** A page for each list of lines. A line is a text, a size and a text, or `{ cells, y }`. A page of none holds a drawing. */
 export async function pdfOf(...pages) {
   const pdf = await PDFDocument.create();
   for (const lines of pages) {
@@ -11,7 +11,8 @@ export async function pdfOf(...pages) {
     for (const line of lines) {
       const [size, text] = Array.isArray(line) ? line : [10, line];
       y -= size * 1.3;
-      page.drawText(text, { x: 50, y, size });
+      for (const [column, cell] of (line.cells ?? [text]).entries())
+        page.drawText(cell, { x: 50 + 150 * column, y: line.y ?? y, size });
     }
   }
   return Buffer.from(await pdf.save());

@@ -31,14 +31,16 @@ const TOPICS = [/holiday|vacation/g, /invoice|bill/g, /laptop|computer/g];
 /**
  * Stands in for an OpenAI-compatible API, with DashScope's limit of ten texts a request. A text's vector counts
  * its topics. `refuses` is a pattern of texts that it answers with 400, as providers do for one that is too long.
+ * `breaks` picks the requests that it answers with 500.
  */
 export async function provider() {
-  const stand = { requests: [], mood: 'fine', refuses: /^$/, answers: Infinity };
+  const stand = { requests: [], mood: 'fine', refuses: /^$/, breaks: () => false, answers: Infinity };
   const url = await listen(async (request, response) => {
     const body = await json(request);
     stand.requests.push({ ...body, url: request.url, key: request.headers.authorization, at: Date.now() });
     if (stand.mood === 'silent' || stand.answers-- <= 0) return;
-    if (stand.mood === 'down') return response.writeHead(500).end('the key sk-secret is over its quota');
+    if (stand.mood === 'down' || stand.breaks(body.input))
+      return response.writeHead(500).end('the key sk-secret is over its quota');
     if (stand.mood === 'busy') return response.writeHead(429, { 'Retry-After': '2' }).end();
     if (stand.mood === 'garbled') return response.end('{"data":[{"index":0,"embedding":"sk-secret"}]}');
     if (body.input.length > 10 || body.input.some((text) => stand.refuses.test(text)))

@@ -8,27 +8,68 @@ const SAMPLE = 50;
 
 const filledIn = (row: string[]): number => row.filter((cell) => cell.trim()).length;
 
+/** A table whose first column names its rows leaves the corner above them empty. */
+function widthOf(row: string[]): number {
+  return filledIn(row) + (!row[0]?.trim() && row[1]?.trim() ? 1 : 0);
+}
+
 /** The header is the first row that fills most of the table's width. Titles and notes above it are left out. */
 export function readCsv(file: string): Outline {
   const [declaration = '', declared] = file.match(/^"?sep=(.)"?\n/i) ?? [];
   const text = file.slice(declaration.length);
   const delimiter = declared ?? separatorOf(text);
-  const { data, errors } = Papa.parse<string[]>(text, { delimiter: delimiter ?? '\x1f', newline: '\n' });
+  const { data, errors } = parse(text, delimiter ?? '\x1f');
   const [fault] = errors;
   if (fault && delimiter)
     throw new Error(`Row ${(fault.row ?? 0) + 1} has a quote that is not closed or not doubled. Correct it.`);
-  const rows = (fault ? text.split('\n').map((line) => [line]) : data).filter(filledIn);
+  const all = fault ? text.split('\n').map((line) => [line]) : data;
+  const preamble = all.slice(0, preambleLength(all));
+  const rows = all.slice(preamble.length).filter(filledIn);
   const widths = rows
     .slice(0, SAMPLE)
     .map(filledIn)
     .sort((a, b) => a - b);
   const usual = widths[widths.length >> 1] ?? 0;
-  const start = rows.findIndex((row) => filledIn(row) > usual / 2 && filledIn(row) >= Math.min(usual, 2));
+  const start = rows.findIndex((row) => widthOf(row) > usual / 2 && widthOf(row) >= Math.min(usual, 2));
   const [header = [], ...entries] = rows.slice(start);
   if (rows.length > 0 && entries.length === 0) throw new Error('The table has a header and no rows.');
+  const facts = preamble.filter((row) => filledIn(row) > 1).map((row) => row.filter(Boolean).join(': '));
   return {
-    blocks: entries.flatMap((row) => entryOf(row.map((cell, column) => [header[column] ?? '', cell]))),
+    blocks: [
+      { text: facts.join('\n') },
+      ...entries.flatMap((row) => entryOf(row.map((cell, column) => [header[column] ?? '', cell]))),
+    ],
   };
+}
+
+/** An export may open with facts about itself. They are narrower than the header, and mostly set apart from it. */
+function preambleLength(rows: string[][]): number {
+  const sample = rows.slice(0, SAMPLE);
+  return (
+    1 +
+    sample.findLastIndex((last, index) => {
+      const above = sample.slice(0, index + 1).filter(filledIn);
+      const [header = [], ...below] = sample.slice(index + 1);
+      if (!below.some(filledIn) || above.some((row) => widthOf(row) >= widthOf(header))) return false;
+      // One narrow row above figures is a header that leaves a column unnamed.
+      const hasFigures = header.some((cell) => /^[\d.,-]+$/.test(cell.trim()));
+      if (!filledIn(last)) return above.length > 1 || !hasFigures;
+      const isEven = below.filter(filledIn).every((row) => row.length === header.length);
+      return above.length > 1 && !hasFigures && isEven && above.every((row) => row.length < header.length);
+    })
+  );
+}
+
+/** A cell that only begins with a quotation, as `"Pro" stand` does, is no quoted cell. Papa would read on for its end. */
+function parse(text: string, delimiter: string, preview = 0): Papa.ParseResult<string[]> {
+  const ends = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}\\n`;
+  const quoted = `("[^"]*(?:""[^"]*)*") *(?![^${ends}])`;
+  const cells = new RegExp(`(?<![^${ends}]) *(?:${quoted}|("[^"\\n]*"[^${ends}]*))`, 'g');
+  const mended = text.replace(cells, (cell, sound?: string, loose = '') => {
+    const isPaired = loose.split('"').length % 2 === 1;
+    return sound ?? (isPaired ? `"${loose.replaceAll('"', '""')}"` : cell);
+  });
+  return Papa.parse<string[]>(mended, { delimiter, newline: '\n', preview });
 }
 
 /**
@@ -37,9 +78,9 @@ export function readCsv(file: string): Outline {
  */
 function separatorOf(text: string): string | undefined {
   const fits = SEPARATORS.map((delimiter) => {
-    const { data } = Papa.parse<string[]>(text, { delimiter, newline: '\n', preview: SAMPLE });
+    const { data } = parse(text, delimiter, SAMPLE);
     const rows = data.filter(filledIn);
-    const start = rows.findIndex((row) => filledIn(row) > 1);
+    const start = rows.findIndex((row) => widthOf(row) > 1);
     const width = rows[start]?.length ?? 0;
     const below = rows.slice(start);
     const even = below.filter((row) => row.length === width).length;

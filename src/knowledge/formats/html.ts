@@ -1,11 +1,17 @@
 import { decodeBuffer } from 'encoding-sniffer';
-import { Parser } from 'htmlparser2';
+import { type Handler, Parser } from 'htmlparser2';
+import { Table } from './html-table.js';
 import type { Block, Outline } from './outline.js';
 
 const UNSEEN = new Set(['script', 'style', 'template', 'noscript', 'svg', 'nav', 'select', 'xml']);
 const PARAGRAPH =
   /^(p|div|section|article|main|header|footer|aside|blockquote|pre|[uod]l|table|figure|details|address|hr|h[1-6])$/;
 const LINE = /^(li|tr|br|dt|dd|caption|figcaption|summary)$/;
+const DEEPEST = 512;
+const HEADING = /^h[1-6]$/;
+const NOT_SHOWN = /(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)/i;
+/** Raised text that is no exponent, and cannot be misread as part of a number. */
+const SUFFIX = /^\s*(st|nd|rd|th|[[(®™*]|$)/;
 
 export function readWebPage(bytes: Buffer): Outline {
   const html = decodeBuffer(bytes, { defaultEncoding: 'utf-8' });
@@ -17,8 +23,8 @@ export function readWebPage(bytes: Buffer): Outline {
 /** What a reader sees, less the navigation. An item of a list is a line, and so is a row of a table. */
 export function readHtml(html: string): Outline {
   const page = new Page();
-  new Parser({
-    onopentag: (name, attributes) => page.open(name, 'hidden' in attributes),
+  new ShallowParser(page, {
+    onopentag: (name, attributes) => page.open(name, attributes),
     onclosetag: (name) => page.close(name),
     ontext: (text) => page.write(text),
   }).end(html.replace(/\r\n?/g, '\n'));
@@ -27,64 +33,109 @@ export function readHtml(html: string): Outline {
   return { title: hasHeading ? undefined : page.title.replace(/\s+/g, ' '), blocks: page.blocks };
 }
 
+/** The parser's stack costs its length for each tag. Like a browser, this stops nesting at some depth. */
+class ShallowParser extends Parser {
+  constructor(
+    private readonly page: Page,
+    handler: Partial<Handler>,
+  ) {
+    super(handler);
+  }
+
+  protected override isVoidElement(name: string): boolean {
+    const isMere =
+      name === 'div' ||
+      !(PARAGRAPH.test(name) || LINE.test(name) || UNSEEN.has(name) || /^t[dh]$/.test(name));
+    return super.isVoidElement(name) || (this.page.depth > DEEPEST && isMere);
+  }
+}
+
 class Page {
   readonly blocks: Block[] = [];
   title = '';
+  depth = 0;
   private text = '';
   private level?: number;
-  private readonly elements: string[] = [];
+  /** Whether the heading's text is inside blocks of its own. */
+  private isWrapped = false;
+  private isRaised = false;
+  /** How many elements of each name are open. Old pages leave thousands unclosed. */
+  private readonly depths = new Map<string, number>();
   /** How many of the open elements are inside one that is not shown. */
   private unseen = 0;
-  private isFirstCell = true;
+  private readonly tables: Table[] = [];
+  private table = new Table();
 
-  open(name: string, isHidden: boolean): void {
+  open(name: string, attributes: Record<string, string>): void {
+    this.depth++;
+    const { hidden, style = '' } = attributes;
+    const isHidden = (hidden !== undefined && hidden !== 'until-found') || NOT_SHOWN.test(style);
     if (this.unseen > 0 || isHidden || UNSEEN.has(name)) {
       this.unseen++;
       return;
     }
     this.divide(name);
-    this.elements.push(name);
+    this.depths.set(name, (this.depths.get(name) ?? 0) + 1);
     if (name === 'li') this.text += '- ';
-    if (name === 'tr') this.isFirstCell = true;
-    if (name === 'td' || name === 'th') {
-      if (!this.isFirstCell) this.text += ' | ';
-      this.isFirstCell = false;
+    if (name === 'sup') this.isRaised = true;
+    if (name === 'table') {
+      this.tables.push(this.table);
+      this.table = new Table();
     }
-    if (/^h[1-6]$/.test(name)) this.level = Number(name[1]);
+    if (name === 'tr') this.table.startRow();
+    if (name === 'td' || name === 'th') this.text += this.table.startCell(attributes);
+    if (HEADING.test(name)) this.level = Number(name[1]);
   }
 
   close(name: string): void {
+    this.depth--;
     if (this.unseen > 0) {
       this.unseen--;
       return;
     }
+    if (name === 'sup') this.isRaised = false;
+    if (name === 'tr') this.text += this.table.endRow();
+    if (/^t(head|body|foot)$/.test(name)) this.table.endGroup();
+    if (name === 'table') this.table = this.tables.pop() ?? this.table;
     if (PARAGRAPH.test(name)) this.divide(name);
-    this.elements.pop();
+    this.depths.set(name, (this.depths.get(name) ?? 1) - 1);
   }
 
-  write(text: string): void {
+  write(given: string): void {
     if (this.unseen > 0) return;
-    if (this.elements.includes('title')) this.title += text;
-    else this.text += this.elements.includes('pre') ? text : text.replace(/\s+/g, ' ');
+    if (this.isIn('title')) {
+      this.title += given;
+      return;
+    }
+    const mark = this.isRaised && !SUFFIX.test(given) ? '^' : '';
+    const text = mark + (this.isIn('pre') ? given : given.replace(/\s+/g, ' '));
+    this.isRaised = false;
+    this.text += text;
+    this.table.write(text);
   }
 
   endBlock(): void {
     const tidy = this.text.replace(/ {2,}/g, ' ').replace(/ ?\n[ \n]*/g, this.level ? ' ' : '\n');
-    const text = this.elements.includes('pre') ? this.text : tidy;
+    const text = this.isIn('pre') ? this.text : tidy;
     if (text.trim()) this.blocks.push({ text, level: this.level });
     this.text = '';
     this.level = undefined;
+    this.isWrapped = false;
   }
 
   private divide(name: string): void {
-    const isInLine = this.isInCell() || this.elements.includes('li');
     if (LINE.test(name)) this.text += '\n';
-    else if (!PARAGRAPH.test(name)) return;
-    else if (isInLine && !/^h[1-6]$/.test(name)) this.text += ' ';
-    else this.endBlock();
+    if (!PARAGRAPH.test(name)) return;
+    // A block after a heading's own text ends it, since the heading may never be closed.
+    this.isWrapped ||= !!this.level && !this.text.trim();
+    const isInLine = this.isWrapped || this.isIn('td') || this.isIn('th') || this.isIn('li');
+    if (isInLine && !HEADING.test(name)) {
+      this.text += ' ';
+      this.table.write(' ');
+    } else this.endBlock();
   }
 
-  private isInCell(): boolean {
-    return this.elements.includes('td') || this.elements.includes('th');
+  private isIn(name: string): boolean {
+    return !!this.depths.get(name);
   }
 }

@@ -17,12 +17,12 @@ const PARSERS: Record<Format, (bytes: Buffer) => Promise<Outline>> = {
 export async function outlineOf(name: string, bytes: Buffer): Promise<Outline> {
   const format = formatOf(name);
   if (!format) throw new Error(UNKNOWN_FORMAT);
-  const outline = bytes.length > 0 ? await PARSERS[format](bytes) : { blocks: [] };
+  const outline: Outline = bytes.length > 0 ? await PARSERS[format](bytes) : { blocks: [] };
   const blocks = outline.blocks
     .map((block) => ({ ...block, text: storable(block.text) }))
     .filter((block) => block.text);
   if (blocks.length === 0) throw new Error('The document is empty.');
-  return { title: storable(outline.title ?? '') || undefined, blocks };
+  return { title: storable(outline.title ?? '') || undefined, blocks, warning: outline.warning };
 }
 
 /** PostgreSQL holds neither NUL nor half of a surrogate pair. */

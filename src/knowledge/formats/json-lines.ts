@@ -1,3 +1,4 @@
+import { parseExactly } from '../../schema/exact.js';
 import { entryOf, type Field } from './entries.js';
 import type { Outline } from './outline.js';
 
@@ -10,7 +11,7 @@ export function readJsonLines(text: string): Outline {
 
 function parse(line: string, number: number): unknown {
   try {
-    return JSON.parse(line);
+    return parseExactly(line);
   } catch {
     throw new Error(`Line ${number} is not JSON. Write each entry whole, on a line of its own.`);
   }

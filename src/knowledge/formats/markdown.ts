@@ -1,21 +1,37 @@
-import { Lexer, type Token } from 'marked';
-import { parseDocument } from 'yaml';
+import { Lexer, type Token, Tokenizer, type Tokens } from 'marked';
+import { isScalar, parseDocument } from 'yaml';
 import { readHtml } from './html.js';
 import type { Block, Outline } from './outline.js';
 
 /** Front matter opens with a key, which tells it from text between two rules. */
 const FRONT_MATTER = /^\s*--- *\n+([\w-]+:.*?)\n--- *(?:\n|$)/s;
 
+/** A sentence whose first word is a tag. */
+const ABOUT_A_TAG = /^ *<(\w+)> +\p{L}(?!.*<\/\1)/iu;
+const UNCLOSED =
+  /^ *(?:<(script|style|pre|textarea)\b(?!.*<\/\1>)|<!--(?!.*-->)|<\?(?!.*\?>)|<!\[CDATA\[(?!.*\]\]>))/is;
+
+/** CommonMark lets some HTML run to the end of the file, which would hide all that follows a mention of it. */
+class ProseFirst extends Tokenizer {
+  override html(source: string): Tokens.HTML | undefined {
+    return ABOUT_A_TAG.test(source) || UNCLOSED.test(source) ? undefined : super.html(source);
+  }
+}
+
 /** Paragraphs keep their Markdown, which an agent reads as well as plain text. */
 export function readMarkdown(text: string): Outline {
   const [matter = '', fields = ''] = text.match(FRONT_MATTER) ?? [];
-  const title = Object.entries(fieldsOf(fields)).find(([key]) => key.toLowerCase() === 'title')?.[1];
-  const tokens = new Lexer().blockTokens(text.slice(matter.length));
-  return { title: title?.toString(), blocks: tokens.flatMap(blocksOf) };
+  const tokens = new Lexer({ gfm: true, tokenizer: new ProseFirst() }).blockTokens(text.slice(matter.length));
+  return { title: titleIn(fields), blocks: tokens.flatMap(blocksOf) };
 }
 
-function fieldsOf(yaml: string): object {
-  return Object(parseDocument(yaml, { schema: 'failsafe', logLevel: 'silent' }).toJS());
+/** Front matter is often not quite YAML. Then the title is taken as it is written. */
+function titleIn(fields: string): string | undefined {
+  const [entry, written = ''] = fields.match(/^title:(.*(?:\n+[ \t].*)*)/im) ?? [];
+  if (!entry) return undefined;
+  const document = parseDocument(`title:${written}`, { schema: 'failsafe', logLevel: 'silent' });
+  const title = document.get('title', true);
+  return document.errors.length === 0 && isScalar(title) ? String(title.value) : written.trim();
 }
 
 function blocksOf(token: Token): Block[] {

@@ -11,6 +11,8 @@ export interface Outline {
   /** Where the file states one apart from its headings. */
   title?: string;
   blocks: Block[];
+  /** What could not be read, as a sentence for the file's owner. */
+  warning?: string;
 }
 
 export function decode(bytes: Buffer): string {
