@@ -3,7 +3,7 @@ import $RefParser from '@apidevtools/json-schema-ref-parser';
 import { CORE_SCHEMA, load } from 'js-yaml';
 import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
-import { isValues, own, type Values } from '../base/values.js';
+import { groupBy, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Folder } from './folder.js';
@@ -117,9 +117,19 @@ async function connectionOf(
   const document =
     entry.openapi === undefined ? {} : await readDocument(folder, entry.openapi, place.at('openapi'));
   const fixed = Object.keys({ ...Object(written.headers) }).map((header) => header.toLowerCase());
-  const operations = new Map(
-    operationsOf(name, document, fixed).map((operation) => [operation.name, operation]),
-  );
+  const operations = new Map<string, RestOperation>();
+  for (const [id, [operation, ...others]] of groupBy(
+    operationsOf(name, document, fixed),
+    (one) => one.name,
+  )) {
+    if (operation && others.length === 0) operations.set(id, operation);
+    else
+      place
+        .at('openapi')
+        .warn(
+          `${others.length + 1} operations are named ${quote(id)}, so none can be called. Give each its own operationId.`,
+        );
+  }
   const { oauth2, model, timeoutSeconds = kind === 'openai' ? 120 : 30 } = entry;
   return { name, kind, url, headers, oauth2, model, timeoutSeconds, operations };
 }

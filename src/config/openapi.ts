@@ -1,7 +1,7 @@
-import { filterValues, isValues, own, type Values } from '../base/values.js';
+import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
 import { cut } from '../base/wording.js';
-import { plainSchema, resolved } from '../schema/foreign.js';
-import type { ObjectSchema } from '../schema/json-schema.js';
+import { asMergePatch, plainSchema, resolved } from '../schema/foreign.js';
+import { type ObjectSchema, typesOf } from '../schema/json-schema.js';
 import type { Operation } from './spec.js';
 
 const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete'];
@@ -10,13 +10,19 @@ const OUR_HEADERS =
   /^(accept|content-type|authorization|idempotency-key|host|content-length|cookie|connection|transfer-encoding)$/i;
 const LONGEST_DESCRIPTION = 1024;
 
-export interface Placement {
-  name: string;
-  in: string;
+/** How a value is written in a query or a form. */
+export interface Style {
   style?: string;
   /** Whether a list or an object becomes several query parameters. */
   explode: boolean;
   asJson: boolean;
+}
+
+export interface Placement extends Style {
+  name: string;
+  in: string;
+  /** Its name in the input. */
+  key: string;
 }
 
 /** How an operation's flat input becomes a request. */
@@ -25,7 +31,7 @@ export interface Encoding {
   path: string;
   parameters: Placement[];
   /** With `isWhole` it is the input's `body`, and otherwise all that is no parameter. */
-  body?: { mediaType: string; isWhole: boolean; isRequired: boolean };
+  body?: { mediaType: string; isWhole: boolean; isRequired: boolean; styles: Record<string, Style> };
 }
 
 export interface RestOperation extends Operation {
@@ -105,25 +111,22 @@ function shapeOf(
   const isOffered = ({ name, in: where }: Values): boolean =>
     where === 'header'
       ? !OUR_HEADERS.test(String(name)) && !fixedHeaders.includes(String(name).toLowerCase())
-      : where === 'path' || where === 'query';
+      : where === 'path' || where === 'query' || (where === 'cookie' && !fixedHeaders.includes('cookie'));
   // An operation's own parameter replaces that of its path.
   const offered = new Map(
     declared.filter(isOffered).map((parameter) => [`${parameter.in} ${parameter.name}`, parameter]),
   );
+  const inPath = new Set([...offered.values()].filter((one) => one.in === 'path').map(({ name }) => name));
   const parameters = [...offered.values()].map((parameter): Placement => {
-    const [name, where, style] = [String(parameter.name), String(parameter.in), parameter.style?.toString()];
+    const [name, where] = [String(parameter.name), String(parameter.in)];
+    const isTaken = where !== 'path' && (inPath.has(name) || !!own(input.properties, name));
+    const key = isTaken ? `${where}_${name}` : name;
     const [content] = Object.values(Object(parameter.content));
     const schema = plainSchema(document, parameter.schema ?? Object(content).schema);
     const description = [parameter.description, schema.description].filter(Boolean).join(' ');
-    input.properties[name] = description ? { ...schema, description } : schema;
-    if ((parameter.required || where === 'path') && !input.required.includes(name)) input.required.push(name);
-    return {
-      name,
-      in: where,
-      style,
-      explode: Boolean(parameter.explode ?? (style ?? 'form') === 'form'),
-      asJson: !!content,
-    };
+    input.properties[key] = description ? { ...schema, description } : schema;
+    if (parameter.required || where === 'path') input.required.push(key);
+    return { name, in: where, key, ...styleOf(parameter, !!content) };
   });
 
   const types =
@@ -135,18 +138,26 @@ function shapeOf(
   if (!key) return { input, encoding: { ...route, parameters }, streamed: types.length > 0 && isRequired };
 
   const isText = !/json|\*|urlencoded/.test(key);
-  const schema = isText
-    ? { type: 'string' as const }
-    : plainSchema(document, Object(Object(requestBody.content)[key]).schema);
+  const media = Object(Object(requestBody.content)[key]);
+  const whole = isText ? { type: 'string' as const } : plainSchema(document, media.schema);
+  const schema = /merge-patch/.test(key) ? asMergePatch(whole) : whole;
   const properties = filterValues(schema.properties ?? {}, ({ readOnly }) => !readOnly);
   const names = Object.keys(properties);
-  const isWhole = names.length === 0 || names.some((name) => own(input.properties, name));
+  const mayBeOther = typesOf(schema).some((type) => type !== 'object' && type !== 'null');
+  const isWhole = mayBeOther || names.length === 0 || names.some((name) => own(input.properties, name));
   Object.assign(input.properties, isWhole ? { body: schema } : properties);
   if (isRequired)
     input.required.push(
       ...(isWhole ? ['body'] : (schema.required ?? []).filter((name) => names.includes(name))),
     );
   if (!isWhole && schema.additionalProperties) input.additionalProperties = true;
-  const body = { mediaType: key.includes('*') ? 'application/json' : key, isWhole, isRequired };
+  const styles = mapValues<Values, Style>(Object(media.encoding), (part) =>
+    styleOf(Object(part), /json/.test(String(part?.contentType))),
+  );
+  const body = { mediaType: key.includes('*') ? 'application/json' : key, isWhole, isRequired, styles };
   return { input, encoding: { ...route, parameters, body }, streamed: false };
+}
+
+function styleOf({ style, explode }: Values, asJson: boolean): Style {
+  return { style: style?.toString(), explode: Boolean(explode ?? (style ?? 'form') === 'form'), asJson };
 }

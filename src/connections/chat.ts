@@ -9,6 +9,7 @@ import { splitName } from '../config/connections.js';
 import type { Operation } from '../config/spec.js';
 import { KEPT_ARGUMENTS } from '../config/tools.js';
 import { isListed, type ModelReply, type ModelRequest, type ToolCall } from '../engine/conversation.js';
+import { exactInput, parseExactly } from '../schema/exact.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import type { Connections } from './connections.js';
 import type { Wire } from './wire.js';
@@ -24,9 +25,11 @@ export class Chat {
     private readonly catalog: Catalog,
   ) {}
 
-  async round({ model, messages, tools: patterns }: ModelRequest): Promise<ModelReply> {
+  async round({ model, messages, tools: patterns, confirm = [] }: ModelRequest): Promise<ModelReply> {
     const wire = this.connections.wire(model);
     const offered = await this.offered(patterns);
+    // A misspelt name would let the tool that was meant be called unasked.
+    for (const pattern of confirm) assertMatches('confirm', pattern, [...offered.values()]);
     const tools = [...offered].map(([name, operation]) => ({
       type: 'function',
       function: { name, description: operation.description, parameters: plainInput(inputOf(operation)) },
@@ -41,11 +44,17 @@ export class Chat {
       throw wire.failure(`cut its answer short (${choice.finish_reason})`);
 
     const { content, tool_calls: asked, reasoning_content } = choice.message;
+    const parts: Values[] = Array.isArray(content) ? content.filter(isValues) : [];
+    const refusal = [choice.message, ...parts].map((part) => part.refusal).find(Boolean);
+    if (refusal) throw wire.failure(`refused to answer: ${wire.excerpt(String(refusal))}`);
     const requested = (Array.isArray(asked) ? asked : []).map((call, index) => ({
       ...call,
       id: call?.id || `call_${messages.length}_${index}`,
     }));
-    const text = typeof content === 'string' ? content : '';
+    const text =
+      typeof content === 'string'
+        ? content
+        : parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
     // Some providers demand their reasoning, and the signatures on their calls, back as they gave them.
     const message = {
       role: 'assistant',
@@ -61,9 +70,17 @@ export class Chat {
       patterns.map(async (pattern) => {
         if (!pattern.endsWith('*')) return [await this.catalog.resolve(pattern)];
         const all = await this.connections.operationsOf(splitName(pattern)[0]);
+        assertMatches('tools', pattern, all);
         return all.filter((operation) => isListed([pattern], operation.name) && !operation.streamed);
       }),
-    );
+    ).catch((error: unknown) => {
+      if (!(error instanceof SignoffError) || error.code !== 'connection_failed') throw error;
+      throw new SignoffError(
+        error.code,
+        `The agent's tools cannot be listed. ${error.message}`,
+        error.details,
+      );
+    });
     const operations = unique(lists.flat());
     if (operations.length > MOST_TOOLS)
       throw new SignoffError(
@@ -92,13 +109,11 @@ export class Chat {
         fault: `There is no tool ${quote(name)}.${suggest(String(name), [...offered.keys()])}`,
       };
     try {
-      const input = typeof given === 'string' ? JSON.parse(given || '{}') : (given ?? {});
-      if (!isValues(input)) throw new Error('The arguments must be a JSON object.');
-      return {
-        id: String(id),
-        operation: operation.name,
-        input: readInput(inputOf(operation), input, this.catalog.nesting),
-      };
+      const values = typeof given === 'string' ? parseExactly(given || '{}') : (given ?? {});
+      if (!isValues(values)) throw new Error('The arguments must be a JSON object.');
+      const input = readInput(inputOf(operation), values, this.catalog.nesting);
+      if (operation.connection) exactInput(operation.input, input);
+      return { id: String(id), operation: operation.name, input };
     } catch (error) {
       return {
         id: String(id),
@@ -106,6 +121,15 @@ export class Chat {
       };
     }
   }
+}
+
+function assertMatches(key: string, pattern: string, operations: Operation[]): void {
+  const names = operations.map(({ name }) => name);
+  if (pattern === '*' || names.some((name) => isListed([pattern], name))) return;
+  throw new SignoffError(
+    'not_found',
+    `${quote(pattern)} under ${key} matches no tool.${suggest(pattern, names)}`,
+  );
 }
 
 const inputs = new WeakMap<Operation, ObjectSchema>();
@@ -143,6 +167,11 @@ async function complete(wire: Wire, body: object): Promise<Values> {
     const response = await client.chat.completions
       .create(body as ChatCompletionCreateParamsNonStreaming, { signal })
       .asResponse();
-    return Object(Object(wire.parse(await response.text())).choices?.[0]);
+    const { choices, error } = Object(wire.parse(await wire.text(response)));
+    const choice: Values = Object(choices?.[0]);
+    // Gateways have sent their 200 by the time that the model behind them fails.
+    const fault = error ?? choice.error;
+    if (!fault || (choice.message && !choice.error)) return choice;
+    throw wire.failure(`reports an error: ${wire.excerpt(String(fault.message ?? JSON.stringify(fault)))}`);
   });
 }

@@ -5,6 +5,7 @@ import { quote, suggest } from '../base/wording.js';
 import type { Outside } from '../catalog/catalog.js';
 import { type Connection, splitName } from '../config/connections.js';
 import type { Operation } from '../config/spec.js';
+import { exactInput } from '../schema/exact.js';
 import type { McpServer } from './mcp.js';
 import { callRest } from './rest.js';
 import { Wire } from './wire.js';
@@ -17,6 +18,8 @@ interface Link {
   wire: Wire;
   server?: Promise<McpServer>;
   listed?: { at: number; operations: Promise<Operation[]> };
+  /** The last list that the server gave. It stands in while the server is down. */
+  known?: Operation[];
 }
 
 /** The connections of the current config. Nothing is contacted, or even loaded, until it is needed. */
@@ -27,7 +30,11 @@ export class Connections implements Outside {
 
   replace(connections: Map<string, Connection>): void {
     this.links = new Map(
-      [...connections].map(([name, connection]) => [name, { wire: new Wire(connection, this.limits) }]),
+      [...connections].map(([name, connection]) => {
+        const before = this.links.get(name);
+        const known = before?.wire.connection.url === connection.url ? before?.known : undefined;
+        return [name, { wire: new Wire(connection, this.limits), known }];
+      }),
     );
   }
 
@@ -37,29 +44,23 @@ export class Connections implements Outside {
 
   async operationsOf(name: string): Promise<Operation[]> {
     const link = this.link(name);
-    const { kind, operations, timeoutSeconds } = link.wire.connection;
+    const { kind, operations } = link.wire.connection;
     if (kind !== 'mcp') return [...operations.values()];
-    if (link.listed && Date.now() - link.listed.at < FRESH_MS) return link.listed.operations;
-    const discovered = serverOf(link).then((server) =>
-      server.discover(Math.min(timeoutSeconds, DISCOVERY_SECONDS)),
-    );
-    link.listed = { at: Date.now(), operations: discovered };
-    discovered.catch(() => delete link.listed);
-    return discovered;
+    return link.listed && Date.now() - link.listed.at < FRESH_MS ? link.listed.operations : relist(link);
   }
 
-  async find(name: string, isSecondLook = false): Promise<Operation> {
+  async find(name: string): Promise<Operation> {
     const [connection] = splitName(name);
     const link = this.link(connection);
     const described = link.wire.connection.operations.get(name);
     if (described) return described;
-    const wasListed = !!link.listed;
-    const operations = await this.operationsOf(connection);
-    const found = operations.find((operation) => operation.name === name);
+    const isNamed = (operation: Operation): boolean => operation.name === name;
+    const { known } = link;
+    let operations = await this.operationsOf(connection);
+    // The server may have gained the tool since it gave that list.
+    if (operations === known && !operations.some(isNamed)) operations = await discover(link);
+    const found = operations.find(isNamed);
     if (found) return found;
-    // The server may have gained the tool since it was listed.
-    delete link.listed;
-    if (wasListed && !isSecondLook) return this.find(name, true);
     const hint = suggest(
       name,
       operations.map((operation) => operation.name),
@@ -67,9 +68,10 @@ export class Connections implements Outside {
     throw new SignoffError('not_found', `There is no operation ${quote(name)}.${hint}`);
   }
 
-  async call({ name }: Operation, input: Values, key: string): Promise<unknown> {
+  async call({ name, input: schema }: Operation, given: Values, key: string): Promise<unknown> {
     const [connection, id] = splitName(name);
     const link = this.link(connection);
+    const input = exactInput(schema, given);
     const described = link.wire.connection.operations.get(name);
     return described
       ? callRest(link.wire, described.encoding, input, key)
@@ -81,6 +83,23 @@ export class Connections implements Outside {
     if (link) return link;
     throw new SignoffError('not_found', `connections.yaml has no connection ${quote(name)}.`);
   }
+}
+
+function relist(link: Link): Promise<Operation[]> {
+  const operations = discover(link).catch((error: unknown) => {
+    if (link.known) return link.known;
+    delete link.listed;
+    throw error;
+  });
+  link.listed = { at: Date.now(), operations };
+  return operations;
+}
+
+async function discover(link: Link): Promise<Operation[]> {
+  const server = await serverOf(link);
+  link.known = await server.discover(Math.min(link.wire.connection.timeoutSeconds, DISCOVERY_SECONDS));
+  link.listed = { at: Date.now(), operations: Promise.resolve(link.known) };
+  return link.known;
 }
 
 function serverOf(link: Link): Promise<McpServer> {

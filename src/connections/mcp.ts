@@ -3,17 +3,18 @@ import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import {
   CallToolResultSchema,
+  type ContentBlock,
   ErrorCode,
-  ListToolsResultSchema,
   McpError,
-  type Tool,
+  PaginatedResultSchema,
 } from '@modelcontextprotocol/sdk/types.js';
 import { SignoffError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
-import type { Values } from '../base/values.js';
+import { isValues, type Values } from '../base/values.js';
 import { foreignOperation } from '../config/openapi.js';
 import type { Operation } from '../config/spec.js';
 import { plainSchema } from '../schema/foreign.js';
+import { Exchange, type ToolUse } from './mcp-exchange.js';
 import type { Wire } from './wire.js';
 
 const MOST_PAGES = 1000;
@@ -28,15 +29,17 @@ export class McpServer {
 
   discover(seconds: number): Promise<Operation[]> {
     return this.inSession(seconds, undefined, async (client, options) => {
-      const tools: Tool[] = [];
+      const tools: Values[] = [];
       let cursor: string | undefined;
       for (let page = 0; page < MOST_PAGES; page++) {
+        // The SDK's own schema of this list would refuse it whole for one odd tool.
         const listed = await client.request(
           { method: 'tools/list', params: { cursor } },
-          ListToolsResultSchema,
+          PaginatedResultSchema,
           options,
         );
-        tools.push(...listed.tools);
+        if (!Array.isArray(listed.tools)) throw this.wire.failure('gave no list of tools');
+        tools.push(...listed.tools.filter((tool) => isValues(tool) && typeof tool.name === 'string'));
         if (!listed.nextCursor) return tools.map((tool) => this.operationOf(tool));
         cursor = listed.nextCursor;
       }
@@ -47,30 +50,29 @@ export class McpServer {
   /** Gives the structured result, or else the JSON that its text holds, or else `{ text }`. */
   call(name: string, input: Values, key: string): Promise<unknown> {
     const { wire } = this;
-    return this.inSession(wire.connection.timeoutSeconds, key, async (client, options) => {
+    return this.inSession(wire.connection.timeoutSeconds, { key, input }, async (client, options) => {
       const result = await client.request(
-        { method: 'tools/call', params: { name, arguments: input } },
+        { method: 'tools/call', params: { name } },
         CallToolResultSchema,
         options,
       );
-      const text = result.content
-        .map((part) => (part.type === 'text' ? part.text : `[${part.type}]`))
-        .join('\n');
+      const text = result.content.map(textOf).join('\n');
       if (result.isError) throw wire.failure(`reports an error: ${wire.excerpt(text)}`);
       if (result.structuredContent) return wire.parse(JSON.stringify(result.structuredContent));
       return wire.parse(holdsJson(text) ? text : JSON.stringify({ text }));
     });
   }
 
-  private operationOf({ name, title, description, inputSchema, annotations }: Tool): Operation {
+  private operationOf({ name, title, description, inputSchema, annotations }: Values): Operation {
     const {
       properties = {},
       required = [],
       additionalProperties = false,
-    } = plainSchema(inputSchema, inputSchema);
-    const readOnly = annotations?.readOnlyHint ?? false;
+    } = plainSchema(Object(inputSchema), inputSchema);
+    const hints: Values = Object(annotations);
+    const readOnly = hints.readOnlyHint === true;
     return {
-      ...foreignOperation(this.wire.connection.name, name, title ?? annotations?.title, description),
+      ...foreignOperation(this.wire.connection.name, String(name), title ?? hints.title, description),
       input: {
         type: 'object',
         properties,
@@ -78,44 +80,25 @@ export class McpServer {
         additionalProperties: additionalProperties || Object.keys(properties).length === 0,
       },
       readOnly,
-      destructive: !readOnly && (annotations?.destructiveHint ?? true),
+      destructive: !readOnly && hints.destructiveHint !== false,
     };
   }
 
   private inSession<T>(
     seconds: number,
-    key: string | undefined,
+    use: ToolUse | undefined,
     work: (client: Client, options: { timeout: number }) => Promise<T>,
   ): Promise<T> {
     const { wire } = this;
     return wire.call(async (signal) => {
-      // The SDK wraps or swallows what its fetch throws, so the first cause is kept here.
-      let fault: unknown;
-      const fetch = async (url: string | URL, init: RequestInit = {}): Promise<Response> => {
-        const headers = new Headers(init.headers);
-        if (key && String(init.body).includes('"tools/call"')) headers.set('Idempotency-Key', key);
-        try {
-          const response = await wire.fetch(url, { ...init, headers });
-          const isOptional = !this.isLegacy && init.method !== 'POST';
-          if (response.ok || isOptional) return response;
-          throw await wire.refusal(response);
-        } catch (error) {
-          fault = error;
-          throw error;
-        }
-      };
-      const options = { timeout: seconds * 1000 };
-      const { client, close } = await this.connect(fetch, signal).catch((error: unknown) =>
-        Promise.reject(fault ?? error),
-      );
+      const { client, lost, close } = await this.connect(use, signal);
       try {
-        fault = undefined;
-        return await work(client, options);
+        return await Promise.race([lost, work(client, { timeout: seconds * 1000 })]);
       } catch (error) {
         const isAnswer =
           error instanceof McpError &&
           ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
-        throw isAnswer ? wire.failure(`refused: ${wire.excerpt(error.message)}`) : (fault ?? error);
+        throw isAnswer ? wire.failure(`refused: ${wire.excerpt(error.message)}`) : error;
       } finally {
         close();
       }
@@ -123,9 +106,10 @@ export class McpServer {
   }
 
   private async connect(
-    fetch: (url: string | URL, init?: RequestInit) => Promise<Response>,
+    use: ToolUse | undefined,
     signal: AbortSignal,
-  ): Promise<{ client: Client; close(): void }> {
+  ): Promise<{ client: Client; lost: Promise<never>; close(): void }> {
+    const { fetch, lost } = new Exchange(this.wire, this.isLegacy, use);
     const client = new Client({ name: 'signoff', version: VERSION });
     const transport = this.isLegacy
       ? new SSEClientTransport(this.wire.url, { fetch })
@@ -133,19 +117,26 @@ export class McpServer {
     const hangUp = (): Promise<void> => client.close().catch(() => {});
     signal.addEventListener('abort', hangUp);
     try {
-      await client.connect(transport);
+      await Promise.race([lost, client.connect(transport)]);
     } catch (error) {
       await hangUp();
       const status = error instanceof SignoffError && Number(error.details.upstreamStatus);
       const mayBeLegacy = !this.isLegacy && status && NOT_STREAMABLE.includes(status);
       this.isLegacy = !!mayBeLegacy;
-      if (mayBeLegacy) return this.connect(fetch, signal);
+      if (mayBeLegacy) return this.connect(use, signal);
       throw error;
     }
     const end = async (): Promise<unknown> =>
       transport instanceof StreamableHTTPClientTransport && transport.terminateSession();
-    return { client, close: () => void end().then(hangUp, hangUp) };
+    return { client, lost, close: () => void end().then(hangUp, hangUp) };
   }
+}
+
+function textOf(part: ContentBlock): string {
+  if (part.type === 'text') return part.text;
+  if (part.type === 'resource_link') return `[${part.name}](${part.uri})`;
+  if (part.type !== 'resource') return `[${part.type}]`;
+  return 'text' in part.resource ? part.resource.text : `[resource](${part.resource.uri})`;
 }
 
 function holdsJson(text: string): boolean {

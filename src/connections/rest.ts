@@ -1,14 +1,15 @@
 import { SignoffError } from '../base/errors.js';
 import { filterValues, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { Encoding, Placement } from '../config/openapi.js';
+import type { Encoding, Placement, Style } from '../config/openapi.js';
+import { stringifyExactly } from '../schema/exact.js';
 import type { Wire } from './wire.js';
 
 const SEPARATORS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|' };
 
 type Pair = [name: string, value: string];
 
-/** Gives the answer's JSON, `{ text }` for other text, and `{}` for none. */
+/** Gives the answer's JSON, a list for JSON Lines, `{ text }` for other text, and `{}` for none. */
 export function callRest(wire: Wire, encoding: Encoding, input: Values, key: string): Promise<unknown> {
   const { url, headers, body } = requestOf(wire.url, encoding, input);
   const init = {
@@ -19,11 +20,13 @@ export function callRest(wire: Wire, encoding: Encoding, input: Values, key: str
   return wire.call(async (signal) => {
     const response = await wire.fetch(url, { ...init, signal });
     if (!response.ok) throw await wire.refusal(response);
-    const text = await response.text();
-    if (!text) return {};
-    return wire.parse(
-      /json/i.test(response.headers.get('Content-Type') ?? '') ? text : JSON.stringify({ text }),
-    );
+    const text = await wire.text(response);
+    if (!text.trim()) return {};
+    const type = response.headers.get('Content-Type') ?? '';
+    if (!/ndjson|jsonl|json-seq/i.test(type))
+      return wire.parse(/json/i.test(type) ? text : JSON.stringify({ text }));
+    const lines = text.replaceAll('\x1e', '').split('\n');
+    return wire.parse(`[${lines.filter((line) => line.trim()).join()}]`);
   });
 }
 
@@ -33,34 +36,42 @@ function requestOf(
   input: Values,
 ): { url: URL; headers: Record<string, string>; body?: string } {
   const given = (where: string): Placement[] =>
-    parameters.filter((one) => one.in === where && (own(input, one.name) ?? null) !== null);
+    parameters.filter((one) => one.in === where && (own(input, one.key) ?? null) !== null);
   const filled = path
     .split('/')
     .map((segment) => fill(segment, input))
     .join('/');
   // A webhook's URL is the whole address, and its document has the one path `/`.
   if (filled !== '/') url.pathname = url.pathname.replace(/\/$/, '') + filled;
-  const query = given('query').flatMap((placement) => pairsOf(placement, input[placement.name]));
+  const query = given('query').flatMap((placement) =>
+    pairsOf(placement.name, placement, input[placement.key]),
+  );
   const fixed = [...url.searchParams.keys()];
   url.search = [url.search, encoded(query.filter(([name]) => !fixed.includes(name)))]
     .filter(Boolean)
     .join('&');
   const headers = Object.fromEntries(
-    given('header').map(({ name }) => [name, headerValue(name, input[name])]),
+    given('header').map(({ name, key }) => [name, headerValue(key, input[key])]),
   );
+  const cookies = given('cookie').flatMap((placement) =>
+    pairsOf(placement.name, placement, input[placement.key]),
+  );
+  if (cookies.length > 0) headers.Cookie = encoded(cookies, '; ');
 
-  const rest = filterValues(input, (_, name) => !parameters.some((placement) => placement.name === name));
+  const rest = filterValues(input, (_, name) => !parameters.some((placement) => placement.key === name));
   const content = body?.isWhole
     ? input.body
     : body?.isRequired || Object.keys(rest).length > 0
       ? rest
       : undefined;
   if (!body || content === undefined) return { url, headers };
-  const { mediaType } = body;
+  const { mediaType, styles } = body;
   const asForm = (): string =>
-    encoded(Object.entries(Object(content)).flatMap(([name, value]) => bracketed(name, value)));
+    encoded(
+      Object.entries(Object(content)).flatMap(([name, value]) => fieldOf(name, own(styles, name), value)),
+    );
   const text = /json/.test(mediaType)
-    ? JSON.stringify(content)
+    ? stringifyExactly(content)
     : /urlencoded/.test(mediaType)
       ? asForm()
       : String(content);
@@ -68,7 +79,7 @@ function requestOf(
 }
 
 function textOf(value: unknown): string {
-  return typeof value === 'object' ? JSON.stringify(value) : String(value);
+  return typeof value === 'object' ? stringifyExactly(value) : String(value);
 }
 
 function itemsOf(value: unknown): string[] {
@@ -95,12 +106,19 @@ function headerValue(name: string, value: unknown): string {
   throw new SignoffError('invalid_arguments', `${name} is a header, and must be one line of ASCII.`);
 }
 
-function pairsOf({ name, style = 'form', explode, asJson }: Placement, value: unknown): Pair[] {
-  if (asJson) return [[name, JSON.stringify(value)]];
+function pairsOf(name: string, { style = 'form', explode, asJson }: Style, value: unknown): Pair[] {
+  if (asJson) return [[name, stringifyExactly(value)]];
   if (style === 'deepObject') return bracketed(name, value);
   if (!explode) return [[name, itemsOf(value).join(own(SEPARATORS, style) ?? ',')]];
   if (isValues(value)) return Object.entries(value).map(([key, item]) => [key, textOf(item)]);
   return itemsOf(value).map((item) => [name, item]);
+}
+
+/** OpenAPI repeats the name of a list. It has no default for what nests, where brackets are the custom. */
+function fieldOf(name: string, style: Style | undefined, value: unknown): Pair[] {
+  if (style && value !== null) return pairsOf(name, style, value);
+  const isFlat = Array.isArray(value) && value.every((item) => typeof item !== 'object');
+  return isFlat ? value.map((item) => [name, String(item)]) : bracketed(name, value);
 }
 
 function bracketed(name: string, value: unknown): Pair[] {
@@ -108,6 +126,6 @@ function bracketed(name: string, value: unknown): Pair[] {
   return Object.entries(value ?? {}).flatMap(([key, item]) => bracketed(`${name}[${key}]`, item));
 }
 
-function encoded(pairs: Pair[]): string {
-  return pairs.map((pair) => pair.map(encodeURIComponent).join('=')).join('&');
+function encoded(pairs: Pair[], separator = '&'): string {
+  return pairs.map((pair) => pair.map(encodeURIComponent).join('=')).join(separator);
 }

@@ -1,4 +1,6 @@
+import { unique, type Values } from '../base/values.js';
 import type { OAuth2 } from '../config/connections.js';
+import { retryAfterOf } from './retry-after.js';
 
 /** A token is renewed when this share of its life has passed. */
 const USED_UP = 0.9;
@@ -12,7 +14,7 @@ export class Tokens {
   constructor(
     private readonly client: OAuth2,
     private readonly timeoutSeconds: number,
-    private readonly failure: (cause: string) => Error,
+    private readonly failure: (cause: string, details?: Values) => Error,
   ) {}
 
   async current(): Promise<string> {
@@ -45,11 +47,25 @@ export class Tokens {
     const response = [400, 401].includes(first.status)
       ? await request({ client_id: clientId, client_secret: clientSecret })
       : first;
-    const { access_token: token, expires_in: seconds } = Object(await response.json().catch(() => undefined));
-    if (!response.ok || typeof token !== 'string')
-      throw this.failure(`got no token: its tokenUrl answered ${response.status}`);
+    const answer = await answerOf(response);
+    const { access_token: token, expires_in: seconds } = answer;
+    if (!response.ok || typeof token !== 'string') {
+      // Either try may have been refused only for where it had the secret, so both codes are told.
+      const answers = response === first ? [answer] : [await answerOf(first), answer];
+      const codes = unique(answers.map(({ error }) => error)).filter(
+        (code) => typeof code === 'string' && /^[\w.-]{1,64}$/.test(code),
+      );
+      throw this.failure(
+        `got no token: its tokenUrl answered ${response.status}${codes.length > 0 ? ` (${codes.join(', ')})` : ''}`,
+        retryAfterOf(response.headers),
+      );
+    }
     this.last = token;
     this.renewAt = Date.now() + (Number(seconds) || Infinity) * 1000 * USED_UP;
     return token;
   }
+}
+
+async function answerOf(response: Response): Promise<Values> {
+  return Object(await response.json().catch(() => undefined));
 }

@@ -1,20 +1,26 @@
+import iconv from 'iconv-lite';
 import { overLimit, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
+import { isValues } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import type { Connection } from '../config/connections.js';
+import { quoteLongIntegers } from '../schema/exact.js';
 import { assertStorable } from '../schema/storable.js';
+import { retryAfterOf } from './retry-after.js';
+import { Secrets } from './secrets.js';
 import { Tokens } from './tokens.js';
 
 const MOST_REDIRECTS = 5;
 const LONGEST_EXCERPT = 300;
-const SHORTEST_SECRET = 6;
-const SECRET_NAME = /auth|key|token|secret|cookie|password|sign/i;
+/** The codes of a socket that had been open, so that the request may have arrived. */
+const BROKEN = /^(ECONNRESET|EPIPE|HPE_|Z_|UND_ERR_(SOCKET|RES_|HEADERS_|BODY_))/;
 /** The statuses whose body tells a caller what to change. Any other may be a page of the server's insides. */
 const EXPLAINED = [400, 404, 409, 422];
 
 /** The only way to a connection's host. It adds the secrets, and keeps them from going or showing anywhere else. */
 export class Wire {
   private readonly tokens?: Tokens;
+  private known?: { token?: string; secrets: Secrets };
 
   constructor(
     readonly connection: Connection,
@@ -22,7 +28,9 @@ export class Wire {
   ) {
     this.tokens =
       connection.oauth2 &&
-      new Tokens(connection.oauth2, connection.timeoutSeconds, (cause) => this.failure(cause));
+      new Tokens(connection.oauth2, connection.timeoutSeconds, (cause, details) =>
+        this.failure(this.excerpt(cause), details),
+      );
   }
 
   get url(): URL {
@@ -45,6 +53,7 @@ export class Wire {
       if (ours) throw ours;
       if (signal.aborted) throw this.failure(`did not answer in ${seconds} s, and may or may not have acted`);
       const code = causes.map((cause) => Object(cause).code).find((found) => typeof found === 'string');
+      if (code && BROKEN.test(code)) throw this.failure(`broke off (${code}), and may or may not have acted`);
       throw this.failure(code ? `cannot be reached (${code})` : 'did not answer as it should');
     }
   }
@@ -73,11 +82,18 @@ export class Wire {
   /** The error for an answer that is not a success. */
   async refusal(response: Response): Promise<SignoffError> {
     const { status, headers } = response;
-    const body = EXPLAINED.includes(status) ? await response.text() : await response.body?.cancel();
-    const asked = headers.get('Retry-After') ?? '';
-    const seconds = /^\d+$/.test(asked) ? Number(asked) : Math.ceil((Date.parse(asked) - Date.now()) / 1000);
-    const details = { upstreamStatus: status, ...(seconds > 0 && { retryAfter: seconds }) };
+    const body = EXPLAINED.includes(status) ? await this.text(response) : await response.body?.cancel();
+    const details = { upstreamStatus: status, ...retryAfterOf(headers) };
     return this.failure(`answered ${status}${body ? `: ${this.excerpt(body)}` : ''}`, details);
+  }
+
+  /** An answer's body, in the charset that it declares. */
+  async text(response: Response): Promise<string> {
+    const [, charset = ''] = response.headers.get('Content-Type')?.match(/;\s*charset="?([\w-]+)/i) ?? [];
+    return iconv.decode(
+      Buffer.from(await response.arrayBuffer()),
+      iconv.encodingExists(charset) ? charset : 'utf-8',
+    );
   }
 
   failure(cause: string, details?: Record<string, unknown>): SignoffError {
@@ -86,7 +102,8 @@ export class Wire {
 
   excerpt(text: string): string {
     return cut(
-      this.redacted(text)
+      this.secrets
+        .error(text)
         .toWellFormed()
         .replace(/[\s\0]+/g, ' ')
         .trim(),
@@ -96,10 +113,7 @@ export class Wire {
 
   /** JSON from the connection, less any secret that it repeats. An integer too large to hold exactly becomes text. */
   parse(text: string): unknown {
-    const exact = text.replace(/"[^"\\]*(?:\\.[^"\\]*)*"|[\d.eE+-]+/g, (token) =>
-      /^-?\d+$/.test(token) && !Number.isSafeInteger(Number(token)) ? `"${token}"` : token,
-    );
-    const value = JSON.parse(exact, (_, item) => (typeof item === 'string' ? this.redacted(item) : item));
+    const value = this.redacted(text);
     try {
       assertStorable({ answer: value }, this.limits.nesting);
       return value;
@@ -108,20 +122,24 @@ export class Wire {
     }
   }
 
-  private redacted(text: string): string {
-    const { headers, oauth2, url } = this.connection;
-    const named = [...Object.entries(headers), ...(url ? new URL(url).searchParams : [])].filter(([name]) =>
-      SECRET_NAME.test(name),
-    );
-    const secrets = [
-      ...named.map(([, value]) => value.replace(/^\w+ /, '')),
-      oauth2?.clientSecret,
-      this.tokens?.last,
-    ];
-    return secrets.reduce<string>(
-      (rest, secret = '') => (secret.length < SHORTEST_SECRET ? rest : rest.replaceAll(secret, '[secret]')),
-      text,
-    );
+  private redacted(json: string): unknown {
+    const { secrets } = this;
+    try {
+      return JSON.parse(quoteLongIntegers(json), (key, item: unknown) => {
+        if (typeof item === 'string') return secrets.data(item, key);
+        if (!isValues(item)) return item;
+        return Object.fromEntries(Object.entries(item).map(([name, value]) => [secrets.data(name), value]));
+      });
+    } catch {
+      throw this.failure(`reported success with an answer that is not JSON: ${this.excerpt(json)}`);
+    }
+  }
+
+  private get secrets(): Secrets {
+    const token = this.tokens?.last;
+    if (!this.known || this.known.token !== token)
+      this.known = { token, secrets: new Secrets(this.connection, token) };
+    return this.known.secrets;
   }
 
   /** A token may be revoked before its time, so a 401 is tried once more with a new one. */

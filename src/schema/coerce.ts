@@ -1,4 +1,5 @@
 import { isValues, own, type Values } from '../base/values.js';
+import { isLongInteger, parseExactly } from './exact.js';
 import { type JsonSchema, type JsonType, typesOf } from './json-schema.js';
 
 /**
@@ -11,7 +12,8 @@ export function coerceValues(schema: JsonSchema, values: Values): Values {
   for (const [key, value] of Object.entries(values)) {
     const declared = own(schema.properties, key);
     if (value === undefined) continue;
-    if (value === null && declared && !typesOf(declared).includes('null')) continue;
+    if (value === null && declared && !typesOf(declared).includes('null') && !declared['x-nullable'])
+      continue;
     if (value === '' && declared && isBlankForm(declared)) continue;
     const rest = isValues(schema.additionalProperties) ? schema.additionalProperties : {};
     entries.push([key, coerce(declared ?? rest, value)]);
@@ -26,8 +28,13 @@ export function coerceValues(schema: JsonSchema, values: Values): Values {
 
 /** Form-driven hosts send "" for a box that was left empty. Where "" cannot be a value, it means absent. */
 function isBlankForm(schema: JsonSchema): boolean {
-  const types = typesOf(schema);
+  const types = askedTypes(schema);
   return types.length > 0 && (!types.includes('string') || !!schema.format?.match(/date|time/));
+}
+
+/** `x-long` lets text in only for an integer that no number holds. */
+function askedTypes(schema: JsonSchema): JsonType[] {
+  return typesOf(schema).filter((type) => type !== 'string' || !schema['x-long']);
 }
 
 function coerce(schema: JsonSchema, value: unknown): unknown {
@@ -37,7 +44,8 @@ function coerce(schema: JsonSchema, value: unknown): unknown {
     return own(aliases, spelling) ?? (schema.enum?.includes(spelling) ? spelling : value);
   }
   if (schema['x-caseless'] && typeof value === 'string') return value.toLowerCase();
-  const converted = convert(typesOf(schema), value);
+  if (schema['x-long'] && typeof value === 'string' && isLongInteger(value.trim())) return value.trim();
+  const converted = convert(askedTypes(schema), value);
   const { items } = schema;
   if (Array.isArray(converted) && items) return converted.map((item) => coerce(items, item));
   return isValues(converted) && schema.type ? coerceValues(schema, converted) : converted;
@@ -54,7 +62,7 @@ function convert(types: JsonType[], value: unknown): unknown {
   if (types.includes('number') || types.includes('integer')) return exactNumber(text) ?? value;
   if (!types.includes('object') && !types.includes('array')) return value;
   try {
-    const parsed: unknown = JSON.parse(text);
+    const parsed = parseExactly(text);
     return typeof parsed === 'object' && parsed !== null ? parsed : value;
   } catch {
     return value;

@@ -42,7 +42,44 @@ export function plainSchema(document: Values, schema: unknown): JsonSchema {
     ].reduce(both);
     return part.nullable === true ? orNull(whole) : whole;
   };
-  return read(schema, []);
+  return finished(read(schema, []));
+}
+
+/** What can be told only once the parts of a schema are merged. */
+function finished(merged: JsonSchema): JsonSchema {
+  const schema = { ...merged };
+  const { items, properties, required } = merged;
+  if (items) schema.items = finished(items);
+  if (properties) schema.properties = mapValues(properties, finished);
+  if (required) schema.required = required.filter((name) => !own(properties, name)?.readOnly);
+  return mayBeLong(schema) ? orLongInteger(schema) : schema;
+}
+
+function mayBeLong(schema: JsonSchema): boolean {
+  const types = typesOf(schema);
+  if (types.includes('string') || !types.some((type) => type === 'integer' || type === 'number'))
+    return false;
+  if (schema.enum) return schema.enum.some((option) => typeof option === 'string');
+  return Number(schema.maximum ?? Infinity) > Number.MAX_SAFE_INTEGER;
+}
+
+/** An int64 does not fit a number, so it is held as text until it is sent. */
+function orLongInteger(schema: JsonSchema): JsonSchema {
+  const types = typesOf(schema);
+  return {
+    ...schema,
+    type: [...types, 'string'],
+    pattern: String.raw`^-?[1-9]\d{15,}$`,
+    'x-expected': types.includes('number') ? 'must be a number' : 'must be an integer',
+    'x-long': true,
+  };
+}
+
+/** In a merge patch null removes a member, whatever its type, and what is left out stays as it is. */
+export function asMergePatch(schema: JsonSchema): JsonSchema {
+  if (!schema.properties) return schema;
+  const properties = mapValues(schema.properties, (property) => orNull(asMergePatch(property)));
+  return { ...schema, properties, required: [] };
 }
 
 function keywordsOf(part: Values, inner: ((child: unknown) => JsonSchema) | undefined): JsonSchema {
@@ -64,15 +101,17 @@ function keywordsOf(part: Values, inner: ((child: unknown) => JsonSchema) | unde
   if (part.readOnly === true) schema.readOnly = true;
   if (inner && part.items) schema.items = inner(part.items);
   if (inner && isValues(part.properties)) schema.properties = mapValues(part.properties, inner);
-  if (inner && Array.isArray(part.required))
-    schema.required = part.required.filter((name) => !own(schema.properties, name)?.readOnly);
+  if (inner && Array.isArray(part.required)) schema.required = part.required.map(String);
   if (part.additionalProperties) schema.additionalProperties = true;
   return schema;
 }
 
 function both(one: JsonSchema, other: JsonSchema): JsonSchema {
   const merged = { ...other, ...one };
-  if (one.properties || other.properties) merged.properties = { ...other.properties, ...one.properties };
+  if (one.properties || other.properties)
+    merged.properties = mapValues({ ...other.properties, ...one.properties }, (property, name) =>
+      own(other.properties, name)?.readOnly ? { ...property, readOnly: true } : property,
+    );
   if (one.required || other.required)
     merged.required = unique([...(one.required ?? []), ...(other.required ?? [])]);
   return merged;
@@ -97,5 +136,9 @@ function either(choices: JsonSchema[]): JsonSchema {
 
 function orNull(schema: JsonSchema): JsonSchema {
   const type = schema.type && unique<JsonType>([...typesOf(schema), 'null']);
-  return { ...schema, ...(type && { type }), ...(schema.enum && { enum: unique([...schema.enum, null]) }) };
+  return {
+    ...schema,
+    ...(type ? { type } : { 'x-nullable': true }),
+    ...(schema.enum && { enum: unique([...schema.enum, null]) }),
+  };
 }

@@ -1,4 +1,4 @@
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
 import { folderOf } from '../support/files.js';
 import { bpmn, service, xor } from '../support/model.js';
@@ -15,6 +15,7 @@ const crm = await mcpServer(
       ? { isError: true, content: [{ type: 'text', text: 'No such order' }] }
       : { content: [], structuredContent: { did: name } },
 );
+const down = await standIn(() => ({ status: 503 }));
 const agent = {
   model: 'chat',
   instructions: 'Decide.',
@@ -33,10 +34,15 @@ const entrypoint = (id, more, step) => ({
 const FILES = {
   'people.yaml': PEOPLE,
   'knowledge/policy.md': '# Refunds\nA broken teapot is refunded.',
-  'connections.yaml': { connections: { chat: model.connection, crm: { mcp: crm.url } } },
+  'connections.yaml': {
+    connections: { chat: model.connection, crm: { mcp: crm.url }, down: { mcp: down.url } },
+  },
   'projects/a.yaml': project('a', [
     entrypoint('triage'),
     entrypoint('caught', {}, { catch: 'end', retry: 1 }),
+    entrypoint('misspelt', { confirm: ['crm.refnd'] }, { catch: 'end', retry: 0 }),
+    entrypoint('unlisted', { tools: ['down.*'], confirm: [] }, { catch: 'end', retry: 0 }),
+    entrypoint('once', {}, { catch: 'end', retry: 0 }),
     entrypoint('managed', { confirmBy: { manager: true } }),
     entrypoint('plain', { tools: [], confirm: [], output: undefined }),
   ]),
@@ -148,6 +154,63 @@ test('a model that is down is tried again, and then fails the step', async () =>
     '"triage" failed: The connection chat answered 503.',
     2,
   ]);
+});
+
+test.each([
+  ['misspelt', '"crm.refnd" under confirm matches no tool. Did you mean "crm.refund"?'],
+  ['unlisted', "The agent's tools cannot be listed. The connection down answered 503."],
+])('an agent whose tools are %s fails before its model is asked', async (id, cause) => {
+  const { error } = await outputOf(begin(id, REFUND, YES));
+  expect([error.message, model.seen, called()]).toEqual([`"triage" failed: ${cause}`, [], []]);
+});
+
+test("a model's int64 reaches the tool exactly, and one that it has rounded asks nobody", async () => {
+  const long = '1234567890123456789';
+  const calls = [
+    ['crm_look_up', `{"order":${long}}`],
+    ['crm_refund', '{"order":1.2345678901234568e18}'],
+  ];
+  await outputOf(begin('triage', calls, YES));
+  expect(crm.calls().map(({ body }) => body)).toEqual([expect.stringContaining(`{"order":${long}}`)]);
+  expect(model.told()[1]).toMatch(/too large a number to be exact/);
+});
+
+const saying = (message) => ({ status: 200, body: { choices: [{ message }] } });
+
+test.each([
+  [saying({ content: [{ type: 'thinking' }, { type: 'text', text: YES }] })],
+  [`Policy {3.1} and {"a": 1} apply.\n\`\`\`json\n${YES}\n\`\`\``],
+  [`By {3.1}: ${YES} (see {4})`],
+])('the reply %j is an answer', async (reply) => {
+  expect([await outputOf(begin('triage', reply)), model.seen.length]).toEqual([{ compliant: true }, 1]);
+});
+
+test.each([
+  [saying({ content: null, refusal: 'I cannot' }), 'refused to answer: I cannot'],
+  [{ status: 200, body: { error: { message: 'No credits' } } }, 'reports an error: No credits'],
+])('the reply %j fails the step with its own words', async (reply, cause) => {
+  expect((await outputOf(begin('once', reply))).error.message).toBe(
+    `"triage" failed: The connection chat ${cause}.`,
+  );
+});
+
+test('a server that goes down after it was listed keeps its tools, and their errors go to the model', async () => {
+  await outputOf(begin('triage', YES));
+  const { answer } = crm;
+  const { now } = Date;
+  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 61_000);
+  onTestFinished(() => {
+    clock.mockRestore();
+    crm.answer = answer;
+  });
+  crm.answer = () => ({ status: 503 });
+  model.script = (round) => {
+    clock.mockRestore();
+    return [[['crm_look_up', { order: 1 }]], YES][round];
+  };
+  crm.seen = [];
+  expect(await outputOf(rest.begin('triage', { claim: 'x' }))).toEqual({ compliant: true });
+  expect([model.told(), crm.seen.length]).toEqual([['Error: The connection crm answered 503.'], 2]);
 });
 
 test('each call is approved by itself, a refused one is not made, and an approval cannot be withdrawn', async () => {

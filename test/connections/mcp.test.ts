@@ -4,7 +4,7 @@ import { packagePath } from '../../src/base/package.js';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
 import { project, restOf } from '../support/projects.js';
 import { ADMIN_KEY, cleanUp, serve } from '../support/server.js';
-import { mcpServer, standIn } from '../support/stand-ins.js';
+import { mcpServer, never, standIn } from '../support/stand-ins.js';
 
 const { MCP_PYTHON } = process.env;
 const named = (name) => ({
@@ -21,15 +21,44 @@ const RESULTS = {
 
 const TOOLS = Object.keys(RESULTS).map(named);
 const crm = await mcpServer(TOOLS, (name) => RESULTS[name] ?? said('New'));
+let reply = never;
+const odd = await mcpServer(
+  [{ name: 'bare', inputSchema: {} }, { inputSchema: 1 }, named('raw')],
+  (_, __, exchange) => reply(exchange),
+);
+const EVENTS = { 'Content-Type': 'text/event-stream' };
+const LONG = '1234567890123456789';
+let stream = null;
+const legacy = await standIn(async (request, response) => {
+  if (request.method === 'GET') {
+    stream = response.writeHead(200, EVENTS);
+    stream.write(`event: endpoint\ndata: /messages?session=${LONG}\n\n`);
+    return never();
+  }
+  if (request.url !== `/messages?session=${LONG}`) return { status: 405 };
+  if (request.json.method === 'tools/call') stream.destroy();
+  else if ('id' in request.json)
+    stream.write(`data: ${JSON.stringify((await odd.answer(request)).body)}\n\n`);
+  return { status: 202 };
+});
 const down = await standIn(() => ({ status: 503 }));
 const { api } = await serve({
+  'server.yaml': { limits: { responseBytes: 10_000 } },
   'connections.yaml': {
-    connections: { crm: { mcp: crm.url, headers: { 'X-Api-Key': 'the-crm-key' } }, down: { mcp: down.url } },
+    connections: {
+      odd: { mcp: odd.url },
+      legacy: { mcp: legacy.url },
+      crm: { mcp: crm.url, headers: { 'X-Api-Key': 'the-crm-key' } },
+      down: { mcp: down.url },
+    },
   },
   'tools/t.yaml': {
     tools: [
       ...['json', 'plain', 'broken', 'later'].map((name) => ({ name, operation: `crm.${name}` })),
       { name: 'down', operation: 'down.any' },
+      { name: 'bare', operation: 'odd.bare' },
+      { name: 'raw', operation: 'odd.raw' },
+      { name: 'legacy', operation: 'legacy.raw' },
     ],
   },
 });
@@ -53,7 +82,12 @@ async function stepCalling(connection, tool, input) {
 test('no server is contacted at the start, and tools are discovered through every page while another server is down', async () => {
   expect([crm.seen, down.seen]).toEqual([[], []]);
   const { tools } = (await api.rpc('tools/list')).body.result;
-  expect(tools.filter(({ annotations }) => annotations.openWorldHint)).toMatchObject(TOOLS);
+  expect(tools.filter(({ annotations }) => annotations.openWorldHint)).toMatchObject([
+    ...TOOLS,
+    { name: 'bare' },
+    { name: 'raw' },
+    { name: 'legacy' },
+  ]);
   expect((await api.tool('down')).error.message).toBe('The connection down answered 503.');
 });
 
@@ -76,6 +110,47 @@ test('a tool that the server gains is found without a restart', async () => {
   expect((await api.tool('later', { n: 1 })).error.code).toBe('not_found');
   TOOLS.push(named('later'));
   expect(await api.tool('later', { n: 1 })).toEqual({ text: 'New' });
+});
+
+test('a tool with an empty schema can be called, and the text and links of resources are kept', async () => {
+  reply = () => ({
+    content: [
+      { type: 'resource', resource: { uri: 'repo://a', text: 'The file' } },
+      { type: 'resource_link', uri: 'repo://b', name: 'b' },
+    ],
+  });
+  expect(await api.tool('bare')).toEqual({ text: 'The file\n[b](repo://b)' });
+});
+
+test.each([
+  ['application/json', (message) => message],
+  ['text/event-stream', (message) => `data: ${message}\n\n`],
+])('an int64 goes to a tool and comes back exactly, as %s', async (type, framed) => {
+  reply = ({ id, response }) =>
+    response
+      .writeHead(200, { 'Content-Type': type })
+      .end(
+        framed(`{"jsonrpc":"2.0","id":${id},"result":{"content":[],"structuredContent":{"id":${LONG}}}}`),
+      ) && never();
+  expect(await api.tool('raw', { n: LONG })).toEqual({ id: LONG });
+  expect(odd.calls().at(-1).body).toContain(`"arguments":{"n":${LONG}}`);
+});
+
+test.each([
+  ['is too large', (events) => events.end(`data: ${'x'.repeat(10_001)}\n\n`), /limits.responseBytes/],
+  ['breaks', (events) => events.write(': hello\n\n', () => events.destroy()), /broke off/],
+  ['ends with no answer', (events) => events.end(': hello\n\n'), /broke off/],
+  ['cannot be taken up again', (events) => events.end('retry: 1\nid: 1\ndata: \n\n'), /answered 405/],
+])('a stream that %s fails the call at once, with that cause', async (_, write, cause) => {
+  reply = ({ response }) => {
+    write(response.writeHead(200, EVENTS));
+    return never();
+  };
+  expect((await api.tool('raw', { n: 1 })).error.message).toMatch(cause);
+});
+
+test('a legacy stream that breaks fails the call at once', async () => {
+  expect((await api.tool('legacy', { n: 1 })).error.message).toMatch(/broke off/);
 });
 
 test.each(['/mcp', '/mcp/sse'])(

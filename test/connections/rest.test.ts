@@ -4,10 +4,14 @@ import { serve } from '../support/server.js';
 import { never, standIn } from '../support/stand-ins.js';
 
 const TOKEN = 'the-secret-of-the-erp';
+const HOOK = '/services/T0/B0/SuperSecretWebhookToken';
+const LONG = '1234567890123456789';
 const json = (schema) => ({ required: true, content: { 'application/json': { schema } } });
 const parameter = (name, where, schema, more) => ({ name, in: where, schema, ...more });
 const [string, strings] = [{ type: 'string' }, { type: 'array', items: { type: 'string' } }];
 const id = parameter('id', 'path', string);
+const int64 = { type: 'integer', format: 'int64' };
+const Base = { type: 'object', properties: { id: { ...int64, readOnly: true }, name: string } };
 const DOCUMENT = {
   openapi: '3.0.3',
   servers: [{ url: 'http://never.invalid' }],
@@ -35,11 +39,40 @@ const DOCUMENT = {
       post: {
         requestBody: {
           content: {
-            'application/x-www-form-urlencoded': { schema: { properties: { meta: { type: 'object' } } } },
+            'application/x-www-form-urlencoded': {
+              schema: { properties: { meta: { type: 'object' }, to: strings, cc: strings } },
+              encoding: { cc: { explode: false } },
+            },
           },
         },
       },
     },
+    '/orders/{id}': {
+      parameters: [parameter('id', 'path', int64)],
+      get: {
+        operationId: 'order',
+        parameters: [parameter('id', 'query', int64), parameter('tenant', 'cookie', string)],
+      },
+      put: { operationId: 'either', requestBody: json({ oneOf: [Base, strings] }) },
+      post: {
+        operationId: 'add',
+        requestBody: json({
+          properties: {
+            refs: { type: 'array', items: int64 },
+            item: { allOf: [Base, { required: ['id', 'name'] }] },
+          },
+        }),
+      },
+      patch: {
+        operationId: 'patch',
+        requestBody: {
+          content: {
+            'application/merge-patch+json': { schema: { properties: { note: string, any: {}, item: Base } } },
+          },
+        },
+      },
+    },
+    '/twice': { get: { operationId: 'twice' }, delete: { operationId: 'twice' } },
   },
 };
 const Payment = {
@@ -58,11 +91,12 @@ const issuer = await standIn(() => ({
   body: { access_token: `token-${issuer.seen.length}`, expires_in: 3600 },
 }));
 const tool = (name, operation, more) => ({ name, operation, ...more });
-const { api, database, logs } = await serve(
+const { api, config, database, logs } = await serve(
   {
     'people.yaml': PEOPLE,
     'server.yaml': { limits: { responseBytes: 10_000 } },
     'apis/erp.yaml': DOCUMENT,
+    'apis/hook.yaml': { openapi: '3.0.3', paths: { '/': { post: { operationId: 'post' } } } },
     'apis/parts.yaml': { Payment },
     'connections.yaml': {
       connections: {
@@ -70,6 +104,12 @@ const { api, database, logs } = await serve(
           openapi: './apis/erp.yaml',
           url: '${ERP_URL}',
           headers: { Authorization: 'Bearer ${ERP_TOKEN}' },
+        },
+        hook: {
+          openapi: './apis/hook.yaml',
+          url: erp.url + HOOK,
+          apiKey: 'ollama',
+          headers: { 'X-Signoff-User': 'martin', 'X-Api-Key': 'abc/def+ghi==' },
         },
         slow: { openapi: './apis/erp.yaml', url: erp.url, timeoutSeconds: 0.2 },
         off: { openapi: './apis/erp.yaml', url: '${ABSENT:-}' },
@@ -82,7 +122,10 @@ const { api, database, logs } = await serve(
     },
     'tools/t.yaml': {
       tools: [
-        ...['pay', 'get', 'replace', 'post_payments_id'].map((name) => tool(name, `erp.${name}`)),
+        ...['pay', 'get', 'replace', 'post_payments_id', 'order', 'either', 'add', 'patch'].map((name) =>
+          tool(name, `erp.${name}`),
+        ),
+        tool('hook', 'hook.post'),
         ...['slow', 'off', 'safe'].map((name) => tool(name, `${name}.get`, { with: { id: 1 } })),
         tool('open', 'erp.get', {
           with: { id: 1 },
@@ -164,6 +207,21 @@ test.each([
     { body: '{"id":9007199254740993,"n":1.5}', headers: { 'Content-Type': 'application/json' } },
     { id: '9007199254740993', n: 1.5 },
   ],
+  [
+    { body: '{"a":1}\n{"a":2}\n', headers: { 'Content-Type': 'application/x-ndjson' } },
+    { data: [{ a: 1 }, { a: 2 }] },
+  ],
+  [
+    {
+      body: Buffer.from('7b2261223a22d6d0cec4227d', 'hex'),
+      headers: { 'Content-Type': 'application/json;charset=GBK' },
+    },
+    { a: '中文' },
+  ],
+  [
+    { body: Buffer.from('Müller', 'latin1'), headers: { 'Content-Type': 'text/plain; charset=iso-8859-1' } },
+    { text: 'Müller' },
+  ],
   [{ body: { echo: `Bearer ${TOKEN}` } }, { echo: 'Bearer [secret]' }],
 ])('the answer %j is the result %j', async (answer, result) => {
   erp.answer = () => answer;
@@ -178,7 +236,7 @@ test.each([
   [{ status: 500, body: 'A stack trace' }, 'The connection erp answered 500.'],
   [
     { body: '{', headers: { 'Content-Type': 'application/json' } },
-    'The connection erp did not answer as it should.',
+    'The connection erp reported success with an answer that is not JSON: {.',
   ],
   [
     { body: 'x'.repeat(10_001) },
@@ -192,6 +250,78 @@ test.each([
 ])('a wrong answer (%#) is an error that names the cause', async (answer, message) => {
   erp.answer = () => answer;
   expect([(await api.tool('get', { id: 1 })).error.message, elsewhere.seen]).toEqual([message, []]);
+});
+
+test('an int64 given as text is sent exactly, and a number that may have been rounded is not sent', async () => {
+  await api.must('add', { id: LONG, refs: [LONG, '7'] });
+  await api.must('add', { id: '7', refs: `[${LONG}]` });
+  for (const args of [
+    { id: Number(LONG) },
+    { id: 1, refs: [1e30] },
+    { id: 1, item: { name: 'a', other: 2 ** 60 } },
+  ])
+    expect((await api.tool('add', args)).error.message).toMatch(/too large a number to be exact/);
+  expect((await api.tool('add', { id: `${LONG}x` })).error.message).toMatch(/^id must be an integer/);
+  expect(erp.seen.map(({ url, body }) => [url, body])).toEqual([
+    [`/v2/orders/${LONG}`, `{"refs":[${LONG},7]}`],
+    ['/v2/orders/7', `{"refs":[${LONG}]}`],
+  ]);
+});
+
+test.each([
+  ['post_payments_id', { to: ['a', 'b'], cc: ['c', 'd'] }, { body: 'to=a&to=b&cc=c%2Cd' }],
+  [
+    'order',
+    { query_id: 2, tenant: 'a; b' },
+    { url: '/v2/orders/1?id=2', headers: { cookie: 'tenant=a%3B%20b' } },
+  ],
+  ['either', { body: ['a'] }, { body: '["a"]' }],
+  ['either', { body: { name: 'a' } }, { body: '{"name":"a"}' }],
+  ['add', { item: { name: 'a' } }, { body: '{"item":{"name":"a"}}' }],
+  [
+    'patch',
+    { note: null, any: null, item: { name: null } },
+    { body: '{"note":null,"any":null,"item":{"name":null}}' },
+  ],
+])('%s sends %j as its document says', async (name, args, request) => {
+  await api.must(name, { id: 1, ...args });
+  expect(erp.seen).toMatchObject([request]);
+});
+
+test('operations that share an id cannot be called, and a warning says so', () => {
+  expect(config.operations.has('erp.twice')).toBe(false);
+  expect(config.warnings).toMatchObject([
+    { message: expect.stringContaining('2 operations are named "erp.twice"') },
+  ]);
+});
+
+test.each([
+  [`Cannot POST ${HOOK}`, 'Cannot POST [secret]'],
+  [`No route ${encodeURIComponent(HOOK)}`, 'No route [secret]'],
+  ['No hook SuperSecretWebhookToken', 'No hook [secret]'],
+  [String.raw`abc\/def\u002Bghi== abc%2Fdef%2Bghi%3D%3D abc&#x2F;def+ghi==`, '[secret] [secret] [secret]'],
+  ['Bad key ollama for martin', 'Bad key [secret] for martin'],
+])('an error that repeats a secret as %s hides it', async (body, shown) => {
+  erp.answer = () => ({ status: 404, body });
+  expect((await api.tool('hook')).error.message).toBe(`The connection hook answered 404: ${shown}.`);
+});
+
+test('a result loses its secrets, in keys too, and keeps its ordinary words', async () => {
+  const kept = { owner: 'martin@example.com', advice: 'Run ollama pull', provider: 'ollama' };
+  erp.answer = () => ({ body: { ...kept, 'abc/def+ghi==': HOOK, apiKey: 'ollama', echo: 'Bearer ollama' } });
+  expect(await api.tool('hook')).toEqual({
+    ...kept,
+    '[secret]': '/services/T0/B0/[secret]',
+    apiKey: '[secret]',
+    echo: '[secret]',
+  });
+});
+
+test('a request that is cut off after it was sent may have acted', async () => {
+  erp.answer = (_, response) => response.destroy() && never();
+  expect((await api.tool('pay', { amount: 1 })).error.message).toMatch(
+    /broke off .* may or may not have acted/,
+  );
 });
 
 test('a slow connection is given up, and one with no URL is off', async () => {
@@ -218,6 +348,15 @@ test('a token is fetched once for many calls, and again when it is refused', asy
   erp.answer = ({ headers }) => ({ status: headers.authorization === 'Bearer token-1' ? 401 : 200 });
   await api.must('safe');
   expect(erp.seen.map(({ headers }) => headers.authorization.slice(-1))).toEqual(['1', '1', '1', '2']);
+});
+
+test("a token endpoint's error code and Retry-After are passed on", async () => {
+  erp.answer = () => ({ status: 401 });
+  issuer.answer = () => ({ status: 429, headers: { 'Retry-After': '5' }, body: { error: 'slow_down' } });
+  expect((await api.tool('safe')).error).toMatchObject({
+    message: 'The connection safe got no token: its tokenUrl answered 429 (slow_down).',
+    retryAfter: 5,
+  });
 });
 
 test('a step retries under one Idempotency-Key, no sooner than Retry-After, and no secret is kept or logged', async () => {

@@ -3,7 +3,7 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { cleanUp } from './server.js';
 
-/** A server on loopback. `answer` gives `{ status, headers, body }`, and `seen` keeps the requests. */
+/** A server on loopback. `answer` gives `{ status, headers, body }`, or writes to the response itself. `seen` keeps the requests. */
 export async function standIn(answer = () => ({})) {
   const stand = { seen: [], answer };
   const server = createServer(async (request, response) => {
@@ -11,10 +11,10 @@ export async function standIn(answer = () => ({})) {
     const seen = { method, url, headers, body: await text(request), at: Date.now() };
     if (/json/.test(headers['content-type'])) seen.json = JSON.parse(seen.body);
     stand.seen.push(seen);
-    const { status = 200, headers: more, body = {} } = await stand.answer(seen);
+    const { status = 200, headers: more, body = {} } = await stand.answer(seen, response);
     const isText = typeof body === 'string';
     response.writeHead(status, { 'Content-Type': isText ? 'text/plain' : 'application/json', ...more });
-    response.end(isText ? body : JSON.stringify(body));
+    response.end(isText || Buffer.isBuffer(body) ? body : JSON.stringify(body));
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const close = () => server.close().closeAllConnections();
@@ -74,9 +74,9 @@ export async function chatModel(script = () => 'Done.') {
   });
 }
 
-/** An MCP server on Streamable HTTP that lists one tool a page. `call` gives a tool's result. */
+/** An MCP server on Streamable HTTP that lists one tool a page. `call` gives a tool's result, or writes to the response itself. */
 export async function mcpServer(tools, call) {
-  const server = await standIn(async ({ method, json }) => {
+  const server = await standIn(async ({ method, json }, response) => {
     if (method !== 'POST') return { status: 405 };
     if (json.id === undefined) return { status: 202, body: '' };
     const page = Number(json.params?.cursor ?? 0);
@@ -87,7 +87,7 @@ export async function mcpServer(tools, call) {
         serverInfo: { name: 's', version: '1' },
       }),
       'tools/list': () => ({ tools: [tools[page]], nextCursor: tools[page + 1] && String(page + 1) }),
-      'tools/call': () => call(json.params.name, json.params.arguments),
+      'tools/call': () => call(json.params.name, json.params.arguments, { id: json.id, response }),
     };
     return { body: { jsonrpc: '2.0', id: json.id, result: await results[json.method]() } };
   });

@@ -7,7 +7,7 @@ import { closedSchema, type Fields } from '../../schema/fields.js';
 import { assertStorable } from '../../schema/storable.js';
 import { assertValid } from '../../schema/validate.js';
 import type { Signal } from '../command.js';
-import { type Conversation, isListed, type ModelReply, type SoundCall } from '../conversation.js';
+import { type Conversation, isListed, type ModelReply, objectIn, type SoundCall } from '../conversation.js';
 import { type AgentNode, confirmationOf } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { inputOf, type Token, type Visit } from '../state.js';
@@ -72,7 +72,7 @@ function makeCall(
 function think(
   machine: Machine,
   visit: Visit,
-  { model, tools, retry }: AgentNode,
+  { model, tools, confirm, retry }: AgentNode,
   { messages }: Conversation,
 ): void {
   const { variablesBytes } = machine.context.limits;
@@ -85,7 +85,7 @@ function think(
   machine.effects.push({
     type: 'think',
     ticket: awaitCall(machine, visit),
-    request: { model, messages, tools },
+    request: { model, messages, tools, confirm },
     retry,
   });
 }
@@ -168,9 +168,8 @@ function takeReply(
   }
 }
 
-/** Models put code fences, or a sentence, around their JSON. */
 function readResult(text: string, returns: Fields, nesting: number): Values {
-  const given: unknown = JSON.parse(text.slice(text.indexOf('{'), text.lastIndexOf('}') + 1));
+  const given = objectIn(text);
   assertStorable(given, nesting);
   const values = coerceValues(closedSchema(returns), isValues(given) ? given : {});
   assertValid(closedSchema(returns), values);
