@@ -1499,6 +1499,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/metrics": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Get metrics for Prometheus
+         * @description The counts of this replica, and gauges of the database. The key needs `runs.read_all`.
+         */
+        get: operations["getMetrics"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/openapi.json": {
         parameters: {
             query?: never;
@@ -1930,6 +1950,8 @@ export interface components {
             detail: string;
             /** @description The same as detail, under the name that MCP errors use. */
             message?: string;
+            /** @description The request's X-Request-Id, by which the server's log finds it. */
+            traceId?: string;
         } & {
             [key: string]: unknown;
         };
@@ -4210,6 +4232,8 @@ export interface operations {
                             /** @description The key that acted: its id, or admin, development or system. */
                             keyId: string;
                             runId?: string;
+                            /** @description The X-Request-Id of the request that caused it. */
+                            traceId?: string;
                         } & {
                             [key: string]: unknown;
                         })[];
@@ -5004,6 +5028,27 @@ export interface operations {
                 };
             };
             503: components["responses"]["Problem"];
+        };
+    };
+    getMetrics: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The text format of Prometheus. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            default: components["responses"]["Problem"];
         };
     };
     getSpec: {

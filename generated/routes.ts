@@ -26,6 +26,7 @@ export interface Endpoints<State> {
   listProjectTools: RouterMiddleware<State>;
   getHealth: RouterMiddleware<State>;
   getReady: RouterMiddleware<State>;
+  getMetrics: RouterMiddleware<State>;
   getSpec: RouterMiddleware<State>;
   getConsole: RouterMiddleware<State>;
   getDocs: RouterMiddleware<State>;
@@ -111,6 +112,7 @@ export function mountRoutes<State extends object>(
   router.get<State>('/api/workflows/:projectId/tools', guards.anyKey, endpoints.listProjectTools);
   router.get<State>('/health', endpoints.getHealth);
   router.get<State>('/ready', endpoints.getReady);
+  router.get<State>('/metrics', guards.anyKey, endpoints.getMetrics);
   router.get<State>('/openapi.json', endpoints.getSpec);
   router.get<State>('/', endpoints.getConsole);
   router.get<State>('/docs', endpoints.getDocs);

@@ -8,6 +8,8 @@ info:
     Every operation under `/api` can also be an MCP tool, a bound step or a hook. Its input is then flat: its
     path and query parameters by name, beside the properties of its body. `x-permission` lists the permissions
     that allow an operation; any one of them will do.
+
+    Every answer has the header `X-Request-Id`: the request's own, or else a new one.
   license: { name: MIT, identifier: MIT }
 servers:
   - url: http://127.0.0.1:5100
@@ -85,6 +87,7 @@ paths:
   /api/workflows/{projectId}/tools: { $ref: "paths/server.yaml#/projectTools" }
   /health: { $ref: "paths/server.yaml#/health" }
   /ready: { $ref: "paths/server.yaml#/ready" }
+  /metrics: { $ref: "paths/server.yaml#/metrics" }
   /openapi.json: { $ref: "paths/server.yaml#/spec" }
   /: { $ref: "paths/console.yaml#/page" }
   /docs: { $ref: "paths/console.yaml#/docs" }

@@ -266,3 +266,4 @@ Problem:
     code: { type: string }
     detail: { type: string, description: "What went wrong, and what to do next." }
     message: { type: string, description: "The same as detail, under the name that MCP errors use." }
+    traceId: { type: string, description: "The request's X-Request-Id, by which the server's log finds it." }

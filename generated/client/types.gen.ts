@@ -418,6 +418,10 @@ export type Problem = {
      * The same as detail, under the name that MCP errors use.
      */
     message?: string;
+    /**
+     * The request's X-Request-Id, by which the server's log finds it.
+     */
+    traceId?: string;
     [key: string]: unknown;
 };
 
@@ -3445,6 +3449,10 @@ export type ListAuditEventsResponses = {
              */
             keyId: string;
             runId?: string;
+            /**
+             * The X-Request-Id of the request that caused it.
+             */
+            traceId?: string;
             [key: string]: unknown;
         }>;
         /**
@@ -4202,6 +4210,31 @@ export type GetReadyResponses = {
 };
 
 export type GetReadyResponse = GetReadyResponses[keyof GetReadyResponses];
+
+export type GetMetricsData = {
+    body?: never;
+    path?: never;
+    query?: never;
+    url: '/metrics';
+};
+
+export type GetMetricsErrors = {
+    /**
+     * The request failed, and changed nothing. `code` says why.
+     */
+    default: Problem;
+};
+
+export type GetMetricsError = GetMetricsErrors[keyof GetMetricsErrors];
+
+export type GetMetricsResponses = {
+    /**
+     * The text format of Prometheus.
+     */
+    200: string;
+};
+
+export type GetMetricsResponse = GetMetricsResponses[keyof GetMetricsResponses];
 
 export type GetSpecData = {
     body?: never;

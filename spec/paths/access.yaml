@@ -204,6 +204,7 @@ audit:
                           description: "The key that acted: its id, or admin, development or system.",
                         }
                       runId: { type: string }
+                      traceId: { type: string, description: The X-Request-Id of the request that caused it. }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
       default: *problem
 me:

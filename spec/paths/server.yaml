@@ -21,6 +21,18 @@ ready:
     responses:
       "200": *fine
       "503": { $ref: "../openapi.yaml#/components/responses/Problem" }
+metrics:
+  get:
+    operationId: getMetrics
+    tags: [Server]
+    summary: Get metrics for Prometheus
+    description: The counts of this replica, and gauges of the database. The key needs `runs.read_all`.
+    responses:
+      "200":
+        description: The text format of Prometheus.
+        content:
+          text/plain: { schema: { type: string } }
+      default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 spec:
   get:
     operationId: getSpec

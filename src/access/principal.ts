@@ -26,6 +26,8 @@ export interface Principal {
   projects: readonly string[];
   /** The way in, unless it is REST: a model's tool call, a form in a chat, the console, a step or a hook. */
   via?: 'tool' | 'form' | 'console' | 'step' | 'hook';
+  /** The id of the HTTP request, for logs and the audit log. */
+  traceId?: string;
 }
 
 /** The author of what no caller did: timers, results, and applying the folder. */

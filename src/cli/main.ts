@@ -61,6 +61,21 @@ program
   .addOption(configOption)
   .addOption(dataOption)
   .action(async (options) => (await import('./folder-commands.js')).apply(options));
+program
+  .command('backup')
+  .description('copy all the data to a file, even while a server runs')
+  .argument('<file>', 'the file to write')
+  .addOption(configOption)
+  .addOption(dataOption)
+  .action(async (file, options) => (await import('./backup.js')).backup(file, options));
+program
+  .command('restore')
+  .description('fill a database, embedded or PostgreSQL, from a backup of either')
+  .argument('<file>', 'the backup')
+  .addOption(configOption)
+  .addOption(dataOption)
+  .option('--force', 'replace the data that the database holds')
+  .action(async (file, options) => (await import('./backup.js')).restore(file, options));
 
 try {
   await program.parseAsync();

@@ -10,6 +10,9 @@ import { type Signoff, startSignoff } from './signoff.js';
 
 /** An editor saves in several steps, and one change often spans several files. */
 const SETTLE_MS = 150;
+const SIGNALS = ['SIGINT', 'SIGTERM'];
+/** Within the 30 s that Kubernetes gives by default. */
+const SHUTDOWN_MS = 25_000;
 
 export interface ServeOptions extends ConfigOptions {
   data: string;
@@ -30,12 +33,26 @@ export async function serve(options: ServeOptions, embedded?: Database): Promise
     embedded,
   });
   if (options.watch) await watchFolder(config, () => readConfig(spec, options), signoff, logger);
-  for (const signal of ['SIGINT', 'SIGTERM']) {
-    process.once(signal, () => signoff.close().then(() => process.exit(0)));
-  }
+  stopOnSignal(signoff, logger);
   if (!config.settings.apiKey)
     logger.warn('development mode: no key is needed. Set MCP_API_KEY before others can reach it');
   console.log(banner(config, signoff, options.data));
+}
+
+/** A second signal ends the process at once. No way of stopping loses what was acknowledged. */
+function stopOnSignal(signoff: Signoff, logger: Logger): void {
+  const stop = async (signal: string): Promise<void> => {
+    for (const name of SIGNALS) process.off(name, stop);
+    logger.info({ signal }, 'shutting down');
+    const giveUp = (error?: unknown): never => {
+      logger.error({ cause: messageOf(error ?? 'It took too long.') }, 'the shutdown was cut short');
+      process.exit(1);
+    };
+    setTimeout(giveUp, SHUTDOWN_MS);
+    await signoff.close().catch(giveUp);
+    process.exit(0);
+  };
+  for (const name of SIGNALS) process.on(name, stop);
 }
 
 async function watchFolder(

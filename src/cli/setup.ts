@@ -4,9 +4,9 @@ import { type Logger, pino } from 'pino';
 import { StartError } from '../base/errors.js';
 import { formatProblem } from '../base/problems.js';
 import { utf8Text } from '../base/text.js';
-import { type Config, loadConfig, PACKAGED_CONFIG } from '../config/load.js';
-import type { Environment, Sources } from '../config/settings.js';
-import type { Spec } from '../config/spec.js';
+import { type Config, loadConfig, loadSettings, PACKAGED_CONFIG } from '../config/load.js';
+import type { Environment, Settings, Sources } from '../config/settings.js';
+import { loadSpec, type Spec } from '../config/spec.js';
 
 export interface ConfigOptions {
   config?: string;
@@ -21,13 +21,20 @@ export function environment(): Environment {
   return { ...parse(text), ...process.env };
 }
 
+function folderOf({ config }: ConfigOptions): string {
+  return config ?? (existsSync('config') ? 'config' : PACKAGED_CONFIG);
+}
+
+export async function readServerSettings(options: ConfigOptions): Promise<Settings> {
+  return loadSettings(folderOf(options), await loadSpec(), { env: environment() });
+}
+
 export async function readConfig(
   spec: Spec,
   options: ConfigOptions,
   more: Partial<Sources> = {},
 ): Promise<Config> {
-  const folder = options.config ?? (existsSync('config') ? 'config' : PACKAGED_CONFIG);
-  const config = await loadConfig(folder, spec, {
+  const config = await loadConfig(folderOf(options), spec, {
     env: environment(),
     flags: { port: options.port, host: options.host },
     ...more,

@@ -1,13 +1,14 @@
 import { randomUUID } from 'node:crypto';
-import { once } from 'node:events';
-import { createServer, type Server } from 'node:http';
+import { createServer } from 'node:http';
 import type { Logger } from 'pino';
 import { Directory } from '../access/directory.js';
+import { withBackup } from '../backup/door.js';
 import { StartError } from '../base/errors.js';
+import { Metrics } from '../base/metrics.js';
+import { within } from '../base/waiting.js';
 import { Catalog } from '../catalog/catalog.js';
 import { Toolbox } from '../catalog/toolbox.js';
 import type { Config } from '../config/load.js';
-import type { Settings } from '../config/settings.js';
 import type { Spec } from '../config/spec.js';
 import { Chat } from '../connections/chat.js';
 import { Connections } from '../connections/connections.js';
@@ -15,6 +16,7 @@ import type { Database } from '../db/database.js';
 import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
 import { createApp } from '../http/app.js';
+import { DRAIN_MS, drain, listen } from '../http/listener.js';
 import { isLoopback } from '../http/origins.js';
 import { Knowledge } from '../knowledge/knowledge.js';
 import { openMcp } from '../mcp/open.js';
@@ -30,9 +32,8 @@ import { Views } from '../runs/views.js';
 import { Worker } from '../runs/worker.js';
 import { WorkflowViews } from '../runs/workflow-views.js';
 import { applyConfig } from './apply.js';
-import { sweepRegularly } from './sweep.js';
-
-const DRAIN_MS = 10_000;
+import { addGauges } from './gauges.js';
+import { regularly, sweep } from './sweep.js';
 
 export interface Launch {
   spec: Spec;
@@ -54,6 +55,8 @@ export interface Signoff {
   queue: Queue;
   /** Takes the tools, hooks, people, processes, projects and documents of a changed config. Settings need a restart. */
   reload(config: Config): Promise<void>;
+  /** Does now what is otherwise done every few minutes. */
+  sweep(): Promise<void>;
   close(): Promise<void>;
 }
 
@@ -103,7 +106,9 @@ async function compose(
   const workflows = new WorkflowViews(versions, views);
   const drafts = new Drafts({ ...spec, operations: config.operations }, versions, graphs, limits.nesting);
   const publisher = new Publisher(versions, graphs);
-  const shared = { spec, settings, database, queue, runs, versions, workflows, logger, baseUrl };
+  const metrics = new Metrics();
+  addGauges(metrics, database);
+  const shared = { spec, settings, database, queue, runs, versions, workflows, logger, metrics, baseUrl };
   const handlers = createHandlers({ ...shared, directory, graphs, drafts, publisher, limits, knowledge });
   const connections = new Connections(limits);
   connections.replace(config.operations.connections);
@@ -114,13 +119,15 @@ async function compose(
   const app = createApp({ ...shared, catalog, mcp, localKey }).callback();
   const server = createServer(app);
 
-  undos.push(() => Promise.all([mcp.stop(), drain(server)]));
+  // A call whose connection the drain has cut has nobody left to answer.
+  undos.push(() => within(DRAIN_MS, mcp.stop(drain(server))));
   url = await listen(server, settings);
-  database.local?.serve(app);
+  database.local?.serve(withBackup(app, database, localKey, logger));
   const caller = new Caller(catalog, new Chat(connections, catalog), logger);
   new Worker(database, queue, runs, versions, catalog, caller).start();
   await knowledge.start();
-  undos.push(sweepRegularly(database, queue, settings.retentionDays, logger));
+  const sweepNow = (): Promise<void> => sweep(shared, settings.retentionDays);
+  undos.push(regularly(sweepNow));
 
   const reload = async (next: Config): Promise<void> => {
     if (apply) await applyConfig(database, next, logger);
@@ -130,27 +137,5 @@ async function compose(
     hooks.configured = next.hooks;
     toolbox.replace(next.tools);
   };
-  return { url, localKey, database, queue, reload };
-}
-
-async function listen(server: Server, { host, port }: Settings): Promise<string> {
-  // Longer than the idle timeout of common proxies, so that they never reuse a connection as it closes.
-  server.keepAliveTimeout = 75_000;
-  await once(server.listen(port, host), 'listening').catch((error: Error) => {
-    throw new StartError(
-      `Cannot listen on ${host}:${port} (${Object(error).code}). Choose another with --host or --port.`,
-    );
-  });
-  const reachable =
-    { '0.0.0.0': '127.0.0.1', '::': '127.0.0.1' }[host] ?? (host.includes(':') ? `[${host}]` : host);
-  return `http://${reachable}:${Object(server.address()).port}`;
-}
-
-/** Lets the requests in flight finish, and then closes what is left. */
-async function drain(server: Server): Promise<void> {
-  const idle = setInterval(() => server.closeIdleConnections(), 50);
-  const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-  await new Promise((resolve) => server.close(resolve));
-  clearInterval(idle);
-  clearTimeout(deadline);
+  return { url, localKey, database, queue, reload, sweep: sweepNow };
 }

@@ -10,38 +10,62 @@ import { deleteExpiredSessions } from '../mcp/sessions.js';
 import { projectsWithQueues } from '../projects/gates.js';
 import { admitJob } from '../runs/jobs.js';
 import { deleteEndedRuns } from '../runs/run-rows.js';
+import type { Runs } from '../runs/runs.js';
+import { recoverStrandedRuns } from '../runs/stranded.js';
 
+/** The first is soon, since a server that a desktop client starts may never live through a whole interval. */
+const FIRST_MS = 30_000;
 const EVERY_MS = 5 * 60_000;
 
-/** Removes what has expired, and offers free slots again. Every replica may do it, at any time. */
-export async function sweep(
-  database: Database,
-  queue: Queue,
-  retentionDays: number | undefined,
-): Promise<void> {
-  await deleteExpiredSessions(database);
-  await deleteExpiredSignIns(database);
-  await forgetOldRequests(database);
-  if (retentionDays !== undefined) await deleteEndedRuns(database, retentionDays);
-  await deleteUncollectedMail(database);
-  await deleteUnusedFiles(database);
-  await queue.send(
-    database,
-    'signals',
-    (await projectsWithQueues(database)).map((id) => admitJob(id)),
-  );
-  // The embedded database has no autovacuum.
-  if (database.embedded) await database.query('vacuum (analyze)');
+interface Parts {
+  database: Database;
+  queue: Queue;
+  runs: Runs;
+  logger: Logger;
+}
+
+/** Removes what has expired, and gets going what has stalled. Every replica may do it, at any time. */
+export async function sweep({ database, queue, runs, logger }: Parts, retentionDays?: number): Promise<void> {
+  const chores = [
+    () => deleteExpiredSessions(database),
+    () => deleteExpiredSignIns(database),
+    () => forgetOldRequests(database),
+    () => retentionDays !== undefined && deleteEndedRuns(database, retentionDays),
+    () => deleteUncollectedMail(database),
+    () => deleteUnusedFiles(database),
+    async () => {
+      const offers = (await projectsWithQueues(database)).map((id) => admitJob(id));
+      await queue.send(database, 'signals', offers);
+    },
+    async () => {
+      for (const runId of await recoverStrandedRuns(database, runs))
+        logger.warn({ runId }, 'a run had lost its job');
+    },
+    // The embedded database has no autovacuum, and no checkpointer to keep a recovery short.
+    () => database.embedded && database.query('vacuum (analyze)').then(() => database.query('checkpoint')),
+  ];
+  for (const chore of chores) {
+    try {
+      await chore();
+    } catch (error) {
+      logger.warn({ cause: messageOf(error) }, 'a part of the sweep failed');
+    }
+  }
 }
 
 /** Returns the way to stop. */
-export function sweepRegularly(
-  database: Database,
-  queue: Queue,
-  retentionDays: number | undefined,
-  logger: Logger,
-): () => void {
-  const failed = (error: unknown): void => logger.warn({ cause: messageOf(error) }, 'the sweep failed');
-  const timer = setInterval(() => sweep(database, queue, retentionDays).catch(failed), EVERY_MS).unref();
-  return () => clearInterval(timer);
+export function regularly(work: () => Promise<void>): () => Promise<void> {
+  let working = Promise.resolve();
+  let timer: NodeJS.Timeout;
+  const after = (ms: number): void => {
+    timer = setTimeout(() => {
+      working = work().then(() => after(EVERY_MS));
+    }, ms).unref();
+  };
+  after(FIRST_MS);
+  return async () => {
+    clearTimeout(timer);
+    await working;
+    clearTimeout(timer);
+  };
 }

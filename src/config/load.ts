@@ -56,14 +56,8 @@ export class ConfigError extends StartError {
 
 /** The one config compiler, for the server and the generator alike. It needs no database. */
 export async function loadConfig(directory: string, ours: Spec, sources: Sources): Promise<Config> {
-  const path = resolve(directory);
-  if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new ConfigError([
-      { file: directory, line: 0, column: 0, message: 'There is no such config folder.' },
-    ]);
-  }
-  const report = new Report();
-  const folder = new Folder(path, report, DEFAULT_LIMITS);
+  const folder = openFolder(directory);
+  const { path, report } = folder;
   const { value: settings, place } = readSettings(folder, ours.files.server, sources);
   folder.limits = settings.limits;
   const connections = await readConnections(folder, ours.files.connections, sources);
@@ -103,6 +97,23 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
     documents,
     warnings,
   };
+}
+
+/** The settings alone, for a command that must work whatever state the rest of the folder is in. */
+export function loadSettings(directory: string, spec: Spec, sources: Sources): Settings {
+  const folder = openFolder(directory);
+  const { value } = readSettings(folder, spec.files.server, sources);
+  if (folder.report.errors.length > 0) throw new ConfigError(folder.report.errors);
+  return value;
+}
+
+function openFolder(directory: string): Folder {
+  const path = resolve(directory);
+  if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
+    return new Folder(path, new Report(), DEFAULT_LIMITS);
+  throw new ConfigError([
+    { file: directory, line: 0, column: 0, message: 'There is no such config folder.' },
+  ]);
 }
 
 /** A misspelt `peopel.yaml` must not pass for a folder with no people. */

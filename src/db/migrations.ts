@@ -1,5 +1,5 @@
 import { StartError } from '../base/errors.js';
-import { type Database, lockFor } from './database.js';
+import { lockFor, type Sql } from './database.js';
 
 /**
  * The data model. A process has immutable versions, and a project immutable drafts and releases. Both point at
@@ -116,6 +116,7 @@ const MIGRATIONS: string[] = [
   create index runs_by_app on signoff.runs (app_instance_id, id);
   create index runs_by_starter on signoff.runs (started_by, id);
   create index runs_unfinished on signoff.runs (status, id) where ended_at is null;
+  create index runs_by_end on signoff.runs (ended_at) where ended_at is not null;
   create index runs_by_project on signoff.runs (project_id, id) where entrypoint_id is not null;
   create index runs_working on signoff.runs (project_id) where working;
   create index runs_queued on signoff.runs (project_id, queued_at) where queued_at is not null;
@@ -180,6 +181,7 @@ const MIGRATIONS: string[] = [
     run_id text,
     user_id text not null,
     key_id text not null,
+    trace_id text,
     details json not null
   );
   create index audit_by_run on signoff.audit (run_id, id);
@@ -196,6 +198,7 @@ const MIGRATIONS: string[] = [
     created_at timestamptz not null default now(),
     primary key (key_id, request_id)
   );
+  create index requests_by_age on signoff.requests (created_at);
 
   create table signoff.mcp_sessions (
     id text primary key,
@@ -255,24 +258,28 @@ const MIGRATIONS: string[] = [
   create index passages_refused on signoff.passages (model) where embedding is null and model is not null;`,
 ];
 
-/** Brings the schema up to date, atomically, while other replicas wait. */
-export async function migrate(database: Database): Promise<void> {
-  await database.transaction(async (tx) => {
-    await lockFor(tx, 'migrate');
-    await tx.query(
-      'create schema if not exists signoff; create table if not exists signoff.migrations (number integer primary key)',
-    );
-    const applied = await tx.query('select number from signoff.migrations');
-    if (applied.length > MIGRATIONS.length) {
-      throw new StartError(
-        'The database was written by a newer release of Signoff. Run that release, or a later one.',
-      );
-    }
-    for (const [index, statements] of [...MIGRATIONS.entries()].slice(applied.length)) {
-      await tx.query(statements).catch(explainExtension);
-      await tx.query('insert into signoff.migrations values ($1)', [index + 1]);
-    }
-  });
+export const MIGRATION_COUNT: number = MIGRATIONS.length;
+
+/** A database of a newer release is refused, since this one would misread it. */
+export async function appliedMigrations(sql: Sql): Promise<number> {
+  const exists = await sql.query(`select 1 where to_regclass('signoff.migrations') is not null`);
+  const applied = exists.length > 0 ? (await sql.query('select number from signoff.migrations')).length : 0;
+  if (applied <= MIGRATION_COUNT) return applied;
+  throw new StartError(
+    'The database was written by a newer release of Signoff. Run that release, or a later one.',
+  );
+}
+
+/** Applies the migrations up to the `last`, while other replicas wait. */
+export async function migrate(tx: Sql, last: number = MIGRATION_COUNT): Promise<void> {
+  await lockFor(tx, 'migrate');
+  await tx.query(
+    'create schema if not exists signoff; create table if not exists signoff.migrations (number integer primary key)',
+  );
+  for (const [index, statements] of [...MIGRATIONS.entries()].slice(await appliedMigrations(tx), last)) {
+    await tx.query(statements).catch(explainExtension);
+    await tx.query('insert into signoff.migrations values ($1)', [index + 1]);
+  }
 }
 
 function explainExtension(error: Error): never {

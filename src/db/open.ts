@@ -4,17 +4,23 @@ import { openEmbedded } from './embedded.js';
 import { migrate } from './migrations.js';
 import { openPostgres } from './postgres.js';
 
-/** Opens and migrates PostgreSQL if a URL is given, else the embedded one, which may be `started` already. */
-export async function openDatabase(
+/** Opens PostgreSQL if a URL is given, else the embedded database, which may be `started` already. */
+export async function connectDatabase(
   url: string | undefined,
   folder: string,
   logger: Logger,
   started?: Database,
 ): Promise<Database> {
-  if (url) await started?.close();
-  const database = url ? await openPostgres(url, logger) : (started ?? (await openEmbedded(folder)));
+  if (!url) return started ?? openEmbedded(folder);
+  await started?.close();
+  return openPostgres(url, logger);
+}
+
+/** Connects, and brings the schema up to date. */
+export async function openDatabase(...where: Parameters<typeof connectDatabase>): Promise<Database> {
+  const database = await connectDatabase(...where);
   try {
-    await migrate(database);
+    await database.transaction(migrate);
     return database;
   } catch (error) {
     await database.close();

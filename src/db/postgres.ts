@@ -1,52 +1,19 @@
+import { Socket } from 'node:net';
 import pg from 'pg';
 import type { Logger } from 'pino';
 import { messageOf, SignoffError, StartError } from '../base/errors.js';
-import { own } from '../base/values.js';
+import { connectionUrl } from './connection-url.js';
 import { type Database, type Listener, type Sql, transact } from './database.js';
+import { Listening } from './listening.js';
 
-const RECONNECT_MS = 500;
-const SSL_MODES: Record<string, string> = {
-  disable: 'disable',
-  require: 'no-verify',
-  verifyca: 'verify-full',
-  verifyfull: 'verify-full',
-};
+/** Lost connections, shutdowns, and a primary that has become a standby. */
+const OUTAGE = /^(08|57P|25006)/;
 
-/** A URL as it is, or the `Host=…;Port=…` form of .NET as a URL. */
-export function connectionUrl(text: string): string {
-  if (/^postgres(ql)?:\/\//i.test(text)) return text;
-  const pairs = [...text.matchAll(/([^=;]+)=\s*(?:"([^"]*)"|'([^']*)'|([^;]*))/g)];
-  const read = (names: RegExp): string | undefined => {
-    const pair = pairs.find(([, key = '']) => names.test(key.replaceAll(' ', '')));
-    return pair && (pair[2] ?? pair[3] ?? pair[4]?.trim());
-  };
-  const host = read(/^(host|server)$/i);
-  if (!host) throw new StartError('The database setting is neither a postgres:// URL nor Host=…;Database=….');
-  const url = new URL(`postgres:///${encodeURIComponent(read(/^(database|db)$/i) ?? '')}`);
-  const sslmode = own(SSL_MODES, read(/^sslmode$/i)?.toLowerCase() ?? '');
-  const settings = {
-    host,
-    port: read(/^port$/i),
-    user: read(/^(username|userid|user|uid)$/i),
-    password: read(/^(password|pwd)$/i),
-    sslmode,
-  };
-  for (const [name, value] of Object.entries(settings)) {
-    if (value) url.searchParams.set(name, value);
-  }
-  return url.href;
-}
+/** By default PostgreSQL would keep the locks of a replica whose host has died for two hours. */
+const SESSION = 'set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3';
 
 export async function openPostgres(setting: string, logger: Logger): Promise<Database> {
-  const types = new pg.TypeOverrides();
-  types.setTypeParser(pg.types.builtins.INT8, Number);
-  const config = {
-    connectionString: connectionUrl(setting),
-    types,
-    connectionTimeoutMillis: 10_000,
-    keepAlive: true,
-  };
-  const database = new Postgres(config, logger);
+  const database = new Postgres(connectionUrl(setting), logger);
   await database.query('select 1').catch(async (error: unknown) => {
     await database.close();
     throw new StartError(`Cannot connect to PostgreSQL: ${messageOf(Object(error).cause ?? error)}`);
@@ -56,19 +23,23 @@ export async function openPostgres(setting: string, logger: Logger): Promise<Dat
 
 class Postgres implements Database {
   readonly embedded = false;
+  private readonly config: pg.ClientConfig;
   private readonly pool: pg.Pool;
-  private readonly listening = new Set<pg.Client>();
-  private closed = false;
+  private readonly sockets = new Set<Socket>();
+  private readonly listenings: Listening[] = [];
+  private isSilent = false;
 
   constructor(
-    private readonly config: pg.PoolConfig,
+    connectionString: string,
     private readonly logger: Logger,
   ) {
-    this.pool = new pg.Pool(config);
-    const lost = (error: Error): void =>
-      logger.warn({ cause: error.message }, 'a database connection was lost');
+    const types = new pg.TypeOverrides();
+    types.setTypeParser(pg.types.builtins.INT8, Number);
+    const stream = (): Socket => this.newSocket();
+    this.config = { connectionString, types, stream, connectionTimeoutMillis: 10_000, keepAlive: true };
+    this.pool = new pg.Pool({ ...this.config, onConnect: (client) => client.query(SESSION) });
     // The pool listens only to idle clients, and an error with no listener would end the process.
-    this.pool.on('error', () => {}).on('connect', (client) => client.on('error', lost));
+    this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   }
 
   query<Row>(text: string, parameters?: unknown[]): Promise<Row[]> {
@@ -83,42 +54,45 @@ class Postgres implements Database {
     return this.withClient((query) => transact(query, work));
   }
 
+  async listen(channel: string, listener: Listener): Promise<void> {
+    const listening = new Listening(this.config, channel, listener, {
+      lost: (cause) => this.logger.warn({ cause }, 'the connection to the database was lost'),
+      silent: (isSilent) => {
+        this.isSilent = isSilent;
+        // Whoever waits on one of these would otherwise wait until TCP gives up, which takes many minutes.
+        if (isSilent) for (const socket of this.sockets) socket.destroy(new Error('The database is silent.'));
+      },
+    });
+    this.listenings.push(listening);
+    await listening.open();
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.pool.end(), ...this.listenings.map((listening) => listening.close())]);
+  }
+
   private async withClient<T>(work: (query: Sql['query']) => Promise<T>): Promise<T> {
+    if (this.isSilent) unreachable(undefined);
     const client = await this.pool.connect().catch(unreachable);
+    let isBroken = false;
     try {
       return await work(async (text, parameters) => {
         const results = await client.query(text, parameters).catch((error: unknown) => {
-          const isRefusal = error instanceof pg.DatabaseError && !/^(08|57P)/.test(error.code ?? '');
-          return isRefusal ? Promise.reject(error) : unreachable(error);
+          if (error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '')) throw error;
+          isBroken = true;
+          return unreachable(error);
         });
         return [results].flat().flatMap((result) => result.rows);
       });
     } finally {
-      client.release();
+      client.release(isBroken);
     }
   }
 
-  async listen(channel: string, listener: Listener): Promise<void> {
-    const connect = async (): Promise<void> => {
-      const client = new pg.Client(this.config);
-      this.listening.add(client);
-      client.on('notification', ({ payload }) => listener.notified(payload ?? ''));
-      client.on('error', (error) =>
-        this.logger.warn({ cause: error.message }, 'the listening connection was lost'),
-      );
-      client.once('end', () => {
-        this.listening.delete(client);
-        setTimeout(() => this.closed || connect().then(listener.reconnected, () => {}), RECONNECT_MS).unref();
-      });
-      await client.connect();
-      await client.query(`listen ${client.escapeIdentifier(channel)}`);
-    };
-    await connect();
-  }
-
-  async close(): Promise<void> {
-    this.closed = true;
-    await Promise.all([this.pool.end(), ...[...this.listening].map((client) => client.end())]);
+  private newSocket(): Socket {
+    const socket = new Socket();
+    this.sockets.add(socket);
+    return socket.once('close', () => this.sockets.delete(socket));
   }
 }
 

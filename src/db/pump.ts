@@ -1,6 +1,7 @@
 import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.js';
+import { within } from '../base/waiting.js';
 
 /** Polling, not LISTEN, since a timer becomes due with no write to announce it. */
 const POLL_MS = 500;
@@ -77,15 +78,4 @@ export class Pump<Data extends object> {
   private readonly warn = (error: unknown): undefined => {
     this.logger.warn({ cause: messageOf(error) }, 'the job queue failed, and will try again');
   };
-}
-
-async function within(ms: number, work: Promise<unknown>): Promise<void> {
-  let timer: NodeJS.Timeout | undefined;
-  await Promise.race([
-    work,
-    new Promise((resolve) => {
-      timer = setTimeout(resolve, ms);
-    }),
-  ]);
-  clearTimeout(timer);
 }

@@ -1,9 +1,9 @@
 import { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { type Database, lockFor, type Sql } from './database.js';
+import { JOB_SCHEMA, releaseActiveJobs } from './job-rows.js';
 import { Pump } from './pump.js';
 
-const SCHEMA = 'signoff_jobs';
 const YEAR_SECONDS = 365 * 86_400;
 
 /** A job whose worker has not been heard from for this long is taken for lost, and is run again. */
@@ -24,6 +24,7 @@ const QUEUES = {
 export type QueueName = keyof typeof QUEUES;
 
 export interface Job<Data> {
+  id?: string;
   data: Data;
   /** Milliseconds since the epoch. By default, at once. */
   at?: number;
@@ -48,6 +49,8 @@ async function install(boss: PgBoss): Promise<void> {
       retryDelay: 1,
       retryBackoff: true,
     });
+    // pg-boss reads a queue at its first use. Inside a transaction the embedded database would wait for itself.
+    await boss.findJobs(name);
   }
 }
 
@@ -64,7 +67,7 @@ export class Queue {
     const boss = new PgBoss({
       db: adapter(database),
       backend: database.embedded ? 'pglite' : 'postgres',
-      schema: SCHEMA,
+      schema: JOB_SCHEMA,
       schedule: false,
       superviseIntervalSeconds: 5,
       monitorIntervalSeconds: 5,
@@ -75,15 +78,14 @@ export class Queue {
     // pg-boss's own lock does not keep two first starts from both creating its schema.
     if (database.embedded) await install(boss);
     else await database.transaction((tx) => lockFor(tx, 'migrate').then(() => install(boss)));
-    // No other process has this database, so a job that is active was cut off, and need not wait to expire.
-    if (database.embedded)
-      await database.query(`update ${SCHEMA}.job set state = 'retry' where state = 'active'`);
+    if (database.embedded) await releaseActiveJobs(database);
     return new Queue(boss, logger);
   }
 
   async send<Data extends object>(tx: Sql, name: QueueName, jobs: Job<Data>[]): Promise<void> {
     if (jobs.length === 0) return;
-    const rows = jobs.map(({ data, at, key }) => ({
+    const rows = jobs.map(({ id, data, at, key }) => ({
+      id,
       data,
       singletonKey: key,
       startAfter: at === undefined ? undefined : new Date(at),

@@ -51,6 +51,7 @@ export type Command =
   | ({ type: 'retry'; userId: string } & Directions)
   | { type: 'cancel'; userId?: string; comment?: string }
   | { type: 'admit' }
+  | { type: 'recover' }
   | Signal;
 
 export type CommandOf<T extends Command['type']> = Extract<Command, { type: T }>;

@@ -5,7 +5,7 @@ import type { Command, CommandOf, Signal } from './command.js';
 import { complete } from './commands/complete.js';
 import { reject, sendBack } from './commands/go-back.js';
 import { addSigner, delegate, reassign } from './commands/hand-over.js';
-import { admit, cancel, retry } from './commands/operate.js';
+import { admit, cancel, recover, retry } from './commands/operate.js';
 import { applySignal, deliverMessage, holderOf } from './commands/signals.js';
 import { start } from './commands/start.js';
 import { withdraw } from './commands/withdraw.js';
@@ -43,6 +43,7 @@ const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Command
   retry,
   cancel,
   admit,
+  recover,
   timer: applySignal,
   result: applySignal,
   failure: applySignal,

@@ -3,6 +3,9 @@ import { Router, type RouterContext } from '@koa/router';
 import Koa from 'koa';
 import type { Logger } from 'pino';
 import { mountRoutes } from '../../generated/routes.js';
+import { can } from '../access/principal.js';
+import { SignoffError } from '../base/errors.js';
+import type { Metrics } from '../base/metrics.js';
 import { packagePath } from '../base/package.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Settings } from '../config/settings.js';
@@ -21,6 +24,7 @@ import { prefixOf, withoutPrefix } from './prefix.js';
 import { problems } from './problems.js';
 import { serveOperation } from './rest.js';
 import type { HttpContext, State } from './state.js';
+import { trace } from './trace.js';
 
 export interface Parts {
   settings: Settings;
@@ -31,11 +35,12 @@ export interface Parts {
   mcp: McpEndpoint;
   localKey: string;
   logger: Logger;
+  metrics: Metrics;
   baseUrl: () => string;
 }
 
 export function createApp(parts: Parts): Koa<State> {
-  const { settings, database, catalog, runs, spec, mcp, localKey, logger, baseUrl } = parts;
+  const { settings, database, catalog, runs, spec, mcp, localKey, logger, metrics, baseUrl } = parts;
   const { limits, trustProxy, apiKey } = settings;
   const router = new Router<State>();
   const post = async (ctx: HttpContext, venue: Venue): Promise<void> =>
@@ -67,6 +72,16 @@ export function createApp(parts: Parts): Koa<State> {
         await database.query('select 1');
         ctx.body = { status: 'ready' };
       },
+      getMetrics: async (ctx) => {
+        if (!can(ctx.state.principal, 'runs.read_all'))
+          throw new SignoffError(
+            'forbidden',
+            'This key may not read the metrics. It needs the permission "runs.read_all".',
+          );
+        const { type, text } = await metrics.scrape();
+        ctx.set('Content-Type', type);
+        ctx.body = text;
+      },
       getSpec: async (ctx) => {
         const document = await readFile(packagePath('generated/openapi.json'), 'utf8');
         ctx.body = { ...JSON.parse(document), servers: [{ url: baseUrl() }] };
@@ -81,11 +96,7 @@ export function createApp(parts: Parts): Koa<State> {
 
   const app = new Koa<State>({ proxy: trustProxy > 0, maxIpsCount: trustProxy });
   app.on('error', (error: Error) => logger.debug({ cause: error.message }, 'a connection failed'));
-  app.use((ctx, next) => {
-    ctx.set({ 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
-    return next();
-  });
-  app.use(problems(logger));
+  app.use(trace(logger, metrics)).use(problems(logger));
   const prefix = prefixOf(settings.publicUrl);
   if (prefix) app.use(withoutPrefix(prefix, router));
   if (!apiKey) app.use(developmentOnly());

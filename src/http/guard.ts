@@ -62,7 +62,10 @@ export function guards(
       try {
         const holder = isLocal ? administrator('admin') : await identify(ctx);
         const via = isFromConsole(ctx) ? 'console' : undefined;
-        ctx.state.principal = pinned({ ...holder, via }, ctx.headers['x-signoff-user']?.toString());
+        ctx.state.principal = pinned(
+          { ...holder, via, traceId: ctx.state.traceId },
+          ctx.headers['x-signoff-user']?.toString(),
+        );
       } finally {
         // A request with a bad key has no principal, and counts against its address.
         if (rateLimit.by === 'key' && !isLocal) await count(ctx);

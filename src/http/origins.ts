@@ -38,7 +38,7 @@ export function origins({ allowedOrigins, publicUrl }: Settings): Middleware<Sta
     }
     ctx.vary('Origin');
     ctx.set('Access-Control-Allow-Origin', origin);
-    ctx.set('Access-Control-Expose-Headers', 'Mcp-Session-Id, Retry-After, WWW-Authenticate');
+    ctx.set('Access-Control-Expose-Headers', 'Mcp-Session-Id, Retry-After, WWW-Authenticate, X-Request-Id');
     if (ctx.method !== 'OPTIONS') return next();
     ctx.set('Access-Control-Allow-Methods', 'GET, POST, PUT, DELETE');
     ctx.set('Access-Control-Allow-Headers', ctx.get('Access-Control-Request-Headers'));

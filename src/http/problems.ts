@@ -38,32 +38,19 @@ const LIMIT_STATUSES: Record<string, number> = {
   nodesPerRun: 422,
 };
 
-/** Logs each request, and gives every failure its one shape: problem+json, or JSON-RPC on an MCP path. */
+/** Gives every failure its one shape: problem+json, or JSON-RPC on an MCP path. */
 export function problems(logger: Logger): Middleware<State> {
   return async (ctx, next) => {
-    const started = performance.now();
     try {
       await next();
       if (ctx.respond !== false && ctx.body === undefined && ctx.status >= 400) throw unrouted(ctx);
     } catch (thrown) {
       const error = asSignoffError(thrown, (err) =>
-        logger.error({ err, path: ctx.path }, 'a request failed'),
+        logger.error({ err, path: ctx.path, traceId: ctx.state.traceId }, 'a request failed'),
       );
       if (ctx.headerSent) ctx.res.end();
       else answer(ctx, error);
     }
-    // Only the path is logged: a query may hold a session id, and headers hold keys.
-    const { method, path, status } = ctx;
-    const entry = {
-      method,
-      path,
-      status,
-      keyId: ctx.state.principal?.keyId,
-      ms: Math.round(performance.now() - started),
-    };
-    logger[
-      /^\/(health|ready|assets\/.*)$/.test(path) || (isMcpPath(path) && status < 400) ? 'debug' : 'info'
-    ](entry, 'request');
   };
 }
 
@@ -78,15 +65,20 @@ function unrouted(ctx: HttpContext): SignoffError {
 
 function answer(ctx: HttpContext, { code, message, details }: SignoffError): void {
   const status = LIMIT_STATUSES[String(details.limit)] ?? STATUSES[code];
+  const { traceId } = ctx.state;
   ctx.respond = true;
   ctx.status = status;
   if (status === 401) ctx.set('WWW-Authenticate', 'Bearer');
   if (status === 429 || status === 503) ctx.set('Retry-After', String(details.retryAfter ?? 1));
   if (isMcpPath(ctx.path)) {
     const rpcCode = details.unparsable ? -32700 : status === 400 ? -32600 : -32000;
-    ctx.body = { jsonrpc: '2.0', id: null, error: { code: rpcCode, message, data: { code, ...details } } };
+    ctx.body = {
+      jsonrpc: '2.0',
+      id: null,
+      error: { code: rpcCode, message, data: { code, ...details, traceId } },
+    };
   } else {
-    ctx.body = { ...details, title: STATUS_CODES[status], status, code, detail: message, message };
+    ctx.body = { ...details, title: STATUS_CODES[status], status, code, detail: message, message, traceId };
     ctx.type = 'application/problem+json';
   }
 }

@@ -2,6 +2,7 @@ import type { ParameterizedContext } from 'koa';
 import type { Principal } from '../access/principal.js';
 
 export interface State {
+  traceId: string;
   /** Set by the guard, on every route that needs a key. */
   principal: Principal;
 }

@@ -98,6 +98,15 @@ export async function ensureIndex(tx: Sql, model: string, dimensions: number): P
   );
 }
 
+/** Builds the index for vectors that are there already, of the model that has the most. */
+export async function indexVectors(tx: Sql): Promise<void> {
+  const [most] = await tx.query<{ model: string; dimensions: number }>(
+    `select model, vector_dims(embedding) as dimensions from signoff.passages where embedding is not null
+     group by 1, 2 order by count(*) desc limit 1`,
+  );
+  if (most) await ensureIndex(tx, most.model, most.dimensions);
+}
+
 /** The passages nearest to a vector, best first, among those of the same model. */
 export async function nearestTo(
   database: Database,

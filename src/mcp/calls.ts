@@ -10,7 +10,7 @@ import type { Logger } from 'pino';
 import { actingAs, type Principal } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
-import { asSignoffError } from '../base/errors.js';
+import { asSignoffError, messageOf } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { onlyRow } from '../db/database.js';
 import type { Entrypoint, ProjectVersion } from '../projects/projects.js';
@@ -164,7 +164,10 @@ export class Calls {
     work: () => Promise<ToolResult | Round>,
   ): Promise<Answer> {
     const log = (err: unknown): void =>
-      this.logger.error({ err, runId: run.runId }, 'a call lost sight of its run');
+      this.logger.error(
+        { err, runId: run.runId, traceId: principal.traceId },
+        'a call lost sight of its run',
+      );
     const outcome = await work().catch((thrown: unknown) => {
       const { code, message } = asSignoffError(thrown, log);
       const cause = code === 'internal' ? 'The server failed, and has logged why.' : message;
@@ -190,7 +193,9 @@ export class Calls {
     const details = { ...address, status: outcome.status, code: outcome.error?.code };
     await audit(this.world.database, principal, [
       { type: 'mcp.tool.answered', runId: run.runId, details },
-    ]).catch(log);
+    ]).catch((error: unknown) =>
+      this.logger.warn({ runId: run.runId, cause: messageOf(error) }, 'an answer was not audited'),
+    );
     return structured({ ...outcome, alreadyRunning: run.alreadyRunning }, !!outcome.error);
   }
 

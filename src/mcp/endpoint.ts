@@ -1,3 +1,4 @@
+import type { ServerResponse } from 'node:http';
 import { toWebRequest } from '@modelcontextprotocol/node';
 import {
   type AuthInfo,
@@ -33,6 +34,7 @@ export class McpEndpoint {
   private readonly modern: McpHttpHandler;
   private readonly servers = new WeakMap<AuthInfo, () => Server>();
   private readonly answering = new Set<Promise<unknown>>();
+  private readonly subscriptions = new Set<ServerResponse>();
 
   constructor(
     private readonly backend: Backend,
@@ -59,11 +61,17 @@ export class McpEndpoint {
     return projectVenue(this.backend, principal, projectId, target);
   }
 
-  /** Lets every request in flight give its answer, and then closes the streams. */
-  async stop(): Promise<void> {
+  /**
+   * Lets every request in flight give its answer, and then closes the streams. Until the connections are
+   * `drained` more may come, and a legacy message is answered after its own request has ended.
+   */
+  async stop(drained: Promise<void>): Promise<void> {
     this.backend.calls.stop();
     await Promise.allSettled(this.answering);
     this.streams.stop();
+    for (const subscription of this.subscriptions) subscription.end();
+    await drained;
+    await Promise.allSettled(this.answering);
     await this.modern.close();
   }
 
@@ -84,8 +92,10 @@ export class McpEndpoint {
     const answered = this.modern
       .fetch(request, { authInfo, parsedBody: body })
       .then((response) => reply.forward(response));
+    if (Object(body).method !== 'subscriptions/listen') return this.awaited(answered);
     // A subscription has no answer to wait for.
-    return Object(body).method === 'subscriptions/listen' ? answered : this.awaited(answered);
+    this.subscriptions.add(ctx.res);
+    return answered.finally(() => this.subscriptions.delete(ctx.res));
   }
 
   private async postInSession(

@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import { mayNameUser, type Principal } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { asSignoffError, type SignoffError } from '../base/errors.js';
+import type { Metrics } from '../base/metrics.js';
 import { filterValues, own, type Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Catalog } from '../catalog/catalog.js';
@@ -51,6 +52,7 @@ export interface Backend {
   versions: Versions;
   calls: Calls;
   logger: Logger;
+  metrics: Metrics;
 }
 
 /** `/mcp`: the tools of the config folder. A bad argument is a result here, so that the model reads it. */
@@ -179,7 +181,9 @@ async function callEntrypoint(
       input: withoutCallId(closedSchema(parameters), start.input),
     });
   } catch (thrown) {
-    const error = asSignoffError(thrown, (err) => logger.error({ err, tool: address.tool }, 'a tool failed'));
+    const error = asSignoffError(thrown, (err) =>
+      logger.error({ err, tool: address.tool, traceId: line.principal.traceId }, 'a tool failed'),
+    );
     const result = await calls.refuse(
       line,
       address,

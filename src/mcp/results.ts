@@ -20,11 +20,11 @@ export function structured(value: object, isError = false): CallToolResult {
 }
 
 /** No structuredContent: clients of the 1.x SDK would hold it against the tool's outputSchema. */
-export function toolError({ code, message, details }: SignoffError): CallToolResult {
-  return {
-    isError: true,
-    content: [{ type: 'text', text: JSON.stringify({ error: { code, message, ...details } }) }],
-  };
+export function toolError({ code, message, details }: SignoffError, traceId?: string): CallToolResult {
+  // A model can put any other error right by itself, and has no use for the id.
+  const isOurs = code === 'internal' || code === 'unavailable';
+  const error = { code, message, ...details, traceId: isOurs ? traceId : undefined };
+  return { isError: true, content: [{ type: 'text', text: JSON.stringify({ error }) }] };
 }
 
 export function headOf({ runId, status, entrypointId, entrypointTitle }: Head): Head {

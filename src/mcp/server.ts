@@ -6,9 +6,10 @@ import type { Backend, Menu } from './menu.js';
 import { toolError } from './results.js';
 
 /** A server holds nothing, so each HTTP request gets a new one, for the key that it came with. */
-export function createServer({ calls, logger }: Backend, menu: Menu, caller: Caller): Server {
+export function createServer({ calls, logger, metrics }: Backend, menu: Menu, caller: Caller): Server {
   const { projectId, instructions } = menu;
   const { principal } = caller;
+  const { keyId, traceId } = principal;
   const capabilities = { tools: { listChanged: !projectId } };
   const server = new Server({ name: 'signoff', version: VERSION }, { capabilities, instructions });
   server.setRequestHandler('tools/list', async () => ({
@@ -16,19 +17,22 @@ export function createServer({ calls, logger }: Backend, menu: Menu, caller: Cal
   }));
   server.setRequestHandler('tools/call', async ({ params }, context) => {
     const [tool, line] = [params.name, lineOf(caller, context)];
-    const entry = { tool, projectId, keyId: principal.keyId };
+    const record = (code?: string): void => {
+      logger.info({ tool, projectId, keyId, traceId, code }, 'tool call');
+      metrics.toolCalls.inc({ tool, outcome: code ?? 'ok' });
+    };
     try {
       // A later round goes on with its run, whatever has become of the tool since.
       const answer = await (line.requestState === undefined
         ? menu.call(tool, params.arguments ?? {}, line)
         : calls.resume(line, { tool, projectId }, line.requestState));
-      logger.info(entry, 'tool call');
+      record(answer.isError ? Object(answer.structuredContent).error?.code : undefined);
       return answer;
     } catch (thrown) {
       if (thrown instanceof ProtocolError) throw thrown;
-      const error = asSignoffError(thrown, (err) => logger.error({ err, tool }, 'a tool failed'));
-      logger.info({ ...entry, code: error.code }, 'tool call');
-      return toolError(error);
+      const error = asSignoffError(thrown, (err) => logger.error({ err, tool, traceId }, 'a tool failed'));
+      record(error.code);
+      return toolError(error, traceId);
     }
   });
   return server;

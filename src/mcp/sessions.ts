@@ -174,3 +174,7 @@ function stored(initialize: InitializeParams): string | undefined {
 export async function deleteExpiredSessions(sql: Sql): Promise<void> {
   await sql.query(`delete from signoff.mcp_sessions where expires_at < now() - interval '1 hour'`);
 }
+
+export function countSessions(sql: Sql): Promise<{ value: number }[]> {
+  return sql.query('select count(*) as value from signoff.mcp_sessions where expires_at > now()');
+}

@@ -1,6 +1,6 @@
 import type { ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
-import { messageOf } from '../base/errors.js';
+import { messageOf, SignoffError } from '../base/errors.js';
 import type { Bell } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
 import { collect, mailTopic, post } from './mail.js';
@@ -13,6 +13,7 @@ const ADDRESS = 'stream';
 export class Streams {
   private readonly held = new Map<string, { session: Session; response: ServerResponse }>();
   private readonly ticker: NodeJS.Timeout;
+  private isStopped = false;
 
   constructor(
     private readonly sql: Sql,
@@ -26,6 +27,7 @@ export class Streams {
 
   /** A session has one stream. A client that opens another has lost the first. */
   hold(session: Session, response: ServerResponse, onClose?: () => Promise<void>): void {
+    if (this.isStopped) throw new SignoffError('unavailable', 'The server is shutting down. Try again.');
     const { id } = session;
     this.close(id);
     this.held.set(id, { session, response });
@@ -58,6 +60,7 @@ export class Streams {
   }
 
   stop(): void {
+    this.isStopped = true;
     clearInterval(this.ticker);
     for (const id of [...this.held.keys()]) this.close(id);
   }

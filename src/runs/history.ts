@@ -76,6 +76,7 @@ export interface AuditView extends Values {
   userId: string;
   keyId: string;
   runId?: string;
+  traceId?: string;
 }
 
 export async function auditLog(
@@ -91,12 +92,13 @@ export async function auditLog(
      order by a.id limit $7`,
     [...viewer, filter.runId || null, cursorKey(filter, 'number'), isAdmin, filter.limit + 1],
   );
-  const view = ({ type, at, userId, keyId, runId, details }: AuditRow): AuditView => ({
+  const view = ({ type, at, userId, keyId, runId, traceId, details }: AuditRow): AuditView => ({
     type,
     at: at.toISOString(),
     userId,
     keyId,
     runId: runId ?? undefined,
+    traceId: traceId ?? undefined,
     ...details,
   });
   return pageOf(rows, filter, (row) => row.id, view);

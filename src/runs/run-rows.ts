@@ -8,6 +8,8 @@ import { cursorKey, type Paging } from '../db/page.js';
 import { isQueued, isWorking, STATE_FORMAT, type State } from '../engine/state.js';
 import { SEES_RUN, UNRESTRICTED, type Viewer } from './viewer.js';
 
+const DELETED_AT_ONCE = 1000;
+
 export type RunView = components['schemas']['Run'];
 
 /** What a list shows of a run's state, so that listing reads no state. */
@@ -211,9 +213,17 @@ export async function updateRun(
 
 /** The audit log outlives the runs. A child stays while its parent does, which would otherwise start it again. */
 export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
-  await sql.query(
-    `delete from signoff.runs r where ended_at < now() - $1 * interval '1 day'
-     and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)`,
-    [days],
+  const text = `delete from signoff.runs where id in (
+      select id from signoff.runs r where ended_at < now() - $1 * interval '1 day'
+        and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)
+      limit ${DELETED_AT_ONCE} for update skip locked
+    ) returning 1`;
+  while ((await sql.query(text, [days])).length === DELETED_AT_ONCE);
+}
+
+export function countUnfinishedRuns(sql: Sql): Promise<{ status: string; value: number }[]> {
+  return sql.query(
+    `select s.status, (select count(*) from signoff.runs r where r.status = s.status and ended_at is null) as value
+     from unnest(array['running', 'waiting_for_input', 'queued', 'incident']) as s (status)`,
   );
 }

@@ -3,7 +3,7 @@ import { promisify } from 'node:util';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
-import { connectionUrl } from '../../src/db/postgres.js';
+import { connectionUrl } from '../../src/db/connection-url.js';
 import { connect } from '../support/clients.js';
 import { folderOf, writeFiles } from '../support/files.js';
 import { bpmn } from '../support/model.js';

@@ -2,8 +2,9 @@ import { spawn } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
+import { cleanUp } from '../support/cleanups.js';
 import { project, restOf } from '../support/projects.js';
-import { ADMIN_KEY, cleanUp, serve } from '../support/server.js';
+import { ADMIN_KEY, serve } from '../support/server.js';
 import { mcpServer, never, standIn } from '../support/stand-ins.js';
 
 const { MCP_PYTHON } = process.env;

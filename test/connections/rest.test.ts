@@ -290,9 +290,9 @@ test.each([
 
 test('operations that share an id cannot be called, and a warning says so', () => {
   expect(config.operations.has('erp.twice')).toBe(false);
-  expect(config.warnings).toMatchObject([
-    { message: expect.stringContaining('2 operations are named "erp.twice"') },
-  ]);
+  expect(config.warnings).toContainEqual(
+    expect.objectContaining({ message: expect.stringContaining('2 operations are named "erp.twice"') }),
+  );
 });
 
 test.each([

@@ -8,7 +8,7 @@ const LAYERS = [
   ['cli'],
   ['console'],
   ['http', 'mcp', 'stdio'],
-  ['operations'],
+  ['operations', 'backup'],
   ['runs'],
   ['projects', 'connections'],
   ['processes', 'knowledge', 'files'],

@@ -3,7 +3,6 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
-import { sweep } from '../../src/cli/sweep.js';
 import { docxOf, pdfOf } from '../support/documents.js';
 import { folderOf } from '../support/files.js';
 import { approve, ask, endpointOf, join, PEOPLE, project, REVISIONS, restOf } from '../support/projects.js';
@@ -39,7 +38,7 @@ const FILES = {
   ),
   'projects/b.yaml': project('b', []),
 };
-const { api, database, queue } = await serve({ ...FILES, 'server.yaml': { limits: { uploadBytes: MIB } } });
+const { api, database, sweep } = await serve({ ...FILES, 'server.yaml': { limits: { uploadBytes: MIB } } });
 const [sam, mia, eve] = [
   await api.account('sam', { projects: ['*'] }),
   await api.account('mia'),
@@ -191,7 +190,7 @@ test('the sweep deletes an old file that no run holds', async () => {
   await database.query(`update signoff.files set created_at = now() - interval '2 days' where id <> $1`, [
     recent.id,
   ]);
-  await sweep(database, queue, undefined);
+  await sweep();
   const statuses = await Promise.all(
     [unused, held, recent].map(async ({ id }) => (await download(rest, `/files/${id}`)).status),
   );

@@ -2,9 +2,10 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
 import { LocalEmbedder } from '../../src/knowledge/local/embedder.js';
+import { cleanUp } from '../support/cleanups.js';
 import { folderOf } from '../support/files.js';
 import { DOCUMENTS, headings, hub, indexed, searcher, statusOf, tinyModel } from '../support/knowledge.js';
-import { cleanUp, serve } from '../support/server.js';
+import { serve } from '../support/server.js';
 
 const online = (more) => ({ HF_HUB_OFFLINE: '0', MODEL_CACHE: folderOf(), ...more });
 

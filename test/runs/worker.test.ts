@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { sweep } from '../../src/cli/sweep.js';
 import { openSteps } from '../support/api.js';
 import { boundary, bpmn, calls, catches, role, service, timer, xor } from '../support/model.js';
 import { serve } from '../support/server.js';
@@ -15,7 +14,7 @@ const notice = (event, about) => ({
   },
 });
 
-const { api, database, queue, logs } = await serve({
+const { api, database, config, sweep, logs } = await serve({
   'server.yaml': {
     on: {
       'task.created': notice('created', '= recipients.email'),
@@ -149,9 +148,10 @@ test('the sweep deletes ended runs after their retention, and no others', async 
   await database.query(`update signoff.runs set ended_at = now() - interval '3 days' where id = $1`, [
     old.processInstanceId,
   ]);
-  await sweep(database, queue, undefined);
+  await sweep();
   expect((await api.reread(old)).status).toBe('success');
-  await sweep(database, queue, 2);
+  config.settings.retentionDays = 2;
+  await sweep();
   await expect(api.reread(old)).rejects.toThrow(/not_found/);
   expect([(await api.reread(recent)).status, (await api.reread(waiting)).status]).toEqual([
     'success',

@@ -4,7 +4,8 @@ import { createServer, request } from 'node:http';
 import { createRequire } from 'node:module';
 import { chromium } from 'playwright-core';
 import { expect, onTestFinished } from 'vitest';
-import { cleanUp, serve } from './server.js';
+import { cleanUp } from './cleanups.js';
+import { serve } from './server.js';
 
 export const { CHROMIUM } = process.env;
 const AXE = readFileSync(createRequire(import.meta.url).resolve('axe-core/axe.min.js'), 'utf8');

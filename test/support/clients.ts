@@ -2,7 +2,7 @@ import * as current from '@modelcontextprotocol/client';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
-import { cleanUp } from './server.js';
+import { cleanUp } from './cleanups.js';
 
 const info = { name: 'test', version: '1' };
 

@@ -2,8 +2,8 @@ import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
-import { expect } from 'vitest';
-import { cleanUp } from './server.js';
+import { expect, vi } from 'vitest';
+import { cleanUp } from './cleanups.js';
 
 export const DOCUMENTS = {
   'knowledge/handbook.md':
@@ -14,7 +14,7 @@ export const DOCUMENTS = {
 export const searcher = (api) => (query, more) => api.must('search_knowledge_base', { query, ...more });
 export const statusOf = (api) => api.get('/api/knowledge/status');
 export const indexed = (api, timeout) =>
-  expect.poll(async () => (await statusOf(api)).state, { timeout: timeout ?? 30_000 }).toBe('ready');
+  vi.waitFor(async () => expect((await statusOf(api)).state).toBe('ready'), timeout ?? 30_000);
 export const headings = (passages) => passages.map((passage) => passage.heading);
 export const put = (api, source, bytes) =>
   api.send('PUT', `/api/knowledge/documents/${encodeURIComponent(source)}`, bytes);

@@ -7,7 +7,7 @@ import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/
 import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect } from 'vitest';
 import { Api } from './api.js';
-import { cleanUp } from './server.js';
+import { cleanUp } from './cleanups.js';
 
 export const [OLD, NEW] = ['2025-11-25', '2026-07-28'];
 export const REVISIONS = [OLD, NEW];

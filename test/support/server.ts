@@ -5,23 +5,18 @@ import { cpSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import pg from 'pg';
 import { pino } from 'pino';
-import { afterAll, inject } from 'vitest';
+import { inject } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
 import { startSignoff } from '../../src/cli/signoff.js';
 import { loadConfig } from '../../src/config/load.js';
 import { loadSpec } from '../../src/config/spec.js';
 import { Api } from './api.js';
+import { cleanUp } from './cleanups.js';
 import { folderOf } from './files.js';
 
 export const ADMIN_KEY = 'the-administrator-key';
 export const POSTGRES = process.env.DATABASE_URL;
 export const spec = await loadSpec();
-
-const cleanups = [];
-export const cleanUp = (action) => cleanups.push(action);
-afterAll(async () => {
-  for (const action of cleanups.splice(0).reverse()) await action();
-});
 
 export async function onPostgres(statement) {
   const client = new pg.Client(POSTGRES);

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
-import { cleanUp } from './server.js';
+import { cleanUp } from './cleanups.js';
 
 /** A server on loopback. `answer` gives `{ status, headers, body }`, or writes to the response itself. `seen` keeps the requests. */
 export async function standIn(answer = () => ({})) {

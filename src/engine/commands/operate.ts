@@ -21,6 +21,17 @@ export function admit(machine: Machine): void {
   }
 }
 
+/** The run's jobs are gone. A timer is set again. A call or a child may have acted, so a person must look. */
+export function recover(machine: Machine): void {
+  for (const visit of machine.open) {
+    for (const { ticket, at } of visit.waits ?? [])
+      if (at !== undefined) machine.effects.push({ type: 'timer', ticket, at });
+    if (!visit.ticket || visit.incident) continue;
+    const cause = `The job of ${machine.label(visit.node)} is gone from the database, and may or may not have been done.`;
+    machine.raise(visit, 'job_lost', `${cause} Find out which, and then retry or cancel the run.`);
+  }
+}
+
 /** An operator may change any variable: that is how an incident is put right. */
 export function retry(machine: Machine, command: CommandOf<'retry'>): void {
   assertUnfinished(machine);

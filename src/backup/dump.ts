@@ -1,0 +1,66 @@
+import { Readable, type Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import { createGzip } from 'node:zlib';
+import { StartError } from '../base/errors.js';
+import { VERSION } from '../base/package.js';
+import { type Database, onlyRow, type Sql } from '../db/database.js';
+import { PENDING_JOBS } from '../db/job-rows.js';
+import { appliedMigrations } from '../db/migrations.js';
+import { BACKUP_FORMAT, type Header, JOBS, type Section, sealed } from './format.js';
+import { tablesOf } from './tables.js';
+
+const FETCH_CHARACTERS = 2_000_000;
+const MOST_ROWS = 200;
+
+/** Writes all the data as it stood at one moment. It only reads, so it also suits the tables of an older release. */
+export function dump(database: Database, output: Writable): Promise<void> {
+  return database.transaction(async (tx) => {
+    await tx.query(
+      `set transaction isolation level repeatable read, read only;
+       set local datestyle = 'ISO'; set local timezone = 'UTC'; set local bytea_output = 'hex'`,
+    );
+    const lines = Readable.from(sealed(contents(tx)), { objectMode: false });
+    // The transaction must not end while a fetch is under way.
+    const closed = new Promise((resolve) => lines.once('close', resolve));
+    await pipeline(lines, createGzip({ level: 1 }), output).finally(() => closed);
+  });
+}
+
+async function* contents(tx: Sql): AsyncGenerator<string> {
+  const migrations = await appliedMigrations(tx);
+  if (migrations === 0) throw new StartError('This database holds no data of Signoff.');
+  const { sequences } = onlyRow(
+    await tx.query<Pick<Header, 'sequences'>>(
+      `select coalesce(json_object_agg(sequencename, last_value), '{}') as sequences
+       from pg_sequences where schemaname = 'signoff' and last_value is not null`,
+    ),
+  );
+  const createdAt = new Date().toISOString();
+  const header: Header = { signoffBackup: BACKUP_FORMAT, release: VERSION, createdAt, migrations, sequences };
+  yield `${JSON.stringify(header)}\n`;
+  for (const { name, types } of await tablesOf(tx))
+    yield* section(tx, { table: name, columns: Object.keys(types) }, `signoff."${name}"`);
+  yield* section(
+    tx,
+    JOBS,
+    `(select id, name as queue, data, (extract(epoch from start_after) * 1000)::bigint as at, singleton_key as key
+      from ${PENDING_JOBS} j) jobs`,
+  );
+}
+
+async function* section(tx: Sql, head: Section, source: string): AsyncGenerator<string> {
+  yield `${JSON.stringify(head)}\n`;
+  const values = head.columns.map((column) => `"${column}"::text`);
+  await tx.query(
+    `declare dumped no scroll cursor for select to_json(array[${values}])::text as line from ${source}`,
+  );
+  // A row may be a whole document, so as many are fetched as the last ones suggest will fit.
+  for (let count = 1; ; ) {
+    const rows = await tx.query<{ line: string }>(`fetch ${count} from dumped`);
+    if (rows.length === 0) break;
+    const text = rows.map(({ line }) => `${line}\n`).join('');
+    yield text;
+    count = Math.min(2 * count, MOST_ROWS, Math.ceil((count * FETCH_CHARACTERS) / text.length));
+  }
+  await tx.query('close dumped');
+}

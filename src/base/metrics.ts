@@ -1,0 +1,51 @@
+import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom-client';
+
+const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 60];
+
+/** A value of a gauge, and its labels. */
+export type Reading = { value: number } & Record<string, string | number>;
+
+/** What one replica tells Prometheus. No label holds a caller's text, so their number is bounded. */
+export class Metrics {
+  private readonly registry = new Registry();
+  private readonly registers = [this.registry];
+  private isObserving = false;
+
+  readonly requests: Histogram<'route' | 'method' | 'status'> = new Histogram({
+    name: 'signoff_http_request_duration_seconds',
+    help: 'HTTP requests to this replica, by the route of the spec.',
+    labelNames: ['route', 'method', 'status'],
+    buckets: SECONDS,
+    registers: this.registers,
+  });
+
+  readonly toolCalls: Counter<'tool' | 'outcome'> = new Counter({
+    name: 'signoff_tool_calls_total',
+    help: 'Tool calls to this replica. The outcome is ok, or the code of the error.',
+    labelNames: ['tool', 'outcome'],
+    registers: this.registers,
+  });
+
+  /** It is read at each scrape. While `read` fails the gauge has no value, and the others are still served. */
+  gauge(name: string, help: string, labelNames: string[], read: () => Promise<Reading[]>): void {
+    const gauge: Gauge = new Gauge({
+      name,
+      help,
+      labelNames,
+      registers: this.registers,
+      async collect() {
+        const readings = await read().catch(() => []);
+        gauge.reset();
+        gauge.remove({});
+        for (const { value, ...labels } of readings) gauge.set(labels, value);
+      },
+    });
+  }
+
+  /** The process's own figures take timers and observers, so they begin with the first scrape. */
+  async scrape(): Promise<{ type: string; text: string }> {
+    if (!this.isObserving) collectDefaultMetrics({ register: this.registry });
+    this.isObserving = true;
+    return { type: this.registry.contentType, text: await this.registry.metrics() };
+  }
+}

@@ -1,0 +1,84 @@
+import { createWriteStream, existsSync } from 'node:fs';
+import { open, rename, rm } from 'node:fs/promises';
+import type { Writable } from 'node:stream';
+import { pipeline } from 'node:stream/promises';
+import type { Logger } from 'pino';
+import { BACKUP_PATH } from '../backup/door.js';
+import { dump } from '../backup/dump.js';
+import { JOBS, verifyBackup } from '../backup/format.js';
+import { load } from '../backup/load.js';
+import { messageOf, StartError } from '../base/errors.js';
+import { clusterIn } from '../db/embedded.js';
+import { holderOf } from '../db/folder-lock.js';
+import { connectDatabase } from '../db/open.js';
+import { Queue } from '../db/queue.js';
+import { type ConfigOptions, createLogger, readServerSettings } from './setup.js';
+
+interface Options extends ConfigOptions {
+  data: string;
+  force?: boolean;
+}
+
+/** The file is written beside its place, read back and then moved there, so an older one outlives a failure. */
+export async function backup(path: string, options: Options): Promise<void> {
+  const { databaseUrl, logLevel } = await readServerSettings(options);
+  if (!databaseUrl && !existsSync(clusterIn(options.data)))
+    throw new StartError(`There is no database in ${options.data}. Give --data, or set DATABASE_URL.`);
+  const draft = `${path}.${process.pid}.part`;
+  const file = await open(draft, 'wx', 0o600).catch((error: unknown) => {
+    throw new StartError(`${path} cannot be written (${Object(error).code}).`);
+  });
+  try {
+    const output = createWriteStream('', { fd: file, flush: true });
+    await copy(databaseUrl, options.data, output, createLogger(logLevel));
+    const counts = await verifyBackup(draft);
+    await rename(draft, path);
+    console.log(`${placeOf(databaseUrl, options)} is backed up to ${path} (${summaryOf(counts)}).`);
+  } catch (error) {
+    await file.close();
+    await rm(draft, { force: true });
+    throw error instanceof StartError ? error : new StartError(`No backup was made: ${messageOf(error)}`);
+  }
+}
+
+async function copy(url: string | undefined, data: string, output: Writable, logger: Logger): Promise<void> {
+  const holder = url ? undefined : await holderOf(data);
+  if (!holder) {
+    const database = await connectDatabase(url, data, logger);
+    return dump(database, output).finally(() => database.close());
+  }
+  const headers = { Authorization: `Bearer ${holder.key}` };
+  const { ok, body } = await fetch(holder.url + BACKUP_PATH, { headers });
+  if (!ok || !body)
+    throw new StartError(`${data} is held by a process that is not serving yet. Try again shortly.`);
+  await pipeline(body, output);
+}
+
+export async function restore(path: string, options: Options): Promise<void> {
+  const { databaseUrl, logLevel } = await readServerSettings(options);
+  const logger = createLogger(logLevel);
+  const counts = await verifyBackup(path);
+  const database = await connectDatabase(databaseUrl, options.data, logger);
+  try {
+    const queue = await Queue.open(database, logger);
+    await load(database, queue, path, !!options.force).finally(() => queue.close());
+  } catch (error) {
+    throw error instanceof StartError
+      ? error
+      : new StartError(`The backup was not restored: ${messageOf(error)}`);
+  } finally {
+    await database.close();
+  }
+  console.log(`${placeOf(databaseUrl, options)} is restored from ${path} (${summaryOf(counts)}).`);
+}
+
+function placeOf(databaseUrl: string | undefined, { data }: Options): string {
+  return databaseUrl ? 'PostgreSQL' : `The embedded database in ${data}`;
+}
+
+function summaryOf(counts: Record<string, number>): string {
+  const tables = { runs: 'runs', jobs: JOBS.table, files: 'files', keys: 'keys', documents: 'documents' };
+  return Object.entries(tables)
+    .map(([label, table]) => `${label}: ${counts[table] ?? 0}`)
+    .join(', ');
+}

@@ -1,0 +1,24 @@
+import type { Metrics } from '../base/metrics.js';
+import type { Sql } from '../db/database.js';
+import { countJobs, longestOverdue } from '../db/job-rows.js';
+import { countSessions } from '../mcp/sessions.js';
+import { countUnfinishedRuns } from '../runs/run-rows.js';
+
+/** These come from the database, so every replica reports the same. */
+export function addGauges(metrics: Metrics, sql: Sql): void {
+  metrics.gauge('signoff_database_up', 'Whether this replica reaches the database.', [], () =>
+    sql.query('select 1').then(
+      () => [{ value: 1 }],
+      () => [{ value: 0 }],
+    ),
+  );
+  metrics.gauge('signoff_runs', 'Runs that have not ended.', ['status'], () => countUnfinishedRuns(sql));
+  metrics.gauge('signoff_jobs', 'Jobs that have not been done.', ['queue', 'state'], () => countJobs(sql));
+  metrics.gauge(
+    'signoff_job_overdue_seconds',
+    'How long the oldest job that is due has waited for a worker.',
+    ['queue'],
+    () => longestOverdue(sql),
+  );
+  metrics.gauge('signoff_mcp_sessions', 'Open MCP sessions.', [], () => countSessions(sql));
+}

@@ -1,0 +1,49 @@
+import { once } from 'node:events';
+import type { Server } from 'node:http';
+import { setImmediate as nextTurn } from 'node:timers/promises';
+import { StartError } from '../base/errors.js';
+import type { Settings } from '../config/settings.js';
+
+export const DRAIN_MS = 10_000;
+const LULL_SOUGHT_MS = 2000;
+const QUICK_TURN_MS = 0.2;
+
+/** Gives the URL at which this machine reaches it. */
+export async function listen(server: Server, { host, port }: Settings): Promise<string> {
+  // Longer than the idle timeout of common proxies, so that they never reuse a connection as it closes.
+  server.keepAliveTimeout = 75_000;
+  await once(server.listen(port, host), 'listening').catch((error: Error) => {
+    throw new StartError(
+      `Cannot listen on ${host}:${port} (${Object(error).code}). Choose another with --host or --port.`,
+    );
+  });
+  const reachable =
+    { '0.0.0.0': '127.0.0.1', '::': '127.0.0.1' }[host] ?? (host.includes(':') ? `[${host}]` : host);
+  return `http://${reachable}:${Object(server.address()).port}`;
+}
+
+/** Lets the requests in flight finish, and then closes what is left. */
+export async function drain(server: Server): Promise<void> {
+  await lull(server);
+  const idle = setInterval(() => server.closeIdleConnections(), 50);
+  const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
+  await new Promise((resolve) => server.close(resolve));
+  clearInterval(idle);
+  clearTimeout(deadline);
+}
+
+/**
+ * Closing a listener resets the connections that wait to be accepted, and a proxy has sent its requests on them
+ * already. After a quick turn of the event loop that accepted none, none waits.
+ */
+async function lull(server: Server): Promise<void> {
+  let accepted = 0;
+  server.on('connection', () => accepted++);
+  const deadline = performance.now() + LULL_SOUGHT_MS;
+  await nextTurn();
+  for (let began = performance.now(); began < deadline; began = performance.now()) {
+    accepted = 0;
+    await nextTurn();
+    if (accepted === 0 && performance.now() - began < QUICK_TURN_MS) return;
+  }
+}

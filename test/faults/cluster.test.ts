@@ -1,0 +1,126 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
+import { groupBy, unique } from '../../src/base/values.js';
+import { standIn } from '../support/stand-ins.js';
+import { NGINX, ownPostgres, POSTGRES_BIN, startCluster } from './cluster.js';
+import { amountOf, configOf, Payer } from './payers.js';
+
+const IS_FULL = import.meta.env.MODE === 'full';
+const SIZE = IS_FULL
+  ? { runs: 2000, clients: 60, kills: 21, crashes: 3, rolling: 300, timeout: 3_600_000 }
+  : { runs: 60, clients: 24, kills: 3, crashes: 1, rolling: 24, timeout: 300_000 };
+const IS_POSSIBLE = !!NGINX && !!POSTGRES_BIN;
+if (IS_FULL && !IS_POSSIBLE)
+  throw new Error('Set NGINX to its executable, and POSTGRES_BIN to the folder of initdb.');
+
+describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.timeout }, () => {
+  const world = {};
+  beforeAll(async () => {
+    // A payment takes a moment, so that kills fall between its arrival and its answer.
+    world.bank = await standIn(() => sleep(100, {}));
+    world.postgres = await ownPostgres();
+    world.cluster = await startCluster(world.postgres, configOf(world.bank.url));
+  });
+
+  /** Makes at least `count` payments, and goes on with more until `disturb` is done. */
+  async function underLoad(name, count, disturb) {
+    const ledger = { runs: [], retries: [], ended: 0 };
+    let [begun, isCalm] = [0, false];
+    const clients = Array.from({ length: SIZE.clients }, async (_, index) => {
+      const payer = new Payer(index, world.cluster.api, ledger);
+      for (let round = index; begun < count || !isCalm; round++)
+        await payer.pay(`${name}-${++begun}`, round % 2 === 0);
+    });
+    const reaching = (share) =>
+      expect.poll(() => begun, { timeout: SIZE.timeout }).toBeGreaterThanOrEqual(share * count);
+    const disturbed = disturb(reaching, ledger).finally(() => {
+      isCalm = true;
+    });
+    await Promise.all([disturbed, ...clients]);
+    return ledger;
+  }
+
+  /** Holds the database, and what the bank has seen, against what the clients were told. */
+  async function reconcile(name, ledger) {
+    const { bank, postgres, cluster } = world;
+    const pending = `select name from signoff_jobs.job where state < 'completed' and name = 'hooks'`;
+    await expect.poll(() => postgres.query(pending), { timeout: 120_000, interval: 500 }).toEqual([]);
+    const stored = await postgres.query(
+      `select run_id, status, (select json_agg(json_build_object('type', type, 'details', details) order by id)
+                               from signoff.audit a where a.run_id = r.run_id) as events
+       from signoff.runs r where state::text like $1`,
+      [`%"${name}-%`],
+    );
+    expect(stored.map((run) => run.run_id).sort()).toEqual(ledger.runs.map((run) => run.runId).sort());
+    const byRun = groupBy(stored, (run) => run.run_id);
+    const payments = groupBy(bank.seen, ({ json }) => `${json.ref} ${json.leg}`);
+    const keysOf = (requests = []) => unique(requests.map(({ headers }) => headers['idempotency-key']));
+    for (const { runId, reference, isAsked, approvals } of ledger.runs) {
+      const [{ status, events }] = byRun.get(runId);
+      const of = (type) => events.filter((event) => event.type === type).map(({ details }) => details);
+      const legs = ['hold', 'settle'].map((leg) => payments.get(`${reference} ${leg}`) ?? []);
+      expect({
+        reference,
+        status,
+        once: ['run.started', 'run.timer', 'run.ended'].map((type) => of(type).length),
+        decisions: of('task.agreed'),
+        keys: [...legs, payments.get(`${runId} hook`)].map((requests) => keysOf(requests).length),
+        amounts: unique(legs.flat().map(({ json }) => json.amount)),
+      }).toMatchObject({
+        reference,
+        status: 'success',
+        once: [1, 1, 1],
+        decisions: [...(isAsked ? [{ activityId: 'sum' }] : []), ...approvals],
+        keys: [1, 1, 1],
+        amounts: [amountOf(reference)],
+      });
+    }
+    expect(keysOf(bank.seen)).toHaveLength(payments.size);
+    expect(unique(ledger.runs.map(({ way, isAsked }) => `${way} ${isAsked}`))).toHaveLength(6);
+    expect(cluster.logged('error')).toEqual([]);
+    const repeats = bank.seen.length - payments.size;
+    console.log(
+      `${name}: ${ledger.runs.length} runs, ${ledger.retries.length} calls retried, ${repeats} effects repeated`,
+    );
+  }
+
+  test('a rolling restart fails no run and ends no Streamable HTTP session', async () => {
+    const ledger = await underLoad('rolling', SIZE.rolling, async (reaching, { runs }) => {
+      await expect.poll(() => unique(runs.map(({ way }) => way))).toHaveLength(3);
+      for (const index of [0, 1, 2]) {
+        await reaching((index + 1) / 4);
+        expect(await world.cluster.restart(index, 'SIGTERM')).toBe(0);
+      }
+    });
+    await reconcile('rolling', ledger);
+    expect(world.cluster.logged('warn')).toEqual([]);
+    const broken = ledger.retries.filter(({ way, code }) => way !== 'legacy SSE' && code === 'broken');
+    console.log(`rolling: ${broken.length} requests broke, besides those of legacy SSE`, broken);
+    for (const port of world.cluster.ports) expect(world.cluster.accessLog()).toContain(`127.0.0.1:${port} `);
+  });
+
+  test('under kill -9 and crashes of PostgreSQL nothing acknowledged is lost or done twice, and every run ends', async () => {
+    const ledger = await underLoad('faults', SIZE.runs, async (reaching) => {
+      for (let kill = 1; kill <= SIZE.kills; kill++) {
+        await reaching(kill / (SIZE.kills + 1));
+        await world.cluster.restart(kill % 3, 'SIGKILL');
+        if (kill % (SIZE.kills / SIZE.crashes) === 2) await world.postgres.crash();
+      }
+    });
+    await reconcile('faults', ledger);
+    expect(ledger.retries.map(({ code }) => code)).toContain('broken');
+  });
+
+  test('a database that falls silent is a 503 that says to retry, and is used again when it is back', async () => {
+    const { api } = world.cluster;
+    const thaw = await world.postgres.freeze();
+    onTestFinished(thaw);
+    const [ready, tool] = await Promise.all([api.send('GET', '/ready'), api.tool('list_processes')]);
+    expect([ready.status, ready.headers['retry-after'], tool.error.code]).toEqual([503, '1', 'unavailable']);
+    expect((await api.send('GET', '/health')).status).toBe(200);
+    expect((await api.send('GET', '/metrics')).text).toMatch(/^signoff_database_up 0$/m);
+    thaw();
+    const statuses = () => Promise.all([1, 2, 3].map(async () => (await api.send('GET', '/ready')).status));
+    await expect.poll(statuses).toEqual([200, 200, 200]);
+  });
+});

@@ -1,0 +1,4 @@
+import { afterAll } from 'vitest';
+import { cleanAll } from './cleanups.js';
+
+afterAll(cleanAll);
