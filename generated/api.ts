@@ -4274,6 +4274,15 @@ export interface operations {
                     "text/event-stream": string;
                 };
             };
+            /** @description X-Signoff-User is empty or too long. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
             /** @description The key is missing, unknown, expired or revoked. */
             401: {
                 headers: {
@@ -4316,6 +4325,17 @@ export interface operations {
             429: {
                 headers: {
                     /** @description Seconds to wait, at least 1. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
                     "Retry-After"?: number;
                     [name: string]: unknown;
                 };
@@ -4430,6 +4450,17 @@ export interface operations {
                     "application/json": Record<string, never>;
                 };
             };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
         };
     };
     deleteMcp: {
@@ -4506,6 +4537,17 @@ export interface operations {
                     "application/json": Record<string, never>;
                 };
             };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
         };
     };
     openMcpSse: {
@@ -4533,6 +4575,15 @@ export interface operations {
                     "text/event-stream": string;
                 };
             };
+            /** @description X-Signoff-User is empty or too long. */
+            400: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
             /** @description The key is missing, unknown, expired or revoked. */
             401: {
                 headers: {
@@ -4557,6 +4608,17 @@ export interface operations {
             429: {
                 headers: {
                     /** @description Seconds to wait, at least 1. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
                     "Retry-After"?: number;
                     [name: string]: unknown;
                 };
@@ -4652,6 +4714,17 @@ export interface operations {
                     "application/json": Record<string, never>;
                 };
             };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
         };
     };
     getProjectMcp: {
@@ -4729,6 +4802,17 @@ export interface operations {
             429: {
                 headers: {
                     /** @description Seconds to wait, at least 1. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
                     "Retry-After"?: number;
                     [name: string]: unknown;
                 };
@@ -4847,6 +4931,17 @@ export interface operations {
                     "application/json": Record<string, never>;
                 };
             };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
         };
     };
     deleteProjectMcp: {
@@ -4920,6 +5015,17 @@ export interface operations {
             429: {
                 headers: {
                     /** @description Seconds to wait, at least 1. */
+                    "Retry-After"?: number;
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": Record<string, never>;
+                };
+            };
+            /** @description The database cannot be reached, or the server is shutting down. Try again. */
+            503: {
+                headers: {
+                    /** @description Seconds to wait. */
                     "Retry-After"?: number;
                     [name: string]: unknown;
                 };

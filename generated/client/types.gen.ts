@@ -3520,6 +3520,12 @@ export type DeleteMcpErrors = {
     429: {
         [key: string]: unknown;
     };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
+        [key: string]: unknown;
+    };
 };
 
 export type DeleteMcpError = DeleteMcpErrors[keyof DeleteMcpErrors];
@@ -3560,6 +3566,12 @@ export type GetMcpData = {
 
 export type GetMcpErrors = {
     /**
+     * X-Signoff-User is empty or too long.
+     */
+    400: {
+        [key: string]: unknown;
+    };
+    /**
      * The key is missing, unknown, expired or revoked.
      */
     401: {
@@ -3587,6 +3599,12 @@ export type GetMcpErrors = {
      * Over the rate limit, or over limits.sessionsPerKey.
      */
     429: {
+        [key: string]: unknown;
+    };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
         [key: string]: unknown;
     };
 };
@@ -3681,6 +3699,12 @@ export type PostMcpErrors = {
     429: {
         [key: string]: unknown;
     };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
+        [key: string]: unknown;
+    };
 };
 
 export type PostMcpError = PostMcpErrors[keyof PostMcpErrors];
@@ -3719,6 +3743,12 @@ export type OpenMcpSseData = {
 
 export type OpenMcpSseErrors = {
     /**
+     * X-Signoff-User is empty or too long.
+     */
+    400: {
+        [key: string]: unknown;
+    };
+    /**
      * The key is missing, unknown, expired or revoked.
      */
     401: {
@@ -3734,6 +3764,12 @@ export type OpenMcpSseErrors = {
      * Over the rate limit, or over limits.sessionsPerKey.
      */
     429: {
+        [key: string]: unknown;
+    };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
         [key: string]: unknown;
     };
 };
@@ -3813,6 +3849,12 @@ export type PostMcpMessageErrors = {
     429: {
         [key: string]: unknown;
     };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
+        [key: string]: unknown;
+    };
 };
 
 export type PostMcpMessageError = PostMcpMessageErrors[keyof PostMcpMessageErrors];
@@ -3888,6 +3930,12 @@ export type DeleteProjectMcpErrors = {
      * Over the rate limit, or over limits.sessionsPerKey.
      */
     429: {
+        [key: string]: unknown;
+    };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
         [key: string]: unknown;
     };
 };
@@ -3967,6 +4015,12 @@ export type GetProjectMcpErrors = {
      * Over the rate limit, or over limits.sessionsPerKey.
      */
     429: {
+        [key: string]: unknown;
+    };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
         [key: string]: unknown;
     };
 };
@@ -4069,6 +4123,12 @@ export type PostProjectMcpErrors = {
      * Over the rate limit, or over limits.sessionsPerKey.
      */
     429: {
+        [key: string]: unknown;
+    };
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: {
         [key: string]: unknown;
     };
 };

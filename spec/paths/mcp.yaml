@@ -85,6 +85,11 @@ streamable:
         headers:
           Retry-After: { description: "Seconds to wait, at least 1.", schema: { type: integer } }
         content: *rpcError
+      "503": &away
+        description: The database cannot be reached, or the server is shutting down. Try again.
+        headers:
+          Retry-After: { description: Seconds to wait., schema: { type: integer } }
+        content: *rpcError
   get:
     operationId: getMcp
     tags: [MCP]
@@ -98,11 +103,13 @@ streamable:
             { description: "Always no, so that a proxy passes events on at once.", schema: { type: string } }
         content:
           text/event-stream: { schema: { type: string } }
+      "400": &badUser { description: X-Signoff-User is empty or too long., content: *rpcError }
       "401": *unauthorized
       "403": *forbidden
       "404": *expired
       "405": { description: No session id was given., content: *rpcError }
       "429": *limited
+      "503": *away
   delete:
     operationId: deleteMcp
     tags: [MCP]
@@ -115,6 +122,7 @@ streamable:
       "403": *forbidden
       "404": *expired
       "429": *limited
+      "503": *away
 sse:
   parameters: [*actingUser, *origin]
   get:
@@ -124,9 +132,11 @@ sse:
     description: The 2024-11-05 transport. The first event, `endpoint`, says where to post messages. Their answers come on this stream.
     responses:
       "200": *stream
+      "400": *badUser
       "401": *unauthorized
       "403": *forbidden
       "429": *limited
+      "503": *away
 message:
   parameters: [*actingUser, *origin]
   post:
@@ -151,6 +161,7 @@ message:
       "404": *expired
       "413": *tooLarge
       "429": *limited
+      "503": *away
 project:
   parameters:
     - *actingUser
@@ -192,6 +203,7 @@ project:
         content: *rpcError
       "413": *tooLarge
       "429": *limited
+      "503": *away
   get:
     operationId: getProjectMcp
     tags: [MCP]
@@ -205,6 +217,7 @@ project:
       "403": *notAllowed
       "404": *gone
       "429": *limited
+      "503": *away
   delete:
     operationId: deleteProjectMcp
     tags: [MCP]
@@ -218,3 +231,4 @@ project:
       "403": *notAllowed
       "404": *gone
       "429": *limited
+      "503": *away

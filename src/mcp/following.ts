@@ -119,25 +119,21 @@ export class Following {
     this.note = this.open
       ? 'Waiting for an answer.'
       : `The run is ${view.status === 'queued' ? 'queued' : 'running'}.`;
-    return (this.open ? undefined : await this.standstill(standing)) ?? this.handBack(view);
+    return (this.open ? undefined : await this.standstill(standing, questions)) ?? this.handBack(view);
   }
 
   /** The result, if nothing more will happen until somebody acts elsewhere. */
-  private async standstill({
-    view,
-    entrypoint,
-    own,
-    others,
-    isBusy,
-    hasIncident,
-  }: Standing): Promise<ToolResult | undefined> {
+  private async standstill(
+    { view, entrypoint, own, others, isBusy, hasIncident }: Standing,
+    questions: Questions,
+  ): Promise<ToolResult | undefined> {
     if (view.status === 'queued' && (await gatesOf(this.world.database, view.projectId)).paused) {
       const message =
         'The project is paused. The run keeps its answers and goes on by itself later, so do not call this tool again.';
       return failure(view, { code: 'queue_paused', message });
     }
     if (isBusy) return undefined;
-    if (own[0]) return waitingForCaller(view, own[0]);
+    if (own[0]) return waitingForCaller(view, own[0], questions.limitReached());
     if (hasIncident) {
       const message = 'The run is stuck until an administrator puts it right. Give them the runId.';
       return failure(view, { code: 'workflow_failed', message, errCode: STEP_FAILED });

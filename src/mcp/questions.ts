@@ -43,10 +43,15 @@ export class Questions {
     readonly tally: Tally = { asked: 0, faults: 0 },
   ) {}
 
+  /** The number of questions that one call may ask, once it has. */
+  limitReached(): number | undefined {
+    return !this.fault && this.tally.asked >= this.most ? this.most : undefined;
+  }
+
   /** The form for the first of the caller's own tasks that can be one. */
   async next({ runId }: WorkflowRun, own: TaskRow[]): Promise<{ row: TaskRow; form: Form } | undefined> {
     const { style, tally, fault } = this;
-    if (!style || this.isOver || (!fault && tally.asked >= this.most)) return undefined;
+    if (!style || this.isOver || this.limitReached()) return undefined;
     const isQuestion = ({ task }: TaskRow): boolean => task.kind === 'ask' || task.kind === 'approve';
     const row = own.find((task) => isQuestion(task) && canShow(fieldsOf(task), style));
     if (!row) return undefined;

@@ -40,9 +40,12 @@ export function ending(run: WorkflowRun): ToolResult {
   return run.error ? failure(run, run.error) : { ...headOf(run), output: run.output };
 }
 
-export function waitingForCaller(head: Head, row: TaskRow): ToolResult {
+export function waitingForCaller(head: Head, row: TaskRow, limit?: number): ToolResult {
+  const cause = limit
+    ? `one call asks at most ${limit} questions (limits.questionsPerCall)`
+    : 'that was not done in a form here';
   const message =
-    `The run waits for the person to answer ${quote(row.task.title)}, and that was not done in a form here. ` +
+    `The run waits for the person to answer ${quote(row.task.title)}, and ${cause}. ` +
     'Tell them, and do not call this tool again: the run goes on once the task in pendingInput is answered.';
   return failure(head, { code: 'interaction_required', message, pendingInput: pendingInputOf(row) });
 }

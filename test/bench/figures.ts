@@ -9,3 +9,13 @@ export async function timed(work) {
   const result = await work();
   return { result, ms: performance.now() - began };
 }
+
+/** Does `work` `count` times, with `lanes` of them under way at once. */
+export async function inLanes(lanes, count, work) {
+  let next = 0;
+  await Promise.all(
+    Array.from({ length: lanes }, async (_, lane) => {
+      while (next < count) await work(next++, lane);
+    }),
+  );
+}

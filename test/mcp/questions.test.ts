@@ -166,7 +166,9 @@ describe.each(REVISIONS)('on %s', (revision) => {
 
   test('a call asks only so many questions', async () => {
     const { call, forms } = await answering(() => accept({ q: 'again' }));
-    expect([(await call('endless')).error.code, forms.length]).toEqual(['interaction_required', 9]);
+    const { code, message } = (await call('endless')).error;
+    expect([code, forms.length]).toEqual(['interaction_required', 9]);
+    expect(message).toContain('limits.questionsPerCall');
   });
 
   test('the run tools read, answer and cancel a run, and no tool call of the starting key confirms it', async () => {
