@@ -6,7 +6,10 @@ import { People, type Person } from '../base/people.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import { lookup } from '../db/statements.js';
 import { type Principal, SYSTEM } from './principal.js';
+
+export const PEOPLE_REVISION = `select value from signoff.facts where name = 'people'`;
 
 /** The users. Each replica keeps a copy, and checks on every use that it is the current one. */
 export class Directory {
@@ -14,10 +17,9 @@ export class Directory {
 
   constructor(private readonly database: Sql) {}
 
-  async people(sql: Sql = this.database): Promise<People> {
-    const [fact] = await sql.query<{ value: string }>(
-      `select value from signoff.facts where name = 'people'`,
-    );
+  async people(sql: Sql = this.database, revision?: string): Promise<People> {
+    if (revision !== undefined && this.copy?.revision === revision) return this.copy.people;
+    const [fact] = await sql.query<{ value: string }>(lookup(PEOPLE_REVISION));
     if (this.copy && this.copy.revision === fact?.value) return this.copy.people;
     const people = new People((await allUsers(sql)).map(({ person }) => person));
     this.copy = { revision: fact?.value, people };

@@ -5,6 +5,8 @@ import { badArgument, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import { lookup } from '../db/statements.js';
+import { PEOPLE_REVISION } from './directory.js';
 import type { Permission, Principal } from './principal.js';
 
 const PREFIX = 'so_';
@@ -51,8 +53,9 @@ export async function authenticate(
 }
 
 /** Throws if the key that a call began with has stopped working since. A key's rights never change. */
-export async function recheck(sql: Sql, { keyId }: Principal): Promise<void> {
-  if (keyId.startsWith('key_')) await accountKey(sql, 'id', keyId);
+export async function recheck(sql: Sql, principal: Principal): Promise<Principal> {
+  if (!principal.keyId.startsWith('key_')) return principal;
+  return { ...principal, peopleRevision: (await accountKey(sql, 'id', principal.keyId)).peopleRevision };
 }
 
 export async function holderOf(sql: Sql, keyId: string): Promise<Principal> {
@@ -61,9 +64,9 @@ export async function holderOf(sql: Sql, keyId: string): Promise<Principal> {
 
 async function accountKey(sql: Sql, column: 'hash' | 'id', value: string): Promise<Principal> {
   const [principal] = await sql.query<Principal>(
-    `select k.id as "keyId", k.user_id as "userId", k.permissions, k.projects
+    lookup(`select k.id as "keyId", k.user_id as "userId", k.permissions, k.projects, (${PEOPLE_REVISION}) as "peopleRevision"
      from signoff.keys k join signoff.users u on u.id = k.user_id
-     where k.${column} = $1 and u.active and (k.expires_at is null or k.expires_at > now())`,
+     where k.${column} = $1 and u.active and (k.expires_at is null or k.expires_at > now())`),
     [value],
   );
   if (principal) return principal;

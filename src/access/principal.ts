@@ -28,6 +28,8 @@ export interface Principal {
   via?: 'tool' | 'form' | 'console' | 'step' | 'hook';
   /** The id of the HTTP request, for logs and the audit log. */
   traceId?: string;
+  /** The revision of the users when the key was checked. It spares the request another round trip. */
+  peopleRevision?: string;
 }
 
 /** The author of what no caller did: timers, results, and applying the folder. */

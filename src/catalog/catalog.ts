@@ -4,7 +4,7 @@ import { badArgument, SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import type { Operation } from '../config/spec.js';
-import type { Database, Sql } from '../db/database.js';
+import { type Database, optimistically, type Sql } from '../db/database.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/storable.js';
@@ -17,6 +17,8 @@ export interface Call {
   principal: Principal;
   /** Runs a handler's whole change in one transaction, once for each `requestId`. */
   write<T>(work: (tx: Sql) => Promise<T>, remembering?: Remembering<T>): Promise<T>;
+  /** Like `write`, for a change that is one step of one run. That is one statement, and seldom needs a transaction. */
+  command<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** The body of an operation that is streamed. */
   bytes?: AsyncIterable<Buffer>;
 }
@@ -105,6 +107,8 @@ export class Catalog {
       principal,
       write: (work, remembering) =>
         this.database.transaction((tx) => onceOnly(tx, request, work, remembering)),
+      command: (work) =>
+        input.requestId === undefined ? optimistically(this.database, work) : call.write(work),
       bytes,
     };
     return handler(input as never, call) as Promise<Result>;

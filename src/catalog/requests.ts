@@ -4,6 +4,7 @@ import { SignoffError } from '../base/errors.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
+import { prepared } from '../db/statements.js';
 
 const KEPT_FOR = `interval '7 days'`;
 
@@ -40,19 +41,19 @@ export async function onceOnly<T>(
     alsoGiven,
   ]);
   const claimed = await tx.query(
-    `insert into signoff.requests as r (key_id, request_id, fingerprint) values ($1, $2, $3)
+    prepared(`insert into signoff.requests as r (key_id, request_id, fingerprint) values ($1, $2, $3)
      on conflict (key_id, request_id) do update set fingerprint = $3, created_at = now()
        where r.created_at < now() - ${KEPT_FOR}
-     returning 1`,
+     returning 1`),
     [...id, fingerprint],
   );
   if (claimed.length > 0) {
     const result = await work(tx);
     const stored = JSON.stringify(remember(result));
-    await tx.query('update signoff.requests set result = $3 where key_id = $1 and request_id = $2', [
-      ...id,
-      stored,
-    ]);
+    await tx.query(
+      prepared('update signoff.requests set result = $3 where key_id = $1 and request_id = $2'),
+      [...id, stored],
+    );
     return result;
   }
   const [first] = await tx.query<{ fingerprint: string; result: T }>(

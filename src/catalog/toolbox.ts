@@ -83,7 +83,7 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
     if (!tool.result && Object.keys(tool.with).length === 0) return asObject(await invoke(passed));
 
     const { userId } = principalFor(tool.input, input, caller);
-    const { roles } = (await this.directory.people()).get(userId);
+    const { roles } = (await this.directory.people(undefined, caller.peopleRevision)).get(userId);
     const names = {
       input: mapValues(tool.input.properties, (_, name) => own(input, name) ?? null),
       caller: { userId, roles },

@@ -1,5 +1,6 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
+import module from 'node:module';
 import { Command, Option } from 'commander';
 import { StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
@@ -16,6 +17,9 @@ async function headStart(data: string): Promise<Database | undefined> {
   if (process.env.DATABASE_URL || !existsSync(clusterIn(data))) return undefined;
   return openEmbedded(data).catch(() => undefined);
 }
+
+// From Node 22 on, this spares each start but the first the compiling of the server.
+Object(module).enableCompileCache?.();
 
 const configOption = new Option(
   '--config <dir>',

@@ -157,6 +157,13 @@ export class Wire {
 
   private capped(response: Response): Response {
     const { responseBytes } = this.limits;
+    const { headers } = response;
+    // Counting costs a stream of its own, which an answer of a small stated length does not need.
+    if (
+      !headers.has('Content-Encoding') &&
+      Number(headers.get('Content-Length') ?? Infinity) <= responseBytes
+    )
+      return response;
     let bytes = 0;
     const counter = new TransformStream<Uint8Array, Uint8Array>({
       transform: (chunk, controller) => {

@@ -1,4 +1,5 @@
 import type { Database, Sql } from './database.js';
+import type { Part } from './statements.js';
 
 const CHANNEL = 'signoff';
 
@@ -8,6 +9,16 @@ type Hearer = (rung: boolean) => void;
 /** Tells every replica, once the transaction commits, that something about a topic has changed. */
 export async function ring(sql: Sql, topic: string): Promise<void> {
   await sql.query(`select pg_notify('${CHANNEL}', $1)`, [topic]);
+}
+
+/** `ring`, as a part that does nothing unless the part `after` has a row. */
+export function ringing(after: string, topic: string): Part {
+  return {
+    name: 'rung',
+    text: `select pg_notify('${CHANNEL}', $1)::text from ${after}`,
+    values: [topic],
+    isReturned: true,
+  };
 }
 
 /** This replica's ear for `ring`. A ring carries no data, so whoever hears one reads the database. */

@@ -7,6 +7,7 @@ import { packagePath } from '../base/package.js';
 import { type Database, type Listener, type Sql, transact } from './database.js';
 import type { Answer, Question } from './embedded-thread.js';
 import { type FolderLock, lockFolder } from './folder-lock.js';
+import type { Statement } from './statements.js';
 
 export function clusterIn(folder: string): string {
   return resolve(folder, 'postgres');
@@ -25,6 +26,7 @@ export async function openEmbedded(folder: string): Promise<Database> {
 /** PGlite, on a thread of its own: it never yields during a query, and would stall every socket and timer. */
 class Embedded implements Database {
   readonly embedded = true;
+  readonly isTransaction = false;
   private readonly listeners = new Map<string, Listener>();
   private turn: Promise<unknown> = Promise.resolve();
   private pending?: { resolve(rows: never[]): void; reject(error: Error): void };
@@ -46,8 +48,8 @@ class Embedded implements Database {
     });
   }
 
-  query<Row>(text: string, parameters?: unknown[]): Promise<Row[]> {
-    return this.inTurn(() => this.ask({ text, parameters }));
+  query<Row>(text: string | Statement, parameters?: unknown[]): Promise<Row[]> {
+    return this.inTurn(() => this.run(text, parameters));
   }
 
   afterCommit(action: () => void): void {
@@ -55,7 +57,7 @@ class Embedded implements Database {
   }
 
   transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T> {
-    return this.inTurn(() => transact((text, parameters) => this.ask({ text, parameters }), work));
+    return this.inTurn(() => transact((text, parameters) => this.run(text, parameters), work));
   }
 
   async listen(channel: string, listener: Listener): Promise<void> {
@@ -77,6 +79,10 @@ class Embedded implements Database {
     const result = this.turn.then(work);
     this.turn = result.catch(() => {});
     return result;
+  }
+
+  private run(text: string | Statement, parameters?: unknown[]): Promise<never[]> {
+    return this.ask({ text: typeof text === 'string' ? text : text.text, parameters });
   }
 
   private ask(question: Question): Promise<never[]> {

@@ -1,6 +1,7 @@
 import type { Sql } from './database.js';
+import type { Part } from './statements.js';
 
-/** pg-boss's schema. What its API cannot tell is read from its table here, and nowhere else. */
+/** pg-boss's schema. What its API cannot do is done on its table here, and nowhere else, so its version is pinned. */
 export const JOB_SCHEMA = 'signoff_jobs';
 
 /** The jobs that have yet to be done. The states are an enum, in the order of a job's life. */
@@ -30,4 +31,48 @@ export async function releaseActiveJobs(sql: Sql): Promise<void> {
 
 export async function deleteAllJobs(sql: Sql): Promise<void> {
   await sql.query(`delete from ${JOB_SCHEMA}.job`);
+}
+
+export interface NewJob {
+  queue: string;
+  data: object;
+  at?: Date;
+  /** The replica that writes it begins it at once, so it is active from the start. */
+  isClaimed: boolean;
+}
+
+export interface SentJobs {
+  sent?: { id: string; queue: string; claimed: object | null }[] | null;
+}
+
+/**
+ * Sends jobs if the part `after` has a row. pg-boss's own insert would take a transaction, and then a fetch.
+ * Claimed data is read back, since jsonb orders its keys, and a first attempt must send what a second would.
+ */
+export function sending(after: string, jobs: NewJob[]): Part {
+  return {
+    name: 'sent',
+    text: `insert into ${JOB_SCHEMA}.job (name, data, start_after, state, started_on, heartbeat_on, keep_until, policy,
+        retry_limit, retry_delay, retry_backoff, retry_delay_max, expire_seconds, deletion_seconds, heartbeat_seconds)
+      select q.name, j.data, coalesce(j.at, now()), case when j."isClaimed" then 'active' else 'created' end::${JOB_SCHEMA}.job_state,
+        case when j."isClaimed" then now() end, case when j."isClaimed" then now() end,
+        coalesce(j.at, now()) + q.retention_seconds * interval '1 second', q.policy, q.retry_limit, q.retry_delay,
+        q.retry_backoff, q.retry_delay_max, q.expire_seconds, q.deletion_seconds, q.heartbeat_seconds
+      from ${after}, json_to_recordset($1) as j (queue text, data jsonb, at timestamptz, "isClaimed" boolean)
+      join ${JOB_SCHEMA}.queue q on q.name = j.queue
+      returning id, name as queue, case when state = 'active' then data end as claimed`,
+    values: [JSON.stringify(jobs)],
+    isReturned: true,
+  };
+}
+
+export interface JobId {
+  queue: string;
+  id: string;
+}
+
+/** Ends a job with the write that is its result. */
+export function settling(after: string, { queue, id }: JobId): Part {
+  const text = `delete from ${JOB_SCHEMA}.job j using ${after} where j.name = $1 and j.id = $2`;
+  return { name: 'settled', text, values: [queue, id] };
 }

@@ -109,15 +109,21 @@ const MIGRATIONS: string[] = [
     revision integer not null default 0,
     started_at timestamptz not null default now(),
     ended_at timestamptz
-  );
+  ) with (toast_tuple_target = 4080, autovacuum_vacuum_scale_factor = 0.02);
+  -- Every step writes the state, and the default method compresses several times slower. Not every build has this one.
+  do $$ begin alter table signoff.runs alter state set compression lz4;
+  exception when feature_not_supported then null; end $$;
   create unique index runs_one_unfinished on signoff.runs (process_code, app_instance_id)
     where ended_at is null and parent_id is null;
   create unique index runs_one_child on signoff.runs (parent_id, parent_ticket) where parent_id is not null;
   create index runs_by_app on signoff.runs (app_instance_id, id);
   create index runs_by_starter on signoff.runs (started_by, id);
-  create index runs_unfinished on signoff.runs (status, id) where ended_at is null;
+  create index runs_by_status on signoff.runs (status, id);
+  create index runs_by_process on signoff.runs (process_code, id);
+  create index runs_by_source on signoff.runs (source, id);
   create index runs_by_end on signoff.runs (ended_at) where ended_at is not null;
   create index runs_by_project on signoff.runs (project_id, id) where entrypoint_id is not null;
+  create index runs_by_entrypoint on signoff.runs (entrypoint_id, id) where entrypoint_id is not null;
   create index runs_working on signoff.runs (project_id) where working;
   create index runs_queued on signoff.runs (project_id, queued_at) where queued_at is not null;
 
@@ -168,9 +174,13 @@ const MIGRATIONS: string[] = [
     created_at timestamptz not null default now(),
     closed_at timestamptz,
     unique (run_id, number)
-  );
-  create index tasks_open_by_user on signoff.tasks using gin (users) where state = 'open';
-  create index tasks_open_by_role on signoff.tasks using gin (roles) where state = 'open';
+  ) with (autovacuum_vacuum_scale_factor = 0.02);
+  -- Every search would read the whole of a pending list.
+  create index tasks_open_by_user on signoff.tasks using gin (users) with (fastupdate = off) where state = 'open';
+  create index tasks_open_by_role on signoff.tasks using gin (roles) with (fastupdate = off) where state = 'open';
+  create index tasks_open on signoff.tasks (id) where state = 'open';
+  create index tasks_closed_by_user on signoff.tasks using gin (users) with (fastupdate = off)
+    where state <> 'open' and users <> '{}' and users is distinct from array[acted_by];
   create index tasks_unassigned on signoff.tasks (id) where state = 'open' and users = '{}' and roles = '{}';
   create index tasks_by_actor on signoff.tasks (acted_by, id) where acted_by is not null;
 
@@ -182,6 +192,7 @@ const MIGRATIONS: string[] = [
     user_id text not null,
     key_id text not null,
     trace_id text,
+    task_id bigint,
     details json not null
   );
   create index audit_by_run on signoff.audit (run_id, id);

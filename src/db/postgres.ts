@@ -5,12 +5,15 @@ import { messageOf, SignoffError, StartError } from '../base/errors.js';
 import { connectionUrl } from './connection-url.js';
 import { type Database, type Listener, type Sql, transact } from './database.js';
 import { Listening } from './listening.js';
+import { Lookups } from './lookups.js';
+import type { Statement } from './statements.js';
 
-/** Lost connections, shutdowns, and a primary that has become a standby. */
-const OUTAGE = /^(08|57P|25006)/;
+/** Connections that are lost or turned away, shutdowns, and a primary that has become a standby. */
+const OUTAGE = /^(08|57P|25006|28|3D|53300|55000)/;
 
-/** By default PostgreSQL would keep the locks of a replica whose host has died for two hours. */
-const SESSION = 'set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3';
+/** By default PostgreSQL would keep the locks of a replica whose host has died for two hours. No query repays JIT. */
+const SESSION =
+  'set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3; set jit = off';
 
 export async function openPostgres(setting: string, logger: Logger): Promise<Database> {
   const database = new Postgres(connectionUrl(setting), logger);
@@ -23,6 +26,8 @@ export async function openPostgres(setting: string, logger: Logger): Promise<Dat
 
 class Postgres implements Database {
   readonly embedded = false;
+  readonly isTransaction = false;
+  private readonly lookups: Lookups;
   private readonly config: pg.ClientConfig;
   private readonly pool: pg.Pool;
   private readonly sockets = new Set<Socket>();
@@ -38,12 +43,19 @@ class Postgres implements Database {
     const stream = (): Socket => this.newSocket();
     this.config = { connectionString, types, stream, connectionTimeoutMillis: 10_000, keepAlive: true };
     this.pool = new pg.Pool({ ...this.config, onConnect: (client) => client.query(SESSION) });
+    this.lookups = new Lookups(this.config);
     // The pool listens only to idle clients, and an error with no listener would end the process.
     this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   }
 
-  query<Row>(text: string, parameters?: unknown[]): Promise<Row[]> {
-    return this.withClient((query) => query<Row>(text, parameters));
+  async query<Row>(text: string | Statement, values?: unknown[]): Promise<Row[]> {
+    if (typeof text === 'string' || !text.isLookup || this.isSilent)
+      return this.withClient((query) => query<Row>(text, values));
+    const { rows } = await this.lookups.query(configOf(text, values)).catch((error: unknown) => {
+      if (isRefusal(error)) throw error;
+      return unreachable(error);
+    });
+    return rows;
   }
 
   afterCommit(action: () => void): void {
@@ -68,7 +80,11 @@ class Postgres implements Database {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.pool.end(), ...this.listenings.map((listening) => listening.close())]);
+    await Promise.all([
+      this.pool.end(),
+      this.lookups.close(),
+      ...this.listenings.map((listening) => listening.close()),
+    ]);
   }
 
   private async withClient<T>(work: (query: Sql['query']) => Promise<T>): Promise<T> {
@@ -77,8 +93,8 @@ class Postgres implements Database {
     let isBroken = false;
     try {
       return await work(async (text, parameters) => {
-        const results = await client.query(text, parameters).catch((error: unknown) => {
-          if (error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '')) throw error;
+        const results = await client.query(configOf(text, parameters)).catch((error: unknown) => {
+          if (isRefusal(error)) throw error;
           isBroken = true;
           return unreachable(error);
         });
@@ -94,6 +110,17 @@ class Postgres implements Database {
     this.sockets.add(socket);
     return socket.once('close', () => this.sockets.delete(socket));
   }
+}
+
+function configOf(statement: string | Statement, values?: unknown[]): pg.QueryConfig {
+  return typeof statement === 'string'
+    ? { text: statement, values }
+    : { name: statement.name, text: statement.text, values };
+}
+
+/** The database is there, and will not do this. */
+function isRefusal(error: unknown): error is pg.DatabaseError {
+  return error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '');
 }
 
 function unreachable(cause: unknown): never {

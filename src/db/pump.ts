@@ -8,6 +8,9 @@ const POLL_MS = 500;
 const HEARTBEAT_MS = 3000;
 const LAST_JOBS_MS = 5000;
 
+/** It gives `settled` if it has ended the job itself. */
+export type Perform<Data> = (data: Data, id: string) => Promise<unknown>;
+
 /**
  * Works one queue, with up to `most` jobs at a time. pg-boss's own worker finishes a whole batch before it
  * fetches another, so one slow call would hold up every run behind it.
@@ -23,7 +26,7 @@ export class Pump<Data extends object> {
     private readonly boss: PgBoss,
     private readonly name: string,
     private readonly most: number,
-    private readonly perform: (data: Data, id: string) => Promise<void>,
+    private readonly perform: Perform<Data>,
     private readonly logger: Logger,
   ) {
     this.running = this.run();
@@ -34,14 +37,26 @@ export class Pump<Data extends object> {
     this.resume();
   }
 
+  room(): number {
+    return this.isStopped ? 0 : this.most - this.active.size;
+  }
+
+  begin(id: string, data: Data): void {
+    this.active.set(id, this.attempt(id, data));
+  }
+
   /** A job that does not finish in time is given back, for another replica or the next start. */
   async stop(): Promise<void> {
     this.isStopped = true;
     this.wake();
     await this.running;
-    await within(LAST_JOBS_MS, Promise.all(this.active.values()));
+    await within(LAST_JOBS_MS, this.idle());
     clearInterval(this.heartbeat);
     if (this.active.size > 0) await this.boss.fail(this.name, [...this.active.keys()]).catch(this.warn);
+  }
+
+  private async idle(): Promise<void> {
+    while (this.active.size > 0) await Promise.all(this.active.values());
   }
 
   private touch(): void {
@@ -53,10 +68,10 @@ export class Pump<Data extends object> {
       const woken = new Promise<void>((resolve) => {
         this.resume = resolve;
       });
-      const batchSize = this.most - this.active.size;
+      const batchSize = Math.max(0, this.room());
       const jobs =
         batchSize > 0 ? await this.boss.fetch<Data>(this.name, { batchSize }).catch(this.warn) : [];
-      for (const { id, data } of jobs ?? []) this.active.set(id, this.attempt(id, data));
+      for (const { id, data } of jobs ?? []) this.begin(id, data);
       // With every place taken there may be more, and the first job to finish makes room.
       const isFull = batchSize === (jobs?.length ?? 0);
       await within(POLL_MS, isFull ? Promise.race([woken, ...this.active.values()]) : woken);
@@ -65,8 +80,7 @@ export class Pump<Data extends object> {
 
   private async attempt(id: string, data: Data): Promise<void> {
     try {
-      await this.perform(data, id);
-      await this.boss.complete(this.name, id);
+      if ((await this.perform(data, id)) !== 'settled') await this.boss.complete(this.name, id);
     } catch (error) {
       this.logger.warn({ queue: this.name, job: id, cause: messageOf(error) }, 'a job failed');
       await this.boss.fail(this.name, id).catch(this.warn);

@@ -1,8 +1,8 @@
 import { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { type Database, lockFor, type Sql } from './database.js';
-import { JOB_SCHEMA, releaseActiveJobs } from './job-rows.js';
-import { Pump } from './pump.js';
+import { JOB_SCHEMA, type NewJob, releaseActiveJobs, type SentJobs } from './job-rows.js';
+import { type Perform, Pump } from './pump.js';
 
 const YEAR_SECONDS = 365 * 86_400;
 
@@ -56,7 +56,7 @@ async function install(boss: PgBoss): Promise<void> {
 
 /** Durable jobs, enqueued in the transaction that causes them, and run at least once by some replica. */
 export class Queue {
-  private readonly pumps = new Map<QueueName, Pick<Pump<object>, 'wake' | 'stop'>>();
+  private readonly pumps = new Map<string, Pick<Pump<object>, 'wake' | 'stop' | 'room' | 'begin'>>();
 
   private constructor(
     private readonly boss: PgBoss,
@@ -94,8 +94,23 @@ export class Queue {
     if (jobs.some(({ at }) => at === undefined)) tx.afterCommit(() => this.pumps.get(name)?.wake());
   }
 
+  /** Jobs for `sending`. Those that are due are claimed for this replica, as far as it has room. */
+  claim(queue: QueueName, jobs: Job<object>[]): NewJob[] {
+    let room = this.pumps.get(queue)?.room() ?? 0;
+    return jobs.map(({ data, at }) =>
+      at === undefined
+        ? { queue, data, isClaimed: room-- > 0 }
+        : { queue, data, at: new Date(at), isClaimed: false },
+    );
+  }
+
+  /** Begins the claimed jobs, once they are committed. */
+  begin({ sent }: SentJobs): void {
+    for (const { id, queue, claimed } of sent ?? []) if (claimed) this.pumps.get(queue)?.begin(id, claimed);
+  }
+
   /** A job is retried, with backoff, when `perform` throws. `id` is the same on each attempt. */
-  work<Data extends object>(name: QueueName, perform: (data: Data, id: string) => Promise<void>): void {
+  work<Data extends object>(name: QueueName, perform: Perform<Data>): void {
     this.pumps.set(name, new Pump(this.boss, name, QUEUES[name].atOnce, perform, this.logger));
   }
 

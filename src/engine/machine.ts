@@ -1,7 +1,7 @@
 import { overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { People } from '../base/people.js';
-import { mapValues, own, type Values } from '../base/values.js';
+import { copyOf, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Scope } from '../expressions/expression.js';
 import type { FileRecord } from '../schema/files.js';
@@ -67,7 +67,7 @@ export class Machine {
     readonly context: Context,
   ) {
     this.topology = topologyOf(graph);
-    this.state = structuredClone(state);
+    this.state = copyOf(state);
     this.reindex();
   }
 

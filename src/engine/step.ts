@@ -21,6 +21,8 @@ export interface Step {
   state: State;
   events: Event[];
   effects: Effect[];
+  /** The tasks that are open afterwards. */
+  tasks: OpenTask[];
   /** Outside work that the command went back over, and could not undo. */
   standing: StandingEffect[];
   warnings: string[];
@@ -119,7 +121,8 @@ function conclude(
   command: Command,
 ): Step {
   const { state, standing, warnings } = machine;
-  const events = [...machine.events, ...taskEvents(machine, tasksBefore)];
+  const tasks = openTasks(machine);
+  const events = [...machine.events, ...taskEvents(machine, tasksBefore, tasks)];
   const known = command.type === 'retry' ? [] : incidentsOf(before).map(({ message }) => message);
   for (const { node, code, message } of incidentsOf(state)) {
     if (!known.includes(message)) events.push({ type: 'run.incident', activityId: node, code, message });
@@ -135,11 +138,18 @@ function conclude(
   const effects = machine.effects.filter(({ type, ticket }) =>
     type === 'cancel_child' ? ticket <= before.sequence : awaited.has(ticket),
   );
-  return { state, events, effects, standing, warnings, files: [...machine.files] };
+  return {
+    state,
+    events,
+    effects,
+    tasks: [...tasks.values()],
+    standing,
+    warnings,
+    files: [...machine.files],
+  };
 }
 
-function taskEvents(machine: Machine, before: Map<number, OpenTask>): Event[] {
-  const after = openTasks(machine);
+function taskEvents(machine: Machine, before: Map<number, OpenTask>, after: Map<number, OpenTask>): Event[] {
   const acted = machine.events.flatMap((event) => (event.type === 'task.acted' ? [event.task] : []));
   const events: Event[] = [];
   for (const task of before.keys()) {

@@ -5,9 +5,8 @@ import { SignoffError } from '../base/errors.js';
 import { mapValues, own, unique, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { asFeel } from './dates.js';
+import { childrenOf, type SyntaxNode, shortcut } from './feel-shortcut.js';
 import type { EvaluationOptions, Reads } from './reads.js';
-
-type SyntaxNode = ReturnType<typeof parseExpression>['topNode'];
 
 const TIME_LIMIT_MS = 900;
 const PATTERN_FUNCTIONS = ['matches', 'replace', 'split'];
@@ -47,12 +46,6 @@ export function analyseFeel(source: string): Reads {
   return { ...reads, names: unique(reads.names) };
 }
 
-function childrenOf(node: SyntaxNode): SyntaxNode[] {
-  const children: SyntaxNode[] = [];
-  for (let child = node.firstChild; child; child = child.nextSibling) children.push(child);
-  return children;
-}
-
 /** The names that a node defines for the siblings after it. */
 function bindingsOf(node: SyntaxNode): (SyntaxNode | null)[] {
   if (node.name === 'InExpressions') return node.getChildren('InExpression').flatMap(bindingsOf);
@@ -89,6 +82,8 @@ function assertAllowed(node: SyntaxNode, textOf: (node: SyntaxNode | null) => st
 /** `names` holds only what the source reads: feelin copies and tokenises every name that it is given. */
 export function evaluateFeel(source: string, names: Values, options: EvaluationOptions): unknown {
   const context = contextFor(source, names, options);
+  const quick = shortcut(source, context);
+  if (quick !== undefined) return JSON.parse(JSON.stringify(quick));
   // Without a call, a filter or a loop the work is bounded by the source, and the watchdog is not worth its cost.
   const mayBeSlow = /[([{]|\bin\b|\*\*/.test(source);
   const work = (): unknown => {

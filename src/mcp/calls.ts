@@ -8,7 +8,7 @@ import {
 } from '@modelcontextprotocol/server';
 import type { Logger } from 'pino';
 import { actingAs, type Principal } from '../access/principal.js';
-import { audit } from '../audit/audit.js';
+import { type AuditEvent, audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
 import { asSignoffError, messageOf } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
@@ -17,7 +17,7 @@ import type { Entrypoint, ProjectVersion } from '../projects/projects.js';
 import { findTaskRow } from '../runs/task-rows.js';
 import type { WorkflowRun } from '../runs/workflow-views.js';
 import { Following, type Round, type Surroundings } from './following.js';
-import type { Line } from './line.js';
+import type { LaterRound, Line } from './line.js';
 import { Questions, type Tally } from './questions.js';
 import { ending, failure, type Head, structured, type ToolResult } from './results.js';
 import { sessionTag } from './sessions.js';
@@ -99,28 +99,26 @@ export class Calls {
       const principal = userId ? actingAs(caller, String(userId)) : caller;
       const details = { ...address, version: run.version, session: line.session && sessionTag(line.session) };
       const questions = this.questionsFor(line, principal);
+      const called = [{ type: 'mcp.tool.called', runId: run.runId, details }];
+      if (run.endedAt) return this.answer(address, run, principal, ending(run), called);
       return this.conclude(line, address, run, principal, questions, async () => {
-        await audit(this.world.database, principal, [{ type: 'mcp.tool.called', runId: run.runId, details }]);
-        return run.endedAt ? ending(run) : following.follow(run, principal, questions);
+        await audit(this.world.database, principal, called);
+        return following.follow(run, principal, questions);
       });
     });
   }
 
   /** The next round of a call, with the answer to its question. */
-  async resume(line: Line, address: Address, requestState: string): Promise<Answer> {
+  async resume(line: Line, address: Address, round: LaterRound): Promise<Answer> {
     const { catalog, database } = this.world;
-    const { projectId, runId, userId, taskId, asked, faults } = await this.verified(
-      line,
-      address,
-      requestState,
-    );
+    const { projectId, runId, userId, taskId, asked, faults } = await this.verified(line, address, round);
     const principal: Principal = { ...line.principal, userId, via: 'tool' };
     const run = await catalog.invoke<WorkflowRun>('getWorkflowRun', { projectId, runId }, principal);
     const questions = this.questionsFor(line, principal, { asked, faults });
     return this.during(line, (following) =>
       this.conclude(line, address, run, principal, questions, async () => {
         const row = await findTaskRow(database, taskId);
-        const response = row && own(line.responses, row.task.activityId);
+        const response = row && own(round.responses, row.task.activityId);
         if (row && response !== undefined) await questions.answer(run, row, response);
         return following.follow(run, principal, questions);
       }),
@@ -190,8 +188,19 @@ export class Calls {
       const inputRequests = JSON.parse(JSON.stringify({ [outcome.row.task.activityId]: request }));
       return { resultType: 'input_required', inputRequests, requestState: await this.codec.mint(carried) };
     }
+    return this.answer(address, run, principal, outcome);
+  }
+
+  private async answer(
+    address: Address,
+    run: WorkflowRun,
+    principal: Principal,
+    outcome: ToolResult,
+    before: AuditEvent[] = [],
+  ): Promise<Answer> {
     const details = { ...address, status: outcome.status, code: outcome.error?.code };
     await audit(this.world.database, principal, [
+      ...before,
       { type: 'mcp.tool.answered', runId: run.runId, details },
     ]).catch((error: unknown) =>
       this.logger.warn({ runId: run.runId, cause: messageOf(error) }, 'an answer was not audited'),
@@ -204,8 +213,8 @@ export class Calls {
     return new Questions(catalog, database, principal, line.forms, settings.limits.questionsPerCall, tally);
   }
 
-  private async verified(line: Line, address: Address, requestState: string): Promise<Carried> {
-    const carried = await this.codec.verify(requestState, line.context).catch(() => undefined);
+  private async verified(line: Line, address: Address, { state, context }: LaterRound): Promise<Carried> {
+    const carried = await this.codec.verify(state, context).catch(() => undefined);
     if (carried?.holder === holderOf(line, address)) return carried;
     const message =
       'requestState has expired, or was not given to this key for this tool. The run, if there is one, still waits.';

@@ -21,7 +21,7 @@ import { post } from './mail.js';
 import type { Backend, Menu } from './menu.js';
 import { isQuestionId } from './questions.js';
 import { accept, event, type Outlet, Reply } from './reply.js';
-import { createServer } from './server.js';
+import { answerPlainCall, createServer, isPlainCall } from './server.js';
 import { type Door, principalIn, type Session, type Sessions } from './sessions.js';
 import type { Streams } from './streams.js';
 import { generalVenue, projectVenue, type Venue } from './venues.js';
@@ -78,8 +78,10 @@ export class McpEndpoint {
   async post(ctx: Context, venue: Venue, principal: Principal, body: unknown): Promise<void> {
     dropNulls(body);
     const reply = new Reply(ctx, this.settings.mcp.keepAliveSeconds);
-    const request = await toWebRequest(ctx.req, body, { signal: reply.dropped });
-    if (await isLegacyRequest(request, body))
+    const isPlain =
+      isPlainCall(body) && SUPPORTED_PROTOCOL_VERSIONS.includes(ctx.get('MCP-Protocol-Version'));
+    const request = !isPlain && (await toWebRequest(ctx.req, body, { signal: reply.dropped() }));
+    if (!request || (await isLegacyRequest(request, body)))
       return this.awaited(this.postInSession(ctx, venue, principal, body, reply));
 
     const { menu } = await venue.menu();
@@ -105,7 +107,7 @@ export class McpEndpoint {
     body: unknown,
     reply: Reply,
   ): Promise<void> {
-    const messages = messagesOf(body);
+    const messages = isPlainCall(body) ? [body] : messagesOf(body);
     const initialize = initializeOf(messages);
     const version = ctx.get('MCP-Protocol-Version');
     if (version && !initialize && !SUPPORTED_PROTOCOL_VERSIONS.includes(version)) {
@@ -194,18 +196,17 @@ export class McpEndpoint {
   private async answer(
     messages: JSONRPCMessage[],
     menu: Menu,
-    caller: Principal,
+    holder: Principal,
     outlet: Outlet,
     session?: Session,
   ): Promise<JSONRPCMessage[]> {
     if (session) await this.passOn(messages, session.id);
-    const server = createServer(this.backend, menu, {
-      principal: principalIn(session, caller),
-      outlet,
-      session,
-    });
+    const caller = { principal: principalIn(session, holder), outlet, session };
+    const [first] = messages;
+    if (messages.length === 1 && isPlainCall(first))
+      return [await answerPlainCall(this.backend, menu, caller, first)];
     const replayed = initializeOf(messages) ? undefined : (session?.initialize ?? undefined);
-    return exchange(server, messages, outlet, replayed);
+    return exchange(createServer(this.backend, menu, caller), messages, outlet, replayed);
   }
 
   /** Answers and cancellations are for a call that any replica may be serving. */

@@ -43,7 +43,9 @@ export function messagesOf(body: unknown): JSONRPCMessage[] {
 }
 
 export function initializeOf(messages: JSONRPCMessage[]): JSONRPCRequest | undefined {
-  return messages.filter(isJSONRPCRequest).find((request) => request.method === 'initialize');
+  return messages
+    .filter((message) => 'method' in message && message.method === 'initialize')
+    .find(isJSONRPCRequest);
 }
 
 /**

@@ -10,7 +10,7 @@ import { type Runs, runTopic } from '../runs/runs.js';
 import type { TaskRow } from '../runs/task-rows.js';
 import { STEP_FAILED, type Standing, type WorkflowRun, type WorkflowViews } from '../runs/workflow-views.js';
 import type { Form } from './forms.js';
-import type { Line } from './line.js';
+import { cancelTopic, type Line } from './line.js';
 import { collect, mailTopic } from './mail.js';
 import { newQuestionId, type Questions } from './questions.js';
 import { ending, failure, type ToolResult, waitingForCaller, waitingForOthers } from './results.js';
@@ -58,8 +58,10 @@ export class Following {
   ) {
     const { bell, settings } = world;
     this.handBackAt = Date.now() + settings.mcp.handBackSeconds * 1000;
-    if (line.cancelTopic)
-      this.stops.push(bell.on(line.cancelTopic, (rung) => rung && this.stop('cancelled')));
+    if (line.session)
+      this.stops.push(
+        bell.on(cancelTopic(line.session.id, line.requestId), (rung) => rung && this.stop('cancelled')),
+      );
   }
 
   stop(why: 'cancelled' | 'shutdown'): void {
@@ -75,7 +77,7 @@ export class Following {
       ...(line.session ? [mailTopic(line.session.id), endTopic(line.session.id)] : []),
     ];
     this.stops.push(...topics.map((topic) => world.bell.on(topic, () => this.wake())));
-    line.context.mcpReq.signal.addEventListener('abort', () => this.wake());
+    line.signal?.addEventListener('abort', () => this.wake());
     for (let first = true; ; first = false) {
       const woken = new Promise<void>((resolve) => {
         this.wake = resolve;
@@ -96,11 +98,11 @@ export class Following {
 
   private async look(
     run: WorkflowRun,
-    principal: Principal,
+    caller: Principal,
     questions: Questions,
   ): Promise<ToolResult | Round | undefined> {
     const { database, runs, workflows } = this.world;
-    await recheck(database, principal);
+    const principal = await recheck(database, caller);
     const leaving = this.halt ?? (await this.sessionsEnd());
     if (leaving === 'cancelled' && !run.alreadyRunning) await this.cancel(run, principal);
     else await this.takeAnswer(run, questions);
@@ -142,8 +144,7 @@ export class Following {
   }
 
   private handBack(view: WorkflowRun): ToolResult | undefined {
-    if (!this.line.context.mcpReq.signal.aborted && (this.isPatient() || Date.now() < this.handBackAt))
-      return undefined;
+    if (!this.line.signal?.aborted && (this.isPatient() || Date.now() < this.handBackAt)) return undefined;
     if (this.open) return waitingForCaller(view, this.open.row);
     const message =
       'The run is not done yet, and goes on by itself. Do not call this tool again. Look it up by its runId later.';

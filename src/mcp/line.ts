@@ -21,12 +21,17 @@ export interface Line extends Caller {
   forms?: FormStyle;
   /** Set if the client asked for progress. */
   progress?: (progress: number, message: string) => void;
-  /** What the client's own cancellation rings. */
-  cancelTopic?: string;
-  /** What a later round brings. */
-  requestState?: string;
+  /** The id by which a client in a session cancels the call. */
+  requestId?: unknown;
+  /** It is aborted when a lost connection ends the call, which it does only in rounds. */
+  signal?: AbortSignal;
+  round?: LaterRound;
+}
+
+/** What a request brings that goes on with an earlier one. */
+export interface LaterRound {
+  state: string;
   responses?: Values;
-  /** The SDK's own view of the request. Its signal is aborted when a lost connection ends the call. */
   context: ServerContext;
 }
 
@@ -34,25 +39,35 @@ export function cancelTopic(sessionId: string, requestId: unknown): string {
   return `cancel:${digest([sessionId, String(requestId)])}`;
 }
 
-export function lineOf(caller: Caller, context: ServerContext): Line {
+/** In the revisions before 2026-07-28, what the client can do is known from its session. */
+export function sessionLine(caller: Caller, requestId: unknown, progressToken: unknown): Line {
+  const { session, outlet } = caller;
+  const { capabilities, protocolVersion } = session?.initialize ?? {};
+  const forms = outlet.canStream ? formStyleOf(capabilities, String(protocolVersion)) : undefined;
+  const progress = progressOf(outlet, progressToken, (notice) => outlet.send({ jsonrpc: '2.0', ...notice }));
+  return { ...caller, forms, progress, requestId };
+}
+
+export function roundLine(caller: Caller, context: ServerContext): Line {
   const { mcpReq } = context;
-  const { session, outlet, inRounds } = caller;
-  const progressToken = mcpReq._meta?.progressToken;
-  const line: Line = { ...caller, context };
-  if (progressToken !== undefined && outlet.canStream) {
-    line.progress = (progress, message) =>
-      mcpReq
-        .notify({ method: 'notifications/progress', params: { progressToken, progress, message } })
-        .catch(() => {});
-  }
-  if (inRounds) {
-    line.forms = formStyleOf(Object(mcpReq.envelope)[CLIENT_CAPABILITIES_META_KEY], '2026-07-28');
-    line.requestState = mcpReq.requestState<string>();
-    line.responses = mcpReq.inputResponses;
-  } else if (session) {
-    const { capabilities, protocolVersion } = session.initialize ?? {};
-    line.forms = outlet.canStream ? formStyleOf(capabilities, String(protocolVersion)) : undefined;
-    line.cancelTopic = cancelTopic(session.id, mcpReq.id);
-  }
-  return line;
+  const state = mcpReq.requestState<string>();
+  return {
+    ...caller,
+    forms: formStyleOf(Object(mcpReq.envelope)[CLIENT_CAPABILITIES_META_KEY], '2026-07-28'),
+    progress: progressOf(caller.outlet, mcpReq._meta?.progressToken, (notice) =>
+      mcpReq.notify(notice).catch(() => {}),
+    ),
+    signal: mcpReq.signal,
+    round: state === undefined ? undefined : { state, responses: mcpReq.inputResponses, context },
+  };
+}
+
+function progressOf(
+  { canStream }: Outlet,
+  progressToken: unknown,
+  send: (notice: { method: string; params: Values }) => void,
+): Line['progress'] {
+  if (progressToken === undefined || !canStream) return undefined;
+  return (progress, message) =>
+    send({ method: 'notifications/progress', params: { progressToken, progress, message } });
 }

@@ -67,7 +67,8 @@ export class Questions {
       this.catalog.invoke(
         operation,
         { projectId, runId, taskId: row.id, ...more },
-        { ...this.principal, via: 'form' },
+        // The form may have been open for long, so the users are read anew.
+        { ...this.principal, via: 'form', peopleRevision: undefined },
       );
     this.fault = undefined;
     try {
@@ -101,7 +102,7 @@ export class Questions {
 
   private record(what: string, runId: string, { id: taskId }: TaskRow, code?: string): Promise<void> {
     return audit(this.sql, this.principal, [
-      { type: `mcp.resume.${what}`, runId, details: { taskId, code } },
+      { type: `mcp.resume.${what}`, runId, taskId, details: { code } },
     ]);
   }
 }

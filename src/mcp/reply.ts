@@ -26,7 +26,7 @@ export interface Outlet {
 export class Reply implements Outlet {
   readonly canStream: boolean;
   droppedAt?: number;
-  private readonly dropping = new AbortController();
+  private dropping?: AbortController;
   private readonly ticker?: NodeJS.Timeout;
 
   constructor(
@@ -39,13 +39,15 @@ export class Reply implements Outlet {
       clearInterval(this.ticker);
       if (ctx.res.writableFinished) return;
       this.droppedAt = Date.now();
-      this.dropping.abort();
+      this.dropping?.abort();
     };
     if (ctx.res.destroyed) closed();
     else ctx.res.once('close', closed);
   }
 
-  get dropped(): AbortSignal {
+  dropped(): AbortSignal {
+    this.dropping ??= new AbortController();
+    if (this.droppedAt) this.dropping.abort();
     return this.dropping.signal;
   }
 

@@ -11,10 +11,9 @@ export type Head = Pick<ToolResult, 'runId' | 'status' | 'entrypointId' | 'entry
 
 /** The same JSON as text and as structure. */
 export function structured(value: object, isError = false): CallToolResult {
-  const text = JSON.stringify(value);
   return {
-    content: [{ type: 'text', text }],
-    structuredContent: JSON.parse(text),
+    content: [{ type: 'text', text: JSON.stringify(value) }],
+    structuredContent: { ...value },
     ...(isError && { isError }),
   };
 }

@@ -6,9 +6,12 @@ import { digest } from '../base/digest.js';
 import { overLimit, SignoffError } from '../base/errors.js';
 import { ring } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
+import { lookup, prepared } from '../db/statements.js';
 import type { InitializeParams } from './exchange.js';
 
 const LARGEST_INITIALIZE = 16_384;
+/** A session is given this much more time than it is due, so that a busy one is seldom written to. */
+const GRACE = 1.01;
 
 export interface Session {
   id: string;
@@ -22,6 +25,8 @@ export interface Session {
   target: string | null;
   projectVersionId: number | null;
 }
+
+type Found = Session & Record<'isOpen' | 'isDue' | 'draftChanged', boolean>;
 
 /** The endpoint that a request came to. */
 export type Door = Pick<Session, 'transport'> & Partial<Pick<Session, 'projectId' | 'target'>>;
@@ -76,7 +81,7 @@ export class Sessions {
         door.projectId,
         door.target,
         projectVersionId,
-        this.idleSeconds,
+        this.idleSeconds * GRACE,
         this.mostPerKey,
       ],
     );
@@ -93,43 +98,26 @@ export class Sessions {
     principal: Principal,
     initialize?: InitializeParams,
   ): Promise<Session> {
-    const isOwn = '(key_id = $3 and project_id is not distinct from $6 and target is not distinct from $7)';
-    const [session] = await this.sql.query<Session & { isOwn: boolean; draftChanged: boolean }>(
-      `update signoff.mcp_sessions s
-       set expires_at = case when ${isOwn} and not ${DRAFT_CHANGED} then now() + $4 * interval '1 second' else expires_at end,
-         initialize = case when ${isOwn} then coalesce($5, initialize) else initialize end
-       where id = $1 and transport = $2 and expires_at > now()
-       returning ${COLUMNS}, ${isOwn} as "isOwn", ${DRAFT_CHANGED} as "draftChanged"`,
-      [
-        id.replaceAll('\0', ''),
-        door.transport,
-        principal.keyId,
-        this.idleSeconds,
-        stored(initialize),
-        door.projectId,
-        door.target,
-      ],
-    );
-    if (!session) throw new SignoffError('not_found', 'The session is unknown or has expired. Reconnect.');
-    if (!session.isOwn)
+    const session = await this.find(id.replaceAll('\0', ''));
+    if (session?.transport !== door.transport || !session.isOpen)
+      throw new SignoffError('not_found', 'The session is unknown or has expired. Reconnect.');
+    const { projectId = null, target = null } = door;
+    if (session.keyId !== principal.keyId || session.projectId !== projectId || session.target !== target)
       throw new SignoffError('forbidden', 'The session was opened with another key, project or target.');
     if (session.draftChanged)
       throw new SignoffError(
         'not_found',
         'The draft has changed since this session began. Reconnect to use the new one.',
       );
-    return session;
+    if (session.isDue || initialize) await this.touch(id, initialize);
+    return { ...session, initialize: initialize ?? session.initialize };
   }
 
   /** With `isActive`, looking counts as activity. */
   async stateOf(id: string, isActive: boolean): Promise<'open' | 'ended' | 'draft_changed'> {
-    const [session] = await this.sql.query<{ isOpen: boolean; draftChanged: boolean }>(
-      `with touched as (
-         update signoff.mcp_sessions set expires_at = now() + $3 * interval '1 second' where id = $1 and $2 and expires_at > now()
-       ) select expires_at > now() as "isOpen", ${DRAFT_CHANGED} as "draftChanged" from signoff.mcp_sessions s where id = $1`,
-      [id, isActive, this.idleSeconds],
-    );
+    const session = await this.find(id);
     if (session?.draftChanged) return 'draft_changed';
+    if (isActive && session?.isDue) await this.touch(id);
     return session?.isOpen ? 'open' : 'ended';
   }
 
@@ -150,6 +138,20 @@ export class Sessions {
     await this.sql.query('delete from signoff.mcp_sessions where id = $1', [session.id]);
     await ring(this.sql, endTopic(session.id));
     await this.record('closed', session, principal);
+  }
+
+  private async find(id: string): Promise<Found | undefined> {
+    const text = `select ${COLUMNS}, expires_at > now() as "isOpen", expires_at < now() + $2 * interval '1 second' as "isDue",
+      ${DRAFT_CHANGED} as "draftChanged" from signoff.mcp_sessions s where id = $1`;
+    return (await this.sql.query<Found>(lookup(text), [id, this.idleSeconds]))[0];
+  }
+
+  private async touch(id: string, initialize?: InitializeParams): Promise<void> {
+    await this.sql.query(
+      prepared(`update signoff.mcp_sessions set expires_at = now() + $2 * interval '1 second', initialize = coalesce($3, initialize)
+       where id = $1 and expires_at > now()`),
+      [id, this.idleSeconds * GRACE, stored(initialize)],
+    );
   }
 
   private async record(what: string, session: Session, principal: Principal): Promise<void> {

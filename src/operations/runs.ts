@@ -58,9 +58,10 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
     );
   }
 
-  function steer(id: number, { principal, write }: Call, command: Command): Promise<RunView> {
-    return write(async (tx) => {
-      const access = await runs.access(tx, principal);
+  function steer(id: number, call: Call, command: Command): Promise<RunView> {
+    const { principal } = call;
+    return call.command(async (sql) => {
+      const access = await runs.access(sql, principal);
       const run = await runs.run(access, id, 'for update of r');
       assertMaySteer(run, principal);
       return runs.answer(access, await runs.apply(access, run, command));
@@ -68,11 +69,11 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
   }
 
   return {
-    startProcess: (input, { principal, write }) =>
-      write(async (tx) => {
-        const access = await runs.access(tx, principal);
+    startProcess: (input, { principal, command }) =>
+      command(async (sql) => {
+        const access = await runs.access(sql, principal);
         const origin = { ...originOf(access), appInstanceId: input.appInstanceId };
-        const process = await findProcess(tx, input.processCode, input.version);
+        const process = await findProcess(sql, input.processCode, input.version);
         const started = await runs.start(access, process, origin, directionsOf(input));
         return {
           ...(await runs.answer(access, started)),

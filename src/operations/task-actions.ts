@@ -21,18 +21,14 @@ type Build = (on: OnTask, tx: Sql, run: StoredRun) => Command | Promise<Command>
 export function taskActionHandlers({ runs }: Services): Area<Names> {
   function act(
     { taskId, comment }: { taskId: number; comment?: string },
-    { principal, write }: Call,
+    { principal, command }: Call,
     build: Build,
   ): Promise<RunView> {
-    return write(async (tx) => {
-      const access = await runs.access(tx, principal);
-      const { row, run } = await runs.task(access, taskId, 'for update of r');
-      const command = await build(
-        { task: row.task.number, actor: actorOf(principal, run), comment: comment || undefined },
-        tx,
-        run,
-      );
-      return runs.answer(access, await runs.apply(access, run, command));
+    return command(async (sql) => {
+      const access = await runs.access(sql, principal);
+      const run = await runs.ofTask(access, taskId, 'for update of r');
+      const on = { task: run.taskNumber, actor: actorOf(principal, run), comment: comment || undefined };
+      return runs.answer(access, await runs.apply(access, run, await build(on, sql, run)));
     });
   }
 

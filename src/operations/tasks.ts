@@ -39,16 +39,16 @@ export function taskHandlers({ database, runs }: Services): Area<Names> {
     },
 
     async getApprovalTrace(input, { principal }) {
-      const { run } = await runs.task(await runs.access(database, principal), input.taskId);
+      const run = await runs.ofTask(await runs.access(database, principal), input.taskId);
       return traceOf(database, run.runId, input);
     },
 
     async getNextSteps(input, { principal }) {
       const access = await runs.access(database, principal);
-      const { row, run } = await runs.task(access, input.taskId);
+      const run = await runs.ofTask(access, input.taskId);
       const { approvalStatus: decision, variables } = input;
       const steps = await runs.preview(access, run, {
-        task: row.task.number,
+        task: run.taskNumber,
         actor: actorOf(principal, run),
         decision,
         variables,

@@ -3,7 +3,7 @@ import { SignoffError } from '../base/errors.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { type Call, readInput } from '../catalog/catalog.js';
-import type { Sql } from '../db/database.js';
+import { rehearse, type Sql } from '../db/database.js';
 import { pageOf } from '../db/page.js';
 import type { Command } from '../engine/command.js';
 import { APPROVAL_FORM } from '../engine/graph.js';
@@ -34,8 +34,8 @@ interface Start {
 }
 
 export function workflowRunHandlers({ database, runs, versions, workflows, limits }: Services): Area<Names> {
-  const viewOf = async (access: Access, run: StoredRun): Promise<WorkflowRun> =>
-    (await workflows.standing(access, run)).view;
+  const viewOf = async (access: Access, run: StoredRun, tasks?: TaskRow[]): Promise<WorkflowRun> =>
+    (await workflows.standing(access, run, tasks)).view;
 
   async function start(
     tx: Sql,
@@ -49,8 +49,8 @@ export function workflowRunHandlers({ database, runs, versions, workflows, limit
     const appInstanceId = keyOf(entrypoint, variables, access.people.get(principal.userId));
     try {
       const origin = { ...originOf(access), appInstanceId };
-      const { run } = await runs.start(access, runnableOf(version, entrypoint), origin, { variables });
-      return await viewOf(access, run);
+      const { run, tasks } = await runs.start(access, runnableOf(version, entrypoint), origin, { variables });
+      return await viewOf(access, run, tasks);
     } catch (error) {
       if (!(error instanceof SignoffError && error.code === 'already_running')) throw error;
       const first = await findRun(
@@ -80,16 +80,13 @@ export function workflowRunHandlers({ database, runs, versions, workflows, limit
   }
 
   return {
-    startWorkflowRun: (input, call) => call.write((tx) => start(tx, input, call)),
+    startWorkflowRun: (input, call) => call.command((sql) => start(sql, input, call)),
 
     // The start itself, rolled back, so that the two cannot disagree.
-    preflightWorkflowRun: (input, call) =>
-      call.write(async (tx) => {
-        await tx.query('savepoint preflight');
-        const { version, status } = await start(tx, input, call);
-        await tx.query('rollback to savepoint preflight');
-        return { ok: true, version, queued: status === 'queued' };
-      }),
+    async preflightWorkflowRun(input, call) {
+      const { version, status } = await rehearse(database, (tx) => start(tx, input, call));
+      return { ok: true, version, queued: status === 'queued' };
+    },
 
     async listWorkflowRuns(input, { principal }) {
       const { people } = await runs.access(database, principal);

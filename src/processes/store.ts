@@ -7,6 +7,7 @@ import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import { lookup } from '../db/statements.js';
 import { saveGraph } from './graphs.js';
 
 export interface ProcessSummary {
@@ -75,8 +76,8 @@ export async function publishedVersion(
   version?: number,
 ): Promise<ProcessVersion | undefined> {
   const [found] = await sql.query<ProcessVersion>(
-    `select ${VERSION} from ${PUBLISHED}
-     where v.code = $1 and ($2::integer is null or v.version = $2) order by v.version desc limit 1`,
+    lookup(`select ${VERSION} from ${PUBLISHED}
+     where v.code = $1 and ($2::integer is null or v.version = $2) order by v.version desc limit 1`),
     [code, version],
   );
   return found;

@@ -3,6 +3,7 @@ import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
 import { filterValues } from '../base/values.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
+import { lookup } from '../db/statements.js';
 import { noProject } from './projects.js';
 
 export interface Gates {
@@ -20,7 +21,7 @@ export interface Load {
 export async function gatesOf(sql: Sql, projectId: string): Promise<Gates> {
   const text =
     'select paused, max_running as "maxRunning", max_queued as "maxQueued" from signoff.projects where id = $1';
-  const [gates] = await sql.query<Gates>(text, [projectId]);
+  const [gates] = await sql.query<Gates>(lookup(text), [projectId]);
   if (gates) return gates;
   throw noProject(projectId);
 }

@@ -5,6 +5,7 @@ import type { EntrypointDefinition, ProjectDefinition } from '../config/projects
 import { noEntrypoint } from '../config/reach.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
+import { lookup } from '../db/statements.js';
 
 /** Stored with every definition. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const PROJECT_FORMAT = 1;
@@ -41,7 +42,7 @@ export interface ProjectVersion {
 const PROJECTS = `select id, owner, draft_id as "draftId", online_id as "onlineId" from signoff.projects where published`;
 
 export async function projectRow(sql: Sql, id: string): Promise<ProjectRow | undefined> {
-  return (await sql.query<ProjectRow>(`${PROJECTS} and id = $1`, [id]))[0];
+  return (await sql.query<ProjectRow>(lookup(`${PROJECTS} and id = $1`), [id]))[0];
 }
 
 export async function findProject(sql: Sql, id: string): Promise<ProjectRow> {
@@ -79,7 +80,7 @@ export function releasesOf(sql: Sql, projectId: string): Promise<Release[]> {
 
 export async function findRelease(sql: Sql, projectId: string, version: string): Promise<number> {
   const text = 'select id from signoff.project_versions where project_id = $1 and version = $2';
-  const [found] = await sql.query<{ id: number }>(text, [projectId, version]);
+  const [found] = await sql.query<{ id: number }>(lookup(text), [projectId, version]);
   if (found) return found.id;
   const known = (await releasesOf(sql, projectId)).map((release) => release.version);
   throw new SignoffError(

@@ -3,9 +3,11 @@ import { SignoffError } from '../base/errors.js';
 import { unique } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
+import type { Part } from '../db/statements.js';
 import type { Command } from '../engine/command.js';
 import { FILE_COLUMNS, type FileRow } from '../files/store.js';
 import { findRun, type StoredRun } from './run-rows.js';
+import { SAVED } from './saving.js';
 import { type Access, asHolder, asReader, SEES_RUN, UNRESTRICTED } from './viewer.js';
 
 /** Whatever looks like the id of a file, anywhere in a value. */
@@ -50,12 +52,9 @@ function filesHeldBy(sql: Sql, runId: number, ids: string[]): Promise<FileRow[]>
   );
 }
 
-export async function holdFiles(tx: Sql, runId: number, files: FileRow[]): Promise<void> {
-  if (files.length === 0) return;
-  await tx.query('insert into signoff.run_files select $1, unnest($2::bigint[]) on conflict do nothing', [
-    runId,
-    files.map(({ number }) => number),
-  ]);
+export function holdingParts(files: FileRow[]): Part[] {
+  const text = `insert into signoff.run_files select id, unnest($1::bigint[]) from ${SAVED} on conflict do nothing`;
+  return files.length > 0 ? [{ name: 'held', text, values: [files.map(({ number }) => number)] }] : [];
 }
 
 /** The files that a command may put into a run: a caller's own, or those that go between parent and child. */

@@ -1,11 +1,14 @@
 import type { components } from '../../generated/api.js';
-import { AUDIT_COLUMNS, type AuditEvent, type AuditRow } from '../audit/audit.js';
+import type { Principal } from '../access/principal.js';
+import { AUDIT_COLUMNS, type AuditEvent, type AuditRow, auditing } from '../audit/audit.js';
 import type { Values } from '../base/values.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import { type Part, prepared } from '../db/statements.js';
 import type { Event } from '../engine/events.js';
 import type { RunRow } from './run-rows.js';
-import { SEES_RUN, type Viewer } from './viewer.js';
+import { SAVED } from './saving.js';
+import { listsRun, SEES_RUN, type Viewer } from './viewer.js';
 
 type TraceEntry = components['schemas']['TraceEntry'];
 
@@ -19,9 +22,27 @@ const TRACED: TraceEntry['action'][] = [
   'signer_added',
 ];
 
-/** A step's events as the audit log keeps them. */
-export function auditEventsOf(run: RunRow, events: Event[], taskIds: Map<number, number>): AuditEvent[] {
-  const entry = (type: string, details: Values): AuditEvent[] => [{ type, runId: run.runId, details }];
+/** Appends a step's events to the audit log, with the run that they tell of. */
+export function auditParts(principal: Principal, run: RunRow, events: Event[]): Part[] {
+  const audited = auditEventsOf(run, events);
+  if (audited.length === 0) return [];
+  const earlier = `(select t.id from signoff.tasks t where t.run_id = ${SAVED}.id and t.number = e.task)`;
+  return [
+    events.some(({ type }) => type === 'task.created')
+      ? auditing(
+          principal,
+          audited,
+          `coalesce(c.id, ${earlier})`,
+          `cross join ${SAVED} left join created c on c.number = e.task`,
+        )
+      : auditing(principal, audited, earlier, `cross join ${SAVED}`),
+  ];
+}
+
+function auditEventsOf(run: RunRow, events: Event[]): AuditEvent[] {
+  const entry = (type: string, details: Values, task?: number): AuditEvent[] => [
+    { type, runId: run.runId, task, details },
+  ];
   return events.flatMap((event) => {
     switch (event.type) {
       case 'run.started': {
@@ -38,15 +59,15 @@ export function auditEventsOf(run: RunRow, events: Event[], taskIds: Map<number,
         return entry(event.type, { activityId: event.activityId, code: event.code });
       case 'task.created': {
         const { number, activityId, users, roles } = event.task;
-        return entry(event.type, { taskId: taskIds.get(number), activityId, users, roles });
+        return entry(event.type, { activityId, users, roles }, number);
       }
       case 'task.updated':
         return [];
       case 'task.cancelled':
-        return entry(event.type, { taskId: taskIds.get(event.task) });
+        return entry(event.type, {}, event.task);
       case 'task.acted': {
         const { type: _, task, ...act } = event;
-        return entry(`task.${act.action}`, { taskId: taskIds.get(task), ...act });
+        return entry(`task.${act.action}`, act, task);
       }
       default: {
         const { type, ...details } = event;
@@ -57,16 +78,16 @@ export function auditEventsOf(run: RunRow, events: Event[], taskIds: Map<number,
 }
 
 export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<Page<TraceEntry>> {
-  const rows = await sql.query<AuditRow<Omit<TraceEntry, 'at'>>>(
-    `select ${AUDIT_COLUMNS} from signoff.audit a
-     where a.run_id = $1 and a.type = any($2) and ($3::bigint is null or a.id > $3) order by a.id limit $4`,
+  const rows = await sql.query<AuditRow<Omit<TraceEntry, 'at' | 'taskId'>>>(
+    prepared(`select ${AUDIT_COLUMNS} from signoff.audit a
+     where a.run_id = $1 and a.type = any($2) and ($3::bigint is null or a.id > $3) order by a.id limit $4`),
     [runId, TRACED.map((action) => `task.${action}`), cursorKey(paging, 'number'), paging.limit + 1],
   );
   return pageOf(
     rows,
     paging,
     (row) => row.id,
-    ({ details, at }) => ({ ...details, at: at.toISOString() }),
+    ({ taskId, details, at }) => ({ taskId: Number(taskId), ...details, at: at.toISOString() }),
   );
 }
 
@@ -88,23 +109,24 @@ export async function auditLog(
   const rows = await sql.query<AuditRow>(
     `select ${AUDIT_COLUMNS} from signoff.audit a
      where ($4::text is null or a.run_id = $4) and ($5::bigint is null or a.id > $5)
-       and ($6::boolean or exists (select from signoff.runs r where r.run_id = a.run_id and ${SEES_RUN}))
-     order by a.id limit $7`,
-    [...viewer, filter.runId || null, cursorKey(filter, 'number'), isAdmin, filter.limit + 1],
+       and (${isAdmin ? 'true or' : ''} a.run_id in (select r.run_id from signoff.runs r where ${filter.runId ? SEES_RUN : listsRun(viewer)}))
+     order by a.id limit $6`,
+    [...viewer, filter.runId || null, cursorKey(filter, 'number'), filter.limit + 1],
   );
-  const view = ({ type, at, userId, keyId, runId, traceId, details }: AuditRow): AuditView => ({
+  const view = ({ type, at, userId, keyId, runId, traceId, taskId, details }: AuditRow): AuditView => ({
     type,
     at: at.toISOString(),
     userId,
     keyId,
     runId: runId ?? undefined,
     traceId: traceId ?? undefined,
+    taskId: taskId ?? undefined,
     ...details,
   });
   return pageOf(rows, filter, (row) => row.id, view);
 }
 
 export async function wasOverdue(sql: Sql, runId: string, taskId: number): Promise<boolean> {
-  const text = `select 1 from signoff.audit where run_id = $1 and type = 'task.overdue' and details->>'taskId' = $2`;
-  return (await sql.query(text, [runId, String(taskId)])).length > 0;
+  const text = `select 1 from signoff.audit where run_id = $1 and type = 'task.overdue' and task_id = $2`;
+  return (await sql.query(text, [runId, taskId])).length > 0;
 }

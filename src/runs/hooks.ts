@@ -5,17 +5,16 @@ import type { Catalog } from '../catalog/catalog.js';
 import type { Hook } from '../config/hooks.js';
 import type { Sql } from '../db/database.js';
 import type { Queue } from '../db/queue.js';
+import type { Event } from '../engine/events.js';
 import { applyMapping } from '../engine/variables.js';
 import { holds } from '../expressions/expression.js';
 import type { HookJob } from './jobs.js';
 import type { StoredRun } from './run-rows.js';
-import { findTaskRow, type TaskRow } from './task-rows.js';
+import type { TaskRow } from './task-rows.js';
 import type { Views } from './views.js';
 
-export interface Occasion {
-  event: string;
-  taskId?: number;
-}
+/** An event of the engine, or a task that has become overdue. */
+type Occasion = Event | { type: 'task.overdue'; task: { number: number } };
 
 /** A hook is the operator's own config, so it may do anything but decide a task or administer. */
 const HOOK: Principal = {
@@ -34,14 +33,26 @@ export class Hooks {
     private readonly views: Views,
   ) {}
 
+  hears(occasions: Occasion[]): boolean {
+    return occasions.some(({ type }) => this.configured.has(type));
+  }
+
   /** Queues with the commit. Nothing is evaluated yet, so no hook can fail a command. */
-  async enqueue(tx: Sql, stored: StoredRun, occasions: Occasion[], people: People): Promise<void> {
-    const hooked = occasions.filter(({ event }) => this.configured.has(event));
-    if (hooked.length === 0) return;
-    const view = await this.views.run(tx, stored);
+  async enqueue(
+    tx: Sql,
+    stored: StoredRun,
+    tasks: TaskRow[],
+    occasions: Occasion[],
+    people: People,
+  ): Promise<void> {
+    if (!this.hears(occasions)) return;
+    const view = this.views.run(stored, tasks);
+    const byNumber = new Map(tasks.map((row) => [row.task.number, row]));
     const jobs: { data: HookJob }[] = [];
-    for (const { event, taskId } of hooked) {
-      const row = taskId === undefined ? undefined : await findTaskRow(tx, taskId);
+    for (const occasion of occasions.filter((one) => this.hears([one]))) {
+      const { type: event } = occasion;
+      const row =
+        event === 'task.created' || event === 'task.overdue' ? byNumber.get(occasion.task.number) : undefined;
       const recipients = row ? recipientsOf(row, people) : [people.get(stored.startedBy)];
       const task = row ? this.views.task(row) : null;
       const run = { ...view, openTasks: task ? [task] : view.openTasks };

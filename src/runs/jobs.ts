@@ -9,7 +9,7 @@ import type { RunRow } from './run-rows.js';
 /** Jobs wait in the database across releases, so these shapes may only grow. */
 export type SignalJob =
   | { type: 'signal'; run: number; signal: Signal }
-  | { type: 'overdue'; run: number; taskId: number }
+  | { type: 'overdue'; run: number; task: number }
   | { type: 'admit'; projectId: string }
   | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
 
@@ -27,11 +27,7 @@ export function admitJob(projectId: string, at?: number): Job<SignalJob> {
 }
 
 /** A command writes one run. Whatever else must follow from it, another run included, is a job. */
-export function signalJobsOf(
-  run: RunRow,
-  { effects, events, state }: Step,
-  taskIds: Map<number, number>,
-): Job<SignalJob>[] {
+export function signalJobsOf(run: RunRow, { effects, events, state }: Step): Job<SignalJob>[] {
   const jobs = effects.flatMap((effect): Job<SignalJob>[] => {
     if (effect.type === 'call' || effect.type === 'think') return [];
     if (effect.type !== 'timer') return [{ data: { run: run.id, ...effect } }];
@@ -43,9 +39,8 @@ export function signalJobsOf(
     ];
   });
   for (const event of events) {
-    const taskId = event.type === 'task.created' && taskIds.get(event.task.number);
-    if (taskId && event.task.dueAt !== undefined)
-      jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, taskId } });
+    if (event.type === 'task.created' && event.task.dueAt !== undefined)
+      jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, task: event.task.number } });
     if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
       const last = new Map(state.writes.map((write) => [write.name, write]));
       const unasked = [...last.values()].filter((write) => write.unasked).map(({ name }) => name);

@@ -3,10 +3,11 @@ import type { components } from '../../generated/api.js';
 import type { Permission } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
-import type { Sql } from '../db/database.js';
+import { onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
-import { isQueued, isWorking, STATE_FORMAT, type State } from '../engine/state.js';
-import { SEES_RUN, UNRESTRICTED, type Viewer } from './viewer.js';
+import { lookup, prepared } from '../db/statements.js';
+import { STATE_FORMAT, type State } from '../engine/state.js';
+import { listsRun, SEES_RUN, UNRESTRICTED, type Viewer } from './viewer.js';
 
 const DELETED_AT_ONCE = 1000;
 
@@ -55,24 +56,45 @@ const COLUMNS = `r.id, r.run_id as "runId", r.graph_id as "graphId", r.process_c
   r.root_id as "rootId", r.source, r.project_id as "projectId", r.project_version_id as "projectVersionId",
   r.entrypoint_id as "entrypointId", r.started_at as "startedAt", r.ended_at as "endedAt"`;
 
-/** Commands on one run queue on its row lock, so each sees the one before it and none has to step twice. */
+/** In a transaction, a command locks its run. Outside one, the write finds out whether the run has changed. */
 export type Lock = '' | 'for update of r';
 
+async function readRun<More>(
+  sql: Sql,
+  query: string,
+  values: unknown[],
+  lock: Lock,
+): Promise<(StoredRun & More) | undefined> {
+  const text = `select ${COLUMNS}, r.state${query} and ${SEES_RUN}`;
+  const [run] = await sql.query<StoredRun & More>(
+    lock && sql.isTransaction ? prepared(`${text} ${lock}`) : lookup(text),
+    values,
+  );
+  if (run && run.state.format !== STATE_FORMAT)
+    throw new Error(`Run ${run.id} has a state of format ${run.state.format}.`);
+  return run;
+}
+
 /** By either of its ids. */
-export async function findRun(
+export function findRun(
   sql: Sql,
   viewer: Viewer,
   id: number | string,
   lock: Lock = '',
 ): Promise<StoredRun | undefined> {
   const column = typeof id === 'number' ? 'id' : 'run_id';
-  const [run] = await sql.query<StoredRun>(
-    `select ${COLUMNS}, r.state from signoff.runs r where r.${column} = $4 and ${SEES_RUN} ${lock}`,
-    [...viewer, id],
-  );
-  if (run && run.state.format !== STATE_FORMAT)
-    throw new Error(`Run ${id} has a state of format ${run.state.format}.`);
-  return run;
+  return readRun(sql, ` from signoff.runs r where r.${column} = $4`, [...viewer, id], lock);
+}
+
+/** The run that a task is of, with that task's number in it. */
+export function findRunOfTask(
+  sql: Sql,
+  viewer: Viewer,
+  taskId: number,
+  lock: Lock = '',
+): Promise<(StoredRun & { taskNumber: number }) | undefined> {
+  const query = `, k.number as "taskNumber" from signoff.tasks k join signoff.runs r on r.id = k.run_id where k.id = $4`;
+  return readRun(sql, query, [...viewer, taskId], lock);
 }
 
 export function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[]> {
@@ -116,7 +138,7 @@ export function listRunRows(sql: Sql, viewer: Viewer, filter: RunFilter): Promis
   const { status, processCode, startedBy, appInstanceId, projectId, entrypointId, source, limit } = filter;
   return sql.query(
     `select ${COLUMNS} from signoff.runs r
-     where ${SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
+     where ${appInstanceId === undefined ? listsRun(viewer) : SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
        and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
        and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
        and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)
@@ -144,71 +166,41 @@ export type Runnable = Pick<RunRow, 'graphId' | 'processCode' | 'version'> &
 export type NewRun = Pick<RunRow, 'startedBy' | 'keyId' | 'permissions' | 'source'> &
   Partial<Pick<RunRow, 'appInstanceId' | 'parentId' | 'parentTicket' | 'rootId'>>;
 
-/** Claims a row, with no state yet. A unique index lets one of any number of simultaneous starts through. */
-export async function insertRun(tx: Sql, process: Runnable, run: NewRun): Promise<RunRow> {
-  const runId = `${new Date().toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(8).toString('hex')}`;
-  const { appInstanceId = runId } = run;
-  const row = {
-    run_id: runId,
-    graph_id: process.graphId,
-    process_code: process.processCode,
-    version: process.version,
-    project_id: process.projectId,
-    project_version_id: process.projectVersionId,
-    entrypoint_id: process.entrypointId,
-    app_instance_id: appInstanceId,
-    started_by: run.startedBy,
-    key_id: run.keyId,
-    permissions: run.permissions,
-    source: run.source,
-    parent_id: run.parentId,
-    parent_ticket: run.parentTicket,
-    root_id: run.rootId,
+/** A run that has its ids, and has yet to be stepped and saved. */
+export async function draftRun(sql: Sql, process: Runnable, run: NewRun): Promise<RunRow> {
+  const { id } = onlyRow(
+    await sql.query<{ id: number }>(lookup(`select nextval('signoff.runs_id_seq') as id`)),
+  );
+  const startedAt = new Date();
+  const runId = `${startedAt.toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(8).toString('hex')}`;
+  const {
+    graphId,
+    processCode,
+    version,
+    projectId = null,
+    projectVersionId = null,
+    entrypointId = null,
+  } = process;
+  const { startedBy, keyId, permissions, source, appInstanceId = runId } = run;
+  const { parentId = null, parentTicket = null, rootId = null } = run;
+  return {
+    ...{ id, runId, graphId, processCode, version, projectId, projectVersionId, entrypointId },
+    ...{ startedBy, keyId, permissions, source, appInstanceId, parentId, parentTicket, rootId },
+    ...{ status: 'running', summary: {}, revision: 0, startedAt, endedAt: null },
   };
-  const columns = Object.keys(row);
-  const [inserted] = await tx.query<RunRow>(
-    `insert into signoff.runs as r (${columns}) values (${columns.map((_, index) => `$${index + 1}`)})
-     on conflict (process_code, app_instance_id) where ended_at is null and parent_id is null do nothing
-     returning ${COLUMNS}`,
-    Object.values(row),
-  );
-  if (inserted) return inserted;
-  const [first] = await tx.query<{ processInstanceId: number; runId: string }>(
-    `select id as "processInstanceId", run_id as "runId" from signoff.runs
-     where process_code = $1 and app_instance_id = $2 and ended_at is null and parent_id is null`,
-    [process.processCode, appInstanceId],
-  );
-  // The run in the way has ended since.
-  if (!first) return insertRun(tx, process, run);
-  const message =
-    `${quote(process.processCode)} is already running for ${quote(appInstanceId)}, as processInstanceId ` +
-    `${first.processInstanceId}. Go on with that run, or use another appInstanceId.`;
-  throw new SignoffError('already_running', message, first);
 }
 
-export async function updateRun(
-  tx: Sql,
-  run: RunRow,
-  next: Pick<StoredRun, 'state' | 'status' | 'summary'>,
-): Promise<StoredRun> {
-  const [saved] = await tx.query<Pick<RunRow, 'revision' | 'endedAt'>>(
-    `update signoff.runs set state = $3, status = $4, summary = $5, revision = revision + 1,
-       ended_at = case when $6 then coalesce(ended_at, clock_timestamp()) end,
-       working = $7, queued_at = case when $8 then coalesce(queued_at, clock_timestamp()) end
-     where id = $1 and revision = $2 returning revision, ended_at as "endedAt"`,
-    [
-      run.id,
-      run.revision,
-      JSON.stringify(next.state),
-      next.status,
-      JSON.stringify(next.summary),
-      !!next.state.outcome,
-      !!run.entrypointId && isWorking(next.state),
-      isQueued(next.state),
-    ],
+export async function assertNoneRunning(sql: Sql, { processCode, appInstanceId }: RunRow): Promise<void> {
+  const [first] = await sql.query<{ processInstanceId: number; runId: string }>(
+    `select id as "processInstanceId", run_id as "runId" from signoff.runs
+     where process_code = $1 and app_instance_id = $2 and ended_at is null and parent_id is null`,
+    [processCode, appInstanceId],
   );
-  if (!saved) throw new Error(`Run ${run.id} was changed without its lock.`);
-  return { ...run, ...next, ...saved };
+  if (!first) return;
+  const message =
+    `${quote(processCode)} is already running for ${quote(appInstanceId)}, as processInstanceId ` +
+    `${first.processInstanceId}. Go on with that run, or use another appInstanceId.`;
+  throw new SignoffError('already_running', message, first);
 }
 
 /** The audit log outlives the runs. A child stays while its parent does, which would otherwise start it again. */
@@ -223,7 +215,7 @@ export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
 
 export function countUnfinishedRuns(sql: Sql): Promise<{ status: string; value: number }[]> {
   return sql.query(
-    `select s.status, (select count(*) from signoff.runs r where r.status = s.status and ended_at is null) as value
+    `select s.status, (select count(*) from signoff.runs r where r.status = s.status) as value
      from unnest(array['running', 'waiting_for_input', 'queued', 'incident']) as s (status)`,
   );
 }

@@ -1,37 +1,40 @@
 import type { Directory } from '../access/directory.js';
 import { assertProject, type Principal } from '../access/principal.js';
-import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { People } from '../base/people.js';
 import { quote } from '../base/wording.js';
-import { ring } from '../db/bell.js';
-import type { Sql } from '../db/database.js';
+import { ringing } from '../db/bell.js';
+import { type Sql, Stale } from '../db/database.js';
+import { type JobId, type SentJobs, sending, settling } from '../db/job-rows.js';
 import type { Queue } from '../db/queue.js';
+import type { Part } from '../db/statements.js';
 import type { Command, Directions } from '../engine/command.js';
-import type { Event } from '../engine/events.js';
 import type { Context } from '../engine/machine.js';
 import { type NextStep, previewNextSteps, type Question } from '../engine/preview.js';
-import { inputOf, statusOf } from '../engine/state.js';
+import { inputOf, isWorking, statusOf } from '../engine/state.js';
 import { initialState, type Step, step } from '../engine/step.js';
 import { recordOf } from '../files/store.js';
 import type { Graphs } from '../processes/graphs.js';
-import { filesOf, holdFiles } from './files.js';
-import { auditEventsOf } from './history.js';
-import type { Hooks, Occasion } from './hooks.js';
+import { filesOf, holdingParts } from './files.js';
+import { auditParts } from './history.js';
+import type { Hooks } from './hooks.js';
 import { callJobsOf, signalJobsOf } from './jobs.js';
 import {
+  assertNoneRunning,
+  draftRun,
   findRun,
-  insertRun,
+  findRunOfTask,
   type Lock,
   type NewRun,
   type Runnable,
   type RunView,
   type StoredRun,
-  updateRun,
 } from './run-rows.js';
+import { SAVED, saveRun } from './saving.js';
 import { isHeld, slotOffers } from './slots.js';
-import { findTaskRow, saveTasks, type TaskRow } from './task-rows.js';
+import { openRowsOf, type SavedTasks, taskParts } from './task-changes.js';
+import { findTaskRow, openTaskRows, type TaskRow } from './task-rows.js';
 import { type Access, asReader } from './viewer.js';
 import { summaryOf, type Views, withoutCauses } from './views.js';
 
@@ -42,6 +45,7 @@ export function runTopic(rootId: number): string {
 
 export interface Applied extends Pick<Step, 'standing' | 'warnings'> {
   run: StoredRun;
+  tasks: TaskRow[];
 }
 
 /** Where the pure engine meets the database: load, step, and write everything that follows, atomically. */
@@ -56,7 +60,7 @@ export class Runs {
   ) {}
 
   async access(sql: Sql, principal: Principal): Promise<Access> {
-    return { sql, principal, people: await this.directory.people(sql) };
+    return { sql, principal, people: await this.directory.people(sql, principal.peopleRevision) };
   }
 
   /** A run that the caller may not see does not exist for them. */
@@ -81,19 +85,22 @@ export class Runs {
     throw new SignoffError('not_found', `This project has no run with the runId ${quote(runId)}.`);
   }
 
-  async task(
+  async ofTask(
     { sql, principal, people }: Access,
     id: number,
     lock: Lock = '',
-  ): Promise<{ row: TaskRow; run: StoredRun }> {
-    const row = await findTaskRow(sql, id);
-    const run = row && (await findRun(sql, asReader(principal, people), row.processInstanceId, lock));
+  ): Promise<StoredRun & { taskNumber: number }> {
+    const run = await findRunOfTask(sql, asReader(principal, people), id, lock);
+    if (!run) throw noTask(id);
     // The question of a related project is answered by whoever called the first.
-    if (row && run) return { row, run: run.parentId ? run : withinProjects(run, principal) };
-    throw new SignoffError(
-      'not_found',
-      `There is no task with taskId ${id}. Call get_running_tasks to find one.`,
-    );
+    return run.parentId ? run : withinProjects(run, principal);
+  }
+
+  async task(access: Access, id: number, lock: Lock = ''): Promise<{ row: TaskRow; run: StoredRun }> {
+    const run = await this.ofTask(access, id, lock);
+    const row = await findTaskRow(access.sql, id);
+    if (!row) throw noTask(id);
+    return { row, run };
   }
 
   async start(
@@ -103,7 +110,7 @@ export class Runs {
     directions: Directions,
     depth = 0,
   ): Promise<Applied> {
-    const row = await insertRun(access.sql, process, run);
+    const row = await draftRun(access.sql, process, run);
     const { id, runId, processCode, appInstanceId, startedBy } = row;
     const state = initialState({
       processInstanceId: id,
@@ -113,43 +120,55 @@ export class Runs {
       startedBy,
       depth,
     });
-    return this.apply(access, { ...row, state }, { type: 'start', ...directions });
+    try {
+      return await this.apply(access, { ...row, state }, { type: 'start', ...directions });
+    } catch (error) {
+      const isRefused = error instanceof SignoffError && error.code !== 'unavailable';
+      if (row.parentId || !(isRefused || error instanceof Stale)) throw error;
+      // Whatever else is wrong with a second start, the first run is what its caller needs to hear of.
+      await assertNoneRunning(access.sql, row);
+      if (isRefused || !access.sql.isTransaction) throw error;
+      // The run in the way has ended since.
+      return this.start(access, process, run, directions, depth);
+    }
   }
 
-  /** `before` must be locked by the transaction of `access`. */
-  async apply(access: Access, before: StoredRun, command: Command): Promise<Applied> {
-    const { sql: tx, principal, people } = access;
-    const graph = await this.graphs.of(tx, before.graphId);
-    const held = await isHeld(tx, before, command);
-    if (held && command.type === 'admit') return { run: before, standing: [], warnings: [] };
+  /** Throws `Stale` if `before` is not the run as it stands. The `job` that brought the command ends with it. */
+  async apply(access: Access, before: StoredRun, command: Command, job?: JobId): Promise<Applied> {
+    const { sql, principal, people } = access;
+    const graph = await this.graphs.of(sql, before.graphId);
+    const held = await isHeld(sql, before, command);
+    if (held && command.type === 'admit') return { run: before, tasks: [], standing: [], warnings: [] };
     const { offered, handedOver } = await filesOf(access, before, command);
     const files = new Map(offered.map((file) => [file.id, recordOf(file)]));
     const stepped = step(graph, before.state, command, { ...this.context(people), files, held });
     const { state, events, standing, warnings } = stepped;
-    const run = await updateRun(tx, before, {
-      state,
-      status: statusOf(state),
-      summary: summaryOf(graph, state),
-    });
-    const taskIds = await saveTasks(tx, run.id, events);
-    await holdFiles(
-      tx,
-      run.id,
-      offered.filter(({ id }) => handedOver || stepped.files.includes(id)),
-    );
-    await audit(tx, principal, auditEventsOf(run, events, taskIds));
-    const offers = await slotOffers(tx, run, before.state);
-    await this.queue.send(tx, 'signals', [...signalJobsOf(run, stepped, taskIds), ...offers]);
-    // Nobody follows a run that is only now starting, and a notification makes commits wait for each other.
-    if (run.projectId && (run.rootId || before.revision > 0)) await ring(tx, runTopic(run.rootId ?? run.id));
-    await this.queue.send(tx, 'effects', callJobsOf(run, stepped));
-    await this.hooks.enqueue(
-      tx,
-      run,
-      events.map((event) => occasionOf(event, taskIds)),
-      people,
-    );
-    return { run, standing, warnings };
+    const after = { ...before, state, status: statusOf(state), summary: summaryOf(graph, state) };
+    const parts = [
+      ...taskParts(stepped),
+      ...auditParts(principal, after, events),
+      ...holdingParts(offered.filter(({ id }) => handedOver || stepped.files.includes(id))),
+      ...(await this.jobParts(sql, before, after, stepped)),
+      ...(job ? [settling(SAVED, job)] : []),
+      ...(isNews(before, stepped) ? [ringing(SAVED, runTopic(before.rootId ?? before.id))] : []),
+    ];
+    const save = async (into: Sql): Promise<Applied> => {
+      const { run, returned } = await saveRun<SavedTasks & SentJobs>(into, after, parts);
+      const tasks = openRowsOf(run, stepped, returned);
+      await this.hooks.enqueue(into, run, tasks, events, people);
+      into.afterCommit(() => this.queue.begin(returned));
+      return { run, tasks, standing, warnings };
+    };
+    return this.hooks.hears(events) ? sql.transaction(save) : save(sql);
+  }
+
+  private async jobParts(sql: Sql, before: StoredRun, after: StoredRun, stepped: Step): Promise<Part[]> {
+    const signals = [...signalJobsOf(after, stepped), ...(await slotOffers(sql, after, before.state))];
+    const jobs = [
+      ...this.queue.claim('signals', signals),
+      ...this.queue.claim('effects', callJobsOf(after, stepped)),
+    ];
+    return jobs.length > 0 ? [sending(SAVED, jobs)] : [];
   }
 
   async preview({ sql, people }: Access, run: StoredRun, question: Question): Promise<NextStep[]> {
@@ -162,8 +181,12 @@ export class Runs {
   }
 
   /** A model sees the input and output of a project's steps, and not what they have read. */
-  async view({ sql, principal }: Access, run: StoredRun): Promise<RunView> {
-    const view = withoutCauses(await this.views.run(sql, run), run, principal);
+  async view({ sql, principal }: Access, run: StoredRun, tasks?: TaskRow[]): Promise<RunView> {
+    const view = withoutCauses(
+      this.views.run(run, tasks ?? (await openTaskRows(sql, [run]))),
+      run,
+      principal,
+    );
     if (!run.projectId || principal.via !== 'tool') return view;
     const graph = await this.graphs.of(sql, run.graphId);
     if (!graph.steps) return view;
@@ -171,8 +194,8 @@ export class Runs {
     return { ...view, variables: { input, output: run.state.outcome?.output } };
   }
 
-  async answer(access: Access, { run, standing, warnings }: Applied): Promise<RunView> {
-    const view = await this.view(access, run);
+  async answer(access: Access, { run, tasks, standing, warnings }: Applied): Promise<RunView> {
+    const view = await this.view(access, run, tasks);
     return {
       ...view,
       ...(standing.length > 0 && { effectsNotUndone: standing }),
@@ -186,15 +209,24 @@ export class Runs {
 }
 
 /** A key goes on with its own user's run only if it has the project. An approver's key need not. */
-function withinProjects(run: StoredRun, principal: Principal): StoredRun {
+function withinProjects<Run extends StoredRun>(run: Run, principal: Principal): Run {
   if (run.projectId && run.entrypointId && run.startedBy === principal.userId)
     assertProject(principal, run.projectId);
   return run;
 }
 
-function occasionOf(event: Event, taskIds: Map<number, number>): Occasion {
-  return {
-    event: event.type,
-    taskId: event.type === 'task.created' ? taskIds.get(event.task.number) : undefined,
-  };
+function noTask(id: number): SignoffError {
+  return new SignoffError(
+    'not_found',
+    `There is no task with taskId ${id}. Call get_running_tasks to find one.`,
+  );
+}
+
+/**
+ * Whether a call that follows the run may have something to tell. A notification makes commits wait for each other,
+ * so there is none for a run that is only now starting, or that goes from one call to the next.
+ */
+function isNews(before: StoredRun, { state, events }: Step): boolean {
+  const isFollowed = !!before.projectId && (!!before.rootId || before.revision > 0);
+  return isFollowed && (events.length > 0 || !isWorking(before.state) || !isWorking(state));
 }

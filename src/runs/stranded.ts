@@ -7,7 +7,7 @@ import { UNRESTRICTED } from './viewer.js';
 
 /** A run with no task, incident or place in the queue, which waits for more than messages, and has no job or child. */
 const STRANDED = `select r.id from signoff.runs r
-  where r.ended_at is null and r.status = 'running'
+  where r.status = 'running'
     and exists (select from json_array_elements(r.summary->'waitingFor') as w where w->>'type' <> 'message')
     and not exists (select from signoff.runs c where c.parent_id = r.id and c.ended_at is null)
     and not exists (select from ${PENDING_JOBS} j where j.data->>'run' = r.id::text)`;

@@ -33,3 +33,14 @@ export const HOLDS_TASK = `t.state = 'open' and $1 <> all(t.barred)
 /** The viewer started the run `r`, or has or had a task in it. */
 export const SEES_RUN = `($1::text is null or r.started_by = $1 or exists (
   select from signoff.tasks t where t.run_id = r.id and (t.acted_by = $1 or $1 = any(t.users) or (${HOLDS_TASK}))))`;
+
+/** `SEES_RUN` for a list. It starts from the viewer's own runs and tasks, so its cost does not grow with everyone's. */
+export function listsRun([userId]: Viewer): string {
+  if (userId === null) return SEES_RUN;
+  return `r.id in (
+    select id from signoff.runs where started_by = $1
+    union all select run_id from signoff.tasks where acted_by = $1
+    union all select run_id from signoff.tasks t where (state = 'open' and users @> array[$1::text]) or (${HOLDS_TASK})
+    union all select run_id from signoff.tasks
+      where state <> 'open' and users <> '{}' and users is distinct from array[acted_by] and users @> array[$1::text])`;
+}

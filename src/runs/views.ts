@@ -71,19 +71,18 @@ export class Views {
     };
   }
 
-  async run(sql: Sql, run: StoredRun): Promise<RunView> {
-    const view = await this.viewerOf(sql, [run]);
-    return { ...view(run), variables: variablesOf(run.state) };
+  run(run: StoredRun, tasks: TaskRow[]): RunView {
+    return { ...this.listed(run, tasks), variables: variablesOf(run.state) };
   }
 
   /** Reads the open tasks of many runs at once, and returns the view of any one of them, less its variables. */
   async viewerOf(sql: Sql, runs: RunRow[]): Promise<(run: RunRow) => RunView> {
-    const waiting = runs.filter((run) => !run.endedAt).map((run) => run.id);
-    const tasks = groupBy(
-      waiting.length > 0 ? await openTaskRows(sql, waiting) : [],
-      (row) => row.processInstanceId,
-    );
-    return (run) => ({
+    const tasks = groupBy(await openTaskRows(sql, runs), (row) => row.processInstanceId);
+    return (run) => this.listed(run, tasks.get(run.id) ?? []);
+  }
+
+  private listed(run: RunRow, tasks: TaskRow[]): RunView {
+    return {
       processInstanceId: run.id,
       runId: run.runId,
       processCode: run.processCode,
@@ -94,11 +93,11 @@ export class Views {
       source: run.source,
       projectId: (run.entrypointId && run.projectId) ?? undefined,
       entrypointId: run.entrypointId ?? undefined,
-      openTasks: (tasks.get(run.id) ?? []).map((row) => this.task(row)),
+      openTasks: tasks.map((row) => this.task(row)),
       startedAt: run.startedAt.toISOString(),
       endedAt: run.endedAt?.toISOString(),
       parentProcessInstanceId: run.parentId ?? undefined,
       ...run.summary,
-    });
+    };
   }
 }

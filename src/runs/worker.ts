@@ -3,7 +3,8 @@ import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
 import { own } from '../base/values.js';
 import type { Catalog } from '../catalog/catalog.js';
-import type { Database, Sql } from '../db/database.js';
+import { type Database, optimistically, type Sql } from '../db/database.js';
+import type { JobId } from '../db/job-rows.js';
 import type { Queue } from '../db/queue.js';
 import type { Signal } from '../engine/command.js';
 import { awaits, isQueued } from '../engine/state.js';
@@ -16,7 +17,7 @@ import { wasOverdue } from './history.js';
 import type { CallJob, HookJob, SignalJob } from './jobs.js';
 import { childId, findRun, type Lock, type Runnable, type StoredRun } from './run-rows.js';
 import type { Runs } from './runs.js';
-import { findTaskRow } from './task-rows.js';
+import { openTaskRows } from './task-rows.js';
 import { UNRESTRICTED } from './viewer.js';
 
 type JobOf<Type extends SignalJob['type']> = Extract<SignalJob, { type: Type }>;
@@ -33,13 +34,13 @@ export class Worker {
   ) {}
 
   start(): void {
-    this.queue.work<SignalJob>('signals', (job) => this.perform(job));
-    this.queue.work<CallJob>('effects', (job) => this.call(job));
+    this.queue.work<SignalJob>('signals', (job, id) => this.perform(job, id));
+    this.queue.work<CallJob>('effects', (job, id) => this.call(job, id));
     this.queue.work<HookJob>('hooks', (job, id) => this.runs.hooks.perform(job, id, this.catalog));
   }
 
-  private perform(job: SignalJob): Promise<void> {
-    if (job.type === 'signal') return this.signal(job.run, job.signal);
+  private perform(job: SignalJob, id: string): Promise<unknown> {
+    if (job.type === 'signal') return this.signal(job.run, job.signal, { queue: 'signals', id });
     if (job.type === 'start_child') return this.startChild(job);
     if (job.type === 'cancel_child') return this.cancelChild(job);
     if (job.type === 'admit') return this.admit(job.projectId);
@@ -51,10 +52,14 @@ export class Worker {
     return run && awaits(run.state, ticket) ? run : undefined;
   }
 
-  private signal(id: number, signal: Signal): Promise<void> {
-    return this.database.transaction(async (tx) => {
-      const run = await this.awaiting(tx, id, signal.ticket, 'for update of r');
-      if (run) await this.runs.apply(await this.runs.access(tx, SYSTEM), run, signal);
+  /** `read` is the run as it was a moment ago, which saves reading it again unless it has changed. */
+  private signal(id: number, signal: Signal, job?: JobId, read?: StoredRun): Promise<'settled' | undefined> {
+    return optimistically(this.database, async (sql) => {
+      const run =
+        (!sql.isTransaction && read) || (await this.awaiting(sql, id, signal.ticket, 'for update of r'));
+      if (!run) return undefined;
+      await this.runs.apply(await this.runs.access(sql, SYSTEM), run, signal, job);
+      return 'settled';
     });
   }
 
@@ -120,23 +125,25 @@ export class Worker {
     });
   }
 
-  private markOverdue({ run: id, taskId }: JobOf<'overdue'>): Promise<void> {
+  private markOverdue({ run: id, task: number }: JobOf<'overdue'>): Promise<void> {
     return this.database.transaction(async (tx) => {
       const run = await findRun(tx, UNRESTRICTED, id, 'for update of r');
-      const row = await findTaskRow(tx, taskId);
-      if (!run || row?.state !== 'open' || (await wasOverdue(tx, run.runId, taskId))) return;
-      await audit(tx, SYSTEM, [{ type: 'task.overdue', runId: run.runId, details: { taskId } }]);
+      const tasks = run ? await openTaskRows(tx, [run]) : [];
+      const row = tasks.find(({ task }) => task.number === number);
+      if (!run || !row || (await wasOverdue(tx, run.runId, row.id))) return;
+      await audit(tx, SYSTEM, [{ type: 'task.overdue', runId: run.runId, taskId: row.id }]);
       const { people } = await this.runs.access(tx, SYSTEM);
-      await this.runs.hooks.enqueue(tx, run, [{ event: 'task.overdue', taskId }], people);
+      await this.runs.hooks.enqueue(tx, run, tasks, [{ type: 'task.overdue', task: row.task }], people);
     });
   }
 
-  private async call(job: CallJob): Promise<void> {
+  private async call(job: CallJob, id: string): Promise<unknown> {
     const run = await this.awaiting(this.database, job.run, job.ticket);
-    if (!run) return;
+    if (!run) return undefined;
     const { signal, retryAfter } = await this.caller.perform(run, job);
-    if (signal.type !== 'failure' || job.attempt >= job.retry) return this.signal(run.id, signal);
+    if (signal.type !== 'failure' || job.attempt >= job.retry)
+      return this.signal(run.id, signal, { queue: 'effects', id }, run);
     const again = { at: retryAt(job.attempt, retryAfter), data: { ...job, attempt: job.attempt + 1 } };
-    await this.queue.send(this.database, 'effects', [again]);
+    return this.queue.send(this.database, 'effects', [again]);
   }
 }

@@ -50,7 +50,8 @@ export class WorkflowViews {
     return (await this.head(sql, run)).view;
   }
 
-  async standing(access: Access, run: StoredRun): Promise<Standing> {
+  /** `known` is the run's own open tasks, where the caller has them. */
+  async standing(access: Access, run: StoredRun, known?: TaskRow[]): Promise<Standing> {
     const { sql, principal, people } = access;
     const { view, entrypoint } = await this.head(sql, run);
     const hasChildren = run.summary.waitingFor?.some(({ type }) => type === 'child');
@@ -58,12 +59,7 @@ export class WorkflowViews {
       run,
       ...(hasChildren ? await unfinishedBelow(sql, asReader(principal, people), run.id) : []),
     ];
-    const tasks = run.endedAt
-      ? []
-      : await openTaskRows(
-          sql,
-          tree.map(({ id }) => id),
-        );
+    const tasks = known && !hasChildren ? known : await openTaskRows(sql, tree);
     const { id: userId, roles } = people.get(principal.userId);
     const holds = ({ task }: TaskRow): boolean =>
       !task.barred.includes(userId) &&

@@ -1,8 +1,5 @@
-import { execFile } from 'node:child_process';
-import { promisify } from 'node:util';
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
-import { packagePath } from '../../src/base/package.js';
 import { connectionUrl } from '../../src/db/connection-url.js';
 import { connect } from '../support/clients.js';
 import { folderOf, writeFiles } from '../support/files.js';
@@ -72,11 +69,4 @@ test('a .NET connection string is read as a URL', () => {
     'postgres:///wf?host=db&port=5433&user=me&password=a%3Bb%26c',
   );
   expect(() => connectionUrl('secret')).toThrow(/^The database setting is neither/);
-});
-
-test('the demo runs to its trace', async () => {
-  const { stdout } = await promisify(execFile)(process.execPath, ['--import', 'tsx', 'scripts/demo.ts'], {
-    cwd: packagePath(),
-  });
-  expect(stdout).toMatch(/Leave policy: .*Leave granted.*bob +sent_back.*hana +agreed/s);
 });

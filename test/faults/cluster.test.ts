@@ -46,7 +46,7 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
     const pending = `select name from signoff_jobs.job where state < 'completed' and name = 'hooks'`;
     await expect.poll(() => postgres.query(pending), { timeout: 120_000, interval: 500 }).toEqual([]);
     const stored = await postgres.query(
-      `select run_id, status, (select json_agg(json_build_object('type', type, 'details', details) order by id)
+      `select run_id, status, (select json_agg(json_build_object('type', type, 'details', details, 'taskId', task_id) order by id)
                                from signoff.audit a where a.run_id = r.run_id) as events
        from signoff.runs r where state::text like $1`,
       [`%"${name}-%`],
@@ -57,7 +57,8 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
     const keysOf = (requests = []) => unique(requests.map(({ headers }) => headers['idempotency-key']));
     for (const { runId, reference, isAsked, approvals } of ledger.runs) {
       const [{ status, events }] = byRun.get(runId);
-      const of = (type) => events.filter((event) => event.type === type).map(({ details }) => details);
+      const of = (type) =>
+        events.filter((event) => event.type === type).map(({ taskId, details }) => ({ taskId, ...details }));
       const legs = ['hold', 'settle'].map((leg) => payments.get(`${reference} ${leg}`) ?? []);
       expect({
         reference,

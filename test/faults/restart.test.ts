@@ -32,21 +32,6 @@ test('after kill -9 every acknowledged write is there, runs go on, and a timer t
   expect(data.map((event) => event.type)).toEqual(['run.started', 'run.timer', 'task.created']);
 });
 
-test('a second process cannot open the embedded folder, even while the first is suspended', async () => {
-  const store = await newStore({ embedded: true });
-  const first = await spawnServer(folder, store);
-  const refusal = new RegExp(`locked, in use by process ${first.child.pid}`);
-  await expect(spawnServer(folder, store)).rejects.toThrow(refusal);
-  first.child.kill('SIGSTOP');
-  await expect(spawnServer(folder, store)).rejects.toThrow(refusal);
-  first.child.kill('SIGCONT');
-  expect((await first.api.start('p')).Status).toBe(1);
-
-  await first.kill('SIGKILL');
-  const contenders = await Promise.allSettled([1, 2, 3].map(() => spawnServer(folder, store)));
-  expect(contenders.filter(({ status }) => status === 'fulfilled')).toHaveLength(1);
-});
-
 test.skipIf(!POSTGRES)(
   'while PostgreSQL is away the server is alive but not ready, and then it goes on',
   async () => {

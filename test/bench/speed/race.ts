@@ -4,7 +4,8 @@ import { CLIENTS } from './client.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
 const ROUND_SECONDS = 2;
-const WARM_UP_ROUNDS = 3;
+/** The first rounds find how many calls fill one, and give the compiler time to do its work. */
+const WARM_UP_ROUNDS = 8;
 
 export const median = (values) => percentile(values, 0.5);
 const busyMs = () =>
