@@ -1,9 +1,9 @@
 import { createHash } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { createInterface } from 'node:readline';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf, StartError } from '../base/errors.js';
+import { linesOf } from '../base/text.js';
 import { MIGRATION_COUNT } from '../db/migrations.js';
 
 /** Stored in every backup. Raise it, and go on reading the old one, when the lines below change. */
@@ -54,7 +54,7 @@ export async function* readBackup(path: string): AsyncGenerator<Header | Batch> 
   let batch: Batch | undefined;
   let [size, isFirst, isSealed] = [0, true, false];
   try {
-    for await (const line of createInterface({ input })) {
+    for await (const line of linesOf(input)) {
       if (isSealed) throw new Error('there is more after its end');
       const mark = line.startsWith('[') ? undefined : JSON.parse(line);
       if (isFirst) yield headerOf(mark, path);

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
-import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { StartError } from '../base/errors.js';
+import { linesOf } from '../base/text.js';
 import { loadSpec } from '../config/spec.js';
 import { holderOf } from '../db/folder-lock.js';
 import { Relay } from '../stdio/relay.js';
@@ -41,19 +41,19 @@ export async function stdio(options: StdioOptions): Promise<void> {
   const write = (message: object): boolean => process.stdout.write(`${JSON.stringify(message)}\n`);
   const relay = new Relay(upstream, write, project ? { id: project, target } : undefined);
   const inFlight = new Set<Promise<void>>();
-  const lines = createInterface({ input: process.stdin }).on('line', (line) => {
-    if (!line.trim()) return;
-    const carried = relay.take(line).finally(() => inFlight.delete(carried));
-    inFlight.add(carried);
-  });
+  const carryAll = async (): Promise<void> => {
+    for await (const line of linesOf(process.stdin)) {
+      if (!line.trim()) continue;
+      const carried = relay.take(line).finally(() => inFlight.delete(carried));
+      inFlight.add(carried);
+    }
+  };
   const stopped = Promise.race([
     once(process, 'SIGINT'),
     once(process, 'SIGTERM'),
     once(process.stdout, 'error'),
   ]);
-  const drained = once(lines, 'close').then(() =>
-    Promise.race([Promise.all(inFlight), sleep(LAST_ANSWERS_MS)]),
-  );
+  const drained = carryAll().then(() => Promise.race([Promise.all(inFlight), sleep(LAST_ANSWERS_MS)]));
   await Promise.race([stopped, drained]);
   await relay.close(inFlight.size === 0);
   await own?.close();

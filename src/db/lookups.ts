@@ -1,7 +1,7 @@
 import pg from 'pg';
 
 /** Each lookup has an index, and a plan made while its table was small must go on using it. */
-const SESSION = 'set plan_cache_mode = force_generic_plan; set enable_seqscan = off; set jit = off';
+const PLANS = 'set plan_cache_mode = force_generic_plan; set enable_seqscan = off';
 
 /**
  * The connection that lookups share. Those of one turn of the event loop are sent in one write, and none waits
@@ -11,7 +11,11 @@ export class Lookups {
   private connecting?: Promise<pg.Client>;
   private isCorked = false;
 
-  constructor(private readonly config: pg.ClientConfig) {}
+  /** `session` is the SQL that sets up any connection. */
+  constructor(
+    private readonly config: pg.ClientConfig,
+    private readonly session: string,
+  ) {}
 
   async query(query: pg.QueryConfig): Promise<pg.QueryResult> {
     this.connecting ??= this.connect();
@@ -26,6 +30,11 @@ export class Lookups {
       });
     }
     return client.query(query);
+  }
+
+  /** The next lookup connects anew, and so finds the database where it now is. */
+  drop(): void {
+    this.connecting?.then((client) => client.connection.stream.destroy()).catch(() => {});
   }
 
   async close(): Promise<void> {
@@ -43,7 +52,7 @@ export class Lookups {
     const connecting = client
       .on('error', forget)
       .connect()
-      .then(() => client.query(SESSION))
+      .then(() => client.query(`${this.session}; ${PLANS}`))
       .then(() => client);
     connecting.catch(forget);
     return connecting;

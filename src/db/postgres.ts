@@ -41,9 +41,16 @@ class Postgres implements Database {
     const types = new pg.TypeOverrides();
     types.setTypeParser(pg.types.builtins.INT8, Number);
     const stream = (): Socket => this.newSocket();
-    this.config = { connectionString, types, stream, connectionTimeoutMillis: 10_000, keepAlive: true };
+    this.config = {
+      connectionString,
+      types,
+      stream,
+      connectionTimeoutMillis: 10_000,
+      keepAlive: true,
+      keepAliveInitialDelayMillis: 10_000,
+    };
     this.pool = new pg.Pool({ ...this.config, onConnect: (client) => client.query(SESSION) });
-    this.lookups = new Lookups(this.config);
+    this.lookups = new Lookups(this.config, SESSION);
     // The pool listens only to idle clients, and an error with no listener would end the process.
     this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   }
@@ -53,6 +60,7 @@ class Postgres implements Database {
       return this.withClient((query) => query<Row>(text, values));
     const { rows } = await this.lookups.query(configOf(text, values)).catch((error: unknown) => {
       if (isRefusal(error)) throw error;
+      if (error instanceof pg.DatabaseError) this.lookups.drop();
       return unreachable(error);
     });
     return rows;
@@ -68,7 +76,10 @@ class Postgres implements Database {
 
   async listen(channel: string, listener: Listener): Promise<void> {
     const listening = new Listening(this.config, channel, listener, {
-      lost: (cause) => this.logger.warn({ cause }, 'the connection to the database was lost'),
+      lost: (cause) => {
+        this.logger.warn({ cause }, 'the connection to the database was lost');
+        this.lookups.drop();
+      },
       silent: (isSilent) => {
         this.isSilent = isSilent;
         // Whoever waits on one of these would otherwise wait until TCP gives up, which takes many minutes.

@@ -11,6 +11,7 @@ import type { Catalog } from '../catalog/catalog.js';
 import type { Settings } from '../config/settings.js';
 import type { Spec } from '../config/spec.js';
 import type { Database } from '../db/database.js';
+import { lookup } from '../db/statements.js';
 import type { McpEndpoint } from '../mcp/endpoint.js';
 import type { Venue } from '../mcp/venues.js';
 import type { Runs } from '../runs/runs.js';
@@ -69,7 +70,7 @@ export function createApp(parts: Parts): Koa<State> {
         ctx.body = { status: 'ok' };
       },
       getReady: async (ctx) => {
-        await database.query('select 1');
+        await Promise.all([database.query('select 1'), database.query(lookup('select 1'))]);
         ctx.body = { status: 'ready' };
       },
       getMetrics: async (ctx) => {

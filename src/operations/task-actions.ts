@@ -41,7 +41,8 @@ export function taskActionHandlers({ runs }: Services): Area<Names> {
         ...directionsOf(input),
       })),
     withdrawProcess: (input, call) =>
-      act(input, call, async (on, tx, run) => ({
+      // Starting a child locks its parent and does not change it, so only that lock keeps `busyChildren` true.
+      act(input, { ...call, command: call.write }, async (on, tx, run) => ({
         type: 'withdraw',
         ...on,
         busyChildren: await busyChildren(tx, run),

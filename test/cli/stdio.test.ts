@@ -84,7 +84,11 @@ test('by itself it runs the server, a second relays to it, and takes the folder 
   const [first, second] = [await overStdio(OLD, args, env), await overStdio(OLD, args, env)];
   expect((await second.call('interview')).status).toBe('success');
   await first.client.close();
-  expect((await second.call('read', { doc: join(folder, '.files/note.txt') })).status).toBe('success');
+  const note = 'One line of JSON,\u2028whatever it holds';
+  expect(await second.call('read', { doc: join(folder, '.files/note.txt'), note })).toMatchObject({
+    status: 'success',
+    output: { note },
+  });
 });
 
 test('it relays to a server that holds the data folder, with no key of its own', async () => {

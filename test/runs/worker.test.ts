@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { openSteps } from '../support/api.js';
 import { boundary, bpmn, calls, catches, role, service, timer, xor } from '../support/model.js';
-import { serve } from '../support/server.js';
+import { POSTGRES, serve } from '../support/server.js';
 
 const notice = (event, about) => ({
   call: 'startProcess',
@@ -105,6 +105,23 @@ test('withdrawing cancels a child in which nobody has acted, and is too late onc
   await api.agree(await runFor((await api.agree(second)).appInstanceId, 'child'));
   expect((await withdraw(second)).error.code).toBe('already_handled');
 });
+
+test.skipIf(!POSTGRES)(
+  'a withdrawal that has waited for its run sees what a child did meanwhile',
+  async () => {
+    const first = await api.start('parent');
+    const child = await runFor((await api.agree(first)).appInstanceId, 'child');
+    const { withdrawal } = await database.transaction(async (tx) => {
+      await tx.query('select from signoff.runs where id = $1 for update', [first.processInstanceId]);
+      const sent = api.tool('withdraw_process', { taskId: first.openTasks[0].taskId, userId: 'a' });
+      const waiting = `select from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`;
+      await expect.poll(() => database.query(waiting)).toHaveLength(1);
+      await api.agree(child);
+      return { withdrawal: sent };
+    });
+    expect((await withdrawal).error?.code).toBe('already_handled');
+  },
+);
 
 test('a refused child refuses its parent', async () => {
   const parent = await api.agree(await api.start('parent'));

@@ -55,5 +55,5 @@ async function openSession(url, headers) {
   return session;
 }
 
-export const openSessions = (url, headers) =>
-  Promise.all(Array.from({ length: CLIENTS }, () => openSession(url, headers)));
+export const openSessions = (url, headers, length = CLIENTS) =>
+  Promise.all(Array.from({ length }, () => openSession(url, headers)));

@@ -3,10 +3,11 @@ import { writeFileSync } from 'node:fs';
 import { availableParallelism, cpus } from 'node:os';
 import { parseArgs } from 'node:util';
 import { approvals } from './approvals.js';
+import { large } from './large.js';
 import { onStage } from './stage.js';
 import { workflows } from './workflows.js';
 
-const SCENES = { approvals, workflows };
+const SCENES = { approvals, workflows, large };
 const { values, positionals } = parseArgs({ options: { json: { type: 'string' } }, allowPositionals: true });
 if (!process.env.DATABASE_URL)
   throw new Error('Set DATABASE_URL to a PostgreSQL whose user may create databases.');

@@ -3,7 +3,6 @@ import { inLanes, percentile, timed } from '../figures.js';
 import { CLIENTS } from './client.js';
 
 const ROUNDS = Number(process.env.ROUNDS ?? 5);
-const ROUND_SECONDS = 2;
 /** The first rounds find how many calls fill one, and give the compiler time to do its work. */
 const WARM_UP_ROUNDS = 8;
 
@@ -15,7 +14,7 @@ const busyMs = () =>
  * A contender has a `name`, a `server`, and `prepare(count)`, which is not timed. That gives the `count` jobs, and
  * each job takes a lane and `timing`, through which it makes its calls and which gives their results to check.
  */
-async function round({ server, prepare }, count) {
+async function round({ server, prepare }, count, seconds) {
   const jobs = await prepare(count);
   const latencies = [];
   const timing = async (call) => {
@@ -28,7 +27,7 @@ async function round({ server, prepare }, count) {
   const [machineMs, after] = [busyMs() - busy, await server.usage()];
   const calls = latencies.length;
   return {
-    next: Math.ceil((count * ROUND_SECONDS * 1000) / ms),
+    next: Math.ceil((count * seconds * 1000) / ms),
     perSecond: (calls * 1000) / ms,
     p50Ms: percentile(latencies, 0.5),
     p99Ms: percentile(latencies, 0.99),
@@ -39,13 +38,13 @@ async function round({ server, prepare }, count) {
 }
 
 /** Runs the contenders in turn, in an order that flips each round. `ratio` is the median of the rounds' own. */
-export async function race(contenders) {
+export async function race(contenders, seconds = 2) {
   const counts = new Map(contenders.map((contender) => [contender, 4 * CLIENTS]));
   const rounds = new Map(contenders.map((contender) => [contender, []]));
   for (let number = -WARM_UP_ROUNDS; number < ROUNDS; number++) {
     for (const contender of number % 2 ? contenders.toReversed() : contenders) {
-      const { next, ...figures } = await round(contender, counts.get(contender));
-      counts.set(contender, Math.min(next, contender.most ?? Infinity));
+      const { next, ...figures } = await round(contender, counts.get(contender), seconds);
+      counts.set(contender, next);
       if (number >= 0) rounds.get(contender).push(figures);
     }
   }

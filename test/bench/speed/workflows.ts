@@ -42,13 +42,13 @@ const filesOf = (url) => ({
   },
 });
 
-export function calling(name, server, sessions, tool) {
+function calling(name, server, sessions, tool) {
   const job = (n) => async (lane, timing) =>
     assert.equal((await timing(() => sessions[lane].call(tool, { n }))).output.n, EXPECTED[tool](n));
   return { name, server, prepare: (count) => Array.from({ length: count }, (_, index) => job(index % 100)) };
 }
 
-export async function ourWorkflows(server) {
+async function ourWorkflows(server) {
   const sessions = await sessionsOf(server, 'sam', '/api/workflows/a/mcp');
   return ['pure', 'effects'].map((tool) => calling(`${tool}, Signoff`, server, sessions, tool));
 }
