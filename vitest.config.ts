@@ -1,15 +1,31 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({
+/** The PDF reader replaces built-in functions with slow ones of its own. The server keeps it in another process too. */
+const ALONE = ['test/knowledge/formats.test.ts'];
+
+export default defineConfig(({ mode }) => ({
   test: {
-    include: ['test/**/*.test.ts'],
     globalSetup: 'test/support/global-setup.ts',
-    setupFiles: 'test/support/each-file.ts',
-    // Loading the server anew for each file would take longer than most files' tests.
-    isolate: false,
-    testTimeout: 90_000,
-    hookTimeout: 90_000,
-    maxWorkers: 2,
-    expect: { poll: { timeout: 30_000, interval: 50 } },
+    projects: [
+      // Loading the server anew for each file would take longer than most files' tests.
+      {
+        name: 'shared',
+        include: ['test/**/*.test.ts'],
+        exclude: [...ALONE, '**/node_modules/**'],
+        isolate: false,
+      },
+      { name: 'alone', include: ALONE },
+    ].map((project) => ({
+      test: {
+        ...project,
+        env: { TEST_SIZE: mode },
+        setupFiles: 'test/support/each-file.ts',
+        testTimeout: 90_000,
+        hookTimeout: 90_000,
+        // Many tests wait for a timer, so more than one for each core.
+        maxWorkers: 3,
+        expect: { poll: { timeout: 30_000, interval: 50 } },
+      },
+    })),
   },
-});
+}));

@@ -16,7 +16,7 @@ import type { Database } from '../db/database.js';
 import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
 import { createApp } from '../http/app.js';
-import { DRAIN_MS, drain, listen } from '../http/listener.js';
+import { DRAIN_MS, drainer, listen } from '../http/listener.js';
 import { isLoopback } from '../http/origins.js';
 import { Knowledge } from '../knowledge/knowledge.js';
 import { openMcp } from '../mcp/open.js';
@@ -118,9 +118,10 @@ async function compose(
   const localKey = database.local?.key ?? randomUUID();
   const app = createApp({ ...shared, catalog, mcp, localKey }).callback();
   const server = createServer(app);
+  const drain = drainer(server);
 
   // A call whose connection the drain has cut has nobody left to answer.
-  undos.push(() => within(DRAIN_MS, mcp.stop(drain(server))));
+  undos.push(() => within(DRAIN_MS, mcp.stop(drain())));
   url = await listen(server, settings);
   database.local?.serve(withBackup(app, database, localKey, logger));
   const caller = new Caller(catalog, new Chat(connections, catalog), logger);

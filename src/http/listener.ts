@@ -1,10 +1,12 @@
 import { once } from 'node:events';
 import type { Server } from 'node:http';
+import type { Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { StartError } from '../base/errors.js';
 import type { Settings } from '../config/settings.js';
 
 export const DRAIN_MS = 10_000;
+const FIRST_BYTE_MS = 250;
 const LULL_SOUGHT_MS = 2000;
 const QUICK_TURN_MS = 0.2;
 
@@ -22,14 +24,24 @@ export async function listen(server: Server, { host, port }: Settings): Promise<
   return `http://${reachable}:${Object(server.address()).port}`;
 }
 
-/** Lets the requests in flight finish, and then closes what is left. */
-export async function drain(server: Server): Promise<void> {
-  await lull(server);
-  const idle = setInterval(() => server.closeIdleConnections(), 50);
-  const deadline = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
-  await new Promise((resolve) => server.close(resolve));
-  clearInterval(idle);
-  clearTimeout(deadline);
+/** Call it before the server listens. What it gives lets the requests in flight finish, and then closes the rest. */
+export function drainer(server: Server): () => Promise<void> {
+  const sockets = new Set<Socket>();
+  server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
+  // Clients open connections ahead of need, and Node counts one that has never been used as busy.
+  const closeUnused = (): void => {
+    for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
+  };
+  return async () => {
+    await lull(server);
+    const timers = [
+      setInterval(() => server.closeIdleConnections(), 50),
+      setTimeout(() => setImmediate(closeUnused), FIRST_BYTE_MS),
+      setTimeout(() => server.closeAllConnections(), DRAIN_MS),
+    ];
+    await new Promise((resolve) => server.close(resolve));
+    for (const timer of timers) clearTimeout(timer);
+  };
 }
 
 /**

@@ -1,6 +1,7 @@
 import { execFile } from 'node:child_process';
 import { appendFileSync, cpSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import ts from 'typescript';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
 import { folderOf } from '../support/files.js';
@@ -36,8 +37,11 @@ test('an operation added to the spec makes generated/ stale, and once generated 
     output: expect.stringMatching(/is stale.*handlers.ts/s),
   });
   expect((await generate()).failed).toBe(false);
-  expect(await node(copy, 'node_modules/typescript/bin/tsc', '--noEmit')).toEqual({
-    failed: true,
-    output: expect.stringMatching(/^src\/operations\/index.ts.*'countRuns' is missing/),
-  });
+  const { config } = ts.readConfigFile(join(copy, 'tsconfig.json'), ts.sys.readFile);
+  const handlers = join(copy, 'src/operations/index.ts');
+  const program = ts.createProgram([handlers], ts.parseJsonConfigFileContent(config, ts.sys, copy).options);
+  const faults = program.getSemanticDiagnostics(program.getSourceFile(handlers));
+  expect(faults.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText))).toEqual([
+    expect.stringContaining("'countRuns' is missing"),
+  ]);
 }, 240_000);

@@ -5,7 +5,7 @@ import { standIn } from '../support/stand-ins.js';
 import { NGINX, ownPostgres, POSTGRES_BIN, startCluster } from './cluster.js';
 import { amountOf, configOf, Payer } from './payers.js';
 
-const IS_FULL = import.meta.env.MODE === 'full';
+const IS_FULL = process.env.TEST_SIZE === 'full';
 const SIZE = IS_FULL
   ? { runs: 2000, clients: 60, kills: 21, crashes: 3, rolling: 300, timeout: 3_600_000 }
   : { runs: 60, clients: 24, kills: 3, crashes: 1, rolling: 24, timeout: 300_000 };
