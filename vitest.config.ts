@@ -10,7 +10,7 @@ export default defineConfig(({ mode }) => ({
       // Loading the server anew for each file would take longer than most files' tests.
       {
         name: 'shared',
-        include: ['test/**/*.test.ts'],
+        include: [mode === 'full' ? 'test/**/*.{test,long}.ts' : 'test/**/*.test.ts'],
         exclude: [...ALONE, '**/node_modules/**'],
         isolate: false,
       },

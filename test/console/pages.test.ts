@@ -211,11 +211,12 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
   });
 
   test.skipIf(!CORPUS)(
-    'each public BPMN file that deploys is drawn with all of its steps',
+    'public BPMN files that deploy are drawn with all of their steps: one in six, or all with --mode full',
     async () => {
       const page = await visit(`${url}/#/processes`, ADMIN_KEY);
       const undrawn = [];
-      for (const file of corpusFiles()) {
+      const stride = process.env.TEST_SIZE === 'full' ? 1 : 6;
+      for (const file of corpusFiles().filter((_, index) => index % stride === 0)) {
         for (const { processCode, version } of (await api.deploy(readFileSync(corpusPath(file)))).body.data ??
           []) {
           const { steps } = await api.must('describe_process', { processCode });

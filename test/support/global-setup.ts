@@ -39,8 +39,6 @@ export default async function setup({ provide }) {
     );
   if (!process.env.CHROMIUM)
     console.log('Skipping the tests of the console. Set CHROMIUM to its executable.');
-  if (!process.env.SCHEMATHESIS)
-    console.log('Skipping the fuzzing of the API. Set SCHEMATHESIS to its executable.');
   if (!process.env.NGINX || !process.env.POSTGRES_BIN)
     console.log(
       'Skipping the tests of replicas under faults. Set NGINX to its executable, and POSTGRES_BIN to the folder of initdb.',

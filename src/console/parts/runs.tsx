@@ -67,9 +67,12 @@ export function RunFilter({
       label={label}
       options={[{ value: '', label: 'All' }, ...options, ...unlisted]}
       value={value}
-      onChange={({ target }) =>
-        setSearch({ ...Object.fromEntries(search), [name]: target.value }, { replace: true })
-      }
+      onChange={({ target }) => {
+        // `search` is as old as the last render, which may not yet have the filter chosen just before.
+        const current = new URLSearchParams(location.hash.split('?')[1]);
+        current.set(name, target.value);
+        setSearch(current, { replace: true });
+      }}
     />
   );
 }
