@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { createServer } from 'node:http';
 import type { Logger } from 'pino';
 import { Directory } from '../access/directory.js';
 import { withBackup } from '../backup/door.js';
@@ -16,7 +15,7 @@ import type { Database } from '../db/database.js';
 import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
 import { createApp } from '../http/app.js';
-import { DRAIN_MS, drainer, listen } from '../http/listener.js';
+import { DRAIN_MS, listen, serverOf } from '../http/listener.js';
 import { isLoopback } from '../http/origins.js';
 import { Knowledge } from '../knowledge/knowledge.js';
 import { openMcp } from '../mcp/open.js';
@@ -117,8 +116,7 @@ async function compose(
   const mcp = await openMcp({ ...shared, catalog, toolbox, runTools: config.runTools });
   const localKey = database.local?.key ?? randomUUID();
   const app = createApp({ ...shared, catalog, mcp, localKey }).callback();
-  const server = createServer(app);
-  const drain = drainer(server);
+  const { server, drain } = serverOf(app);
 
   // A call whose connection the drain has cut has nobody left to answer.
   undos.push(() => within(DRAIN_MS, mcp.stop(drain())));

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import type { Server } from 'node:http';
+import { createServer, type RequestListener, type Server } from 'node:http';
 import type { Socket } from 'node:net';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { StartError } from '../base/errors.js';
@@ -24,24 +24,34 @@ export async function listen(server: Server, { host, port }: Settings): Promise<
   return `http://${reachable}:${Object(server.address()).port}`;
 }
 
-/** Call it before the server listens. What it gives lets the requests in flight finish, and then closes the rest. */
-export function drainer(server: Server): () => Promise<void> {
+/** A server for `app`. `drain` lets the requests in flight finish, and then closes the rest. */
+export function serverOf(app: RequestListener): { server: Server; drain(): Promise<void> } {
+  let held: (() => void)[] | undefined;
+  const server = createServer((request, response) =>
+    held ? held.push(() => app(request, response)) : app(request, response),
+  );
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
   // Clients open connections ahead of need, and Node counts one that has never been used as busy.
   const closeUnused = (): void => {
     for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
   };
-  return async () => {
+  const drain = async (): Promise<void> => {
+    // A busy server has no lull, so new requests wait until the listener is closed.
+    held = [];
     await lull(server);
+    const closed = new Promise((resolve) => server.close(resolve));
+    for (const serve of held) serve();
+    held = undefined;
     const timers = [
       setInterval(() => server.closeIdleConnections(), 50),
       setTimeout(() => setImmediate(closeUnused), FIRST_BYTE_MS),
       setTimeout(() => server.closeAllConnections(), DRAIN_MS),
     ];
-    await new Promise((resolve) => server.close(resolve));
+    await closed;
     for (const timer of timers) clearTimeout(timer);
   };
+  return { server, drain };
 }
 
 /**

@@ -96,8 +96,9 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
     await reconcile('rolling', ledger);
     expect(world.cluster.logged('warn')).toEqual([]);
     const broken = ledger.retries.filter(({ way, code }) => way !== 'legacy SSE' && code === 'broken');
-    console.log(`rolling: ${broken.length} requests broke, besides those of legacy SSE`, broken);
-    for (const port of world.cluster.ports) expect(world.cluster.accessLog()).toContain(`127.0.0.1:${port} `);
+    console.log(`rolling: ${broken.length} requests broke, besides those of legacy SSE`);
+    for (const port of world.cluster.ports)
+      expect(world.cluster.proxyLog('signoff')).toContain(`127.0.0.1:${port} `);
   });
 
   test('under kill -9 and crashes of PostgreSQL nothing acknowledged is lost or done twice, and every run ends', async () => {

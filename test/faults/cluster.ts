@@ -34,7 +34,7 @@ function scratch() {
 }
 
 function daemon(command, args, options) {
-  const child = spawn(command, args, { stdio: 'ignore', cwd: '/', ...options });
+  const child = spawn(command, args, { stdio: 'ignore', cwd: '/', env: { LC_ALL: 'C' }, ...options });
   const exited = once(child, 'exit');
   return { pid: child.pid, end: (signal) => (child.kill(signal) || true) && exited };
 }
@@ -102,7 +102,7 @@ async function startNginx(port, upstreams) {
   writeFileSync(join(folder, 'nginx.conf'), main);
   const nginx = daemon(NGINX, ['-p', folder, '-c', 'nginx.conf', '-e', 'error.log']);
   cleanUp(() => nginx.end('SIGTERM'));
-  return () => readFileSync(join(folder, 'signoff.log'), 'utf8');
+  return (name) => readFileSync(join(folder, `${name}.log`), 'utf8');
 }
 
 /** Three replicas behind nginx, under a path prefix. They start together on the empty database. */
@@ -121,13 +121,13 @@ export async function startCluster(postgres, files) {
   const applying = run(['apply', '--config', folder], store);
   const replicas = await Promise.all(ports.map((_, index) => start(index)));
   expect(await applying.exited, applying.output).toBe(0);
-  const accessLog = await startNginx(port, ports);
+  const proxyLog = await startNginx(port, ports);
   const api = new Api(url, { 'X-Api-Key': ADMIN_KEY });
   await vi.waitFor(async () => expect((await api.send('GET', '/ready')).status).toBe(200), PATIENCE);
   return {
     api,
     ports,
-    accessLog,
+    proxyLog,
     logged: (level) =>
       past.flatMap(({ output }) => output.split('\n')).filter((line) => line.includes(`"level":"${level}"`)),
     /** Gives the exit code. */
