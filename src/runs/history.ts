@@ -109,7 +109,7 @@ export async function auditLog(
   const rows = await sql.query<AuditRow>(
     `select ${AUDIT_COLUMNS} from signoff.audit a
      where ($4::text is null or a.run_id = $4) and ($5::bigint is null or a.id > $5)
-       and (${isAdmin ? 'true or' : ''} a.run_id in (select r.run_id from signoff.runs r where ${filter.runId ? SEES_RUN : listsRun(viewer)}))
+       and (${isAdmin ? 'true or' : ''} a.run_id in (select r.run_id from signoff.runs r where ${filter.runId ? SEES_RUN : await listsRun(sql, viewer)}))
      order by a.id limit $6`,
     [...viewer, filter.runId || null, cursorKey(filter, 'number'), filter.limit + 1],
   );

@@ -134,11 +134,11 @@ export interface RunFilter extends Paging {
   source?: string;
 }
 
-export function listRunRows(sql: Sql, viewer: Viewer, filter: RunFilter): Promise<RunRow[]> {
+export async function listRunRows(sql: Sql, viewer: Viewer, filter: RunFilter): Promise<RunRow[]> {
   const { status, processCode, startedBy, appInstanceId, projectId, entrypointId, source, limit } = filter;
   return sql.query(
     `select ${COLUMNS} from signoff.runs r
-     where ${appInstanceId === undefined ? listsRun(viewer) : SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
+     where ${appInstanceId === undefined ? await listsRun(sql, viewer) : SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
        and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
        and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
        and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)

@@ -1,6 +1,7 @@
 import { can, mayNameUser, type Principal } from '../access/principal.js';
 import type { People } from '../base/people.js';
 import type { Sql } from '../db/database.js';
+import { lookup } from '../db/statements.js';
 
 /** One caller's dealings with runs, in one transaction or read. */
 export interface Access {
@@ -34,9 +35,13 @@ export const HOLDS_TASK = `t.state = 'open' and $1 <> all(t.barred)
 export const SEES_RUN = `($1::text is null or r.started_by = $1 or exists (
   select from signoff.tasks t where t.run_id = r.id and (t.acted_by = $1 or $1 = any(t.users) or (${HOLDS_TASK}))))`;
 
+/** For someone who has started more runs than this, such as an integration, reading in order fills a page sooner. */
+const MANY_RUNS = 20_000;
+
 /** `SEES_RUN` for a list. It starts from the viewer's own runs and tasks, so its cost does not grow with everyone's. */
-export function listsRun([userId]: Viewer): string {
-  if (userId === null) return SEES_RUN;
+export async function listsRun(sql: Sql, [userId]: Viewer): Promise<string> {
+  const many = lookup(`select from signoff.runs where started_by = $1 offset ${MANY_RUNS} limit 1`);
+  if (userId === null || (await sql.query(many, [userId])).length > 0) return SEES_RUN;
   return `r.id in (
     select id from signoff.runs where started_by = $1
     union all select run_id from signoff.tasks where acted_by = $1
