@@ -6,9 +6,9 @@ import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Tools } from '../generated/tools.js';
 import { createLogger } from '../src/cli/setup.js';
-import { startSignoff } from '../src/cli/signoff.js';
 import { loadConfig, PACKAGED_CONFIG } from '../src/config/load.js';
 import { loadSpec } from '../src/config/spec.js';
+import { startSignoff } from '../src/server/signoff.js';
 
 type Run = Tools['run_process']['output'];
 

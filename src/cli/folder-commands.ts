@@ -3,7 +3,7 @@ import { loadSpec } from '../config/spec.js';
 import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
 import { checkDocuments } from '../knowledge/folder.js';
-import { applyConfig } from './apply.js';
+import { applyConfig } from '../server/apply.js';
 import { type ConfigOptions, createLogger, readConfig } from './setup.js';
 
 function contents({ tools, processes, projects, people, documents }: Config): string {

@@ -1,11 +1,12 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
 import module from 'node:module';
-import { Command, Option } from 'commander';
+import { Command } from 'commander';
 import { StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { Database } from '../db/database.js';
 import { clusterIn, openEmbedded } from '../db/embedded.js';
+import { configOption, dataOption } from './options.js';
 import type { ServeOptions } from './serve.js';
 
 /**
@@ -20,12 +21,6 @@ async function headStart(data: string): Promise<Database | undefined> {
 
 // From Node 22 on, this spares each start but the first the compiling of the server.
 Object(module).enableCompileCache?.();
-
-const configOption = new Option(
-  '--config <dir>',
-  'the config folder (default: ./config, else the packaged example)',
-);
-const dataOption = new Option('--data <dir>', 'the folder of the embedded database').default('./.signoff');
 
 const program = new Command('signoff')
   .version(VERSION)

@@ -6,6 +6,8 @@ import { packagePath } from '../../src/base/package.js';
 /** A folder imports only from its own line and those below it. Biome forbids cycles. */
 const LAYERS = [
   ['cli'],
+  ['library', 'testing'],
+  ['server'],
   ['console'],
   ['http', 'mcp', 'stdio'],
   ['operations', 'backup'],

@@ -1,0 +1,9 @@
+import { Option } from 'commander';
+
+export const configOption = new Option(
+  '--config <dir>',
+  'the config folder (default: ./config, else the packaged example)',
+);
+export const dataOption = new Option('--data <dir>', 'the folder of the embedded database').default(
+  './.signoff',
+);
