@@ -3,9 +3,10 @@ import { lockFor, type Sql } from './database.js';
 
 /**
  * The data model. A process has immutable versions, and a project immutable drafts and releases. Both point at
- * graphs. A run points at one graph, and holds the engine's whole state; its tasks, summary and place in the
- * queue are copies of that state, written with it, for listing and for deciding who may see it. The audit log is
- * append-only, and is also the approval trace. Jobs live in pg-boss's own schema.
+ * graphs. A run points at one graph, and holds the engine's state, less the old part of a long one, which is in
+ * its archives. Its tasks, summary and place in the queue are copies of that state, written with it, for listing
+ * and for deciding who may see it. The audit log is append-only, and is also the approval trace. Jobs live in
+ * pg-boss's own schema.
  *
  * Locks are taken in this order: a requestId's row, a parent run, a run, its project's queue, its tasks.
  *
@@ -267,6 +268,15 @@ const MIGRATIONS: string[] = [
   create index passages_by_words on signoff.passages using gin (words) with (gin_pending_list_limit = 128);
   create index passages_by_model on signoff.passages (model);
   create index passages_refused on signoff.passages (model) where embedding is null and model is not null;`,
+
+  `create table signoff.run_archives (
+    run_id bigint not null references signoff.runs on delete cascade,
+    revision integer not null,
+    archive json not null,
+    primary key (run_id, revision)
+  );
+  do $$ begin alter table signoff.run_archives alter archive set compression lz4;
+  exception when feature_not_supported then null; end $$;`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

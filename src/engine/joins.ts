@@ -59,10 +59,9 @@ function fireJoin(machine: Machine, scope: number, { join, present, absent }: Ga
 
 /** The visits since the join last fired that could have fed one of its empty flows, and did not. */
 function bypassers(machine: Machine, scope: number, join: string, absent: Flow[]): number[] {
-  const { visits } = machine.state;
-  const since = visits.findLastIndex((visit) => visit.scope === scope && visit.node === join);
-  return visits
-    .slice(since + 1)
+  const fired = machine.state.visits.findLast((visit) => visit.scope === scope && visit.node === join);
+  return machine
+    .visitsAfter(fired?.id ?? scope)
     .filter(
       (visit) =>
         visit.scope === scope && absent.some((flow) => machine.topology.feeders(flow).has(visit.node)),

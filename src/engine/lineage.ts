@@ -19,19 +19,21 @@ export function findAncestor(
   visit: Visit,
   test: (found: Visit) => boolean,
 ): Visit | undefined {
-  const reached = new Set(causesOf(machine, visit));
-  for (const ancestor of reached) {
+  const reached = new Set(visit.causes);
+  for (const id of reached) {
+    const ancestor = machine.visit(id);
     if (test(ancestor)) return ancestor;
-    for (const cause of causesOf(machine, ancestor)) reached.add(cause);
+    for (const cause of ancestor.causes) reached.add(cause);
   }
   return undefined;
 }
 
 /** The visits that any of `visits` led to. With `spareAsides`, not those that its own boundaries started. */
 export function descendantsOf(machine: Machine, visits: Visit[], spareAsides = false): Set<Visit> {
-  const edges = machine.state.visits.flatMap((child) =>
-    [...child.causes, ...(child.depends ?? [])].map((parent) => ({ parent, child })),
-  );
+  const earliest = visits.reduce((least, { id }) => Math.min(least, id), Infinity);
+  const edges = machine
+    .visitsAfter(earliest)
+    .flatMap((child) => [...child.causes, ...(child.depends ?? [])].map((parent) => ({ parent, child })));
   const byParent = groupBy(edges, (edge) => edge.parent);
   const childrenOf = (visit: Visit): Visit[] => (byParent.get(visit.id) ?? []).map((edge) => edge.child);
   const children = visits.flatMap(childrenOf).filter((child) => !(spareAsides && child.aside));

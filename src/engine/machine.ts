@@ -5,6 +5,7 @@ import { copyOf, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Scope } from '../expressions/expression.js';
 import type { FileRecord } from '../schema/files.js';
+import { NeedsArchives } from './archive.js';
 import type { Effect, Event, StandingEffect } from './events.js';
 import type { Flow, Graph, Node } from './graph.js';
 import {
@@ -84,8 +85,25 @@ export class Machine {
 
   visit(id: number): Visit {
     const visit = this.byId.get(id);
-    if (!visit) throw new Error(`The run has no visit ${id}.`);
-    return visit;
+    if (visit) return visit;
+    this.assertWhole();
+    throw new Error(`The run has no visit ${id}.`);
+  }
+
+  /** Every visit that is later than the visit `id`. */
+  visitsAfter(id: number): Visit[] {
+    const { visits, archivedUpTo = ROOT } = this.state;
+    if (id < archivedUpTo) throw new NeedsArchives();
+    return visits.slice(visits.findLastIndex((visit) => visit.id <= id) + 1);
+  }
+
+  history(): Visit[] {
+    return this.visitsAfter(ROOT);
+  }
+
+  /** Call before concluding anything from a visit or an earlier write not being in the state. */
+  assertWhole(): void {
+    if (this.state.archivedUpTo) throw new NeedsArchives();
   }
 
   nodeOf(visit: Visit): Node {

@@ -6,10 +6,11 @@ import { closure } from './topology.js';
 
 /** The request is back with its starter, and everyone who has approved it will be asked again. */
 export function isResubmitting(machine: Machine, visit: Visit, userId: string): boolean {
-  const { run, visits } = machine.state;
+  if (userId !== machine.state.run.startedBy || !visit.round) return false;
+  const visits = machine.history();
   const again = visits.some((other) => other !== visit && other.node === visit.node && other.round?.first);
   const returned = visit.node === RESUBMIT || visit.pass > 0 || again || visit.token.decision === 'refused';
-  if (userId !== run.startedBy || !visit.round || !returned) return false;
+  if (!returned) return false;
 
   const { topology } = machine;
   const earlier = ancestorsOf(machine, [visit]);
@@ -28,7 +29,7 @@ export function isResubmitting(machine: Machine, visit: Visit, userId: string): 
  * approval or to the way that led to it. A step that only refusals reach may have a way out of its own.
  */
 function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
-  const { topology, state } = machine;
+  const { topology } = machine;
   const before = new Set([approval, ...ancestorsOf(machine, [approval])].map(({ node }) => node));
   if (before.has(visit.node)) return false;
   const reach = (from: string, stop?: string): string[] =>
@@ -41,9 +42,9 @@ function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
     ].filter((id) => !before.has(id) && id !== stop);
   const isLast = (id: string): boolean => topology.onward(id).length === 0;
   const isWork = (id: string): boolean => !topology.isPassage(id) && topology.node(id).kind !== 'end';
-  const isSidetrack = state.visits.every(
-    ({ node, token }) => node !== visit.node || token.decision === 'refused',
-  );
+  const isSidetrack = machine
+    .history()
+    .every(({ node, token }) => node !== visit.node || token.decision === 'refused');
   const allowed = new Set(reach(approval.node, isSidetrack ? visit.node : undefined));
   return reach(visit.node).some((id) => allowed.has(id) && isWork(id) && [id, ...reach(id)].some(isLast));
 }

@@ -31,8 +31,7 @@ function answerOf({ round }: Visit, { taskKind, form }: TaskNode, { decision }: 
 
 /** Each branch yields what the last of its steps to run yielded. */
 function byBranch(machine: Machine, exit: Visit, { branches = {} }: ScopeNode): Values {
-  const { visits } = machine.state;
-  const inside = visits.slice(visits.findLastIndex(({ id }) => id === exit.exits));
+  const inside = machine.visitsAfter(exit.exits ?? exit.id);
   return mapValues(branches, (steps) => {
     const last = inside.findLast(({ scope, node }) => scope === exit.exits && steps.includes(node));
     return own(machine.variables, (last && machine.nodeOf(last).yields) ?? '') ?? null;
@@ -48,7 +47,8 @@ export function keep(machine: Machine, visit: Visit, name: string, value: unknow
   const [last, count] = [writes[index], writes.length];
   write(machine, { [name]: value }, visit);
   if (!last || writes.length === count) return;
-  if (!visits.findLast(({ id, round }) => round || id < last.visit)?.round) writes.splice(index, 1);
+  const asked = visits.findLast(({ id, round }) => round || id < last.visit);
+  if (!asked || asked.id < last.visit) writes.splice(index, 1);
 }
 
 /** Stops a value that grows in a loop as soon as it is too large, not when the command is over. */

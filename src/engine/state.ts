@@ -18,8 +18,10 @@ export const ROOT = 0;
 export interface State {
   format: number;
   run: RunFacts;
-  /** In order of creation, so causes come before their effects. */
+  /** In order of creation, so causes come before their effects. Read closed ones through `Machine`. */
   visits: Visit[];
+  /** Closed visits up to this id, and writes and performers that others have replaced, may be in the archives. */
+  archivedUpTo?: number;
   /** Tokens that wait: at a join, or at the end of their scope. */
   arrivals: Arrival[];
   /** The variables are the last write of each name. */

@@ -21,7 +21,7 @@ export function undo(
   }
   const released = [...removed].sort((a, b) => a.id - b.id).flatMap((visit) => visit.consumed ?? []);
   state.arrivals = [...released, ...state.arrivals].filter((arrival) => !silenced.has(arrival.from));
-  state.visits = state.visits.filter((visit) => !removed.has(visit));
+  state.visits = machine.history().filter((visit) => !removed.has(visit));
   state.writes = state.writes.filter((write) => !gone.has(write.visit) || keep?.(write));
   state.performers = state.performers.filter((entry) => !gone.has(entry.visit));
   machine.reindex();

@@ -141,5 +141,7 @@ export function assertMayChange(
 /** A child run's input may rest on approvals in its parent, which going back inside the child does not undo. */
 function cameFromParent(machine: Machine, name: string): boolean {
   const { run, writes } = machine.state;
-  return run.depth > 0 && writes.some((entry) => entry.name === name && entry.visit === ROOT);
+  if (run.depth === 0) return false;
+  machine.assertWhole();
+  return writes.some((entry) => entry.name === name && entry.visit === ROOT);
 }

@@ -37,7 +37,8 @@ export function armBoundaries(machine: Machine, visit: Visit): void {
   if (visit.index !== undefined) return;
   for (const node of machine.topology.boundaries(visit.node)) {
     const started = (other: Visit): boolean => other.node === node.id && other.causes.includes(visit.id);
-    const spent = visit.pass > 0 && node.trigger.type === 'timer' && machine.state.visits.some(started);
+    const spent =
+      visit.pass > 0 && node.trigger.type === 'timer' && machine.visitsAfter(visit.id).some(started);
     if (!spent) listen(machine, visit, node);
   }
 }

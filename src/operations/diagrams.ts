@@ -1,6 +1,7 @@
 import { type Drawing, drawingOf } from '../bpmn/drawing.js';
 import { drawSteps } from '../processes/step-drawing.js';
 import { findProcess, sourceOf } from '../processes/store.js';
+import { wholeState } from '../runs/archives.js';
 import { pathOf } from '../runs/path.js';
 import type { RunRow } from '../runs/run-rows.js';
 import type { Area, Services } from './services.js';
@@ -28,7 +29,7 @@ export function diagramHandlers({
 
     async getRunPath({ processInstanceId }, { principal }) {
       const run = await runs.run(await runs.access(database, principal), processInstanceId);
-      return pathOf(await graphs.of(database, run.graphId), run.state);
+      return pathOf(await graphs.of(database, run.graphId), await wholeState(database, run));
     },
   };
 }

@@ -2,6 +2,7 @@ import type { Call } from '../catalog/catalog.js';
 import type { Sql } from '../db/database.js';
 import type { Command, OnTask } from '../engine/command.js';
 import { RESUBMIT } from '../engine/graph.js';
+import { wholeState } from '../runs/archives.js';
 import { childrenOf, type RunView, type StoredRun } from '../runs/run-rows.js';
 import { directionsOf } from './runs.js';
 import type { Area, Services } from './services.js';
@@ -66,7 +67,11 @@ export function taskActionHandlers({ runs }: Services): Area<Names> {
 
 /** The tickets of the child runs in which someone has acted, or outside work has been queued. */
 async function busyChildren(tx: Sql, parent: StoredRun): Promise<number[]> {
-  const isBusy = ({ state }: StoredRun): boolean =>
-    state.visits.some((visit) => visit.actedBy || visit.reached || visit.node === RESUBMIT);
-  return (await childrenOf(tx, parent.id)).filter(isBusy).flatMap((child) => child.parentTicket ?? []);
+  const busy: number[] = [];
+  for (const child of await childrenOf(tx, parent.id)) {
+    const { visits } = await wholeState(tx, child);
+    const isBusy = visits.some((visit) => visit.actedBy || visit.reached || visit.node === RESUBMIT);
+    if (isBusy && child.parentTicket) busy.push(child.parentTicket);
+  }
+  return busy;
 }

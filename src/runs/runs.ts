@@ -9,6 +9,7 @@ import { type Sql, Stale } from '../db/database.js';
 import { type JobId, type SentJobs, sending, settling } from '../db/job-rows.js';
 import type { Queue } from '../db/queue.js';
 import type { Part } from '../db/statements.js';
+import { archive } from '../engine/archive.js';
 import type { Command, Directions } from '../engine/command.js';
 import type { Context } from '../engine/machine.js';
 import { type NextStep, previewNextSteps, type Question } from '../engine/preview.js';
@@ -16,6 +17,7 @@ import { inputOf, isWorking, statusOf } from '../engine/state.js';
 import { initialState, type Step, step } from '../engine/step.js';
 import { recordOf } from '../files/store.js';
 import type { Graphs } from '../processes/graphs.js';
+import { archiveParts, onState } from './archives.js';
 import { filesOf, holdingParts } from './files.js';
 import { auditParts } from './history.js';
 import type { Hooks } from './hooks.js';
@@ -141,10 +143,13 @@ export class Runs {
     if (held && command.type === 'admit') return { run: before, tasks: [], standing: [], warnings: [] };
     const { offered, handedOver } = await filesOf(access, before, command);
     const files = new Map(offered.map((file) => [file.id, recordOf(file)]));
-    const stepped = step(graph, before.state, command, { ...this.context(people), files, held });
-    const { state, events, standing, warnings } = stepped;
+    const context = { ...this.context(people), files, held };
+    const stepped = await onState(sql, before, (state) => step(graph, state, command, context));
+    const { events, standing, warnings } = stepped;
+    const { state, archived } = archive(stepped.state);
     const after = { ...before, state, status: statusOf(state), summary: summaryOf(graph, state) };
     const parts = [
+      ...archiveParts(before.state, stepped.state, archived),
       ...taskParts(stepped),
       ...auditParts(principal, after, events),
       ...holdingParts(offered.filter(({ id }) => handedOver || stepped.files.includes(id))),
@@ -172,12 +177,8 @@ export class Runs {
   }
 
   async preview({ sql, people }: Access, run: StoredRun, question: Question): Promise<NextStep[]> {
-    return previewNextSteps(
-      await this.graphs.of(sql, run.graphId),
-      run.state,
-      question,
-      this.context(people),
-    );
+    const graph = await this.graphs.of(sql, run.graphId);
+    return onState(sql, run, (state) => previewNextSteps(graph, state, question, this.context(people)));
   }
 
   /** A model sees the input and output of a project's steps, and not what they have read. */

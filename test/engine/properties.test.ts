@@ -78,8 +78,8 @@ function violation(run, tolerant) {
   return undefined;
 }
 
-function play(graph, tolerant, random, log) {
-  const run = new Run(graph).apply({ type: 'start', variables: VARIABLES });
+function play(run, tolerant, random, log) {
+  run.apply({ type: 'start', variables: VARIABLES });
   const check = () => {
     const found = violation(run, tolerant);
     if (found) throw new Error(found);
@@ -113,8 +113,10 @@ test(
       const graph = await graphOf(bpmn(paths, nodes), bind);
       for (let sequence = 0; sequence < SEQUENCES_PER_GRAPH; sequence++) {
         const log = [];
+        const run = new Run(graph);
+        if (sequence > 0) delete run.twin;
         try {
-          const status = play(graph, tolerant, random, log);
+          const status = play(run, tolerant, random, log);
           outcomes[status] = (outcomes[status] ?? 0) + 1;
         } catch (error) {
           const flows = graph.flows.map(({ from, to }) => `${from}>${to}`).join(' ');

@@ -1,5 +1,8 @@
+import assert from 'node:assert/strict';
 import { DEFAULT_LIMITS } from '../../src/base/limits.js';
 import { People } from '../../src/base/people.js';
+import { groupBy } from '../../src/base/values.js';
+import { archive, NeedsArchives, withArchives } from '../../src/engine/archive.js';
 import { previewNextSteps } from '../../src/engine/preview.js';
 import { incidentsOf, statusOf, variablesOf } from '../../src/engine/state.js';
 import { initialState, step } from '../../src/engine/step.js';
@@ -14,11 +17,30 @@ export const STAFF = [
   person('gone', ['finance'], { active: false }),
 ];
 
+function outcomeOf(work) {
+  try {
+    return work();
+  } catch (error) {
+    return error;
+  }
+}
+
+/** Archiving keeps the order of the writes to each name, and of the performers of each step, and no other. */
+function comparable(outcome) {
+  if (outcome instanceof Error) return outcome.message;
+  const { writes, performers, ...rest } = outcome.state;
+  const groups = [...groupBy(writes, ({ name }) => name), ...groupBy(performers, ({ node }) => node)];
+  const parts = [...groups, ...Object.entries(rest)].map((part) => JSON.stringify(part));
+  return JSON.stringify({ ...outcome, state: parts.sort() });
+}
+
 /** A run of the pure engine. It knows of tasks and effects only what events tell it, as the store does. */
 export class Run {
   tasks = new Map();
   done = [];
   effects = [];
+  recent = 1;
+  archiveReads = 0;
   context = { now: Date.UTC(2026, 0, 1), people: new People(STAFF), limits: DEFAULT_LIMITS };
 
   constructor(graph, facts = {}) {
@@ -32,10 +54,14 @@ export class Run {
       depth: 0,
     };
     this.state = initialState({ ...run, ...facts });
+    this.twin = { state: this.state, archives: [] };
   }
 
   apply(command) {
-    this.last = step(this.graph, this.state, command, this.context);
+    const whole = outcomeOf(() => step(this.graph, this.state, command, this.context));
+    if (this.twin) assert.equal(comparable(outcomeOf(() => this.stepTwin(command))), comparable(whole));
+    if (whole instanceof Error) throw whole;
+    this.last = whole;
     this.state = JSON.parse(JSON.stringify(this.last.state));
     this.effects.push(...this.last.effects);
     for (const event of this.last.events) {
@@ -46,6 +72,19 @@ export class Run {
       if (event.action === 'agreed' || event.action === 'refused') this.done.push(event);
     }
     return this;
+  }
+
+  /** Plays the same run again with all archived that can be, which must make no difference. */
+  stepTwin(command, { state, archives } = this.twin) {
+    const stepped = outcomeOf(() => step(this.graph, state, command, this.context));
+    if (stepped instanceof NeedsArchives) {
+      this.archiveReads++;
+      return this.stepTwin(command, { state: withArchives(state, archives), archives: [] });
+    }
+    if (stepped instanceof Error) throw stepped;
+    const kept = archive(stepped.state, this.recent);
+    this.twin = { state: kept.state, archives: archives.concat(kept.archived ?? []) };
+    return { ...stepped, state: withArchives(this.twin.state, this.twin.archives) };
   }
 
   /** The open tasks, each as its step, with `:user` unless the step is named after its only user. */

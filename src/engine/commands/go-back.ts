@@ -43,20 +43,20 @@ function notOnPath(machine: Machine, target: string, earlier: Visit[]): SignoffE
 
 export function reject(machine: Machine, command: CommandOf<'reject'>): void {
   const place = heldTask(machine, command.task, command.actor);
-  const { run, visits } = machine.state;
+  const { run } = machine.state;
   const request = requestOf(machine, place.visit);
   recordAction(machine, place, 'rejected', command, [request?.node ?? RESUBMIT]);
   if (request) {
     goBackTo(machine, [request]);
     return;
   }
-  undo(machine, [], new Set(visits), (write) => write.userId === run.startedBy);
+  undo(machine, [], new Set(machine.history()), (write) => write.userId === run.startedBy);
   machine.moves.push({ type: 'enter', node: RESUBMIT, scope: ROOT, causes: [], token: {} });
 }
 
 /** The starter's own first task, if reopening it takes back everything that anyone else was asked. */
 function requestOf(machine: Machine, current: Visit): Visit | undefined {
-  const { run, visits } = machine.state;
+  const { run } = machine.state;
   const isStarters = (visit: Visit): boolean =>
     !!visit.round?.first && !visit.round.countersign && votersOf(visit).includes(run.startedBy);
   const request = latestOf(machine, earlierSteps(machine, current).filter(isStarters)).at(-1);
@@ -65,6 +65,6 @@ function requestOf(machine: Machine, current: Visit): Visit | undefined {
   const before = new Set(earlierSteps(machine, request));
   const waiting = machine.state.arrivals.map((arrival) => machine.visit(arrival.from));
   const isBeside = (visit: Visit): boolean => visit !== request && !after.has(visit) && !before.has(visit);
-  const others = visits.filter((visit) => visit.status === 'open' && (visit.round || visit.ticket));
+  const others = [...machine.open].filter((visit) => visit.round || visit.ticket);
   return [...others, ...waiting, ...earlierSteps(machine, current)].some(isBeside) ? undefined : request;
 }

@@ -63,7 +63,7 @@ function retryVisit(machine: Machine, visit: Visit): void {
   // The step names its people anew, unless someone has already acted on it.
   if (!visit.round?.seats.some((seat) => seat.vote || seat.added)) delete visit.round;
   // A parallel step that timed out still holds its branches.
-  if (machine.state.visits.some(({ scope }) => scope === visit.id)) visit.pass++;
+  if (machine.visitsAfter(visit.id).some(({ scope }) => scope === visit.id)) visit.pass++;
   machine.reopen(visit);
 }
 

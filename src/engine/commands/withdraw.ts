@@ -67,10 +67,12 @@ function obstacle(
   // A branch that something else has cancelled cannot be revived without undoing that too.
   const branch = new Set([own, ...removed].map((visit) => visit.id));
   const closers = new Set([...removed].map((visit) => visit.closedBy));
-  const closer = machine.state.visits.find(
-    (visit) =>
-      !branch.has(visit.id) &&
-      (closers.has(visit.id) || visit.consumed?.some(({ from }) => branch.has(from))),
-  );
+  const closer = machine
+    .history()
+    .find(
+      (visit) =>
+        !branch.has(visit.id) &&
+        (closers.has(visit.id) || visit.consumed?.some(({ from }) => branch.has(from))),
+    );
   return closer && `${machine.label(closer.node)} has cancelled what followed`;
 }

@@ -63,7 +63,8 @@ function isFirst(machine: Machine, visit: Visit, node: TaskNode): boolean {
     return step.kind === 'child' || (step.kind === 'task' && step.taskKind === 'user');
   };
   const wasFirst = (other: Visit): boolean => other.node === node.id && !!other.round?.first;
-  return !findAncestor(machine, visit, isStep) || !!findAncestor(machine, visit, wasFirst);
+  if (!findAncestor(machine, visit, isStep)) return true;
+  return machine.state.visits.some(wasFirst) && !!findAncestor(machine, visit, wasFirst);
 }
 
 /** A first task is usually the request itself. It is not when it is voted on, routed by, or the only one. */

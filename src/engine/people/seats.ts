@@ -23,6 +23,7 @@ export function findTask(machine: Machine, task: number): Place | undefined {
     const node = seat && machine.nodeOf(visit);
     if (seat && visit.round && node?.kind === 'task') return { visit, node, round: visit.round, seat, task };
   }
+  machine.assertWhole();
   return undefined;
 }
 
