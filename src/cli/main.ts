@@ -7,6 +7,7 @@ import { VERSION } from '../base/package.js';
 import type { Database } from '../db/database.js';
 import { clusterIn, openEmbedded } from '../db/embedded.js';
 import { configOption, dataOption } from './options.js';
+import { addRemoteCommands } from './remote/commands.js';
 import type { ServeOptions } from './serve.js';
 
 /**
@@ -75,6 +76,7 @@ program
   .addOption(dataOption)
   .option('--force', 'replace the data that the database holds')
   .action(async (file, options) => (await import('./backup.js')).restore(file, options));
+addRemoteCommands(program);
 
 try {
   await program.parseAsync();

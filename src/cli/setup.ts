@@ -1,24 +1,15 @@
-import { existsSync, readFileSync } from 'node:fs';
-import { parse } from 'dotenv';
+import { existsSync } from 'node:fs';
 import { type Logger, pino } from 'pino';
-import { StartError } from '../base/errors.js';
 import { formatProblem } from '../base/problems.js';
-import { utf8Text } from '../base/text.js';
 import { type Config, loadConfig, loadSettings, PACKAGED_CONFIG } from '../config/load.js';
-import type { Environment, Settings, Sources } from '../config/settings.js';
+import type { Settings, Sources } from '../config/settings.js';
 import { loadSpec, type Spec } from '../config/spec.js';
+import { environment } from './environment.js';
 
 export interface ConfigOptions {
   config?: string;
   port?: string;
   host?: string;
-}
-
-/** The process's own environment beats `.env`. */
-export function environment(): Environment {
-  const text = existsSync('.env') ? utf8Text(readFileSync('.env')) : '';
-  if (text === undefined) throw new StartError('.env is not UTF-8 text. Save it as UTF-8.');
-  return { ...parse(text), ...process.env };
 }
 
 function folderOf({ config }: ConfigOptions): string {

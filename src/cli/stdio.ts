@@ -8,7 +8,8 @@ import { holderOf } from '../db/folder-lock.js';
 import { type Signoff, startSignoff } from '../server/signoff.js';
 import { Relay } from '../stdio/relay.js';
 import { type Destination, Upstream } from '../stdio/upstream.js';
-import { type ConfigOptions, createLogger, environment, readConfig } from './setup.js';
+import { environment } from './environment.js';
+import { type ConfigOptions, createLogger, readConfig } from './setup.js';
 
 /** How long the requests in flight may take once the client has closed its end. */
 const LAST_ANSWERS_MS = 5000;

@@ -1,0 +1,37 @@
+import { StartError } from '../../base/errors.js';
+import { holderOf } from '../../db/folder-lock.js';
+import type { Destination } from '../../stdio/upstream.js';
+import { environment } from '../environment.js';
+
+const USUAL_PORT = '5100';
+
+export interface AddressOptions {
+  url?: string;
+  key?: string;
+  data: string;
+}
+
+/** The server that was named, else the one that holds the data folder, else this machine's usual port. */
+export async function locate(options: AddressOptions): Promise<Destination> {
+  const { SIGNOFF_URL, MCP_API_KEY, PORT } = environment();
+  // An empty flag is a script's unset variable. It must not fall back to another server or a stronger key.
+  for (const flag of ['url', 'key'] as const)
+    if (options[flag]?.trim() === '') throw new StartError(`--${flag} is empty. Give one, or leave it out.`);
+  const key = (options.key ?? MCP_API_KEY)?.trim() || undefined;
+  // What fetch says of a header that it refuses would repeat the key.
+  if (key && !/^[ -~\xa0-\xff]+$/.test(key))
+    throw new StartError('The key holds a character that no key has. Copy it again.');
+  const named = options.url ?? SIGNOFF_URL;
+  const holder = named ? undefined : await holderOf(options.data);
+  if (holder) return { url: holder.url, key: key ?? holder.key };
+  return { url: baseOf(named || `http://127.0.0.1:${PORT || USUAL_PORT}`), key };
+}
+
+function baseOf(given: string): string {
+  const url = URL.canParse(given) ? new URL(given) : undefined;
+  if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
+    const example = `http://127.0.0.1:${USUAL_PORT}`;
+    throw new StartError(`Give --url as the server's address alone, such as ${example}, and a key by --key.`);
+  }
+  return url.origin + url.pathname.replace(/(\/mcp)?\/*$/, '');
+}

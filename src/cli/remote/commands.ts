@@ -1,0 +1,203 @@
+import { type Command, Option } from 'commander';
+import { count, type Define, definer, list } from './define.js';
+import type { Terminal } from './screen.js';
+
+const PAIRS = 'key=value; a.b=1 is a nested field, and a repeated key is a list';
+
+/** The commands that talk to a running server. Every start loads this file, so it loads none of their code. */
+export function addRemoteCommands(program: Command, terminal: Terminal = process): void {
+  const define = definer(terminal);
+  for (const add of [addTools, addKeys, addPublishing, addKnowledge, addRuns]) add(program, define);
+}
+
+function addTools(program: Command, define: Define): void {
+  const load = () => import('./tools.js');
+  const onEndpoint = (name: string): Command =>
+    program
+      .command(name)
+      .option('--project <id>', "use this project's entrypoints, in place of the tools of /mcp")
+      .option('--target <target>', 'with --project: latest (the default), draft or a version');
+  define(
+    onEndpoint('tools')
+      .description('list the tools of a running server, or the arguments of one')
+      .argument('[name]', 'the tool to describe'),
+    'tools start_process',
+    async () => (await load()).tools,
+  );
+  define(
+    onEndpoint('call')
+      .description('call a tool over MCP')
+      .argument('<name>', 'the tool')
+      .argument('[arguments...]', `${PAIRS}; a file is given by its path`)
+      .option('--file <path>', 'a JSON file of arguments, which key=value overrides'),
+    'call start_process processCode=leave appInstanceId=L-1 variables.days=3 --user alice',
+    async () => (await load()).call,
+  );
+}
+
+function addKeys(program: Command, define: Define): void {
+  const load = () => import('./keys.js');
+  const keys = program.command('keys').description('create, list and revoke account keys');
+  define(
+    keys
+      .command('create')
+      .description('create a key that acts as one user, and print it once')
+      .argument('<user>', 'the id of the user')
+      .option('--name <text>', 'what the key is for')
+      .option('--permission <names>', 'what it may do (default: runs.create,tasks.act,knowledge.read)', list)
+      .option('--project <ids>', 'the projects that it may use, or "*" (default: none)', list)
+      .option('--expires <time>', 'when it stops working: a date in UTC, or a time with its zone'),
+    'keys create alice --name laptop --project expenses',
+    async () => (await load()).create,
+  );
+  define(keys.command('list').description('list the keys'), 'keys list', async () => (await load()).list);
+  define(
+    keys.command('revoke').description('revoke a key at once').argument('<id>', 'its id, from "keys list"'),
+    'keys revoke <id>',
+    async () => (await load()).revoke,
+  );
+}
+
+function addPublishing(program: Command, define: Define): void {
+  define(
+    program
+      .command('deploy')
+      .description('send processes and drafts of projects to a running server')
+      .argument('<files...>', 'BPMN files, and YAML files of projects'),
+    'deploy onboarding.bpmn travel.yaml',
+    async () => (await import('./deploy.js')).deploy,
+  );
+  const load = () => import('./release.js');
+  const release = program.command('release').description("release a project's draft, or roll back");
+  define(
+    release
+      .command('create', { isDefault: true })
+      .description('release the draft and put it online; "create" may be left out')
+      .argument('<project>', 'the id of the project')
+      .argument('<version>', 'the new version')
+      .option('--force', 'release it although it breaks callers of the online version'),
+    'release travel 1.1.0',
+    async () => (await load()).create,
+  );
+  define(
+    release
+      .command('list')
+      .description("list a project's releases, or each project's online version")
+      .argument('[project]', 'the id of the project'),
+    'release list travel',
+    async () => (await load()).list,
+  );
+  define(
+    release
+      .command('online')
+      .description('roll back or forward, by putting a release online')
+      .argument('<project>', 'the id of the project')
+      .argument('<version>', 'the release'),
+    'release online travel 1.0.0',
+    async () => (await load()).online,
+  );
+}
+
+function addKnowledge(program: Command, define: Define): void {
+  const load = () => import('./knowledge.js');
+  const knowledge = program.command('knowledge').description('add, remove and search documents');
+  define(
+    knowledge
+      .command('add')
+      .description('add or replace documents, and wait until they are indexed')
+      .argument('<paths...>', 'files, or folders of them')
+      .option('--no-wait', 'exit once they are stored'),
+    'knowledge add handbook.pdf policies',
+    async () => (await load()).add,
+  );
+  define(
+    knowledge.command('list').description('list the documents'),
+    'knowledge list',
+    async () => (await load()).list,
+  );
+  define(
+    knowledge
+      .command('remove')
+      .description('remove a document that was added')
+      .argument('<source>', 'its source, from "knowledge list"'),
+    'knowledge remove policies/travel.md',
+    async () => (await load()).remove,
+  );
+  define(
+    knowledge
+      .command('search')
+      .description('show the passages that an agent would find')
+      .argument('<words...>', 'a question, or some words')
+      .option('--count <n>', 'the most passages to show (default: 5)', count)
+      .option('--threshold <similarity>', 'the lowest to accept, from -1 to 1 (default: 0.7)')
+      .option('--mode <mode>', 'semantic (the default), keyword or hybrid'),
+    'knowledge search sick leave --mode hybrid',
+    async () => (await load()).search,
+  );
+  define(
+    knowledge
+      .command('status')
+      .description('show how far indexing is, and what could not be indexed')
+      .option('--wait', 'wait until it has finished, and fail if it is held up'),
+    'knowledge status --wait',
+    async () => (await load()).status,
+  );
+}
+
+function addRuns(program: Command, define: Define): void {
+  const load = () => import('./runs.js');
+  const runs = program
+    .command('runs')
+    .description('look into runs, answer their tasks, retry or cancel them');
+  const onRun = (name: string): Command =>
+    runs
+      .command(name)
+      .argument('<run>', 'its number, or its runId with --project')
+      .option('--project <id>', 'the project of the runId');
+  const withValues = (command: Command): Command =>
+    command
+      .argument('[values...]', PAIRS)
+      .option('--file <path>', 'a JSON file of values, which key=value overrides');
+  define(
+    runs
+      .command('list')
+      .description('list runs, newest first')
+      .option('--status <status>', 'only runs in this status, such as incident or waiting_for_input')
+      .option('--process <code>', 'only runs of this process')
+      .option('--project <id>', "only runs of this project's entrypoints")
+      .option('--started-by <user>', 'only runs that this user started')
+      .option('--limit <n>', 'the most runs to list', count, 50)
+      .addOption(new Option('--all', 'list every run').conflicts('limit')),
+    'runs list --status incident',
+    async () => (await load()).list,
+  );
+  define(
+    onRun('show').description("show a run's state, open tasks and variables"),
+    'runs show 42',
+    async () => (await load()).show,
+  );
+  define(
+    runs.command('tasks').description('list the open tasks of a user'),
+    'runs tasks --user bob',
+    async () => (await load()).tasks,
+  );
+  define(
+    withValues(runs.command('answer').argument('<task>', 'the number of an open task', count))
+      .description('answer a question, or decide an approval')
+      .option('--agree', 'agree; any task but a question needs this or --refuse')
+      .addOption(new Option('--refuse', 'refuse').conflicts('agree'))
+      .option('--comment <text>', 'a note for the approval trace'),
+    'runs answer 7 --agree --comment "Within budget" --user bob',
+    async () => (await load()).answer,
+  );
+  define(
+    withValues(onRun('retry')).description('try an incident again, with any variables corrected'),
+    'runs retry 42 amount=120',
+    async () => (await load()).retry,
+  );
+  define(
+    onRun('cancel').description('end a run for good').option('--comment <text>', 'the reason'),
+    'runs cancel 42 --comment Duplicate',
+    async () => (await load()).cancel,
+  );
+}

@@ -1,0 +1,53 @@
+import { parseDocument } from 'yaml';
+import { deployProcess, type FileProblem, saveDraft } from '../../../generated/client/index.js';
+import { formatProblem } from '../../base/problems.js';
+import { BadFile, readBytes, sendEach, textOf } from './files.js';
+import type { Remote } from './remote.js';
+
+interface Deployed {
+  file: string;
+  processes?: { processCode: string; version: number }[];
+  projectId?: string;
+  warnings: FileProblem[];
+}
+
+export async function deploy(remote: Remote, paths: string[]): Promise<void> {
+  const { screen } = remote;
+  // A project is checked against the processes that it calls, so those go first.
+  const files = paths.toSorted((a, b) => Number(isYaml(a)) - Number(isYaml(b))).map((path) => ({ path }));
+  const deployed = await sendEach(screen, files, ({ path }) => (isYaml(path) ? draft : bpmn)(remote, path));
+  for (const { file, warnings } of deployed)
+    for (const warning of warnings)
+      screen.note(formatProblem({ ...warning, file, message: `warning: ${warning.message}` }));
+  screen.result(deployed, deployed.flatMap(linesOf));
+}
+
+function isYaml(path: string): boolean {
+  return /\.ya?ml$/i.test(path);
+}
+
+/** The bytes go as they are, since XML names its own encoding. */
+async function bpmn({ api }: Remote, file: string): Promise<Deployed> {
+  const { data } = await deployProcess({ ...api, body: new Blob([readBytes(file)]) });
+  return { file, processes: data.data, warnings: data.warnings };
+}
+
+async function draft({ api }: Remote, file: string): Promise<Deployed> {
+  const text = textOf(file, readBytes(file));
+  // The server reports whatever else is wrong, with its place.
+  const projectId = parseDocument(text, { schema: 'failsafe' }).get('id');
+  if (typeof projectId !== 'string' || !projectId) {
+    const cause = 'The file has no id, so it is no project. Other YAML belongs in the config folder.';
+    throw new BadFile(file, cause);
+  }
+  const { data } = await saveDraft({ ...api, path: { projectId }, body: new Blob([text]) });
+  return { file, ...data };
+}
+
+function linesOf({ file, processes, projectId }: Deployed): string[] {
+  return (
+    processes?.map(({ processCode, version }) => `${file}: ${processCode} is at version ${version}.`) ?? [
+      `${file}: the draft of ${projectId} is saved. Release it with: signoff release ${projectId} <version>`,
+    ]
+  );
+}

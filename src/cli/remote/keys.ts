@@ -1,0 +1,38 @@
+import { createKey, deleteKey, listKeys, type Permission } from '../../../generated/client/index.js';
+import { collect, type Remote } from './remote.js';
+
+export interface KeyOptions {
+  name?: string;
+  permission?: Permission[];
+  project?: string[];
+  expires?: string;
+}
+
+/** The key alone goes to standard output, so that a script can capture it. */
+export async function create({ api, screen }: Remote, userId: string, options: KeyOptions): Promise<void> {
+  const { name, permission: permissions, project: projects, expires } = options;
+  const expiresAt = expires?.replace(/^\d{4}-\d\d-\d\d$/, '$&T00:00:00Z');
+  const { data } = await createKey({ ...api, body: { userId, name, permissions, projects, expiresAt } });
+  screen.result(data, [String(data.key)]);
+  screen.note(`This is the key of ${userId}, and it is not shown again. Its id is ${data.id}.`);
+}
+
+export async function list({ api, screen }: Remote): Promise<void> {
+  screen.list(
+    await collect((query) => listKeys({ ...api, query })),
+    {
+      ID: (key) => key.id,
+      USER: (key) => key.userId,
+      NAME: (key) => key.name,
+      EXPIRES: (key) => key.expiresAt,
+      PROJECTS: (key) => key.projects.join() || undefined,
+      PERMISSIONS: (key) => key.permissions.join(),
+    },
+    'There are no account keys.',
+  );
+}
+
+export async function revoke({ api, screen }: Remote, id: string): Promise<void> {
+  await deleteKey({ ...api, path: { id } });
+  screen.result({ id }, [`The key ${id} is revoked.`]);
+}

@@ -1,0 +1,51 @@
+import {
+  getProject,
+  listProjects,
+  releaseProject,
+  setOnlineVersion,
+} from '../../../generated/client/index.js';
+import { collect, type Remote } from './remote.js';
+
+export async function create(
+  { api, screen }: Remote,
+  projectId: string,
+  version: string,
+  { force }: { force?: boolean },
+): Promise<void> {
+  const { data } = await releaseProject({ ...api, path: { projectId }, body: { version, force } });
+  screen.result(data, [`${data.projectId} ${data.version} is released, and online.`]);
+}
+
+export async function online({ api, screen }: Remote, projectId: string, version: string): Promise<void> {
+  const { data } = await setOnlineVersion({ ...api, path: { projectId }, body: { version } });
+  screen.result(data, [
+    `${data.projectId} ${data.version} is online. Open sessions and runs keep their version.`,
+  ]);
+}
+
+export async function list(remote: Remote, projectId?: string): Promise<void> {
+  if (projectId === undefined) return projects(remote);
+  const { data } = await getProject({ ...remote.api, path: { projectId } });
+  remote.screen.list(
+    data.releases.map((release) => ({ ...release, online: release.version === data.online })),
+    {
+      VERSION: (release) => release.version,
+      RELEASED: (release) => release.releasedAt,
+      ONLINE: (release) => (release.online ? 'yes' : undefined),
+    },
+    `${data.projectId} has only a draft.`,
+  );
+}
+
+async function projects({ api, screen }: Remote): Promise<void> {
+  screen.list(
+    await collect((query) => listProjects({ ...api, query })),
+    {
+      PROJECT: (project) => project.projectId,
+      ONLINE: (project) => project.online,
+      OWNER: (project) => project.owner,
+      NAME: (project) => project.name,
+    },
+    'This key sees no project.',
+  );
+}

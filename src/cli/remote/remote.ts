@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Client, createClient } from '../../../generated/client/client/index.js';
+import { messageOf, StartError } from '../../base/errors.js';
+import { type Destination, Upstream } from '../../stdio/upstream.js';
+import { type AddressOptions, locate } from './address.js';
+import { Refusal } from './refusal.js';
+import { Screen, type Terminal } from './screen.js';
+
+const PAGE_SIZE = 500;
+const MOST_WAITS = 3;
+const LONGEST_WAIT_SECONDS = 120;
+
+export interface RemoteOptions extends AddressOptions {
+  user?: string;
+  json?: boolean;
+}
+
+/** What a command works with. */
+export interface Remote {
+  screen: Screen;
+  upstream: Upstream;
+  /** Options for any function of the generated client. With them it throws a `Refusal`. */
+  api: { client: Client; throwOnError: true };
+}
+
+/** Runs a command against the server, and turns a failure that its user can put right into a message. */
+export async function withRemote(
+  options: RemoteOptions,
+  terminal: Terminal,
+  command: (remote: Remote) => Promise<void>,
+): Promise<void> {
+  const screen = new Screen(terminal, !!options.json);
+  // A reader such as `head` may leave early. What was asked for is still done.
+  terminal.stdout.on('error', (error) => {
+    if (Object(error).code !== 'EPIPE') throw error;
+  });
+  try {
+    const upstream = new Server(await locate(options), options.user, screen);
+    await command({ screen, upstream, api: { client: clientOf(upstream), throwOnError: true } });
+  } catch (error) {
+    if (!(error instanceof StartError)) throw error;
+    if (error instanceof Refusal) screen.result({ error: error.problem }, []);
+    screen.fail(...(error instanceof Refusal ? error.lines() : [error.message]));
+  }
+}
+
+/** Follows a list's pages, up to `most` items. */
+export async function collect<Item>(
+  pageAt: (query: {
+    limit: number;
+    cursor?: string;
+  }) => Promise<{ data: { data: Item[]; nextCursor?: string } }>,
+  most: number = Number.POSITIVE_INFINITY,
+): Promise<Item[]> {
+  const items: Item[] = [];
+  let cursor: string | undefined;
+  do {
+    const { data: page } = await pageAt({ limit: Math.min(PAGE_SIZE, most - items.length), cursor });
+    items.push(...page.data);
+    cursor = page.nextCursor;
+  } while (cursor && items.length < most);
+  return items;
+}
+
+/** Waits out the rate limit, and tells what is not Signoff from what is. */
+class Server extends Upstream {
+  constructor(
+    private readonly place: Destination,
+    user: string | undefined,
+    private readonly screen: Screen,
+  ) {
+    super(async () => place, user);
+  }
+
+  override async fetch(...request: Parameters<Upstream['fetch']>): Promise<Response> {
+    for (let waits = 0; ; waits++) {
+      const response = await super.fetch(...request).catch((error: unknown) => {
+        throw new StartError(`${messageOf(error)} ${adviceOn(error)}`);
+      });
+      const { status, headers } = response;
+      const seconds = Number(headers.get('Retry-After'));
+      // The limit is counted before anything is done, so a write too is safe to send again.
+      const isWorthWaiting = status === 429 && seconds <= LONGEST_WAIT_SECONDS && waits < MOST_WAITS;
+      if (status !== 204 && !/json|event-stream/.test(headers.get('Content-Type') ?? '')) {
+        await response.body?.cancel();
+        const advice = 'Check --url, and any proxy in front of the server.';
+        throw new StartError(`${this.place.url} answered ${status}, and not as Signoff does. ${advice}`);
+      }
+      if (!isWorthWaiting) return response;
+      await response.body?.cancel();
+      this.screen.progress(`Over the server's rate limit. Waiting ${seconds} s.`);
+      await sleep(seconds * 1000);
+    }
+  }
+}
+
+function adviceOn(error: unknown): string {
+  const { code } = Object(Object(error).cause);
+  if (code === 'ECONNREFUSED') return 'Start it with "signoff serve", or say where it is with --url.';
+  const wasCutOff = ['ECONNRESET', 'UND_ERR_SOCKET', 'UND_ERR_HEADERS_TIMEOUT'].includes(code);
+  return wasCutOff ? 'It may have acted: look before you repeat a change.' : 'Check --url.';
+}
+
+function clientOf(upstream: Upstream): Client {
+  const client = createClient({
+    // Only the path is used. The upstream adds the address, the key and the user.
+    baseUrl: 'http://signoff.invalid',
+    async fetch(input) {
+      const request = new Request(input);
+      const { pathname, search } = new URL(request.url);
+      return upstream.fetch(pathname + search, {
+        method: request.method,
+        headers: Object.fromEntries(request.headers),
+        body: request.body && (await request.blob()),
+      });
+    },
+  });
+  client.interceptors.error.use((error) => (error instanceof Error ? error : new Refusal(Object(error))));
+  return client;
+}

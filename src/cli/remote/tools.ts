@@ -1,0 +1,134 @@
+import { resolve } from 'node:path';
+import { StartError } from '../../base/errors.js';
+import { VERSION } from '../../base/package.js';
+import { isValues, own, type Values } from '../../base/values.js';
+import { quote, suggest } from '../../base/wording.js';
+import { FILES_META, type PublishedTool } from '../../catalog/publish.js';
+import type { Fields } from '../../schema/fields.js';
+import { mapFiles } from '../../schema/files.js';
+import type { JsonSchema } from '../../schema/json-schema.js';
+import { Relay } from '../../stdio/relay.js';
+import { readArguments } from './arguments.js';
+import { Refusal } from './refusal.js';
+import type { Remote } from './remote.js';
+import { jsonLines } from './screen.js';
+
+/** This revision has no sessions, so a command leaves none behind. */
+const META = {
+  'io.modelcontextprotocol/protocolVersion': '2026-07-28',
+  'io.modelcontextprotocol/clientInfo': { name: 'signoff', version: VERSION },
+  'io.modelcontextprotocol/clientCapabilities': {},
+};
+
+export interface EndpointOptions {
+  project?: string;
+  target?: string;
+}
+
+interface Argument {
+  key: string;
+  schema: JsonSchema;
+  isRequired: boolean;
+  isFile: boolean;
+}
+
+export async function tools(
+  remote: Remote,
+  name: string | undefined,
+  options: EndpointOptions,
+): Promise<void> {
+  const { screen } = remote;
+  const listed = await listTools(remote, options);
+  if (name === undefined) {
+    const columns = { NAME: (tool: PublishedTool) => tool.name, TITLE: (tool: PublishedTool) => tool.title };
+    return screen.list(listed, columns, 'This key may call no tool here.');
+  }
+  const tool = findTool(listed, name);
+  const taken = argumentsOf(tool.inputSchema, tool._meta?.[FILES_META]);
+  const table = screen.table(taken, {
+    ARGUMENT: ({ key }) => key,
+    TYPE: ({ schema, isFile }) => typeOf(schema, isFile),
+    REQUIRED: ({ isRequired }) => (isRequired ? 'yes' : undefined),
+    DEFAULT: ({ schema }) => JSON.stringify(schema.default),
+    DESCRIPTION: ({ schema }) => schema.description ?? schema.title,
+  });
+  screen.result(tool, [...tool.description.split('\n'), ...(taken.length > 0 ? ['', ...table] : [])]);
+}
+
+export async function call(
+  remote: Remote,
+  name: string,
+  pairs: string[],
+  options: EndpointOptions & { file?: string },
+): Promise<void> {
+  const { screen } = remote;
+  const tool = findTool(await listTools(remote, options), name);
+  const given = readArguments(tool.inputSchema, pairs, options.file);
+  // The relay uploads what an absolute path names.
+  const args = mapFiles(tool._meta?.[FILES_META] ?? {}, given, (file) =>
+    typeof file === 'string' ? resolve(file) : file,
+  );
+  const { isError, content } = await request(remote, options, 'tools/call', { name, arguments: args });
+  const result: Values = JSON.parse(Object(content)[0].text);
+  screen.result(result, jsonLines(result));
+  if (!isError) return;
+  const { pendingInput } = Object(result.error);
+  if (!pendingInput) return screen.fail(...new Refusal(Object(result.error)).lines());
+  screen.fail(
+    `The run has started, and waits for ${quote(pendingInput.title)}. Do not call the tool again.`,
+    `Whoever has the task goes on with: signoff runs answer ${pendingInput.taskId} --user <id>`,
+  );
+}
+
+async function listTools(remote: Remote, options: EndpointOptions): Promise<PublishedTool[]> {
+  const listed = await request(remote, options, 'tools/list', {});
+  return Array.isArray(listed.tools) ? listed.tools : [];
+}
+
+function findTool(listed: PublishedTool[], name: string): PublishedTool {
+  const tool = listed.find((candidate) => candidate.name === name);
+  if (tool) return tool;
+  const names = listed.map((other) => other.name);
+  throw new StartError(`This key has no tool ${quote(name)} here.${suggest(name, names)}`);
+}
+
+async function request(
+  { upstream, screen }: Remote,
+  { project, target }: EndpointOptions,
+  method: string,
+  params: Values,
+): Promise<Values> {
+  if (target !== undefined && !project) throw new StartError('--target is for a project. Add --project.');
+  let answer: Values = {};
+  const take = (message: Values): void => {
+    if (message.method === 'notifications/progress') screen.progress(Object(message.params).message);
+    else if (!message.method) answer = message;
+  };
+  const relay = new Relay(upstream, take, project ? { id: project, target: target ?? 'latest' } : undefined);
+  const _meta = { ...META, progressToken: 1 };
+  await relay.take(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } }));
+  if (isValues(answer.result)) return answer.result;
+  const { message, data } = Object(answer.error);
+  throw new Refusal({ ...data, message });
+}
+
+/** Each under the key that `call` takes for it. */
+function argumentsOf(
+  { properties = {}, required = [] }: JsonSchema,
+  files?: Fields,
+  within = '',
+): Argument[] {
+  return Object.entries(properties).flatMap(([name, schema]) => {
+    const [key, field] = [within + name, own(files, name)];
+    const isFile = field?.type === 'file';
+    const below = isFile
+      ? []
+      : argumentsOf(schema.items ?? schema, field?.fields, `${key}.${schema.items ? '0.' : ''}`);
+    return [{ key, schema, isRequired: required.includes(name), isFile }, ...below];
+  });
+}
+
+function typeOf({ type, items, enum: options }: JsonSchema, isFile: boolean): string {
+  if (items) return `list of ${typeOf(items, isFile)}`;
+  return isFile ? 'file' : (options?.join('|') ?? String(type ?? 'any'));
+}
