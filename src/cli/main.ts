@@ -9,6 +9,7 @@ import { clusterIn, openEmbedded } from '../db/embedded.js';
 import { configOption, dataOption } from './options.js';
 import { addRemoteCommands } from './remote/commands.js';
 import type { ServeOptions } from './serve.js';
+import { addTestCommand } from './test-command.js';
 
 /**
  * Starting the embedded database takes as long as loading the server, so one that exists is started first, on
@@ -55,6 +56,7 @@ program
   .description('validate the config, with no database and no secrets')
   .addOption(configOption)
   .action(async (options) => (await import('./folder-commands.js')).check(options));
+addTestCommand(program);
 program
   .command('apply')
   .description('apply the config to the database, and exit')

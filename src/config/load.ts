@@ -18,6 +18,8 @@ import { type ProjectDefinition, readProjects } from './projects.js';
 import { parametersByCode } from './reach.js';
 import { readSettings, type Settings, type Sources } from './settings.js';
 import type { Spec } from './spec.js';
+import { TestChecker } from './test-checks.js';
+import { readTests, type Test } from './tests.js';
 import { type EntrypointTool, readRunTools, readTools, type Tool } from './tools.js';
 
 export const PACKAGED_CONFIG: string = packagePath('config');
@@ -29,6 +31,7 @@ const PARTS = [
   'projects',
   'connections.yaml',
   'knowledge',
+  'tests',
 ];
 
 export interface Config {
@@ -44,6 +47,8 @@ export interface Config {
   processes: ProcessDefinition[];
   projects: ProjectDefinition[];
   documents: DocumentFile[];
+  /** Read only when checking, so that a faulty test stops no server. */
+  tests: Test[];
   warnings: Problem[];
 }
 
@@ -82,6 +87,10 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   }
   const hooks = compileHooks(settings.on, spec, place.at('on'));
   const documents = readDocuments(folder);
+  const tested = { operations: spec.operations, people, processes, projects };
+  // After other errors, what a test names may be missing for no fault of the test.
+  const checker = report.errors.length === 0 ? new TestChecker(tested) : undefined;
+  const tests = sources.withoutSecrets ? readTests(folder, spec.files.tests, checker) : [];
   if (report.errors.length > 0) throw new ConfigError(report.errors);
   const { warnings } = report;
   return {
@@ -95,6 +104,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
     processes,
     projects,
     documents,
+    tests,
     warnings,
   };
 }

@@ -55,7 +55,7 @@ export type Environment = Record<string, string | undefined>;
 export interface Sources {
   env: Environment;
   flags?: { port?: string; host?: string };
-  /** Only checking: a variable that is not set leaves its setting out, and is no error. */
+  /** Only checking: a variable that is not set leaves its setting out, and is no error. Tests are read too. */
   withoutSecrets?: boolean;
 }
 
@@ -80,7 +80,7 @@ export function readSettings(
   folder: Folder,
   schema: JsonSchema,
   sources: Sources,
-): Omit<YamlFile<Settings>, 'source'> {
+): Pick<YamlFile<Settings>, 'value' | 'place'> {
   const name = folder.find('server');
   const file = name === undefined ? undefined : parseYaml(folder, name);
   const overrides = overridesOf(sources);

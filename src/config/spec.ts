@@ -72,6 +72,7 @@ export const CONFIG_FILES = [
   'process',
   'project',
   'connections',
+  'tests',
 ] as const;
 export type ConfigFile = (typeof CONFIG_FILES)[number];
 
@@ -126,6 +127,7 @@ export async function loadSpec(folder: string = packagePath('spec')): Promise<Sp
       process: await schema('process'),
       project: await schema('project'),
       connections: await schema('connections'),
+      tests: await schema('tests'),
     },
     toolResult: components.schemas.ToolResult,
   };

@@ -26,6 +26,8 @@ export interface YamlFile<T> {
   value: T;
   place: Place;
   source: string;
+  /** A problem at a key, for one that is found after the load. */
+  locate(path: Path, message: string): Problem;
 }
 
 /** Reads a YAML file and holds it against its schema. Undefined, with the causes reported, if it fails. */
@@ -82,7 +84,8 @@ export function parseYamlText(
     if (faults.length > 0) return undefined;
     const value: unknown = document.toJS({ maxAliasCount: MOST_ALIASES }) ?? {};
     assertStorable(value, nesting);
-    if (isValues(value)) return { value, place, source: text };
+    const locate = (path: Path, message: string): Problem => problem(offsetOf(document, path), message);
+    if (isValues(value)) return { value, place, source: text, locate };
     place.error('The file must be a map of keys and values.');
   } catch (error) {
     place.error(messageOf(error));

@@ -99,7 +99,6 @@ export class Chat {
     return offered;
   }
 
-  /** Arguments are checked here, so that nobody is asked to approve a call that could not be made. */
   private callOf({ id, function: asked }: Values, offered: Map<string, Operation>): ToolCall {
     const { name, arguments: given } = Object(asked);
     const operation = offered.get(name);
@@ -108,18 +107,20 @@ export class Chat {
         id: String(id),
         fault: `There is no tool ${quote(name)}.${suggest(String(name), [...offered.keys()])}`,
       };
-    try {
-      const values = typeof given === 'string' ? parseExactly(given || '{}') : (given ?? {});
-      if (!isValues(values)) throw new Error('The arguments must be a JSON object.');
-      const input = readInput(inputOf(operation), values, this.catalog.nesting);
-      if (operation.connection) exactInput(operation.input, input);
-      return { id: String(id), operation: operation.name, input };
-    } catch (error) {
-      return {
-        id: String(id),
-        fault: error instanceof SyntaxError ? 'The arguments are not JSON.' : messageOf(error),
-      };
-    }
+    return toolCallOf(String(id), operation, given, this.catalog.nesting);
+  }
+}
+
+/** Arguments are checked here, so that nobody is asked to approve a call that could not be made. */
+export function toolCallOf(id: string, operation: Operation, given: unknown, nesting: number): ToolCall {
+  try {
+    const values = typeof given === 'string' ? parseExactly(given || '{}') : (given ?? {});
+    if (!isValues(values)) throw new Error('The arguments must be a JSON object.');
+    const input = readInput(inputOf(operation), values, nesting);
+    if (operation.connection) exactInput(operation.input, input);
+    return { id, operation: operation.name, input };
+  } catch (error) {
+    return { id, fault: error instanceof SyntaxError ? 'The arguments are not JSON.' : messageOf(error) };
   }
 }
 

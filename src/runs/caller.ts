@@ -10,9 +10,9 @@ import type { RunRow } from './run-rows.js';
 const LONGEST_BACKOFF_SECONDS = 300;
 const LONGEST_RETRY_AFTER_SECONDS = 86_400;
 
-export function retryAt(attempt: number, retryAfter = 0): number {
+export function retryAt(attempt: number, retryAfter = 0, now: number = Date.now()): number {
   const backoff = Math.min(2 ** attempt, LONGEST_BACKOFF_SECONDS);
-  return Date.now() + 1000 * Math.max(backoff, Math.min(retryAfter, LONGEST_RETRY_AFTER_SECONDS));
+  return now + 1000 * Math.max(backoff, Math.min(retryAfter, LONGEST_RETRY_AFTER_SECONDS));
 }
 
 /** Makes the calls of steps and agents, outside any transaction. */

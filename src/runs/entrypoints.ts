@@ -8,6 +8,7 @@ import type { Sql } from '../db/database.js';
 import { inputOf } from '../engine/state.js';
 import { asText, evaluateLeniently } from '../expressions/expression.js';
 import {
+  type Definition,
   type Entrypoint,
   findEntrypoint,
   findProject,
@@ -30,10 +31,15 @@ export function runnableOf(version: ProjectVersion, entrypoint: Entrypoint): Run
 }
 
 /** The `appInstanceId` of a call, of which only one run is unfinished at a time. A call with no key has none. */
-export function keyOf({ key, parameters }: Entrypoint, input: Values, starter: Person): string | undefined {
+export function keyOf(
+  { key, parameters }: Pick<Entrypoint, 'key' | 'parameters'>,
+  input: Values,
+  starter: Person,
+  now: number = Date.now(),
+): string | undefined {
   const names = { input: inputOf(parameters, input), starter };
   const fields = { input: { type: 'object' as const, fields: parameters } };
-  const value = key && evaluateLeniently(key, { names, fields, now: Date.now() });
+  const value = key && evaluateLeniently(key, { names, fields, now });
   const text = value === undefined || value === null ? '' : asText(value);
   return text.length > LONGEST_ID ? digest(text) : text || undefined;
 }
@@ -50,14 +56,13 @@ export async function relatedEntrypoint(
   for (const [one, other] of [
     [caller, callee],
     [callee, caller],
-  ] as const) {
-    const { related } = (await versions.of(sql, one.draftId)).definition;
-    if (!Object.values(related).includes(other.id))
-      throw new SignoffError(
-        'forbidden',
-        `The project ${quote(one.id)} does not list ${quote(other.id)} as related.`,
-      );
-  }
+  ] as const)
+    assertRelated((await versions.of(sql, one.draftId)).definition, other.id);
   const version = await versions.resolve(sql, callee, 'latest');
   return runnableOf(version, findEntrypoint(version, entrypointId));
+}
+
+export function assertRelated({ id, related }: Pick<Definition, 'id' | 'related'>, otherId: string): void {
+  if (Object.values(related).includes(otherId)) return;
+  throw new SignoffError('forbidden', `The project ${quote(id)} does not list ${quote(otherId)} as related.`);
 }

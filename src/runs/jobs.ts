@@ -15,6 +15,8 @@ export type SignalJob =
 
 export type CallJob = { run: number; attempt: number } & Extract<Effect, { type: 'call' | 'think' }>;
 
+export type Lineage = Pick<RunRow, 'id' | 'runId' | 'parentId' | 'parentTicket'>;
+
 export interface HookJob {
   event: string;
   /** `run`, `task` and `recipients`, as they were at the commit. */
@@ -27,7 +29,7 @@ export function admitJob(projectId: string, at?: number): Job<SignalJob> {
 }
 
 /** A command writes one run. Whatever else must follow from it, another run included, is a job. */
-export function signalJobsOf(run: RunRow, { effects, events, state }: Step): Job<SignalJob>[] {
+export function signalJobsOf(run: Lineage, { effects, events, state }: Step): Job<SignalJob>[] {
   const jobs = effects.flatMap((effect): Job<SignalJob>[] => {
     if (effect.type === 'call' || effect.type === 'think') return [];
     if (effect.type !== 'timer') return [{ data: { run: run.id, ...effect } }];
@@ -63,7 +65,7 @@ export function signalJobsOf(run: RunRow, { effects, events, state }: Step): Job
   return jobs;
 }
 
-export function callJobsOf(run: RunRow, { effects }: Step): Job<CallJob>[] {
+export function callJobsOf(run: Lineage, { effects }: Step): Job<CallJob>[] {
   return effects.flatMap((effect) =>
     effect.type === 'call' || effect.type === 'think'
       ? [{ data: { run: run.id, attempt: 0, ...effect } }]

@@ -1,0 +1,34 @@
+import type { Command } from 'commander';
+import { StartError } from '../base/errors.js';
+import { configOption } from './options.js';
+
+interface TestOptions {
+  config?: string;
+  json?: boolean;
+}
+
+export function addTestCommand(program: Command): void {
+  program
+    .command('test')
+    .description("run the tests in the config's tests/ folder, with no server, database or secrets")
+    .argument('[filter]', 'run only the tests whose file or name holds this text')
+    .addOption(configOption)
+    .option('--json', 'print the result as JSON')
+    .action(test);
+}
+
+async function test(filter: string | undefined, options: TestOptions): Promise<void> {
+  const [{ loadSpec }, { readConfig }, { formatResult, runTests }] = await Promise.all([
+    import('../config/spec.js'),
+    import('./setup.js'),
+    import('../testing/suite.js'),
+  ]);
+  const config = await readConfig(await loadSpec(), options, { withoutSecrets: true });
+  if (config.tests.length === 0)
+    throw new StartError(`There are no tests in ${config.path}. Write them in tests/*.yaml there.`);
+  const result = runTests(config, filter);
+  if (result.tests.length === 0)
+    throw new StartError(`No test has ${JSON.stringify(filter)} in its file or name.`);
+  console.log(options.json ? JSON.stringify(result, null, 2) : formatResult(result));
+  if (result.failed > 0) process.exitCode = 1;
+}

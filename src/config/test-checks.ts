@@ -1,0 +1,184 @@
+import { messageOf } from '../base/errors.js';
+import type { Place } from '../base/problems.js';
+import { own, unique } from '../base/values.js';
+import { nearest, quote, quoteAll, suggest } from '../base/wording.js';
+import type { Node } from '../engine/graph.js';
+import { readSchedule } from '../engine/schedule.js';
+import { violations } from '../schema/validate.js';
+import { operationAt } from './calls.js';
+import type { Operation } from './spec.js';
+import type { Action, Expectation, StandIn, TaskVerb, TestEntry, Tested } from './tests.js';
+import { named, stepIdsOf, type Workflow, workflowsOf } from './workflows.js';
+
+const ACTING: (keyof Action)[] = ['by', 'comment', 'fails'];
+const DIRECTING: (keyof Action)[] = ['with', 'nextActivityId', 'nextPerformers'];
+
+/** The keys that may stand beside each verb of a script. */
+const KEYS: Record<TaskVerb | 'message' | 'wait' | 'expect', (keyof Action)[]> = {
+  answer: [...ACTING, ...DIRECTING],
+  agree: [...ACTING, ...DIRECTING],
+  refuse: [...ACTING, ...DIRECTING],
+  sendBack: [...ACTING, 'to'],
+  reject: ACTING,
+  withdraw: ACTING,
+  delegate: [...ACTING, 'to'],
+  addSigner: [...ACTING, 'to'],
+  message: ['fails', ...DIRECTING],
+  wait: [],
+  expect: [],
+};
+const VERBS = Object.keys(KEYS).filter((name): name is keyof typeof KEYS => name in KEYS);
+
+/** Finds what is wrong with a test without running it. */
+export class TestChecker {
+  private readonly workflows: Workflow[];
+
+  constructor(private readonly tested: Tested) {
+    this.workflows = workflowsOf(tested);
+  }
+
+  check(test: TestEntry, place: Place): void {
+    const outcome = oneOf(test, ['expect', 'fails'], 'A test', place);
+    if (outcome === 'fails' && test.script.length > 0)
+      place.at('script').error('A start that fails has no script. Put fails on the action that must fail.');
+    this.checkUser(test.starter, place.at('starter'));
+    if (this.tested.people.some(({ id, active }) => id === test.starter && !active))
+      place.at('starter').error(`The user ${quote(test.starter)} is inactive, and can start nothing.`);
+    checkTime(test.now, /^\d/, 'a date or time, such as 2026-08-28T14:30:00Z', place.at('now'));
+    for (const [index, standIn] of test.calls.entries()) this.checkStandIn(standIn, place.at('calls', index));
+    const workflow = this.workflowOf(test, place);
+    if (!workflow) return;
+    for (const [index, action] of test.script.entries())
+      this.checkAction(action, workflow, place.at('script', index));
+    if (test.expect) this.checkExpectation(test.expect, workflow, place.at('expect'));
+  }
+
+  private workflowOf(test: TestEntry, place: Place): Workflow | undefined {
+    const key = oneOf(test, ['entrypoint', 'process'], 'A test', place);
+    if (!key) return undefined;
+    const alien: (keyof TestEntry)[] = key === 'process' ? ['project'] : ['nextActivityId', 'nextPerformers'];
+    for (const other of alien.filter((name) => test[name] !== undefined))
+      place.at(other).error(`A test with ${key} takes no ${other}.`);
+    const found = named(this.workflows, test);
+    if (found.length === 1) return found[0];
+    const name = test[key] ?? '';
+    const projects = named(this.workflows, { [key]: name }).map(({ project }) => project?.id);
+    const known = this.workflows.filter(({ project }) => !project === (key === 'process'));
+    const names = unique(known.map((workflow) => workflow.name));
+    if (projects.length === 0)
+      place.at(key).error(`There is no ${key} ${quote(name)}.${suggest(name, names)}`);
+    else place.at('project').error(`For ${quote(name)}, project must be one of ${quoteAll(projects)}.`);
+    return undefined;
+  }
+
+  private checkStandIn(standIn: StandIn, place: Place): void {
+    const { operations } = this.tested;
+    const { call, model, tool, result, takes } = standIn;
+    if (!oneOf(standIn, ['call', 'model'], 'A stand-in', place)) return;
+    oneOf(standIn, ['result', 'error', 'tool'], 'A stand-in', place);
+    if (tool && !model) place.at('tool').error('Only a model asks for a tool.');
+    else if (tool) operationAt(tool, operations, place.at('tool'));
+    if (standIn.arguments && !tool) place.at('arguments').error('arguments are those of a tool. Use with.');
+    if (takes !== undefined) checkTime(takes, /^P/i, 'a duration, such as PT10M', place.at('takes'));
+    const connections = [...operations.connections.values()];
+    const models = connections.filter(({ kind }) => kind === 'openai').map(({ name }) => name);
+    if (model !== undefined) checkName(model, models, 'openai connection', place.at('model'));
+    const operation = call === undefined ? undefined : operationAt(call, operations, place.at('call'));
+    // The server takes whatever another system returns. Its own operations keep to their schemas.
+    if (operation && !operation.connection && result !== undefined) checkResult(operation, result, place);
+  }
+
+  private checkAction(action: Action, workflow: Workflow, place: Place): void {
+    const verb = oneOf(action, VERBS, 'An action', place);
+    if (!verb) return;
+    const allowed: string[] = [verb, ...KEYS[verb]];
+    for (const key of Object.keys(action).filter((given) => !allowed.includes(given)))
+      place.at(key).error(`${verb} takes no ${key}.`);
+    if (action.by !== undefined) this.checkUser(action.by, place.at('by'));
+    if (verb === 'expect') {
+      this.checkExpectation(action.expect ?? {}, workflow, place.at(verb));
+      return;
+    }
+    const given = action[verb] ?? '';
+    if (verb === 'wait') checkTime(given, /^[P\d]/i, 'a duration, such as P2D, or a date', place.at(verb));
+    else if (verb === 'message') checkName(given, this.messagesOf(workflow), 'message', place.at(verb));
+    else checkName(given, this.tasksOf(workflow), 'task', place.at(verb));
+    if (verb === 'sendBack' && action.to !== undefined)
+      checkName(action.to, this.tasksOf(workflow), 'task', place.at('to'));
+    if (verb !== 'delegate' && verb !== 'addSigner') return;
+    if (action.to) this.checkUser(action.to, place.at('to'));
+    else place.error(`${verb} needs a user under to.`);
+  }
+
+  private checkExpectation(
+    { path = [], openTasks = [] }: Expectation,
+    workflow: Workflow,
+    place: Place,
+  ): void {
+    const steps = stepIdsOf(workflow.graph);
+    for (const [index, id] of path.entries()) checkName(id, steps, 'step', place.at('path', index));
+    for (const [index, task] of openTasks.entries()) {
+      const id = typeof task === 'string' ? task : task.activityId;
+      checkName(id, this.tasksOf(workflow), 'task', place.at('openTasks', index));
+    }
+  }
+
+  /** A user need not be listed, so only what looks like a misspelling gets a warning. */
+  private checkUser(id: string, place: Place): void {
+    const listed = this.tested.people.map((person) => person.id);
+    const hint = listed.includes(id) ? '' : nearest(id, listed);
+    if (hint) place.warn(`${quote(id)} is not in people.yaml.${hint}`);
+  }
+
+  /** Its own nodes, and those of whatever it may call, which an expression can choose. */
+  private nodesOf({ graph }: Workflow): Node[] {
+    const callsOthers = graph.nodes.some(({ kind }) => kind === 'child');
+    return callsOthers ? this.workflows.flatMap((other) => other.graph.nodes) : graph.nodes;
+  }
+
+  private tasksOf(workflow: Workflow): string[] {
+    return this.nodesOf(workflow).flatMap(({ kind, id }) => (kind === 'task' ? [id] : []));
+  }
+
+  private messagesOf(workflow: Workflow): string[] {
+    return this.nodesOf(workflow).flatMap((node) =>
+      node.kind === 'catch' && node.trigger.type === 'message' ? [node.trigger.name] : [],
+    );
+  }
+}
+
+/** Keys may be left out, so that a result which gains one breaks no test. */
+function checkResult({ name, output }: Operation, result: unknown, place: Place): void {
+  const isGiven = (path: string[]): boolean =>
+    path.reduce((value, key) => own(Object(value), key), result) !== undefined;
+  for (const { path, message } of violations({ ...output, additionalProperties: false }, result)) {
+    if (isGiven(path))
+      place.at('result', ...path).error(`${['result', ...path].join('.')} of ${name} ${message}`);
+  }
+}
+
+function oneOf<Key extends string>(
+  entry: Partial<Record<NoInfer<Key>, unknown>>,
+  keys: Key[],
+  what: string,
+  place: Place,
+): Key | undefined {
+  const [first, second] = keys.filter((key) => entry[key] !== undefined);
+  if (!first) place.error(`${what} needs one of ${quoteAll(keys)}.`);
+  if (second) place.at(second).error(`${what} cannot have both ${first} and ${second}.`);
+  return second ? undefined : first;
+}
+
+function checkName(name: string, known: string[], what: string, place: Place): void {
+  if (!known.includes(name))
+    place.error(`There is no ${what} ${quote(name)}.${suggest(name, unique(known))}`);
+}
+
+function checkTime(text: string, start: RegExp, what: string, place: Place): void {
+  try {
+    if (start.test(text.trim())) readSchedule(text, 0);
+    else place.error(`${quote(text)} is not ${what}.`);
+  } catch (error) {
+    place.error(messageOf(error));
+  }
+}

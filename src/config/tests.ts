@@ -1,0 +1,115 @@
+import type { Person } from '../base/people.js';
+import type { Place, Problem } from '../base/problems.js';
+import type { Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { ProcessDefinition } from '../bpmn/compile.js';
+import type { Directions } from '../engine/command.js';
+import type { OpenTask } from '../engine/events.js';
+import type { FileRecord } from '../schema/files.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import type { Operations } from './connections.js';
+import type { Folder } from './folder.js';
+import type { ProjectDefinition } from './projects.js';
+import { readYaml } from './yaml-file.js';
+
+export interface StandIn {
+  call?: string;
+  model?: string;
+  with?: Values;
+  result?: unknown;
+  error?: { code: string; message: string };
+  tool?: string;
+  arguments?: Values;
+  takes?: string;
+  times: number;
+}
+
+export interface Expectation {
+  status?: string;
+  approvalStatus?: string;
+  path?: string[];
+  openTasks?: (string | (Partial<OpenTask> & { activityId: string }))[];
+  variables?: Values;
+  output?: Values;
+  error?: Values;
+}
+
+export const TASK_VERBS = [
+  'answer',
+  'agree',
+  'refuse',
+  'sendBack',
+  'reject',
+  'withdraw',
+  'delegate',
+  'addSigner',
+] as const;
+export type TaskVerb = (typeof TASK_VERBS)[number];
+
+type Routing = Omit<Directions, 'variables'>;
+
+export interface Action extends Routing, Partial<Record<TaskVerb | 'message' | 'wait', string>> {
+  expect?: Expectation;
+  by?: string;
+  with?: Values;
+  to?: string;
+  comment?: string;
+  fails?: string;
+}
+
+/** spec/config/tests.schema.yaml describes this, and holds the defaults. */
+export interface TestEntry extends Routing {
+  name: string;
+  entrypoint?: string;
+  project?: string;
+  process?: string;
+  starter: string;
+  now: string;
+  input: Values;
+  files: (Partial<FileRecord> & { id: string })[];
+  calls: StandIn[];
+  script: Action[];
+  expect?: Expectation;
+  fails?: string;
+}
+
+export interface Test extends TestEntry {
+  /** Its file, within the config folder. */
+  file: string;
+  /** A problem at a key of this test. */
+  locate(path: (string | number)[], message: string): Problem;
+}
+
+/** All that a test can name. */
+export interface Tested {
+  operations: Operations;
+  people: Person[];
+  processes: ProcessDefinition[];
+  projects: ProjectDefinition[];
+}
+
+export function readTests(
+  folder: Folder,
+  schema: JsonSchema,
+  checker?: { check(entry: TestEntry, place: Place): void },
+): Test[] {
+  return folder.list('tests').flatMap((name) => {
+    if (!/\.ya?ml$/i.test(name)) {
+      folder.warn(name, 'The file is not read: tests are written in .yaml files.');
+      return [];
+    }
+    const file = readYaml<{ tests: TestEntry[] }>(folder, name, schema);
+    if (!file) return [];
+    return file.value.tests.map((entry, index, all): Test => {
+      const place = file.place.at('tests', index);
+      if (all.findIndex((other) => other.name === entry.name) < index)
+        place.at('name').error(`Another test in this file is named ${quote(entry.name)}.`);
+      checker?.check(entry, place);
+      return {
+        ...entry,
+        file: name,
+        locate: (path, message) => file.locate(['tests', index, ...path], message),
+      };
+    });
+  });
+}

@@ -1,0 +1,47 @@
+import type { Graph } from '../engine/graph.js';
+import type { EntrypointDefinition, ProjectDefinition } from './projects.js';
+import type { Tested } from './tests.js';
+
+/** A process or an entrypoint. */
+export interface Workflow {
+  /** Its processCode. */
+  code: string;
+  /** As a test names it. */
+  name: string;
+  graph: Graph;
+  project?: ProjectDefinition;
+  entrypoint?: EntrypointDefinition;
+}
+
+export function workflowsOf({ processes, projects }: Tested): Workflow[] {
+  return [
+    ...processes.map(({ processCode, graph }) => ({ code: processCode, name: processCode, graph })),
+    ...projects.flatMap((project) =>
+      project.entrypoints.map((entrypoint) => {
+        const { id, graph } = entrypoint;
+        return { code: `${project.id}/${id}`, name: id, graph, project, entrypoint };
+      }),
+    ),
+  ];
+}
+
+/** The workflows that go by a name. Entrypoints of different projects may share theirs. */
+export function named(
+  workflows: Workflow[],
+  { process, entrypoint, project }: { process?: string; entrypoint?: string; project?: string },
+): Workflow[] {
+  return workflows.filter((workflow) =>
+    workflow.project
+      ? workflow.name === entrypoint && (project === undefined || workflow.project.id === project)
+      : workflow.name === process,
+  );
+}
+
+/** The ids of the steps that the author wrote. In BPMN, start events and gateways only route, and are none. */
+export function stepIdsOf({ steps, nodes }: Graph): string[] {
+  if (steps) return Object.keys(steps.results);
+  return nodes
+    .filter(({ kind }) => kind !== 'gateway' && kind !== 'race')
+    .filter((node) => node.kind !== 'task' || !(node.confirmsCall || node.taskKind === 'resubmit'))
+    .map(({ id }) => id);
+}

@@ -1,0 +1,92 @@
+import { unique } from '../base/values.js';
+import { quote, quoteAll } from '../base/wording.js';
+import { type Action, TASK_VERBS, type TaskVerb } from '../config/tests.js';
+import type { Command, Directions, OnTask } from '../engine/command.js';
+import { isBusy } from '../operations/task-actions.js';
+import { summaryOf } from '../runs/views.js';
+import { type Keys, Stopped } from './difference.js';
+import type { Run, Stage } from './stage.js';
+
+interface Target {
+  run: Run;
+  task: number;
+  userId: string;
+}
+
+const directions = ({ with: variables, nextActivityId, nextPerformers }: Action): Directions => ({
+  variables,
+  nextActivityId,
+  nextPerformers,
+});
+
+const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: Run[]) => Command> = {
+  answer: (on, action) => ({ type: 'complete', ...on, ...directions(action) }),
+  agree: (on, action) => ({ type: 'complete', decision: 'agreed', ...on, ...directions(action) }),
+  refuse: (on, action) => ({ type: 'complete', decision: 'refused', ...on, ...directions(action) }),
+  sendBack: (on, { to }) => ({ type: 'send_back', ...on, target: to }),
+  reject: (on) => ({ type: 'reject', ...on }),
+  withdraw: (on, _, children) => ({
+    type: 'withdraw',
+    ...on,
+    busyChildren: children
+      .filter(({ state }) => isBusy(state))
+      .flatMap(({ parentTicket }) => parentTicket ?? []),
+  }),
+  delegate: (on, { to = '' }) => ({ type: 'delegate', ...on, to }),
+  addSigner: (on, { to = '' }) => ({ type: 'add_signer', ...on, signer: to }),
+};
+
+/** Does what a person does in a script. It throws the engine's own error if that turns them away. */
+export function act(stage: Stage, top: Run, action: Action, at: Keys): void {
+  const verb = TASK_VERBS.find((name) => action[name] !== undefined);
+  if (!verb) {
+    sendMessage(stage, top, action);
+    return;
+  }
+  const id = action[verb] ?? '';
+  const find = verb === 'withdraw' ? decidedTask : openTask;
+  const { run, task, userId } = find(stage, id, action.by, [...at, verb]);
+  const on = { task, actor: { userId, actsAsOthers: true }, comment: action.comment };
+  const children = stage.runs.filter(({ parentId }) => parentId === run.id);
+  stage.apply(run, COMMANDS[verb](on, action, children));
+}
+
+/** It goes to the first run that waits for it. If none does, the tested run says what it waits for. */
+function sendMessage(stage: Stage, top: Run, action: Action): void {
+  const name = action.message ?? '';
+  const waits = ({ workflow, state }: Run): boolean =>
+    !!summaryOf(workflow.graph, state).waitingFor?.some((wait) => wait.message === name);
+  const userId = top.state.run.startedBy;
+  stage.apply(stage.runs.find(waits) ?? top, { type: 'message', name, userId, ...directions(action) });
+}
+
+function openTask(stage: Stage, id: string, by: string | undefined, at: Keys): Target {
+  const all = stage.runs.flatMap((run) => run.tasks.map((task) => ({ run, task })));
+  const open = all.filter(({ task }) => task.activityId === id);
+  const roles = by === undefined ? [] : stage.people.get(by).roles;
+  // Where they hold none of them, the engine says why not.
+  const found =
+    open.find(({ task }) => by !== undefined && task.users.includes(by)) ??
+    open.find(({ task }) => task.roles.some((role) => roles.includes(role))) ??
+    open[0];
+  if (!found) {
+    const ids = unique(all.map(({ task }) => task.activityId));
+    const instead = ids.length > 0 ? `the open tasks are at ${quoteAll(ids)}` : 'no task is open';
+    throw new Stopped(at, `Expected an open task at ${quote(id)}, but ${instead}.`);
+  }
+  const users = unique(open.flatMap(({ task }) => task.users));
+  const holders = [...users, ...unique(open.flatMap(({ task }) => task.roles)).map((role) => `role ${role}`)];
+  const userId = by ?? (holders.length === 1 ? users[0] : undefined);
+  if (userId === undefined)
+    throw new Stopped(at, `Say with by who acts. ${quote(id)} is for ${holders.join(', ') || 'nobody'}.`);
+  return { run: found.run, task: found.task.number, userId };
+}
+
+function decidedTask(stage: Stage, id: string, by: string | undefined, at: Keys): Target {
+  const decided = stage.actions.filter(
+    ({ event }) => event.activityId === id && (event.action === 'agreed' || event.action === 'refused'),
+  );
+  const found = decided.findLast(({ event }) => event.userId === by) ?? decided.at(-1);
+  if (!found) throw new Stopped(at, `Expected a decision at ${quote(id)} to withdraw, but there is none.`);
+  return { run: found.run, task: found.event.task, userId: by ?? found.event.userId };
+}

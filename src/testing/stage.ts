@@ -1,0 +1,180 @@
+import { SignoffError } from '../base/errors.js';
+import { People } from '../base/people.js';
+import { quote, suggest } from '../base/wording.js';
+import type { Config } from '../config/load.js';
+import { named, type Workflow, workflowsOf } from '../config/workflows.js';
+import type { Command, Directions } from '../engine/command.js';
+import type { Acted, OpenTask } from '../engine/events.js';
+import { readSchedule } from '../engine/schedule.js';
+import { awaits, type RunFacts, type State } from '../engine/state.js';
+import { initialState, step } from '../engine/step.js';
+import { retryAt } from '../runs/caller.js';
+import { assertRelated } from '../runs/entrypoints.js';
+import { type CallJob, callJobsOf, type Lineage, type SignalJob, signalJobsOf } from '../runs/jobs.js';
+import type { FileRecord } from '../schema/files.js';
+import { Stopped } from './difference.js';
+import { reachedSteps } from './reached.js';
+import type { StandIns } from './stand-ins.js';
+
+/** A timer that repeats without end, or a loop around a call, would otherwise hold a test for hours. */
+const MOST_JOBS = 5000;
+
+export interface Run extends Lineage {
+  workflow: Workflow;
+  state: State;
+  tasks: OpenTask[];
+  /** The steps that it has reached, also those that going back has undone. */
+  path: Set<string>;
+}
+
+interface Pending {
+  at: number;
+  job: SignalJob | CallJob;
+  /** It is a part of a call, so no person acts before it. */
+  isWork: boolean;
+}
+
+type StartChild = Extract<SignalJob, { type: 'start_child' }>;
+
+/** The runs of one test and their jobs, in memory. It does what the worker does, under a clock of its own. */
+export class Stage {
+  /** The tested run, and then those that were called. */
+  readonly runs: Run[] = [];
+  readonly actions: { run: Run; event: Acted }[] = [];
+  private pending: Pending[] = [];
+  private performed = 0;
+  readonly people: People;
+
+  constructor(
+    private readonly config: Config,
+    private readonly standIns: StandIns,
+    private readonly files: Map<string, FileRecord>,
+    public now: number,
+  ) {
+    this.people = new People(config.people);
+  }
+
+  start(
+    workflow: Workflow,
+    facts: Pick<RunFacts, 'startedBy' | 'depth'> & Partial<RunFacts>,
+    directions: Directions,
+    parent?: { run: number; ticket: number },
+  ): void {
+    const id = this.runs.length + 1;
+    const runId = `test-${id}`;
+    const { appInstanceId = runId } = facts;
+    const state = initialState({
+      ...facts,
+      processInstanceId: id,
+      runId,
+      processCode: workflow.code,
+      appInstanceId,
+    });
+    const lineage = { id, runId, parentId: parent?.run ?? null, parentTicket: parent?.ticket ?? null };
+    const run: Run = { ...lineage, workflow, state, tasks: [], path: new Set() };
+    this.apply(run, { type: 'start', ...directions });
+    this.runs.push(run);
+  }
+
+  apply(run: Run, command: Command): void {
+    const { now, people, files } = this;
+    const { graph } = run.workflow;
+    const stepped = step(graph, run.state, command, {
+      now,
+      people,
+      files,
+      limits: this.config.settings.limits,
+    });
+    // The server keeps a state, and a job, as JSON.
+    run.state = JSON.parse(JSON.stringify(stepped.state));
+    run.tasks = stepped.tasks;
+    for (const id of reachedSteps(graph, stepped.state)) run.path.add(id);
+    for (const event of stepped.events) if (event.type === 'task.acted') this.actions.push({ run, event });
+    for (const { at = now, data } of [...signalJobsOf(run, stepped), ...callJobsOf(run, stepped)])
+      this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: false });
+  }
+
+  /** Does all that falls due by `until`, and lets the clock run on for as long as a call is outstanding. */
+  settle(until: number = this.now): void {
+    for (;;) {
+      this.pending = this.pending.filter(({ job }) => this.isAwaited(job)).sort((a, b) => a.at - b.at);
+      const [next] = this.pending;
+      const isWorking = this.pending.some(({ isWork }) => isWork);
+      if (!next || (next.at > Math.max(until, this.now) && !isWorking)) break;
+      if (++this.performed > MOST_JOBS)
+        throw new Stopped([], `The test has had ${MOST_JOBS} timers and calls, which is the most.`);
+      this.pending.shift();
+      this.now = Math.max(this.now, next.at);
+      this.perform(next.job);
+    }
+    this.now = Math.max(this.now, until);
+  }
+
+  private run(id: number): Run {
+    const run = this.runs[id - 1];
+    if (!run) throw new Error(`The test has no run ${id}.`);
+    return run;
+  }
+
+  /** Hooks and queue gates take no part in a test, so neither do their jobs. */
+  private isAwaited(job: Pending['job']): boolean {
+    if (job.type === 'overdue' || job.type === 'admit') return false;
+    if (job.type === 'cancel_child') return true;
+    return awaits(this.run(job.run).state, job.type === 'signal' ? job.signal.ticket : job.ticket);
+  }
+
+  private perform(job: Pending['job']): void {
+    if (job.type === 'signal') this.apply(this.run(job.run), job.signal);
+    if (job.type === 'call' || job.type === 'think') this.call(job);
+    if (job.type === 'start_child') this.startChild(job);
+    if (job.type !== 'cancel_child') return;
+    const child = this.runs.find((run) => run.parentId === job.run && run.parentTicket === job.ticket);
+    if (child && !child.state.outcome) this.apply(child, { type: 'cancel' });
+  }
+
+  private call(job: CallJob): void {
+    const { signal, takes } = this.standIns.reply(job);
+    const at = takes ? readSchedule(takes, this.now).at : this.now;
+    if (signal.type === 'failure' && job.attempt < job.retry)
+      this.pending.push({
+        at: retryAt(job.attempt, 0, at),
+        job: { ...job, attempt: job.attempt + 1 },
+        isWork: true,
+      });
+    else this.pending.push({ at, job: { type: 'signal', run: job.run, signal }, isWork: true });
+  }
+
+  private startChild(job: StartChild): void {
+    const parent = this.run(job.run);
+    const { ticket, variables } = job;
+    const { startedBy, appInstanceId, depth } = parent.state.run;
+    try {
+      this.start(
+        this.calleeOf(parent, job),
+        { startedBy, appInstanceId, depth: depth + 1 },
+        { variables },
+        job,
+      );
+    } catch (error) {
+      if (!(error instanceof SignoffError)) throw error;
+      const { code, message } = error;
+      this.apply(parent, { type: 'failure', ticket, code, message, uncatchable: true });
+    }
+  }
+
+  private calleeOf({ workflow: caller }: Run, { processCode, projectId }: StartChild): Workflow {
+    const workflows = workflowsOf(this.config);
+    const name = projectId ? { entrypoint: processCode, project: projectId } : { process: processCode };
+    const [callee] = named(workflows, name);
+    if (!callee) {
+      const known = workflows.filter(({ project }) => project?.id === projectId).map((other) => other.name);
+      const message = `The config folder has no ${quote(processCode)} to call.${suggest(processCode, known)}`;
+      throw new SignoffError('not_found', message);
+    }
+    if (!caller.project || !callee.project) return callee;
+    assertRelated(caller.project, callee.project.id);
+    assertRelated(callee.project, caller.project.id);
+    if (callee.project.version) return callee;
+    throw new SignoffError('not_found', `The project ${quote(projectId)} has no version to release.`);
+  }
+}

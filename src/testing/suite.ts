@@ -1,0 +1,77 @@
+import { formatProblem, type Problem } from '../base/problems.js';
+import type { Config } from '../config/load.js';
+import { stepIdsOf, workflowsOf } from '../config/workflows.js';
+import { type RunStatus, statusOf } from '../engine/state.js';
+import { play } from './play.js';
+
+export interface TestResult {
+  file: string;
+  name: string;
+  passed: boolean;
+  failures: Problem[];
+  /** Absent if the start was turned away. */
+  status?: RunStatus;
+  path: string[];
+  notes: string[];
+}
+
+export interface Unreached {
+  process?: string;
+  project?: string;
+  entrypoint?: string;
+  steps: string[];
+}
+
+/** What `signoff test --json` prints. */
+export interface SuiteResult {
+  passed: number;
+  failed: number;
+  tests: TestResult[];
+  unreached: Unreached[];
+}
+
+/** Runs the tests whose file or name holds `filter`. With one, only what they ran is searched for unreached steps. */
+export function runTests(config: Config, filter = ''): SuiteResult {
+  const played = config.tests
+    .filter(({ file, name }) => `${file} ${name}`.toLowerCase().includes(filter.toLowerCase()))
+    .map((test) => ({ test, ...play(test, config) }));
+  const tests = played.map(
+    ({ test: { file, name }, failures, runs: [top], notes }): TestResult => ({
+      file,
+      name,
+      passed: failures.length === 0,
+      failures,
+      status: top && statusOf(top.state),
+      path: [...(top?.path ?? [])],
+      notes,
+    }),
+  );
+  const all = played.flatMap(({ runs }) => runs);
+  const unreached = workflowsOf(config).flatMap(({ name, graph, project }): Unreached[] => {
+    const runs = all.filter(({ workflow }) => workflow.graph === graph);
+    const steps = stepIdsOf(graph).filter((id) => !runs.some(({ path }) => path.has(id)));
+    if (steps.length === 0 || (filter && runs.length === 0)) return [];
+    return [project ? { project: project.id, entrypoint: name, steps } : { process: name, steps }];
+  });
+  const passed = tests.filter((test) => test.passed).length;
+  return { passed, failed: tests.length - passed, tests, unreached };
+}
+
+export function formatResult({ passed, failed, tests, unreached }: SuiteResult): string {
+  const lines = tests.flatMap((test, index) => [
+    ...(test.file === tests[index - 1]?.file ? [] : [test.file]),
+    `  ${test.passed ? 'pass' : 'FAIL'}  ${test.name}`,
+    ...(test.passed ? [] : detailsOf(test).map((line) => `        ${line}`)),
+  ]);
+  const gaps = unreached.map(({ process, entrypoint, steps }) => {
+    const name = process === undefined ? `entrypoint ${entrypoint}` : `process ${process}`;
+    return `  ${name}: ${steps.join(', ')}`;
+  });
+  const coverage = gaps.length > 0 ? ['Steps that no test reached:', ...gaps] : ['Every step was reached.'];
+  return [...lines, '', ...coverage, '', `${passed} passed, ${failed} failed.`].join('\n');
+}
+
+function detailsOf({ failures, status, path, notes }: TestResult): string[] {
+  const standing = status ? [`Path: ${path.join(' > ') || 'no step'} (${status})`] : [];
+  return [...failures.map(formatProblem), ...standing, ...notes];
+}
