@@ -1,6 +1,7 @@
 import { unique } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import { type Action, TASK_VERBS, type TaskVerb } from '../config/tests.js';
+import { withArchives } from '../engine/archive.js';
 import type { Command, Directions, OnTask } from '../engine/command.js';
 import { isBusy } from '../operations/task-actions.js';
 import { summaryOf } from '../runs/views.js';
@@ -29,7 +30,7 @@ const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: Run[]) =
     type: 'withdraw',
     ...on,
     busyChildren: children
-      .filter(({ state }) => isBusy(state))
+      .filter(({ state, archives }) => isBusy(withArchives(state, archives)))
       .flatMap(({ parentTicket }) => parentTicket ?? []),
   }),
   delegate: (on, { to = '' }) => ({ type: 'delegate', ...on, to }),

@@ -3,25 +3,23 @@ import { People } from '../base/people.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Config } from '../config/load.js';
 import { named, type Workflow, workflowsOf } from '../config/workflows.js';
+import { type Archive, archive, NeedsArchives, withArchives } from '../engine/archive.js';
 import type { Command, Directions } from '../engine/command.js';
 import type { Acted, OpenTask } from '../engine/events.js';
 import { readSchedule } from '../engine/schedule.js';
 import { awaits, type RunFacts, type State } from '../engine/state.js';
-import { initialState, step } from '../engine/step.js';
+import { initialState, type Step, step } from '../engine/step.js';
 import { retryAt } from '../runs/caller.js';
 import { assertRelated } from '../runs/entrypoints.js';
 import { type CallJob, callJobsOf, type Lineage, type SignalJob, signalJobsOf } from '../runs/jobs.js';
 import type { FileRecord } from '../schema/files.js';
-import { Stopped } from './difference.js';
 import { reachedSteps } from './reached.js';
 import type { StandIns } from './stand-ins.js';
-
-/** A timer that repeats without end, or a loop around a call, would otherwise hold a test for hours. */
-const MOST_JOBS = 5000;
 
 export interface Run extends Lineage {
   workflow: Workflow;
   state: State;
+  archives: Archive[];
   tasks: OpenTask[];
   /** The steps that it has reached, also those that going back has undone. */
   path: Set<string>;
@@ -42,7 +40,6 @@ export class Stage {
   readonly runs: Run[] = [];
   readonly actions: { run: Run; event: Acted }[] = [];
   private pending: Pending[] = [];
-  private performed = 0;
   readonly people: People;
 
   constructor(
@@ -71,26 +68,21 @@ export class Stage {
       appInstanceId,
     });
     const lineage = { id, runId, parentId: parent?.run ?? null, parentTicket: parent?.ticket ?? null };
-    const run: Run = { ...lineage, workflow, state, tasks: [], path: new Set() };
+    const run: Run = { ...lineage, workflow, state, archives: [], tasks: [], path: new Set() };
     this.apply(run, { type: 'start', ...directions });
     this.runs.push(run);
   }
 
   apply(run: Run, command: Command): void {
-    const { now, people, files } = this;
-    const { graph } = run.workflow;
-    const stepped = step(graph, run.state, command, {
-      now,
-      people,
-      files,
-      limits: this.config.settings.limits,
-    });
+    const stepped = this.step(run, command);
+    const { state, archived } = archive(stepped.state);
     // The server keeps a state, and a job, as JSON.
-    run.state = JSON.parse(JSON.stringify(stepped.state));
+    run.state = JSON.parse(JSON.stringify(state));
+    run.archives = (stepped.state.archivedUpTo ? run.archives : []).concat(archived ?? []);
     run.tasks = stepped.tasks;
-    for (const id of reachedSteps(graph, stepped.state)) run.path.add(id);
+    for (const id of reachedSteps(run.workflow.graph, stepped.state)) run.path.add(id);
     for (const event of stepped.events) if (event.type === 'task.acted') this.actions.push({ run, event });
-    for (const { at = now, data } of [...signalJobsOf(run, stepped), ...callJobsOf(run, stepped)])
+    for (const { at = this.now, data } of [...signalJobsOf(run, stepped), ...callJobsOf(run, stepped)])
       this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: false });
   }
 
@@ -101,13 +93,22 @@ export class Stage {
       const [next] = this.pending;
       const isWorking = this.pending.some(({ isWork }) => isWork);
       if (!next || (next.at > Math.max(until, this.now) && !isWorking)) break;
-      if (++this.performed > MOST_JOBS)
-        throw new Stopped([], `The test has had ${MOST_JOBS} timers and calls, which is the most.`);
       this.pending.shift();
       this.now = Math.max(this.now, next.at);
       this.perform(next.job);
     }
     this.now = Math.max(this.now, until);
+  }
+
+  private step({ workflow: { graph }, state, archives }: Run, command: Command): Step {
+    const { now, people, files } = this;
+    const context = { now, people, files, limits: this.config.settings.limits };
+    try {
+      return step(graph, state, command, context);
+    } catch (error) {
+      if (!(error instanceof NeedsArchives)) throw error;
+      return step(graph, withArchives(state, archives), command, context);
+    }
   }
 
   private run(id: number): Run {

@@ -27,7 +27,11 @@ export default async function setup({ provide }) {
     );
   if (!process.env.MCP_PYTHON)
     console.log(
-      'Skipping the tests of a Python MCP server. Set MCP_PYTHON to a Python that has the mcp package.',
+      'Skipping the tests of a Python MCP server and client. Set MCP_PYTHON to a Python that has the mcp package.',
+    );
+  if (!process.env.MCP_INSPECTOR)
+    console.log(
+      'Skipping the test of the MCP Inspector. On Node 22.19 or later, set MCP_INSPECTOR to its executable.',
     );
   if (!process.env.GITHUB_OPENAPI)
     console.log(
