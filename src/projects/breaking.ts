@@ -1,10 +1,15 @@
-import { own } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { Field, Fields } from '../schema/fields.js';
-import type { Definition } from './projects.js';
+import { type FieldChange, inputChanges } from '../schema/changes.js';
+import { type Fields, fieldsSchema } from '../schema/fields.js';
+import type { Definition, Entrypoint } from './projects.js';
+
+/** As much of a project as its callers depend on, whether it is stored or read from a file. */
+interface Face extends Pick<Definition, 'projectType' | 'runTools'> {
+  entrypoints: Pick<Entrypoint, 'id' | 'parameters' | 'outputs' | 'async'>[];
+}
 
 /** Each way in which a caller that was written against `before` would fail against `after`. */
-export function breakingChanges(before: Definition, after: Definition): string[] {
+export function breakingChanges(before: Face, after: Face): string[] {
   const whole = [
     before.projectType === 'workflow' &&
       after.projectType !== 'workflow' &&
@@ -15,7 +20,7 @@ export function breakingChanges(before: Definition, after: Definition): string[]
     const next = after.entrypoints.find(({ id }) => id === old.id);
     if (!next) return [`The entrypoint ${quote(old.id)} is removed.`];
     const changes = [
-      ...fieldChanges(old.parameters, next.parameters, ''),
+      ...fieldChanges('parameter', old.parameters, next.parameters),
       ...old.outputs
         .filter((key) => !next.outputs.includes(key))
         .map((key) => `the output ${key} is removed`),
@@ -26,34 +31,10 @@ export function breakingChanges(before: Definition, after: Definition): string[]
   return [...whole.filter((change) => change !== false), ...parts];
 }
 
-function fieldChanges(before: Fields, after: Fields, within: string): string[] {
-  const removed = Object.keys(before).filter((name) => !own(after, name));
-  const changed = Object.entries(after).flatMap(([name, field]) => {
-    const old = own(before, name);
-    const demanded = isDemanded(field) && !(old && isDemanded(old)) ? ['is now required'] : [];
-    const here = [...demanded, ...(old ? narrowings(old, field) : [])];
-    const inner =
-      old?.fields && field.fields ? fieldChanges(old.fields, field.fields, `${within}${name}.`) : [];
-    return [...here.map((change) => `the parameter ${within}${name} ${change}`), ...inner];
-  });
-  return [...removed.map((name) => `the parameter ${within}${name} is removed`), ...changed];
+export function fieldChanges(noun: string, before: Fields, after: Fields): string[] {
+  return worded(noun, inputChanges(fieldsSchema(before), fieldsSchema(after)));
 }
 
-function isDemanded(field: Field): boolean {
-  return !!field.required && field.default === undefined;
-}
-
-function narrowings(old: Field, next: Field): string[] {
-  const values = ({ options }: Field): unknown[] | undefined =>
-    options?.map((option) => (typeof option === 'object' ? option.value : option));
-  const [was, is] = [values(old), values(next)];
-  const widens = old.type === 'integer' && next.type === 'number';
-  return [
-    old.type !== next.type && !widens && `is now of the type ${next.type}`,
-    !old.multiple !== !next.multiple && (next.multiple ? 'is now a list' : 'is no longer a list'),
-    !!is && (!was || was.some((value) => !is.includes(value))) && 'has fewer options',
-    (next.min ?? -Infinity) > (old.min ?? -Infinity) && 'has a higher min',
-    (next.max ?? Infinity) < (old.max ?? Infinity) && 'has a lower max',
-    old.type === 'object' && !old.fields && !!next.fields && 'now takes only the fields that it lists',
-  ].filter((change) => change !== false);
+export function worded(noun: string, changes: FieldChange[]): string[] {
+  return changes.map(({ path, change }) => ['the', noun, path, change].filter(Boolean).join(' '));
 }
