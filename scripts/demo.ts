@@ -5,9 +5,9 @@ import { styleText } from 'node:util';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import type { Tools } from '../generated/tools.js';
-import { createLogger } from '../src/cli/setup.js';
 import { loadConfig, PACKAGED_CONFIG } from '../src/config/load.js';
 import { loadSpec } from '../src/config/spec.js';
+import { createLogger } from '../src/server/logger.js';
 import { startSignoff } from '../src/server/signoff.js';
 
 type Run = Tools['run_process']['output'];

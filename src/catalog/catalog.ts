@@ -9,6 +9,7 @@ import { coerceValues } from '../schema/coerce.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/storable.js';
 import { assertValid } from '../schema/validate.js';
+import { isInCode } from './code-operations.js';
 import { onceOnly, type Remembering } from './requests.js';
 
 /** What a handler knows of the call that it serves. */
@@ -100,7 +101,8 @@ export class Catalog {
     const input = readInput(operation.input, given, this.nesting);
     const principal = principalFor(operation.input, input, caller);
     // A route on one run has a finer rule, since an approver is sent a task and need not have its project.
-    if (typeof input.projectId === 'string' && input.runId === undefined)
+    // The projectId of an app's operation is not one of ours.
+    if (typeof input.projectId === 'string' && input.runId === undefined && !isInCode(operation))
       assertProject(principal, input.projectId);
     const request = { operation: name, input, principal };
     const call: Call = {

@@ -12,7 +12,8 @@ import { clusterIn } from '../db/embedded.js';
 import { holderOf } from '../db/folder-lock.js';
 import { connectDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
-import { type ConfigOptions, createLogger, readServerSettings } from './setup.js';
+import { createLogger } from '../server/logger.js';
+import { type ConfigOptions, readServerSettings } from './setup.js';
 
 interface Options extends ConfigOptions {
   data: string;

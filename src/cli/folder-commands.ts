@@ -4,7 +4,8 @@ import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
 import { checkDocuments } from '../knowledge/folder.js';
 import { applyConfig } from '../server/apply.js';
-import { type ConfigOptions, createLogger, readConfig } from './setup.js';
+import { createLogger } from '../server/logger.js';
+import { type ConfigOptions, readConfig } from './setup.js';
 
 function contents({ tools, processes, projects, people, documents }: Config): string {
   return `tools: ${tools.size}, processes: ${processes.length}, projects: ${projects.length}, users: ${people.length}, documents: ${documents.length}`;

@@ -1,5 +1,4 @@
 import { existsSync } from 'node:fs';
-import { type Logger, pino } from 'pino';
 import { formatProblem } from '../base/problems.js';
 import { type Config, loadConfig, loadSettings, PACKAGED_CONFIG } from '../config/load.js';
 import type { Settings, Sources } from '../config/settings.js';
@@ -33,14 +32,4 @@ export async function readConfig(
   for (const warning of config.warnings)
     console.error(formatProblem({ ...warning, message: `warning: ${warning.message}` }));
   return config;
-}
-
-/** JSON lines on standard error. An error is logged without the fields in which a driver repeats its data. */
-export function createLogger(level: string): Logger {
-  const err = ({ name, message, stack }: Error): object => ({ name, message, stack });
-  const formatters = { level: (label: string): object => ({ level: label }) };
-  return pino(
-    { level, serializers: { err }, formatters, timestamp: pino.stdTimeFunctions.isoTime },
-    pino.destination(2),
-  );
 }

@@ -5,11 +5,12 @@ import { StartError } from '../base/errors.js';
 import { linesOf } from '../base/text.js';
 import { loadSpec } from '../config/spec.js';
 import { holderOf } from '../db/folder-lock.js';
+import { createLogger } from '../server/logger.js';
 import { type Signoff, startSignoff } from '../server/signoff.js';
 import { Relay } from '../stdio/relay.js';
 import { type Destination, Upstream } from '../stdio/upstream.js';
 import { environment } from './environment.js';
-import { type ConfigOptions, createLogger, readConfig } from './setup.js';
+import { type ConfigOptions, readConfig } from './setup.js';
 
 /** How long the requests in flight may take once the client has closed its end. */
 const LAST_ANSWERS_MS = 5000;

@@ -1,4 +1,5 @@
 import { readFile } from 'node:fs/promises';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import { Router, type RouterContext } from '@koa/router';
 import Koa from 'koa';
 import type { Logger } from 'pino';
@@ -38,9 +39,18 @@ export interface Parts {
   logger: Logger;
   metrics: Metrics;
   baseUrl: () => string;
+  /** A host app takes the path prefix off. */
+  isMounted: boolean;
 }
 
-export function createApp(parts: Parts): Koa<State> {
+export interface App {
+  handle(request: IncomingMessage, response: ServerResponse): Promise<void>;
+  hasRoute(path: string): boolean;
+  /** From now on each request is told to try again. */
+  refuse(): void;
+}
+
+export function createApp(parts: Parts): App {
   const { settings, database, catalog, runs, spec, mcp, localKey, logger, metrics, baseUrl } = parts;
   const { limits, trustProxy, apiKey } = settings;
   const router = new Router<State>();
@@ -99,8 +109,20 @@ export function createApp(parts: Parts): Koa<State> {
   app.on('error', (error: Error) => logger.debug({ cause: error.message }, 'a connection failed'));
   app.use(trace(logger, metrics)).use(problems(logger));
   const prefix = prefixOf(settings.publicUrl);
-  if (prefix) app.use(withoutPrefix(prefix, router));
+  let isRefusing = false;
+  if (parts.isMounted)
+    app.use((_, next) => {
+      if (isRefusing) throw new SignoffError('unavailable', 'The server is shutting down. Try again.');
+      return next();
+    });
+  else if (prefix) app.use(withoutPrefix(prefix, router));
   if (!apiKey) app.use(developmentOnly());
   app.use(origins(settings)).use(router.routes()).use(router.allowedMethods());
-  return app;
+  return {
+    handle: app.callback(),
+    hasRoute: (path) => router.match(path, 'GET').path.length > 0,
+    refuse() {
+      isRefusing = true;
+    },
+  };
 }

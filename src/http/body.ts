@@ -1,9 +1,29 @@
+import type { IncomingMessage } from 'node:http';
 import getRawBody from 'raw-body';
 import { overLimit, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { HttpContext } from './state.js';
 
+/** What a host app's body parser has left of each body that it read first. */
+const parsed = new WeakMap<IncomingMessage, { body?: unknown; rawBody?: unknown }>();
+
+export function adoptBody(request: IncomingMessage, hostsRequest: object): void {
+  parsed.set(request, hostsRequest);
+}
+
+/** Only JSON can be had back, since a parser may have changed the bytes of anything else. */
+function parsedJson(ctx: HttpContext, { bodyBytes }: Limits): Buffer | undefined {
+  const left = parsed.get(ctx.req);
+  if (!left) return undefined;
+  if (!ctx.req.readableDidRead) return Buffer.alloc(0);
+  const text = typeof left.rawBody === 'string' ? left.rawBody : ctx.is('json') && JSON.stringify(left.body);
+  if (typeof text !== 'string') throw readByHost();
+  if (Buffer.byteLength(text) > bodyBytes) throw overLimit('bodyBytes', bodyBytes, 'The size of the body');
+  return Buffer.from(text);
+}
+
 export async function readBytes(ctx: HttpContext, limits: Limits, limit: keyof Limits): Promise<Buffer> {
+  if (parsed.has(ctx.req)) throw readByHost();
   try {
     return await getRawBody(ctx.req, { limit: limits[limit], length: ctx.request.length });
   } catch (error) {
@@ -17,7 +37,7 @@ export async function readBytes(ctx: HttpContext, limits: Limits, limit: keyof L
 
 /** Undefined for an empty body. */
 export async function readJson(ctx: HttpContext, limits: Limits): Promise<unknown> {
-  const bytes = await readBytes(ctx, limits, 'bodyBytes');
+  const bytes = parsedJson(ctx, limits) ?? (await readBytes(ctx, limits, 'bodyBytes'));
   try {
     return bytes.length > 0 ? JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes)) : undefined;
   } catch (error) {
@@ -29,6 +49,7 @@ export async function readJson(ctx: HttpContext, limits: Limits): Promise<unknow
 
 /** The body as it comes. One that declares too great a length is refused before any of it is read. */
 export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): AsyncIterable<Buffer> {
+  if (parsed.has(ctx.req)) throw readByHost();
   if (ctx.request.length > uploadBytes) throw overLimit('uploadBytes', uploadBytes, 'The size of the file');
   return {
     async *[Symbol.asyncIterator]() {
@@ -45,4 +66,10 @@ export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): AsyncIte
 
 function cutOff(): SignoffError {
   return new SignoffError('invalid_arguments', 'The body was cut off. Send the request again.');
+}
+
+function readByHost(): SignoffError {
+  const cause = 'The app that Signoff is mounted in has read the body first.';
+  const remedy = 'Send a file as application/octet-stream, or mount Signoff before the body parser.';
+  return new SignoffError('invalid_arguments', `${cause} ${remedy}`);
 }

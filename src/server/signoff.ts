@@ -6,6 +6,7 @@ import { StartError } from '../base/errors.js';
 import { Metrics } from '../base/metrics.js';
 import { within } from '../base/waiting.js';
 import { Catalog } from '../catalog/catalog.js';
+import { codeHandlers } from '../catalog/code-operations.js';
 import { Toolbox } from '../catalog/toolbox.js';
 import type { Config } from '../config/load.js';
 import type { Spec } from '../config/spec.js';
@@ -14,8 +15,9 @@ import { Connections } from '../connections/connections.js';
 import type { Database } from '../db/database.js';
 import { openDatabase } from '../db/open.js';
 import { Queue } from '../db/queue.js';
-import { createApp } from '../http/app.js';
+import { type App, createApp } from '../http/app.js';
 import { DRAIN_MS, listen, serverOf } from '../http/listener.js';
+import { Mount } from '../http/mount.js';
 import { isLoopback } from '../http/origins.js';
 import { Knowledge } from '../knowledge/knowledge.js';
 import { openMcp } from '../mcp/open.js';
@@ -61,18 +63,57 @@ export interface Signoff {
 
 type Undo = () => unknown;
 
-/** Starts a server. If a part fails to start, those before it are stopped again. */
+/** How requests reach the app: by a listener of its own, or through a host's. */
+interface Entrance {
+  /** Gives the URL at which this machine reaches it. */
+  open(): Promise<string>;
+  drain(): Promise<void>;
+}
+
 export async function startSignoff(launch: Launch): Promise<Signoff> {
-  const { host, apiKey } = launch.config.settings;
-  if (!apiKey && !isLoopback(host)) {
-    throw new StartError(`Development mode listens only on loopback. Set MCP_API_KEY to listen on ${host}.`);
+  const { settings } = launch.config;
+  if (!settings.apiKey && !isLoopback(settings.host)) {
+    throw new StartError(
+      `Development mode listens only on loopback. Set MCP_API_KEY to listen on ${settings.host}.`,
+    );
   }
+  return start(launch, false, (app) => {
+    const { server, drain } = serverOf(app.handle);
+    return { open: () => listen(server, settings), drain };
+  });
+}
+
+/** Starts all but the listener. There is no development mode, since the host chooses whom it listens to. */
+export async function mountSignoff(launch: Launch): Promise<Signoff & { mount: Mount }> {
+  const { apiKey, publicUrl } = launch.config.settings;
+  if (!apiKey)
+    throw new StartError('Inside another app, Signoff needs an administrator key. Set MCP_API_KEY.');
+  if (!publicUrl)
+    throw new StartError('Inside another app, Signoff needs publicUrl for the links that it gives out.');
+  const { entrance, ...signoff } = await start(launch, true, (app) => {
+    const mount = new Mount(app);
+    return { mount, open: async () => publicUrl, drain: () => mount.drain() };
+  });
+  return { ...signoff, mount: entrance.mount };
+}
+
+/** If a part fails to start, those before it are stopped again. */
+async function start<Way extends Entrance>(
+  launch: Launch,
+  isMounted: boolean,
+  entranceTo: (app: App) => Way,
+): Promise<Signoff & { entrance: Way }> {
   const undos: Undo[] = [];
-  const close = async (): Promise<void> => {
-    for (const undo of undos.splice(0).reverse()) await undo();
+  const undoAll = async (): Promise<void> => {
+    for (const undo of undos.reverse()) await undo();
+  };
+  let closing: Promise<void> | undefined;
+  const close = (): Promise<void> => {
+    closing ??= undoAll();
+    return closing;
   };
   try {
-    return { ...(await compose(launch, undos)), close };
+    return { ...(await compose(launch, isMounted, entranceTo, undos)), close };
   } catch (error) {
     await close();
     throw error;
@@ -80,10 +121,12 @@ export async function startSignoff(launch: Launch): Promise<Signoff> {
 }
 
 /** The composition root: the one place that knows every part. */
-async function compose(
+async function compose<Way extends Entrance>(
   { spec, config, data, embedded, apply, logger }: Launch,
+  isMounted: boolean,
+  entranceTo: (app: App) => Way,
   undos: Undo[],
-): Promise<Omit<Signoff, 'close'>> {
+): Promise<Omit<Signoff, 'close'> & { entrance: Way }> {
   const { settings } = config;
   const { limits } = settings;
   const database = await openDatabase(settings.databaseUrl, data, logger, embedded);
@@ -111,17 +154,18 @@ async function compose(
   const handlers = createHandlers({ ...shared, directory, graphs, drafts, publisher, limits, knowledge });
   const connections = new Connections(limits);
   connections.replace(config.operations.connections);
-  const catalog = new Catalog(spec.operations, { ...handlers }, connections, database, limits.nesting);
+  const everyHandler = { ...handlers, ...codeHandlers(spec, database, limits.nesting, logger) };
+  const catalog = new Catalog(spec.operations, everyHandler, connections, database, limits.nesting);
   const toolbox = new Toolbox(config.tools, catalog, directory);
   const mcp = await openMcp({ ...shared, catalog, toolbox, runTools: config.runTools });
   const localKey = database.local?.key ?? randomUUID();
-  const app = createApp({ ...shared, catalog, mcp, localKey }).callback();
-  const { server, drain } = serverOf(app);
+  const app = createApp({ ...shared, catalog, mcp, localKey, isMounted });
+  const entrance = entranceTo(app);
 
   // A call whose connection the drain has cut has nobody left to answer.
-  undos.push(() => within(DRAIN_MS, mcp.stop(drain())));
-  url = await listen(server, settings);
-  database.local?.serve(withBackup(app, database, localKey, logger));
+  undos.push(() => within(DRAIN_MS, mcp.stop(entrance.drain())));
+  url = await entrance.open();
+  database.local?.serve(withBackup(app.handle, database, localKey, logger));
   const caller = new Caller(catalog, new Chat(connections, catalog), logger);
   new Worker(database, queue, runs, versions, catalog, caller).start();
   await knowledge.start();
@@ -136,5 +180,5 @@ async function compose(
     hooks.configured = next.hooks;
     toolbox.replace(next.tools);
   };
-  return { url, localKey, database, queue, reload, sweep: sweepNow };
+  return { url, localKey, database, queue, reload, sweep: sweepNow, entrance };
 }

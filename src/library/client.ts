@@ -1,0 +1,2 @@
+export { type Client, createClient } from '../../generated/client/client/index.js';
+export * from '../../generated/client/index.js';
