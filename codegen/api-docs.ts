@@ -1,7 +1,16 @@
 import { groupBy } from '../src/base/values.js';
 import type { Route, Spec } from '../src/config/spec.js';
-import type { Files, Model } from './emitter.js';
-import { code, page, propertiesOf, propertyTable, shapeOf, table, typeName } from './markdown.js';
+import type { Files } from '../src/generator/files.js';
+import {
+  code,
+  page,
+  propertiesOf,
+  propertyTable,
+  shapeOf,
+  table,
+  typeName,
+} from '../src/generator/markdown.js';
+import { type Model, NOTICE } from './emitter.js';
 
 /** The shared results, each by an operation that returns it. */
 const SCHEMAS = {
@@ -28,7 +37,7 @@ export function emitApiDocs({ spec }: Model): Files {
     ];
   });
   const lead = 'Send a key as `X-Api-Key` or `Authorization: Bearer`. An asterisk marks what is required.';
-  return { 'docs/api.md': page('API reference', lead, ...blocks, '## Schemas', ...schemas) };
+  return { 'docs/api.md': page(NOTICE, 'API reference', lead, ...blocks, '## Schemas', ...schemas) };
 }
 
 function section(route: Route, spec: Spec): string[] {

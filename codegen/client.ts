@@ -2,7 +2,8 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'n
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { createClient } from '@hey-api/openapi-ts';
-import { type Files, json, type Model } from './emitter.js';
+import { type Files, json } from '../src/generator/files.js';
+import type { Model } from './emitter.js';
 
 /** The generator writes only to disk, so it is given a folder of its own. */
 export async function emitClient({ document }: Model): Promise<Files> {

@@ -2,8 +2,9 @@ import { DEFAULT_LIMITS } from '../src/base/limits.js';
 import { own } from '../src/base/values.js';
 import { VARIABLES } from '../src/config/settings.js';
 import { CONFIG_FILES } from '../src/config/spec.js';
-import type { Files, Model } from './emitter.js';
-import { code, type Property, page, propertiesOf, propertyTable } from './markdown.js';
+import type { Files } from '../src/generator/files.js';
+import { code, type Property, page, propertiesOf, propertyTable } from '../src/generator/markdown.js';
+import { type Model, NOTICE } from './emitter.js';
 
 const isFields = (name: string): boolean => name === 'fields' || name === 'parameters';
 
@@ -33,6 +34,7 @@ export function emitConfigDocs({ spec }: Model): Files {
   const lead = 'An asterisk marks what is required, and ID stands for the id of a BPMN element.';
   return {
     'docs/config.md': page(
+      NOTICE,
       'Config reference',
       lead,
       ...files,

@@ -1,5 +1,6 @@
 import { type Route, successOf } from '../src/config/spec.js';
-import { type Files, type Model, NOTICE } from './emitter.js';
+import type { Files } from '../src/generator/files.js';
+import { type Model, NOTICE } from './emitter.js';
 
 /** The interface that makes the type checker demand a handler for each operation of the spec. */
 export function emitHandlers({ spec }: Model): Files {

@@ -1,17 +1,17 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { existsSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packagePath } from '../src/base/package.js';
 import { loadConfig, PACKAGED_CONFIG } from '../src/config/load.js';
 import { bundleSpec, loadSpec } from '../src/config/spec.js';
+import { type Files, outdated, writeFiles } from '../src/generator/files.js';
+import { emitTools } from '../src/generator/tools.js';
 import { emitApiDocs } from './api-docs.js';
 import { emitClient } from './client.js';
 import { emitConfigDocs } from './config-docs.js';
-import type { Emitter, Files } from './emitter.js';
+import type { Emitter } from './emitter.js';
 import { emitHandlers } from './handlers.js';
 import { emitRoutes } from './routes.js';
-import { emitToolDocs } from './tool-docs.js';
-import { emitTools } from './tools.js';
 import { emitTypes } from './types.js';
 
 const EMITTERS: Emitter[] = [
@@ -19,8 +19,7 @@ const EMITTERS: Emitter[] = [
   emitHandlers,
   emitRoutes,
   emitClient,
-  emitTools,
-  emitToolDocs,
+  ({ spec, config }) => emitTools(spec, config),
   emitApiDocs,
   emitConfigDocs,
 ];
@@ -50,9 +49,7 @@ function staleNames(files: Files): string[] {
   const present = listed
     .filter((name) => statSync(join(options.out, name)).isFile())
     .map((name) => name.replaceAll('\\', '/'));
-  const differs = (name: string): boolean =>
-    !present.includes(name) || readFileSync(join(options.out, name), 'utf8') !== files[name];
-  return [...new Set([...present, ...Object.keys(files)])].filter(differs);
+  return [...present.filter((name) => !(name in files)), ...outdated(options.out, files)];
 }
 
 const files = await generate();
@@ -61,10 +58,6 @@ if (options.check && stale.length > 0) {
   console.error(`generated/ is stale. Run "npm run generate" and commit:\n  ${stale.join('\n  ')}`);
   process.exit(1);
 }
-for (const name of stale) {
-  const [path, text] = [join(options.out, name), files[name]];
-  mkdirSync(dirname(path), { recursive: true });
-  if (text === undefined) rmSync(path);
-  else writeFileSync(path, text);
-}
+for (const name of stale.filter((other) => !(other in files))) rmSync(join(options.out, name));
+writeFiles(options.out, files);
 console.log(`generated/ is current: ${Object.keys(files).length} files, ${stale.length} rewritten.`);

@@ -1,5 +1,6 @@
 import { type Route, successOf } from '../src/config/spec.js';
-import { type Files, type Model, NOTICE } from './emitter.js';
+import type { Files } from '../src/generator/files.js';
+import { type Model, NOTICE } from './emitter.js';
 
 export function emitRoutes({ spec }: Model): Files {
   const endpoints = spec.routes.filter((route) => !spec.operations.has(route.operationId));

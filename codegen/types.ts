@@ -1,10 +1,8 @@
 import openapiTS, { astToString } from 'openapi-typescript';
-import { type Files, json, type Model, NOTICE } from './emitter.js';
-
-export async function typesOf(document: object): Promise<string> {
-  return astToString(await openapiTS(JSON.stringify(document), { silent: true, defaultNonNullable: false }));
-}
+import { type Files, json } from '../src/generator/files.js';
+import { type Model, NOTICE } from './emitter.js';
 
 export async function emitTypes({ document }: Model): Promise<Files> {
-  return { 'openapi.json': json(document), 'api.ts': `// ${NOTICE}\n${await typesOf(document)}` };
+  const types = await openapiTS(JSON.stringify(document), { silent: true, defaultNonNullable: false });
+  return { 'openapi.json': json(document), 'api.ts': `// ${NOTICE}\n${astToString(types)}` };
 }

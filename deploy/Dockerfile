@@ -13,6 +13,7 @@ COPY --from=build /app/dist dist
 COPY package.json LICENSE ./
 COPY spec spec
 COPY config config
+COPY starter starter
 COPY generated/openapi.json generated/openapi.json
 RUN chmod +x dist/src/cli/main.js && ln -s /app/dist/src/cli/main.js /usr/local/bin/signoff \
   && install -d -o node -g node /data

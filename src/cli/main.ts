@@ -6,6 +6,7 @@ import { StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { Database } from '../db/database.js';
 import { clusterIn, openEmbedded } from '../db/embedded.js';
+import { addFolderCommands } from './folder/commands.js';
 import { configOption, dataOption } from './options.js';
 import { addRemoteCommands } from './remote/commands.js';
 import type { ServeOptions } from './serve.js';
@@ -51,18 +52,8 @@ program
   .option('--key <key>', 'the key to use (default: the administrator; with --url, MCP_API_KEY)')
   .option('--user <id>', 'the user to act as')
   .action(async (options) => (await import('./stdio.js')).stdio(options));
-program
-  .command('check')
-  .description('validate the config, with no database and no secrets')
-  .addOption(configOption)
-  .action(async (options) => (await import('./folder-commands.js')).check(options));
+addFolderCommands(program);
 addTestCommand(program);
-program
-  .command('apply')
-  .description('apply the config to the database, and exit')
-  .addOption(configOption)
-  .addOption(dataOption)
-  .action(async (options) => (await import('./folder-commands.js')).apply(options));
 program
   .command('backup')
   .description('copy all the data to a file, even while a server runs')

@@ -7,3 +7,7 @@ export const configOption = new Option(
 export const dataOption = new Option('--data <dir>', 'the folder of the embedded database').default(
   './.signoff',
 );
+export const operationsOption = new Option(
+  '--operations <file>',
+  'a module whose default export lists the operations that your app adds in code',
+);

@@ -1,9 +1,10 @@
 import type { Command } from 'commander';
 import { StartError } from '../base/errors.js';
-import { configOption } from './options.js';
+import { configOption, operationsOption } from './options.js';
 
 interface TestOptions {
   config?: string;
+  operations?: string;
   json?: boolean;
 }
 
@@ -13,17 +14,18 @@ export function addTestCommand(program: Command): void {
     .description("run the tests in the config's tests/ folder, with no server, database or secrets")
     .argument('[filter]', 'run only the tests whose file or name holds this text')
     .addOption(configOption)
+    .addOption(operationsOption)
     .option('--json', 'print the result as JSON')
     .action(test);
 }
 
 async function test(filter: string | undefined, options: TestOptions): Promise<void> {
-  const [{ loadSpec }, { readConfig }, { formatResult, runTests }] = await Promise.all([
-    import('../config/spec.js'),
+  const [{ specFor }, { readConfig }, { formatResult, runTests }] = await Promise.all([
+    import('./folder/reading.js'),
     import('./setup.js'),
     import('../testing/suite.js'),
   ]);
-  const config = await readConfig(await loadSpec(), options, { withoutSecrets: true });
+  const config = await readConfig(await specFor(options), options, { withoutSecrets: true });
   if (config.tests.length === 0)
     throw new StartError(`There are no tests in ${config.path}. Write them in tests/*.yaml there.`);
   const result = runTests(config, filter);

@@ -6,7 +6,7 @@ import { packagePath } from '../../src/base/package.js';
 /** A folder imports only from its own line and those below it. Biome forbids cycles. */
 const LAYERS = [
   ['cli'],
-  ['library', 'testing'],
+  ['library', 'testing', 'generator'],
   ['server'],
   ['console'],
   ['http', 'mcp', 'stdio'],

@@ -1,9 +1,8 @@
-import { isValues } from '../src/base/values.js';
-import { type JsonSchema, typesOf } from '../src/schema/json-schema.js';
-import { NOTICE } from './emitter.js';
+import { isValues } from '../base/values.js';
+import { type JsonSchema, typesOf } from '../schema/json-schema.js';
 
-export function page(title: string, ...blocks: string[]): string {
-  return `<!-- ${NOTICE} -->\n# ${title}\n\n${blocks.filter(Boolean).join('\n\n')}\n`;
+export function page(notice: string, title: string, ...blocks: string[]): string {
+  return `<!-- ${notice} -->\n# ${title}\n\n${blocks.filter(Boolean).join('\n\n')}\n`;
 }
 
 export function table(head: string[], rows: string[][]): string {

@@ -1,0 +1,92 @@
+import { filterValues, mapValues, own } from '../base/values.js';
+import type { Config } from '../config/load.js';
+import type { EntrypointDefinition, ProjectDefinition } from '../config/projects.js';
+import type { Spec } from '../config/spec.js';
+import { type EntrypointTool, isOperationTool, KEPT_ARGUMENTS, type Tool } from '../config/tools.js';
+import type { Expression } from '../expressions/expression.js';
+import { closedSchema } from '../schema/fields.js';
+import { fileFields } from '../schema/files.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import type { Described } from './publish.js';
+
+type Entrypoint = Omit<EntrypointDefinition, 'graph'>;
+
+/** A tool, as far as the config folder alone can tell. */
+export interface Offer {
+  described: Described;
+  configured?: Tool | EntrypointTool;
+  entrypoint?: EntrypointDefinition;
+}
+
+export function describeEntrypoint(
+  spec: Spec,
+  { id, title, description, parameters }: Entrypoint,
+): Described {
+  return {
+    name: id,
+    title,
+    description,
+    input: closedSchema(parameters),
+    output: spec.toolResult,
+    readOnly: false,
+    destructive: false,
+    files: fileFields(parameters),
+  };
+}
+
+/** The arguments that an entrypoint takes on `/mcp` besides its own. */
+export function keptBy({ parameters }: Entrypoint): string[] {
+  return KEPT_ARGUMENTS.filter((name) => !own(parameters, name));
+}
+
+export function describeOnMcp(spec: Spec, tool: EntrypointTool, entrypoint: Entrypoint): Described {
+  const { input, ...described } = describeEntrypoint(spec, entrypoint);
+  const starting = spec.operations.get('startWorkflowRun')?.input.properties ?? {};
+  const kept = filterValues(starting, (_, name) => keptBy(entrypoint).includes(name));
+  return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...kept } } };
+}
+
+/** Undefined for a tool whose arguments only the database or another server knows. */
+export function offerOf(spec: Spec, { projects }: Config, tool: Tool | EntrypointTool): Offer | undefined {
+  if (isOperationTool(tool)) {
+    const isUnknown = tool.reshape && Object.keys(tool.input.properties).length === 0;
+    return isUnknown ? undefined : { described: tool, configured: tool };
+  }
+  const { project: projectId, id, target } = tool.entrypoint;
+  const project = projects.find(
+    (other) => other.id === projectId && ['latest', 'draft', other.version].includes(target),
+  );
+  const entrypoint = project?.entrypoints.find((other) => other.id === id);
+  return entrypoint && { described: describeOnMcp(spec, tool, entrypoint), configured: tool, entrypoint };
+}
+
+/** The tools of a project's own endpoint. */
+export function projectOffers(spec: Spec, { runTools }: Config, project: ProjectDefinition): Offer[] {
+  return [
+    ...project.entrypoints.map((entrypoint) => ({
+      described: describeEntrypoint(spec, entrypoint),
+      entrypoint,
+    })),
+    ...(project.runTools ? runTools : []).map((tool) => ({ described: tool, configured: tool })),
+  ];
+}
+
+/** What a tool returns, with the keys that its `result` or its entrypoint's `output` spells out at any depth. */
+export function resultOf({ described: { output }, configured, entrypoint }: Offer): JsonSchema {
+  const mapped = configured && isOperationTool(configured) ? configured.result : undefined;
+  const spelt = entrypoint ? { output: outputOf(entrypoint) } : mapValues(mapped ?? {}, shapeOf);
+  const known = filterValues(spelt, (schema) => !!schema.type);
+  return output.properties ? { ...output, properties: { ...output.properties, ...known } } : output;
+}
+
+export function outputOf({ graph }: EntrypointDefinition): JsonSchema {
+  const last = graph.nodes.find((node) => node.kind === 'return');
+  return last ? shapeOf(last.value) : {};
+}
+
+function shapeOf(expression: Expression): JsonSchema {
+  if (expression.kind === 'text') return { type: 'string' };
+  if (expression.kind !== 'map') return {};
+  const { entries } = expression;
+  return { type: 'object', properties: mapValues(entries, shapeOf), required: Object.keys(entries) };
+}

@@ -1,0 +1,22 @@
+import { openDatabase } from '../../db/open.js';
+import { Queue } from '../../db/queue.js';
+import { applyConfig } from '../../server/apply.js';
+import { createLogger } from '../../server/logger.js';
+import { readConfig } from '../setup.js';
+import { contentsOf, type FolderOptions, inWords, specFor } from './reading.js';
+
+export async function apply(options: FolderOptions & { data: string }): Promise<void> {
+  const config = await readConfig(await specFor(options), options);
+  const logger = createLogger(config.settings.logLevel);
+  const database = await openDatabase(config.settings.databaseUrl, options.data, logger);
+  try {
+    await applyConfig(database, config, logger);
+    // Servers that are running read and embed the new documents.
+    const queue = await Queue.open(database, logger);
+    await queue.send(database, 'documents', [{ data: {}, key: 'now' }]).finally(() => queue.close());
+  } finally {
+    await database.close();
+  }
+  const contents = contentsOf(config);
+  console.log(options.json ? JSON.stringify({ contents }) : `The config is applied (${inWords(contents)}).`);
+}

@@ -1,0 +1,59 @@
+import { StartError } from '../../base/errors.js';
+import type { Problem } from '../../base/problems.js';
+import { quote } from '../../base/wording.js';
+import { type Config, ConfigError, loadConfig } from '../../config/load.js';
+import type { Spec } from '../../config/spec.js';
+import { checkDocuments } from '../../knowledge/folder.js';
+import { environment } from '../environment.js';
+import { readConfig } from '../setup.js';
+import { type Break, breaksBetween } from './breaks.js';
+import { contentsOf, type FolderOptions, inWords, specFor } from './reading.js';
+
+interface CheckOptions extends FolderOptions {
+  against?: string;
+}
+
+export async function check(options: CheckOptions): Promise<void> {
+  const { against, json } = options;
+  const tell = (errors: Problem[], warnings: Problem[], breaks: Break[], config?: Config): void => {
+    const ok = errors.length + breaks.length === 0;
+    if (json)
+      console.log(JSON.stringify({ ok, errors, warnings, breaks, contents: config && contentsOf(config) }));
+  };
+  const refuse = (error: unknown): never => {
+    if (error instanceof ConfigError) tell(error.problems, [], []);
+    throw error;
+  };
+  const spec = await specFor(options);
+  const config = await readConfig(spec, options, { withoutSecrets: true }).catch(refuse);
+  const unreadable = await checkDocuments(config.documents);
+  for (const warning of unreadable) console.error(`warning: ${warning}`);
+  const earlier = against === undefined ? undefined : await readEarlier(spec, against).catch(refuse);
+  const breaks = earlier ? breaksBetween(spec, earlier, config) : [];
+
+  tell(
+    [],
+    [...config.warnings, ...unreadable.map((message) => ({ line: 0, column: 0, message }))],
+    breaks,
+    config,
+  );
+  if (breaks.length > 0) {
+    const lines = breaks.map(({ kind, name, message }) => `${kind} ${quote(name)}: ${message}`);
+    const count = breaks.length === 1 ? '1 change' : `${breaks.length} changes`;
+    throw new StartError([...lines, `${count} would break callers of ${against}.`].join('\n'));
+  }
+  if (json) return;
+  console.log(`The config is valid (${inWords(contentsOf(config))}).`);
+  if (earlier) console.log(`No change would break callers of ${against}.`);
+}
+
+/** Its warnings are not shown, since nobody is about to put them right. */
+async function readEarlier(spec: Spec, directory: string): Promise<Config> {
+  try {
+    return await loadConfig(directory, spec, { env: environment(), withoutSecrets: true });
+  } catch (error) {
+    if (!(error instanceof ConfigError)) throw error;
+    const message = 'The earlier folder must be valid to be compared with.';
+    throw new ConfigError([...error.problems, { file: '--against', line: 0, column: 0, message }]);
+  }
+}

@@ -1,0 +1,59 @@
+import { type Command, Option } from 'commander';
+import { configOption, dataOption, operationsOption } from '../options.js';
+
+const jsonOption = new Option('--json', 'print the outcome as JSON');
+
+const CHECK_HELP = `
+Exits with 1 if the config has an error, or a change would break a caller.
+
+To compare with the main branch:
+  git worktree add ../released main
+  signoff check --against ../released/config`;
+
+const GENERATE_HELP = `
+Writes, for the tools on /mcp and for the projects' endpoints:
+  tools.json, projects.json          what tools/list answers
+  tools.ts, projects.ts              the TypeScript types of each input and output
+  docs/tools.md, docs/projects.md    reference pages`;
+
+/** The commands that work on a config folder. Each loads its code only when it is run. */
+export function addFolderCommands(program: Command): void {
+  program
+    .command('init')
+    .description('write a starter config folder')
+    .argument('[dir]', 'the folder to write', './config')
+    .option('--schemas', "write only the editor's schemas in .schemas, replacing those of an older Signoff")
+    .addOption(jsonOption)
+    .addHelpText('after', '\nIf a file of the starter exists already, it writes nothing and exits with 1.')
+    .action(async (dir, options) => (await import('./init.js')).init(dir, options));
+  program
+    .command('check')
+    .description('validate the config, with no database and no secrets')
+    .addOption(configOption)
+    .option(
+      '--against <dir>',
+      'an earlier config folder: also fail on each change that would break its callers',
+    )
+    .addOption(operationsOption)
+    .addOption(jsonOption)
+    .addHelpText('after', CHECK_HELP)
+    .action(async (options) => (await import('./check.js')).check(options));
+  program
+    .command('generate')
+    .description("write the schemas, types and docs of the config's tools")
+    .addOption(configOption)
+    .option('--out <dir>', 'the folder to write to', './generated')
+    .option('--check', 'write nothing, and exit with 1 if a file is out of date')
+    .addOption(operationsOption)
+    .addOption(jsonOption)
+    .addHelpText('after', GENERATE_HELP)
+    .action(async (options) => (await import('./generate.js')).generate(options));
+  program
+    .command('apply')
+    .description('apply the config to the database, and exit')
+    .addOption(configOption)
+    .addOption(dataOption)
+    .addOption(operationsOption)
+    .addOption(jsonOption)
+    .action(async (options) => (await import('./apply.js')).apply(options));
+}

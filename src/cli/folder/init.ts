@@ -1,0 +1,65 @@
+import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
+import { join, resolve } from 'node:path';
+import { StartError } from '../../base/errors.js';
+import { packagePath } from '../../base/package.js';
+import { emitEditorSchemas } from '../../generator/editor-schemas.js';
+import { type Files, writeFiles } from '../../generator/files.js';
+import { listOf, writingTo } from './writing.js';
+
+const STARTER = packagePath('starter');
+
+export function init(dir: string, options: { schemas?: boolean; json?: boolean }): void {
+  if (options.schemas && !existsSync(dir)) throw new StartError(`There is no config folder ${dir}.`);
+  const starter = options.schemas ? {} : starterFiles();
+  const files = { ...starter, ...editorSchemas() };
+  writingTo(dir, () => {
+    const taken = options.schemas ? [] : Object.keys(files).flatMap((name) => occupant(dir, name));
+    if (taken.length > 0)
+      throw new StartError(
+        `Nothing was written, since these exist. Name another folder.\n${listOf(dir, taken)}`,
+      );
+    writeFiles(dir, files);
+  });
+  if (options.json) console.log(JSON.stringify({ dir, files: Object.keys(files) }));
+  else if (options.schemas) console.log(`Wrote\n${listOf(dir, Object.keys(files))}`);
+  else console.log(`Wrote\n${listOf(dir, [...Object.keys(starter), '.schemas'])}\n\n${nextSteps(dir)}`);
+}
+
+function starterFiles(): Files {
+  const names = readdirSync(STARTER, { recursive: true, encoding: 'utf8' }).filter((name) =>
+    /\.(yaml|md)$/.test(name),
+  );
+  return Object.fromEntries(
+    names.sort().map((name) => [name.replaceAll('\\', '/'), readFileSync(join(STARTER, name), 'utf8')]),
+  );
+}
+
+/**
+ * The schemas are copied, each whole in one file. A hint that pointed into the installed package would hold
+ * only on this machine, and only until the package moved.
+ */
+function editorSchemas(): Files {
+  return Object.fromEntries(
+    Object.entries(emitEditorSchemas()).map(([name, text]) => [`.schemas/${name}`, text]),
+  );
+}
+
+/** What stands in a file's way. A config folder reads `.yml` as `.yaml`, and refuses to hold both. */
+function occupant(dir: string, name: string): string[] {
+  const spellings = new Set([name, name.replace(/\.yaml$/, '.yml')]);
+  return [...spellings].filter((spelling) => lstatSync(join(dir, spelling), { throwIfNoEntry: false }));
+}
+
+function nextSteps(dir: string): string {
+  const typed = /^[\w./\\:-]+$/.test(dir) ? dir : `"${dir}"`;
+  const flag = resolve(dir) === resolve('config') ? '' : ` --config ${typed}`;
+  // npm sets this for what it runs, and a package that is run through it may not be on the path.
+  const signoff = process.env.npm_execpath ? 'npx signoff' : 'signoff';
+  return `Next, check it, test it and serve it:
+  ${signoff} check${flag}
+  ${signoff} test${flag}
+  ${signoff} serve${flag} --watch
+
+Connect an agent with the snippet that serve prints, and say: "I am alice. Claim 40 euros for a taxi."
+Then open the console, and approve the claim as bob.`;
+}

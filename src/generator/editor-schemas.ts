@@ -1,0 +1,50 @@
+import { readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { load } from 'js-yaml';
+import { packagePath } from '../base/package.js';
+import { isValues, mapValues, own, type Values } from '../base/values.js';
+import { CONFIG_FILES } from '../config/spec.js';
+import { type Files, json } from './files.js';
+
+/** The schema of each kind of config file, as JSON that refers to no other file. */
+export function emitEditorSchemas(): Files {
+  const whole = (name: string): string =>
+    json(gathered(packagePath('spec', 'config', `${name}.schema.yaml`)));
+  return Object.fromEntries(CONFIG_FILES.map((name) => [`${name}.json`, whole(name)]));
+}
+
+/**
+ * Puts all that a schema refers to under its `$defs`. The parser's own bundling leaves references that lead
+ * nowhere when a part contains itself, as fields and steps do.
+ */
+function gathered(root: string): Values {
+  const documents = new Map<string, unknown>();
+  const names = new Map<string, string>();
+  const $defs: Values = {};
+  const partOf = (file: string, pointer: string): unknown => {
+    if (!documents.has(file)) documents.set(file, load(readFileSync(file, 'utf8')));
+    const keys = pointer.split('/').slice(1);
+    return copy(
+      keys.reduce((part, key) => own(Object(part), key), documents.get(file)),
+      file,
+    );
+  };
+  const define = (reference: string, from: string): string => {
+    const [path, pointer = ''] = reference.split('#');
+    const file = path ? resolve(dirname(from), path) : from;
+    const known = names.get(file + pointer);
+    if (known) return known;
+    const name = `${pointer.split('/').at(-1)}-${names.size + 1}`;
+    names.set(file + pointer, name);
+    $defs[name] = partOf(file, pointer);
+    return name;
+  };
+  const copy = (value: unknown, file: string): unknown => {
+    if (Array.isArray(value)) return value.map((item) => copy(item, file));
+    if (!isValues(value)) return value;
+    return mapValues(value, (item, key) =>
+      key === '$ref' && typeof item === 'string' ? `#/$defs/${define(item, file)}` : copy(item, file),
+    );
+  };
+  return { ...Object(partOf(root, '')), $defs };
+}

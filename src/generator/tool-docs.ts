@@ -1,0 +1,56 @@
+import { type Offer, outputOf } from '../catalog/offers.js';
+import { publish } from '../catalog/publish.js';
+import type { ProjectDefinition } from '../config/projects.js';
+import { isOperationTool } from '../config/tools.js';
+import { code, propertiesOf, propertyTable, shapeOf, table } from './markdown.js';
+
+const ARGUMENT_DEPTH = 3;
+
+export function toolSections(offers: Offer[]): string[] {
+  const lead =
+    'An asterisk marks what is required. `userId` is required only for a key that may act as others. ' +
+    'The API reference, which the server has at `/docs`, describes the fields of each result.';
+  const index = table(
+    ['Tool', 'Does'],
+    offers.map(({ described: { name, title } }) => [`[${code(name)}](#${name.toLowerCase()})`, title]),
+  );
+  return [lead, index, ...offers.flatMap((offer) => section('##', offer, true))];
+}
+
+export function projectSections({
+  project,
+  offers,
+}: {
+  project: ProjectDefinition;
+  offers: Offer[];
+}): string[] {
+  const version = project.version ? `Version ${project.version}` : 'A draft';
+  return [
+    `## ${project.name}`,
+    project.description,
+    `${version}, served at ${code(`/api/workflows/${project.id}/mcp`)}. An asterisk marks what is required.`,
+    ...offers.flatMap((offer) => section('###', offer, false)),
+  ];
+}
+
+function section(level: string, offer: Offer, namesUser: boolean): string[] {
+  const { name, description, inputSchema, outputSchema } = publish(offer.described, namesUser);
+  const output = offer.entrypoint && outputOf(offer.entrypoint);
+  return [
+    `${level} ${name}`,
+    description,
+    `${workOf(offer)}${offer.described.readOnly ? ' Changes nothing.' : ''}`,
+    propertyTable('Argument', propertiesOf(inputSchema, ARGUMENT_DEPTH)),
+    `Returns ${code(shapeOf(outputSchema))}${output?.required?.length ? `, where \`output\` is ${code(shapeOf(output))}` : ''}.`,
+  ];
+}
+
+function workOf({ configured }: Offer): string {
+  const also = configured?.permission;
+  const needs = (any: string[]): string =>
+    `Needs ${any.map(code).join(' or ')}${also && !any.includes(also) ? `, and ${code(also)}` : ''}.`;
+  if (configured && isOperationTool(configured))
+    return `Calls ${code(configured.operation.name)}. ${needs(configured.operation.permissions)}`;
+  const where = configured ? ` of the project ${code(configured.entrypoint.project)}` : '';
+  return `Starts a run${where}. ${needs(['runs.create'])}`;
+}

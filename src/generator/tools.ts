@@ -1,0 +1,53 @@
+import { mapValues } from '../base/values.js';
+import { type Offer, offerOf, projectOffers, resultOf } from '../catalog/offers.js';
+import { type PublishedTool, publish } from '../catalog/publish.js';
+import type { Config } from '../config/load.js';
+import type { Spec } from '../config/spec.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import { type Files, json } from './files.js';
+import { page } from './markdown.js';
+import { projectSections, toolSections } from './tool-docs.js';
+import { typeOf } from './typescript.js';
+
+export const TOOLS_NOTICE = 'Generated from the config folder by "signoff generate". Do not edit.';
+
+/** The tools as an account key sees them. For a key that may act as others, `userId` is required too. */
+export function emitTools(spec: Spec, config: Config): Files {
+  const tools = [...config.tools.values()].flatMap((tool) => offerOf(spec, config, tool) ?? []);
+  const served = config.projects.filter(({ projectType }) => projectType === 'workflow');
+  const projects = served.map((project) => ({ project, offers: projectOffers(spec, config, project) }));
+  const byId = Object.fromEntries(projects.map(({ project, offers }) => [project.id, offers]));
+  return {
+    'tools.json': json(listed(tools)),
+    'tools.ts': module('Tools', 'The input and output of each tool on /mcp, by name.', signatures(tools)),
+    'docs/tools.md': page(TOOLS_NOTICE, 'Tool reference', ...toolSections(tools)),
+    'projects.json': json(mapValues(byId, listed)),
+    'projects.ts': module(
+      'Projects',
+      "The input and output of each tool on a project's endpoint, by project id and name.",
+      objectOf(mapValues(byId, signatures)),
+    ),
+    'docs/projects.md': page(TOOLS_NOTICE, 'Project reference', ...projects.flatMap(projectSections)),
+  };
+}
+
+function listed(offers: Offer[]): PublishedTool[] {
+  return offers.map(({ described }) => publish(described, false));
+}
+
+function signatures(offers: Offer[]): JsonSchema {
+  const entries = offers.map((offer): [string, JsonSchema] => {
+    const tool = publish({ ...offer.described, output: resultOf(offer) }, false);
+    const signature = objectOf({ input: tool.inputSchema, output: tool.outputSchema });
+    return [tool.name, { ...signature, description: tool.description }];
+  });
+  return objectOf(Object.fromEntries(entries));
+}
+
+function objectOf(properties: Record<string, JsonSchema>): JsonSchema {
+  return { type: 'object', properties, required: Object.keys(properties), additionalProperties: false };
+}
+
+function module(name: string, comment: string, schema: JsonSchema): string {
+  return `// ${TOOLS_NOTICE}\n\n/** ${comment} */\nexport type ${name} = ${typeOf(schema)};\n`;
+}
