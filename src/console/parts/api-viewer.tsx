@@ -4,6 +4,17 @@ import 'swagger-ui-dist/swagger-ui.css';
 import '../styles/api-viewer.css';
 import { BASE_URL } from '../api.js';
 
+type Resolver = (document: object, ...rest: unknown[]) => unknown;
+
+/**
+ * The viewer's resolver for OpenAPI 3.1 converts the whole document each time that an operation is opened, which
+ * takes seconds. Its resolver for 3.0 differs only in dropping what stands beside a `$ref`, and here nothing does.
+ */
+function quickResolver({ fn: { resolveSubtree } }: { fn: { resolveSubtree: Resolver } }): object {
+  const quick: Resolver = (document, ...rest) => resolveSubtree({ ...document, openapi: '3.0.3' }, ...rest);
+  return { fn: { resolveSubtree: quick } };
+}
+
 export default function ApiViewer({ document }: { document: object }): ReactElement {
   const frame = useRef<HTMLDivElement>(null);
   useEffect(() => {
@@ -13,7 +24,7 @@ export default function ApiViewer({ document }: { document: object }): ReactElem
       domNode: frame.current,
       spec,
       // There is one server, and so nothing to choose.
-      plugins: [() => ({ components: { ServersContainer: () => null } })],
+      plugins: [() => ({ components: { ServersContainer: () => null } }), quickResolver],
       validatorUrl: null,
       showExtensions: true,
       defaultModelsExpandDepth: 0,
