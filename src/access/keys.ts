@@ -58,7 +58,7 @@ export async function recheck(sql: Sql, principal: Principal): Promise<Principal
   return { ...principal, peopleRevision: (await accountKey(sql, 'id', principal.keyId)).peopleRevision };
 }
 
-export async function holderOf(sql: Sql, keyId: string): Promise<Principal> {
+export async function principalOfKey(sql: Sql, keyId: string): Promise<Principal> {
   return keyId === 'admin' ? administrator(keyId) : accountKey(sql, 'id', keyId);
 }
 

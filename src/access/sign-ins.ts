@@ -3,7 +3,7 @@ import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
 import { SignoffError } from '../base/errors.js';
 import type { Sql } from '../db/database.js';
-import { holderOf } from './keys.js';
+import { principalOfKey } from './keys.js';
 import type { Principal } from './principal.js';
 
 export const SIGN_IN_HOURS = 12;
@@ -31,7 +31,7 @@ export async function signedIn(sql: Sql, token: string, adminKey: string): Promi
     [hashOf(token, adminKey)],
   );
   if (!found) throw new SignoffError('unauthorized', 'The sign-in has ended. Sign in again.');
-  return holderOf(sql, found.keyId);
+  return principalOfKey(sql, found.keyId);
 }
 
 export async function signOut(sql: Sql, token: string, adminKey: string | undefined): Promise<void> {

@@ -1,3 +1,5 @@
+import { quote } from './wording.js';
+
 export type ErrorCode =
   | 'invalid_arguments'
   | 'not_found'
@@ -54,4 +56,11 @@ export function asSignoffError(thrown: unknown, log: (fault: unknown) => void): 
   if (thrown instanceof SignoffError) return thrown;
   log(thrown);
   return new SignoffError('internal', 'The server failed, and has logged why. Nothing was changed.');
+}
+
+export function ownedByFolder(kind: 'process' | 'project' | 'document', name: string): SignoffError {
+  return new SignoffError(
+    'conflict',
+    `The ${kind} ${quote(name)} belongs to the config folder. Change it there.`,
+  );
 }

@@ -1,8 +1,8 @@
 import { mapValues, own, unique } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { assembleGraph } from '../engine/assemble.js';
-import { type Flow, type GatewayNode, type Graph, type Node, type NodeBase, START } from '../engine/graph.js';
-import { closure, topologyOf } from '../engine/topology.js';
+import type { Flow, GatewayNode, Graph, Node, NodeBase } from '../engine/graph.js';
+import { topologyOf } from '../engine/topology.js';
 import type { Fields } from '../schema/fields.js';
 import { checkFields } from '../steps/values.js';
 import type { Element } from './element.js';
@@ -183,14 +183,7 @@ function checkShape(graph: Graph, { elements }: Parts, { diagram }: Reading): vo
       say(node.id, 'error', 'must flow only to timer catches, message catches and receive tasks.');
     }
   }
-  const reached = closure([START], (id) => {
-    const node = topology.node(id);
-    const next = [
-      ...topology.outgoing(id).map((flow) => flow.to),
-      ...topology.boundaries(id).map((other) => other.id),
-    ];
-    return node.kind === 'scope' ? [...next, ...node.entries] : next;
-  });
+  const reached = topology.reachable();
   for (const id of elements.keys()) {
     if (!reached.has(id)) say(id, 'warn', 'never runs: no flow leads to it from the start.');
   }

@@ -1,6 +1,6 @@
+import { retryAfterOf } from '../base/retry-after.js';
 import { unique, type Values } from '../base/values.js';
 import type { OAuth2 } from '../config/connections.js';
-import { retryAfterOf } from './retry-after.js';
 
 /** A token is renewed when this share of its life has passed. */
 const USED_UP = 0.9;

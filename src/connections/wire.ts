@@ -1,12 +1,12 @@
 import iconv from 'iconv-lite';
 import { overLimit, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
+import { retryAfterOf } from '../base/retry-after.js';
 import { isValues } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import type { Connection } from '../config/connections.js';
 import { quoteLongIntegers } from '../schema/exact.js';
 import { assertStorable } from '../schema/storable.js';
-import { retryAfterOf } from './retry-after.js';
 import { Secrets } from './secrets.js';
 import { Tokens } from './tokens.js';
 

@@ -6,7 +6,7 @@ import { complete } from './commands/complete.js';
 import { reject, sendBack } from './commands/go-back.js';
 import { addSigner, delegate, reassign } from './commands/hand-over.js';
 import { admit, cancel, recover, retry } from './commands/operate.js';
-import { applySignal, deliverMessage, holderOf } from './commands/signals.js';
+import { applySignal, deliverMessage, visitAwaiting } from './commands/signals.js';
 import { start } from './commands/start.js';
 import { withdraw } from './commands/withdraw.js';
 import type { Effect, Event, OpenTask, StandingEffect } from './events.js';
@@ -109,7 +109,7 @@ function overrun<Type extends Command['type']>(
 }
 
 function holdForRetry(machine: Machine, signal: Signal, { code, message }: SignoffError): void {
-  const visit = holderOf(machine, signal.ticket);
+  const visit = visitAwaiting(machine, signal.ticket);
   if (visit) visit.incident = { code, message, signal };
 }
 

@@ -73,12 +73,21 @@ export class Topology {
     return node.kind === 'gateway' && this.incoming(id).length > 1 ? node.join : undefined;
   }
 
+  /** The nodes that some run could visit. */
+  reachable(): Set<string> {
+    return closure([START], (id) => {
+      const node = this.node(id);
+      return [...this.successors(id), ...(node.kind === 'scope' ? node.entries : [])];
+    });
+  }
+
+  private successors(id: string): string[] {
+    return [...this.outgoing(id).map((flow) => flow.to), ...this.boundaries(id).map((node) => node.id)];
+  }
+
   /** The nodes that a token can reach from `seeds`, going no further than `barrier`. */
   downstream(seeds: string[], barrier?: string): Set<string> {
-    return closure(seeds, (id) => {
-      if (id === barrier) return [];
-      return [...this.outgoing(id).map((flow) => flow.to), ...this.boundaries(id).map((node) => node.id)];
-    });
+    return closure(seeds, (id) => (id === barrier ? [] : this.successors(id)));
   }
 
   /** The nodes from which a token can reach `seeds`, going back no further than any of `barriers`. */

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { basename, extname } from 'node:path';
-import { SignoffError } from '../base/errors.js';
+import { ownedByFolder, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
@@ -51,7 +51,7 @@ export async function storeFile(tx: Sql, source: string, owner: Owner, bytes: Bu
      returning id`,
     [source, owner, basename(source, extname(source)), hashOf(bytes), bytes],
   );
-  if (!stored) throw ownedByFolder(source);
+  if (!stored) throw ownedByFolder('document', source);
   return stored.id;
 }
 
@@ -61,16 +61,9 @@ export async function deleteDocument(tx: Sql, source: string): Promise<number> {
     [source],
   );
   if (!found) throw new SignoffError('not_found', `There is no document ${quote(source)}.`);
-  if (found.owner === 'folder') throw ownedByFolder(source);
+  if (found.owner === 'folder') throw ownedByFolder('document', source);
   await tx.query('delete from signoff.documents where id = $1', [found.id]);
   return found.id;
-}
-
-function ownedByFolder(source: string): SignoffError {
-  return new SignoffError(
-    'conflict',
-    `The document ${quote(source)} belongs to the config folder. Change it there.`,
-  );
 }
 
 /** A passage whose text has not changed keeps its row, and so its vector. */

@@ -1,5 +1,6 @@
 import { setMaxListeners } from 'node:events';
 import { digest } from '../base/digest.js';
+import { retryAfterOf } from '../base/retry-after.js';
 import { isValues } from '../base/values.js';
 import type { EmbeddingsSettings } from '../config/settings.js';
 import { type Embedder, Faulted, type Purpose, Refused, Throttled } from './embedder.js';
@@ -75,8 +76,7 @@ export class OpenAiEmbedder implements Embedder {
   }
 
   private failureOf({ status, headers }: Response): Error {
-    const after = headers.get('retry-after') ?? '';
-    const pause = /^[\d.]+$/.test(after) ? Number(after) * 1000 : Date.parse(after) - Date.now();
+    const pause = 1000 * (retryAfterOf(headers).retryAfter ?? 0);
     if (pause > 0) {
       this.pausedUntil = Date.now() + Math.min(pause, LONGEST_PAUSE_MS);
       return new Throttled(this.pausedUntil);

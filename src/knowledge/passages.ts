@@ -1,4 +1,5 @@
 import { basename, extname } from 'node:path';
+import { cut } from '../base/wording.js';
 import type { Block, Outline } from './formats/outline.js';
 
 /** By `sizeOf`. It comes to about 250 tokens, so that with its headings a passage fits a window of 512. */
@@ -30,8 +31,7 @@ export function cutDocument(source: string, outline: Outline): CutDocument {
 }
 
 function clip(text: string, length: number): string {
-  const line = text.replace(/\s+/g, ' ');
-  return line.length > length ? `${line.slice(0, length - 1).toWellFormed()}…` : line;
+  return cut(text.replace(/\s+/g, ' '), length);
 }
 
 interface Section {
@@ -67,10 +67,10 @@ function sizeOf(text: string): number {
 const CUTS = [/(?<=\n\n)/, /(?<=[.!?]\s|[。！？；])/, /(?<=\n)/, /(?<=[\s，、])/, /(?:)/u];
 
 function pieces(text: string, level = 0): string[] {
-  const cut = CUTS[level];
-  return sizeOf(text) <= LARGEST_PASSAGE || !cut
+  const seam = CUTS[level];
+  return sizeOf(text) <= LARGEST_PASSAGE || !seam
     ? [text]
-    : text.split(cut).flatMap((piece) => pieces(piece, level + 1));
+    : text.split(seam).flatMap((piece) => pieces(piece, level + 1));
 }
 
 function pack(text: string): string[] {

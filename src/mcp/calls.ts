@@ -44,7 +44,7 @@ export interface Start {
 /** What a client of 2026-07-28 carries between rounds. It can be replayed, and then finds its task closed. */
 interface Carried extends Tally {
   /** A digest of the key, user, endpoint and tool that it was given to. */
-  holder: string;
+  binding: string;
   projectId: string;
   runId: string;
   userId: string;
@@ -178,7 +178,7 @@ export class Calls {
       const { projectId, runId } = run;
       const carried = {
         ...tally,
-        holder: holderOf(line, address),
+        binding: bindingOf(line, address),
         projectId,
         runId,
         userId: principal.userId,
@@ -215,13 +215,13 @@ export class Calls {
 
   private async verified(line: Line, address: Address, { state, context }: LaterRound): Promise<Carried> {
     const carried = await this.codec.verify(state, context).catch(() => undefined);
-    if (carried?.holder === holderOf(line, address)) return carried;
+    if (carried?.binding === bindingOf(line, address)) return carried;
     const message =
       'requestState has expired, or was not given to this key for this tool. The run, if there is one, still waits.';
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { reason: 'invalid_request_state' });
   }
 }
 
-function holderOf({ principal }: Line, { projectId, tool }: Address): string {
+function bindingOf({ principal }: Line, { projectId, tool }: Address): string {
   return digest([principal.keyId, principal.userId, projectId, tool]);
 }

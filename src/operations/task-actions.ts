@@ -1,8 +1,7 @@
 import type { Call } from '../catalog/catalog.js';
 import type { Sql } from '../db/database.js';
 import type { Command, OnTask } from '../engine/command.js';
-import { RESUBMIT } from '../engine/graph.js';
-import type { State } from '../engine/state.js';
+import { wasActedOn } from '../engine/commands/withdraw.js';
 import { wholeState } from '../runs/archives.js';
 import { childrenOf, type RunView, type StoredRun } from '../runs/run-rows.js';
 import { directionsOf } from './runs.js';
@@ -66,16 +65,11 @@ export function taskActionHandlers({ runs }: Services): Area<Names> {
   };
 }
 
-/** Whether someone has acted in a run, or outside work has been queued. It takes the whole state. */
-export function isBusy({ visits }: State): boolean {
-  return visits.some((visit) => visit.actedBy || visit.reached || visit.node === RESUBMIT);
-}
-
 /** The tickets of the child runs that are busy. */
 async function busyChildren(tx: Sql, parent: StoredRun): Promise<number[]> {
   const busy: number[] = [];
   for (const child of await childrenOf(tx, parent.id)) {
-    if (child.parentTicket && isBusy(await wholeState(tx, child))) busy.push(child.parentTicket);
+    if (child.parentTicket && wasActedOn(await wholeState(tx, child))) busy.push(child.parentTicket);
   }
   return busy;
 }

@@ -1,5 +1,6 @@
 import { BpmnModdle } from 'bpmn-moddle';
 import type { Values } from '../base/values.js';
+import { cut } from '../base/wording.js';
 import { type Drawing, sketchOf } from '../bpmn/drawing.js';
 import { parsableId } from '../bpmn/ids.js';
 import { type Graph, type Node, RESUBMIT, START } from '../engine/graph.js';
@@ -83,8 +84,5 @@ function drawnAs(topology: Topology, id: string): string {
 
 function labelOf(topology: Topology, { id, name }: Node): string {
   const condition = id.endsWith(':if') && topology.outgoing(id).find((flow) => flow.condition)?.condition;
-  const text = condition ? textOf(condition).replaceAll('input.', '') : name;
-  return condition && text.length > LONGEST_LABEL
-    ? `${text.slice(0, LONGEST_LABEL - 1).toWellFormed()}…`
-    : text;
+  return condition ? cut(textOf(condition).replaceAll('input.', ''), LONGEST_LABEL) : name;
 }

@@ -1,7 +1,7 @@
 import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
-import { SignoffError } from '../base/errors.js';
+import { ownedByFolder, SignoffError } from '../base/errors.js';
 import type { Problem } from '../base/problems.js';
 import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
@@ -101,13 +101,6 @@ export async function findProcess(sql: Sql, code: string, version?: number): Pro
   );
 }
 
-function ownedByFolder(code: string): SignoffError {
-  return new SignoffError(
-    'conflict',
-    `The process ${quote(code)} belongs to the config folder. Change it there.`,
-  );
-}
-
 /** Publishes a process, and returns its version. The folder takes over a process from the API, never the reverse. */
 export async function deploy(
   tx: Sql,
@@ -124,7 +117,7 @@ export async function deploy(
      returning 1`,
     [processCode, owner],
   );
-  if (owned.length === 0) throw ownedByFolder(processCode);
+  if (owned.length === 0) throw ownedByFolder('process', processCode);
   const hash = digest([graph, source]);
   const [newest] = await tx.query<{ version: number; hash: string }>(
     'select version, hash from signoff.process_versions where code = $1 order by version desc limit 1',
@@ -153,7 +146,7 @@ export async function unpublish(tx: Sql, code: string, principal: Principal): Pr
     `update signoff.processes set published = false where code = $1 and owner = 'api' returning 1`,
     [code],
   );
-  if (changed.length === 0) throw ownedByFolder(code);
+  if (changed.length === 0) throw ownedByFolder('process', code);
   await audit(tx, principal, [{ type: 'release.process_unpublished', details: { processCode: code } }]);
 }
 

@@ -1,7 +1,7 @@
 import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
-import { SignoffError } from '../base/errors.js';
+import { ownedByFolder, SignoffError } from '../base/errors.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { ProjectDefinition } from '../config/projects.js';
@@ -34,13 +34,6 @@ async function announce(tx: Sql, principal: Principal, type: string, details: Va
   await ring(tx, PROJECTS_TOPIC);
 }
 
-function ownedByFolder(id: string): SignoffError {
-  return new SignoffError(
-    'conflict',
-    `The project ${quote(id)} belongs to the config folder. Change it there.`,
-  );
-}
-
 /** The folder takes over a project from the API, never the reverse. Saving a removed one over the API puts nothing online. */
 export async function saveDraft(
   tx: Sql,
@@ -58,7 +51,7 @@ export async function saveDraft(
      returning (select hash from signoff.project_versions v where v.id = p.draft_id) as hash`,
     [project.id, owner],
   );
-  if (!current) throw ownedByFolder(project.id);
+  if (!current) throw ownedByFolder('project', project.id);
   // As text, since the order of fields is the order of a form.
   const hash = digest(JSON.stringify([rest, entrypoints]));
   if (current.hash === hash) return;
@@ -104,7 +97,7 @@ export class Publisher {
   ): Promise<void> {
     await lockFor(tx, 'definitions');
     const project = await findProject(tx, projectId);
-    if (project.owner === 'folder') throw ownedByFolder(projectId);
+    if (project.owner === 'folder') throw ownedByFolder('project', projectId);
     if ((await releasesOf(tx, projectId)).some((release) => release.version === version))
       throw new SignoffError(
         'conflict',

@@ -1,3 +1,4 @@
+import { SignoffError } from '../base/errors.js';
 import type { Sql } from '../db/database.js';
 import type { Part } from '../db/statements.js';
 import { type Archive, NeedsArchives, withArchives } from '../engine/archive.js';
@@ -13,7 +14,8 @@ export async function wholeState(sql: Sql, run: StoredRun): Promise<State> {
      from signoff.runs r where id = $1`,
     [run.id],
   );
-  return found ? withArchives(found.state, found.archives ?? []) : run.state;
+  if (!found) throw new SignoffError('not_found', `The run ${run.runId} has ended, and has been deleted.`);
+  return withArchives(found.state, found.archives ?? []);
 }
 
 /** Gives the engine a run's state, and its archives too if it asks for them. */

@@ -73,15 +73,7 @@ class Checker {
   ) {}
 
   checkSteps(): void {
-    const { topology } = this;
-    const reached = closure([START], (id) => {
-      const node = topology.node(id);
-      const next = [
-        ...topology.outgoing(id).map(({ to }) => to),
-        ...topology.boundaries(id).map((b) => b.id),
-      ];
-      return node.kind === 'scope' ? [...next, ...node.entries] : next;
-    });
+    const reached = this.topology.reachable();
     const all = [...this.laid.keys()];
     for (const laid of this.laid.values()) {
       const { step, node, place, expressions } = laid;

@@ -3,7 +3,7 @@ import { quote, quoteAll } from '../base/wording.js';
 import { type Action, TASK_VERBS, type TaskVerb } from '../config/tests.js';
 import { withArchives } from '../engine/archive.js';
 import type { Command, Directions, OnTask } from '../engine/command.js';
-import { isBusy } from '../operations/task-actions.js';
+import { wasActedOn } from '../engine/commands/withdraw.js';
 import { summaryOf } from '../runs/views.js';
 import { type Keys, Stopped } from './difference.js';
 import type { Run, Stage } from './stage.js';
@@ -30,7 +30,7 @@ const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: Run[]) =
     type: 'withdraw',
     ...on,
     busyChildren: children
-      .filter(({ state, archives }) => isBusy(withArchives(state, archives)))
+      .filter(({ state, archives }) => wasActedOn(withArchives(state, archives)))
       .flatMap(({ parentTicket }) => parentTicket ?? []),
   }),
   delegate: (on, { to = '' }) => ({ type: 'delegate', ...on, to }),

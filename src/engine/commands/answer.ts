@@ -6,6 +6,7 @@ import type { CommandOf } from '../command.js';
 import { APPROVAL_FORM, type Decision } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { assertNotOwnModel, type Place } from '../people/seats.js';
+import { DECISION_NAMES } from '../refusal.js';
 import { withFiles } from '../variables.js';
 import { assertAgrees } from './decision.js';
 
@@ -25,7 +26,7 @@ export function readAnswer(
     return withFiles(machine, node.form, values);
   }
   assertNotOwnModel(machine, place, actor);
-  for (const name of ['approved', 'approvalStatus']) assertAgrees(name, own(variables, name), decision);
+  for (const name of DECISION_NAMES) assertAgrees(name, own(variables, name), decision);
   const given = filterValues(variables, (_, name) => name !== 'approvalStatus');
   const schema = closedSchema(APPROVAL_FORM);
   const values = coerceValues(schema, { ...given, approved: decision === 'agreed' });

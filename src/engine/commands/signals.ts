@@ -12,13 +12,13 @@ import { fire } from '../waits.js';
 import { takeDirections } from './directions.js';
 
 /** The open visit that waits for a ticket. A signal that finds none is stale. */
-export function holderOf(machine: Machine, ticket: number): Visit | undefined {
+export function visitAwaiting(machine: Machine, ticket: number): Visit | undefined {
   return [...machine.open].find((visit) => holdsTicket(visit, ticket));
 }
 
 export function applySignal(machine: Machine, signal: Signal): void {
   if (signal.ticket === machine.state.work?.ticket) machine.end({ status: 'timed_out' });
-  const visit = holderOf(machine, signal.ticket);
+  const visit = visitAwaiting(machine, signal.ticket);
   if (!visit) return;
   const node = machine.nodeOf(visit);
   const wait = visit.waits?.find(({ ticket }) => ticket === signal.ticket);

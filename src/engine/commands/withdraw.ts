@@ -1,10 +1,11 @@
 import { SignoffError } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
 import type { CommandOf } from '../command.js';
+import { RESUBMIT } from '../graph.js';
 import { descendantsOf, earlierSteps, isHumanStep } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { clearVote, dealTasks, findTask, isOpen, type Place, recordAction } from '../people/seats.js';
-import type { Visit } from '../state.js';
+import type { State, Visit } from '../state.js';
 import { undo } from '../undo.js';
 
 export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void {
@@ -27,6 +28,11 @@ export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void
   const cause = obstacle(machine, visit, removed, command.busyChildren ?? []);
   if (cause) throw tooLate(cause);
   undo(machine, [visit], removed);
+}
+
+/** What puts a child run among `busyChildren`: someone has acted, or outside work was queued. It takes the whole state. */
+export function wasActedOn({ visits }: State): boolean {
+  return visits.some((visit) => visit.actedBy || visit.reached || visit.node === RESUBMIT);
 }
 
 function tooLate(cause: string): SignoffError {
