@@ -15,7 +15,7 @@ COPY spec spec
 COPY config config
 COPY starter starter
 COPY generated/openapi.json generated/openapi.json
-RUN chmod +x dist/src/cli/main.js && ln -s /app/dist/src/cli/main.js /usr/local/bin/signoff \
+RUN chmod +x dist/bin/signoff.js && ln -s /app/dist/bin/signoff.js /usr/local/bin/signoff \
   && install -d -o node -g node /data
 
 # Mount your config folder at /data/config. The embedded database and the model are kept in /data too.

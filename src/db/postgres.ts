@@ -15,6 +15,9 @@ const OUTAGE = /^(08|57P|25006|28|3D|53300|55000)/;
 const SESSION =
   'set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3; set jit = off';
 
+/** A new connection costs the database as much as a dozen commands, so a pause between bursts should end none. */
+const IDLE_MS = 120_000;
+
 export async function openPostgres(setting: string, logger: Logger): Promise<Database> {
   const database = new Postgres(connectionUrl(setting), logger);
   await database.query('select 1').catch(async (error: unknown) => {
@@ -49,7 +52,11 @@ class Postgres implements Database {
       keepAlive: true,
       keepAliveInitialDelayMillis: 10_000,
     };
-    this.pool = new pg.Pool({ ...this.config, onConnect: (client) => client.query(SESSION) });
+    this.pool = new pg.Pool({
+      ...this.config,
+      idleTimeoutMillis: IDLE_MS,
+      onConnect: (client) => client.query(SESSION),
+    });
     this.lookups = new Lookups(this.config, SESSION);
     // The pool listens only to idle clients, and an error with no listener would end the process.
     this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));

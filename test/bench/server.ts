@@ -9,6 +9,7 @@ import pg from 'pg';
 import { packagePath } from '../../src/base/package.js';
 import { Api } from '../support/api.js';
 
+export const COMMAND = packagePath('dist/bin/signoff.js');
 const KEY = 'the-administrator-key';
 const PROBE = ['--expose-gc', '--import', new URL('probe.mjs', import.meta.url).href];
 
@@ -65,7 +66,7 @@ export async function startServer(files, { database, nodeArgs = [], logs = false
     RATELIMIT_PERMITLIMIT: '0',
     LOG_LEVEL: logs ? 'info' : 'error',
   };
-  const args = [...nodeArgs, packagePath('dist/src/cli/main.js'), 'serve', '--port', '0'];
+  const args = [...nodeArgs, COMMAND, 'serve', '--port', '0'];
   const stderr = logs ? openSync(join(cwd, 'log'), 'w') : 'inherit';
   const server = await launch(args, { cwd, stderr, env: { ...process.env, ...settings } });
   const stop = () => server.stop().then(() => rmSync(cwd, { recursive: true }));

@@ -1,41 +1,53 @@
-// Times starts of the built server on the embedded database, each to its first answered tool call.
+// Times starts of the built server on the example company with no model: on PostgreSQL if DATABASE_URL is set.
+import assert from 'node:assert/strict';
 import { execFileSync, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { appendFileSync, cpSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { packagePath } from '../../src/base/package.js';
+import { percentile } from './figures.js';
+import { COMMAND, scratchDatabase } from './server.js';
 
-const STARTS = 7;
-const IDLE_MS = 5000;
+const STARTS = 9;
+const IDLE_MS = 15_000;
 const cwd = mkdtempSync(join(tmpdir(), 'signoff-start-'));
+cpSync(packagePath('config'), join(cwd, 'config'), { recursive: true });
+appendFileSync(join(cwd, 'config/server.yaml'), 'knowledge: { embeddings: { provider: none } }\n');
+const database = process.env.DATABASE_URL ? await scratchDatabase() : undefined;
 
 async function start(idleMs = 0) {
   const began = performance.now();
-  const child = spawn(process.execPath, [packagePath('dist/src/cli/main.js'), 'serve', '--port', '0'], {
-    cwd,
-    env: { HF_HUB_OFFLINE: '1' },
-  });
+  const since = () => Math.round(performance.now() - began);
+  const env = { DATABASE_URL: database?.url ?? '' };
+  const child = spawn(process.execPath, [COMMAND, 'serve', '--port', '0'], { cwd, env });
   const [banner] = await once(child.stdout, 'data');
-  const response = await fetch(`${String(banner).match(/listening on (\S+)/)[1]}/mcp`, {
+  const [, url] = String(banner).match(/listening on (\S+)/);
+  assert((await fetch(`${url}/ready`)).ok);
+  const readyMs = since();
+  const response = await fetch(`${url}/mcp`, {
     method: 'POST',
     body: JSON.stringify({ jsonrpc: '2.0', id: 1, method: 'tools/call', params: { name: 'list_processes' } }),
   });
-  if (!(await response.json()).result.structuredContent.data.length) throw new Error('No process is listed.');
-  const ms = Math.round(performance.now() - began);
+  assert((await response.json()).result.structuredContent.data.length > 0);
+  const firstCallMs = since();
   await sleep(idleMs);
   const mb = Math.round(Number(execFileSync('ps', ['-o', 'rss=', '-p', String(child.pid)])) / 1024);
   child.kill();
   await once(child, 'close');
-  return { ms, mb };
+  return { readyMs, firstCallMs, mb };
 }
 
 await fetch('data:,');
-console.log(`cold start: ${(await start()).ms} ms`);
-const times = [];
-for (let index = 0; index < STARTS; index++) times.push((await start()).ms);
-times.sort((a, b) => a - b);
-console.log(`warm start: ${times[STARTS >> 1]} ms, the median of ${times.join(', ')}`);
+console.log(`${database ? 'PostgreSQL' : 'Embedded'}, Node ${process.version}`);
+console.log(`the very first start: ready in ${(await start()).readyMs} ms`);
+const starts = [];
+for (let index = 0; index < STARTS; index++) starts.push(await start());
+for (const key of ['readyMs', 'firstCallMs']) {
+  const times = starts.map((one) => one[key]);
+  console.log(`${key}: ${percentile(times, 0.5)}, the median of ${times.join(', ')}`);
+}
 console.log(`idle memory: ${(await start(IDLE_MS)).mb} MB resident`);
+await database?.drop();
 rmSync(cwd, { recursive: true });

@@ -34,7 +34,7 @@ const server = await serve(folder);
 async function overStdio(revision, args, env = {}) {
   const made = clientOf(revision, ANSWERS);
   const Transport = revision === NEW ? CurrentTransport : StdioClientTransport;
-  const command = [packagePath('dist/src/cli/main.js'), 'stdio', '--config', folder, ...args];
+  const command = [packagePath('dist/bin/signoff.js'), 'stdio', '--config', folder, ...args];
   await made.client.connect(
     new Transport({
       command: process.execPath,

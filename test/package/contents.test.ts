@@ -1,4 +1,5 @@
 import { cpSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
 import { dirname, join } from 'node:path';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
@@ -29,7 +30,7 @@ for (const name of [...Object.keys(manifest.dependencies), '@types/node', '@type
 
 test('the tarball holds the built program and its data, and nothing else', () => {
   const needed =
-    /^(package.json|README.md|LICENSE|generated\/openapi.json|(spec|config|starter|dist\/console)\/.*|dist\/.*\.(js|d\.ts))$/;
+    /^(package.json|README.md|LICENSE|generated\/openapi.json|(spec|config|starter|dist\/(bin|console))\/.*|dist\/.*\.(js|d\.ts))$/;
   expect(packed.filter((name) => !needed.test(name))).toEqual([]);
   const entries = [...Object.values(manifest.exports), manifest.bin.signoff].map((path) =>
     path.replace('./', ''),
@@ -39,13 +40,14 @@ test('the tarball holds the built program and its data, and nothing else', () =>
 
 test('the packed code imports each dependency, and no other package', () => {
   const imported = packed
-    .filter((name) => /^dist\/(src|generated)\/.*\.js$/.test(name))
+    .filter((name) => /^dist\/(bin|src|generated)\/.*\.js$/.test(name))
     .flatMap((name) => [
       ...readFileSync(join(copy, name), 'utf8').matchAll(
-        /(?:^(?:import|export) .*from |^import |import\(|import\.meta\.url\)\()'(?!node:|\.)((?:@[^/']+\/)?[^/']+)/gm,
+        /(?:(?:^|;)(?:import ?|(?:import|export)[\w$*{}, ]+from ?)|\bimport\(|import\.meta\.url\)\()['"`]((?:@[\w-]+\/)?\w[\w:-]*)/gm,
       ),
     ]);
-  expect([...new Set(imported.map(([, name]) => name))].sort()).toEqual(
+  const names = new Set(imported.map(([, name]) => name));
+  expect([...names].filter((name) => !isBuiltin(name)).sort()).toEqual(
     Object.keys(manifest.dependencies).sort(),
   );
 });

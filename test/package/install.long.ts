@@ -91,7 +91,7 @@ describe.each(Object.keys(sources).flatMap((source) => NODES.map((node) => [sour
     test(
       'serve has its console, and a client runs an approval',
       async () => {
-        const main = join(installed, 'dist/src/cli/main.js');
+        const main = join(installed, 'dist/bin/signoff.js');
         const server = await started(node, [main, 'serve', '--port', '0', '--data', 'data'], {
           cwd,
           env: { ...env, MCP_API_KEY: ADMIN_KEY },

@@ -67,7 +67,7 @@ export async function serve(files = {}, { env = {}, store, apply = true } = {}) 
 /** The built command, as a process of its own. */
 export function run(args, { env = {}, cwd = folderOf() } = {}) {
   const options = { cwd, env: { ...NO_MODEL, ...env } };
-  const child = spawn(process.execPath, [packagePath('dist/src/cli/main.js'), ...args], options);
+  const child = spawn(process.execPath, [packagePath('dist/bin/signoff.js'), ...args], options);
   const command = { child, output: '', exited: once(child, 'close').then(([code]) => code) };
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk) => {

@@ -17,7 +17,7 @@ export function setupsFor(base: string, key: string | undefined): Record<string,
   const url = `${base}/mcp`;
   const headers = key && { Authorization: `Bearer ${key}` };
   const inForms = { URL: url, ...(key && { 'Authorization header': `Bearer ${key}` }) };
-  const relay = ['/path/to/signoff/dist/src/cli/main.js', 'stdio', '--url', base];
+  const relay = ['/path/to/signoff/dist/bin/signoff.js', 'stdio', '--url', base];
   return {
     'Claude Code': {
       how: 'Run this in a terminal.',

@@ -5,7 +5,8 @@ import { host } from './host.mjs';
 
 /** `start` and `advance` give the new state, and the step that is open in it. */
 export async function hostApprovals({ start, advance }) {
-  const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL });
+  // As in Signoff, connections outlast the turns of the others.
+  const pool = new pg.Pool({ connectionString: process.env.DATABASE_URL, idleTimeoutMillis: 120_000 });
   await pool.query(
     'create table runs (id bigserial primary key, revision integer not null default 0, state json)',
   );

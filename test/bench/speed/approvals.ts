@@ -73,3 +73,8 @@ export async function approvals(stage) {
     ratios: { approvalVsFloor: ratio(ours, floor), approvalVsBpmnEngine: ratio(ours, engine) },
   };
 }
+
+export async function embedded(stage) {
+  const ours = await ourApprovals('run_process, embedded', await stage.embedded(APPROVAL_FILES));
+  return { figures: (await race([ours])).figures, ratios: {} };
+}

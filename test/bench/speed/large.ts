@@ -79,9 +79,17 @@ async function timeLists({ api }) {
   return times;
 }
 
+async function rowsScanned({ database }) {
+  const [{ sum }] = await database.query(
+    `select sum(seq_tup_read) from pg_stat_user_tables where schemaname = 'signoff' and relname in ('runs', 'tasks', 'audit')`,
+  );
+  return sum;
+}
+
 export async function large(stage) {
   const [small, big] = [await stage.ours(FILES), await stage.ours(FILES)];
   const seeds = [await seed(small, 1000, 1000), await seed(big, 1_000_000, 100_000)];
+  const scannedBefore = await rowsScanned(big);
   const [smallMs, largeMs] = [await timeLists(small), await timeLists(big)];
   console.table(
     LISTS.map(([as, path], index) => ({ as, path, smallMs: smallMs[index], largeMs: largeMs[index] })),
@@ -94,5 +102,6 @@ export async function large(stage) {
     few.flatMap((one, index) => [one, many[index]]),
     1,
   );
+  assert.equal(await rowsScanned(big), scannedBefore, 'A large table was scanned.');
   return { figures, ratios: { largeVsSmall: Math.min(...many.map((one, index) => ratio(one, few[index]))) } };
 }

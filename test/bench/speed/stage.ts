@@ -18,6 +18,7 @@ export async function onStage(scene) {
         const nodeArgs = process.env.PROFILE ? ['--cpu-prof', `--cpu-prof-dir=${process.env.PROFILE}`] : [];
         return { ...kept(await startServer(files, { database, nodeArgs, logs: true })), database };
       },
+      embedded: async (files) => kept(await startServer(files, { logs: true })),
       async peer(name, env) {
         const script = fileURLToPath(new URL(`../peers/${name}.mjs`, import.meta.url));
         return kept(await launch([script], { env: { DATABASE_URL: (await newDatabase()).url, ...env } }));

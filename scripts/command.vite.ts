@@ -1,0 +1,54 @@
+import { defineConfig } from 'vite';
+import manifest from '../package.json' with { type: 'json' };
+
+/**
+ * The packages that every start of a server loads. Read as a thousand files they take most of the start, so the
+ * command holds a copy of them. The others are loaded when first needed, and some read files beside their code.
+ */
+const AT_START = [
+  '@apidevtools/json-schema-ref-parser',
+  '@koa/router',
+  '@koa/send',
+  '@modelcontextprotocol/node',
+  '@modelcontextprotocol/server',
+  'ajv',
+  'ajv-formats',
+  'bpmn-moddle',
+  'feelin',
+  'iconv-lite',
+  'js-yaml',
+  'koa',
+  'koa-ratelimit',
+  'mime-types',
+  'pg',
+  'pg-boss',
+  'pino',
+  'prom-client',
+  'raw-body',
+  'temporal-polyfill',
+  'yaml',
+];
+
+export default defineConfig({
+  logLevel: 'warn',
+  ssr: {
+    noExternal: true,
+    external: Object.keys(manifest.dependencies).filter((name) => !AT_START.includes(name)),
+  },
+  build: {
+    ssr: 'src/cli/main.ts',
+    target: 'node20',
+    outDir: 'dist/bin',
+    emptyOutDir: true,
+    license: { fileName: 'licences.md' },
+    rolldownOptions: {
+      checks: { eval: false },
+      output: {
+        minify: { mangle: false, compress: false },
+        entryFileNames: 'signoff.js',
+        chunkFileNames: '[name].js',
+        comments: false,
+      },
+    },
+  },
+});
