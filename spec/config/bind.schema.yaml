@@ -1,6 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: processes/*.bind.yaml
 description: Completes or overrides the BPMN file of the same name, by element id.
+x-no-blanks: true
 type: object
 additionalProperties: false
 properties:
@@ -23,6 +24,7 @@ properties:
         starter: { type: boolean, description: The starter. }
         quorum:
           type: [number, string]
+          x-aliases: { all: all }
           description: "Makes the step a countersign that needs all, a count, or a share below 1."
           if: { type: string }
           then: { enum: [all] }

@@ -1,6 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: processes/*.yaml
 description: A process that is written as steps.
+x-no-blanks: true
 type: object
 additionalProperties: false
 required: [code, steps]

@@ -1,6 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: projects/*.yaml
 description: A project. Each entrypoint is one tool on the project's own MCP endpoint.
+x-no-blanks: true
 type: object
 additionalProperties: false
 required: [id]

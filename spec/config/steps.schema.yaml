@@ -99,6 +99,7 @@ $defs:
           starter: { type: boolean }
       quorum:
         type: [integer, string]
+        x-aliases: { all: all }
         description: "How many must answer: a count, or all. By default, 1."
         if: { type: string }
         then: { enum: [all] }

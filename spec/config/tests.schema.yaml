@@ -1,6 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: tests/*.yaml
 description: Tests of entrypoints and processes, which signoff test runs. Their values are never expressions.
+x-no-blanks: true
 type: object
 additionalProperties: false
 properties:

@@ -1,6 +1,7 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: tools/*.yaml
 description: Tools on /mcp. One with the name of a packaged tool replaces it.
+x-no-blanks: true
 type: object
 additionalProperties: false
 properties:

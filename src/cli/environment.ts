@@ -8,5 +8,13 @@ import type { Environment } from '../config/settings.js';
 export function environment(): Environment {
   const text = existsSync('.env') ? utf8Text(readFileSync('.env')) : '';
   if (text === undefined) throw new StartError('.env is not UTF-8 text. Save it as UTF-8.');
-  return { ...parse(text), ...process.env };
+  const values = parse(text);
+  // A shell and Docker keep such a # in the value, and dotenv would cut a password short at it.
+  for (const [, name = '', before] of text.matchAll(/^ *(?:export +)?([\w.-]+) *= *([^\s"'`#]+)#/gm)) {
+    if (values[name] === before)
+      throw new StartError(
+        `.env: ${name} has a #. Put quotes around the value, or a space before a comment.`,
+      );
+  }
+  return { ...values, ...process.env };
 }

@@ -1,12 +1,13 @@
 import { resolve } from 'node:path';
 import $RefParser from '@apidevtools/json-schema-ref-parser';
-import { CORE_SCHEMA, load } from 'js-yaml';
+import { CORE_SCHEMA, load, YAMLException } from 'js-yaml';
 import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
 import { groupBy, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Folder } from './folder.js';
+import { pastedIn } from './mistakes.js';
 import { foreignOperation, operationsOf, type RestOperation } from './openapi.js';
 import { expand, type Sources } from './settings.js';
 import type { Operation } from './spec.js';
@@ -142,9 +143,9 @@ async function readDocument(folder: Folder, name: string, place: Place): Promise
     return {};
   }
   const text = folder.text(name, 'documentBytes');
-  if (text === undefined) return {};
+  const document = text === undefined ? undefined : parseDocument(folder, name, text);
+  if (text === undefined || document === undefined) return {};
   try {
-    const document = /\.json$/i.test(name) ? JSON.parse(text) : load(text, { schema: CORE_SCHEMA });
     if (!isValues(document) || !/^3(\.|$)/.test(String(document.openapi)))
       throw new Error('it is not OpenAPI 3.0 or 3.1. Convert a Swagger 2.0 file first');
     const refersToFiles = /\$ref["']?\s*:\s*["']?[^\s"'#{]/.test(text);
@@ -154,5 +155,22 @@ async function readDocument(folder: Folder, name: string, place: Place): Promise
   } catch (error) {
     place.error(`${name} cannot be read: ${messageOf(error).split('\n')[0]}.`);
     return {};
+  }
+}
+
+/** A document can be many megabytes, so it is read by the quick parsers, which give a position only for a fault. */
+function parseDocument(folder: Folder, name: string, text: string): unknown {
+  try {
+    if (text.trim() === '') throw new Error('The file is empty');
+    return /\.json$/i.test(name) ? JSON.parse(text) : (load(text, { schema: CORE_SCHEMA }) ?? null);
+  } catch (error) {
+    const isYaml = error instanceof YAMLException;
+    const message = isYaml ? error.reason : messageOf(error).replace(/\s+/g, ' ');
+    const position = isYaml ? error.mark?.position : message.match(/at position (\d+)/)?.[1];
+    // JSON may be indented with tabs.
+    const pasted = pastedIn(isYaml ? text : text.replaceAll('\t', ' '));
+    const lines = text.slice(0, pasted?.offset ?? Number(position ?? 0)).split('\n');
+    folder.error(name, pasted?.cause ?? `${message}.`, lines.length, (lines.at(-1)?.length ?? 0) + 1);
+    return undefined;
   }
 }

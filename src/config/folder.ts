@@ -70,8 +70,8 @@ export class Folder {
     return text;
   }
 
-  error(name: string, message: string): void {
-    this.report.errors.push({ file: this.display(name), line: 1, column: 1, message });
+  error(name: string, message: string, line = 1, column = 1): void {
+    this.report.errors.push({ file: this.display(name), line, column, message });
   }
 
   warn(name: string, message: string): void {

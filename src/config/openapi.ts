@@ -1,6 +1,6 @@
 import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
 import { cut } from '../base/wording.js';
-import { asMergePatch, plainSchema, resolved } from '../schema/foreign.js';
+import { asMergePatch, isSet, plainSchema, resolved } from '../schema/foreign.js';
 import { type ObjectSchema, typesOf } from '../schema/json-schema.js';
 import type { Operation } from './spec.js';
 
@@ -125,7 +125,7 @@ function shapeOf(
     const schema = plainSchema(document, parameter.schema ?? Object(content).schema);
     const description = [parameter.description, schema.description].filter(Boolean).join(' ');
     input.properties[key] = description ? { ...schema, description } : schema;
-    if (parameter.required || where === 'path') input.required.push(key);
+    if (isSet(parameter.required) || where === 'path') input.required.push(key);
     return { name, in: where, key, ...styleOf(parameter, !!content) };
   });
 
@@ -134,7 +134,7 @@ function shapeOf(
   const [key] = [/json|^\*\/\*$/, /x-www-form-urlencoded/, /^text\/|xml/].flatMap((kind) =>
     types.filter((type) => kind.test(type)),
   );
-  const isRequired = requestBody.required === true;
+  const isRequired = isSet(requestBody.required);
   if (!key) return { input, encoding: { ...route, parameters }, streamed: types.length > 0 && isRequired };
 
   const isText = !/json|\*|urlencoded/.test(key);
@@ -159,5 +159,5 @@ function shapeOf(
 }
 
 function styleOf({ style, explode }: Values, asJson: boolean): Style {
-  return { style: style?.toString(), explode: Boolean(explode ?? (style ?? 'form') === 'form'), asJson };
+  return { style: style?.toString(), explode: isSet(explode ?? (style ?? 'form') === 'form'), asJson };
 }

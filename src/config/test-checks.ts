@@ -1,4 +1,3 @@
-import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
 import { own, unique } from '../base/values.js';
 import { nearest, quote, quoteAll, suggest } from '../base/wording.js';
@@ -100,7 +99,8 @@ export class TestChecker {
       return;
     }
     const given = action[verb] ?? '';
-    if (verb === 'wait') checkTime(given, /^[P\d]/i, 'a duration, such as P2D, or a date', place.at(verb));
+    if (verb === 'wait')
+      checkTime(given, /^[P\d]/i, 'a duration, such as P2D, or a date such as 2026-08-28', place.at(verb));
     else if (verb === 'message') checkName(given, this.messagesOf(workflow), 'message', place.at(verb));
     else checkName(given, this.tasksOf(workflow), 'task', place.at(verb));
     if (verb === 'sendBack' && action.to !== undefined)
@@ -176,9 +176,8 @@ function checkName(name: string, known: string[], what: string, place: Place): v
 
 function checkTime(text: string, start: RegExp, what: string, place: Place): void {
   try {
-    if (start.test(text.trim())) readSchedule(text, 0);
-    else place.error(`${quote(text)} is not ${what}.`);
-  } catch (error) {
-    place.error(messageOf(error));
+    readSchedule(start.test(text.trim()) ? text : '', 0);
+  } catch {
+    place.error(`${quote(text)} is not ${what}.`);
   }
 }

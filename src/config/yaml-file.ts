@@ -17,6 +17,7 @@ import type { JsonSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/storable.js';
 import { violations } from '../schema/validate.js';
 import type { Folder } from './folder.js';
+import { blanksIn, pastedIn } from './mistakes.js';
 
 const MOST_ALIASES = 100;
 
@@ -32,9 +33,7 @@ export interface YamlFile<T> {
 
 /** Reads a YAML file and holds it against its schema. Undefined, with the causes reported, if it fails. */
 export function readYaml<T>(folder: Folder, name: string, schema: JsonSchema): YamlFile<T> | undefined {
-  const file = parseYaml(folder, name);
-  if (file?.source.trim() === '') folder.warn(name, 'The file is empty.');
-  return conformFile(file, schema);
+  return conformFile(parseYaml(folder, name), schema);
 }
 
 export function conformFile<T>(
@@ -48,7 +47,11 @@ export function conformFile<T>(
 /** Converts and validates. `T` is the type that the schema describes. */
 export function conform<T>(schema: JsonSchema, raw: Values, place: Place): T | undefined {
   const value = coerceValues(schema, raw);
-  const faults = violations(schema, value);
+  const blanks = schema['x-no-blanks'] ? blanksIn(schema, raw) : [];
+  const faults = [
+    ...blanks.map((path) => ({ path, message: 'has no value. Give it one, or remove the key.' })),
+    ...violations(schema, value),
+  ];
   for (const { path, message } of faults) place.at(...path).error(`${path.join('.')} ${message}`);
   return faults.length === 0 ? (value as T) : undefined;
 }
@@ -56,6 +59,7 @@ export function conform<T>(schema: JsonSchema, raw: Values, place: Place): T | u
 export function parseYaml(folder: Folder, name: string): YamlFile<Values> | undefined {
   const text = folder.text(name, 'yamlBytes');
   if (text === undefined) return undefined;
+  if (text.trim() === '') folder.warn(name, 'The file is empty.');
   return parseYamlText(text, folder.report, folder.limits.nesting, folder.display(name));
 }
 
@@ -72,11 +76,8 @@ export function parseYamlText(
     return { file, line, column: col, message };
   };
   const faults = document.errors.map(({ pos, message }) => problem(pos[0], `${message.slice(0, 200)}.`));
-  const unseen = text.match(/^ *[\t\u00A0\u3000]|^[ \w.-]*[:-][\u00A0\u3000]/m);
-  if (unseen && faults.length > 0) {
-    const cause = 'This is a tab or a special space, and YAML needs plain spaces here.';
-    faults.splice(0, Infinity, problem((unseen.index ?? 0) + unseen[0].length - 1, cause));
-  }
+  const pasted = faults.length > 0 && pastedIn(text);
+  if (pasted) faults.splice(0, Infinity, problem(pasted.offset, pasted.cause));
   const place = placeIn(document, [], report, problem);
   try {
     if (faults.length === 0) faults.push(...tidy(document, problem));

@@ -41,7 +41,9 @@ function coerce(schema: JsonSchema, value: unknown): unknown {
   const aliases = schema['x-aliases'];
   if (aliases && (typeof value === 'string' || typeof value === 'number')) {
     const spelling = String(value).trim().toLowerCase();
-    return own(aliases, spelling) ?? (schema.enum?.includes(spelling) ? spelling : value);
+    const takesNumbers = typesOf(schema).some((type) => type === 'number' || type === 'integer');
+    const other = (takesNumbers ? exactNumber(spelling) : undefined) ?? value;
+    return own(aliases, spelling) ?? (schema.enum?.includes(spelling) ? spelling : other);
   }
   if (schema['x-caseless'] && typeof value === 'string') return value.toLowerCase();
   if (schema['x-long'] && typeof value === 'string' && isLongInteger(value.trim())) return value.trim();

@@ -1,4 +1,5 @@
 import { filterValues, isValues, mapValues, own, unique, type Values } from '../base/values.js';
+import { exactNumber } from './coerce.js';
 import { type JsonSchema, type JsonType, typesOf } from './json-schema.js';
 
 /** Schemas of large APIs refer to each other without end. Past these, a value is passed on unchecked. */
@@ -7,6 +8,11 @@ const MOST_PARTS = 2000;
 
 const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
 const TYPES: JsonType[] = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'];
+
+/** A flag of a document, which may be in quotes, or spelt as in YAML 1.1. */
+export function isSet(flag: unknown): boolean {
+  return /^(true|yes|on)$/i.test(String(flag));
+}
 
 /** Follows `$ref` within a document. What stands beside a reference overrides what it refers to. */
 export function resolved(document: Values, part: unknown, hops = 0): Values {
@@ -40,7 +46,7 @@ export function plainSchema(document: Values, schema: unknown): JsonSchema {
       ...listed('allOf'),
       ...(choices.length > 0 ? [either(choices)] : []),
     ].reduce(both);
-    return part.nullable === true ? orNull(whole) : whole;
+    return isSet(part.nullable) ? orNull(whole) : whole;
   };
   return finished(read(schema, []));
 }
@@ -83,10 +89,11 @@ export function asMergePatch(schema: JsonSchema): JsonSchema {
 }
 
 function keywordsOf(part: Values, inner: ((child: unknown) => JsonSchema) | undefined): JsonSchema {
-  const schema: JsonSchema = filterValues(
-    part,
-    (value, key) => BOUNDS.includes(key) && typeof value === 'number',
-  );
+  const bounds = BOUNDS.map((key) => [
+    key,
+    typeof part[key] === 'string' ? exactNumber(part[key]) : part[key],
+  ]);
+  const schema: JsonSchema = Object.fromEntries(bounds.filter(([, value]) => typeof value === 'number'));
   const types = TYPES.filter((type) => [part.type].flat().includes(type));
   if (types.length > 0) schema.type = types.length === 1 ? types[0] : types;
   else if (part.properties) schema.type = 'object';
@@ -98,11 +105,12 @@ function keywordsOf(part: Values, inner: ((child: unknown) => JsonSchema) | unde
   if (notes.some(Boolean)) schema.description = notes.filter(Boolean).join(' ');
   const values = 'const' in part ? [part.const] : part.enum;
   if (Array.isArray(values) && values.length > 0) schema.enum = values;
-  if (part.readOnly === true) schema.readOnly = true;
+  if (isSet(part.readOnly)) schema.readOnly = true;
   if (inner && part.items) schema.items = inner(part.items);
   if (inner && isValues(part.properties)) schema.properties = mapValues(part.properties, inner);
   if (inner && Array.isArray(part.required)) schema.required = part.required.map(String);
-  if (part.additionalProperties) schema.additionalProperties = true;
+  if (isValues(part.additionalProperties) || isSet(part.additionalProperties))
+    schema.additionalProperties = true;
   return schema;
 }
 

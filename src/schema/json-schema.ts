@@ -17,6 +17,8 @@ export interface JsonSchema {
   allOf?: JsonSchema[];
   /** Other spellings of an enum's values, in lower case. With it, letter case is ignored too. */
   'x-aliases'?: Record<string, string | boolean>;
+  /** In this kind of config file, a key with no value is an error. */
+  'x-no-blanks'?: boolean;
   /** The text is read in lower case. */
   'x-caseless'?: boolean;
   [keyword: string]: unknown;
