@@ -7,7 +7,7 @@ import { readSchedule } from '../engine/schedule.js';
 import { type Expression, literal, parse, type Source } from '../expressions/expression.js';
 import { compileValue } from '../expressions/template.js';
 import { coerceValues } from '../schema/coerce.js';
-import { type Fields, fieldsSchema } from '../schema/fields.js';
+import { type Field, type Fields, fieldsSchema } from '../schema/fields.js';
 import { violations } from '../schema/validate.js';
 
 /** Compiles a value that an author wrote in YAML, and reports a fault at the line that holds it. */
@@ -52,15 +52,10 @@ export function scheduleAt(text: string, place: Place): Expression {
   return expression;
 }
 
-/** Checks what the schema of a file cannot: that each default and option fits its own field. */
+/** Checks that each default and option fits its own field, which the schema of a file cannot, and converts defaults. */
 export function checkFields(fields: Fields, place: Place): Fields {
   for (const [name, field] of Object.entries(fields)) {
-    const check = (value: unknown, against: Fields[string], at: Place): void => {
-      const schema = fieldsSchema({ [name]: against });
-      const [fault] = violations(schema, coerceValues(schema, { [name]: value }));
-      if (fault) at.error(`This value of ${name} ${fault.message}`);
-    };
-    if (field.default !== undefined) check(field.default, field, place.at(name, 'default'));
+    if (field.default !== undefined) field.default = defaultOf(name, field, place.at(name, 'default'));
     for (const [index, option] of (field.options ?? []).entries()) {
       const value = typeof option === 'object' ? option.value : option;
       const [fault] = violations(fieldsSchema({ [name]: { type: field.type } }), { [name]: value });
@@ -75,4 +70,12 @@ export function checkFields(fields: Fields, place: Place): Fields {
     if (field.fields) checkFields(field.fields, place.at(name, 'fields'));
   }
   return fields;
+}
+
+function defaultOf(name: string, field: Field, place: Place): unknown {
+  const schema = fieldsSchema({ [name]: field });
+  const values = coerceValues(schema, { [name]: field.default });
+  const [fault] = violations(schema, values);
+  if (fault) place.error(`This value of ${name} ${fault.message}`);
+  return values[name];
 }

@@ -1,7 +1,7 @@
 import type { Values } from '../base/values.js';
 import type { Expectation } from '../config/tests.js';
 import { incidentsOf, statusOf, variablesOf } from '../engine/state.js';
-import { type Difference, differences, shown } from './difference.js';
+import { type Difference, differences } from './difference.js';
 import type { Run } from './stage.js';
 
 /** Why a run failed, or is an incident. */
@@ -28,10 +28,9 @@ export function unmet({ openTasks, ...expected }: Expectation, top: Run, runs: R
 /** Tasks come in no order, so each that is expected takes an open one. */
 function unmetTasks(listed: NonNullable<Expectation['openTasks']>, open: Values[]): Difference[] {
   const expected = listed.map((task) => (typeof task === 'string' ? { activityId: task } : task));
-  const [wanted, found] = [expected, open].map((tasks) => shown(tasks.map((task) => task.activityId).sort()));
-  const ids = (tasks: Values[]): string => JSON.stringify(tasks.map((task) => task.activityId).sort());
-  if (ids(expected) !== ids(open))
-    return [{ at: ['openTasks'], message: `Expected openTasks to be ${wanted}, but got ${found}.` }];
+  const idsOf = (tasks: Values[]): unknown[] => tasks.map((task) => task.activityId).sort();
+  const others = differences(idsOf(expected), idsOf(open), ['openTasks']);
+  if (others.length > 0) return others;
   const left = new Set(open);
   // One that says less must not take the only task that fits one that says more.
   const byDetail = [...expected.entries()].sort(

@@ -33,6 +33,11 @@ test('a quorum is read in quotes, and in any letter case', async () => {
   ]);
 });
 
+test('a default in quotes has the type of its field', async () => {
+  const [{ graph }] = (await load(bind('parameters: { n: { type: number, default: "2.5" } }'))).processes;
+  expect(graph.parameters.n.default).toBe(2.5);
+});
+
 test("an OpenAPI document's bounds and flags are read in quotes, and as yes and no", async () => {
   const document = `openapi: 3.0.3
 paths:
