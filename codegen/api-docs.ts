@@ -20,11 +20,14 @@ const SCHEMAS = {
   User: 'saveUser',
 };
 
+type Response = Route['responses'][string];
+
 export function emitApiDocs({ spec }: Model): Files {
+  const usual = usualFailures(spec.routes);
   const areas = [...groupBy(spec.routes, (route) => route.tags[0])];
   const blocks = areas.flatMap(([tag, routes]) => [
     `## ${tag}`,
-    ...routes.flatMap((route) => section(route, spec)),
+    ...routes.flatMap((route) => section(route, spec, usual)),
   ]);
   const schemas = Object.entries(SCHEMAS).flatMap(([name, operation]) => {
     const output = spec.operations.get(operation)?.output ?? {};
@@ -37,10 +40,38 @@ export function emitApiDocs({ spec }: Model): Files {
     ];
   });
   const lead = 'Send a key as `X-Api-Key` or `Authorization: Bearer`. An asterisk marks what is required.';
-  return { 'docs/api.md': page(NOTICE, 'API reference', lead, ...blocks, '## Schemas', ...schemas) };
+  const failures = table(
+    ['Status', 'Meaning'],
+    [...usual].map(([status, response]) => rowOf(status, response)),
+  );
+  const opening = [
+    lead,
+    'Unless its route says more, a failure is `application/problem+json` and means this:',
+    failures,
+  ];
+  return { 'docs/api.md': page(NOTICE, 'API reference', ...opening, ...blocks, '## Schemas', ...schemas) };
 }
 
-function section(route: Route, spec: Spec): string[] {
+/** For each status of failure, the response that most routes share. */
+function usualFailures(routes: Route[]): Map<string, Response> {
+  const failures = routes
+    .flatMap((route) => Object.entries(route.responses))
+    .filter(([, { content }]) => content?.['application/problem+json']);
+  const alike = [...groupBy(failures, ([status, { description }]) => status + description).values()];
+  const commonestLast = alike.sort((a, b) => a.length - b.length).flat();
+  return new Map(commonestLast.sort(([a], [b]) => a.localeCompare(b)));
+}
+
+function rowOf(status: string, { description, headers = {} }: Response, shape = ''): string[] {
+  const sent = Object.entries(headers).map(([name, header]) => `${code(name)}: ${header.description}`);
+  return [nameOf(status), [description, shape, ...sent].filter(Boolean).join(' ')];
+}
+
+function nameOf(status: string): string {
+  return status === 'default' ? 'other' : status;
+}
+
+function section(route: Route, spec: Spec, usual: Map<string, Response>): string[] {
   const permissions = route['x-permission']?.map(code).join(' or ');
   const parameters = route.parameters.map(({ name, required, description, schema, in: where }) => [
     code(name) + (required ? ' *' : ''),
@@ -53,14 +84,20 @@ function section(route: Route, spec: Spec): string[] {
       ? propertyTable('Body field', propertiesOf(schema, 1))
       : `Body (${code(type)}): ${schema.description}`,
   );
-  const responses = Object.entries(route.responses).map(([status, { description, content, headers }]) => {
-    const schema = content?.['application/json']?.schema;
-    const sent = Object.entries(headers ?? {}).map(
-      ([name, header]) => `${code(name)}: ${header.description}`,
-    );
-    const shape = spec.operations.has(route.operationId) && schema ? code(shapeOf(schema)) : '';
-    return [status === 'default' ? 'other' : status, [description, shape, ...sent].join(' ')];
-  });
+  const isUsual = (status: string): boolean =>
+    usual.get(status)?.description === route.responses[status]?.description;
+  const responses = Object.entries(route.responses)
+    .filter(([status]) => !isUsual(status))
+    .map(([status, response]) => {
+      const schema = response.content?.['application/json']?.schema;
+      return rowOf(
+        status,
+        response,
+        spec.operations.has(route.operationId) && schema ? code(shapeOf(schema)) : '',
+      );
+    });
+  const rest = Object.keys(route.responses).filter(isUsual).map(nameOf);
+  if (rest.length > 0) responses.push([rest.join(', '), 'As at the top of this page.']);
   return [
     `### ${route.summary}`,
     `${code(`${route.method.toUpperCase()} ${route.path}`)}, ${code(route.operationId)}${permissions ? `. Needs ${permissions}` : ''}.`,

@@ -105,10 +105,42 @@ components:
       schema: { type: string }
   responses:
     Problem:
-      description: The request failed, and changed nothing. `code` says why.
-      content:
+      description: Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
+      content: &problem
         application/problem+json:
           schema: { $ref: "#/components/schemas/Problem" }
+    BadRequest:
+      description: An argument, a header or the body is not valid. For arguments, `problems` names each field.
+      content: *problem
+    Unauthorized:
+      description: The key is missing, unknown, expired or revoked.
+      headers:
+        WWW-Authenticate: { description: A plain Bearer challenge., required: true, schema: { type: string } }
+      content: *problem
+    Forbidden:
+      description: The key or its user may not do this, or the request comes from a foreign Origin.
+      content: *problem
+    NotFound:
+      description: What the request names does not exist, or this key cannot see it.
+      content: *problem
+    Conflict:
+      description: Things no longer stand as the request needs, or its requestId was used with other input.
+      content: *problem
+    TooLarge:
+      description: Something is over a limit on size, which `limit` names.
+      content: *problem
+    NoWayOn:
+      description: "The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded."
+      content: *problem
+    RateLimited:
+      description: Over the rate limit.
+      headers: &retryAfter
+        Retry-After: { description: Seconds to wait., required: true, schema: { type: integer, minimum: 1 } }
+      content: *problem
+    Unavailable:
+      description: The database cannot be reached, or the server is shutting down. Try again.
+      headers: *retryAfter
+      content: *problem
     Run:
       description: The run as it now stands.
       content:
@@ -153,3 +185,4 @@ components:
     Permission: { $ref: "schemas.yaml#/Permission" }
     FileProblem: { $ref: "schemas.yaml#/FileProblem" }
     Problem: { $ref: "schemas.yaml#/Problem" }
+    RpcError: { $ref: "schemas.yaml#/RpcError" }

@@ -267,3 +267,21 @@ Problem:
     detail: { type: string, description: "What went wrong, and what to do next." }
     message: { type: string, description: "The same as detail, under the name that MCP errors use." }
     traceId: { type: string, description: "The request's X-Request-Id, by which the server's log finds it." }
+RpcError:
+  type: object
+  required: [jsonrpc, error]
+  properties:
+    jsonrpc: { type: string, enum: ["2.0"] }
+    id: { type: [string, number, "null"] }
+    error:
+      type: object
+      required: [code, message]
+      properties:
+        code: { type: integer }
+        message: { type: string }
+        data:
+          {
+            type: object,
+            additionalProperties: true,
+            description: "As a rule, the code and traceId of a Problem.",
+          }

@@ -425,6 +425,21 @@ export type Problem = {
     [key: string]: unknown;
 };
 
+export type RpcError = {
+    jsonrpc: '2.0';
+    id?: string | number | null;
+    error: {
+        code: number;
+        message: string;
+        /**
+         * As a rule, the code and traceId of a Problem.
+         */
+        data?: {
+            [key: string]: unknown;
+        };
+    };
+};
+
 /**
  * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
  */
@@ -454,7 +469,27 @@ export type ListProcessesData = {
 
 export type ListProcessesErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -499,15 +534,39 @@ export type DeployProcessData = {
 
 export type DeployProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * The process belongs to the config folder, or the requestId was used with other input.
      */
     409: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * The file is refused. `problems` lists every cause.
      */
     422: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -554,7 +613,35 @@ export type UnpublishProcessData = {
 
 export type UnpublishProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -595,7 +682,31 @@ export type DescribeProcessData = {
 
 export type DescribeProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -679,7 +790,31 @@ export type ListProcessVersionsData = {
 
 export type ListProcessVersionsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -730,7 +865,31 @@ export type GetProcessDiagramData = {
 
 export type GetProcessDiagramErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -790,7 +949,27 @@ export type ListRunsData = {
 
 export type ListRunsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -864,7 +1043,43 @@ export type StartProcessData = {
 
 export type StartProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     */
+    422: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -900,7 +1115,31 @@ export type GetProcessInstanceData = {
 
 export type GetProcessInstanceErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -936,7 +1175,31 @@ export type GetRunDiagramData = {
 
 export type GetRunDiagramErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -972,7 +1235,31 @@ export type GetRunPathData = {
 
 export type GetRunPathErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1034,7 +1321,39 @@ export type CancelProcessData = {
 
 export type CancelProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1099,7 +1418,43 @@ export type SendMessageData = {
 
 export type SendMessageErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     */
+    422: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1160,7 +1515,43 @@ export type RetryRunData = {
 
 export type RetryRunErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     */
+    422: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1205,7 +1596,27 @@ export type GetProcessInstancesByAppData = {
 
 export type GetProcessInstancesByAppErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1255,7 +1666,27 @@ export type GetRunningTasksData = {
 
 export type GetRunningTasksErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1309,7 +1740,27 @@ export type GetCompletedTasksData = {
 
 export type GetCompletedTasksErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1351,7 +1802,31 @@ export type GetTaskData = {
 
 export type GetTaskErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1396,7 +1871,31 @@ export type GetApprovalTraceData = {
 
 export type GetApprovalTraceErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1461,7 +1960,39 @@ export type GetNextStepsData = {
 
 export type GetNextStepsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1548,7 +2079,43 @@ export type RunProcessData = {
 
 export type RunProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     */
+    422: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1597,7 +2164,39 @@ export type WithdrawProcessData = {
 
 export type WithdrawProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1650,7 +2249,39 @@ export type SendbackProcessData = {
 
 export type SendbackProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1699,7 +2330,39 @@ export type RejectProcessData = {
 
 export type RejectProcessErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1752,7 +2415,39 @@ export type DelegateTaskData = {
 
 export type DelegateTaskErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1805,7 +2500,39 @@ export type AddSignerData = {
 
 export type AddSignerErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1862,7 +2589,39 @@ export type ReassignTaskData = {
 
 export type ReassignTaskErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1902,7 +2661,27 @@ export type ListProjectsData = {
 
 export type ListProjectsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -1949,7 +2728,31 @@ export type GetProjectData = {
 
 export type GetProjectErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2023,15 +2826,39 @@ export type SaveDraftData = {
 
 export type SaveDraftErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * The project belongs to the config folder, or the requestId was used with other input.
      */
     409: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * The file is refused. `problems` lists every cause with its line and column.
      */
     422: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2083,11 +2910,39 @@ export type ReleaseProjectData = {
 
 export type ReleaseProjectErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * The version exists, the requestId was used with other input, the project belongs to the config folder, or the draft breaks callers of the online version without a new major number. `breaks` then lists how.
      */
     409: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2135,7 +2990,39 @@ export type SetOnlineVersionData = {
 
 export type SetOnlineVersionErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2191,7 +3078,39 @@ export type SetQueueGatesData = {
 
 export type SetQueueGatesErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2246,11 +3165,39 @@ export type PreflightWorkflowRunData = {
 
 export type PreflightWorkflowRunErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * A gate is closed (queue_paused, queue_full), or the database cannot be reached.
      */
     503: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2317,7 +3264,31 @@ export type ListWorkflowRunsData = {
 
 export type ListWorkflowRunsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2382,11 +3353,39 @@ export type StartWorkflowRunData = {
 
 export type StartWorkflowRunErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * A gate is closed (queue_paused, queue_full), or the database cannot be reached.
      */
     503: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2426,7 +3425,31 @@ export type GetWorkflowRunData = {
 
 export type GetWorkflowRunErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2485,7 +3508,43 @@ export type AnswerWorkflowRunData = {
 
 export type AnswerWorkflowRunErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     */
+    422: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2542,7 +3601,39 @@ export type CancelWorkflowRunData = {
 
 export type CancelWorkflowRunErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2594,11 +3685,39 @@ export type UploadFileData = {
 
 export type UploadFileErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * The body is over limits.uploadBytes.
      */
     413: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2640,7 +3759,31 @@ export type DownloadProjectFileData = {
 
 export type DownloadProjectFileErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2676,7 +3819,31 @@ export type DownloadFileData = {
 
 export type DownloadFileErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2712,7 +3879,35 @@ export type ReadFileData = {
 
 export type ReadFileErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2762,7 +3957,39 @@ export type CreateUploadData = {
 
 export type CreateUploadErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2796,9 +4023,21 @@ export type GetUploadPageData = {
 
 export type GetUploadPageErrors = {
     /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
      * The link has been used or has expired.
      */
     404: string;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
+     */
+    default: Problem;
 };
 
 export type GetUploadPageError = GetUploadPageErrors[keyof GetUploadPageErrors];
@@ -2837,15 +4076,27 @@ export type PostUploadData = {
 
 export type PostUploadErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * The link has been used or has expired.
      */
     404: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * The body is over limits.uploadBytes.
      */
     413: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2889,7 +4140,27 @@ export type SearchKnowledgeData = {
 
 export type SearchKnowledgeErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2934,7 +4205,27 @@ export type ListKnowledgeDocumentsData = {
 
 export type ListKnowledgeDocumentsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -2983,11 +4274,35 @@ export type DeleteKnowledgeDocumentData = {
 
 export type DeleteKnowledgeDocumentErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * The document belongs to the config folder, or the requestId was used with other input.
      */
     409: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3028,15 +4343,35 @@ export type SaveKnowledgeDocumentData = {
 
 export type SaveKnowledgeDocumentErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * The document belongs to the config folder, or the requestId was used with other input.
      */
     409: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * The body is over limits.documentBytes or limits.uploadBytes.
      */
     413: Problem;
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3070,7 +4405,27 @@ export type GetKnowledgeStatusData = {
 
 export type GetKnowledgeStatusErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3125,7 +4480,27 @@ export type GetCallerData = {
 
 export type GetCallerErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3175,7 +4550,27 @@ export type ListKeysData = {
 
 export type ListKeysErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3239,7 +4634,35 @@ export type CreateKeyData = {
 
 export type CreateKeyErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3280,7 +4703,35 @@ export type DeleteKeyData = {
 
 export type DeleteKeyErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3314,7 +4765,27 @@ export type ListUsersData = {
 
 export type ListUsersErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3381,7 +4852,35 @@ export type SaveUserData = {
 
 export type SaveUserErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Something is over a limit on size, which `limit` names.
+     */
+    413: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3425,7 +4924,27 @@ export type ListAuditEventsData = {
 
 export type ListAuditEventsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -3493,39 +5012,31 @@ export type DeleteMcpErrors = {
     /**
      * The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * The key is missing, unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The Origin is foreign, or the session belongs to another key.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * The session is unknown or has expired. Initialize again.
      */
-    404: {
-        [key: string]: unknown;
-    };
+    404: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type DeleteMcpError = DeleteMcpErrors[keyof DeleteMcpErrors];
@@ -3568,45 +5079,35 @@ export type GetMcpErrors = {
     /**
      * X-Signoff-User is empty or too long.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * The key is missing, unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The Origin is foreign, or the session belongs to another key.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * The session is unknown or has expired. Initialize again.
      */
-    404: {
-        [key: string]: unknown;
-    };
+    404: RpcError;
     /**
      * No session id was given.
      */
-    405: {
-        [key: string]: unknown;
-    };
+    405: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type GetMcpError = GetMcpErrors[keyof GetMcpErrors];
@@ -3666,45 +5167,35 @@ export type PostMcpErrors = {
     /**
      * The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * The key is missing, unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The Origin is foreign, or the session belongs to another key.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * The session is unknown or has expired. Initialize again.
      */
-    404: {
-        [key: string]: unknown;
-    };
+    404: RpcError;
     /**
      * The body is over limits.bodyBytes.
      */
-    413: {
-        [key: string]: unknown;
-    };
+    413: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type PostMcpError = PostMcpErrors[keyof PostMcpErrors];
@@ -3745,33 +5236,27 @@ export type OpenMcpSseErrors = {
     /**
      * X-Signoff-User is empty or too long.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * The key is missing, unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The Origin is foreign, or the session belongs to another key.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type OpenMcpSseError = OpenMcpSseErrors[keyof OpenMcpSseErrors];
@@ -3816,45 +5301,35 @@ export type PostMcpMessageErrors = {
     /**
      * The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * The key is missing, unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The Origin is foreign, or the session belongs to another key.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * The session is unknown or has expired. Initialize again.
      */
-    404: {
-        [key: string]: unknown;
-    };
+    404: RpcError;
     /**
      * The body is over limits.bodyBytes.
      */
-    413: {
-        [key: string]: unknown;
-    };
+    413: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type PostMcpMessageError = PostMcpMessageErrors[keyof PostMcpMessageErrors];
@@ -3905,39 +5380,31 @@ export type DeleteProjectMcpErrors = {
     /**
      * The session id is missing.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * There is no Bearer key, or it is unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed.
      */
-    404: {
-        [key: string]: unknown;
-    };
+    404: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type DeleteProjectMcpError = DeleteProjectMcpErrors[keyof DeleteProjectMcpErrors];
@@ -3990,39 +5457,31 @@ export type GetProjectMcpErrors = {
     /**
      * The session id is missing.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * There is no Bearer key, or it is unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed.
      */
-    404: {
-        [key: string]: unknown;
-    };
+    404: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type GetProjectMcpError = GetProjectMcpErrors[keyof GetProjectMcpErrors];
@@ -4092,45 +5551,35 @@ export type PostProjectMcpErrors = {
     /**
      * The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
      */
-    400: {
-        [key: string]: unknown;
-    };
+    400: RpcError;
     /**
      * There is no Bearer key, or it is unknown, expired or revoked.
      */
-    401: {
-        [key: string]: unknown;
-    };
+    401: RpcError;
     /**
      * The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
      */
-    403: {
-        [key: string]: unknown;
-    };
+    403: RpcError;
     /**
      * The project or version is unknown, the project is no workflow, the session has expired, or its draft has changed.
      */
-    404: {
-        [key: string]: unknown;
-    };
+    404: RpcError;
     /**
      * The body is over limits.bodyBytes.
      */
-    413: {
-        [key: string]: unknown;
-    };
+    413: RpcError;
     /**
      * Over the rate limit, or over limits.sessionsPerKey.
      */
-    429: {
-        [key: string]: unknown;
-    };
+    429: RpcError;
     /**
      * The database cannot be reached, or the server is shutting down. Try again.
      */
-    503: {
-        [key: string]: unknown;
-    };
+    503: RpcError;
+    /**
+     * The server failed, and has logged why.
+     */
+    default: RpcError;
 };
 
 export type PostProjectMcpError = PostProjectMcpErrors[keyof PostProjectMcpErrors];
@@ -4165,7 +5614,27 @@ export type ListToolsData = {
 
 export type ListToolsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -4208,7 +5677,31 @@ export type ListProjectToolsData = {
 
 export type ListProjectToolsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -4233,6 +5726,15 @@ export type GetHealthData = {
     url: '/health';
 };
 
+export type GetHealthErrors = {
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+};
+
+export type GetHealthError = GetHealthErrors[keyof GetHealthErrors];
+
 export type GetHealthResponses = {
     /**
      * It is.
@@ -4253,7 +5755,11 @@ export type GetReadyData = {
 
 export type GetReadyErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
      */
     503: Problem;
 };
@@ -4280,7 +5786,27 @@ export type GetMetricsData = {
 
 export type GetMetricsErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -4303,6 +5829,15 @@ export type GetSpecData = {
     url: '/openapi.json';
 };
 
+export type GetSpecErrors = {
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+};
+
+export type GetSpecError = GetSpecErrors[keyof GetSpecErrors];
+
 export type GetSpecResponses = {
     /**
      * The specification.
@@ -4321,6 +5856,15 @@ export type GetConsoleData = {
     url: '/';
 };
 
+export type GetConsoleErrors = {
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+};
+
+export type GetConsoleError = GetConsoleErrors[keyof GetConsoleErrors];
+
 export type GetConsoleResponses = {
     /**
      * A page.
@@ -4336,6 +5880,15 @@ export type GetDocsData = {
     query?: never;
     url: '/docs';
 };
+
+export type GetDocsErrors = {
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+};
+
+export type GetDocsError = GetDocsErrors[keyof GetDocsErrors];
 
 export type GetDocsResponses = {
     /**
@@ -4360,7 +5913,11 @@ export type GetAssetData = {
 
 export type GetAssetErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
      */
     404: Problem;
 };
@@ -4385,7 +5942,15 @@ export type SignOutData = {
 
 export type SignOutErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };
@@ -4410,7 +5975,27 @@ export type SignInData = {
 
 export type SignInErrors = {
     /**
-     * The request failed, and changed nothing. `code` says why.
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
      */
     default: Problem;
 };

@@ -45,7 +45,15 @@ keys:
                     type: string,
                     description: "Absent when a requestId is repeated, since the server does not keep it.",
                   }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      "409": &conflict { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      "413": &tooLarge { $ref: "../openapi.yaml#/components/responses/TooLarge" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
   get:
     operationId: listKeys
     tags: [Access]
@@ -79,7 +87,7 @@ keys:
                       createdAt: { type: string }
                       expiresAt: { type: string }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      <<: *failures
 key:
   delete:
     operationId: deleteKey
@@ -99,7 +107,9 @@ key:
       - $ref: "../common.yaml#/parameters/requestId"
     responses:
       "204": { description: Revoked. }
-      default: *problem
+      "404": { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      "409": *conflict
+      <<: *failures
 users:
   get:
     operationId: listUsers
@@ -119,7 +129,7 @@ users:
               properties:
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/User" } }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      <<: *failures
 user:
   put:
     operationId: saveUser
@@ -166,7 +176,9 @@ user:
         content:
           application/json:
             schema: { $ref: "../openapi.yaml#/components/schemas/User" }
-      default: *problem
+      "409": *conflict
+      "413": *tooLarge
+      <<: *failures
 audit:
   parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
   get:
@@ -206,7 +218,7 @@ audit:
                       runId: { type: string }
                       traceId: { type: string, description: The X-Request-Id of the request that caused it. }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      <<: *failures
 me:
   parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
   get:
@@ -244,4 +256,4 @@ me:
                 development:
                   { type: boolean, description: "The server is in development mode, and no key was given." }
                 publicUrl: { type: string, description: Where clients reach this server. }
-      default: { $ref: "../openapi.yaml#/components/responses/Problem" }
+      <<: *failures

@@ -10,6 +10,7 @@ page:
         description: A page.
         content:
           text/html: { schema: { type: string } }
+      "403": &forbidden { $ref: "../openapi.yaml#/components/responses/Forbidden" }
 docs:
   get:
     operationId: getDocs
@@ -32,7 +33,8 @@ asset:
         description: The file.
         content:
           "*/*": { schema: { type: string, format: binary } }
-      "404": &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      "403": *forbidden
+      "404": { $ref: "../openapi.yaml#/components/responses/NotFound" }
 session:
   post:
     operationId: signIn
@@ -45,8 +47,18 @@ session:
         description: Signed in.
         headers: &cookie
           Set-Cookie:
-            { description: "signoff_session, HttpOnly and SameSite=Strict.", schema: { type: string } }
-      default: *problem
+            {
+              description: "signoff_session, HttpOnly and SameSite=Strict.",
+              required: true,
+              schema: { type: string },
+            }
+      <<:
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
   delete:
     operationId: signOut
     tags: [Console]
@@ -55,4 +67,6 @@ session:
     security: []
     responses:
       "204": { description: Signed out., headers: *cookie }
-      default: *problem
+      "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+      "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+      default: { $ref: "../openapi.yaml#/components/responses/Problem" }

@@ -44,12 +44,20 @@ ofProject:
               required: [data]
               properties:
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/File" } }
-      "413":
-        &tooLarge {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: The body is over limits.uploadBytes.,
-        }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      "409": &conflict { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      "413": &tooLarge
+        description: The body is over limits.uploadBytes.
+        content: &problem
+          application/problem+json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Problem" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 oneOfProject:
   parameters:
     - *actingUser
@@ -70,10 +78,12 @@ oneOfProject:
       "200":
         description: The bytes.
         headers:
-          Content-Disposition: { description: Always an attachment., schema: { type: string } }
+          Content-Disposition:
+            { description: Always an attachment., required: true, schema: { type: string } }
         content:
           "*/*": { schema: { type: string, format: binary } }
-      default: *problem
+      "404": *notFound
+      <<: *failures
 one:
   parameters: [*actingUser, *id]
   get:
@@ -96,7 +106,9 @@ text:
         content:
           application/json:
             schema: { $ref: "../project-schemas.yaml#/FileText" }
-      default: *problem
+      "404": *notFound
+      "413": &overLimit { $ref: "../openapi.yaml#/components/responses/TooLarge" }
+      <<: *failures
 uploads:
   parameters: [*actingUser]
   post:
@@ -130,7 +142,10 @@ uploads:
                 id: { type: string }
                 url: { type: string }
                 expiresAt: { type: string }
-      default: *problem
+      "404": *notFound
+      "409": *conflict
+      "413": *overLimit
+      <<: *failures
 page:
   parameters:
     - {
@@ -151,7 +166,10 @@ page:
         description: The page.
         content: &html
           text/html: { schema: { type: string } }
+      "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
       "404": { description: The link has been used or has expired., content: *html }
+      "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+      default: { $ref: "../openapi.yaml#/components/responses/Problem" }
   post:
     operationId: postUpload
     tags: [Files]
@@ -162,10 +180,11 @@ page:
     requestBody: *bytes
     responses:
       "201": *stored
+      "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+      "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
       "404":
-        {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: The link has been used or has expired.,
-        }
+        description: The link has been used or has expired.
+        content: *problem
       "413": *tooLarge
-      default: *problem
+      "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+      default: { $ref: "../openapi.yaml#/components/responses/Problem" }

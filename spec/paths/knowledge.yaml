@@ -49,7 +49,13 @@ search:
                 note: { type: string, description: Why some or all of it was done by keyword instead. }
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Passage" } }
                 nearest: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Passage" } }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 documents:
   get:
     operationId: listKnowledgeDocuments
@@ -83,7 +89,7 @@ documents:
                       updatedAt: { type: string }
                 total: { type: integer }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      <<: *failures
 document:
   parameters:
     - name: source
@@ -120,12 +126,14 @@ document:
                   type: boolean
                   description: Whether keywords find it already. A long document is added in the background.
       "409": &owned
-        $ref: "../openapi.yaml#/components/responses/Problem"
-        description: The document belongs to the config folder.
+        description: The document belongs to the config folder, or the requestId was used with other input.
+        content: &problem
+          application/problem+json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Problem" }
       "413":
-        $ref: "../openapi.yaml#/components/responses/Problem"
         description: The body is over limits.documentBytes or limits.uploadBytes.
-      default: *problem
+        content: *problem
+      <<: *failures
   delete:
     operationId: deleteKnowledgeDocument
     tags: [Knowledge]
@@ -144,8 +152,9 @@ document:
               properties:
                 documentId: { type: integer }
                 source: { type: string }
+      "404": { $ref: "../openapi.yaml#/components/responses/NotFound" }
       "409": *owned
-      default: *problem
+      <<: *failures
 status:
   get:
     operationId: getKnowledgeStatus
@@ -181,4 +190,4 @@ status:
                     properties:
                       source: { type: string }
                       problem: { type: string }
-      default: *problem
+      <<: *failures

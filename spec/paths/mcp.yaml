@@ -66,11 +66,12 @@ streamable:
       "400": &malformed
         description: The body is not JSON-RPC, the protocol version is unknown, or a session id is missing.
         content: &rpcError
-          application/json: { schema: { type: object } }
+          application/json: { schema: { $ref: "../openapi.yaml#/components/schemas/RpcError" } }
       "401": &unauthorized
         description: The key is missing, unknown, expired or revoked.
         headers:
-          WWW-Authenticate: { description: A plain Bearer challenge., schema: { type: string } }
+          WWW-Authenticate:
+            { description: A plain Bearer challenge., required: true, schema: { type: string } }
         content: *rpcError
       "403":
         &forbidden {
@@ -83,13 +84,15 @@ streamable:
       "429": &limited
         description: Over the rate limit, or over limits.sessionsPerKey.
         headers:
-          Retry-After: { description: "Seconds to wait, at least 1.", schema: { type: integer } }
+          Retry-After:
+            { description: "Seconds to wait, at least 1.", required: true, schema: { type: integer } }
         content: *rpcError
       "503": &away
         description: The database cannot be reached, or the server is shutting down. Try again.
         headers:
-          Retry-After: { description: Seconds to wait., schema: { type: integer } }
+          Retry-After: { description: Seconds to wait., required: true, schema: { type: integer } }
         content: *rpcError
+      default: &failed { description: "The server failed, and has logged why.", content: *rpcError }
   get:
     operationId: getMcp
     tags: [MCP]
@@ -100,7 +103,11 @@ streamable:
         description: An event stream.
         headers:
           X-Accel-Buffering:
-            { description: "Always no, so that a proxy passes events on at once.", schema: { type: string } }
+            {
+              description: "Always no, so that a proxy passes events on at once.",
+              required: true,
+              schema: { type: string },
+            }
         content:
           text/event-stream: { schema: { type: string } }
       "400": &badUser { description: X-Signoff-User is empty or too long., content: *rpcError }
@@ -110,6 +117,7 @@ streamable:
       "405": { description: No session id was given., content: *rpcError }
       "429": *limited
       "503": *away
+      default: *failed
   delete:
     operationId: deleteMcp
     tags: [MCP]
@@ -123,6 +131,7 @@ streamable:
       "404": *expired
       "429": *limited
       "503": *away
+      default: *failed
 sse:
   parameters: [*actingUser, *origin]
   get:
@@ -137,6 +146,7 @@ sse:
       "403": *forbidden
       "429": *limited
       "503": *away
+      default: *failed
 message:
   parameters: [*actingUser, *origin]
   post:
@@ -162,6 +172,7 @@ message:
       "413": *tooLarge
       "429": *limited
       "503": *away
+      default: *failed
 project:
   parameters:
     - *actingUser
@@ -193,7 +204,8 @@ project:
       "401": &noBearer
         description: There is no Bearer key, or it is unknown, expired or revoked.
         headers:
-          WWW-Authenticate: { description: A plain Bearer challenge., schema: { type: string } }
+          WWW-Authenticate:
+            { description: A plain Bearer challenge., required: true, schema: { type: string } }
         content: *rpcError
       "403": &notAllowed
         description: The key lacks the project or runs.create, the Origin is foreign, or the session was opened with another key, project or target.
@@ -204,6 +216,7 @@ project:
       "413": *tooLarge
       "429": *limited
       "503": *away
+      default: *failed
   get:
     operationId: getProjectMcp
     tags: [MCP]
@@ -218,6 +231,7 @@ project:
       "404": *gone
       "429": *limited
       "503": *away
+      default: *failed
   delete:
     operationId: deleteProjectMcp
     tags: [MCP]
@@ -232,3 +246,4 @@ project:
       "404": *gone
       "429": *limited
       "503": *away
+      default: *failed

@@ -20,7 +20,13 @@ all:
               properties:
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Process" } }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
   post:
     operationId: deployProcess
     tags: [Processes]
@@ -53,16 +59,15 @@ all:
                       version: { type: integer }
                 warnings: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/FileProblem" } }
       "409":
-        {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: The process belongs to the config folder.,
-        }
+        description: The process belongs to the config folder, or the requestId was used with other input.
+        content: &problem
+          application/problem+json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Problem" }
+      "413": { $ref: "../openapi.yaml#/components/responses/TooLarge" }
       "422":
-        {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: The file is refused. `problems` lists every cause.,
-        }
-      default: *problem
+        description: The file is refused. `problems` lists every cause.
+        content: *problem
+      <<: *failures
 one:
   parameters: &ofProcess
     - $ref: "../openapi.yaml#/components/parameters/actingUser"
@@ -92,7 +97,8 @@ one:
         content:
           application/json:
             schema: { $ref: "../schemas.yaml#/ProcessDescription" }
-      default: *problem
+      "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      <<: *failures
   delete:
     operationId: unpublishProcess
     tags: [Processes]
@@ -104,7 +110,9 @@ one:
       - $ref: "../common.yaml#/parameters/requestId"
     responses:
       "204": { description: Unpublished. }
-      default: *problem
+      "404": *notFound
+      "409": { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      <<: *failures
 versions:
   parameters: *ofProcess
   get:
@@ -136,7 +144,8 @@ versions:
                       warnings:
                         { type: array, items: { $ref: "../openapi.yaml#/components/schemas/FileProblem" } }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      "404": *notFound
+      <<: *failures
 diagram:
   parameters: *ofProcess
   get:
@@ -152,4 +161,5 @@ diagram:
         content:
           application/json:
             schema: { $ref: "../openapi.yaml#/components/schemas/Diagram" }
-      default: *problem
+      "404": *notFound
+      <<: *failures

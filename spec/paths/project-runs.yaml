@@ -39,12 +39,23 @@ preflight:
                 ok: { type: boolean }
                 version: { type: string, description: "The release that would run, or draft." }
                 queued: { type: boolean, description: The run would wait for a slot. }
-      "503":
-        &gate {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: "A gate is closed: queue_paused or queue_full.",
-        }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      "409": &conflict { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      "413": &tooLarge { $ref: "../openapi.yaml#/components/responses/TooLarge" }
+      "503": &gate
+        description: "A gate is closed (queue_paused, queue_full), or the database cannot be reached."
+        headers:
+          Retry-After: { description: Seconds to wait., required: true, schema: { type: integer } }
+        content:
+          application/problem+json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Problem" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 all:
   parameters: *ofProject
   post:
@@ -69,8 +80,11 @@ all:
         content:
           application/json:
             schema: { $ref: "../openapi.yaml#/components/schemas/WorkflowRun" }
+      "404": *notFound
+      "409": *conflict
+      "413": *tooLarge
       "503": *gate
-      default: *problem
+      <<: *failures
   get:
     operationId: listWorkflowRuns
     tags: [Projects]
@@ -109,7 +123,8 @@ all:
               properties:
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/WorkflowRun" } }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      "404": *notFound
+      <<: *failures
 one:
   parameters: &ofRun
     - $ref: "../openapi.yaml#/components/parameters/actingUser"
@@ -127,9 +142,10 @@ one:
     summary: Get a project's run
     description: Returns a run's status, its output once it has ended, and as pendingInput the question that it waits for.
     x-permission: *readers
-    responses: &answers
+    responses:
       "200": *run
-      default: *problem
+      "404": *notFound
+      <<: *failures
 input:
   parameters: *ofRun
   post:
@@ -163,7 +179,13 @@ input:
                 }
               userId: { $ref: "../common.yaml#/schemas/operatorId" }
               requestId: { $ref: "../common.yaml#/schemas/requestId" }
-    responses: *answers
+    responses:
+      "200": *run
+      "404": *notFound
+      "409": *conflict
+      "413": *tooLarge
+      "422": { $ref: "../openapi.yaml#/components/responses/NoWayOn" }
+      <<: *failures
 cancel:
   parameters: *ofRun
   post:
@@ -183,4 +205,9 @@ cancel:
               comment: { $ref: "../common.yaml#/schemas/comment" }
               userId: { $ref: "../common.yaml#/schemas/operatorId" }
               requestId: { $ref: "../common.yaml#/schemas/requestId" }
-    responses: *answers
+    responses:
+      "200": *run
+      "404": *notFound
+      "409": *conflict
+      "413": *tooLarge
+      <<: *failures

@@ -20,7 +20,13 @@ all:
               properties:
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Project" } }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 one:
   parameters: &ofProject
     - $ref: "../openapi.yaml#/components/parameters/actingUser"
@@ -42,7 +48,8 @@ one:
         content:
           application/json:
             schema: { $ref: "../project-schemas.yaml#/ProjectDescription" }
-      default: *problem
+      "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      <<: *failures
 draft:
   parameters: *ofProject
   put:
@@ -70,16 +77,15 @@ draft:
                 projectId: { type: string }
                 warnings: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/FileProblem" } }
       "409":
-        {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: The project belongs to the config folder.,
-        }
+        description: The project belongs to the config folder, or the requestId was used with other input.
+        content: &problem
+          application/problem+json:
+            schema: { $ref: "../openapi.yaml#/components/schemas/Problem" }
+      "413": &tooLarge { $ref: "../openapi.yaml#/components/responses/TooLarge" }
       "422":
-        {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: The file is refused. `problems` lists every cause with its line and column.,
-        }
-      default: *problem
+        description: The file is refused. `problems` lists every cause with its line and column.
+        content: *problem
+      <<: *failures
 releases:
   parameters: *ofProject
   post:
@@ -110,12 +116,12 @@ releases:
               properties:
                 projectId: { type: string }
                 version: { type: string }
+      "404": *notFound
       "409":
-        {
-          $ref: "../openapi.yaml#/components/responses/Problem",
-          description: "The version exists, the project belongs to the config folder, or the draft breaks callers of the online version without a new major number. `breaks` then lists how.",
-        }
-      default: *problem
+        description: "The version exists, the requestId was used with other input, the project belongs to the config folder, or the draft breaks callers of the online version without a new major number. `breaks` then lists how."
+        content: *problem
+      "413": *tooLarge
+      <<: *failures
 online:
   parameters: *ofProject
   put:
@@ -136,7 +142,10 @@ online:
               requestId: { $ref: "../common.yaml#/schemas/requestId" }
     responses:
       "200": *online
-      default: *problem
+      "404": *notFound
+      "409": &conflict { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      "413": *tooLarge
+      <<: *failures
 queue:
   parameters: *ofProject
   put:
@@ -174,4 +183,7 @@ queue:
         content:
           application/json:
             schema: { $ref: "../openapi.yaml#/components/schemas/Queue" }
-      default: *problem
+      "404": *notFound
+      "409": *conflict
+      "413": *tooLarge
+      <<: *failures

@@ -36,7 +36,17 @@ all:
         content:
           application/json:
             schema: { $ref: "../openapi.yaml#/components/schemas/StartedRun" }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      "409": &conflict { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      "413": &tooLarge { $ref: "../openapi.yaml#/components/responses/TooLarge" }
+      "422": &noWayOn { $ref: "../openapi.yaml#/components/responses/NoWayOn" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
   get:
     operationId: listRuns
     tags: [Runs]
@@ -73,7 +83,7 @@ all:
       - $ref: "../common.yaml#/parameters/cursor"
     responses: &runs
       "200": { $ref: "../openapi.yaml#/components/responses/Runs" }
-      default: *problem
+      <<: *failures
 byApp:
   parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
   get:
@@ -103,9 +113,10 @@ one:
     summary: Get a run
     description: Returns a run's status, its variables, and the tasks that it waits for.
     x-permission: *readers
-    responses: &run
-      "200": { $ref: "../openapi.yaml#/components/responses/Run" }
-      default: *problem
+    responses:
+      "200": &run { $ref: "../openapi.yaml#/components/responses/Run" }
+      "404": *notFound
+      <<: *failures
 diagram:
   parameters: *ofRun
   get:
@@ -120,7 +131,8 @@ diagram:
         content:
           application/json:
             schema: { $ref: "../openapi.yaml#/components/schemas/Diagram" }
-      default: *problem
+      "404": *notFound
+      <<: *failures
 path:
   parameters: *ofRun
   get:
@@ -151,7 +163,8 @@ path:
                     items: { type: string },
                     description: "Where it is an incident, or was refused or failed.",
                   }
-      default: *problem
+      "404": *notFound
+      <<: *failures
 cancel:
   parameters: *ofRun
   post:
@@ -170,7 +183,12 @@ cancel:
               userId: { $ref: "../common.yaml#/schemas/operatorId" }
               comment: { $ref: "../common.yaml#/schemas/comment" }
               requestId: { $ref: "../common.yaml#/schemas/requestId" }
-    responses: *run
+    responses:
+      "200": *run
+      "404": *notFound
+      "409": *conflict
+      "413": *tooLarge
+      <<: *failures
 messages:
   parameters: *ofRun
   post:
@@ -193,7 +211,13 @@ messages:
               nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
               nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }
               requestId: { $ref: "../common.yaml#/schemas/requestId" }
-    responses: *run
+    responses: &moves
+      "200": *run
+      "404": *notFound
+      "409": *conflict
+      "413": *tooLarge
+      "422": *noWayOn
+      <<: *failures
 retry:
   parameters: *ofRun
   post:
@@ -213,4 +237,4 @@ retry:
               nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
               nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }
               requestId: { $ref: "../common.yaml#/schemas/requestId" }
-    responses: *run
+    responses: *moves

@@ -11,6 +11,7 @@ health:
         content:
           application/json:
             schema: { type: object, required: [status], properties: { status: { type: string } } }
+      "403": &forbidden { $ref: "../openapi.yaml#/components/responses/Forbidden" }
 ready:
   get:
     operationId: getReady
@@ -20,7 +21,8 @@ ready:
     security: []
     responses:
       "200": *fine
-      "503": { $ref: "../openapi.yaml#/components/responses/Problem" }
+      "403": *forbidden
+      "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
 metrics:
   get:
     operationId: getMetrics
@@ -32,7 +34,13 @@ metrics:
         description: The text format of Prometheus.
         content:
           text/plain: { schema: { type: string } }
-      default: { $ref: "../openapi.yaml#/components/responses/Problem" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 spec:
   get:
     operationId: getSpec
@@ -45,6 +53,7 @@ spec:
         description: The specification.
         content:
           application/json: { schema: { type: object } }
+      "403": *forbidden
 tools:
   parameters: [&actingUser { $ref: "../openapi.yaml#/components/parameters/actingUser" }]
   get:
@@ -52,8 +61,8 @@ tools:
     tags: [Server]
     summary: List the tools of /mcp
     description: What `tools/list` gives this key.
-    responses: &tools
-      "200":
+    responses:
+      "200": &tools
         description: Every tool, on one page.
         content:
           application/json:
@@ -62,7 +71,7 @@ tools:
               required: [data]
               properties:
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Tool" } }
-      default: { $ref: "../openapi.yaml#/components/responses/Problem" }
+      <<: *failures
 projectTools:
   parameters: [*actingUser, { $ref: "../common.yaml#/parameters/projectId" }]
   get:
@@ -72,4 +81,7 @@ projectTools:
     description: What `tools/list` gives on the project's endpoint. The key needs what that endpoint needs.
     parameters:
       - { name: target, in: query, schema: { $ref: "../common.yaml#/schemas/target" } }
-    responses: *tools
+    responses:
+      "200": *tools
+      "404": { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      <<: *failures

@@ -22,9 +22,19 @@ complete:
               nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
               nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }
               requestId: &requestId { $ref: "../common.yaml#/schemas/requestId" }
-    responses: &run
-      "200": { $ref: "../openapi.yaml#/components/responses/Run" }
-      default: { $ref: "../openapi.yaml#/components/responses/Problem" }
+    responses:
+      "200": &run { $ref: "../openapi.yaml#/components/responses/Run" }
+      "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      "409": &conflict { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      "413": &tooLarge { $ref: "../openapi.yaml#/components/responses/TooLarge" }
+      "422": { $ref: "../openapi.yaml#/components/responses/NoWayOn" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 withdraw:
   parameters: *ofTask
   post:
@@ -40,7 +50,12 @@ withdraw:
           schema:
             type: object
             properties: { userId: *userId, comment: *comment, requestId: *requestId }
-    responses: *run
+    responses: &acted
+      "200": *run
+      "404": *notFound
+      "409": *conflict
+      "413": *tooLarge
+      <<: *failures
 sendBack:
   parameters: *ofTask
   post:
@@ -64,7 +79,7 @@ sendBack:
                 }
               comment: *comment
               requestId: *requestId
-    responses: *run
+    responses: *acted
 reject:
   parameters: *ofTask
   post:
@@ -75,7 +90,7 @@ reject:
     x-permission: [tasks.act]
     x-destructive: true
     requestBody: *plain
-    responses: *run
+    responses: *acted
 delegate:
   parameters: *ofTask
   post:
@@ -96,7 +111,7 @@ delegate:
               toUserId: { $ref: "../common.yaml#/schemas/id", description: Who is to decide instead. }
               comment: *comment
               requestId: *requestId
-    responses: *run
+    responses: *acted
 signers:
   parameters: *ofTask
   post:
@@ -117,7 +132,7 @@ signers:
               signerId: { $ref: "../common.yaml#/schemas/id", description: The user who must agree too. }
               comment: *comment
               requestId: *requestId
-    responses: *run
+    responses: *acted
 reassign:
   parameters: *ofTask
   post:
@@ -150,4 +165,4 @@ reassign:
               userId: { $ref: "../common.yaml#/schemas/operatorId" }
               comment: *comment
               requestId: *requestId
-    responses: *run
+    responses: *acted

@@ -12,7 +12,13 @@ open:
       - $ref: "../common.yaml#/parameters/cursor"
     responses: &tasks
       "200": { $ref: "../openapi.yaml#/components/responses/Tasks" }
-      default: &problem { $ref: "../openapi.yaml#/components/responses/Problem" }
+      <<: &failures
+        "400": { $ref: "../openapi.yaml#/components/responses/BadRequest" }
+        "401": { $ref: "../openapi.yaml#/components/responses/Unauthorized" }
+        "403": { $ref: "../openapi.yaml#/components/responses/Forbidden" }
+        "429": { $ref: "../openapi.yaml#/components/responses/RateLimited" }
+        "503": { $ref: "../openapi.yaml#/components/responses/Unavailable" }
+        default: { $ref: "../openapi.yaml#/components/responses/Problem" }
 completed:
   parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]
   get:
@@ -48,7 +54,8 @@ one:
         content:
           application/json:
             schema: { $ref: "../openapi.yaml#/components/schemas/Task" }
-      default: *problem
+      "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      <<: *failures
 trace:
   parameters: *ofTask
   get:
@@ -71,7 +78,8 @@ trace:
               properties:
                 data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/TraceEntry" } }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      "404": *notFound
+      <<: *failures
 nextSteps:
   parameters: *ofTask
   post:
@@ -120,4 +128,7 @@ nextSteps:
                       takesPerformers:
                         { type: boolean, description: "The model names nobody, so nextPerformers may." }
                 nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
-      default: *problem
+      "404": *notFound
+      "409": { $ref: "../openapi.yaml#/components/responses/Conflict" }
+      "413": { $ref: "../openapi.yaml#/components/responses/TooLarge" }
+      <<: *failures
