@@ -5,7 +5,7 @@ import { describe, expect, test } from 'vitest';
 import { cleanUp } from '../support/cleanups.js';
 import { commandLine } from '../support/command-line.js';
 import { folderOf } from '../support/files.js';
-import { bpmn, catches, timer, xor } from '../support/model.js';
+import { bpmn, catches, role, timer, xor } from '../support/model.js';
 import { approve, INTERVIEW, PEOPLE, project, slowProvider, WORK } from '../support/projects.js';
 import { ADMIN_KEY, newStore, run, serve } from '../support/server.js';
 
@@ -140,6 +140,9 @@ describe('runs', () => {
     await expect.poll(async () => (await signoff(`runs show ${id}`)).out).toContain('Incident (no_route)');
     expect((await signoff(`runs retry ${id}`)).code).toBe(1);
     expect((await signoff(`runs retry ${id} n=2`)).out).toMatch(/Status +success/);
+    await api.deploy(bpmn('start > a > end', { a: role('nobody') }, 'unheld'));
+    const again = await signoff(`runs retry ${(await api.start('unheld')).processInstanceId}`);
+    expect([again.code, again.err]).toEqual([1, 'The run is still an incident.\n']);
   });
 });
 
