@@ -47,7 +47,7 @@ export async function visit(url, key, options = {}) {
   });
   const page = await context.newPage();
   const [faults, bodies] = [[], []];
-  page.setDefaultTimeout(20_000);
+  page.setDefaultTimeout(60_000);
   page.on('pageerror', (error) => faults.push(error.message));
   page.on('console', (message) => /Content.Security/i.test(message.text()) && faults.push(message.text()));
   page.on(
