@@ -1,7 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { StartError } from '../base/errors.js';
 import { linesOf } from '../base/text.js';
 import { loadSpec } from '../config/spec.js';
 import { holderOf } from '../db/folder-lock.js';
@@ -10,6 +9,7 @@ import { type Signoff, startSignoff } from '../server/signoff.js';
 import { Relay } from '../stdio/relay.js';
 import { type Destination, Upstream } from '../stdio/upstream.js';
 import { environment } from './environment.js';
+import { baseOf } from './remote/address.js';
 import { type ConfigOptions, readConfig } from './setup.js';
 
 /** How long the requests in flight may take once the client has closed its end. */
@@ -27,12 +27,11 @@ export interface StdioOptions extends ConfigOptions {
 
 /** Standard output carries the protocol and nothing else. */
 export async function stdio(options: StdioOptions): Promise<void> {
-  const { url, project, target, user } = options;
-  if (url && !URL.canParse(url))
-    throw new StartError('--url is not a URL. Give that of the server, such as http://127.0.0.1:5100.');
+  const { project, target, user } = options;
+  const url = options.url && baseOf(options.url);
   let own: Signoff | undefined;
   const locate = async (): Promise<Destination> => {
-    if (url) return { url: url.replace(/(\/mcp)?\/*$/, ''), key: options.key ?? environment().MCP_API_KEY };
+    if (url) return { url, key: options.key ?? environment().MCP_API_KEY };
     const found = (await readyHolder(options.data)) ?? (await startOrJoin(options));
     if ('close' in found) own = found;
     return { url: found.url, key: options.key ?? ('close' in found ? found.localKey : found.key) };

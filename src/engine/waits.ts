@@ -85,13 +85,7 @@ function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
 }
 
 /** Ends a visit, with all that runs inside it, and goes on from one of its catches. */
-export function interrupt(
-  machine: Machine,
-  host: Visit,
-  node: string,
-  token: Token,
-  cause: Visit = host,
-): Visit {
+function interrupt(machine: Machine, host: Visit, node: string, token: Token, cause: Visit = host): Visit {
   const visit = machine.addVisit({ node, scope: host.scope, causes: [cause.id], token });
   cancelInside(machine, host.id, visit);
   machine.close(host, 'cancelled', visit);

@@ -4,24 +4,18 @@ import { mayNameUser, type Principal } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { asSignoffError, type SignoffError } from '../base/errors.js';
 import type { Metrics } from '../base/metrics.js';
-import { filterValues, own, type Values } from '../base/values.js';
+import { filterValues, type Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Catalog } from '../catalog/catalog.js';
+import { describeEntrypoint, describeOnMcp, keptBy } from '../catalog/offers.js';
 import { type Described, type PublishedTool, publish } from '../catalog/publish.js';
 import { assertPermitted, type Toolbox, withoutCallId } from '../catalog/toolbox.js';
 import type { Spec } from '../config/spec.js';
-import { type EntrypointTool, isOperationTool, KEPT_ARGUMENTS, type Tool } from '../config/tools.js';
+import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
 import type { Sql } from '../db/database.js';
 import { literal } from '../expressions/expression.js';
-import {
-  type Entrypoint,
-  findEntrypoint,
-  findProject,
-  type ProjectVersion,
-  type Versions,
-} from '../projects/projects.js';
+import { findEntrypoint, findProject, type ProjectVersion, type Versions } from '../projects/projects.js';
 import { closedSchema } from '../schema/fields.js';
-import { fileFields } from '../schema/files.js';
 import type { Address, Answer, Calls, Start } from './calls.js';
 import type { Line } from './line.js';
 import { structured } from './results.js';
@@ -57,7 +51,7 @@ export interface Backend {
 
 /** `/mcp`: the tools of the config folder. A bad argument is a result here, so that the model reads it. */
 export function generalMenu(backend: Backend): Menu {
-  const { database, catalog, toolbox, versions } = backend;
+  const { database, spec, toolbox, versions } = backend;
   const resolve = async ({ entrypoint }: EntrypointTool): Promise<Pick<Start, 'version' | 'entrypoint'>> => {
     const version = await versions.resolve(
       database,
@@ -66,9 +60,6 @@ export function generalMenu(backend: Backend): Menu {
     );
     return { version, entrypoint: findEntrypoint(version, entrypoint.id) };
   };
-  const keptBy = ({ parameters }: Entrypoint): string[] =>
-    KEPT_ARGUMENTS.filter((name) => !own(parameters, name));
-
   const describe = async (tool: Tool | EntrypointTool): Promise<Described | undefined> => {
     // While its server is down, a tool is listed only if it declares its own arguments.
     if (isOperationTool(tool))
@@ -78,12 +69,7 @@ export function generalMenu(backend: Backend): Menu {
     const found = await resolve(tool).catch((error: unknown) =>
       Object(error).code === 'not_found' ? undefined : Promise.reject(error),
     );
-    if (!found) return undefined;
-    const { input, ...described } = describeEntrypoint(backend, found.entrypoint);
-    const kept = filterValues(catalog.find('startWorkflowRun').input.properties, (_, name) =>
-      keptBy(found.entrypoint).includes(name),
-    );
-    return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...kept } } };
+    return found && describeOnMcp(spec, tool, found.entrypoint);
   };
 
   return {
@@ -116,7 +102,7 @@ export function projectMenu(backend: Backend, version: ProjectVersion): Menu {
     with: { projectId: literal(projectId) },
   }));
   const described = (): Described[] => [
-    ...entrypoints.map((entrypoint) => describeEntrypoint(backend, entrypoint)),
+    ...entrypoints.map((entrypoint) => describeEntrypoint(backend.spec, entrypoint)),
     ...tools,
   ];
   return {
@@ -135,23 +121,6 @@ export function projectMenu(backend: Backend, version: ProjectVersion): Menu {
           : error;
       });
     },
-  };
-}
-
-function describeEntrypoint(
-  { spec }: Backend,
-  { id, title, description, parameters }: Entrypoint,
-): Described {
-  const input = closedSchema(parameters);
-  return {
-    name: id,
-    title,
-    description,
-    input,
-    output: spec.toolResult,
-    readOnly: false,
-    destructive: false,
-    files: fileFields(parameters),
   };
 }
 

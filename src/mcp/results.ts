@@ -26,7 +26,7 @@ export function toolError({ code, message, details }: SignoffError, traceId?: st
   return { isError: true, content: [{ type: 'text', text: JSON.stringify({ error }) }] };
 }
 
-export function headOf({ runId, status, entrypointId, entrypointTitle }: Head): Head {
+function headOf({ runId, status, entrypointId, entrypointTitle }: Head): Head {
   return { runId, status, entrypointId, entrypointTitle };
 }
 

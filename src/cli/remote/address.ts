@@ -27,7 +27,7 @@ export async function locate(options: AddressOptions): Promise<Destination> {
   return { url: baseOf(named || `http://127.0.0.1:${PORT || USUAL_PORT}`), key };
 }
 
-function baseOf(given: string): string {
+export function baseOf(given: string): string {
   const url = URL.canParse(given) ? new URL(given) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     const example = `http://127.0.0.1:${USUAL_PORT}`;

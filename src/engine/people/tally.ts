@@ -63,7 +63,7 @@ export function tally(machine: Machine, ballot: Ballot, last: Decision): Decisio
 }
 
 /** Why a round cannot be decided by the people it names, if it cannot. */
-export function shortage(machine: Machine, ballot: Ballot): string | undefined {
+function shortage(machine: Machine, ballot: Ballot): string | undefined {
   const { node, round } = ballot;
   if (round.seats.length === 0) {
     const { startedBy } = machine.state.run;

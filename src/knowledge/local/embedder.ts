@@ -11,7 +11,7 @@ import type { Usage } from './model.js';
 import type { Embedding } from './model-process.js';
 
 /** Trained for retrieval in twelve languages, Chinese among them, with six layers and under Apache 2.0. */
-export const DEFAULT_MODEL = 'ibm-granite/granite-embedding-107m-multilingual';
+const DEFAULT_MODEL = 'ibm-granite/granite-embedding-107m-multilingual';
 const BOUNDS = { idleMs: 120_000, answerMs: 120_000 };
 /** After a failure, the hub is not asked again for this long, however many searches come. */
 const REFETCH_MS = 5000;
