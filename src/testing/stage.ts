@@ -2,7 +2,7 @@ import { SignoffError } from '../base/errors.js';
 import { People } from '../base/people.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Config } from '../config/load.js';
-import { named, type Workflow, workflowsOf } from '../config/workflows.js';
+import { named, stepIdsOf, type Workflow, workflowsOf } from '../config/workflows.js';
 import { type Archive, archive, NeedsArchives, withArchives } from '../engine/archive.js';
 import type { Command, Directions } from '../engine/command.js';
 import type { Acted, OpenTask } from '../engine/events.js';
@@ -13,7 +13,6 @@ import { retryAt } from '../runs/caller.js';
 import { assertRelated } from '../runs/entrypoints.js';
 import { type CallJob, callJobsOf, type Lineage, type SignalJob, signalJobsOf } from '../runs/jobs.js';
 import type { FileRecord } from '../schema/files.js';
-import { reachedSteps } from './reached.js';
 import type { StandIns } from './stand-ins.js';
 
 export interface Run extends Lineage {
@@ -80,7 +79,8 @@ export class Stage {
     run.state = JSON.parse(JSON.stringify(state));
     run.archives = (stepped.state.archivedUpTo ? run.archives : []).concat(archived ?? []);
     run.tasks = stepped.tasks;
-    for (const id of reachedSteps(run.workflow.graph, stepped.state)) run.path.add(id);
+    const steps = new Set(stepIdsOf(run.workflow.graph));
+    for (const { node } of stepped.state.visits) if (steps.has(node)) run.path.add(node);
     for (const event of stepped.events) if (event.type === 'task.acted') this.actions.push({ run, event });
     for (const { at = this.now, data } of [...signalJobsOf(run, stepped), ...callJobsOf(run, stepped)])
       this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: false });

@@ -12,13 +12,12 @@ import { bpmn, service, xor } from '../support/model.js';
 import { spec } from '../support/server.js';
 
 const blocksOf = (page, language) => tokensOf(page, 'code').filter(({ lang }) => lang === language);
-/** The tutorial has a test of its own, which writes its files. */
-const examples = PAGES.filter((page) => page !== 'docs/tutorial.md').flatMap((page) =>
-  blocksOf(page, 'yaml').map((block) => ({
-    page,
-    text: block.text,
-    file: fileOf(block)?.replace(/^config\//, ''),
-  })),
+/** These have tests of their own, which write their files and use them. */
+const PLAYED = ['docs/tutorial.md', 'docs/library.md'];
+const examples = PAGES.filter((page) => !PLAYED.includes(page)).flatMap((page) =>
+  blocksOf(page, 'yaml')
+    .filter(({ text }) => parse(text) !== null)
+    .map((block) => ({ page, text: block.text, file: fileOf(block)?.replace(/^config\//, '') })),
 );
 
 const inTest = (part) => ({
