@@ -77,7 +77,9 @@ export class McpEndpoint {
 
   async post(ctx: Context, venue: Venue, principal: Principal, body: unknown): Promise<void> {
     dropNulls(body);
-    const reply = new Reply(ctx, this.settings.mcp.keepAliveSeconds);
+    // The answer to initialize has the session's id in a header, so nothing may go ahead of it.
+    const isOpening = [body].flat().some((message) => Object(message).method === 'initialize');
+    const reply = new Reply(ctx, isOpening ? undefined : this.settings.mcp.keepAliveSeconds);
     const isPlain =
       isPlainCall(body) && SUPPORTED_PROTOCOL_VERSIONS.includes(ctx.get('MCP-Protocol-Version'));
     const request = !isPlain && (await toWebRequest(ctx.req, body, { signal: reply.dropped() }));

@@ -31,10 +31,11 @@ export class Reply implements Outlet {
 
   constructor(
     private readonly ctx: Context,
-    keepAliveSeconds: number,
+    keepAliveSeconds: number | undefined,
   ) {
     this.canStream = /text\/event-stream/i.test(ctx.get('Accept'));
-    if (this.canStream) this.ticker = setInterval(() => this.write(KEEP_ALIVE), keepAliveSeconds * 1000);
+    if (this.canStream && keepAliveSeconds)
+      this.ticker = setInterval(() => this.write(KEEP_ALIVE), keepAliveSeconds * 1000);
     const closed = (): void => {
       clearInterval(this.ticker);
       if (ctx.res.writableFinished) return;

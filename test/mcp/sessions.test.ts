@@ -42,6 +42,19 @@ test('a session and a stream belong to the key that opened them, and a key has o
   expect((await pinned.tool('get_running_tasks', { userId: 'other' })).error.code).toBe('forbidden');
 });
 
+test('an initialize that is slower than the keep-alive still gives its session', async () => {
+  const { api, database } = await serve({ 'server.yaml': { mcp: { keepAliveSeconds: 0.1 } } });
+  const { stream } = await openSse(api);
+  const beats = () => stream.text.split('keep-alive').length;
+  const { opening } = await database.transaction(async (tx) => {
+    await tx.query('lock signoff.mcp_sessions');
+    const opening = api.rpc('initialize', hello, { Accept: 'application/json, text/event-stream' });
+    await expect.poll(beats).toBeGreaterThan(beats() + 3);
+    return { opening };
+  });
+  expect((await opening).headers['mcp-session-id']).toMatch(/^\S{32}$/);
+});
+
 test.skipIf(!POSTGRES)(
   'any replica serves a session, and relays an answer to the one that holds the stream',
   async () => {
