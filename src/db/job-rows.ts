@@ -1,5 +1,5 @@
 import type { Sql } from './database.js';
-import type { Part } from './statements.js';
+import { lookup, type Part } from './statements.js';
 
 /** pg-boss's schema. What its API cannot do is done on its table here, and nowhere else, so its version is pinned. */
 export const JOB_SCHEMA = 'signoff_jobs';
@@ -13,6 +13,13 @@ export function countJobs(sql: Sql): Promise<{ queue: string; state: string; val
        case when state <> 'created' then state::text when start_after > now() then 'scheduled' else 'due' end as state
      from ${JOB_SCHEMA}.job where state <> 'completed' group by 1, 3`,
   );
+}
+
+export async function queuesWithDueJobs(sql: Sql): Promise<string[]> {
+  const text = `select name from ${JOB_SCHEMA}.queue q where (
+    select true from ${JOB_SCHEMA}.job j
+    where j.name = q.name and j.state < 'active' and not j.blocked and j.start_after <= now() limit 1)`;
+  return (await sql.query<{ name: string }>(lookup(text))).map(({ name }) => name);
 }
 
 export function longestOverdue(sql: Sql): Promise<{ queue: string; value: number }[]> {

@@ -3,8 +3,6 @@ import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.js';
 import { within } from '../base/waiting.js';
 
-/** Polling, not LISTEN, since a timer becomes due with no write to announce it. */
-const POLL_MS = 500;
 const HEARTBEAT_MS = 3000;
 const LAST_JOBS_MS = 5000;
 
@@ -12,7 +10,8 @@ const LAST_JOBS_MS = 5000;
 export type Perform<Data> = (data: Data, id: string) => Promise<unknown>;
 
 /**
- * Works one queue, with up to `most` jobs at a time. pg-boss's own worker finishes a whole batch before it
+ * Works one queue whenever it is woken, with up to `most` jobs at a time.
+ * pg-boss's own worker finishes a whole batch before it
  * fetches another, so one slow call would hold up every run behind it.
  */
 export class Pump<Data extends object> {
@@ -32,7 +31,6 @@ export class Pump<Data extends object> {
     this.running = this.run();
   }
 
-  /** Looks for jobs now, and not at the next poll. */
   wake(): void {
     this.resume();
   }
@@ -74,7 +72,7 @@ export class Pump<Data extends object> {
       for (const { id, data } of jobs ?? []) this.begin(id, data);
       // With every place taken there may be more, and the first job to finish makes room.
       const isFull = batchSize === (jobs?.length ?? 0);
-      await within(POLL_MS, isFull ? Promise.race([woken, ...this.active.values()]) : woken);
+      await (isFull ? Promise.race([woken, ...this.active.values()]) : woken);
     }
   }
 

@@ -1,9 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { type Database, lockFor, type Sql } from './database.js';
-import { JOB_SCHEMA, type NewJob, releaseActiveJobs, type SentJobs } from './job-rows.js';
+import { JOB_SCHEMA, type NewJob, queuesWithDueJobs, releaseActiveJobs, type SentJobs } from './job-rows.js';
 import { type Perform, Pump } from './pump.js';
 
+/** Polling, not LISTEN, since a timer becomes due with no write to announce it. */
+const POLL_MS = 500;
 const YEAR_SECONDS = 365 * 86_400;
 
 /** A job whose worker has not been heard from for this long is taken for lost, and is run again. */
@@ -58,19 +61,24 @@ async function install(boss: PgBoss): Promise<void> {
 export class Queue {
   private readonly pumps = new Map<string, Pick<Pump<object>, 'wake' | 'stop' | 'room' | 'begin'>>();
 
+  private isClosed = false;
+
   private constructor(
     private readonly boss: PgBoss,
+    private readonly database: Database,
     private readonly logger: Logger,
   ) {}
 
   static async open(database: Database, logger: Logger): Promise<Queue> {
+    // How soon a dead replica's jobs are found. The embedded database has no other replica.
+    const seconds = database.embedded ? 60 : 5;
     const boss = new PgBoss({
       db: adapter(database),
       backend: database.embedded ? 'pglite' : 'postgres',
       schema: JOB_SCHEMA,
       schedule: false,
-      superviseIntervalSeconds: 5,
-      monitorIntervalSeconds: 5,
+      superviseIntervalSeconds: seconds,
+      monitorIntervalSeconds: seconds,
     });
     boss.on('error', (error) =>
       logger.warn({ cause: error.message }, 'the job queue failed, and will try again'),
@@ -79,7 +87,7 @@ export class Queue {
     if (database.embedded) await install(boss);
     else await database.transaction((tx) => lockFor(tx, 'migrate').then(() => install(boss)));
     if (database.embedded) await releaseActiveJobs(database);
-    return new Queue(boss, logger);
+    return new Queue(boss, database, logger);
   }
 
   async send<Data extends object>(tx: Sql, name: QueueName, jobs: Job<Data>[]): Promise<void> {
@@ -111,11 +119,24 @@ export class Queue {
 
   /** A job is retried, with backoff, when `perform` throws. `id` is the same on each attempt. */
   work<Data extends object>(name: QueueName, perform: Perform<Data>): void {
+    if (this.pumps.size === 0) void this.poll();
     this.pumps.set(name, new Pump(this.boss, name, QUEUES[name].atOnce, perform, this.logger));
   }
 
   async close(): Promise<void> {
+    this.isClosed = true;
     await Promise.all([...this.pumps.values()].map((pump) => pump.stop()));
     await this.boss.stop({ close: false });
+  }
+
+  /** One small query for all queues. A fetch from each would keep an idle server busy. */
+  private async poll(): Promise<void> {
+    for (;;) {
+      await sleep(POLL_MS, undefined, { ref: false });
+      if (this.isClosed) return;
+      // If it fails, each pump meets the fault itself, and logs it.
+      const due = await queuesWithDueJobs(this.database).catch(() => [...this.pumps.keys()]);
+      for (const name of due) this.pumps.get(name)?.wake();
+    }
   }
 }
