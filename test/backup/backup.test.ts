@@ -32,6 +32,14 @@ async function populated() {
       b: role('finance'),
     }),
     'processes/nap.bpmn': bpmn('start > pause > end', { pause: catches(timer('PT1H')) }, 'nap'),
+    'processes/long.yaml': {
+      code: 'long',
+      steps: [
+        approve('before', { by: { user: 'mia' } }),
+        { id: 'many', each: Array(250).fill(1), set: {} },
+        approve('after', { by: { user: 'fay' } }),
+      ],
+    },
     'projects/a.yaml': project('a', [
       {
         id: 'sign',
@@ -47,12 +55,13 @@ async function populated() {
   const { id: fileId } = await restOf(sam, 'a').upload(CONTRACT);
   const asking = await restOf(sam, 'a').begin('sign', { doc: { id: fileId } });
   const halfway = await api.agree(await api.start('p', { variables: { note: NOTE }, requestId: 'first' }));
+  const archived = await api.agree(await api.start('long'));
   const timed = await api.start('nap');
   await indexed(api);
-  return { ...server, facts: { key: sam.key, fileId, asking: asking.runId, halfway, timed } };
+  return { ...server, facts: { key: sam.key, fileId, asking: asking.runId, halfway, archived, timed } };
 }
 
-async function finishEverything(store, { key, fileId, asking, halfway, timed }) {
+async function finishEverything(store, { key, fileId, asking, halfway, archived, timed }) {
   stand.requests = [];
   const { api, database, url } = await serve(SETTINGS, { env, store, apply: false });
   const sam = restOf(new Api(url, { 'X-Api-Key': key }), 'a');
@@ -67,6 +76,13 @@ async function finishEverything(store, { key, fileId, asking, halfway, timed }) 
   const trace = await api.must('get_approval_trace', { taskId: halfway.openTasks[0].taskId });
   expect(trace.data.map(({ activityId }) => activityId)).toEqual(['a', 'b']);
   expect((await api.start('p')).processInstanceId).toBe(timed.processInstanceId + 1);
+
+  if (archived) {
+    expect(await database.query('select from signoff.run_archives')).toHaveLength(1);
+    const back = await api.must('sendback_process', { taskId: archived.openTasks[0].taskId, userId: 'fay' });
+    expect(openSteps(back)).toEqual(['before']);
+    expect((await api.agree(await api.agree(back))).status).toBe('success');
+  }
 
   // The timer of a fixture is long past, and a new one is an hour away.
   await database.query(`update signoff_jobs.job set start_after = now() where start_after = $1`, [
@@ -106,7 +122,7 @@ if (process.env.NEW_FIXTURE) {
 }
 
 test(`a running embedded server is backed up and restored into ${POSTGRES ? 'PostgreSQL' : 'a new folder'}, where its runs finish`, async () => {
-  expect(made.output).toContain('(runs: 3, jobs: 1, files: 1, keys: 1, documents: 2)');
+  expect(made.output).toContain('(runs: 4, jobs: 1, files: 1, keys: 1, documents: 2)');
   if (process.platform !== 'win32') expect(statSync(file).mode & 0o777).toBe(0o600);
   const store = POSTGRES ? await newStore() : { data: join(folderOf(), 'new'), env: {} };
   const restoring = run(['restore', file, '--data', store.data], store);
@@ -172,7 +188,7 @@ test('a damaged or newer backup changes nothing, and neither does a sound one wh
   const after = await serve({}, { store, apply: false });
   expect((await after.api.agree(waiting)).status).toBe('success');
   await after.close();
-  expect(await command(restore, file, store, { force: true })).toContain('runs: 3');
+  expect(await command(restore, file, store, { force: true })).toContain('runs: 4');
 });
 
 test('a backup that cannot be made leaves the one before it, and only the local key gets one from a server', async () => {
