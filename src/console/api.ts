@@ -1,5 +1,7 @@
-import { QueryClient } from '@tanstack/react-query';
+import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { client } from '../../generated/client/client.gen.js';
+import { type GetCallerResponse, getCaller } from '../../generated/client/index.js';
+import { Refusal } from './refusal.js';
 
 export * from '../../generated/client/index.js';
 
@@ -10,21 +12,18 @@ export const BASE_URL: string = new URL('.', location.href).href.slice(0, -1);
 export const CALLER: string[] = ['caller'];
 const ACTING = 'signoff.actingAs';
 
-/** What the API said against a request. A `status` of 0 means that it never answered. */
-export class Refusal extends Error {
-  constructor(
-    readonly status: number,
-    readonly problem: Values,
-  ) {
-    const silence = 'The server cannot be reached. Check your connection, and try again.';
-    super(String(problem.detail ?? (status ? `The server answered ${status}. Try again.` : silence)));
-  }
-}
+let lastUserId: string | undefined;
 
 const isPassing = (error: unknown): boolean =>
   error instanceof Refusal && [0, 502, 503].includes(error.status);
 
 export const queries: QueryClient = new QueryClient({
+  queryCache: new QueryCache({
+    // What the server now withholds must not stay on the page from an earlier answer.
+    onError(error, query) {
+      if (error instanceof Refusal && [403, 404].includes(error.status)) query.setState({ data: undefined });
+    },
+  }),
   defaultOptions: {
     queries: { networkMode: 'always', retry: (failures, error) => failures < 1 && isPassing(error) },
     mutations: { networkMode: 'always', gcTime: 0 },
@@ -41,6 +40,27 @@ export async function answer<Data>(
   if (response?.status === 401 && wasSignedIn)
     void queries.invalidateQueries({ queryKey: CALLER }, { cancelRefetch: false });
   throw new Refusal(response?.status ?? 0, Object(error));
+}
+
+/** Who is signed in. All that was loaded for someone else is forgotten before the new user is shown. */
+export async function loadCaller(): Promise<GetCallerResponse> {
+  const caller = await answer(getCaller());
+  if (lastUserId !== undefined && lastUserId !== caller.userId)
+    void queries.resetQueries({ predicate: ({ queryKey }) => queryKey[0] !== CALLER[0] });
+  lastUserId = caller.userId;
+  return caller;
+}
+
+/**
+ * Tabs share the cookie, so another may have signed in as someone else. Sending `userId` is not enough: some
+ * operations take none, and an administrator's key would act for the user that it names.
+ */
+export async function assertSameCaller(): Promise<void> {
+  const { data: shown, error } = queries.getQueryState<GetCallerResponse>(CALLER) ?? {};
+  if (!shown || (error instanceof Refusal && error.status === 401)) return;
+  const { userId } = await answer(getCaller());
+  if (userId !== shown.userId)
+    throw new Error(`Nothing was sent: this browser is now signed in as ${userId}. Reload the page.`);
 }
 
 /** In development mode, makes this tab act as a user. */

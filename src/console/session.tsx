@@ -5,15 +5,16 @@ import {
   answer,
   CALLER,
   type GetCallerResponse,
-  getCaller,
   isActing,
+  loadCaller,
   type Permission,
-  Refusal,
   signIn,
   signOut,
 } from './api.js';
+import { textOf } from './forms/entries.js';
 import { Field } from './forms/field.js';
-import { Form, Submit, textOf } from './forms/form.js';
+import { Form, Submit } from './forms/form.js';
+import { Refusal } from './refusal.js';
 import { Loaded } from './ui/loaded.js';
 
 export interface Me extends GetCallerResponse {
@@ -32,8 +33,9 @@ export function useMe(): Me {
 export function SignedIn({ children }: { children: ReactNode }): ReactElement {
   const caller = useQuery({
     queryKey: CALLER,
-    queryFn: () => answer(getCaller()),
-    refetchOnWindowFocus: false,
+    queryFn: loadCaller,
+    // With no data, a refetch clears the error, and so would take away the form for the key.
+    refetchOnWindowFocus: ({ state }) => state.data !== undefined,
   });
   const { data, error } = caller;
   const isOut = error instanceof Refusal && error.status === 401;

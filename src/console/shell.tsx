@@ -4,6 +4,7 @@ import { Navigate, NavLink, Outlet, useLocation } from 'react-router';
 import { actAs, type Permission } from './api.js';
 import { usePeople } from './forms/people.js';
 import { leave, type Me, useMe } from './session.js';
+import { WithFailure } from './ui/failure.js';
 
 const SECTIONS: { path: string; title: string; needs?: Permission[] }[] = [
   { path: '/tasks', title: 'Inbox', needs: ['tasks.act'] },
@@ -42,7 +43,9 @@ export function Shell(): ReactElement {
       </header>
       {/* What was typed for one task or user must never be sent for another. */}
       <main key={`${me.userId}/${section}/${item}`}>
-        <Outlet />
+        <WithFailure>
+          <Outlet />
+        </WithFailure>
       </main>
     </div>
   );

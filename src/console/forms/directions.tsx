@@ -1,6 +1,7 @@
 import { type ReactElement, useState } from 'react';
+import { listOf } from './entries.js';
 import { Choices } from './field.js';
-import { listOf, useForm } from './form.js';
+import { useForm } from './form.js';
 import { PersonField } from './people.js';
 
 interface Step {

@@ -1,4 +1,5 @@
-import { Refusal } from '../api.js';
+import { Refusal } from '../refusal.js';
+import { VALUES } from './definition.js';
 
 export interface Faults {
   byName: Map<string, string>;
@@ -11,13 +12,12 @@ interface Named {
   message: string;
 }
 
-/** The controls of a workflow's own fields are named below this. */
-export const VALUES = 'values';
-
 /** Shares an error out among the controls of these names. */
 export function faultsOf(error: Error, names: (string | null)[], blame?: string): Faults {
   if (error instanceof Refusal && error.problem.code === 'route_required')
     return { byName: new Map([['nextActivityId', 'Choose what comes next, and send it again.']]) };
+  const overtaken = overtakenBy(error);
+  if (overtaken) return { byName: new Map(), rest: overtaken };
   const named = error instanceof Refusal ? namedIn(error) : [];
   const byName = new Map<string, string>();
   const rest: string[] = [];
@@ -32,8 +32,18 @@ export function faultsOf(error: Error, names: (string | null)[], blame?: string)
   return blame && isCallers ? { byName: byName.set(blame, message) } : { byName, rest: message };
 }
 
-function namedIn({ problem: { problems, variables } }: Refusal): Named[] {
-  if (Array.isArray(variables))
+/** What had happened before a request came, if that is why it failed. The API's own words are for a model. */
+export function overtakenBy(error: Error): string | undefined {
+  if (!(error instanceof Refusal)) return undefined;
+  if (error.problem.code === 'task_closed')
+    return `What you sent was not recorded. ${error.message.replace(/ Call \w+_\w+ .*$/, '')}`;
+  if (error.problem.code === 'conflict' && error.message.startsWith('The requestId'))
+    return 'Your earlier try did reach the server, and it stands. What you sent after it was not recorded.';
+  return undefined;
+}
+
+function namedIn({ problem: { code, problems, variables } }: Refusal): Named[] {
+  if (code === 'missing_variable' && Array.isArray(variables))
     return variables.map((name) => ({
       field: `variables.${name}`,
       message: 'is needed for what comes next.',

@@ -1,4 +1,6 @@
-import { answer, createUpload, postUpload, Refusal, type File as StoredFile } from '../api.js';
+import { answer, createUpload, postUpload, type File as StoredFile } from '../api.js';
+import { Refusal } from '../refusal.js';
+import { filesOf } from './entries.js';
 
 const sent = new WeakMap<File, StoredFile>();
 
@@ -16,10 +18,6 @@ export async function upload(file: File): Promise<StoredFile> {
   const stored = sent.get(file) ?? (await sendFile((await answer(createUpload())).url, file));
   sent.set(file, stored);
   return stored;
-}
-
-export function filesOf(form: FormData, name: string): File[] {
-  return form.getAll(name).filter((entry): entry is File => entry instanceof File && entry.name !== '');
 }
 
 export function fileOf(form: FormData, name: string): File {

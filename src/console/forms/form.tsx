@@ -6,16 +6,22 @@ import {
   type SubmitEvent,
   useContext,
   useEffect,
+  useLayoutEffect,
   useRef,
   useState,
 } from 'react';
-import { newRequestId, queries, Refusal } from '../api.js';
+import { assertSameCaller, newRequestId, queries } from '../api.js';
+import { Refusal } from '../refusal.js';
+import { PageFailure } from '../ui/failure.js';
 import { Notice } from '../ui/page.js';
-import { type Faults, faultsOf } from './faults.js';
+import { type Faults, faultsOf, overtakenBy } from './faults.js';
 
 export interface FormProps {
-  /** `requestId` stays the same until the form succeeds, so sending it again after a lost answer acts once. */
-  action(form: FormData, requestId: string): Promise<unknown>;
+  /**
+   * `requestId` stays the same until the server has acted on it, so sending the form again after a lost answer
+   * acts once. `first` is what the form held when it was first shown.
+   */
+  action(form: FormData, requestId: string, first: FormData): Promise<unknown>;
   /** The control that an error belongs to when it names none. */
   blame?: string;
 }
@@ -31,21 +37,39 @@ export function useForm(): FormState {
   return useContext(FormContext);
 }
 
-export function textOf(form: FormData, name: string): string | undefined {
-  return form.get(name)?.toString().trim() || undefined;
+/** A browser gives a half-typed or impossible date as an empty one. */
+function assertReadable(form: HTMLFormElement | null): void {
+  const problems = [...(form?.querySelectorAll('input') ?? [])]
+    .filter(({ validity }) => validity.badInput)
+    .map(({ name, type }) => ({
+      field: name,
+      message: `${type === 'time' ? 'time' : 'date'} is incomplete, or does not exist.`,
+    }));
+  if (problems.length > 0) throw new Refusal(400, { problems });
 }
 
-export function listOf(form: FormData, name: string): string[] {
-  return (textOf(form, name) ?? '').split(/\s*[,，;]\s*/).filter(Boolean);
-}
-
-/** The controls keep their own values, so no failure can clear them. The server does all the checking. */
-export function Form({ action, blame, children }: FormProps & { children: ReactNode }): ReactElement {
+/** The controls keep their own values, so no failure can clear them. The server checks what they hold. */
+export function Form({
+  action,
+  blame,
+  onFailure,
+  children,
+}: FormProps & { onFailure?(): void; children: ReactNode }): ReactElement {
   const element = useRef<HTMLFormElement>(null);
+  const first = useRef(new FormData());
+  /** The refresh after a conflict may take the form away, and that must not look like success. */
+  const conflict = useRef<string>(undefined);
   const [requestId, setRequestId] = useState(newRequestId);
   const [faults, setFaults] = useState<Faults>({ byName: new Map() });
+  const tellPage = useContext(PageFailure);
   const { mutate, isPending, error } = useMutation({
-    mutationFn: (form: FormData) => action(form, requestId),
+    async mutationFn(form: FormData) {
+      conflict.current = undefined;
+      tellPage(undefined);
+      assertReadable(element.current);
+      await assertSameCaller();
+      return action(form, requestId, first.current);
+    },
     onSuccess() {
       setFaults({ byName: new Map() });
       setRequestId(newRequestId());
@@ -55,9 +79,26 @@ export function Form({ action, blame, children }: FormProps & { children: ReactN
       const names = [...(element.current?.querySelectorAll('[data-field]') ?? [])].map((field) =>
         field.getAttribute('data-field'),
       );
-      setFaults(faultsOf(failure, names, blame));
+      const found = faultsOf(failure, names, element.current ? blame : undefined);
+      setFaults(found);
+      if (element.current) onFailure?.();
+      else tellPage(found.rest);
+      if (overtakenBy(failure)) setRequestId(newRequestId());
+      if (!(failure instanceof Refusal) || failure.status !== 409) return;
+      conflict.current = found.rest;
+      void queries.invalidateQueries();
     },
   });
+  // Taken from the browser, which rewrites some values and drops those that a control cannot show.
+  useLayoutEffect(() => {
+    first.current = new FormData(element.current ?? undefined);
+  }, []);
+  useEffect(
+    () => () => {
+      if (conflict.current) tellPage(conflict.current);
+    },
+    [tellPage],
+  );
   useEffect(() => {
     if (faults.byName.size === 0) return;
     element.current?.querySelector<HTMLElement>('.invalid :is(input, select, textarea)')?.focus();
@@ -76,7 +117,7 @@ export function Form({ action, blame, children }: FormProps & { children: ReactN
 }
 
 interface SubmitProps {
-  tone?: 'primary' | 'danger';
+  tone?: 'primary' | 'danger' | 'plain';
   /** Sent as `choice`, where a form has several buttons. */
   value?: string;
   children: string;

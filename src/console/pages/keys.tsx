@@ -1,7 +1,7 @@
 import { type ReactElement, useState } from 'react';
 import { answer, createKey, deleteKey, type ListKeysResponse, listKeys } from '../api.js';
+import { listOf, textOf } from '../forms/entries.js';
 import { Choices, Field } from '../forms/field.js';
-import { listOf, textOf } from '../forms/form.js';
 import { PersonField } from '../forms/people.js';
 import { useMe } from '../session.js';
 import { Copyable } from '../ui/copy.js';
@@ -87,7 +87,7 @@ export function KeysPage(): ReactElement {
         chosen={USUAL}
       />
       <Field name="projects" label="Projects" hint="Project ids with commas between, or * for all." />
-      <Field name="expiresAt" label="Last day" type="date" />
+      <Field name="expiresAt" label="Last day" type="date" max="9999-12-31" />
     </Ask>
   );
   return (

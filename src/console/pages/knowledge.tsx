@@ -7,12 +7,13 @@ import {
   getKnowledgeStatus,
   listKnowledgeDocuments,
   queries,
-  Refusal,
   saveKnowledgeDocument,
 } from '../api.js';
+import { filesOf } from '../forms/entries.js';
 import { Field } from '../forms/field.js';
-import { fileOf, filesOf } from '../forms/files.js';
+import { fileOf } from '../forms/files.js';
 import { Search } from '../parts/search.js';
+import { Refusal } from '../refusal.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Loaded, Paged } from '../ui/loaded.js';

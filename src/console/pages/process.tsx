@@ -9,10 +9,12 @@ import {
   listProcessVersions,
   startProcess,
 } from '../api.js';
-import { Controls, readControls } from '../forms/controls.js';
+import { Controls } from '../forms/controls.js';
 import { readDirections, WayChoice } from '../forms/directions.js';
+import { textOf } from '../forms/entries.js';
 import { Field } from '../forms/field.js';
-import { textOf } from '../forms/form.js';
+import { upload } from '../forms/files.js';
+import { readControls } from '../forms/reading.js';
 import { Diagram } from '../parts/diagram.js';
 import { Warnings } from '../parts/problems.js';
 import { useMe } from '../session.js';
@@ -120,10 +122,10 @@ function Start({
 }): ReactElement {
   const { userId } = useMe();
   const navigate = useNavigate();
-  const start = async (form: FormData, requestId: string): Promise<void> => {
+  const start = async (form: FormData, requestId: string, first: FormData): Promise<void> => {
     const [appInstanceId, variables] = [
       textOf(form, 'appInstanceId') ?? '',
-      await readControls(form, parameters),
+      await readControls({ form, first, upload }, parameters),
     ];
     const body = {
       processCode,

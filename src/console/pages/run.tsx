@@ -8,18 +8,19 @@ import {
   getRunDiagram,
   getRunPath,
   getWorkflowRun,
-  Refusal,
   type Run,
   retryRun,
   type Values,
 } from '../api.js';
 import { readDirections, WayChoice } from '../forms/directions.js';
+import { textOf } from '../forms/entries.js';
 import { TextArea } from '../forms/field.js';
-import { textOf } from '../forms/form.js';
+import { parseExactly } from '../forms/json.js';
 import { Diagram } from '../parts/diagram.js';
 import { RunHistory } from '../parts/run-history.js';
 import { sourceName } from '../parts/runs.js';
 import { Due, holdersOf } from '../parts/tasks.js';
+import { badField } from '../refusal.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Loaded } from '../ui/loaded.js';
@@ -181,22 +182,21 @@ function Waits({ run: { openTasks, waitingFor = [] } }: { run: Run }): ReactElem
 }
 
 function variablesIn(form: FormData): Values {
-  try {
-    return JSON.parse(textOf(form, 'variables') ?? '{}');
-  } catch {
-    throw new Refusal(400, {
-      problems: [{ field: 'variables', message: 'must be JSON, such as {"amount": 80}.' }],
-    });
-  }
+  const parsed = parseExactly(textOf(form, 'variables') ?? '{}');
+  if (typeof parsed === 'object' && parsed !== null && !Array.isArray(parsed)) return { ...parsed };
+  throw badField('variables', 'must be JSON, such as {"amount": 80}.');
 }
 
 function RunActions({ run }: { run: Run }): ReactElement {
   const me = useMe();
+  const { userId } = me;
   const path = { processInstanceId: run.processInstanceId };
   const retry = (form: FormData, requestId: string): Promise<unknown> =>
-    answer(retryRun({ path, body: { variables: variablesIn(form), requestId, ...readDirections(form) } }));
+    answer(
+      retryRun({ path, body: { userId, variables: variablesIn(form), requestId, ...readDirections(form) } }),
+    );
   const cancel = (form: FormData, requestId: string): Promise<unknown> =>
-    answer(cancelProcess({ path, body: { comment: textOf(form, 'comment'), requestId } }));
+    answer(cancelProcess({ path, body: { userId, comment: textOf(form, 'comment'), requestId } }));
   return (
     <>
       {run.status === 'incident' && me.can('admin') && (
@@ -210,7 +210,7 @@ function RunActions({ run }: { run: Run }): ReactElement {
           <WayChoice />
         </Ask>
       )}
-      {!run.endedAt && (me.can('admin') || me.userId === run.startedBy) && (
+      {!run.endedAt && (me.can('admin') || userId === run.startedBy) && (
         <Ask label="Cancel run" tone="danger" action={cancel}>
           <p>This ends the run for good, with its tasks, timers and child runs.</p>
           <TextArea name="comment" label="Comment" />

@@ -96,8 +96,8 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
           <Card title="Your turn">
             <TaskForm
               task={task}
-              values={isStep ? {} : variables}
-              isFirst={(trace[0] ?? task).activityId === task.activityId}
+              values={isStep ? undefined : variables}
+              isFirst={!run.parentProcessInstanceId && (trace[0] ?? task).activityId === task.activityId}
             />
             <TaskActions task={task} trace={trace} />
           </Card>

@@ -2,7 +2,9 @@ import { useQuery } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { useNavigate } from 'react-router';
 import { answer, type GetProjectResponse, getProject, startWorkflowRun } from '../api.js';
-import { Controls, readControls } from '../forms/controls.js';
+import { Controls } from '../forms/controls.js';
+import { upload } from '../forms/files.js';
+import { readControls } from '../forms/reading.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Loaded } from '../ui/loaded.js';
@@ -24,11 +26,12 @@ export function Entrypoints({ project }: { project: GetProjectResponse }): React
       <Loaded query={query}>
         {({ entrypoints, target }) =>
           entrypoints.map(({ id, title, description, parameters }) => {
-            const start = async (form: FormData, requestId: string): Promise<void> => {
+            const start = async (form: FormData, requestId: string, first: FormData): Promise<void> => {
               const body = {
                 entrypointId: id,
                 target,
-                input: await readControls(form, parameters),
+                userId: me.userId,
+                input: await readControls({ form, first, upload }, parameters),
                 requestId,
               };
               const run = await answer(startWorkflowRun({ path, body }));

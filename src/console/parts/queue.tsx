@@ -1,7 +1,8 @@
-import type { ReactElement } from 'react';
-import { answer, type GetProjectResponse, Refusal, setQueueGates } from '../api.js';
+import { type ReactElement, useState } from 'react';
+import { answer, type GetProjectResponse, setQueueGates } from '../api.js';
+import { isChanged, textOf } from '../forms/entries.js';
 import { Choices, Field } from '../forms/field.js';
-import { textOf } from '../forms/form.js';
+import { badField } from '../refusal.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Card } from '../ui/page.js';
@@ -12,21 +13,14 @@ function limitIn(form: FormData, field: string): number | null {
   const typed = textOf(form, field);
   if (typed === undefined) return null;
   if (/^\d{1,15}$/.test(typed)) return Number(typed);
-  throw new Refusal(400, { problems: [{ field, message: 'must be a whole number, or empty.' }] });
+  throw badField(field, 'must be a whole number, or empty.');
 }
 
-export function QueueGates({ project: { projectId, queue } }: { project: GetProjectResponse }): ReactElement {
-  const { paused, maxRunning, maxQueued, running, queued } = queue;
-  const save = (form: FormData): Promise<unknown> => {
-    const body = {
-      paused: form.has('paused'),
-      maxRunning: limitIn(form, 'maxRunning'),
-      maxQueued: limitIn(form, 'maxQueued'),
-    };
-    return answer(setQueueGates({ path: { projectId }, body }));
-  };
-  const change = (
-    <Ask label="Change the gates" confirm="Save" action={save}>
+function GateFields({ queue }: Pick<GetProjectResponse, 'queue'>): ReactElement {
+  // New values in the controls would pass for changes that the person made.
+  const [{ paused, maxRunning, maxQueued }] = useState(queue);
+  return (
+    <>
       <Choices
         type="checkbox"
         name="paused"
@@ -48,6 +42,27 @@ export function QueueGates({ project: { projectId, queue } }: { project: GetProj
         defaultValue={maxQueued ?? ''}
         hint="Empty means no limit."
       />
+    </>
+  );
+}
+
+export function QueueGates({ project: { projectId, queue } }: { project: GetProjectResponse }): ReactElement {
+  const { paused, maxRunning, maxQueued, running, queued } = queue;
+  // A gate that is sent untouched would undo what someone else has set meanwhile.
+  const save = (form: FormData, requestId: string, first: FormData): Promise<unknown> => {
+    const limit = (name: string): number | null | undefined =>
+      isChanged(form, first, name) ? limitIn(form, name) : undefined;
+    const body = {
+      paused: isChanged(form, first, 'paused') ? form.has('paused') : undefined,
+      maxRunning: limit('maxRunning'),
+      maxQueued: limit('maxQueued'),
+      requestId,
+    };
+    return answer(setQueueGates({ path: { projectId }, body }));
+  };
+  const change = (
+    <Ask label="Change the gates" confirm="Save" action={save} isFresh>
+      <GateFields queue={queue} />
     </Ask>
   );
   const load = (count: number, most: number | null): string =>

@@ -7,9 +7,9 @@ import {
   saveDraft,
   setOnlineVersion,
 } from '../api.js';
+import { textOf } from '../forms/entries.js';
 import { Choices, Field } from '../forms/field.js';
 import { fileOf } from '../forms/files.js';
-import { textOf } from '../forms/form.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Card, Notice } from '../ui/page.js';

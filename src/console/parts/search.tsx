@@ -1,7 +1,8 @@
 import { type ReactElement, useState } from 'react';
 import { answer, type SearchKnowledgeResponse, searchKnowledge } from '../api.js';
+import { textOf } from '../forms/entries.js';
 import { Field, Select } from '../forms/field.js';
-import { Form, Submit, textOf } from '../forms/form.js';
+import { Form, Submit } from '../forms/form.js';
 import { Card, Notice } from '../ui/page.js';
 import { Table } from '../ui/table.js';
 import { inWords } from '../ui/words.js';

@@ -10,8 +10,8 @@ import {
   type TraceEntry,
   withdrawProcess,
 } from '../api.js';
+import { listOf, textOf } from '../forms/entries.js';
 import { Field, Select, TextArea } from '../forms/field.js';
-import { listOf, textOf } from '../forms/form.js';
 import { PersonField } from '../forms/people.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';

@@ -1,6 +1,7 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactElement, ReactNode } from 'react';
-import { answer, Refusal } from '../api.js';
+import { answer } from '../api.js';
+import { Refusal } from '../refusal.js';
 import { Notice } from './page.js';
 
 const PAGE_SIZE = 50;
@@ -26,7 +27,7 @@ interface LoadedProps<Data> {
   children(data: Data): ReactNode;
 }
 
-/** Where a refresh fails, what was loaded before stays under the error. */
+/** Where a refresh fails, what was loaded before stays under the error, unless the server withholds it. */
 export function Loaded<Data>({ query, missing, children }: LoadedProps<Data>): ReactElement {
   const { data, error } = query;
   return (

@@ -10,7 +10,7 @@ export function isStoredFile(value: unknown): value is StoredFile {
   return /^wf_\w+$/.test(id) && typeof name === 'string' && typeof size === 'number';
 }
 
-export function FileLink({ file: { id, name, size } }: { file: StoredFile }): ReactElement {
+function FileLink({ file: { id, name, size } }: { file: StoredFile }): ReactElement {
   const amount = size < 1e6 ? `${Math.ceil(size / 1e3)} kB` : `${(size / 1e6).toFixed(1)} MB`;
   return (
     <span>

@@ -1,0 +1,17 @@
+import type { Values } from './api.js';
+
+/** What the API said against a request. A `status` of 0 means that it never answered. */
+export class Refusal extends Error {
+  constructor(
+    readonly status: number,
+    readonly problem: Values,
+  ) {
+    const silence = 'The server cannot be reached. Check your connection, and try again.';
+    super(String(problem.detail ?? (status ? `The server answered ${status}. Try again.` : silence)));
+  }
+}
+
+/** A refusal that the console makes itself, in the server's shape. */
+export function badField(field: string, message: string): Refusal {
+  return new Refusal(400, { problems: [{ field, message }] });
+}
