@@ -3,7 +3,7 @@ import type { Field, Fields } from '../schema/fields.js';
 
 /** Who an operation is called for. */
 export interface OperationCall {
-  /** The acting user. In a step it is the run's starter, and in a hook `system`, unless `with` names one. */
+  /** The acting user. In a step it is the run's starter. In a hook it is `system`, or whom `with` names. */
   userId: string;
   /** The same when a step or hook is tried again, or a tool call repeats its `requestId`. Act once for each. */
   idempotencyKey: string;
@@ -25,15 +25,20 @@ export interface CodeOperation<Input extends Fields = Fields, Output extends Fie
   run(input: Filled<Input>, call: OperationCall): Returned<Output> | Promise<Returned<Output>>;
 }
 
+const CODES = ['invalid_arguments', 'not_found', 'forbidden', 'conflict', 'connection_failed'] as const;
+
 /** A failure whose message is for the caller. Any other error is logged, and its message kept from them. */
 export class OperationError extends Error {
   override readonly name = 'OperationError';
 
   constructor(
-    readonly code: 'invalid_arguments' | 'not_found' | 'forbidden' | 'conflict' | 'connection_failed',
+    readonly code: (typeof CODES)[number],
     message: string,
   ) {
     super(message);
+    // Signoff acts on its other codes: `unavailable` would have a step tried again without end.
+    if (!CODES.includes(code))
+      throw new TypeError(`The code of an OperationError is one of ${CODES.join(', ')}.`);
   }
 }
 

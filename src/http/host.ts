@@ -5,6 +5,7 @@ export interface HostContext {
   req: IncomingMessage;
   res: ServerResponse;
   request: object;
+  originalUrl: string;
   path: string;
   search: string;
   respond?: boolean | undefined;

@@ -20,8 +20,10 @@ export class Mount {
     return async (ctx, next) => {
       const isOurs = prefix ? `${ctx.path}/`.startsWith(`${prefix}/`) : this.app.hasRoute(ctx.path);
       if (!isOurs) return next();
-      // The console's addresses are relative, and so need the slash.
-      if (ctx.path === prefix) return ctx.redirect(`.${prefix.slice(prefix.lastIndexOf('/'))}/${ctx.search}`);
+      // The console's addresses are relative, and so need a slash in the path that the browser asked for.
+      const unslashed = ctx.originalUrl.match(/^[^?]*\/([^/?]+)(?:\?|$)/)?.[1];
+      if (unslashed && [prefix, `${prefix}/`].includes(ctx.path))
+        return ctx.redirect(`./${unslashed}/${ctx.search}`);
       return this.serve(ctx, prefix);
     };
   }

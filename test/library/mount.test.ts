@@ -26,6 +26,7 @@ const pay = defineOperation({
   async run(input, call) {
     calls.push({ ...input, ...call });
     if (input.memo === 'refused') throw new OperationError('conflict', 'The account is closed.');
+    if (input.memo === 'miscoded') throw new OperationError('unavailable', 'Later.');
     if (input.memo === 'crash' || (input.memo === 'flaky' && callsOf('flaky').length === 1))
       throw new Error('the bank said hunter2');
     if (input.memo === 'slow') await new Promise((resolve) => Object.assign(gate, { resolve }));
@@ -69,7 +70,11 @@ const host = new Koa()
     seen.push(`${ctx.url} ${ctx.status}`);
   })
   .use(signoff.middleware())
-  .use((ctx, next) => (ctx.get('X-Root') ? signoff.middleware('/')(ctx, next) : next()))
+  .use((ctx, next) => {
+    if (!ctx.path.startsWith('/stripped')) return next();
+    ctx.path = ctx.path.slice('/stripped'.length) || '/';
+    return signoff.middleware('/')(ctx, next);
+  })
   .use((ctx) => {
     ctx.body = 'the host';
   });
@@ -85,8 +90,8 @@ describe('mounted', () => {
   });
 
   test('it takes what is below its path, or else its own routes, and the host keeps the rest', async () => {
-    const at = async (path, headers) => {
-      const answer = await stranger.send('GET', path, undefined, headers);
+    const at = async (path) => {
+      const answer = await stranger.send('GET', path);
       return answer.text === 'the host' ? 'host' : (answer.headers.location ?? answer.status);
     };
     const paths = [
@@ -97,16 +102,10 @@ describe('mounted', () => {
       '/hr/signoffs',
       '/health',
     ];
-    expect(await Promise.all(paths.map((path) => at(path)))).toEqual([
-      200,
-      './signoff/?a',
-      401,
-      404,
-      'host',
-      'host',
-    ]);
+    expect(await Promise.all(paths.map(at))).toEqual([200, './signoff/?a', 401, 404, 'host', 'host']);
     expect(await at('/hr/signoff/hr/signoff/health')).toBe(404);
-    expect([await at('/health', { 'X-Root': 1 }), await at('/x', { 'X-Root': 1 })]).toEqual([200, 'host']);
+    const stripped = ['/stripped', '/stripped/?a=/b', '/stripped/health', '/stripped/x'];
+    expect(await Promise.all(stripped.map(at))).toEqual(['./stripped/', 200, 200, 'host']);
   });
 
   test("the host's middleware refuses, signs in, adds headers and sees the outcome", async () => {
@@ -175,7 +174,7 @@ describe('an operation in code', () => {
   test('only an OperationError reaches the caller, and no other failure says that nothing happened', async () => {
     const failure = async (memo) => (await api.tool('pay', { memo })).error;
     expect(await failure('refused')).toMatchObject({ code: 'conflict', message: 'The account is closed.' });
-    for (const memo of ['crash', 'misfit'])
+    for (const memo of ['crash', 'misfit', 'miscoded'])
       expect(await failure(memo)).toMatchObject({
         code: 'internal',
         message: 'pay failed, and the server has logged why. It may have taken effect.',
