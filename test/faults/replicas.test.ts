@@ -15,8 +15,7 @@ import {
 } from '../support/projects.js';
 import { newStore, POSTGRES, spawnServer } from '../support/server.js';
 
-describe.skipIf(!POSTGRES)('two server processes, with requests alternating between them', async () => {
-  if (!POSTGRES) return test('need DATABASE_URL', () => expect.unreachable());
+async function twoServers() {
   const provider = await slowProvider();
   const entrypoints = [
     INTERVIEW,
@@ -37,6 +36,12 @@ describe.skipIf(!POSTGRES)('two server processes, with requests alternating betw
   const alternating = (url, init) =>
     fetch(String(url).replace(servers[0].url, servers[turn++ % 2].url), init);
   const connect = (revision, answer) => join(revision, sam, endpointOf('a'), { answer, fetch: alternating });
+
+  return { provider, servers, rest, other, connect };
+}
+
+describe.skipIf(!POSTGRES)('two server processes, with requests alternating between them', async () => {
+  const { provider, servers, rest, other, connect } = POSTGRES ? await twoServers() : {};
 
   test.each(REVISIONS)('sessions and questions hold on %s', async (revision) => {
     const answers = [accept({ name: 'Sam' }), accept({ years: 30 }), accept({ approved: true })];
