@@ -46,7 +46,7 @@ export async function authenticate(
   if (!key)
     throw new SignoffError(
       'unauthorized',
-      'A key is required. Send it as X-Api-Key, or as Authorization: Bearer.',
+      'A key is required. Send it as X-Api-Key, or in Authorization after the word Bearer.',
     );
   if (adminKey && isSameKey(key, adminKey)) return administrator('admin');
   return accountKey(sql, 'hash', digest(key));

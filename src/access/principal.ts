@@ -53,7 +53,7 @@ export function assertProject(principal: Principal, projectId: string): void {
   if (hasProject(principal, projectId)) return;
   throw new SignoffError(
     'forbidden',
-    `This key may not use the project ${quote(projectId)}. It needs it under projects.`,
+    `This key may not use the project ${quote(projectId)}. Make one that may, with "signoff keys create USER --project ID".`,
   );
 }
 

@@ -59,8 +59,9 @@ export function asSignoffError(thrown: unknown, log: (fault: unknown) => void): 
 }
 
 export function ownedByFolder(kind: 'process' | 'project' | 'document', name: string): SignoffError {
+  const release = kind === 'project' ? ', and raise its version to release it' : '';
   return new SignoffError(
     'conflict',
-    `The ${kind} ${quote(name)} belongs to the config folder. Change it there.`,
+    `The ${kind} ${quote(name)} belongs to the config folder. Change it there${release}.`,
   );
 }

@@ -26,6 +26,10 @@ export class People {
     return this.byId.get(id) ?? { id, roles: [], active: true, attributes: {} };
   }
 
+  has(id: string): boolean {
+    return this.byId.has(id);
+  }
+
   ids(): string[] {
     return [...this.byId.keys()];
   }

@@ -3,9 +3,8 @@ import { resolve } from 'node:path';
 import { StartError } from '../base/errors.js';
 import { DEFAULT_LIMITS } from '../base/limits.js';
 import { packagePath } from '../base/package.js';
-import type { Person } from '../base/people.js';
+import { People, type Person } from '../base/people.js';
 import { formatProblem, type Problem, Report } from '../base/problems.js';
-import { unique } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import { Operations, readConnections } from './connections.js';
@@ -70,9 +69,9 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   warnOfStrays(folder);
 
   const people = readPeople(folder, spec.files.people);
-  const roles = unique(people.flatMap((person) => person.roles));
-  const processes = await readProcesses(folder, spec, roles);
-  const world = { operations: spec.operations, roles, processes: parametersByCode(processes) };
+  const listed = new People(people);
+  const processes = await readProcesses(folder, spec, listed);
+  const world = { operations: spec.operations, people: listed, processes: parametersByCode(processes) };
   const projects = readProjects(folder, spec, world);
 
   const packaged =
@@ -117,6 +116,20 @@ export function loadSettings(directory: string, spec: Spec, sources: Sources): S
   return value;
 }
 
+/** Whether a folder holds any part of a config. One that holds none is valid, but may well be the wrong one. */
+export function holdsConfig(directory: string): boolean {
+  return entriesOf(directory).some(({ isPart }) => isPart);
+}
+
+function entriesOf(directory: string): { name: string; isPart: boolean; matters: boolean }[] {
+  return readdirSync(directory, { withFileTypes: true }).map((entry) => {
+    const { name } = entry;
+    const usual = entry.isDirectory() ? name : name.toLowerCase().replace(/\.yml$/, '.yaml');
+    const matters = !name.startsWith('.') && (entry.isDirectory() || /\.(ya?ml|bpmn)$/i.test(name));
+    return { name, isPart: PARTS.includes(usual), matters };
+  });
+}
+
 function openFolder(directory: string): Folder {
   const path = resolve(directory);
   if (statSync(path, { throwIfNoEntry: false })?.isDirectory())
@@ -128,12 +141,8 @@ function openFolder(directory: string): Folder {
 
 /** A misspelt `peopel.yaml` must not pass for a folder with no people. */
 function warnOfStrays(folder: Folder): void {
-  for (const entry of readdirSync(folder.path, { withFileTypes: true })) {
-    const { name } = entry;
-    const usual = entry.isDirectory() ? name : name.toLowerCase().replace(/\.yml$/, '.yaml');
-    const matters = entry.isDirectory() || /\.(ya?ml|bpmn)$/i.test(name);
-    if (matters && !folder.hasRead(name) && !name.startsWith('.') && !PARTS.includes(usual)) {
+  for (const { name, isPart, matters } of entriesOf(folder.path)) {
+    if (matters && !isPart && !folder.hasRead(name))
       folder.warn(name, `It is not a part of a config folder, and is not read.${suggest(name, PARTS)}`);
-    }
   }
 }

@@ -1,10 +1,12 @@
 import { messageOf } from '../base/errors.js';
+import type { People } from '../base/people.js';
 import { groupBy } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
 import { decodeXml } from '../bpmn/decode.js';
 import type { Bind } from '../bpmn/reading.js';
+import { warnOfUnknown } from '../steps/assignment.js';
 import { checkAgent, checkInput, checkUnattended, operationAt } from './calls.js';
 import type { Folder } from './folder.js';
 import { type Known, parametersByCode, type World } from './reach.js';
@@ -17,7 +19,7 @@ const BIND = /\.bind\.ya?ml$/i;
 export async function readProcesses(
   folder: Folder,
   spec: Known,
-  roles: string[],
+  people: People,
 ): Promise<ProcessDefinition[]> {
   const names = folder.list('processes');
   const stems = names.filter((name) => DIAGRAM.test(name)).map((name) => name.replace(DIAGRAM, ''));
@@ -53,7 +55,7 @@ export async function readProcesses(
       source === undefined
         ? []
         : await compileBpmn({ source, file: folder.display(name), bind }, folder.report);
-    if (bind) checkBind(bind, compiled, spec, roles);
+    if (bind) checkBind(bind, compiled, spec, people);
     for (const { processCode } of compiled) claim(processCode, name);
     processes.push(...compiled);
   }
@@ -66,7 +68,7 @@ export async function readProcesses(
     for (const warning of missingCallees(graph, [...files.keys()]))
       folder.warn(files.get(processCode) ?? '', warning.message);
   }
-  const world: World = { operations: spec.operations, roles, processes: known, projects: new Map() };
+  const world: World = { operations: spec.operations, people, processes: known, projects: new Map() };
   processes.push(...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, world) : [])));
   const warnings = groupBy(folder.report.warnings, (warning) => warning.file);
   return processes.map((process) => {
@@ -86,12 +88,12 @@ function sourceOf(folder: Folder, name: string): string | undefined {
   }
 }
 
-/** What only the whole config can tell about a bind file: its operations and its roles. */
+/** What only the whole config can tell about a bind file: its operations and its people. */
 function checkBind(
   { value, place }: YamlFile<Bind>,
   processes: ProcessDefinition[],
   spec: Known,
-  roles: string[],
+  people: People,
 ): void {
   for (const node of processes.flatMap(({ graph }) => graph.nodes)) {
     const at = place.at('steps', node.id);
@@ -101,10 +103,8 @@ function checkBind(
     if (operation) checkUnattended(operation, at.at('call'));
     if (operation) checkInput(operation, node.with, at.at('with'));
   }
-  for (const [id, { role }] of Object.entries(value.assign ?? {})) {
-    if (role === undefined || roles.includes(role) || /^=|\{\{|,/.test(role)) continue;
-    place
-      .at('assign', id, 'role')
-      .warn(`Nobody in people.yaml has the role ${quote(role)}.${suggest(role, roles)}`);
-  }
+  for (const [id, by] of Object.entries(value.assign ?? {}))
+    warnOfUnknown(by, people, place.at('assign', id));
+  for (const [id, { agent }] of Object.entries(value.steps ?? {}))
+    warnOfUnknown(agent?.confirmBy, people, place.at('steps', id, 'agent', 'confirmBy'));
 }

@@ -1,8 +1,10 @@
+import type { People } from '../base/people.js';
 import type { Place } from '../base/problems.js';
 import { own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Graph, Mapping } from '../engine/graph.js';
 import { closedSchema, type Fields } from '../schema/fields.js';
+import { warnOfUnknown } from '../steps/assignment.js';
 import type { Callee, Reach } from '../steps/step.js';
 import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './calls.js';
 import type { Operations } from './connections.js';
@@ -23,7 +25,7 @@ export interface Known extends Spec {
 /** Everything that steps can name. */
 export interface World {
   operations: Operations;
-  roles: string[];
+  people: People;
   /** By code, with the parameters of those that take nothing else. A BPMN process takes any variable. */
   processes: Map<string, Fields | undefined>;
   projects: Map<string, ProjectOutline>;
@@ -59,10 +61,7 @@ export function reachIn(world: World, related: Record<string, string> = {}): Rea
 
     agent: (node, place) => checkAgent(node, world.operations, place),
 
-    role(name, place) {
-      if (!world.roles.includes(name))
-        place.warn(`Nobody has the role ${quote(name)}.${suggest(name, world.roles)}`);
-    },
+    assignees: (by, place) => warnOfUnknown(by, world.people, place),
   };
 }
 

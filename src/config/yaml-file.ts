@@ -20,6 +20,8 @@ import type { Folder } from './folder.js';
 import { blanksIn, pastedIn } from './mistakes.js';
 
 const MOST_ALIASES = 100;
+const LAYOUT_HINT =
+  'Check the indentation here and on the next line, and put quotes around text that holds ": ".';
 
 type Path = (string | number)[];
 
@@ -75,7 +77,11 @@ export function parseYamlText(
     const { line, col } = lineCounter.linePos(offset);
     return { file, line, column: col, message };
   };
-  const faults = document.errors.map(({ pos, message }) => problem(pos[0], `${message.slice(0, 200)}.`));
+  // What a parser finds after its first error mostly follows from that one.
+  const faults = document.errors.slice(0, 1).map(({ pos, message, code }) => {
+    const hint = /IMPLICIT_KEY|BAD_INDENT/.test(code) ? ` ${LAYOUT_HINT}` : '';
+    return problem(pos[0], `${message.slice(0, 200)}.${hint}`);
+  });
   const pasted = faults.length > 0 && pastedIn(text);
   if (pasted) faults.splice(0, Infinity, problem(pasted.offset, pasted.cause));
   const place = placeIn(document, [], report, problem);

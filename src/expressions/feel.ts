@@ -29,6 +29,7 @@ export function analyseFeel(source: string): Reads {
     assertAllowed(node, textOf);
     if (node.name === 'Type') return;
     if (node.name === 'VariableName') {
+      for (const part of childrenOf(node)) assertAllowed(part, textOf);
       if (!bound.includes(textOf(node))) read(node, inFilter);
       return;
     }
@@ -60,7 +61,14 @@ function isGuarded(name: SyntaxNode, textOf: (node: SyntaxNode | null) => string
 function assertAllowed(node: SyntaxNode, textOf: (node: SyntaxNode | null) => string): void {
   if (node.type.isError) {
     const found = textOf(node) || textOf(node.nextSibling);
-    throw new Error(found ? `unexpected ${quote(found)} at character ${node.from + 1}` : 'it is incomplete');
+    const hint = /^[&|!]/.test(found) ? '. FEEL writes and, or and not(…)' : '';
+    throw new Error(
+      found ? `unexpected ${quote(found)} at character ${node.from + 1}${hint}` : 'it is incomplete',
+    );
+  }
+  // The grammar reads `a == 1` as `a` compared with the test `= 1`, which gives null whatever `a` is.
+  if (node.name === 'CompareOp' && node.nextSibling?.firstChild?.name === 'CompareOp') {
+    throw new Error(`FEEL compares with =, !=, <, <=, > and >=, at character ${node.from + 1}`);
   }
   if (node.name === 'FunctionDefinition') throw new Error('function definitions are not allowed');
   if (node.name === 'IterationContext' && (node.getChild('..') || textOf(node).match(/^\[.*\.\..*\]$/))) {

@@ -91,7 +91,8 @@ function bearerOf(ctx: HttpContext): string | undefined {
 function demandBearer(ctx: HttpContext): string {
   const key = bearerOf(ctx);
   if (key) return key;
-  const message = 'This route takes a key only as Authorization: Bearer. POST /api/keys makes one.';
+  const message =
+    'This route needs a key, as Authorization: Bearer. "signoff keys create USER --project ID" makes one.';
   throw new SignoffError('unauthorized', message);
 }
 

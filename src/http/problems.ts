@@ -55,12 +55,14 @@ export function problems(logger: Logger): Middleware<State> {
 }
 
 function unrouted(ctx: HttpContext): SignoffError {
-  if (ctx.status === 404)
-    return new SignoffError('not_found', `There is no route ${quote(ctx.path)}. /docs lists them.`);
-  return new SignoffError(
-    'method_not_allowed',
-    `${quote(ctx.path)} does not take ${ctx.method}. /docs lists the routes.`,
-  );
+  const advice = '/docs lists the routes, and MCP is at /mcp.';
+  if (ctx.status !== 404)
+    return new SignoffError(
+      'method_not_allowed',
+      `${quote(ctx.path)} does not take ${ctx.method}. ${advice}`,
+    );
+  const prefix = ctx.get('X-Forwarded-For') ? " A proxy's path prefix must be in PUBLIC_URL." : '';
+  return new SignoffError('not_found', `There is no route ${quote(ctx.path)}. ${advice}${prefix}`);
 }
 
 function answer(ctx: HttpContext, { code, message, details }: SignoffError): void {

@@ -46,7 +46,7 @@ export class Drafts {
     projects.set(projectId, outlineOf(file.value));
 
     const { operations } = this.spec;
-    const world = { operations, roles: people.roles(), processes: parametersByCode(processes), projects };
+    const world = { operations, people, processes: parametersByCode(processes), projects };
     const definition = compileProject(file, world);
     if (report.errors.length > 0) throw refusedFile(report.errors);
     return { definition, warnings: report.warnings };

@@ -1,4 +1,6 @@
+import type { People } from '../base/people.js';
 import type { Place } from '../base/problems.js';
+import { quote, suggest } from '../base/wording.js';
 import type { Assignment, Quorum } from '../engine/graph.js';
 import type { Expression } from '../expressions/expression.js';
 import { valueAt } from './values.js';
@@ -19,6 +21,26 @@ export function assignmentAt(by: By, place: Place): Assignment | undefined {
   const { manager, starter } = by;
   const assignment = { users: [...read('user'), ...read('users')], roles: read('role'), manager, starter };
   return assignment.users.length + assignment.roles.length > 0 || manager || starter ? assignment : undefined;
+}
+
+/** A misspelt name makes a task that nobody sees. It is only a warning, since people also come over the API. */
+export function warnOfUnknown(by: By | undefined, people: People, place: Place): void {
+  const [ids, roles] = [people.ids(), people.roles()];
+  for (const role of namesIn(by?.role).filter((name) => !roles.includes(name)))
+    place.at('role').warn(`Nobody has the role ${quote(role)}.${suggest(role, roles)}`);
+  // With nobody listed, ids are whatever callers give.
+  if (ids.length === 0) return;
+  for (const key of ['user', 'users'] as const) {
+    for (const id of namesIn(by?.[key]).filter((name) => !people.has(name)))
+      place.at(key).warn(`The user ${quote(id)} is not among the people.${suggest(id, ids)}`);
+  }
+}
+
+/** The names that are written out, and not computed. */
+function namesIn(given: string | string[] = []): string[] {
+  const isComputed = (text: string): boolean => /^=|\{\{/.test(text);
+  const names = typeof given === 'string' && !isComputed(given) ? given.split(/[,，]/) : [given].flat();
+  return names.map((name) => name.trim()).filter((name) => name && !isComputed(name));
 }
 
 /** `all`, a count, or a share below 1. */

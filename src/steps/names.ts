@@ -13,6 +13,11 @@ export function checkNames(expression: Expression, known: Known, place: Place, l
       checkNames(entry, known, place.at(key), later);
     return;
   }
+  if (expression.kind === 'literal') {
+    const [path, name = '', property = ''] = String(expression.value).match(/^(\w+)\.(\w+)[\w.]*$/) ?? [];
+    if (own(known, name)?.includes(property))
+      place.warn(`${quote(path)} is taken as text. For its value, write "= ${path}".`);
+  }
   const { free, paths } = readsOf(expression);
   for (const name of free.filter((read) => !Object.hasOwn(known, read))) {
     if (later.includes(name)) place.error(`The step ${quote(name)} cannot have run before this is read.`);

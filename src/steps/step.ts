@@ -58,5 +58,5 @@ export interface Reach {
   callee(name: string, input: Mapping, step: Place): Callee | undefined;
   process(code: string, input: Mapping, step: Place): void;
   agent(node: AgentNode, place: Place): void;
-  role(name: string, place: Place): void;
+  assignees(by: By | undefined, place: Place): void;
 }

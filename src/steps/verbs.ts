@@ -110,9 +110,7 @@ function task(taskKind: 'ask' | 'approve', given: Question, compiling: Compiling
   if (!given.by && Number(given.quorum) > 1)
     place.at('quorum').error('The caller is one person. Name others under by.');
   for (const expression of [...(by?.users ?? []), ...(by?.roles ?? [])]) reads(expression, place.at('by'));
-  for (const role of by?.roles ?? []) {
-    if (role.kind === 'literal') reach.role(String(role.value), place.at('by', 'role'));
-  }
+  reach.assignees(given.by, place.at('by'));
   const node: TaskNode = {
     ...base,
     kind: 'task',
@@ -148,6 +146,7 @@ function wait(duration: string, { base, place, reads }: Compiling): Compiled {
 function agent(given: Verbs['agent'], { step, base, place, reach, reads }: Compiling): Compiled {
   const node = agentNode(given, base, step.retry, place.at('agent'), reads);
   reach.agent(node, place.at('agent'));
+  reach.assignees(given.confirmBy, place.at('agent', 'confirmBy'));
   return { node, returns: node.returns ? Object.keys(node.returns) : ['text'] };
 }
 

@@ -162,6 +162,11 @@ describe('keys', () => {
     expect(JSON.stringify([err, listed, refused, logs])).not.toContain(key);
   });
 
+  test('a key for a project that is not there is made, with a warning', async () => {
+    const { code, err } = await signoff('keys create sam --project A,aa,*');
+    expect([code, err.match(/warning.*/g)]).toEqual([0, [expect.stringContaining('no project "aa" yet')]]);
+  });
+
   test('a list is followed past its first page', async () => {
     await database.query(
       `insert into signoff.keys (id, hash, user_id, permissions, projects)

@@ -46,6 +46,10 @@ test.each([
     { 'server.yaml': 'on:\n  run.ended: { call: getRunningTasks }' },
     'server.yaml:2:3: A hook has no user of its own',
   ],
+  [
+    { 'server.yaml': 'port: 1\n  host: x' },
+    'server.yaml:1:7: Nested mappings are not allowed in compact mappings. Check the indentation',
+  ],
   [{ 'server.yaml': '- a' }, 'server.yaml:1:1: The file must be a map'],
   [{ 'server.yaml': 'apiKey: ${ABSENT}' }, 'server.yaml:1:1: The environment variable ABSENT is not set.'],
   [

@@ -42,6 +42,12 @@ test.each([
   ['feel', 'matches(text, text)', /must be a literal/],
   ['feel', 'n in [1..5] or yes', /put parentheses/],
   ['feel', 'n in ["a"] and yes', /put parentheses/],
+  ...['==', '===', '!==', '<>', '=>', '=<'].map((sign) => [
+    'feel',
+    `n ${sign} 1 and yes`,
+    /compares with =, !=/,
+  ]),
+  ...['yes && yes', 'yes || yes', '!yes'].map((source) => ['feel', source, /FEEL writes and, or and not/]),
   ['feel', 'nope(1)', /no function "nope"/],
 ])('%s: %s is refused when it is read', (kind, source, cause) => {
   expect(() => parse(kind, source)).toThrow(cause);

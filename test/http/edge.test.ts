@@ -63,6 +63,12 @@ describe('with a key', async () => {
     expect((await api.send('POST', '/api/runs', '[]')).status).toBe(400);
   });
 
+  test('a wrong address is told where MCP is, and through a proxy where its prefix goes', async () => {
+    expect((await api.send('POST', '/', {})).body.detail).toMatch(/MCP is at \/mcp\.$/);
+    const proxied = await api.send('POST', '/signoff/mcp', {}, { 'X-Forwarded-For': '192.0.2.1' });
+    expect(proxied.body.detail).toMatch(/prefix must be in PUBLIC_URL/);
+  });
+
   test('input past a limit is refused by the name of the limit', async () => {
     const deep = JSON.parse(`${'{"a":'.repeat(70)}1${'}'.repeat(70)}`);
     expect((await start({ variables: { text: 'x'.repeat(6000) } })).body).toMatchObject({

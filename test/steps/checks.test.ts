@@ -49,6 +49,9 @@ test.each([
     ['{ id: a, ask: { fields: { d: { type: date, default: 2026-02-30 } } } }'],
     /must be a valid value like 2026-08-28/,
   ],
+  [['{ id: a, set: { x: input.n } }'], /^6:25: "input.n" is taken as text. For its value, write "= input.n"/],
+  [['{ id: a, set: { x: input.csv } }'], /^$/],
+  [['{ id: a, approve: { by: { user: anyone } } }'], /^$/],
   [['{ id: a, approve: { by: { role: finance } } }'], /Nobody has the role "finance"/],
 ])('%j is reported at its line', async (steps, problem) => {
   expect(await problemsOf({ 'projects/p.yaml': withSteps(...steps) })).toMatch(problem);
@@ -75,5 +78,15 @@ test.each([
   ],
   [{ 'tools/t.yaml': { tools: [{ name: 't' }] } }, /needs an operation or an entrypoint/],
 ])('a fault of a whole project is reported (%#)', async (files, problem) => {
+  expect(await problemsOf(files)).toMatch(problem);
+});
+
+test.each([
+  ['{ user: mai }', /^6:35: The user "mai" is not among the people. Did you mean "mia"/],
+  ['{ users: [mia, zed, = input.n] }', /^6:35: The user "zed" is not among the people. Known: "mia".$/],
+  ['{ users: "mia, mia", role: "{{ input.n }}" }', /^$/],
+])('where people are listed, by: %s is held against them', async (by, problem) => {
+  const project = withSteps(`{ id: a, approve: { by: ${by} } }`);
+  const files = { 'people.yaml': { users: [{ id: 'mia' }] }, 'projects/p.yaml': project };
   expect(await problemsOf(files)).toMatch(problem);
 });

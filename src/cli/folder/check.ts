@@ -1,7 +1,7 @@
 import { StartError } from '../../base/errors.js';
 import type { Problem } from '../../base/problems.js';
 import { quote } from '../../base/wording.js';
-import { type Config, ConfigError, loadConfig } from '../../config/load.js';
+import { type Config, ConfigError, holdsConfig, loadConfig } from '../../config/load.js';
 import type { Spec } from '../../config/spec.js';
 import { checkDocuments } from '../../knowledge/folder.js';
 import { environment } from '../environment.js';
@@ -49,11 +49,16 @@ export async function check(options: CheckOptions): Promise<void> {
 
 /** Its warnings are not shown, since nobody is about to put them right. */
 async function readEarlier(spec: Spec, directory: string): Promise<Config> {
-  try {
-    return await loadConfig(directory, spec, { env: environment(), withoutSecrets: true });
-  } catch (error) {
-    if (!(error instanceof ConfigError)) throw error;
-    const message = 'The earlier folder must be valid to be compared with.';
-    throw new ConfigError([...error.problems, { file: '--against', line: 0, column: 0, message }]);
-  }
+  const refusal = (message: string, problems: Problem[] = []): ConfigError =>
+    new ConfigError([...problems, { file: '--against', line: 0, column: 0, message }]);
+  const earlier = await loadConfig(directory, spec, { env: environment(), withoutSecrets: true }).catch(
+    (error: unknown) => {
+      if (!(error instanceof ConfigError)) throw error;
+      throw refusal('The earlier folder must be valid to be compared with.', error.problems);
+    },
+  );
+  if (holdsConfig(directory)) return earlier;
+  throw refusal(
+    `${directory} holds no part of a config, so nothing could break. Name the folder that holds tools/ or projects/.`,
+  );
 }

@@ -31,7 +31,9 @@ export function baseOf(given: string): string {
   const url = URL.canParse(given) ? new URL(given) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || url.username || url.password || url.search) {
     const example = `http://127.0.0.1:${USUAL_PORT}`;
-    throw new StartError(`Give --url as the server's address alone, such as ${example}, and a key by --key.`);
+    throw new StartError(
+      `Give --url as the server's address alone, with http:// or https://, such as ${example}, and a key by --key.`,
+    );
   }
   return url.origin + url.pathname.replace(/(\/mcp)?\/*$/, '');
 }

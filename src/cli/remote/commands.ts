@@ -29,7 +29,8 @@ function addTools(program: Command, define: Define): void {
       .description('call a tool over MCP')
       .argument('<name>', 'the tool')
       .argument('[arguments...]', `${PAIRS}; a file is given by its path`)
-      .option('--file <path>', 'a JSON file of arguments, which key=value overrides'),
+      .option('--file <path>', 'a JSON file of arguments, which key=value overrides')
+      .showHelpAfterError("A tool's arguments are given as key=value, with no dashes."),
     'call start_process processCode=leave appInstanceId=L-1 variables.days=3 --user alice',
     async () => (await load()).call,
   );
@@ -64,7 +65,7 @@ function addPublishing(program: Command, define: Define): void {
       .command('deploy')
       .description('send processes and drafts of projects to a running server')
       .argument('<files...>', 'BPMN files, and YAML files of projects'),
-    'deploy onboarding.bpmn travel.yaml',
+    'deploy onboarding.bpmn hiring.yaml',
     async () => (await import('./deploy.js')).deploy,
   );
   const load = () => import('./release.js');
@@ -76,7 +77,7 @@ function addPublishing(program: Command, define: Define): void {
       .argument('<project>', 'the id of the project')
       .argument('<version>', 'the new version')
       .option('--force', 'release it although it breaks callers of the online version'),
-    'release travel 1.1.0',
+    'release hiring 1.1.0',
     async () => (await load()).create,
   );
   define(
@@ -84,7 +85,7 @@ function addPublishing(program: Command, define: Define): void {
       .command('list')
       .description("list a project's releases, or each project's online version")
       .argument('[project]', 'the id of the project'),
-    'release list travel',
+    'release list hiring',
     async () => (await load()).list,
   );
   define(
@@ -93,7 +94,7 @@ function addPublishing(program: Command, define: Define): void {
       .description('roll back or forward, by putting a release online')
       .argument('<project>', 'the id of the project')
       .argument('<version>', 'the release'),
-    'release online travel 1.0.0',
+    'release online hiring 1.0.0',
     async () => (await load()).online,
   );
 }

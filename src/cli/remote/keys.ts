@@ -1,4 +1,11 @@
-import { createKey, deleteKey, listKeys, type Permission } from '../../../generated/client/index.js';
+import {
+  createKey,
+  deleteKey,
+  listKeys,
+  listProjects,
+  type Permission,
+} from '../../../generated/client/index.js';
+import { quote, suggest } from '../../base/wording.js';
 import { collect, type Remote } from './remote.js';
 
 export interface KeyOptions {
@@ -12,9 +19,15 @@ export interface KeyOptions {
 export async function create({ api, screen }: Remote, userId: string, options: KeyOptions): Promise<void> {
   const { name, permission: permissions, project: projects, expires } = options;
   const expiresAt = expires?.replace(/^\d{4}-\d\d-\d\d$/, '$&T00:00:00Z');
+  const known = projects
+    ? (await collect((query) => listProjects({ ...api, query }))).map(({ projectId }) => projectId)
+    : [];
   const { data } = await createKey({ ...api, body: { userId, name, permissions, projects, expiresAt } });
   screen.result(data, [String(data.key)]);
   screen.note(`This is the key of ${userId}, and it is not shown again. Its id is ${data.id}.`);
+  // A key may be made before its project is deployed.
+  for (const id of projects?.filter((given) => given !== '*' && !known.includes(given.toLowerCase())) ?? [])
+    screen.note(`warning: There is no project ${quote(id)} yet.${suggest(id, known)}`);
 }
 
 export async function list({ api, screen }: Remote): Promise<void> {

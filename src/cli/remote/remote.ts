@@ -97,6 +97,7 @@ class Server extends Upstream {
 function adviceOn(error: unknown): string {
   const { code } = Object(Object(error).cause);
   if (code === 'ECONNREFUSED') return 'Start it with "signoff serve", or say where it is with --url.';
+  if (/CERT|SIGNATURE/.test(String(code))) return 'To trust its issuer, name a file in NODE_EXTRA_CA_CERTS.';
   const wasCutOff = ['ECONNRESET', 'UND_ERR_SOCKET', 'UND_ERR_HEADERS_TIMEOUT'].includes(code);
   return wasCutOff ? 'It may have acted: look before you repeat a change.' : 'Check --url.';
 }

@@ -121,6 +121,14 @@ test('an earlier folder that cannot be read is a failure, and no pass', async ()
   });
 });
 
+test('a folder above the earlier config is a failure, and no pass', async () => {
+  const against = folderOf({ 'config/people.yaml': 'users: []', 'package.json': '{}' });
+  expect(await signoff('check', '--config', folderOf(), '--against', against)).toMatchObject({
+    code: 1,
+    err: expect.stringContaining('holds no part of a config'),
+  });
+});
+
 test('--operations tells it of operations in code', async () => {
   const config = folderOf(tool({ operation: 'pay' }));
   const modules = folderOf({
