@@ -63,14 +63,16 @@ class Postgres implements Database {
   }
 
   async query<Row>(text: string | Statement, values?: unknown[]): Promise<Row[]> {
-    if (typeof text === 'string' || !text.isLookup || this.isSilent)
-      return this.withClient((query) => query<Row>(text, values));
-    const { rows } = await this.lookups.query(configOf(text, values)).catch((error: unknown) => {
-      if (isRefusal(error)) throw error;
-      if (error instanceof pg.DatabaseError) this.lookups.drop();
-      return unreachable(error);
-    });
-    return rows;
+    if (typeof text !== 'string' && text.isLookup && !this.isSilent) {
+      try {
+        return (await this.lookups.query(configOf(text, values))).rows;
+      } catch (error) {
+        if (isRefusal(error)) throw error;
+        // The shared connection may have failed for an outage that is over. A read can be sent again.
+        if (error instanceof pg.DatabaseError) this.lookups.drop();
+      }
+    }
+    return this.withClient((query) => query<Row>(text, values));
   }
 
   afterCommit(action: () => void): void {

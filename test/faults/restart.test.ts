@@ -49,3 +49,16 @@ test.skipIf(!POSTGRES)(
     expect(openSteps(await api.agree(run))).toEqual(['b']);
   },
 );
+
+test.skipIf(!POSTGRES)('no read fails when only the connection that listens is lost', async () => {
+  const { api, store } = await serve(folder);
+  const run = await api.start('p');
+  const listener = `from pg_stat_activity where datname = '${store.name}' and application_name = 'signoff server'`;
+  await onPostgres(`select pg_terminate_backend(pid, 5000) ${listener}`);
+  let isBack = false;
+  const readers = Array.from({ length: 16 }, async () => {
+    while (!isBack) expect(openSteps(await api.reread(run))).toEqual(['a', 'b']);
+  });
+  const back = expect.poll(() => onPostgres(`select ${listener}`)).toHaveLength(1);
+  await Promise.all([...readers, Promise.resolve(back).finally(() => (isBack = true))]);
+});

@@ -21,7 +21,7 @@ export const spec = await loadSpec();
 export async function onPostgres(statement) {
   const client = new pg.Client(POSTGRES);
   await client.connect();
-  await client.query(statement).finally(() => client.end());
+  return (await client.query(statement).finally(() => client.end())).rows;
 }
 
 /** An empty database: on the server that DATABASE_URL names, or else embedded. */
