@@ -112,9 +112,13 @@ export async function startCluster(postgres, files) {
   const folder = folderOf(files);
   const store = { data: folderOf(), env: { DATABASE_URL: postgres.url } };
   const past = [];
+  // A replica outlives the test that restarts it.
+  const endings = [];
+  const keep = (end) => endings.push(end);
+  cleanUp(() => Promise.all(endings.map((end) => end())));
   const start = async (index) => {
     const env = { PORT: ports[index], PUBLIC_URL: url, TRUST_PROXY: '1' };
-    const replica = await spawnServer(folder, store, { args: ['--no-apply'], env });
+    const replica = await spawnServer(folder, store, { args: ['--no-apply'], env, keep });
     past.push(replica);
     return replica;
   };

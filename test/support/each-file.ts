@@ -1,4 +1,6 @@
-import { afterAll } from 'vitest';
-import { cleanAll } from './cleanups.js';
+import { afterAll, beforeEach } from 'vitest';
+import { cleanUpFromHere } from './cleanups.js';
 
-afterAll(cleanAll);
+afterAll(cleanUpFromHere());
+// A server holds up to 12 connections, and the files that run together share one PostgreSQL.
+beforeEach(cleanUpFromHere);

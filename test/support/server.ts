@@ -64,8 +64,8 @@ export async function serve(files = {}, { env = {}, store, apply = true } = {}) 
   };
 }
 
-/** The built command, as a process of its own. */
-export function run(args, { env = {}, cwd = folderOf() } = {}) {
+/** The built command, as a process of its own. `keep` is given the way to end it. */
+export function run(args, { env = {}, cwd = folderOf(), keep = cleanUp } = {}) {
   const options = { cwd, env: { ...NO_MODEL, ...env } };
   const child = spawn(process.execPath, [packagePath('dist/bin/signoff.js'), ...args], options);
   const command = { child, output: '', exited: once(child, 'close').then(([code]) => code) };
@@ -75,15 +75,15 @@ export function run(args, { env = {}, cwd = folderOf() } = {}) {
     });
   }
   command.kill = (signal = 'SIGKILL') => child.kill(signal) && command.exited;
-  cleanUp(() => command.kill());
+  keep(() => command.kill());
   return command;
 }
 
-export async function spawnServer(folder, store, { args = [], env = {}, cwd } = {}) {
+export async function spawnServer(folder, store, { args = [], env = {}, ...options } = {}) {
   const config = folder ? ['--config', folder] : [];
   const command = run(['serve', ...config, '--data', store.data, ...args], {
     env: { ...ENV, ...store.env, ...env },
-    cwd,
+    ...options,
   });
   const url = await new Promise((resolve, reject) => {
     command.child.stdout.once('data', (chunk) => resolve(String(chunk).match(/listening on (\S+)/)[1]));
