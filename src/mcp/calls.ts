@@ -10,7 +10,7 @@ import type { Logger } from 'pino';
 import { actingAs, type Principal } from '../access/principal.js';
 import { type AuditEvent, audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
-import { asSignoffError, messageOf } from '../base/errors.js';
+import { asSignoffError, type ErrorCode, messageOf } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { onlyRow } from '../db/database.js';
 import type { Entrypoint, ProjectVersion } from '../projects/projects.js';
@@ -23,6 +23,12 @@ import { ending, failure, type Head, structured, type ToolResult } from './resul
 import { sessionTag } from './sessions.js';
 
 const STATE_SECONDS = 86_400;
+
+/** The usual messages of these say that nothing was changed, or to try again. Neither holds once there is a run. */
+const CAUSES: Partial<Record<ErrorCode, string>> = {
+  internal: 'The server failed, and has logged why.',
+  unavailable: 'The database cannot be reached.',
+};
 
 export type Answer = CallToolResult | InputRequiredResult;
 
@@ -168,10 +174,10 @@ export class Calls {
       );
     const outcome = await work().catch((thrown: unknown) => {
       const { code, message } = asSignoffError(thrown, log);
-      const cause = code === 'internal' ? 'The server failed, and has logged why.' : message;
+      const cause = CAUSES[code] ?? message;
       return failure(run, {
         code,
-        message: `${cause} The run has started and goes on, so do not call this tool again.`,
+        message: `${cause} The run has started and goes on, so do not call this tool again. Look it up by its runId.`,
       });
     });
     if ('form' in outcome) {

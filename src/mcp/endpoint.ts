@@ -124,6 +124,7 @@ export class McpEndpoint {
     const hasSession = !initialize && (venue.door.projectId || ctx.get('Mcp-Session-Id'));
     const session = hasSession ? await this.sessionOf(ctx, venue, principal) : undefined;
     const { menu, projectVersionId } = await venue.menu(session);
+    if (session) await this.passOn(messages, session.id);
     const answers = await this.answer(messages, menu, principal, reply, session);
     if (
       initialize &&
@@ -159,7 +160,10 @@ export class McpEndpoint {
     ctx.res.write(event(`${this.settings.publicUrl ?? ''}/mcp/message?sessionId=${session.id}`, 'endpoint'));
   }
 
-  /** Accepts at once: a call may take long, and its client may not post the answer to a question until then. */
+  /**
+   * Accepts a call at once: it may take long, and its client may not post the answer to a question until then.
+   * An answer is accepted only when it has been stored.
+   */
   async postSse(ctx: Context, principal: Principal, body: unknown): Promise<void> {
     const id = ctx.query.sessionId;
     if (typeof id !== 'string')
@@ -170,11 +174,12 @@ export class McpEndpoint {
     dropNulls(body);
     const messages = messagesOf(body);
     const session = await this.sessions.resume(SSE, id, principal, initializeOf(messages)?.params);
+    await this.passOn(messages, id);
     const failed = (error: unknown): void =>
       this.backend.logger.warn({ cause: messageOf(error) }, 'an MCP message was not delivered');
     let sent = Promise.resolve();
     const send = (message: object): void => {
-      sent = sent.then(() => this.streams.send(id, message)).catch(failed);
+      sent = this.streams.send(id, message, sent).catch(failed);
     };
     const work = async (): Promise<void> => {
       const { menu } = await this.general.menu();
@@ -202,7 +207,6 @@ export class McpEndpoint {
     outlet: Outlet,
     session?: Session,
   ): Promise<JSONRPCMessage[]> {
-    if (session) await this.passOn(messages, session.id);
     const caller = { principal: principalIn(session, holder), outlet, session };
     const [first] = messages;
     if (messages.length === 1 && isPlainCall(first))

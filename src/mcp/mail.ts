@@ -1,5 +1,6 @@
-import { ring } from '../db/bell.js';
+import { ringing } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
+import { together } from '../db/statements.js';
 
 export function mailTopic(sessionId: string): string {
   return `mail:${sessionId}`;
@@ -10,11 +11,10 @@ export function mailTopic(sessionId: string): string {
  * carries 8,000 bytes at most and can be missed, so a table holds the message.
  */
 export async function post(sql: Sql, sessionId: string, address: string, message: object): Promise<void> {
-  await sql.query(
-    'insert into signoff.mcp_messages (session_id, address, message) select id, $2, $3 from signoff.mcp_sessions where id = $1',
-    [sessionId, address, JSON.stringify(message)],
-  );
-  await ring(sql, mailTopic(sessionId));
+  const text = `insert into signoff.mcp_messages (session_id, address, message)
+    select id, $2, $3 from signoff.mcp_sessions where id = $1 returning id`;
+  const posted = { name: 'posted', text, values: [sessionId, address, JSON.stringify(message)] };
+  await sql.query(...together([posted, ringing('posted', mailTopic(sessionId))]));
 }
 
 /** Takes the messages that have been left at an address, in order, as JSON. */

@@ -1,4 +1,5 @@
 import type { ServerResponse } from 'node:http';
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf, SignoffError } from '../base/errors.js';
 import type { Bell } from '../db/bell.js';
@@ -8,6 +9,9 @@ import { event, KEEP_ALIVE, STREAM_HEADERS } from './reply.js';
 import { endTopic, type Session, type Sessions } from './sessions.js';
 
 const ADDRESS = 'stream';
+/** Many hosts give up on a call after this long, so a later message would find nobody waiting. */
+const OUTAGE_MS = 60_000;
+const RETRY_MS = 500;
 
 /** The event streams that this replica holds, by session. A message for one held elsewhere goes by mail. */
 export class Streams {
@@ -46,10 +50,13 @@ export class Streams {
     else response.on('close', release);
   }
 
-  async send(id: string, message: object): Promise<void> {
+  /** Sends the message once those `before` it have gone. */
+  async send(id: string, message: object, before: Promise<void>): Promise<void> {
+    const deadline = Date.now() + OUTAGE_MS;
+    await before;
     const stream = this.held.get(id);
     if (stream) stream.response.write(event(JSON.stringify(message)));
-    else await post(this.sql, id, ADDRESS, message);
+    else await this.throughOutage(deadline, () => post(this.sql, id, ADDRESS, message));
   }
 
   /** To the sessions of `/mcp`. Those of a project keep their tools. */
@@ -70,9 +77,25 @@ export class Streams {
     this.held.delete(id);
   }
 
-  private async deliver(id: string): Promise<void> {
-    for (const message of await collect(this.sql, id, ADDRESS))
-      this.held.get(id)?.response.write(event(message));
+  /** Mail is gone only once it has been written to the stream, so a fault may repeat a message but loses none. */
+  private deliver(id: string): Promise<void> {
+    const write = async (tx: Sql): Promise<void> => {
+      for (const message of await collect(tx, id, ADDRESS)) this.held.get(id)?.response.write(event(message));
+    };
+    return this.throughOutage(Date.now() + OUTAGE_MS, () => this.sql.transaction(write));
+  }
+
+  /** The request behind a message has been accepted, so its client cannot be told to try again. */
+  private async throughOutage(deadline: number, work: () => Promise<void>): Promise<void> {
+    for (;;) {
+      try {
+        return await work();
+      } catch (error) {
+        const isOutage = error instanceof SignoffError && error.code === 'unavailable';
+        if (!isOutage || this.isStopped || Date.now() > deadline) throw error;
+        await sleep(RETRY_MS);
+      }
+    }
   }
 
   /** Sends a comment, so that proxies keep each stream open, and closes those whose session or key is gone. */
