@@ -113,6 +113,18 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
     expect(ledger.retries.map(({ code }) => code)).toContain('broken');
   });
 
+  test("when a form's answer is lost on the way, a repeat of the call asks again on the same run", async () => {
+    const { bank, cluster } = world;
+    const ledger = { runs: [], retries: [], ended: 0 };
+    let answers = 0;
+    const losing = async (url, init) =>
+      /"action"/.test(init.body) && ++answers === 1 ? new Response('', { status: 502 }) : fetch(url, init);
+    await new Payer(0, { ...cluster.api, fetch: losing }, ledger).pay('lost-7', true);
+    const paid = bank.seen.map(({ json }) => json).filter(({ ref }) => ref === 'lost-7');
+    expect([answers, paid.map(({ leg, amount }) => `${leg} ${amount}`)]).toEqual([2, ['hold 7', 'settle 7']]);
+    expect((await cluster.api.get('/api/workflows/a/runs?status=waiting_for_input')).data).toEqual([]);
+  });
+
   test('a database that falls silent is a 503 that says to retry, and is used again when it is back', async () => {
     const { api } = world.cluster;
     const thaw = await world.postgres.freeze();

@@ -68,10 +68,10 @@ const TRANSPORTS = {
  * acknowledged, and never afterwards, so a lost one would leave its run unfinished.
  */
 export class Payer {
-  constructor(index, { url, headers }, ledger) {
+  constructor(index, { url, headers, fetch }, ledger) {
     this.way = Object.keys(TRANSPORTS)[index % 3];
     this.url = url;
-    this.headers = headers;
+    this.options = { requestInit: { headers }, fetch };
     this.ledger = ledger;
   }
 
@@ -117,7 +117,7 @@ export class Payer {
 
   async command(name, args) {
     for (const deadline = Date.now() + GIVE_UP_MS; ; await sleep(RETRY_MS)) {
-      const result = await this.attempt(name, args).catch((error) => this.broken(error));
+      const result = await this.attempt(name, args, deadline).catch((error) => this.broken(error));
       const { code, pendingInput, message } = result.error ?? {};
       if (!code || pendingInput?.title === 'manager?') return result;
       if (![...RETRIED, 'broken'].includes(code) || Date.now() > deadline)
@@ -127,14 +127,16 @@ export class Payer {
   }
 
   /** The SDK's own timeout would send a cancellation, which is a command to cancel the run. */
-  async attempt(name, args) {
+  async attempt(name, args, deadline) {
     const lost = resolvers();
     const timer = setTimeout(() => lost.reject(new Error('silence')), SILENCE_MS);
     this.lose = lost.reject;
+    const onprogress = ({ message }) =>
+      Date.now() > deadline ? lost.reject(new Error(`It never got past: ${message}`)) : timer.refresh();
     const call = async () => {
       this.connection ??= this.connect();
       const { raw } = await this.connection;
-      const result = await raw(name, args, { timeout: 2 * GIVE_UP_MS, onprogress: () => timer.refresh() });
+      const result = await raw(name, args, { timeout: 2 * GIVE_UP_MS, onprogress });
       return JSON.parse(result.content[0].text);
     };
     return Promise.race([call(), lost.promise]).finally(() => clearTimeout(timer));
@@ -144,11 +146,15 @@ export class Payer {
     const made = clientOf(this.way === NEW ? NEW : OLD, ({ message }) =>
       accept({ amount: amountOf(message) }),
     );
-    const transport = TRANSPORTS[this.way](this.url, { requestInit: { headers: this.headers } });
+    const transport = TRANSPORTS[this.way](this.url, this.options);
     this.client = made.client;
     this.isConnected = false;
-    if (this.way === 'legacy SSE')
-      made.client.onerror = (error) => this.client === made.client && this.drop(error);
+    made.client.onerror = (error) => {
+      if (this.client !== made.client) return;
+      if (this.way === 'legacy SSE') this.drop(error);
+      // The SDK does not post a form's answer again, and the call goes on waiting for it.
+      else if (error.message.startsWith('Failed to send response')) this.lose(error);
+    };
     await made.client.connect(transport);
     this.isConnected = true;
     return made;
