@@ -17,13 +17,17 @@ const PATIENCE = { timeout: 120_000, interval: 200 };
 /** PostgreSQL refuses to run as root. */
 const USER = process.getuid?.() === 0 ? { uid: 65534, gid: 65534 } : {};
 
+const given = new Set();
+
 /** Below the range that the kernel hands out, so that no outgoing connection takes one while its owner is down. */
 async function freePort() {
   const port = 10_000 + Math.floor(Math.random() * 20_000);
   const server = createServer().listen(port, '127.0.0.1');
   const isFree = await once(server, 'listening').catch(() => false);
   await new Promise((resolve) => server.close(resolve));
-  return isFree ? port : freePort();
+  if (!isFree || given.has(port)) return freePort();
+  given.add(port);
+  return port;
 }
 
 function scratch() {
