@@ -1,7 +1,7 @@
 import type { ServerResponse } from 'node:http';
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf, SignoffError } from '../base/errors.js';
+import { throughOutage } from '../base/waiting.js';
 import type { Bell } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
 import { collect, mailTopic, post } from './mail.js';
@@ -9,9 +9,6 @@ import { event, KEEP_ALIVE, STREAM_HEADERS } from './reply.js';
 import { endTopic, type Session, type Sessions } from './sessions.js';
 
 const ADDRESS = 'stream';
-/** Many hosts give up on a call after this long, so a later message would find nobody waiting. */
-const OUTAGE_MS = 60_000;
-const RETRY_MS = 500;
 
 /** The event streams that this replica holds, by session. A message for one held elsewhere goes by mail. */
 export class Streams {
@@ -50,13 +47,13 @@ export class Streams {
     else response.on('close', release);
   }
 
-  /** Sends the message once those `before` it have gone. */
+  /** Follows the messages `before` it. Its request has been accepted, so the client cannot be told to try again. */
   async send(id: string, message: object, before: Promise<void>): Promise<void> {
-    const deadline = Date.now() + OUTAGE_MS;
+    const since = Date.now();
     await before;
     const stream = this.held.get(id);
     if (stream) stream.response.write(event(JSON.stringify(message)));
-    else await this.throughOutage(deadline, () => post(this.sql, id, ADDRESS, message));
+    else await throughOutage(() => post(this.sql, id, ADDRESS, message), this.isOutage, since);
   }
 
   /** To the sessions of `/mcp`. Those of a project keep their tools. */
@@ -82,21 +79,11 @@ export class Streams {
     const write = async (tx: Sql): Promise<void> => {
       for (const message of await collect(tx, id, ADDRESS)) this.held.get(id)?.response.write(event(message));
     };
-    return this.throughOutage(Date.now() + OUTAGE_MS, () => this.sql.transaction(write));
+    return throughOutage(() => this.sql.transaction(write), this.isOutage);
   }
 
-  /** The request behind a message has been accepted, so its client cannot be told to try again. */
-  private async throughOutage(deadline: number, work: () => Promise<void>): Promise<void> {
-    for (;;) {
-      try {
-        return await work();
-      } catch (error) {
-        const isOutage = error instanceof SignoffError && error.code === 'unavailable';
-        if (!isOutage || this.isStopped || Date.now() > deadline) throw error;
-        await sleep(RETRY_MS);
-      }
-    }
-  }
+  private readonly isOutage = (error: unknown): boolean =>
+    error instanceof SignoffError && error.code === 'unavailable' && !this.isStopped;
 
   /** Sends a comment, so that proxies keep each stream open, and closes those whose session or key is gone. */
   private async tick(): Promise<void> {

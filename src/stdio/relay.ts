@@ -1,6 +1,7 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { messageOf, SignoffError } from '../base/errors.js';
 import { isValues, type Values } from '../base/values.js';
+import { throughOutage } from '../base/waiting.js';
 import { FILES_META } from '../catalog/publish.js';
 import { holdsPath, uploadPaths } from './paths.js';
 import type { Upstream } from './upstream.js';
@@ -66,6 +67,7 @@ export class Relay {
     };
     try {
       if (method === 'initialize') await this.open(message, write);
+      else if (method === undefined && id !== undefined) await this.answer(message);
       else await this.send(await this.withUploads(message), write, controller.signal);
       if (!isAnswered) throw new Error('Signoff closed the connection before it answered.');
     } catch (error) {
@@ -111,6 +113,16 @@ export class Relay {
       this.write({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
     }
     return deliver(await this.post(message, await this.session, signal), write);
+  }
+
+  /** The host cannot be told that a form's answer was lost, and the server takes one only once. */
+  private answer(message: Values): Promise<void> {
+    const post = async (): Promise<void> => {
+      const { status, body } = await this.post(message, await this.session);
+      await body?.cancel();
+      if (status >= 500 || status === 429) throw new Error(`Signoff answered ${status}.`);
+    };
+    return throughOutage(post, () => !this.closing.signal.aborted);
   }
 
   private post(message: Values, session?: string, signal?: AbortSignal): Promise<Response> {

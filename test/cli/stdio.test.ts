@@ -1,3 +1,4 @@
+import { request } from 'node:http';
 import { join } from 'node:path';
 import { StdioClientTransport as CurrentTransport } from '@modelcontextprotocol/client/stdio';
 import { StdioClientTransport } from '@modelcontextprotocol/sdk/client/stdio.js';
@@ -16,6 +17,7 @@ import {
   restOf,
 } from '../support/projects.js';
 import { ADMIN_KEY, NO_MODEL, newStore, run, serve } from '../support/server.js';
+import { never, standIn } from '../support/stand-ins.js';
 
 const read = {
   id: 'read',
@@ -71,6 +73,28 @@ test.each(REVISIONS)(
       });
   },
 );
+
+test("a form's answer is posted again until the server has it, since the host cannot be told", async () => {
+  const faults = [
+    (response) => response.destroy(),
+    (response) => response.writeHead(502).end(),
+    (response) => response.writeHead(429).end(),
+  ];
+  const proxy = await standIn(({ method, url, headers, body }, response) => {
+    const fault = body.includes('"action"') && faults.shift();
+    const pass = (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+    if (fault) fault(response);
+    else
+      request(
+        server.url + url,
+        { method, headers: { ...headers, host: new URL(server.url).host } },
+        pass,
+      ).end(body);
+    return never();
+  });
+  const { call, forms } = await overStdio(OLD, ['--url', proxy.url, '--key', ADMIN_KEY, '--project', 'a']);
+  expect([(await call('interview')).status, forms.length, faults]).toEqual(['success', 3, []]);
+});
 
 test('it lists what /mcp lists, and opens its session again when that has ended', async () => {
   const { client } = await overStdio(OLD, remote);
