@@ -1,4 +1,4 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
@@ -9,6 +9,7 @@ import { approve, ask, endpointOf, join, PEOPLE, project, REVISIONS, restOf } fr
 import { newStore, POSTGRES, serve, spawnServer } from '../support/server.js';
 
 const MIB = 2 ** 20;
+const noise = (outputLength) => createHash('shake256', { outputLength }).update('seed').digest();
 const doc = { type: 'file', required: true };
 const read = { id: 'read', call: 'readFile', with: { id: '= input.doc.id' } };
 const FILES = {
@@ -134,7 +135,7 @@ test('a question is answered with a file over REST', async () => {
 });
 
 test('a download is the same bytes, as an attachment, whatever its name and type', async () => {
-  const bytes = randomBytes(600_000);
+  const bytes = noise(600_000);
   const query = new URLSearchParams({ fileName: 'C:\\docs\\a"\r\nX: 名.html', mimeType: 'text/html' });
   const [{ id }] = (await rest.send('POST', `/files?${query}`, bytes)).body.data;
   const response = await download(rest, `/files/${id}`);
@@ -204,7 +205,7 @@ test.skipIf(!POSTGRES || process.platform !== 'linux')(
     const kilobytes = (name) =>
       Number(readFileSync(`/proc/${server.child.pid}/status`, 'utf8').match(`${name}:\\s+(\\d+)`)[1]);
     const routes = restOf(server.api, 'a');
-    const [before, bytes] = [kilobytes('VmRSS'), randomBytes(50 * MIB)];
+    const [before, bytes] = [kilobytes('VmRSS'), noise(50 * MIB)];
     const { id } = await routes.upload(bytes);
     expect(sha(Buffer.from(await (await download(routes, `/files/${id}`)).arrayBuffer()))).toBe(sha(bytes));
     const rise = ((kilobytes('VmHWM') - before) * 1024) / 1e6;

@@ -1,3 +1,4 @@
+import { isUtf8 } from 'node:buffer';
 import { decodeBuffer } from 'encoding-sniffer';
 import { type Handler, Parser } from 'htmlparser2';
 import { Table } from './html-table.js';
@@ -15,7 +16,7 @@ const SUFFIX = /^\s*(st|nd|rd|th|[[(®™*]|$)/;
 
 export function readWebPage(bytes: Buffer): Outline {
   const html = decodeBuffer(bytes, { defaultEncoding: 'utf-8' });
-  if (html.includes('\uFFFD') && !bytes.includes('\uFFFD'))
+  if (html.includes('\uFFFD') && !(isUtf8(bytes) && bytes.includes('\uFFFD')))
     throw new Error('The page is not UTF-8, nor in an encoding that it declares. Save it as UTF-8.');
   return readHtml(html);
 }
