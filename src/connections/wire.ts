@@ -89,7 +89,8 @@ export class Wire {
 
   /** An answer's body, in the charset that it declares. */
   async text(response: Response): Promise<string> {
-    const [, charset = ''] = response.headers.get('Content-Type')?.match(/;\s*charset="?([\w-]+)/i) ?? [];
+    const [, charset = 'utf-8'] =
+      response.headers.get('Content-Type')?.match(/;\s*charset="?([\w-]+)/i) ?? [];
     return iconv.decode(
       Buffer.from(await response.arrayBuffer()),
       iconv.encodingExists(charset) ? charset : 'utf-8',
