@@ -7,6 +7,7 @@ import { cut } from '../base/wording.js';
 import type { Connection } from '../config/connections.js';
 import { quoteLongIntegers } from '../schema/exact.js';
 import { assertStorable } from '../schema/storable.js';
+import type { Cap } from './http.js';
 import { Secrets } from './secrets.js';
 import { Tokens } from './tokens.js';
 
@@ -20,6 +21,8 @@ const EXPLAINED = [400, 404, 409, 422];
 /** The only way to a connection's host. It adds the secrets, and keeps them from going or showing anywhere else. */
 export class Wire {
   private readonly tokens?: Tokens;
+  /** Loaded by the first call, since it would add 60 ms and 10 MB to every start. */
+  private http?: Promise<typeof import('./http.js')>;
   private known?: { token?: string; secrets: Secrets };
 
   constructor(
@@ -66,7 +69,7 @@ export class Wire {
       const response = await this.send(url, request);
       const location =
         [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('Location');
-      if (!location) return this.capped(response);
+      if (!location) return response;
       await response.body?.cancel();
       // Following these with a GET would report a write as done that the server has never seen.
       if (response.status < 303 && !['GET', 'HEAD'].includes(request.method ?? 'GET'))
@@ -149,35 +152,17 @@ export class Wire {
     const token = await this.tokens?.current();
     for (const [name, value] of Object.entries(this.connection.headers)) headers.set(name, value);
     if (token) headers.set('Authorization', `Bearer ${token}`);
-    const response = await fetch(url, { ...init, headers, redirect: 'manual' });
+    this.http ??= import('./http.js');
+    const response = await (await this.http).send(url, { ...init, headers }, this.cap);
     if (!token || response.status !== 401 || isSecondTry) return response;
     await response.body?.cancel();
     this.tokens?.forget(token);
     return this.send(url, init, true);
   }
 
-  private capped(response: Response): Response {
-    const { responseBytes } = this.limits;
-    const { headers } = response;
-    // Counting costs a stream of its own, which an answer of a small stated length does not need.
-    if (
-      !headers.has('Content-Encoding') &&
-      Number(headers.get('Content-Length') ?? Infinity) <= responseBytes
-    )
-      return response;
-    let bytes = 0;
-    const counter = new TransformStream<Uint8Array, Uint8Array>({
-      transform: (chunk, controller) => {
-        bytes += chunk.length;
-        if (bytes > responseBytes)
-          throw overLimit(
-            'responseBytes',
-            responseBytes,
-            `The size of the answer of ${this.connection.name}`,
-          );
-        controller.enqueue(chunk);
-      },
-    });
-    return response.body ? new Response(response.body.pipeThrough(counter), response) : response;
+  private get cap(): Cap {
+    const bytes = this.limits.responseBytes;
+    const what = `The size of the answer of ${this.connection.name}`;
+    return { bytes, error: () => overLimit('responseBytes', bytes, what) };
   }
 }

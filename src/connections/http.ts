@@ -1,0 +1,64 @@
+import { pipeline, type Readable, type Transform } from 'node:stream';
+import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
+import { request } from 'undici';
+import { VERSION } from '../base/package.js';
+import { own } from '../base/values.js';
+
+const DEFAULT_HEADERS = { accept: '*/*', 'accept-encoding': 'gzip', 'user-agent': `signoff/${VERSION}` };
+const BODILESS = [204, 205, 304];
+
+/** An answer may name an encoding and have no bytes. HTTP itself tells of one that is cut off. */
+const unzip = (): Transform => createUnzip({ finishFlush: constants.Z_SYNC_FLUSH });
+const DECODERS: Record<string, () => Transform> = {
+  gzip: unzip,
+  'x-gzip': unzip,
+  deflate: unzip,
+  br: () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH }),
+};
+
+/** How many bytes an answer may have once it is unpacked, and what reading more throws. */
+export interface Cap {
+  bytes: number;
+  error: () => Error;
+}
+
+/**
+ * One request with a body of text or none, which follows no redirect. It uses the client beneath `fetch`, whose
+ * own copying of each request would take a fifth of the server's time in a workflow of calls.
+ */
+export async function send(url: URL, init: RequestInit & { headers: Headers }, cap: Cap): Promise<Response> {
+  const answer = await request(url, {
+    method: init.method ?? 'GET',
+    headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(init.headers) },
+    body: init.body?.toString(),
+    signal: init.signal,
+  });
+  const status = answer.statusCode;
+  const headers = new Headers();
+  for (const [name, value] of Object.entries(answer.headers)) headers.set(name, String(value));
+  if (BODILESS.includes(status)) {
+    await answer.body.dump();
+    return new Response(null, { status, headers });
+  }
+  const decoder = own(DECODERS, headers.get('Content-Encoding')?.toLowerCase() ?? '');
+  const body = decoder ? pipeline(answer.body, decoder(), () => {}) : answer.body;
+  return new Response(capped(body, cap), { status, headers });
+}
+
+function capped(source: Readable, cap: Cap): ReadableStream<Uint8Array> {
+  const chunks: AsyncIterator<Uint8Array> = source[Symbol.asyncIterator]();
+  let bytes = 0;
+  return new ReadableStream({
+    async pull(controller) {
+      const { done, value } = await chunks.next();
+      if (done) return controller.close();
+      bytes += value.length;
+      if (bytes <= cap.bytes) return controller.enqueue(value);
+      source.destroy();
+      throw cap.error();
+    },
+    cancel() {
+      source.destroy();
+    },
+  });
+}
