@@ -24,7 +24,7 @@ export interface Cap {
 
 /**
  * One request with a body of text or none, which follows no redirect. It uses the client beneath `fetch`, whose
- * own copying of each request would take a fifth of the server's time in a workflow of calls.
+ * own copying of each request would slow a workflow of calls by about a sixth.
  */
 export async function send(url: URL, init: RequestInit & { headers: Headers }, cap: Cap): Promise<Response> {
   const answer = await request(url, {
