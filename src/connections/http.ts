@@ -1,6 +1,7 @@
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
 import { request } from 'undici';
+import { overLimit } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { own } from '../base/values.js';
 
@@ -16,17 +17,17 @@ const DECODERS: Record<string, () => Transform> = {
   br: () => createBrotliDecompress({ finishFlush: constants.BROTLI_OPERATION_FLUSH }),
 };
 
-/** How many bytes an answer may have once it is unpacked, and what reading more throws. */
-export interface Cap {
-  bytes: number;
-  error: () => Error;
-}
-
 /**
  * One request with a body of text or none, which follows no redirect. It uses the client beneath `fetch`, whose
- * own copying of each request would slow a workflow of calls by about a sixth.
+ * own copying of each request would slow a workflow of calls by about a sixth. Reading more than `limit` bytes of the
+ * unpacked answer fails, and names the `connection`.
  */
-export async function send(url: URL, init: RequestInit & { headers: Headers }, cap: Cap): Promise<Response> {
+export async function send(
+  url: URL,
+  init: RequestInit & { headers: Headers },
+  connection: string,
+  limit: number,
+): Promise<Response> {
   const answer = await request(url, {
     method: init.method ?? 'GET',
     headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(init.headers) },
@@ -42,10 +43,10 @@ export async function send(url: URL, init: RequestInit & { headers: Headers }, c
   }
   const decoder = own(DECODERS, headers.get('Content-Encoding')?.toLowerCase() ?? '');
   const body = decoder ? pipeline(answer.body, decoder(), () => {}) : answer.body;
-  return new Response(capped(body, cap), { status, headers });
+  return new Response(capped(body, connection, limit), { status, headers });
 }
 
-function capped(source: Readable, cap: Cap): ReadableStream<Uint8Array> {
+function capped(source: Readable, connection: string, limit: number): ReadableStream<Uint8Array> {
   const chunks: AsyncIterator<Uint8Array> = source[Symbol.asyncIterator]();
   let bytes = 0;
   return new ReadableStream({
@@ -53,9 +54,9 @@ function capped(source: Readable, cap: Cap): ReadableStream<Uint8Array> {
       const { done, value } = await chunks.next();
       if (done) return controller.close();
       bytes += value.length;
-      if (bytes <= cap.bytes) return controller.enqueue(value);
+      if (bytes <= limit) return controller.enqueue(value);
       source.destroy();
-      throw cap.error();
+      throw overLimit('responseBytes', limit, `The size of the answer of ${connection}`);
     },
     cancel() {
       source.destroy();

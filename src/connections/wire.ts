@@ -1,5 +1,5 @@
 import iconv from 'iconv-lite';
-import { overLimit, SignoffError } from '../base/errors.js';
+import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { retryAfterOf } from '../base/retry-after.js';
 import { isValues } from '../base/values.js';
@@ -7,7 +7,6 @@ import { cut } from '../base/wording.js';
 import type { Connection } from '../config/connections.js';
 import { quoteLongIntegers } from '../schema/exact.js';
 import { assertStorable } from '../schema/storable.js';
-import type { Cap } from './http.js';
 import { Secrets } from './secrets.js';
 import { Tokens } from './tokens.js';
 
@@ -153,16 +152,11 @@ export class Wire {
     for (const [name, value] of Object.entries(this.connection.headers)) headers.set(name, value);
     if (token) headers.set('Authorization', `Bearer ${token}`);
     this.http ??= import('./http.js');
-    const response = await (await this.http).send(url, { ...init, headers }, this.cap);
+    const { send } = await this.http;
+    const response = await send(url, { ...init, headers }, this.connection.name, this.limits.responseBytes);
     if (!token || response.status !== 401 || isSecondTry) return response;
     await response.body?.cancel();
     this.tokens?.forget(token);
     return this.send(url, init, true);
-  }
-
-  private get cap(): Cap {
-    const bytes = this.limits.responseBytes;
-    const what = `The size of the answer of ${this.connection.name}`;
-    return { bytes, error: () => overLimit('responseBytes', bytes, what) };
   }
 }
