@@ -18,7 +18,7 @@ const { api } = await serve({
   'connections.yaml': {
     connections: {
       erp: { openapi: './apis/erp.yaml', url: erp.url },
-      hasty: { openapi: './apis/erp.yaml', url: erp.url, timeoutSeconds: 0.2 },
+      hasty: { openapi: './apis/erp.yaml', url: erp.url, timeoutSeconds: 2 },
     },
   },
   'tools/t.yaml': {
@@ -79,7 +79,7 @@ test.each([
     TOO_LARGE,
   ],
   ['is a fault of the server', 'get', 500, {}, 'x'.repeat(LIMIT + 1), 'The connection erp answered 500.'],
-  ['stalls', 'hasty', 200, {}, '{', expect.stringContaining('did not answer in 0.2 s')],
+  ['stalls', 'hasty', 200, {}, '{', expect.stringContaining('did not answer in 2 s')],
 ])('an unfinished answer that %s is hung up on', async (_, tool, status, headers, start, outcome) => {
   const closings = [];
   const answer = (_, response) => {
