@@ -123,9 +123,10 @@ function conclude(
   const { state, standing, warnings } = machine;
   const tasks = openTasks(machine);
   const events = [...machine.events, ...taskEvents(machine, tasksBefore, tasks)];
-  const known = command.type === 'retry' ? [] : incidentsOf(before).map(({ message }) => message);
+  const known = command.type === 'retry' ? [] : incidentsOf(before);
   for (const { node, code, message } of incidentsOf(state)) {
-    if (!known.includes(message)) events.push({ type: 'run.incident', activityId: node, code, message });
+    if (!known.some((incident) => incident.node === node && incident.code === code))
+      events.push({ type: 'run.incident', activityId: node, code, message });
   }
   if (state.outcome && !before.outcome) {
     const { userId, comment } = command.type === 'cancel' ? command : {};
