@@ -1244,11 +1244,15 @@ export interface paths {
         get?: never;
         /**
          * Save a user
-         * @description Creates or replaces a user that people.yaml does not list. Saving one as inactive stops their keys.
+         * @description Creates or replaces a user that people.yaml does not list. An inactive user can do nothing, and their keys stop until they are active again.
          */
         put: operations["saveUser"];
         post?: never;
-        delete?: never;
+        /**
+         * Delete a user
+         * @description Deletes a user that people.yaml does not list. Nothing can be done as them any more, and their keys are revoked for good, also if the id is used again.
+         */
+        delete: operations["deleteUser"];
         options?: never;
         head?: never;
         patch?: never;
@@ -4668,6 +4672,37 @@ export interface operations {
             403: components["responses"]["Forbidden"];
             409: components["responses"]["Conflict"];
             413: components["responses"]["TooLarge"];
+            429: components["responses"]["RateLimited"];
+            503: components["responses"]["Unavailable"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    deleteUser: {
+        parameters: {
+            query?: {
+                requestId?: string;
+            };
+            header?: never;
+            path: {
+                /** @description The user's id. */
+                id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Deleted. */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
+            409: components["responses"]["Conflict"];
             429: components["responses"]["RateLimited"];
             503: components["responses"]["Unavailable"];
             default: components["responses"]["Problem"];

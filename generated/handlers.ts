@@ -115,6 +115,8 @@ export interface Handlers<Call> {
   listUsers(input: Filled<Arguments<'listUsers'>, 'limit'>, call: Call): Promise<operations['listUsers']['responses'][200]['content']['application/json']>;
   /** Save a user */
   saveUser(input: Filled<Arguments<'saveUser'> & Body<'saveUser'>, 'roles' | 'active' | 'attributes'>, call: Call): Promise<operations['saveUser']['responses'][200]['content']['application/json']>;
+  /** Delete a user */
+  deleteUser(input: Filled<Arguments<'deleteUser'>, never>, call: Call): Promise<Record<string, never>>;
   /** Read the audit log */
   listAuditEvents(input: Filled<Arguments<'listAuditEvents'>, 'limit'>, call: Call): Promise<operations['listAuditEvents']['responses'][200]['content']['application/json']>;
 }

@@ -99,6 +99,7 @@ export function mountRoutes<State extends object>(
   router.delete<State>('/api/keys/:id', guards.anyKey, serve({ operation: 'deleteKey', status: 204 }));
   router.get<State>('/api/users', guards.anyKey, serve({ operation: 'listUsers', status: 200 }));
   router.put<State>('/api/users/:id', guards.anyKey, serve({ operation: 'saveUser', status: 200, body: 'application/json' }));
+  router.delete<State>('/api/users/:id', guards.anyKey, serve({ operation: 'deleteUser', status: 204 }));
   router.get<State>('/api/audit', guards.anyKey, serve({ operation: 'listAuditEvents', status: 200 }));
   router.get<State>('/mcp', guards.anyKey, endpoints.getMcp);
   router.post<State>('/mcp', guards.anyKey, endpoints.postMcp);

@@ -4807,6 +4807,69 @@ export type ListUsersResponses = {
 
 export type ListUsersResponse = ListUsersResponses[keyof ListUsersResponses];
 
+export type DeleteUserData = {
+    body?: never;
+    path: {
+        /**
+         * The user's id.
+         */
+        id: string;
+    };
+    query?: {
+        /**
+         * Any unique text. For 7 days, sending it again returns the first result and does not act twice.
+         */
+        requestId?: string;
+    };
+    url: '/api/users/{id}';
+};
+
+export type DeleteUserErrors = {
+    /**
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Things no longer stand as the request needs, or its requestId was used with other input.
+     */
+    409: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
+     */
+    default: Problem;
+};
+
+export type DeleteUserError = DeleteUserErrors[keyof DeleteUserErrors];
+
+export type DeleteUserResponses = {
+    /**
+     * Deleted.
+     */
+    204: void;
+};
+
+export type DeleteUserResponse = DeleteUserResponses[keyof DeleteUserResponses];
+
 export type SaveUserData = {
     body?: {
         /**

@@ -1,6 +1,6 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: people.yaml
-description: A user needs to be listed only to have roles, a manager or a key.
+description: A user needs to be listed only to have roles, a manager or a key. Removing one deletes them, and revokes their keys for good.
 type: object
 additionalProperties: false
 properties:
@@ -27,6 +27,6 @@ properties:
           {
             type: boolean,
             default: true,
-            description: "An inactive user cannot act, and their keys stop working.",
+            description: "An inactive user can do nothing, and their keys stop until they are active again.",
           }
         attributes: { type: object, default: {}, description: What expressions see as starter.attributes. }

@@ -135,10 +135,10 @@ user:
     operationId: saveUser
     tags: [Access]
     summary: Save a user
-    description: Creates or replaces a user that people.yaml does not list. Saving one as inactive stops their keys.
+    description: Creates or replaces a user that people.yaml does not list. An inactive user can do nothing, and their keys stop until they are active again.
     x-permission: [admin]
     parameters:
-      - {
+      - &userId {
           name: id,
           in: path,
           required: true,
@@ -178,6 +178,21 @@ user:
             schema: { $ref: "../openapi.yaml#/components/schemas/User" }
       "409": *conflict
       "413": *tooLarge
+      <<: *failures
+  delete:
+    operationId: deleteUser
+    tags: [Access]
+    summary: Delete a user
+    description: Deletes a user that people.yaml does not list. Nothing can be done as them any more, and their keys are revoked for good, also if the id is used again.
+    x-permission: [admin]
+    x-destructive: true
+    parameters:
+      - *userId
+      - $ref: "../common.yaml#/parameters/requestId"
+    responses:
+      "204": { description: Deleted. }
+      "404": { $ref: "../openapi.yaml#/components/responses/NotFound" }
+      "409": *conflict
       <<: *failures
 audit:
   parameters: [{ $ref: "../openapi.yaml#/components/parameters/actingUser" }]

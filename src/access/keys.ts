@@ -11,8 +11,9 @@ import type { Permission, Principal } from './principal.js';
 
 const PREFIX = 'so_';
 
-/** For a row with a `key_id`: that key has not been revoked. */
-export const KEY_STANDS = `(key_id in ('admin', 'development') or key_id in (select k.id from signoff.keys k))`;
+/** For a row with a `key_id`: that key has not been revoked, and its user is active. */
+export const KEY_STANDS = `(key_id in ('admin', 'development')
+  or key_id in (select k.id from signoff.keys k join signoff.users u on u.id = k.user_id where u.active))`;
 
 export interface KeyRequest {
   userId: string;
@@ -52,9 +53,9 @@ export async function authenticate(
   return accountKey(sql, 'hash', digest(key));
 }
 
-/** Throws if the key that a call began with has stopped working since. A key's rights never change. */
+/** Throws if the key that a call began with has stopped working since. A key's rights never change, but the users may have. */
 export async function recheck(sql: Sql, principal: Principal): Promise<Principal> {
-  if (!principal.keyId.startsWith('key_')) return principal;
+  if (!principal.keyId.startsWith('key_')) return { ...principal, peopleRevision: undefined };
   return { ...principal, peopleRevision: (await accountKey(sql, 'id', principal.keyId)).peopleRevision };
 }
 
@@ -84,9 +85,10 @@ export async function createKey(
     throw badArgument('expiresAt', 'must be in the future.');
   const id = `key_${randomBytes(8).toString('hex')}`;
   const key = PREFIX + randomBytes(32).toString('base64url');
+  // The lock makes a deletion of the user wait for this key, and so revoke it too.
   const created = await tx.query(
     `insert into signoff.keys (id, hash, user_id, name, permissions, projects, expires_at)
-     select $1, $2, id, $4, $5, $6, $7 from signoff.users where id = $3 and active returning 1`,
+     select $1, $2, id, $4, $5, $6, $7 from signoff.users where id = $3 and active for share returning 1`,
     [id, digest(key), userId, name, permissions, projects, expiresAt],
   );
   if (created.length === 0) {
@@ -104,6 +106,18 @@ export async function deleteKey(tx: Sql, id: string, principal: Principal): Prom
   if (deleted.length === 0)
     throw new SignoffError('not_found', 'There is no key with that id. GET /api/keys lists them.');
   await audit(tx, principal, [{ type: 'key.revoked', details: { id } }]);
+}
+
+export async function revokeKeysOf(tx: Sql, userIds: string[], principal: Principal): Promise<void> {
+  const revoked = await tx.query<{ id: string; for: string }>(
+    'delete from signoff.keys where user_id = any($1) returning id, user_id as "for"',
+    [userIds],
+  );
+  await audit(
+    tx,
+    principal,
+    revoked.map((details) => ({ type: 'key.revoked', details })),
+  );
 }
 
 interface KeyRow extends Pick<KeyView, 'id' | 'userId' | 'permissions' | 'projects'> {

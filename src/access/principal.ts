@@ -28,12 +28,21 @@ export interface Principal {
   via?: 'tool' | 'form' | 'console' | 'step' | 'hook';
   /** The id of the HTTP request, for logs and the audit log. */
   traceId?: string;
-  /** The revision of the users when the key was checked. It spares the request another round trip. */
+  /** The revision of the users when the key or the user was checked. It spares the request another round trip. */
   peopleRevision?: string;
 }
 
 /** The author of what no caller did: timers, results, and applying the folder. */
 export const SYSTEM: Principal = { keyId: 'system', userId: 'system', permissions: [], projects: [] };
+
+/**
+ * The administrator key or a hook, acting as itself. Neither is a person, so a user who has the id `admin` or `system`
+ * does not take them along on leaving.
+ */
+export function isBuiltIn({ keyId, userId, pinned }: Principal): boolean {
+  if (keyId === 'hook') return userId === 'system';
+  return (keyId === 'admin' || keyId === 'development') && userId === 'admin' && !pinned;
+}
 
 export function can(principal: Principal, permission: Permission): boolean {
   return principal.permissions.includes(permission) || principal.permissions.includes('admin');

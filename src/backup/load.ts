@@ -41,7 +41,8 @@ async function holdsData(tx: Sql): Promise<boolean> {
   const owned = ['users', 'processes', 'projects', 'documents'].map(
     (table) => `${table} where owner = 'api'`,
   );
-  const sources = ['runs', 'keys', 'files', `audit where key_id <> 'system'`, ...owned];
+  const tombstones = 'users where deleted_at is not null';
+  const sources = ['runs', 'keys', 'files', `audit where key_id <> 'system'`, tombstones, ...owned];
   const anyRow = sources.map((source) => `exists (select from signoff.${source})`).join(' or ');
   return (await tx.query(`select 1 where ${anyRow}`)).length > 0;
 }

@@ -58,7 +58,7 @@ export function asSignoffError(thrown: unknown, log: (fault: unknown) => void): 
   return new SignoffError('internal', 'The server failed, and has logged why. Nothing was changed.');
 }
 
-export function ownedByFolder(kind: 'process' | 'project' | 'document', name: string): SignoffError {
+export function ownedByFolder(kind: 'process' | 'project' | 'document' | 'user', name: string): SignoffError {
   const release = kind === 'project' ? ', and raise its version to release it' : '';
   return new SignoffError(
     'conflict',

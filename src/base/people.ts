@@ -10,22 +10,28 @@ export interface Person {
   attributes: Values;
 }
 
-/** The people as they are at one moment. An id that is not listed is an active user with no roles. */
+/**
+ * The people as they are at one moment. A deleted user is inactive, and is not listed. An id that was never listed is
+ * an active user with no roles.
+ */
 export class People {
   private readonly byId: Map<string, Person>;
+  private readonly tombstones: Map<string, Person>;
   private readonly byRole: Map<string, { role: string; id: string }[]>;
 
-  constructor(listed: Person[]) {
+  constructor(listed: Person[], deleted: Person[] = []) {
     this.byId = new Map(listed.map((person) => [person.id, person]));
+    this.tombstones = new Map(deleted.map((person) => [person.id, { ...person, active: false }]));
     const active = listed.filter((person) => person.active);
     const memberships = active.flatMap(({ id, roles }) => roles.map((role) => ({ role, id })));
     this.byRole = groupBy(memberships, ({ role }) => role);
   }
 
   get(id: string): Person {
-    return this.byId.get(id) ?? { id, roles: [], active: true, attributes: {} };
+    return this.byId.get(id) ?? this.tombstones.get(id) ?? { id, roles: [], active: true, attributes: {} };
   }
 
+  /** Whether the user is listed, active or not. */
   has(id: string): boolean {
     return this.byId.has(id);
   }

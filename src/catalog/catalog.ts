@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import type { Directory } from '../access/directory.js';
 import { actingAs, assertProject, can, mayNameUser, type Principal } from '../access/principal.js';
 import { badArgument, SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
@@ -57,6 +58,14 @@ export function principalFor(schema: ObjectSchema, input: Values, principal: Pri
   return principal;
 }
 
+/**
+ * A run goes on after its starter has left, so its steps are not refused with them. The exception is a step that would
+ * act in Signoff in their name, such as to start, message or cancel a run.
+ */
+function isRunsOwnWork(operation: Operation, { via }: Principal): boolean {
+  return via === 'step' && (isInCode(operation) || !operation.input.properties.userId?.['x-acting-user']);
+}
+
 /** The one way into every operation, whether from REST, a tool, a step or a hook. */
 export class Catalog {
   constructor(
@@ -64,6 +73,7 @@ export class Catalog {
     private readonly handlers: Record<string, Handler>,
     private readonly outside: Outside,
     private readonly database: Database,
+    private readonly directory: Directory,
     readonly nesting: number,
   ) {}
 
@@ -99,7 +109,8 @@ export class Catalog {
     if (!handler) throw new Error(`The operation ${name} has no handler.`);
     this.authorize(operation, caller);
     const input = readInput(operation.input, given, this.nesting);
-    const principal = principalFor(operation.input, input, caller);
+    const named = principalFor(operation.input, input, caller);
+    const principal = isRunsOwnWork(operation, named) ? named : await this.directory.requireActive(named);
     // A route on one run has a finer rule, since an approver is sent a task and need not have its project.
     // The projectId of an app's operation is not one of ours.
     if (typeof input.projectId === 'string' && input.runId === undefined && !isInCode(operation))

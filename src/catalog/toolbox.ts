@@ -82,8 +82,10 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
     const passed = filterValues(input, (_, name) => tool.passed.includes(name));
     if (!tool.result && Object.keys(tool.with).length === 0) return asObject(await invoke(passed));
 
-    const { userId } = principalFor(tool.input, input, caller);
-    const { roles } = (await this.directory.people(undefined, caller.peopleRevision)).get(userId);
+    const { userId, peopleRevision } = await this.directory.requireActive(
+      principalFor(tool.input, input, caller),
+    );
+    const { roles } = (await this.directory.people(undefined, peopleRevision)).get(userId);
     const names = {
       input: mapValues(tool.input.properties, (_, name) => own(input, name) ?? null),
       caller: { userId, roles },

@@ -39,10 +39,11 @@ export function SignedIn({ children }: { children: ReactNode }): ReactElement {
   });
   const { data, error } = caller;
   const isOut = error instanceof Refusal && error.status === 401;
+  const isForbidden = error instanceof Refusal && error.status === 403;
   useEffect(() => {
-    // The choice of a user must not outlast development mode.
-    if ((isOut || data?.development === false) && isActing()) void actAs('');
-  }, [isOut, data]);
+    // The choice of a user must outlast neither development mode nor that user.
+    if ((isOut || isForbidden || data?.development === false) && isActing()) void actAs('');
+  }, [isOut, isForbidden, data]);
   const me = data && {
     ...data,
     can: (...anyOf: Permission[]) => anyOf.some((one) => data.permissions.includes(one)),

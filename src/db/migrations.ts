@@ -277,6 +277,18 @@ const MIGRATIONS: string[] = [
   );
   do $$ begin alter table signoff.run_archives alter archive set compression lz4;
   exception when feature_not_supported then null; end $$;`,
+
+  `-- A deleted user stays as an inactive tombstone, until their id is used again.
+  alter table signoff.users add deleted_at timestamptz, add check (deleted_at is null or not active);
+  -- A key with no user belongs to someone who was removed from the folder.
+  with revoked as (
+    delete from signoff.keys k where not exists (select from signoff.users u where u.id = k.user_id) returning user_id
+  )
+  insert into signoff.users (id, owner, active, person, deleted_at)
+  select user_id, 'folder', false,
+    json_build_object('id', user_id, 'roles', '[]'::json, 'active', false, 'attributes', '{}'::json), now()
+  from revoked group by user_id;
+  update signoff.facts set value = gen_random_uuid() where name = 'people';`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

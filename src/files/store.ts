@@ -135,8 +135,9 @@ export async function createLink(
   return link;
 }
 
-/** A link stops working when the key that made it is revoked. */
-const LINK = `signoff.upload_links where token_hash = $1 and expires_at > now() and ${KEY_STANDS}`;
+/** A link stops working when the key that made it does, and while the user whom it is for is inactive. */
+const LINK = `signoff.upload_links l where token_hash = $1 and expires_at > now() and ${KEY_STANDS}
+  and not exists (select from signoff.users u where u.id = l.user_id and not u.active)`;
 
 export async function findLink(sql: Sql, token: string): Promise<Owner | undefined> {
   return (

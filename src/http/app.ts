@@ -4,6 +4,7 @@ import { Router, type RouterContext } from '@koa/router';
 import Koa from 'koa';
 import type { Logger } from 'pino';
 import { mountRoutes } from '../../generated/routes.js';
+import type { Directory } from '../access/directory.js';
 import { can } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import type { Metrics } from '../base/metrics.js';
@@ -31,6 +32,7 @@ import { trace } from './trace.js';
 export interface Parts {
   settings: Settings;
   database: Database;
+  directory: Directory;
   catalog: Catalog;
   runs: Runs;
   spec: Spec;
@@ -63,7 +65,7 @@ export function createApp(parts: Parts): App {
   };
   mountRoutes(
     router,
-    guards(database, settings, localKey),
+    guards(database, parts.directory, settings, localKey),
     (binding) => serveOperation(catalog, limits, binding),
     {
       ...fileEndpoints(database, runs, spec, limits),

@@ -1,6 +1,7 @@
 import { unescape as unescapeText } from 'node:querystring';
 import type { Middleware } from 'koa';
 import ratelimit from 'koa-ratelimit';
+import type { Directory } from '../access/directory.js';
 import { administrator, authenticate, isSameKey } from '../access/keys.js';
 import { actingAs, type Principal } from '../access/principal.js';
 import { signedIn } from '../access/sign-ins.js';
@@ -31,6 +32,7 @@ class BoundedMap<Key, Value> extends Map<Key, Value> {
  */
 export function guards(
   database: Sql,
+  directory: Directory,
   { apiKey, rateLimit }: Settings,
   localKey: string,
 ): Record<'anyKey' | 'bearer', Middleware<State>> {
@@ -70,6 +72,7 @@ export function guards(
         // A request with a bad key has no principal, and counts against its address.
         if (rateLimit.by === 'key' && !isLocal) await count(ctx);
       }
+      ctx.state.principal = await directory.requireActive(ctx.state.principal);
       await next();
     };
 

@@ -1,3 +1,4 @@
+import type { Directory } from '../access/directory.js';
 import { recheck } from '../access/keys.js';
 import type { Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
@@ -24,6 +25,7 @@ const CLOSING_MS = 1000;
 
 export interface Surroundings {
   database: Sql;
+  directory: Directory;
   catalog: Catalog;
   bell: Bell;
   sessions: Sessions;
@@ -101,8 +103,8 @@ export class Following {
     caller: Principal,
     questions: Questions,
   ): Promise<ToolResult | Round | undefined> {
-    const { database, runs, workflows } = this.world;
-    const principal = await recheck(database, caller);
+    const { database, directory, runs, workflows } = this.world;
+    const principal = await directory.requireActive(await recheck(database, caller));
     const leaving = this.halt ?? (await this.sessionsEnd());
     if (leaving === 'cancelled' && !run.alreadyRunning) await this.cancel(run, principal);
     else await this.takeAnswer(run, questions);

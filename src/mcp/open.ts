@@ -10,7 +10,7 @@ import type { Backend } from './menu.js';
 import { Sessions } from './sessions.js';
 import { Streams } from './streams.js';
 
-interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'runs' | 'workflows'> {
+interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'directory' | 'runs' | 'workflows'> {
   database: Database;
   settings: Settings;
   logger: Logger;
@@ -18,10 +18,15 @@ interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'runs' | 'wor
 
 /** Puts the parts of the MCP endpoint together. */
 export async function openMcp(needs: Needs): Promise<McpEndpoint> {
-  const { database, settings, logger } = needs;
+  const { database, directory, settings, logger } = needs;
   const bell = await Bell.open(database);
   bell.on(PROJECTS_TOPIC, () => needs.toolbox.projectsChanged());
-  const sessions = new Sessions(database, settings.mcp.sessionIdleSeconds, settings.limits.sessionsPerKey);
+  const sessions = new Sessions(
+    database,
+    directory,
+    settings.mcp.sessionIdleSeconds,
+    settings.limits.sessionsPerKey,
+  );
   const calls = await Calls.open({ ...needs, bell, sessions }, logger);
   const streams = new Streams(database, bell, sessions, settings.mcp.keepAliveSeconds, logger);
   return new McpEndpoint({ ...needs, calls }, sessions, streams, settings);

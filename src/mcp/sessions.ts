@@ -1,4 +1,5 @@
 import { randomBytes } from 'node:crypto';
+import type { Directory } from '../access/directory.js';
 import { KEY_STANDS } from '../access/keys.js';
 import { actingAs, type Principal } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
@@ -56,6 +57,7 @@ export function sessionTag({ id }: Pick<Session, 'id'>): string {
 export class Sessions {
   constructor(
     private readonly sql: Sql,
+    private readonly directory: Directory,
     private readonly idleSeconds: number,
     private readonly mostPerKey: number,
   ) {}
@@ -104,6 +106,7 @@ export class Sessions {
     const { projectId = null, target = null } = door;
     if (session.keyId !== principal.keyId || session.projectId !== projectId || session.target !== target)
       throw new SignoffError('forbidden', 'The session was opened with another key, project or target.');
+    await this.directory.requireActive(principalIn(session, principal));
     if (session.draftChanged)
       throw new SignoffError(
         'not_found',

@@ -1,12 +1,19 @@
-import { saveUser } from '../access/directory.js';
 import { createKey, deleteKey, listKeys } from '../access/keys.js';
 import { can, PERMISSIONS } from '../access/principal.js';
+import { deleteUser, saveUser } from '../access/users.js';
 import { auditLog } from '../runs/history.js';
 import { asReader } from '../runs/viewer.js';
 import type { Area, Services } from './services.js';
 
 type Names =
-  'getCaller' | 'createKey' | 'listKeys' | 'deleteKey' | 'listUsers' | 'saveUser' | 'listAuditEvents';
+  | 'getCaller'
+  | 'createKey'
+  | 'listKeys'
+  | 'deleteKey'
+  | 'listUsers'
+  | 'saveUser'
+  | 'deleteUser'
+  | 'listAuditEvents';
 
 export function accessHandlers({ database, directory, baseUrl }: Services): Area<Names> {
   return {
@@ -27,6 +34,11 @@ export function accessHandlers({ database, directory, baseUrl }: Services): Area
     listUsers: (input) => directory.list(input),
     saveUser: ({ requestId: _, ...person }, { principal, write }) =>
       write((tx) => saveUser(tx, person, principal)),
+    deleteUser: ({ id }, { principal, write }) =>
+      write(async (tx) => {
+        await deleteUser(tx, id, principal);
+        return {};
+      }),
     listAuditEvents: async (input, { principal }) =>
       auditLog(database, asReader(principal, await directory.people()), can(principal, 'admin'), input),
   };

@@ -6,7 +6,7 @@ import { type Page, pageOf } from '../db/page.js';
 import type { Command, Directions } from '../engine/command.js';
 import { findProcess } from '../processes/store.js';
 import { listRunRows, type NewRun, type RunFilter, type RunRow, type RunView } from '../runs/run-rows.js';
-import { type Access, asReader } from '../runs/viewer.js';
+import { asReader } from '../runs/viewer.js';
 import { withoutCauses } from '../runs/views.js';
 import type { Area, Services } from './services.js';
 
@@ -24,10 +24,8 @@ export function directionsOf({ variables, nextActivityId, nextPerformers }: Dire
 }
 
 /** What a new run records of its caller. */
-export function originOf({ principal, people }: Access): NewRun {
+export function originOf(principal: Principal): NewRun {
   const { userId: startedBy, keyId, via } = principal;
-  if (!people.get(startedBy).active)
-    throw new SignoffError('forbidden', `The user ${quote(startedBy)} is inactive.`);
   return {
     startedBy,
     keyId,
@@ -72,7 +70,7 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
     startProcess: (input, { principal, command }) =>
       command(async (sql) => {
         const access = await runs.access(sql, principal);
-        const origin = { ...originOf(access), appInstanceId: input.appInstanceId };
+        const origin = { ...originOf(principal), appInstanceId: input.appInstanceId };
         const process = await findProcess(sql, input.processCode, input.version);
         const started = await runs.start(access, process, origin, directionsOf(input));
         return {

@@ -26,7 +26,6 @@ export function taskHandlers({ database, runs }: Services): Area<Names> {
   return {
     async getRunningTasks(input, { principal }) {
       const { people } = await runs.access(database, principal);
-      if (!people.get(principal.userId).active) return { data: [] };
       return page(await todoRows(database, asHolder(principal, people), input), input);
     },
 

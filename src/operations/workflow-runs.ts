@@ -48,7 +48,7 @@ export function workflowRunHandlers({ database, runs, versions, workflows, limit
     const variables = readInput(closedSchema(entrypoint.parameters), input, limits.nesting);
     const appInstanceId = keyOf(entrypoint, variables, access.people.get(principal.userId));
     try {
-      const origin = { ...originOf(access), appInstanceId };
+      const origin = { ...originOf(principal), appInstanceId };
       const { run, tasks } = await runs.start(access, runnableOf(version, entrypoint), origin, { variables });
       return await viewOf(access, run, tasks);
     } catch (error) {

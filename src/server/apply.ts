@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
-import { applyPeople } from '../access/directory.js';
+import { applyPeople } from '../access/users.js';
 import { StartError } from '../base/errors.js';
+import { quote } from '../base/wording.js';
 import { type Config, PACKAGED_CONFIG } from '../config/load.js';
 import { type Database, lockFor } from '../db/database.js';
 import { applyDocuments } from '../knowledge/folder.js';
@@ -27,10 +28,16 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
       `insert into signoff.facts values ('folder', $1) on conflict (name) do update set value = $1`,
       [origin],
     );
-    await applyPeople(tx, config.people);
+    const deleted = await applyPeople(tx, config.people);
     await applyProcesses(tx, config.processes);
     const unreadable = await applyDocuments(tx, config.documents);
-    return [...unreadable, ...(await new Publisher(new Versions(), new Graphs()).apply(tx, config.projects))];
+    return [
+      ...deleted.map(
+        (id) => `The user ${quote(id)} is no longer in the folder: they are deleted, and their keys revoked.`,
+      ),
+      ...unreadable,
+      ...(await new Publisher(new Versions(), new Graphs()).apply(tx, config.projects)),
+    ];
   });
   for (const warning of warnings) logger.warn(warning);
 }

@@ -150,12 +150,31 @@ async function compose<Way extends Entrance>(
   const publisher = new Publisher(versions, graphs);
   const metrics = new Metrics();
   addGauges(metrics, database);
-  const shared = { spec, settings, database, queue, runs, versions, workflows, logger, metrics, baseUrl };
-  const handlers = createHandlers({ ...shared, directory, graphs, drafts, publisher, limits, knowledge });
+  const shared = {
+    spec,
+    settings,
+    database,
+    directory,
+    queue,
+    runs,
+    versions,
+    workflows,
+    logger,
+    metrics,
+    baseUrl,
+  };
+  const handlers = createHandlers({ ...shared, graphs, drafts, publisher, limits, knowledge });
   const connections = new Connections(limits);
   connections.replace(config.operations.connections);
   const everyHandler = { ...handlers, ...codeHandlers(spec, database, limits.nesting, logger) };
-  const catalog = new Catalog(spec.operations, everyHandler, connections, database, limits.nesting);
+  const catalog = new Catalog(
+    spec.operations,
+    everyHandler,
+    connections,
+    database,
+    directory,
+    limits.nesting,
+  );
   const toolbox = new Toolbox(config.tools, catalog, directory);
   const mcp = await openMcp({ ...shared, catalog, toolbox, runTools: config.runTools });
   const localKey = database.local?.key ?? randomUUID();

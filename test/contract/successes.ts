@@ -75,6 +75,7 @@ export const STORIES = {
     const { id } = await call('createKey', { body });
     await call('listKeys');
     await call('deleteKey', { path: { id } });
+    await call('deleteUser', { path: { id: 'new' } });
     await call('listAuditEvents');
     const signIn = async () => {
       const { headers } = await checker.expect(204, 'signIn');
