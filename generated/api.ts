@@ -734,7 +734,7 @@ export interface paths {
         get?: never;
         /**
          * Put a release online
-         * @description Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and outlasts a restart.
+         * @description Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and holds until the version in the file changes.
          */
         put: operations["setOnlineVersion"];
         post?: never;

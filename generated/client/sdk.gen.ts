@@ -424,7 +424,7 @@ export const releaseProject = <ThrowOnError extends boolean = false>(options: Op
 /**
  * Put a release online
  *
- * Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and outlasts a restart.
+ * Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and holds until the version in the file changes.
  */
 export const setOnlineVersion = <ThrowOnError extends boolean = false>(options: Options<SetOnlineVersionData, ThrowOnError>) => (options.client ?? client).put<SetOnlineVersionResponses, SetOnlineVersionErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],

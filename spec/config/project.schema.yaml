@@ -14,7 +14,7 @@ properties:
   version:
     {
       $ref: "../common.yaml#/schemas/release",
-      description: A version that was not seen before is released and goes online.,
+      description: "A new version is released and goes online. Going back to an earlier one, with its content, puts that online.",
     }
   related:
     type: object

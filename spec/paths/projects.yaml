@@ -128,7 +128,7 @@ online:
     operationId: setOnlineVersion
     tags: [Projects]
     summary: Put a release online
-    description: Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and outlasts a restart.
+    description: Rolls back or forward. Open sessions and runs keep their version. It works on the folder's projects too, and holds until the version in the file changes.
     x-permission: [definitions.write]
     requestBody:
       required: true

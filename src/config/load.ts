@@ -13,7 +13,7 @@ import { Folder } from './folder.js';
 import { compileHooks, type Hook } from './hooks.js';
 import { readPeople } from './people.js';
 import { readProcesses } from './processes.js';
-import { type ProjectDefinition, readProjects } from './projects.js';
+import { type FolderProject, readProjects } from './projects.js';
 import { parametersByCode } from './reach.js';
 import { readSettings, type Settings, type Sources } from './settings.js';
 import type { Spec } from './spec.js';
@@ -44,7 +44,7 @@ export interface Config {
   hooks: Map<string, Hook>;
   people: Person[];
   processes: ProcessDefinition[];
-  projects: ProjectDefinition[];
+  projects: FolderProject[];
   documents: DocumentFile[];
   /** Read only when checking, so that a faulty test stops no server. */
   tests: Test[];

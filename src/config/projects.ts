@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.js';
-import type { Place } from '../base/problems.js';
+import { type Place, type Problem, Report } from '../base/problems.js';
 import { quote } from '../base/wording.js';
 import type { Graph } from '../engine/graph.js';
 import { readSchedule } from '../engine/schedule.js';
@@ -12,7 +12,7 @@ import { valueAt } from '../steps/values.js';
 import type { Folder } from './folder.js';
 import { type ProjectOutline, reachIn, type World } from './reach.js';
 import type { Spec } from './spec.js';
-import { readYaml, type YamlFile } from './yaml-file.js';
+import { conformFile, parseYamlText, readYaml, type YamlFile } from './yaml-file.js';
 
 const RUN_TOOLS = ['get_run', 'answer_run', 'cancel_run', 'create_upload'];
 
@@ -55,11 +55,17 @@ export interface ProjectDefinition extends Omit<ProjectEntry, 'entrypoints'> {
   source: string;
 }
 
-export function readProjects(
-  folder: Folder,
-  spec: Spec,
-  world: Omit<World, 'projects'>,
-): ProjectDefinition[] {
+/** A project of the config folder, with what it takes to hold its file against the releases in the database. */
+export interface FolderProject extends ProjectDefinition {
+  file: {
+    /** A problem at the line of its `version`. */
+    atVersion(message: string): Problem;
+    /** Compiles another text as if it were this file. Undefined if that has errors. */
+    compile(source: string): ProjectDefinition | undefined;
+  };
+}
+
+export function readProjects(folder: Folder, spec: Spec, world: Omit<World, 'projects'>): FolderProject[] {
   const files = new Map<string, YamlFile<ProjectEntry> & { name: string }>();
   for (const name of folder.list('projects')) {
     if (!/\.ya?ml$/i.test(name)) {
@@ -73,7 +79,17 @@ export function readProjects(
     else if (file) files.set(file.value.id, { ...file, name });
   }
   const projects = new Map([...files].map(([id, { value }]) => [id, outlineOf(value)]));
-  return [...files.values()].map((file) => compileProject(file, { ...world, projects }));
+  const compile = (source: string): ProjectDefinition | undefined => {
+    const report = new Report();
+    const parsed = parseYamlText(source, report, folder.limits.nesting);
+    const file = conformFile<ProjectEntry>(parsed, spec.files.project);
+    const project = file && compileProject(file, { ...world, projects });
+    return report.errors.length === 0 ? project : undefined;
+  };
+  return [...files.values()].map((file) => ({
+    ...compileProject(file, { ...world, projects }),
+    file: { atVersion: (message) => file.locate(['version'], message), compile },
+  }));
 }
 
 export function outlineOf({ id, related, entrypoints }: ProjectEntry): ProjectOutline {

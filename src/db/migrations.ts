@@ -289,6 +289,9 @@ const MIGRATIONS: string[] = [
     json_build_object('id', user_id, 'roles', '[]'::json, 'active', false, 'attributes', '{}'::json), now()
   from revoked group by user_id;
   update signoff.facts set value = gen_random_uuid() where name = 'people';`,
+
+  `-- The version that a project's file named when it was last applied. It tells a rollback from a restart.
+  alter table signoff.projects add file_version text;`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

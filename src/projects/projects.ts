@@ -33,7 +33,6 @@ export interface ProjectVersion {
   number: number;
   /** The target that stands for it: its version, or `draft`. */
   target: string;
-  hash: string;
   definition: Definition;
   /** The version of each process that a release calls, at any depth. */
   pins: Record<string, number>;
@@ -78,6 +77,11 @@ export function releasesOf(sql: Sql, projectId: string): Promise<Release[]> {
   );
 }
 
+export async function sourceOf(sql: Sql, { id }: Release): Promise<string> {
+  const text = 'select source from signoff.project_versions where id = $1';
+  return onlyRow(await sql.query<{ source: string }>(text, [id])).source;
+}
+
 export async function findRelease(sql: Sql, projectId: string, version: string): Promise<number> {
   const text = 'select id from signoff.project_versions where project_id = $1 and version = $2';
   const [found] = await sql.query<{ id: number }>(lookup(text), [projectId, version]);
@@ -104,7 +108,7 @@ export class Versions {
     if (cached) return cached;
     const version = onlyRow(
       await sql.query<ProjectVersion>(
-        `select id, number, coalesce(version, 'draft') as target, hash, definition, pins
+        `select id, number, coalesce(version, 'draft') as target, definition, pins
          from signoff.project_versions where id = $1`,
         [id],
       ),

@@ -1,16 +1,18 @@
 import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
-import { digest } from '../base/digest.js';
 import { ownedByFolder, SignoffError } from '../base/errors.js';
+import { type Problem, Report } from '../base/problems.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { ProjectDefinition } from '../config/projects.js';
+import { ConfigError } from '../config/load.js';
+import type { FolderProject, ProjectDefinition } from '../config/projects.js';
 import { ring } from '../db/bell.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import type { Graph } from '../engine/graph.js';
 import { type Graphs, saveGraph } from '../processes/graphs.js';
 import { publishedVersion } from '../processes/store.js';
 import { breakingChanges } from './breaking.js';
+import { compiledHash, hasContentOf } from './content.js';
 import {
   type Definition,
   type Entrypoint,
@@ -20,6 +22,7 @@ import {
   type ProjectRow,
   type ProjectVersion,
   releasesOf,
+  sourceOf,
   type Versions,
 } from './projects.js';
 
@@ -46,15 +49,23 @@ export async function saveDraft(
   const [current] = await tx.query<{ hash: string | null }>(
     `insert into signoff.projects as p (id, owner, published) values ($1, $2, true)
      on conflict (id) do update set owner = $2, published = true,
-       online_id = case when p.published or $2 = 'folder' then p.online_id end
+       online_id = case when p.published or $2 = 'folder' then p.online_id end,
+       file_version = case when $2 = 'folder' then p.file_version end
        where $2 = 'folder' or p.owner = 'api' or not p.published
      returning (select hash from signoff.project_versions v where v.id = p.draft_id) as hash`,
     [project.id, owner],
   );
   if (!current) throw ownedByFolder('project', project.id);
-  // As text, since the order of fields is the order of a form.
-  const hash = digest(JSON.stringify([rest, entrypoints]));
-  if (current.hash === hash) return;
+  const hash = compiledHash(project);
+  if (current.hash === hash) {
+    // A release copies the draft's source, which must be the text that its author saved last.
+    await tx.query(
+      `update signoff.project_versions set source = $2
+       where id = (select draft_id from signoff.projects where id = $1) and source <> $2`,
+      [project.id, source],
+    );
+    return;
+  }
   const stored: Entrypoint[] = [];
   for (const { graph, ...entrypoint } of entrypoints)
     stored.push({ ...entrypoint, graphId: await saveGraph(tx, graph) });
@@ -79,6 +90,18 @@ export async function setOnline(
   const id = await findRelease(tx, projectId, version);
   await tx.query('update signoff.projects set online_id = $2 where id = $1', [projectId, id]);
   await announce(tx, principal, 'release.online', { projectId, version });
+}
+
+/** Records the version that a project's file names, and returns the one that it named before. */
+async function swapFileVersion(tx: Sql, projectId: string, version: string): Promise<string | null> {
+  const { before } = onlyRow(
+    await tx.query<{ before: string | null }>(
+      `update signoff.projects p set file_version = $2 from signoff.projects earlier
+       where p.id = $1 and earlier.id = $1 returning earlier.file_version as before`,
+      [projectId, version],
+    ),
+  );
+  return before;
 }
 
 /** Turns drafts into releases. */
@@ -114,14 +137,14 @@ export class Publisher {
   }
 
   /** Makes the folder's published projects exactly these. Returns what their authors should be warned of. */
-  async apply(tx: Sql, definitions: ProjectDefinition[]): Promise<string[]> {
-    const warnings: string[] = [];
-    for (const definition of definitions) {
+  async apply(tx: Sql, definitions: FolderProject[]): Promise<Problem[]> {
+    const report = new Report();
+    for (const project of definitions) {
+      const { file: _, ...definition } = project;
       await saveDraft(tx, definition, 'folder', SYSTEM);
-      const { id, version } = definition;
-      const notes = version ? await this.releaseIfNew(tx, await findProject(tx, id), version) : [];
-      warnings.push(...notes.map((note) => `Project ${quote(id)}, version ${version}: ${note}`));
+      if (project.version) await this.applyVersion(tx, project, project.version, report);
     }
+    if (report.errors.length > 0) throw new ConfigError(report.errors);
     const removed = await tx.query<{ projectId: string }>(
       `update signoff.projects set published = false
        where owner = 'folder' and published and id <> all($1) returning id as "projectId"`,
@@ -132,23 +155,46 @@ export class Publisher {
       SYSTEM,
       removed.map((details) => ({ type: 'release.project_unpublished', details })),
     );
-    return warnings;
+    return report.warnings;
   }
 
-  private async releaseIfNew(tx: Sql, project: ProjectRow, version: string): Promise<string[]> {
-    const existing = (await releasesOf(tx, project.id)).find((release) => release.version === version);
-    if (!existing) {
-      const breaks = await this.breaks(tx, project, version);
-      await this.publish(tx, project, version, SYSTEM);
-      return breaks.map((change) => `It breaks callers without a new major number. ${change}`);
+  /**
+   * A file acts when its version changes: a new one is released, and one that exists goes online. While the version
+   * stays, so does whatever the API has put online since.
+   */
+  private async applyVersion(
+    tx: Sql,
+    project: FolderProject,
+    version: string,
+    report: Report,
+  ): Promise<void> {
+    const { id, file } = project;
+    const problem = (message: string): Problem =>
+      file.atVersion(`Project ${quote(id)}, version ${version}: ${message}`);
+    const row = await findProject(tx, id);
+    const releases = await releasesOf(tx, id);
+    const release = releases.find((other) => other.version === version);
+    const before = await swapFileVersion(tx, id, version);
+    if (!release) {
+      for (const change of await this.breaks(tx, row, version))
+        report.warnings.push(problem(`It breaks callers without a new major number. ${change}`));
+      return this.publish(tx, row, version, SYSTEM);
     }
-    const [released, draft] = [
-      await this.versions.of(tx, existing.id),
-      await this.versions.of(tx, project.draftId),
-    ];
-    return released.hash === draft.hash
-      ? []
-      : ['The file has changed since this release. Only the draft has the change, until you raise version.'];
+    const isOnline = release.id === row.onlineId;
+    // With no record of the file, the newest release and the online one are both where it may have been.
+    const hasStayed = before ? before === version : isOnline || (release === releases[0] && !!row.onlineId);
+    if (hasContentOf(project, await sourceOf(tx, release))) {
+      if (!hasStayed && !isOnline) await setOnline(tx, id, version, SYSTEM);
+    } else if (hasStayed) {
+      const message =
+        'The file has changed since this release. Only the draft has the change, until you raise version.';
+      report.warnings.push(problem(message));
+    } else {
+      const cause = `This version was released at ${release.releasedAt.toISOString()} with other content, and a release never changes.`;
+      const remedy =
+        'To put it online, restore the file as it was then. To release this content, give it a new version.';
+      report.errors.push(problem(`${cause} ${remedy}`));
+    }
   }
 
   private async breaks(tx: Sql, { draftId, onlineId }: ProjectRow, version: string): Promise<string[]> {

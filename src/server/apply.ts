@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { applyPeople } from '../access/users.js';
 import { StartError } from '../base/errors.js';
+import { formatProblem } from '../base/problems.js';
 import { quote } from '../base/wording.js';
 import { type Config, PACKAGED_CONFIG } from '../config/load.js';
 import { type Database, lockFor } from '../db/database.js';
@@ -36,7 +37,7 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
         (id) => `The user ${quote(id)} is no longer in the folder: they are deleted, and their keys revoked.`,
       ),
       ...unreadable,
-      ...(await new Publisher(new Versions(), new Graphs()).apply(tx, config.projects)),
+      ...(await new Publisher(new Versions(), new Graphs()).apply(tx, config.projects)).map(formatProblem),
     ];
   });
   for (const warning of warnings) logger.warn(warning);

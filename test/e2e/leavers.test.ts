@@ -5,6 +5,7 @@ import { createKey } from '../../src/access/keys.js';
 import { SYSTEM } from '../../src/access/principal.js';
 import { Api } from '../support/api.js';
 import { connect, TRANSPORTS } from '../support/clients.js';
+import { earlierData } from '../support/earlier-data.js';
 import { folderOf, writeFiles } from '../support/files.js';
 import { bpmn, catches, message, user } from '../support/model.js';
 import { accept, approve, ask, endpointOf, join, project, REVISIONS, restOf } from '../support/projects.js';
@@ -303,6 +304,15 @@ test('a tombstone survives backup and restore, and a folder that is applied agai
   expect((await as('lee', restored).send('GET', '/api/me')).body.detail).toContain('was deleted');
   await restored.send('PUT', '/api/users/lee', {});
   expect((await restored.with({ 'X-Api-Key': key }).send('GET', '/api/me')).status).toBe(401);
+});
+
+test('the upgrade revokes the keys of users who were removed before it, and no others', async () => {
+  const { store, keys } = await earlierData();
+  const { api: upgraded } = await serve({ 'people.yaml': { users: STAYING } }, { store });
+  expect((await as('lee', upgraded).send('GET', '/api/me')).status).toBe(403);
+  await upgraded.send('PUT', '/api/users/lee', {});
+  const status = async (key) => (await upgraded.with({ 'X-Api-Key': key }).send('GET', '/api/me')).status;
+  expect([await status(keys.sam), await status(keys.lee)]).toEqual([200, 401]);
 });
 
 describe.skipIf(!POSTGRES)('on two replicas', () => {
