@@ -350,7 +350,7 @@ export interface paths {
         };
         /**
          * List what a user has done
-         * @description Lists the tasks that a user has agreed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process.
+         * @description Lists the tasks that a user has completed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process.
          */
         get: operations["getCompletedTasks"];
         put?: never;
@@ -1656,10 +1656,19 @@ export interface components {
             endActivityId?: string;
             endActivityName?: string;
             /**
-             * @description The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused.
+             * @description The last decision of an ended run.
              * @enum {string}
              */
             approvalStatus?: "agreed" | "refused";
+            /** @description The earliest refusal that stands. */
+            refusal?: {
+                activityId: string;
+                /** @description Absent if the decision was cut short. */
+                by?: string;
+                comment?: string;
+            };
+            /** @description The message of the fail step at which the run ended. */
+            message?: string;
             /** @description The code of the error end at which the run failed. */
             errorCode?: string;
             /** @description The run whose call activity started this one. */
@@ -1712,10 +1721,19 @@ export interface components {
             endActivityId?: string;
             endActivityName?: string;
             /**
-             * @description The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused.
+             * @description The last decision of an ended run.
              * @enum {string}
              */
             approvalStatus?: "agreed" | "refused";
+            /** @description The earliest refusal that stands. */
+            refusal?: {
+                activityId: string;
+                /** @description Absent if the decision was cut short. */
+                by?: string;
+                comment?: string;
+            };
+            /** @description The message of the fail step at which the run ended. */
+            message?: string;
             /** @description The code of the error end at which the run failed. */
             errorCode?: string;
             /** @description The run whose call activity started this one. */
@@ -1758,6 +1776,17 @@ export interface components {
             activityName: string;
             /** @description user, countersign, external, resubmit, ask or approve. */
             kind: string;
+            /** @description It needs approvalStatus, or a verdict that stands for it. */
+            decides: boolean;
+            /** @description The fields that must be given afresh. */
+            verdicts?: string[];
+            /** @description The earliest refusal that stands. */
+            refusal?: {
+                activityId: string;
+                /** @description Absent if the decision was cut short. */
+                by?: string;
+                comment?: string;
+            };
             /** @enum {string} */
             state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
             title: string;
@@ -1775,6 +1804,18 @@ export interface components {
             dueAt?: string;
             closedAt?: string;
             actedBy?: string;
+            /** @description What the person was shown when they answered, and what they changed. */
+            shown?: {
+                title: string;
+                details?: string;
+                values: {
+                    [key: string]: unknown;
+                };
+                files: string[];
+                changed: {
+                    [key: string]: unknown;
+                };
+            };
         };
         TraceEntry: {
             taskId: number;
@@ -1782,8 +1823,20 @@ export interface components {
             activityName: string;
             userId: string;
             /** @enum {string} */
-            action: "agreed" | "refused" | "withdrawn" | "sent_back" | "rejected" | "delegated" | "signer_added";
+            action: "agreed" | "refused" | "submitted" | "withdrawn" | "sent_back" | "rejected" | "delegated" | "signer_added";
             comment?: string;
+            /** @description What the person was shown when they answered, and what they changed. */
+            shown?: {
+                title: string;
+                details?: string;
+                values: {
+                    [key: string]: unknown;
+                };
+                files: string[];
+                changed: {
+                    [key: string]: unknown;
+                };
+            };
             /** @description Who received the task, or the steps that the run went back to. */
             to?: string[];
             at: string;
@@ -1852,16 +1905,43 @@ export interface components {
             input?: {
                 [key: string]: unknown;
             };
-            /** @description Set once the run has succeeded. */
+            /** @description Set once the run has succeeded, and after a refusal where it can be computed. */
             output?: {
                 [key: string]: unknown;
             };
+            /** @description The earliest refusal that stands. */
+            refusal?: {
+                activityId: string;
+                /** @description Absent if the decision was cut short. */
+                by?: string;
+                comment?: string;
+            };
+            /** @description The message of the fail step at which the run ended. */
+            message?: string;
+            /** @description The latest 50 decisions, in this run and in those that it called. */
+            decisions?: {
+                activityId: string;
+                by: string;
+                /** @enum {string} */
+                approvalStatus: "agreed" | "refused";
+                comment?: string;
+            }[];
             /** @description Set once the run has ended in any other way. */
             error?: {
                 /** @enum {string} */
                 code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
                 message: string;
                 errCode?: number | string;
+                /** @description The earliest refusal that stands. */
+                refusal?: {
+                    activityId: string;
+                    /** @description Absent if the decision was cut short. */
+                    by?: string;
+                    comment?: string;
+                };
+                output?: {
+                    [key: string]: unknown;
+                };
                 /** @description Why a step failed, for the project's author. No tool call is told it. */
                 cause?: string;
             };
@@ -1871,6 +1951,13 @@ export interface components {
                 title: string;
                 fields: {
                     [key: string]: unknown;
+                };
+                /** @description The earliest refusal that stands. */
+                refusal?: {
+                    activityId: string;
+                    /** @description Absent if the decision was cut short. */
+                    by?: string;
+                    comment?: string;
                 };
             };
             /** @description Its own, and those of the runs that it called. No tool call is told them. */
@@ -1896,18 +1983,42 @@ export interface components {
                 fields: {
                     [key: string]: unknown;
                 };
+                /** @description The earliest refusal that stands. */
+                refusal?: {
+                    activityId: string;
+                    /** @description Absent if the decision was cut short. */
+                    by?: string;
+                    comment?: string;
+                };
             };
             error?: {
                 code: string;
                 message: string;
                 /** @description A number or a text. */
                 errCode?: unknown;
+                /** @description The earliest refusal that stands. */
+                refusal?: {
+                    activityId: string;
+                    /** @description Absent if the decision was cut short. */
+                    by?: string;
+                    comment?: string;
+                };
+                output?: {
+                    [key: string]: unknown;
+                };
                 /** @description The task that the run waits for. */
                 pendingInput?: {
                     taskId: number;
                     title: string;
                     fields: {
                         [key: string]: unknown;
+                    };
+                    /** @description The earliest refusal that stands. */
+                    refusal?: {
+                        activityId: string;
+                        /** @description Absent if the decision was cut short. */
+                        by?: string;
+                        comment?: string;
                     };
                 };
             };
@@ -2039,7 +2150,7 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
-        /** @description The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded. */
+        /** @description The run cannot go on from here: missing_variable, route_required, no_route, self_approval or limit_exceeded. */
         NoWayOn: {
             headers: {
                 [name: string]: unknown;
@@ -2900,7 +3011,7 @@ export interface operations {
                     /** @description The id of the person on whose behalf you act. An account key acts as its own user. */
                     userId?: string;
                     /**
-                     * @description The person's decision. Left out it means agreed, except on a countersign, which demands it.
+                     * @description What the person decided. A task whose decides is true needs it, and nothing is agreed by default.
                      * @enum {string}
                      */
                     approvalStatus?: "agreed" | "refused";
@@ -2970,7 +3081,7 @@ export interface operations {
                     /** @description The id of the person on whose behalf you act. An account key acts as its own user. */
                     userId?: string;
                     /**
-                     * @description The person's decision. Left out it means agreed, except on a countersign, which demands it.
+                     * @description What the person decided. A task whose decides is true needs it, and nothing is agreed by default.
                      * @enum {string}
                      */
                     approvalStatus?: "agreed" | "refused";

@@ -33,17 +33,39 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         error?: {
           code: string;
           message: string;
           /** A number or a text. */
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** The task that the run waits for. */
           pendingInput?: {
             taskId: number;
             title: string;
             fields: Record<string, unknown>;
+            /** The earliest refusal that stands. */
+            refusal?: {
+              activityId: string;
+              /** Absent if the decision was cut short. */
+              by?: string;
+              comment?: string;
+            };
           };
         };
       };
@@ -68,13 +90,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -83,6 +129,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -94,6 +147,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -113,6 +177,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -146,13 +218,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -161,6 +257,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -172,6 +275,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -191,6 +305,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -224,13 +346,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -239,6 +385,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -250,6 +403,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -269,6 +433,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -322,17 +494,39 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         error?: {
           code: string;
           message: string;
           /** A number or a text. */
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** The task that the run waits for. */
           pendingInput?: {
             taskId: number;
             title: string;
             fields: Record<string, unknown>;
+            /** The earliest refusal that stands. */
+            refusal?: {
+              activityId: string;
+              /** Absent if the decision was cut short. */
+              by?: string;
+              comment?: string;
+            };
           };
         };
       };
@@ -357,13 +551,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -372,6 +590,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -383,6 +608,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -402,6 +638,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -435,13 +679,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -450,6 +718,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -461,6 +736,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -480,6 +766,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -513,13 +807,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -528,6 +846,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -539,6 +864,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -558,6 +894,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -602,17 +946,39 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         error?: {
           code: string;
           message: string;
           /** A number or a text. */
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** The task that the run waits for. */
           pendingInput?: {
             taskId: number;
             title: string;
             fields: Record<string, unknown>;
+            /** The earliest refusal that stands. */
+            refusal?: {
+              activityId: string;
+              /** Absent if the decision was cut short. */
+              by?: string;
+              comment?: string;
+            };
           };
         };
       };
@@ -637,13 +1003,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -652,6 +1042,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -663,6 +1060,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -682,6 +1090,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -715,13 +1131,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -730,6 +1170,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -741,6 +1188,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -760,6 +1218,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;
@@ -793,13 +1259,37 @@ export type Projects = {
         startedAt: string;
         endedAt?: string;
         input?: Record<string, unknown>;
-        /** Set once the run has succeeded. */
+        /** Set once the run has succeeded, and after a refusal where it can be computed. */
         output?: Record<string, unknown>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
+        /** The latest 50 decisions, in this run and in those that it called. */
+        decisions?: Array<{
+          activityId: string;
+          by: string;
+          approvalStatus: "agreed" | "refused";
+          comment?: string;
+        }>;
         /** Set once the run has ended in any other way. */
         error?: {
           code: "workflow_failed" | "refused" | "cancelled" | "timed_out";
           message: string;
           errCode?: unknown;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
+          output?: Record<string, unknown>;
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
@@ -808,6 +1298,13 @@ export type Projects = {
           taskId: number;
           title: string;
           fields: Record<string, unknown>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
         };
         /** Its own, and those of the runs that it called. No tool call is told them. */
         openTasks?: Array<{
@@ -819,6 +1316,17 @@ export type Projects = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -838,6 +1346,14 @@ export type Projects = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         /** Nothing was started: this run has the same key. */
         alreadyRunning?: boolean;

@@ -65,6 +65,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -84,14 +95,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -130,7 +158,7 @@ export type Tools = {
       taskId: number;
       /** The id of the person on whose behalf you act. An account key acts as its own user. */
       userId?: string;
-      /** The person's decision. Left out it means agreed, except on a countersign, which demands it. */
+      /** What the person decided. A task whose decides is true needs it, and nothing is agreed by default. */
       approvalStatus?: "agreed" | "refused";
       /** A note for the approval trace. */
       comment?: string;
@@ -167,6 +195,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -186,14 +225,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -251,6 +307,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -270,14 +337,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -325,6 +409,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -344,12 +439,20 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       /** Present when there is more. Pass it as cursor. */
       nextCursor?: string;
     };
   };
-  /** Lists the tasks that a user has agreed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process. */
+  /** Lists the tasks that a user has completed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process. */
   get_completed_tasks: {
     input: {
       /** The id of the person on whose behalf you act. An account key acts as its own user. */
@@ -371,6 +474,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -390,6 +504,14 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       /** Present when there is more. Pass it as cursor. */
       nextCursor?: string;
@@ -402,7 +524,7 @@ export type Tools = {
       taskId: number;
       /** The id of the person on whose behalf you act. An account key acts as its own user. */
       userId?: string;
-      /** The person's decision. Left out it means agreed, except on a countersign, which demands it. */
+      /** What the person decided. A task whose decides is true needs it, and nothing is agreed by default. */
       approvalStatus?: "agreed" | "refused";
       /** Values by name, such as {"days": 3}. */
       variables?: Record<string, unknown>;
@@ -460,6 +582,17 @@ export type Tools = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -479,14 +612,31 @@ export type Tools = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         startedAt: string;
         endedAt?: string;
         /** The end that was reached, or the step that refused. */
         endActivityId?: string;
         endActivityName?: string;
-        /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+        /** The last decision of an ended run. */
         approvalStatus?: "agreed" | "refused";
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
         /** The code of the error end at which the run failed. */
         errorCode?: string;
         /** The run whose call activity started this one. */
@@ -533,8 +683,16 @@ export type Tools = {
         activityId: string;
         activityName: string;
         userId: string;
-        action: "agreed" | "refused" | "withdrawn" | "sent_back" | "rejected" | "delegated" | "signer_added";
+        action: "agreed" | "refused" | "submitted" | "withdrawn" | "sent_back" | "rejected" | "delegated" | "signer_added";
         comment?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
         /** Who received the task, or the steps that the run went back to. */
         to?: Array<string>;
         at: string;
@@ -579,6 +737,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -598,14 +767,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -671,6 +857,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -690,14 +887,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -761,6 +975,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -780,14 +1005,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -945,6 +1187,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -964,14 +1217,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -1037,6 +1307,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -1056,14 +1337,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -1131,6 +1429,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -1150,14 +1459,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -1221,6 +1547,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -1240,14 +1577,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -1317,6 +1671,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -1336,14 +1701,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */
@@ -1414,6 +1796,17 @@ export type Tools = {
           activityName: string;
           /** user, countersign, external, resubmit, ask or approve. */
           kind: string;
+          /** It needs approvalStatus, or a verdict that stands for it. */
+          decides: boolean;
+          /** The fields that must be given afresh. */
+          verdicts?: Array<string>;
+          /** The earliest refusal that stands. */
+          refusal?: {
+            activityId: string;
+            /** Absent if the decision was cut short. */
+            by?: string;
+            comment?: string;
+          };
           state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
           title: string;
           details?: string;
@@ -1433,14 +1826,31 @@ export type Tools = {
           dueAt?: string;
           closedAt?: string;
           actedBy?: string;
+          /** What the person was shown when they answered, and what they changed. */
+          shown?: {
+            title: string;
+            details?: string;
+            values: Record<string, unknown>;
+            files: Array<string>;
+            changed: Record<string, unknown>;
+          };
         }>;
         startedAt: string;
         endedAt?: string;
         /** The end that was reached, or the step that refused. */
         endActivityId?: string;
         endActivityName?: string;
-        /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+        /** The last decision of an ended run. */
         approvalStatus?: "agreed" | "refused";
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
+        /** The message of the fail step at which the run ended. */
+        message?: string;
         /** The code of the error end at which the run failed. */
         errorCode?: string;
         /** The run whose call activity started this one. */
@@ -1511,6 +1921,17 @@ export type Tools = {
         activityName: string;
         /** user, countersign, external, resubmit, ask or approve. */
         kind: string;
+        /** It needs approvalStatus, or a verdict that stands for it. */
+        decides: boolean;
+        /** The fields that must be given afresh. */
+        verdicts?: Array<string>;
+        /** The earliest refusal that stands. */
+        refusal?: {
+          activityId: string;
+          /** Absent if the decision was cut short. */
+          by?: string;
+          comment?: string;
+        };
         state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
         title: string;
         details?: string;
@@ -1530,14 +1951,31 @@ export type Tools = {
         dueAt?: string;
         closedAt?: string;
         actedBy?: string;
+        /** What the person was shown when they answered, and what they changed. */
+        shown?: {
+          title: string;
+          details?: string;
+          values: Record<string, unknown>;
+          files: Array<string>;
+          changed: Record<string, unknown>;
+        };
       }>;
       startedAt: string;
       endedAt?: string;
       /** The end that was reached, or the step that refused. */
       endActivityId?: string;
       endActivityName?: string;
-      /** The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused. */
+      /** The last decision of an ended run. */
       approvalStatus?: "agreed" | "refused";
+      /** The earliest refusal that stands. */
+      refusal?: {
+        activityId: string;
+        /** Absent if the decision was cut short. */
+        by?: string;
+        comment?: string;
+      };
+      /** The message of the fail step at which the run ended. */
+      message?: string;
       /** The code of the error end at which the run failed. */
       errorCode?: string;
       /** The run whose call activity started this one. */

@@ -28,7 +28,7 @@ schemas:
     type: string
     enum: [agreed, refused]
     x-aliases: { "1": agreed, "-1": refused }
-    description: The person's decision. Left out it means agreed, except on a countersign, which demands it.
+    description: What the person decided. A task whose decides is true needs it, and nothing is agreed by default.
   nextActivityId:
     type: string
     description: Where the model leaves the way to the person, the activityId that they chose.

@@ -52,6 +52,7 @@ PendingInput:
     taskId: { type: integer }
     title: { type: string }
     fields: { type: object, additionalProperties: true }
+    refusal: { $ref: "schemas.yaml#/Refusal" }
 WorkflowRun:
   type: object
   required:
@@ -80,7 +81,23 @@ WorkflowRun:
     startedAt: { type: string }
     endedAt: { type: string }
     input: { type: object, additionalProperties: true }
-    output: { type: object, additionalProperties: true, description: Set once the run has succeeded. }
+    output:
+      type: object
+      additionalProperties: true
+      description: Set once the run has succeeded, and after a refusal where it can be computed.
+    refusal: &refusal { $ref: "schemas.yaml#/Refusal" }
+    message: { type: string, description: The message of the fail step at which the run ended. }
+    decisions: &decisions
+      type: array
+      description: The latest 50 decisions, in this run and in those that it called.
+      items:
+        type: object
+        required: [activityId, by, approvalStatus]
+        properties:
+          activityId: { type: string }
+          by: { type: string }
+          approvalStatus: { type: string, enum: [agreed, refused] }
+          comment: { type: string }
     error:
       type: object
       description: Set once the run has ended in any other way.
@@ -89,6 +106,8 @@ WorkflowRun:
         code: { type: string, enum: [workflow_failed, refused, cancelled, timed_out] }
         message: { type: string }
         errCode: { type: [integer, string] }
+        refusal: *refusal
+        output: { type: object, additionalProperties: true }
         cause:
           {
             type: string,
@@ -122,6 +141,8 @@ ToolResult:
         code: { type: string }
         message: { type: string }
         errCode: { description: A number or a text. }
+        refusal: *refusal
+        output: { type: object, additionalProperties: true }
         pendingInput: { $ref: "#/PendingInput" }
 File:
   type: object

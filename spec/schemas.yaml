@@ -41,7 +41,9 @@ Run:
     approvalStatus:
       type: string
       enum: [agreed, refused]
-      description: The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused.
+      description: The last decision of an ended run.
+    refusal: { $ref: "#/Refusal" }
+    message: { type: string, description: The message of the fail step at which the run ended. }
     errorCode: { type: string, description: The code of the error end at which the run failed. }
     parentProcessInstanceId: { type: integer, description: The run whose call activity started this one. }
     waitingFor:
@@ -76,6 +78,24 @@ Run:
           activityName: { type: string }
           effect: { type: string }
     warnings: { type: array, items: { type: string } }
+Refusal:
+  type: object
+  description: The earliest refusal that stands.
+  required: [activityId]
+  properties:
+    activityId: { type: string }
+    by: { type: string, description: Absent if the decision was cut short. }
+    comment: { type: string }
+Shown:
+  type: object
+  description: What the person was shown when they answered, and what they changed.
+  required: [title, values, files, changed]
+  properties:
+    title: { type: string }
+    details: { type: string }
+    values: { type: object, additionalProperties: true }
+    files: { type: array, items: { type: string } }
+    changed: { type: object, additionalProperties: true }
 StartedRun:
   type: object
   required: *runRequired
@@ -94,6 +114,7 @@ Task:
       activityId,
       activityName,
       kind,
+      decides,
       state,
       title,
       files,
@@ -112,6 +133,9 @@ Task:
     activityId: { type: string }
     activityName: { type: string }
     kind: { type: string, description: "user, countersign, external, resubmit, ask or approve." }
+    decides: { type: boolean, description: "It needs approvalStatus, or a verdict that stands for it." }
+    verdicts: { type: array, items: { type: string }, description: The fields that must be given afresh. }
+    refusal: { $ref: "#/Refusal" }
     state:
       {
         type: string,
@@ -132,6 +156,7 @@ Task:
     dueAt: { type: string }
     closedAt: { type: string }
     actedBy: { type: string }
+    shown: { $ref: "#/Shown" }
 TraceEntry:
   type: object
   required: [taskId, activityId, activityName, userId, action, at]
@@ -140,8 +165,13 @@ TraceEntry:
     activityId: { type: string }
     activityName: { type: string }
     userId: { type: string }
-    action: { type: string, enum: [agreed, refused, withdrawn, sent_back, rejected, delegated, signer_added] }
+    action:
+      {
+        type: string,
+        enum: [agreed, refused, submitted, withdrawn, sent_back, rejected, delegated, signer_added],
+      }
     comment: { type: string }
+    shown: { $ref: "#/Shown" }
     to:
       {
         type: array,

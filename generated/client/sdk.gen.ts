@@ -218,7 +218,7 @@ export const getRunningTasks = <ThrowOnError extends boolean = false>(options?: 
 /**
  * List what a user has done
  *
- * Lists the tasks that a user has agreed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process.
+ * Lists the tasks that a user has completed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process.
  */
 export const getCompletedTasks = <ThrowOnError extends boolean = false>(options?: Options<GetCompletedTasksData, ThrowOnError>) => (options?.client ?? client).get<GetCompletedTasksResponses, GetCompletedTasksErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],

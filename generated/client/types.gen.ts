@@ -36,9 +36,24 @@ export type Run = {
     endActivityId?: string;
     endActivityName?: string;
     /**
-     * The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused.
+     * The last decision of an ended run.
      */
     approvalStatus?: 'agreed' | 'refused';
+    /**
+     * The earliest refusal that stands.
+     */
+    refusal?: {
+        activityId: string;
+        /**
+         * Absent if the decision was cut short.
+         */
+        by?: string;
+        comment?: string;
+    };
+    /**
+     * The message of the fail step at which the run ended.
+     */
+    message?: string;
     /**
      * The code of the error end at which the run failed.
      */
@@ -110,9 +125,24 @@ export type StartedRun = {
     endActivityId?: string;
     endActivityName?: string;
     /**
-     * The last decision of an ended run. A model that routes a refusal to an end of its own gives success and refused.
+     * The last decision of an ended run.
      */
     approvalStatus?: 'agreed' | 'refused';
+    /**
+     * The earliest refusal that stands.
+     */
+    refusal?: {
+        activityId: string;
+        /**
+         * Absent if the decision was cut short.
+         */
+        by?: string;
+        comment?: string;
+    };
+    /**
+     * The message of the fail step at which the run ended.
+     */
+    message?: string;
     /**
      * The code of the error end at which the run failed.
      */
@@ -173,6 +203,25 @@ export type Task = {
      * user, countersign, external, resubmit, ask or approve.
      */
     kind: string;
+    /**
+     * It needs approvalStatus, or a verdict that stands for it.
+     */
+    decides: boolean;
+    /**
+     * The fields that must be given afresh.
+     */
+    verdicts?: Array<string>;
+    /**
+     * The earliest refusal that stands.
+     */
+    refusal?: {
+        activityId: string;
+        /**
+         * Absent if the decision was cut short.
+         */
+        by?: string;
+        comment?: string;
+    };
     state: 'open' | 'completed' | 'sent_back' | 'rejected' | 'withdrawn' | 'delegated' | 'reassigned' | 'cancelled';
     title: string;
     details?: string;
@@ -191,6 +240,20 @@ export type Task = {
     dueAt?: string;
     closedAt?: string;
     actedBy?: string;
+    /**
+     * What the person was shown when they answered, and what they changed.
+     */
+    shown?: {
+        title: string;
+        details?: string;
+        values: {
+            [key: string]: unknown;
+        };
+        files: Array<string>;
+        changed: {
+            [key: string]: unknown;
+        };
+    };
 };
 
 export type TraceEntry = {
@@ -198,8 +261,22 @@ export type TraceEntry = {
     activityId: string;
     activityName: string;
     userId: string;
-    action: 'agreed' | 'refused' | 'withdrawn' | 'sent_back' | 'rejected' | 'delegated' | 'signer_added';
+    action: 'agreed' | 'refused' | 'submitted' | 'withdrawn' | 'sent_back' | 'rejected' | 'delegated' | 'signer_added';
     comment?: string;
+    /**
+     * What the person was shown when they answered, and what they changed.
+     */
+    shown?: {
+        title: string;
+        details?: string;
+        values: {
+            [key: string]: unknown;
+        };
+        files: Array<string>;
+        changed: {
+            [key: string]: unknown;
+        };
+    };
     /**
      * Who received the task, or the steps that the run went back to.
      */
@@ -286,11 +363,35 @@ export type WorkflowRun = {
         [key: string]: unknown;
     };
     /**
-     * Set once the run has succeeded.
+     * Set once the run has succeeded, and after a refusal where it can be computed.
      */
     output?: {
         [key: string]: unknown;
     };
+    /**
+     * The earliest refusal that stands.
+     */
+    refusal?: {
+        activityId: string;
+        /**
+         * Absent if the decision was cut short.
+         */
+        by?: string;
+        comment?: string;
+    };
+    /**
+     * The message of the fail step at which the run ended.
+     */
+    message?: string;
+    /**
+     * The latest 50 decisions, in this run and in those that it called.
+     */
+    decisions?: Array<{
+        activityId: string;
+        by: string;
+        approvalStatus: 'agreed' | 'refused';
+        comment?: string;
+    }>;
     /**
      * Set once the run has ended in any other way.
      */
@@ -298,6 +399,20 @@ export type WorkflowRun = {
         code: 'workflow_failed' | 'refused' | 'cancelled' | 'timed_out';
         message: string;
         errCode?: number | string;
+        /**
+         * The earliest refusal that stands.
+         */
+        refusal?: {
+            activityId: string;
+            /**
+             * Absent if the decision was cut short.
+             */
+            by?: string;
+            comment?: string;
+        };
+        output?: {
+            [key: string]: unknown;
+        };
         /**
          * Why a step failed, for the project's author. No tool call is told it.
          */
@@ -311,6 +426,17 @@ export type WorkflowRun = {
         title: string;
         fields: {
             [key: string]: unknown;
+        };
+        /**
+         * The earliest refusal that stands.
+         */
+        refusal?: {
+            activityId: string;
+            /**
+             * Absent if the decision was cut short.
+             */
+            by?: string;
+            comment?: string;
         };
     };
     /**
@@ -347,6 +473,17 @@ export type ToolResult = {
         fields: {
             [key: string]: unknown;
         };
+        /**
+         * The earliest refusal that stands.
+         */
+        refusal?: {
+            activityId: string;
+            /**
+             * Absent if the decision was cut short.
+             */
+            by?: string;
+            comment?: string;
+        };
     };
     error?: {
         code: string;
@@ -356,6 +493,20 @@ export type ToolResult = {
          */
         errCode?: unknown;
         /**
+         * The earliest refusal that stands.
+         */
+        refusal?: {
+            activityId: string;
+            /**
+             * Absent if the decision was cut short.
+             */
+            by?: string;
+            comment?: string;
+        };
+        output?: {
+            [key: string]: unknown;
+        };
+        /**
          * The task that the run waits for.
          */
         pendingInput?: {
@@ -363,6 +514,17 @@ export type ToolResult = {
             title: string;
             fields: {
                 [key: string]: unknown;
+            };
+            /**
+             * The earliest refusal that stands.
+             */
+            refusal?: {
+                activityId: string;
+                /**
+                 * Absent if the decision was cut short.
+                 */
+                by?: string;
+                comment?: string;
             };
         };
     };
@@ -1067,7 +1229,7 @@ export type StartProcessErrors = {
      */
     413: Problem;
     /**
-     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     * The run cannot go on from here: missing_variable, route_required, no_route, self_approval or limit_exceeded.
      */
     422: Problem;
     /**
@@ -1442,7 +1604,7 @@ export type SendMessageErrors = {
      */
     413: Problem;
     /**
-     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     * The run cannot go on from here: missing_variable, route_required, no_route, self_approval or limit_exceeded.
      */
     422: Problem;
     /**
@@ -1539,7 +1701,7 @@ export type RetryRunErrors = {
      */
     413: Problem;
     /**
-     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     * The run cannot go on from here: missing_variable, route_required, no_route, self_approval or limit_exceeded.
      */
     422: Problem;
     /**
@@ -1924,7 +2086,7 @@ export type GetNextStepsData = {
          */
         userId?: string;
         /**
-         * The person's decision. Left out it means agreed, except on a countersign, which demands it.
+         * What the person decided. A task whose decides is true needs it, and nothing is agreed by default.
          */
         approvalStatus?: 'agreed' | 'refused';
         /**
@@ -2033,7 +2195,7 @@ export type RunProcessData = {
          */
         userId?: string;
         /**
-         * The person's decision. Left out it means agreed, except on a countersign, which demands it.
+         * What the person decided. A task whose decides is true needs it, and nothing is agreed by default.
          */
         approvalStatus?: 'agreed' | 'refused';
         /**
@@ -2103,7 +2265,7 @@ export type RunProcessErrors = {
      */
     413: Problem;
     /**
-     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     * The run cannot go on from here: missing_variable, route_required, no_route, self_approval or limit_exceeded.
      */
     422: Problem;
     /**
@@ -3532,7 +3694,7 @@ export type AnswerWorkflowRunErrors = {
      */
     413: Problem;
     /**
-     * The run cannot go on from here: missing_variable, route_required, no_route or limit_exceeded.
+     * The run cannot go on from here: missing_variable, route_required, no_route, self_approval or limit_exceeded.
      */
     422: Problem;
     /**

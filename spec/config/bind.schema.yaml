@@ -5,7 +5,13 @@ x-no-blanks: true
 type: object
 additionalProperties: false
 properties:
-  parameters: { $ref: "common.schema.yaml#/$defs/fields", description: The variables that a start takes. }
+  parameters:
+    {
+      $ref: "common.schema.yaml#/$defs/fields",
+      description: "The variables that a start takes, and no others.",
+    }
+  decides: { type: boolean, description: "With false, no task is a decision unless it says so under tasks." }
+  allowSelf: { type: boolean, description: The starter may decide every task. }
   assign:
     type: object
     additionalProperties:
@@ -30,8 +36,7 @@ properties:
           then: { enum: [all] }
           else: { exclusiveMinimum: 0, if: { minimum: 1 }, then: { type: integer } }
         sequential: { type: boolean, description: Signers are asked one after another. }
-        allowSelf:
-          { type: boolean, description: The starter may get this task through a role or a hand-over. }
+        allowSelf: { type: boolean, description: The starter may decide this task. }
   tasks:
     type: object
     additionalProperties:
@@ -47,6 +52,14 @@ properties:
             description: The task's form. The task may change these variables.,
           }
         due: { type: string, description: An ISO 8601 duration or date. }
+        decides:
+          { type: boolean, description: "With false it is work to report, and needs no approvalStatus." }
+        allowSelf: { type: boolean, description: The starter may decide this task. }
+        refusedWhen: { type: string, description: 'A FEEL condition that holds when its verdict is a "no".' }
+        optional: { $ref: "steps.schema.yaml#/$defs/optional" }
+        overrules: { $ref: "steps.schema.yaml#/$defs/overrules" }
+        evenIfRefused: { $ref: "steps.schema.yaml#/$defs/evenIfRefused" }
+        harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }
   refused:
     type: object
     additionalProperties: { type: string, description: The id of the step to which a refusal goes. }
@@ -70,3 +83,6 @@ properties:
           }
         set:
           { $ref: "common.schema.yaml#/$defs/values", description: "Variables to set, in place of a call." }
+        optional: { $ref: "steps.schema.yaml#/$defs/optional" }
+        evenIfRefused: { $ref: "steps.schema.yaml#/$defs/evenIfRefused" }
+        harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }

@@ -50,6 +50,11 @@ properties:
             clientId: { type: string }
             clientSecret: { type: string, writeOnly: true }
             scope: { type: string }
+        harmless:
+          {
+            type: boolean,
+            description: "Each of its calls is a notice, a log line or a search, and is treated as a read.",
+          }
         timeoutSeconds:
           {
             type: number,

@@ -228,4 +228,5 @@ $defs:
     properties:
       call: { type: string, description: The operation to call. }
       with: { $ref: "common.schema.yaml#/$defs/values" }
+      harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }
       if: { type: [string, boolean], description: A FEEL condition. The hook is skipped when it is false. }

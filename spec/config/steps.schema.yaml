@@ -70,11 +70,25 @@ $defs:
         with: { $ref: "common.schema.yaml#/$defs/values", description: The input of a call or process. }
         retry: { type: integer, minimum: 0, maximum: 100, description: Extra attempts after a failure. }
         timeout: { type: string, description: "An ISO 8601 duration, after which the step fails." }
-        allowSelf: { type: boolean }
+        allowSelf: { type: boolean, description: "The starter may decide this step." }
+        optional: { $ref: "#/$defs/optional" }
+        overrules: { $ref: "#/$defs/overrules" }
+        evenIfRefused: { $ref: "#/$defs/evenIfRefused" }
+        harmless: { $ref: "#/$defs/harmless" }
         next: { type: string, description: "The step of this list to go to afterwards, or end." }
         catch:
           { type: string, description: "The step to go to on a failure, or end. This one then yields error." }
         refused: { type: string, description: "The step to go to on a refusal, or end." }
+  optional:
+    { type: boolean, description: "The step is a choice. Its refusal routes the run, and never stands." }
+  overrules:
+    type: [boolean, array]
+    items: { type: string }
+    description: "This decision is an appeal: against the refusals that lead to it, or those of the listed steps."
+  evenIfRefused:
+    { type: boolean, description: "This write runs while a refusal stands, say to record the outcome." }
+  harmless:
+    { type: boolean, description: "It is a notice, a log line or a search, and is treated as a read." }
   approve:
     type: object
     additionalProperties: false
@@ -105,7 +119,7 @@ $defs:
         then: { enum: [all] }
         else: { minimum: 1 }
       sequential: { type: boolean, description: People are asked one after another. }
-      allowSelf: { type: boolean, description: The starter may get this task through a role or a hand-over. }
+      allowSelf: { type: boolean, description: The starter may get this task. }
   ask:
     type: object
     additionalProperties: false

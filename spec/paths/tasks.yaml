@@ -25,7 +25,7 @@ completed:
     operationId: getCompletedTasks
     tags: [Tasks]
     summary: List what a user has done
-    description: Lists the tasks that a user has agreed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process.
+    description: Lists the tasks that a user has completed, refused, sent back or rejected, newest first, also after the run has ended. Use a taskId from here in withdraw_process.
     x-permission: [tasks.act]
     parameters:
       - $ref: "../common.yaml#/parameters/userId"

@@ -11,6 +11,7 @@ export type ErrorCode =
   | 'route_required'
   | 'missing_variable'
   | 'no_route'
+  | 'self_approval'
   | 'unauthorized'
   | 'conflict'
   | 'invalid_definition'

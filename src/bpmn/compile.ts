@@ -1,11 +1,12 @@
 import { LONGEST_ID } from '../base/limits.js';
 import type { Place, Problem, Report } from '../base/problems.js';
-import { groupBy } from '../base/values.js';
+import { groupBy, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Graph, Node } from '../engine/graph.js';
+import type { Review } from '../steps/review.js';
 import { Diagram } from './diagram.js';
 import { processGraph, stepsOf } from './process.js';
-import { type Bind, processCodeOf } from './reading.js';
+import { type Bind, boundStepOf, processCodeOf } from './reading.js';
 
 export interface ProcessDefinition {
   processCode: string;
@@ -30,12 +31,13 @@ const NOWHERE: Place = { at: () => NOWHERE, error: () => {}, warn: () => {} };
 export async function compileBpmn(
   { source, file, bind }: BpmnFile,
   report: Report,
+  review?: Review,
 ): Promise<ProcessDefinition[]> {
   const diagram = new Diagram(source, report, file);
   const definitions = await diagram.parse();
   if (!definitions) return [];
 
-  const reading = { diagram, definitions, bind: bind?.value ?? {}, place: bind?.place ?? NOWHERE };
+  const reading = { diagram, definitions, bind: bind?.value ?? {}, place: bind?.place ?? NOWHERE, review };
   const roots = definitions.children('rootElements');
   const processes = roots.filter((root) => root.kind === 'process' && stepsOf(root).length > 0);
   if (processes.length === 0) diagram.error(definitions, 'holds no process that has steps.');
@@ -69,16 +71,26 @@ function checkBindIds(bind: Bind, place: Place, graphs: Graph[]): void {
   const flows = graphs
     .flatMap((graph) => graph.flows.map((flow) => flow.id))
     .filter((id) => !id.includes('>'));
+  const keyed = idsOf('scope', 'child').filter((id) => !boundStepOf(bind, id));
   const expected: [keyof Bind, string, string[]][] = [
     ['assign', 'a task', idsOf('task')],
-    ['tasks', 'a task', idsOf('task')],
+    ['tasks', 'a task, sub-process or call activity', idsOf('task', 'scope', 'child')],
     ['refused', 'a task, sub-process or call activity', idsOf('task', 'scope', 'child')],
     ['conditions', 'a sequence flow', flows],
-    ['steps', 'a task or a message throw', idsOf('call', 'agent', 'set', 'task')],
+    ['steps', 'a task or a message throw', [...idsOf('call', 'agent', 'set', 'task'), ...keyed]],
   ];
   for (const [section, what, ids] of expected) {
     for (const id of Object.keys(bind[section] ?? {}).filter((key) => !ids.includes(key))) {
       place.at(section, id).error(`${quote(id)} is not the id of ${what} in the diagram.${suggest(id, ids)}`);
     }
+  }
+  for (const id of idsOf('scope', 'child')) {
+    const {
+      optional: _optional,
+      evenIfRefused: _evenIfRefused,
+      harmless: _harmless,
+      ...others
+    } = own(bind.tasks, id) ?? {};
+    for (const key of Object.keys(others)) place.at('tasks', id, key).error(`Only a task takes ${key}.`);
   }
 }

@@ -4,6 +4,7 @@ import { assembleGraph } from '../engine/assemble.js';
 import type { Flow, GatewayNode, Graph, Node, NodeBase } from '../engine/graph.js';
 import { topologyOf } from '../engine/topology.js';
 import type { Fields } from '../schema/fields.js';
+import type { PlaceOf } from '../steps/review.js';
 import { checkFields } from '../steps/values.js';
 import type { Element } from './element.js';
 import { event, receiveTask } from './events.js';
@@ -82,10 +83,23 @@ export function processGraph(process: Element, reading: Reading): Graph {
       ...mapValues(drawn, (field) => ({ ...field, required: undefined, readOnly: undefined })),
       ...checkFields(bind.parameters ?? {}, place.at('parameters')),
     },
+    declared: bind.parameters && true,
     initiators: unique(starts.flatMap((start) => start.attribute('camunda', 'initiator') ?? [])),
   });
-  if (graph.nodes.length === parts.elements.size + 2) checkShape(graph, parts, reading);
+  if ([...parts.elements.keys()].every((id) => parts.nodes.has(id))) checkShape(graph, parts, reading);
+  reading.review?.add(graph, (id) => placeOf(id, parts, reading));
   return graph;
+}
+
+/** What is wrong with a bound step is put right in the bind file, so it is told there. */
+function placeOf(id: string, { elements }: Parts, { diagram, bind, place }: Reading): ReturnType<PlaceOf> {
+  const element = elements.get(id);
+  if (!element) return undefined;
+  const error = (message: string): void =>
+    own(bind.steps, id)
+      ? place.at('steps', id).error(`The step ${quote(id)} ${message}`)
+      : diagram.error(element, message);
+  return { error, warn: (message) => diagram.warn(element, message) };
 }
 
 /** Reads the steps and flows of a process or sub-process, and returns the steps that it begins with. */
@@ -97,7 +111,12 @@ function readContainer(
 ): string[] {
   const steps = stepsOf(container);
   for (const element of steps) {
-    const node = readStep(element, { id: element.id, name: element.name, parent }, reading, parts);
+    const { id, name } = element;
+    const { optional, evenIfRefused, harmless } = {
+      ...own(reading.bind.tasks, id),
+      ...own(reading.bind.steps, id),
+    };
+    const node = readStep(element, { id, name, parent, optional, evenIfRefused, harmless }, reading, parts);
     parts.elements.set(element.id, element);
     if (node) parts.nodes.set(node.id, node);
   }

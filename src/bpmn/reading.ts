@@ -1,22 +1,43 @@
 import type { Place } from '../base/problems.js';
-import type { Values } from '../base/values.js';
+import { own, type Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
 import type { Agent } from '../steps/agent.js';
 import type { By } from '../steps/assignment.js';
+import type { Review } from '../steps/review.js';
 import type { Diagram } from './diagram.js';
 import type { Element } from './element.js';
 
 /** `x.bind.yaml`: completes or overrides the diagram, by element id. */
 export interface Bind {
   parameters?: Fields;
+  decides?: boolean;
+  allowSelf?: boolean;
   assign?: Record<string, By & { quorum?: number | 'all'; sequential?: boolean; allowSelf?: boolean }>;
-  tasks?: Record<string, { title?: string; details?: string; fields?: Fields; due?: string }>;
+  tasks?: Record<string, BoundTask>;
   refused?: Record<string, string>;
   conditions?: Record<string, string | boolean>;
   steps?: Record<string, BoundStep>;
 }
 
-export interface BoundStep {
+/** What any step can be told about refusals, under `tasks` or `steps`. */
+export interface RefusalKeys {
+  optional?: boolean;
+  evenIfRefused?: boolean;
+  harmless?: boolean;
+}
+
+export interface BoundTask extends RefusalKeys {
+  title?: string;
+  details?: string;
+  fields?: Fields;
+  due?: string;
+  decides?: boolean;
+  allowSelf?: boolean;
+  overrules?: boolean | string | string[];
+  refusedWhen?: string;
+}
+
+export interface BoundStep extends RefusalKeys {
   call?: string;
   agent?: Agent;
   with?: Values;
@@ -32,8 +53,17 @@ export interface Reading {
   bind: Bind;
   /** The top of the bind file. */
   place: Place;
+  review?: Review;
 }
 
 export function processCodeOf(process: Element): string {
   return process.attribute('slickflow', 'code') ?? process.id;
+}
+
+/** Whether the bind file puts a step of its own in the place of an element, and does not just give it keys. */
+export function boundStepOf({ steps }: Bind, id: string): BoundStep | undefined {
+  const step = own(steps, id);
+  const { optional, evenIfRefused, harmless, ...work } = step ?? {};
+  const hasKeys = [optional, evenIfRefused, harmless].some((key) => key !== undefined);
+  return hasKeys && Object.keys(work).length === 0 ? undefined : step;
 }

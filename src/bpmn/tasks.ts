@@ -3,19 +3,19 @@ import type { Node, NodeBase, TaskNode } from '../engine/graph.js';
 import { type Expression, literal, parse } from '../expressions/expression.js';
 import { compileJuelText } from '../expressions/template.js';
 import { agentNode } from '../steps/agent.js';
-import { assignmentAt, quorumOf } from '../steps/assignment.js';
-import { checkFields, mappingAt, scheduleAt, valueAt } from '../steps/values.js';
+import { assignmentAt, overrulesOf, quorumOf } from '../steps/assignment.js';
+import { checkFields, conditionAt, mappingAt, scheduleAt, valueAt } from '../steps/values.js';
 import type { Element } from './element.js';
 import { attributeValue, optional, required, schedule } from './expressions.js';
 import { formOf } from './forms.js';
 import { ioOf, passingOf } from './mappings.js';
 import { countersignOf, eachOf } from './multi-instance.js';
 import { performersOf } from './performers.js';
-import { type BoundStep, processCodeOf, type Reading } from './reading.js';
+import { type BoundStep, boundStepOf, processCodeOf, type Reading } from './reading.js';
 
 export function humanTask(element: Element, base: NodeBase, reading: Reading): Node {
   const { diagram, definitions, bind } = reading;
-  if (own(bind.steps, base.id)) return serviceTask(element, base, reading);
+  if (boundStepOf(bind, base.id)) return serviceTask(element, base, reading);
   const due =
     element.attribute('camunda', 'dueDate') ?? element.extension('zeebe', 'taskSchedule')?.text('dueDate');
   const assign = own(bind.assign, base.id);
@@ -47,14 +47,21 @@ function prose(text: string): Expression {
 
 /** A task with what the bind file says about it. */
 function bound({ bind, place }: Reading, task: TaskNode): TaskNode {
-  const { title, details, fields, due } = own(bind.tasks, task.id) ?? {};
+  const { title, details, fields, due, decides, allowSelf, overrules, refusedWhen } =
+    own(bind.tasks, task.id) ?? {};
   const at = place.at('tasks', task.id);
   if (title) task.title = valueAt(title, at.at('title'));
   if (details) task.details = valueAt(details, at.at('details'));
   if (fields) task.form = { ...task.form, ...checkFields(fields, at.at('fields')) };
   if (due) task.due = scheduleAt(due, at.at('due'));
+  if (refusedWhen) task.refusedWhen = conditionAt(refusedWhen, at.at('refusedWhen'));
+  task.overrules = overrulesOf(overrules);
+  if (task.overrules && decides === false) at.at('overrules').error('Only a decision can be an appeal.');
+  task.decides =
+    decides ?? (task.overrules || refusedWhen ? true : bind.decides === false ? false : undefined);
 
   const assign = own(bind.assign, task.id);
+  task.allowSelf = assign?.allowSelf ?? allowSelf ?? bind.allowSelf;
   if (!assign) return task;
   const by = assignmentAt(assign, place.at('assign', task.id));
   const drawn = task.countersign;
@@ -67,7 +74,7 @@ function bound({ bind, place }: Reading, task: TaskNode): TaskNode {
       items: by && !perItem ? undefined : drawn?.items,
     };
   }
-  return { ...task, by: by ?? task.by, allowSelf: assign.allowSelf };
+  return { ...task, by: by ?? task.by };
 }
 
 /** Work that the diagram leaves to code. The bind file binds it to a step, or else someone reports it done. */
@@ -79,7 +86,7 @@ export function serviceTask(
 ): Node {
   const { diagram, bind } = reading;
   const each = eachOf(element, diagram);
-  const step = own(bind.steps, base.id);
+  const step = boundStepOf(bind, base.id);
   if (step) return boundStep({ ...base, each }, step, reading);
   diagram.warn(element, `${cause}, so it is an external task, which an agent completes with run_process.`);
   return bound(reading, {
@@ -89,13 +96,17 @@ export function serviceTask(
   });
 }
 
-function boundStep(base: NodeBase, step: BoundStep, { place }: Reading): Node {
+function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): Node {
   const at = place.at('steps', base.id);
   const output = { ...mappingAt(step.set, at.at('set')), ...mappingAt(step.output, at.at('output')) };
   if ([step.call, step.set, step.agent].filter(Boolean).length !== 1)
     at.error('A step needs one of call, set and agent.');
   if (!step.set && !step.output) output[base.id] = parse('feel', 'result');
-  if (step.agent) return agentNode(step.agent, { ...base, output }, step.retry, at.at('agent'));
+  if (step.agent)
+    return {
+      ...agentNode(step.agent, { ...base, output }, step.retry, at.at('agent')),
+      allowSelf: bind.allowSelf,
+    };
   if (!step.call) return { ...base, kind: 'set', output };
   const input = mappingAt(step.with, at.at('with'));
   return { ...base, kind: 'call', operation: step.call, with: input, retry: step.retry ?? 0, output };
@@ -105,7 +116,7 @@ export function callActivity(element: Element, base: NodeBase, reading: Reading)
   const { diagram, bind } = reading;
   const written =
     element.extension('zeebe', 'calledElement')?.text('processId') ?? element.text('calledElement');
-  if (!written || own(bind.steps, base.id)) return serviceTask(element, base, reading, 'names no process');
+  if (!written || boundStepOf(bind, base.id)) return serviceTask(element, base, reading, 'names no process');
   const name = /^=|[$#]\{/.test(written) ? written : written.replace(/^.*:/, '');
   const callee = diagram.find(name);
   if (callee && /^global(User|Manual)?Task$/.test(callee.kind)) return humanTask(element, base, reading);

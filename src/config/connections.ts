@@ -5,6 +5,7 @@ import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
 import { groupBy, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
+import { isListed } from '../engine/conversation.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Folder } from './folder.js';
 import { pastedIn } from './mistakes.js';
@@ -27,9 +28,10 @@ interface Entry extends Partial<Record<(typeof KINDS)[number] | 'url' | 'model' 
   headers: Record<string, string>;
   oauth2?: OAuth2;
   timeoutSeconds?: number;
+  harmless?: boolean;
 }
 
-export interface Connection extends Pick<Entry, 'headers' | 'oauth2' | 'model'> {
+export interface Connection extends Pick<Entry, 'headers' | 'oauth2' | 'model' | 'harmless'> {
   name: string;
   kind: (typeof KINDS)[number];
   /** Without one the connection is off. */
@@ -53,6 +55,15 @@ export class Operations extends Map<string, Operation> {
     if (id && this.connections.get(connection)?.kind === 'mcp')
       return { ...foreignOperation(connection, id), isDiscovered: true };
     return super.get(name);
+  }
+
+  /** Whether an operation, or each that `crm.*` stands for, changes nothing or is harmless. An unknown one may write. */
+  isRead(name: string): boolean {
+    const connection = this.connections.get(splitName(name)[0]);
+    if (connection?.harmless) return true;
+    if (!name.endsWith('*')) return !!this.get(name)?.readOnly;
+    const matched = [...(connection?.operations.values() ?? [])].filter((one) => isListed([name], one.name));
+    return matched.length > 0 && matched.every(({ readOnly }) => readOnly);
   }
 }
 
@@ -131,8 +142,8 @@ async function connectionOf(
           `${others.length + 1} operations are named ${quote(id)}, so none can be called. Give each its own operationId.`,
         );
   }
-  const { oauth2, model, timeoutSeconds = kind === 'openai' ? 120 : 30 } = entry;
-  return { name, kind, url, headers, oauth2, model, timeoutSeconds, operations };
+  const { oauth2, model, harmless, timeoutSeconds = kind === 'openai' ? 120 : 30 } = entry;
+  return { name, kind, url, headers, oauth2, model, harmless, timeoutSeconds, operations };
 }
 
 async function readDocument(folder: Folder, name: string, place: Place): Promise<Values> {

@@ -14,7 +14,6 @@ import { compileHooks, type Hook } from './hooks.js';
 import { readPeople } from './people.js';
 import { readProcesses } from './processes.js';
 import { type FolderProject, readProjects } from './projects.js';
-import { parametersByCode } from './reach.js';
 import { readSettings, type Settings, type Sources } from './settings.js';
 import type { Spec } from './spec.js';
 import { TestChecker } from './test-checks.js';
@@ -71,8 +70,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   const people = readPeople(folder, spec.files.people);
   const listed = new People(people);
   const processes = await readProcesses(folder, spec, listed);
-  const world = { operations: spec.operations, people: listed, processes: parametersByCode(processes) };
-  const projects = readProjects(folder, spec, world);
+  const projects = readProjects(folder, spec, listed, processes);
 
   const packaged =
     path === PACKAGED_CONFIG ? [] : readTools(new Folder(PACKAGED_CONFIG, report, DEFAULT_LIMITS), spec, []);

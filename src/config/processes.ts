@@ -7,9 +7,10 @@ import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
 import { decodeXml } from '../bpmn/decode.js';
 import type { Bind } from '../bpmn/reading.js';
 import { warnOfUnknown } from '../steps/assignment.js';
+import { Review } from '../steps/review.js';
 import { checkAgent, checkInput, checkUnattended, operationAt } from './calls.js';
 import type { Folder } from './folder.js';
-import { type Known, parametersByCode, type World } from './reach.js';
+import { callablesOf, type Known, parametersByCode, type World } from './reach.js';
 import { readYaml, type YamlFile } from './yaml-file.js';
 import { compileYamlProcess, type ProcessEntry } from './yaml-processes.js';
 
@@ -47,6 +48,7 @@ export async function readProcesses(
     files.set(processCode, name);
   };
   const processes: ProcessDefinition[] = [];
+  const review = new Review();
   for (const name of names.filter((other) => DIAGRAM.test(other))) {
     const bindName = binds.get(name.replace(DIAGRAM, ''));
     const bind = bindName === undefined ? undefined : readYaml<Bind>(folder, bindName, spec.files.bind);
@@ -54,7 +56,7 @@ export async function readProcesses(
     const compiled =
       source === undefined
         ? []
-        : await compileBpmn({ source, file: folder.display(name), bind }, folder.report);
+        : await compileBpmn({ source, file: folder.display(name), bind }, folder.report, review);
     if (bind) checkBind(bind, compiled, spec, people);
     for (const { processCode } of compiled) claim(processCode, name);
     processes.push(...compiled);
@@ -68,8 +70,10 @@ export async function readProcesses(
     for (const warning of missingCallees(graph, [...files.keys()]))
       folder.warn(files.get(processCode) ?? '', warning.message);
   }
-  const world: World = { operations: spec.operations, people, processes: known, projects: new Map() };
+  const world: World = { operations: spec.operations, people, processes: known, projects: new Map(), review };
   processes.push(...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, world) : [])));
+  // A graph with errors in it may lack the steps that its flows name.
+  if (folder.report.errors.length === 0) review.finish(callablesOf(spec.operations, processes));
   const warnings = groupBy(folder.report.warnings, (warning) => warning.file);
   return processes.map((process) => {
     const name = files.get(process.processCode) ?? '';

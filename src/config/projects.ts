@@ -1,17 +1,26 @@
 import { messageOf } from '../base/errors.js';
+import type { People } from '../base/people.js';
 import { type Place, type Problem, Report } from '../base/problems.js';
 import { quote } from '../base/wording.js';
+import type { ProcessDefinition } from '../bpmn/compile.js';
 import type { Graph } from '../engine/graph.js';
 import { readSchedule } from '../engine/schedule.js';
 import type { Expression } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 import { compileSteps, FACTS, type Workflow } from '../steps/compile.js';
 import { checkNames } from '../steps/names.js';
+import { Review } from '../steps/review.js';
 import type { Reach } from '../steps/step.js';
 import { valueAt } from '../steps/values.js';
 import type { Folder } from './folder.js';
-import { type ProjectOutline, reachIn, type World } from './reach.js';
-import type { Spec } from './spec.js';
+import {
+  callablesOf,
+  type Known,
+  type ProjectOutline,
+  parametersByCode,
+  reachIn,
+  type World,
+} from './reach.js';
 import { conformFile, parseYamlText, readYaml, type YamlFile } from './yaml-file.js';
 
 const RUN_TOOLS = ['get_run', 'answer_run', 'cancel_run', 'create_upload'];
@@ -65,7 +74,13 @@ export interface FolderProject extends ProjectDefinition {
   };
 }
 
-export function readProjects(folder: Folder, spec: Spec, world: Omit<World, 'projects'>): FolderProject[] {
+export function readProjects(
+  folder: Folder,
+  spec: Known,
+  people: People,
+  processes: ProcessDefinition[],
+): FolderProject[] {
+  const world = { operations: spec.operations, people, processes: parametersByCode(processes) };
   const files = new Map<string, YamlFile<ProjectEntry> & { name: string }>();
   for (const name of folder.list('projects')) {
     if (!/\.ya?ml$/i.test(name)) {
@@ -83,13 +98,18 @@ export function readProjects(folder: Folder, spec: Spec, world: Omit<World, 'pro
     const report = new Report();
     const parsed = parseYamlText(source, report, folder.limits.nesting);
     const file = conformFile<ProjectEntry>(parsed, spec.files.project);
-    const project = file && compileProject(file, { ...world, projects });
+    const project = file && compileProject(file, { ...world, projects, review: new Review() });
     return report.errors.length === 0 ? project : undefined;
   };
-  return [...files.values()].map((file) => ({
-    ...compileProject(file, { ...world, projects }),
-    file: { atVersion: (message) => file.locate(['version'], message), compile },
-  }));
+  const review = new Review();
+  const compiled = [...files.values()].map(
+    (file): FolderProject => ({
+      ...compileProject(file, { ...world, projects, review }),
+      file: { atVersion: (message) => file.locate(['version'], message), compile },
+    }),
+  );
+  if (folder.report.errors.length === 0) review.finish(callablesOf(spec.operations, processes, compiled));
+  return compiled;
 }
 
 export function outlineOf({ id, related, entrypoints }: ProjectEntry): ProjectOutline {

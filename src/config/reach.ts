@@ -2,9 +2,11 @@ import type { People } from '../base/people.js';
 import type { Place } from '../base/problems.js';
 import { own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Graph, Mapping } from '../engine/graph.js';
+import { calledCode, type Graph, type Mapping } from '../engine/graph.js';
+import type { Callables } from '../engine/machine.js';
 import { closedSchema, type Fields } from '../schema/fields.js';
 import { warnOfUnknown } from '../steps/assignment.js';
+import type { Review } from '../steps/review.js';
 import type { Callee, Reach } from '../steps/step.js';
 import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './calls.js';
 import type { Operations } from './connections.js';
@@ -26,18 +28,40 @@ export interface Known extends Spec {
 export interface World {
   operations: Operations;
   people: People;
-  /** By code, with the parameters of those that take nothing else. A BPMN process takes any variable. */
+  /** By code, with the parameters of those that take nothing else. A diagram that declares none takes any. */
   processes: Map<string, Fields | undefined>;
   projects: Map<string, ProjectOutline>;
+  review: Review;
+}
+
+/** What the graphs of one folder, or one file, call among themselves. */
+export function callablesOf(
+  operations: Operations,
+  processes: { processCode: string; graph: Graph }[],
+  projects: { id: string; entrypoints: { id: string; graph: Graph }[] }[] = [],
+): Callables {
+  return {
+    isRead: (operation) => operations.isRead(operation),
+    calleeOf(node) {
+      const code = calledCode(node);
+      if (!node.projectId) return processes.find(({ processCode }) => processCode === code)?.graph;
+      return projects.find(({ id }) => id === node.projectId)?.entrypoints.find(({ id }) => id === code)
+        ?.graph;
+    },
+  };
 }
 
 export function parametersByCode(processes: { processCode: string; graph: Graph }[]): World['processes'] {
-  return new Map(processes.map(({ processCode, graph }) => [processCode, graph.steps && graph.parameters]));
+  return new Map(
+    processes.map(({ processCode, graph }) => [processCode, graph.declared ? graph.parameters : undefined]),
+  );
 }
 
 /** What the steps of one file can reach. `related` are the aliases of its project. */
 export function reachIn(world: World, related: Record<string, string> = {}): Reach {
   return {
+    review: world.review,
+
     callee(name, input, step) {
       const [, alias = '', entrypointId = ''] = name.match(/^(.*)\.([^.]*)$/) ?? [];
       const projectId = own(related, alias);

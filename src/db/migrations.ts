@@ -292,6 +292,9 @@ const MIGRATIONS: string[] = [
 
   `-- The version that a project's file named when it was last applied. It tells a rollback from a restart.
   alter table signoff.projects add file_version text;`,
+
+  `-- What a task showed the person who completed it. The audit log holds no values, and outlives the run.
+  alter table signoff.tasks add shown json;`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

@@ -1,19 +1,26 @@
 import { SignoffError } from '../base/errors.js';
-import { filterValues, mapValues, type Values } from '../base/values.js';
-import { evaluate, evaluateLeniently, readsOf, unsetNames } from '../expressions/expression.js';
+import { filterValues, mapValues } from '../base/values.js';
+import { evaluate, evaluateLeniently, unsetNames } from '../expressions/expression.js';
+import { isRouted } from './choices.js';
 import { escapedFork } from './escapes.js';
 import type { Flow, Node } from './graph.js';
 import { openLoop } from './loops.js';
 import type { Machine, Move } from './machine.js';
 import { finishConfirmation } from './nodes/agent.js';
 import { openNode } from './nodes/index.js';
-import { DECISION_NAMES, endRefused, mayBeHandled, refusedAt } from './refusal.js';
 import { keep, resultOf, weigh } from './results.js';
 import { route } from './routing.js';
+import { noteOutput, noteResult } from './rules/changes.js';
+import { copiesOfDecision } from './rules/decisions.js';
+import { isBarred } from './rules/guard.js';
+import { endRefused } from './rules/outcome.js';
+import { onOpening } from './rules/refusals.js';
 import { settle } from './settle.js';
-import type { Arrival, Token, Visit } from './state.js';
+import { type Arrival, ROOT, stands, type Token, type Visit } from './state.js';
 import { applyMapping, write } from './variables.js';
 import { armBoundaries, armTimeout } from './waits.js';
+
+type Finishing = Extract<Move, { type: 'finish' }>;
 
 /** Moves tokens until each one waits for something, or the run has ended. */
 export function advance(machine: Machine): void {
@@ -28,7 +35,8 @@ function perform(machine: Machine, move: Move): void {
   if (move.type === 'travel') travel(machine, move.flow, move.from, move.token);
   else if (move.type === 'enter') enter(machine, move);
   else if (move.type === 'open') attempt(machine, move.visit, () => open(machine, move.visit));
-  else attempt(machine, move.visit, () => finish(machine, move.visit, move.token, move.names));
+  else if (move.type === 'leave') attempt(machine, move.visit, () => chooseAgain(machine, move.visit));
+  else attempt(machine, move.visit, () => finish(machine, move.visit, move));
 }
 
 /** In BPMN a fault refuses the command, whose caller can supply what is missing. In YAML it fails the step. */
@@ -51,34 +59,53 @@ function travel(machine: Machine, flow: Flow, from: Visit, token: Token): void {
     enter(machine, { type: 'enter', node: flow.to, scope, causes: [from.id], token });
     return;
   }
-  const arriving = token.timedOut ? refusedAt(token.timedOut) : token;
-  arrive(machine, { scope, from: from.id, flow: flow.id, token: arriving }, flow.to);
+  arrive(machine, { scope, from: from.id, flow: flow.id, token }, flow.to);
 }
 
-/** Parks a token. One whose refusal nothing after `at` could handle ends the run instead. */
+/** Parks a token. One whose refusal nothing after `at` could route ends the run instead, so that nobody decides in vain. */
 function arrive(machine: Machine, arrival: Arrival, at: string): void {
-  const { refusal } = arrival.token;
-  const counted = (): boolean =>
-    machine
-      .enclosing(machine.visit(arrival.from))
-      .some((visit) => visit.items && machine.nodeOf(visit).each?.until);
-  if (refusal && !counted() && !mayBeHandled(machine.topology, at, refusal.falseFields)) {
-    endRefused(machine, arrival.token);
-  } else {
-    machine.state.arrivals.push(arrival);
-  }
+  const { unrouted } = arrival.token;
+  const mayBeLifted = (visit: Visit): boolean => {
+    const { each, optional } = machine.nodeOf(visit);
+    return !!optional || (!!visit.items && !!each?.until);
+  };
+  const isLost =
+    unrouted &&
+    !unrouted.optional &&
+    !machine.enclosing(machine.visit(arrival.from)).some(mayBeLifted) &&
+    !isRouted(machine.topology, at, unrouted.fields);
+  if (isLost) endRefused(machine, arrival.token);
+  else machine.state.arrivals.push(arrival);
 }
 
-function enter(machine: Machine, { node, scope, causes, token }: Extract<Move, { type: 'enter' }>): void {
-  if (token.refusal && !machine.topology.isPassage(node)) endRefused(machine, token);
-  else perform(machine, { type: 'open', visit: machine.addVisit({ node, scope, causes, token }) });
+function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
+  const { node: id, scope, causes } = move;
+  const node = machine.topology.node(id);
+  const { unrouted, ...routed } = move.token;
+  const arriving = machine.topology.isPassage(id) ? move.token : routed;
+  const token = onOpening(machine, node, arriving);
+  if (unrouted && !unrouted.optional && !token.unrouted) stopAt(machine, scope, causes, move.token);
+  else if (isBarred(machine, node, token)) endRefused(machine, token, id);
+  else perform(machine, { type: 'open', visit: machine.addVisit({ node: id, scope, causes, token }) });
+}
+
+/** A refusal with no route ends the run. Inside a step that is `optional`, it ends only its own branch. */
+function stopAt(machine: Machine, scope: number, [from]: number[], token: Token): void {
+  const isChoice =
+    scope !== ROOT && machine.enclosing(machine.visit(scope)).some((one) => machine.nodeOf(one).optional);
+  if (isChoice && from !== undefined) machine.state.arrivals.push({ scope, from, token });
+  else endRefused(machine, token);
 }
 
 function open(machine: Machine, visit: Visit): void {
   const node = machine.nodeOf(visit);
   // A refusal on its way to ending the run, and a step that people have gone back to, need no slot.
-  if (machine.context.held && !visit.token.refusal && visit.pass === 0) {
+  if (machine.context.held && !visit.token.unrouted && visit.pass === 0) {
     visit.queued = true;
+    return;
+  }
+  if (machine.state.changes && !stands(visit.token)) {
+    machine.paused.add(visit);
     return;
   }
   if (node.each && visit.index === undefined) {
@@ -93,18 +120,17 @@ function open(machine: Machine, visit: Visit): void {
 
 /** After a refusal only the outputs that copy the decision are set. One that is false can then route it. */
 function withMappedDecision(machine: Machine, visit: Visit, token: Token): Token {
-  const { output } = machine.nodeOf(visit);
-  if (!output || !token.refusal) return token;
-  const copies = filterValues(output, (expression) =>
-    readsOf(expression).names.some((name) => DECISION_NAMES.includes(name)),
-  );
+  const node = machine.nodeOf(visit);
+  const { unrouted } = token;
+  if (!node.output || !unrouted) return token;
+  const copies = filterValues(node.output, (_, name) => copiesOfDecision(node).includes(name));
   const values = applyMapping(copies, machine.scopeAt(visit, token));
   write(machine, values, visit);
   const falseFields = Object.keys(values).filter((name) => values[name] === false);
-  return refusedAt(token.refusal.node, [...token.refusal.falseFields, ...falseFields]);
+  return { ...token, unrouted: { ...unrouted, fields: [...unrouted.fields, ...falseFields] } };
 }
 
-function finish(machine: Machine, visit: Visit, arriving: Token, names: Values = {}): void {
+function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, givenBy }: Finishing): void {
   const node = machine.nodeOf(visit);
   if (node.kind === 'task' && node.confirmsCall) {
     finishConfirmation(machine, visit, arriving);
@@ -112,20 +138,19 @@ function finish(machine: Machine, visit: Visit, arriving: Token, names: Values =
   }
   const isWholeLoop = node.each && visit.index === undefined;
   const token = withMappedDecision(machine, visit, arriving);
-  if (node.output && !isWholeLoop && !token.refusal) {
+  if (node.output && !isWholeLoop && (!token.unrouted || token.unrouted.optional)) {
     const scope = machine.scopeAt(visit, token, names);
     // Reading an unset name as null here would let a later condition be quietly false.
     const known = filterValues(node.output, (expression) => unsetNames(expression, scope.names).length === 0);
-    write(
-      machine,
-      mapValues(node.kind === 'set' ? node.output : known, (value) => evaluate(value, scope)),
-      visit,
-    );
+    const values = mapValues(node.kind === 'set' ? node.output : known, (value) => evaluate(value, scope));
+    noteOutput(machine, visit, values, givenBy);
+    write(machine, values, visit);
   }
   const yields = node.yields && !isWholeLoop && node.kind !== 'gateway';
   const result = yields ? resultOf(machine, visit, node, token, names) : undefined;
   machine.close(visit, 'done');
   if (visit.index === undefined) {
+    if (yields) noteResult(machine, visit, result);
     if (yields && node.yields) keep(machine, visit, node.yields, result);
     leave(machine, node, visit, token);
     return;
@@ -141,12 +166,19 @@ function finish(machine: Machine, visit: Visit, arriving: Token, names: Values =
   );
 }
 
+/** A step that is done stays done, and only takes its flows anew. */
+function chooseAgain(machine: Machine, visit: Visit): void {
+  leave(machine, machine.nodeOf(visit), visit, visit.left ?? visit.token);
+}
+
 function leave(machine: Machine, node: Node, from: Visit, arriving: Token): void {
   const taken = route(machine, node, from, arriving);
   if (!taken) {
-    endRefused(machine, arriving);
+    stopAt(machine, from.scope, [from.id], arriving);
     return;
   }
+  if (node.kind !== 'gateway' && machine.topology.outgoing(node.id).some(({ condition }) => condition))
+    from.left = arriving;
   const { flows, token } = taken;
   if (node.kind === 'gateway' && node.yields) keep(machine, from, node.yields, { next: flows[0]?.name });
   const parked = { scope: from.scope, from: from.id, token };

@@ -19,7 +19,7 @@ export interface Draft extends Omit<Graph, 'format'> {
 }
 
 /** Completes what a front end has read with the two nodes that every graph has, and the tasks of agents. */
-export function assembleGraph({ nodes, flows, entries, entrySplit, parameters, initiators }: Draft): Graph {
+export function assembleGraph({ nodes, flows, entries, entrySplit, ...rest }: Draft): Graph {
   const name = 'Resubmit';
   const title: Expression = { kind: 'literal', value: name };
   const by: Assignment = { users: [], roles: [], starter: true };
@@ -28,19 +28,18 @@ export function assembleGraph({ nodes, flows, entries, entrySplit, parameters, i
     format: GRAPH_FORMAT,
     nodes: [
       { kind: 'gateway', id: START, name: 'Start', split: entrySplit },
-      { kind: 'task', id: RESUBMIT, name, taskKind: 'resubmit', title, form: parameters, by },
+      { kind: 'task', id: RESUBMIT, name, taskKind: 'resubmit', title, form: rest.parameters, by },
       ...nodes,
       ...nodes.flatMap((node) =>
         node.kind === 'agent' && node.confirm.length > 0 ? [confirmationTask(node)] : [],
       ),
     ],
     flows: [link(RESUBMIT, START), ...entries.map((entry) => link(START, entry)), ...flows],
-    parameters,
-    initiators,
+    ...rest,
   };
 }
 
-function confirmationTask({ id, name, confirmBy }: AgentNode): TaskNode {
+function confirmationTask({ id, name, confirmBy, allowSelf }: AgentNode): TaskNode {
   return {
     kind: 'task',
     id: confirmationOf(id),
@@ -52,5 +51,6 @@ function confirmationTask({ id, name, confirmBy }: AgentNode): TaskNode {
     details: compileValue('{{ toolCall.arguments }}'),
     form: {},
     by: confirmBy,
+    allowSelf,
   };
 }

@@ -29,6 +29,9 @@ export interface ChildResult extends Outcome {
   variables: Values;
   /** The variables that a person supplied unasked. They never replace one that the parent has. */
   unasked?: string[];
+  /** Who gave each variable that a person gave. */
+  givenBy?: Record<string, string>;
+  wrote?: boolean;
 }
 
 /** News from a worker. Nobody waits for the answer, so a failure to apply it becomes an incident. */
@@ -39,7 +42,7 @@ export type Signal =
   | { type: 'child_ended'; ticket: number; child: ChildResult };
 
 export type Command =
-  | ({ type: 'start' } & Directions)
+  | ({ type: 'start'; agreed?: boolean } & Directions)
   | ({ type: 'complete'; decision?: Decision } & OnTask & Directions)
   | ({ type: 'withdraw'; busyChildren?: number[] } & OnTask)
   | ({ type: 'send_back'; target?: string } & OnTask)
@@ -52,6 +55,7 @@ export type Command =
   | { type: 'cancel'; userId?: string; comment?: string }
   | { type: 'admit' }
   | { type: 'recover' }
+  | { type: 'restaff' }
   | Signal;
 
 export type CommandOf<T extends Command['type']> = Extract<Command, { type: T }>;

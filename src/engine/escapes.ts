@@ -1,7 +1,7 @@
-import type { Flow, Node } from './graph.js';
-import type { Topology } from './topology.js';
+import type { Flow } from './graph.js';
+import { perGraph, type Topology } from './topology.js';
 
-const found = new WeakMap<Topology, Map<Flow, string>>();
+const escapesOf = perGraph(findEscapes);
 
 /**
  * The fork that a flow escapes from, if any: the flow leaves one branch before the join, and loops back to
@@ -9,14 +9,12 @@ const found = new WeakMap<Topology, Map<Flow, string>>();
  * the join would count an approval of the first.
  */
 export function escapedFork(topology: Topology, flow: Flow): string | undefined {
-  const escapes = found.get(topology) ?? findEscapes(topology);
-  found.set(topology, escapes);
-  return escapes.get(flow);
+  return escapesOf(topology).get(flow);
 }
 
 function findEscapes(topology: Topology): Map<Flow, string> {
   const escapes = new Map<Flow, { fork: string; size: number }>();
-  for (const fork of topology.graph.nodes.filter((node) => isFork(topology, node))) {
+  for (const fork of topology.graph.nodes.filter((node) => topology.isFork(node))) {
     const returning = topology.upstream([fork.id]);
     const branches = topology.outgoing(fork.id).map((flow) => flow.to);
     if (!branches.some((id) => returning.has(id))) continue;
@@ -31,11 +29,6 @@ function findEscapes(topology: Topology): Map<Flow, string> {
     }
   }
   return new Map([...escapes].map(([flow, { fork }]) => [flow, fork]));
-}
-
-function isFork(topology: Topology, node: Node): boolean {
-  const flows = topology.outgoing(node.id).filter((flow) => flow.decision !== 'refused');
-  return flows.length > 1 && node.kind !== 'race' && topology.splitOf(node) !== 'exclusive';
 }
 
 function interruptions(topology: Topology, host: string): string[] {

@@ -2,10 +2,18 @@ import type { Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
 import type { FileRecord } from '../schema/files.js';
 import type { ModelRequest } from './conversation.js';
-import type { Outcome } from './state.js';
+import type { Outcome, Refused, Seat } from './state.js';
 
 export type Action =
-  'agreed' | 'refused' | 'withdrawn' | 'sent_back' | 'rejected' | 'delegated' | 'signer_added' | 'reassigned';
+  | 'agreed'
+  | 'refused'
+  | 'submitted'
+  | 'withdrawn'
+  | 'sent_back'
+  | 'rejected'
+  | 'delegated'
+  | 'signer_added'
+  | 'reassigned';
 
 /** A task as people see it. `number` is unique within the run. */
 export interface OpenTask {
@@ -13,15 +21,32 @@ export interface OpenTask {
   activityId: string;
   activityName: string;
   kind: 'user' | 'countersign' | 'external' | 'resubmit' | 'ask' | 'approve';
+  /** It needs an agreement or a refusal, in so many words. */
+  decides: boolean;
+  /** The earliest refusal that stands where it is open. */
+  refusal?: Refused;
+  /** The fields that must be given afresh. */
+  verdicts?: string[];
   title: string;
   details?: string;
   files?: FileRecord[];
   users: string[];
   roles: string[];
-  /** People who cannot take it through a role, or as an unassigned task. */
+  /** People who cannot take it, though it names them, a role of theirs or nobody. */
   barred: string[];
+  /** In a countersign, its own seat and those whose turn is yet to come. */
+  signers?: Pick<Seat, 'users' | 'roles' | 'memberOf'>[];
   fields: Fields;
   dueAt?: number;
+}
+
+/** What a task showed the person who completed it, and what they changed. */
+export interface Shown {
+  title: string;
+  details?: string;
+  values: Values;
+  files: string[];
+  changed: Values;
 }
 
 export interface Acted {
@@ -34,6 +59,7 @@ export interface Acted {
   comment?: string;
   /** Who received the task, or the steps that the run went back to. */
   to?: string[];
+  shown?: Shown;
 }
 
 /** What happened in a step, in order. */
@@ -42,6 +68,7 @@ export type Event =
   | { type: 'run.ended'; outcome: Outcome; userId?: string; comment?: string }
   | { type: 'run.incident'; activityId?: string; code: string; message: string }
   | { type: 'run.retried'; userId: string; variables: string[] }
+  | { type: 'run.went_back'; activityIds: string[]; variables: string[]; userId: string }
   | { type: 'run.message'; userId: string; name: string }
   | { type: 'run.timer'; activityId: string }
   | { type: 'run.agent_call'; activityId: string; operation: string }
@@ -55,7 +82,14 @@ export type Effect =
   | { type: 'timer'; ticket: number; at: number }
   | { type: 'call'; ticket: number; operation: string; input: Values; retry: number; key: string }
   | { type: 'think'; ticket: number; request: ModelRequest; retry: number }
-  | { type: 'start_child'; ticket: number; processCode: string; projectId?: string; variables: Values }
+  | {
+      type: 'start_child';
+      ticket: number;
+      processCode: string;
+      projectId?: string;
+      variables: Values;
+      agreed?: boolean;
+    }
   | { type: 'cancel_child'; ticket: number };
 
 /** Outside work that going back could not undo. */

@@ -1,5 +1,6 @@
 import type { Machine } from './machine.js';
 import { keep } from './results.js';
+import { endRun } from './rules/outcome.js';
 import type { Visit } from './state.js';
 import { catchError } from './waits.js';
 
@@ -10,10 +11,10 @@ import { catchError } from './waits.js';
 export function settleFailure(machine: Machine, visit: Visit): void {
   const { code = '', message = '', errCode } = visit.incident ?? {};
   delete visit.failing;
-  const catcher = catchError(machine, visit, code, { decision: visit.token.decision });
+  const catcher = catchError(machine, visit, code, visit.token);
   const name = catcher && machine.nodeOf(catcher).catchesInto;
   if (name) keep(machine, catcher, name, { error: { code, message, errCode } });
   if (catcher || !(machine.topology.graph.steps?.entrypoint || errCode !== undefined)) return;
   const failure = { code, message, errCode };
-  machine.end({ status: 'failed', node: visit.node, errorCode: String(errCode ?? code), failure });
+  endRun(machine, { status: 'failed', node: visit.node, errorCode: String(errCode ?? code), failure });
 }

@@ -2,7 +2,7 @@ import type { Expression, Source } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 
 /** Stored with every graph. Raise it, and migrate on load, when the meaning of stored data changes. */
-export const GRAPH_FORMAT = 1;
+export const GRAPH_FORMAT = 2;
 
 /** Every graph begins at this node. A colon keeps both ids apart from any XML id. */
 export const START = 'signoff:start';
@@ -16,6 +16,8 @@ export interface Graph {
   flows: Flow[];
   /** What a start takes. */
   parameters: Fields;
+  /** The author has declared the parameters, so a start takes no other variable. */
+  declared?: boolean;
   /** Variables that hold the starter's id, which callers cannot set. */
   initiators: string[];
   /** Set when it was written as YAML steps. */
@@ -70,6 +72,12 @@ export interface NodeBase {
   catchesInto?: string;
   /** The step fails if it is not done by then. */
   timeout?: Expression;
+  /** The step is a choice: its refusal routes the run, and never stands. */
+  optional?: boolean;
+  /** This write runs while a refusal stands. */
+  evenIfRefused?: boolean;
+  /** Whatever it calls is taken for a read. */
+  harmless?: boolean;
 }
 
 /** Where repeated work gets its items: a list, or a number. */
@@ -94,6 +102,8 @@ export interface GatewayNode extends NodeBase {
   split: 'exclusive' | 'inclusive' | 'parallel';
   /** Waits for every incoming flow, or for those that can still bring a token. */
   join?: 'all' | 'active';
+  /** The step whose `if` this is. */
+  guards?: string;
 }
 
 export interface EndNode extends NodeBase {
@@ -135,9 +145,15 @@ export interface TaskNode extends NodeBase {
   files?: Expression;
   form: Fields;
   by?: Assignment;
-  /** As the first task of a run it is the starter's, whomever it names. */
+  /** As the request of a run it is the starter's, whomever it names. */
   starterFirst?: boolean;
   allowSelf?: boolean;
+  /** Whether it is a decision, where the author has said so. */
+  decides?: boolean;
+  /** It is an appeal: against the refusals that lead to it, or those of these steps. */
+  overrules?: true | string[];
+  /** Which values of its verdict are a "no". */
+  refusedWhen?: Source;
   countersign?: Countersign;
   /** An ISO 8601 duration or date. */
   due?: Expression;
@@ -179,6 +195,11 @@ export interface ChildNode extends NodeBase {
   takeAll: boolean;
 }
 
+/** The process or entrypoint that a step calls, unless that is computed. */
+export function calledCode({ processCode }: ChildNode): string | undefined {
+  return processCode.kind === 'literal' ? String(processCode.value) : undefined;
+}
+
 export interface CallNode extends NodeBase {
   kind: 'call';
   operation: string;
@@ -194,6 +215,7 @@ export interface AgentNode extends NodeBase {
   tools: string[];
   confirm: string[];
   confirmBy?: Assignment;
+  allowSelf?: boolean;
   maxRounds: number;
   /** The fields of its answer. */
   returns?: Fields;

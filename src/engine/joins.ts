@@ -2,7 +2,7 @@ import { groupBy } from '../base/values.js';
 import type { Flow } from './graph.js';
 import { descendantsOf, findAncestor } from './lineage.js';
 import type { Machine } from './machine.js';
-import { mergeTokens } from './refusal.js';
+import { carrying, mergeTokens, onOpening } from './rules/refusals.js';
 import type { Arrival, Visit } from './state.js';
 import { consume, cut } from './waits.js';
 
@@ -45,7 +45,8 @@ export function settleJoins(machine: Machine, scope: number, arrivals: Arrival[]
 
 function fireJoin(machine: Machine, scope: number, { join, present, absent }: Gathering): void {
   const depends = absent.length > 0 ? bypassers(machine, scope, join, absent) : undefined;
-  const token = mergeTokens(present.map((arrival) => arrival.token));
+  const merged = mergeTokens(present.map((arrival) => arrival.token));
+  const token = onOpening(machine, machine.topology.node(join), merged);
   const visit = machine.addVisit({
     node: join,
     scope,
@@ -71,13 +72,15 @@ function bypassers(machine: Machine, scope: number, join: string, absent: Flow[]
 
 /** Lets a token loop back out of a fork, and cancels the fork's other branches. */
 export function settleEscape(machine: Machine, arrival: Arrival, flow: Flow): void {
-  const { scope, token } = arrival;
+  const { scope } = arrival;
   const from = machine.visit(arrival.from);
   const isFork = (visit: Visit): boolean => visit.node === arrival.escapes && visit.scope === scope;
   const fork = findAncestor(machine, from, isFork);
   const branches = descendantsOf(machine, fork ? [fork] : [], true);
+  const doomed = (visit: Visit): boolean => branches.has(visit) || visit === fork;
+  const token = carrying(machine, arrival.token, doomed);
   const marker = machine.addVisit({ node: flow.from, scope, causes: [from.id], token, status: 'done' });
   consume(machine, marker, [arrival]);
-  cut(machine, marker, (visit) => branches.has(visit) || visit === fork);
+  cut(machine, marker, doomed);
   machine.moves.push({ type: 'travel', flow, from: marker, token });
 }

@@ -1,4 +1,5 @@
 import { groupBy } from '../base/values.js';
+import { dominatorsOf } from './dominators.js';
 import type { Machine } from './machine.js';
 import type { Visit } from './state.js';
 import { closure } from './topology.js';
@@ -58,4 +59,28 @@ export function latestOf(machine: Machine, visits: Visit[]): Visit[] {
 
 export function votersOf(visit: Visit): string[] {
   return (visit.round?.seats ?? []).flatMap((seat) => seat.vote?.userId ?? []);
+}
+
+/** The run's `sequence` when someone, other than `besides`, last agreed at a visit or in its child run. Else 0. */
+export function agreedAt(visit: Visit, besides?: string): number {
+  if (visit.status === 'cancelled') return 0;
+  const votes = visit.round?.decides ? visit.round.seats.flatMap(({ vote }) => vote ?? []) : [];
+  const agreed = votes.filter(({ decision, userId }) => decision === 'agreed' && userId !== besides);
+  return Math.max(visit.agreedAt ?? 0, ...agreed.map(({ at }) => at));
+}
+
+/** The visits on which the run now rests: they lead to where it is, and it has not since come round to before them. */
+export function currentVisits(machine: Machine): Visit[] {
+  const live = [...machine.open, ...machine.state.arrivals.map(({ from }) => machine.visit(from))];
+  const history = machine.history();
+  const leading = new Set([...live, ...ancestorsOf(machine, live)]);
+  const later = new Set<string>();
+  const isCurrent = (visit: Visit): boolean => {
+    const scopes = machine.enclosing(visit).map(({ scope }) => scope);
+    const before = [...dominatorsOf(machine.topology, visit.node)];
+    const isPast = scopes.some((scope) => before.some((node) => later.has(`${scope} ${node}`)));
+    if (visit.index === undefined && !visit.exits && !visit.aside) later.add(`${visit.scope} ${visit.node}`);
+    return visit.status === 'open' || (!isPast && visit.status === 'done' && leading.has(visit));
+  };
+  return history.toReversed().filter(isCurrent).reverse();
 }

@@ -3,8 +3,8 @@ import { holds, readsOf } from '../expressions/expression.js';
 import type { Each, Node, TaskNode } from './graph.js';
 import { COUNTERS, counters, evaluateItems, itemLocals } from './items.js';
 import type { Machine } from './machine.js';
-import { mergeTokens, refusedAt } from './refusal.js';
 import { keep } from './results.js';
+import { madeWithin, mergeTokens, refuse } from './rules/refusals.js';
 import { exitScope } from './scopes.js';
 import type { Arrival, Token, Visit } from './state.js';
 import { write } from './variables.js';
@@ -86,14 +86,21 @@ export function settleLoop(
   const [latest] = waiting;
   const ended = each.sequential ? endedItems(machine, latest) : waiting;
   const total = loop.items?.length ?? 0;
-  const agreed = ended.filter(({ token }) => token.decision !== 'refused');
-  const scope = machine.scopeAt(loop, ended.at(-1)?.token, counters(total, agreed.length));
-  const met = !!each.until && agreed.length > 0 && holds(each.until, scope);
+  const isAgreed = ({ token }: Arrival): boolean =>
+    madeWithin(loop, token).length === 0 &&
+    (token.decision !== 'refused' || loop.token.decision === 'refused');
+  const agreed = ended.filter(isAgreed);
+  const last = ended.at(-1);
+  const scope = machine.scopeAt(loop, last?.token, counters(total, agreed.length));
+  const holdsNow = !!each.until && !!last && holds(each.until, scope);
+  // A condition that a refusal makes true, such as `!approved`, is a veto.
+  const met = holdsNow && isAgreed(last);
   const refusals = ended.length - agreed.length;
-  const lost = !met && refusals > 0 && isOutOfReach(machine, loop, each, total, total - refusals);
+  const lost =
+    !met && refusals > 0 && (holdsNow || isOutOfReach(machine, loop, each, total, total - refusals));
   if (busy && !met && !lost) return false;
 
-  const stopped = met || lost || (!each.until && latest?.token.refusal);
+  const stopped = met || lost || (!each.until && latest?.token.unrouted && !latest.token.unrouted.optional);
   if (each.sequential && latest && !stopped && ended.length < total) {
     consume(machine, startItem(machine, loop, each, ended.length, latest.from, loop.token), [latest]);
     return true;
@@ -101,7 +108,9 @@ export function settleLoop(
   const tokens = (met ? agreed : ended).map(({ token }) => token);
   const missed = each.until && !met && agreed.length < total;
   const merged = total === 0 ? loop.token : mergeTokens(tokens);
-  const exit = exitScope(machine, loop, waiting, missed ? refusedAt(loop.node) : merged);
+  const isUnexplained = missed && madeWithin(loop, merged).length === 0;
+  const token = isUnexplained ? refuse(machine, loop, merged, { activityId: loop.node }) : merged;
+  const exit = exitScope(machine, loop, waiting, token);
   const { yields } = machine.nodeOf(loop);
   const values: unknown[] = Array(total).fill(null);
   for (const { item } of ended) values[item?.index ?? 0] = item?.value ?? null;

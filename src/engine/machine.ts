@@ -2,26 +2,37 @@ import { overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { People } from '../base/people.js';
 import { copyOf, mapValues, own, type Values } from '../base/values.js';
-import { quote } from '../base/wording.js';
 import type { Scope } from '../expressions/expression.js';
 import type { FileRecord } from '../schema/files.js';
 import { NeedsArchives } from './archive.js';
 import type { Effect, Event, StandingEffect } from './events.js';
-import type { Flow, Graph, Node } from './graph.js';
+import type { ChildNode, Flow, Graph, Node } from './graph.js';
 import {
+  decisionOf,
   type Failure,
   inputOf,
   type Outcome,
   ROOT,
   type State,
+  standingIn,
   type Token,
   type Visit,
   variablesOf,
 } from './state.js';
 import { type Topology, topologyOf } from './topology.js';
 
+/** What a graph can call. */
+export interface Callables {
+  /** Whether calling the operation, or any that the pattern matches, changes nothing or is harmless. */
+  isRead(operation: string): boolean;
+  /** Undefined where that is not known, as when the process is computed or not deployed. */
+  calleeOf(node: ChildNode): Graph | undefined;
+}
+
 /** All that the engine knows of the world. */
-export interface Context {
+export interface Context extends Callables {
+  /** The child run that a run has started with a ticket, if it has begun. */
+  childOf(processInstanceId: number, ticket: number): State | undefined;
   now: number;
   people: People;
   limits: Limits;
@@ -39,7 +50,8 @@ export type Move =
   | { type: 'travel'; flow: Flow; from: Visit; token: Token }
   | { type: 'enter'; node: string; scope: number; causes: number[]; token: Token }
   | { type: 'open'; visit: Visit }
-  | { type: 'finish'; visit: Visit; token: Token; names?: Values };
+  | { type: 'finish'; visit: Visit; token: Token; names?: Values; givenBy?: Record<string, string> }
+  | { type: 'leave'; visit: Visit };
 
 export type NewVisit = Pick<Visit, 'node' | 'scope' | 'causes' | 'token'> & Partial<Visit>;
 
@@ -54,6 +66,8 @@ export class Machine {
   readonly standing: StandingEffect[] = [];
   /** The ids of the files that the command has put into the run. */
   readonly files = new Set<string>();
+  /** The visits that open once a change of values has been looked into. */
+  readonly paused = new Set<Visit>();
   /** The activities that the caller chose with `nextActivityId`. */
   chosen: string[] = [];
   variables: Values = {};
@@ -110,10 +124,8 @@ export class Machine {
     return this.topology.node(visit.node);
   }
 
-  /** A step as messages name it. */
   label(nodeId: string): string {
-    const { id, name } = this.topology.node(nodeId);
-    return name === id ? quote(id) : `${quote(name)} (${id})`;
+    return this.topology.label(nodeId);
   }
 
   addVisit(fields: NewVisit): Visit {
@@ -148,8 +160,8 @@ export class Machine {
     this.moves.push({ type: 'open', visit });
   }
 
-  finish(visit: Visit, token: Token = visit.token, names?: Values): void {
-    this.moves.push({ type: 'finish', visit, token, names });
+  finish(visit: Visit, token: Token = visit.token, names?: Values, givenBy?: Record<string, string>): void {
+    this.moves.push({ type: 'finish', visit, token, names, givenBy });
   }
 
   raise(visit: Visit, code: string, message: string): void {
@@ -166,12 +178,14 @@ export class Machine {
     this.open.add(visit);
   }
 
+  /** Call through `endRun`, which sees to it that the outcome tells of a refusal. */
   end(outcome: Outcome): void {
     for (const visit of this.open) this.close(visit, 'cancelled');
     this.moves.length = 0;
     this.state.arrivals = [];
     this.state.outcome = outcome;
     delete this.state.deadlock;
+    delete this.state.changes;
   }
 
   /** The visit itself, then the sub-processes and loops around it, innermost first. */
@@ -193,11 +207,13 @@ export class Machine {
     for (const { locals } of this.enclosing(visit).reverse()) Object.assign(names, locals);
     const scope = { names, now: this.context.now, fields: steps?.fields, budget: this.budget };
     if (steps) return scope;
-    Object.assign(names, extra);
-    if (token.decision) {
-      names.approved = token.decision === 'agreed';
-      names.approvalStatus = token.decision;
-    } else if (token.undecided) {
+    // A later "yes" on another branch must not hide the "no" that this token carries.
+    Object.assign(names, ...standingIn(token).map(({ verdicts }) => token.unrouted && verdicts), extra);
+    const decision = decisionOf(token);
+    if (decision) {
+      names.approved = decision === 'agreed';
+      names.approvalStatus = decision;
+    } else if (token.presumed) {
       delete names.approved;
       delete names.approvalStatus;
     }

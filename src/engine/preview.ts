@@ -1,15 +1,18 @@
 import { SignoffError } from '../base/errors.js';
 import { unique, type Values } from '../base/values.js';
 import { textOf } from '../expressions/expression.js';
+import { candidatesOf } from './choices.js';
 import type { OnTask } from './command.js';
-import { takeVariables, tokenAfter } from './commands/complete.js';
-import { type Decision, type Graph, isQuestion, type Node } from './graph.js';
+import { supposedVote, tokenAfter } from './commands/complete.js';
+import type { Decision, Graph, Node } from './graph.js';
 import { type Context, Machine } from './machine.js';
 import { seatRound } from './people/assignment.js';
 import { eligibleFor, heldTask } from './people/seats.js';
 import { keep, resultOf } from './results.js';
-import { candidatesOf, type Route, route } from './routing.js';
-import type { State, Token, Visit } from './state.js';
+import { type Route, route } from './routing.js';
+import { isBarred } from './rules/guard.js';
+import { onOpening } from './rules/refusals.js';
+import { decisionOf, type State, type Token, type Visit } from './state.js';
 
 export interface NextStep {
   activityId: string;
@@ -41,22 +44,13 @@ export function previewNextSteps(
   const { topology } = machine;
   const place = heldTask(machine, question.task, question.actor);
   if (place.node.confirmsCall) return [];
-  const { userId } = question.actor;
-  const decision = question.decision ?? 'agreed';
-  const falseFields = isQuestion(place.node)
-    ? []
-    : takeVariables(machine, place, decision, question.variables, userId);
-  place.seat.vote = { userId, decision, falseFields, values: question.variables };
+  place.seat.vote = supposedVote(machine, place, question);
+  const leaving = tokenAfter(machine, place, place.seat.vote.decision);
   if (place.node.yields && !place.node.each)
-    keep(
-      machine,
-      place.visit,
-      place.node.yields,
-      resultOf(machine, place.visit, place.node, { decision }, {}),
-    );
+    keep(machine, place.visit, place.node.yields, resultOf(machine, place.visit, place.node, leaving, {}));
 
   const steps = new Map<string, NextStep>();
-  const pending: Lead[] = [{ node: place.node, token: tokenAfter(place, decision, true), conditions: [] }];
+  const pending: Lead[] = [{ node: place.node, token: leaving, conditions: [] }];
   const passed = new Set<string>();
   for (const { node, token, conditions } of pending) {
     const taken = possibleRoute(machine, node, place.visit, token);
@@ -68,9 +62,12 @@ export function previewNextSteps(
       const met = flow.condition ? [...conditions, textOf(flow.condition)] : conditions;
       if (passed.has(next.id)) continue;
       passed.add(next.id);
+      const onward = onOpening(machine, next, taken?.token ?? token);
+      const isLost = onward.unrouted && !onward.unrouted.optional;
       if (topology.isPassage(next.id) || (next.kind === 'set' && next.id.endsWith(':skip')))
-        pending.push({ node: next, token: taken?.token ?? token, conditions: met });
-      else if (!taken?.token.refusal) steps.set(next.id, describe(machine, next, place.visit, met));
+        pending.push({ node: next, token: onward, conditions: met });
+      else if (!isLost && !isBarred(machine, next, onward))
+        steps.set(next.id, describe(machine, next, place.visit, met));
     }
   }
   return [...steps.values()];
@@ -83,9 +80,9 @@ function possibleRoute(machine: Machine, node: Node, visit: Visit, token: Token)
     // In YAML a field that has not been supplied is null, and a condition on it cannot be evaluated.
     const codes = ['missing_variable', 'route_required', machine.topology.graph.steps && 'invalid_arguments'];
     if (!(error instanceof SignoffError && codes.includes(error.code))) throw error;
-    const flows = candidatesOf(machine, node, token.decision);
+    const flows = candidatesOf(machine.topology, node, decisionOf(token));
     const free = error.code === 'route_required' ? flows.filter((flow) => !flow.condition) : flows;
-    return { flows: free, token: { decision: token.decision } };
+    return { flows: free, token: { ...token, unrouted: undefined } };
   }
 }
 

@@ -15,7 +15,8 @@ export function resultOf(machine: Machine, visit: Visit, node: Node, token: Toke
   return names.result === undefined ? {} : names.result;
 }
 
-function answerOf({ round }: Visit, { taskKind, form }: TaskNode, { decision }: Token): Values {
+function answerOf({ round }: Visit, { taskKind, form }: TaskNode, { unrouted }: Token): Values {
+  const decision = unrouted ? 'refused' : 'agreed';
   const votes = (round?.seats ?? []).flatMap(({ vote }) =>
     vote && vote.decision === decision ? [vote] : [],
   );

@@ -2,10 +2,10 @@ import { SignoffError } from '../base/errors.js';
 import { unique, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import { holds, missingVariables, type Scope, textOf, unsetNames } from '../expressions/expression.js';
+import { candidatesOf, readsDecision } from './choices.js';
 import type { Decision, Flow, Node } from './graph.js';
 import type { Machine } from './machine.js';
-import { isChoice, readsDecision } from './refusal.js';
-import type { Token, Visit } from './state.js';
+import { decisionOf, type Token, type Unrouted, type Visit } from './state.js';
 
 export interface Route {
   flows: Flow[];
@@ -15,21 +15,21 @@ export interface Route {
 /** The flows that a token takes out of a node. Undefined when it carries a refusal that ends the run here. */
 export function route(machine: Machine, node: Node, visit: Visit, token: Token): Route | undefined {
   const flows = machine.topology.outgoing(node.id);
-  if (!isChoice(machine.topology, node)) return { flows, token };
-  // A step's `refused` is for its own refusal, not for one that was dealt with before it.
-  const decision = machine.topology.graph.steps ? undefined : token.decision;
-  const taken = token.refusal
-    ? routeRefusal(machine, node, visit, token)
-    : routePlainly(machine, node, machine.scopeAt(visit, token), decision);
+  if (!machine.topology.isChoice(node)) return { flows, token };
+  const { unrouted, ...routed } = token;
+  // A step's `refused` is for its own refusal, not for one that was routed before it.
+  const decision = node.kind === 'gateway' ? decisionOf(token) : undefined;
+  const plainly = (): Flow[] => routePlainly(machine, node, machine.scopeAt(visit, token), decision);
+  const taken = unrouted
+    ? (routeRefusal(machine, node, visit, token, unrouted) ?? (unrouted.optional && plainly()))
+    : plainly();
   if (!taken) return undefined;
   assertChoiceStands(machine, flows, taken);
-  const { refusal: _handled, timedOut, ...rest } = token;
-  const decided = flows.some((flow) => readsDecision(flow));
-  return { flows: taken, token: timedOut && !decided ? { ...rest, timedOut } : rest };
+  return { flows: taken, token: routed };
 }
 
 function routePlainly(machine: Machine, node: Node, scope: Scope, decision: Decision | undefined): Flow[] {
-  const candidates = candidatesOf(machine, node, decision);
+  const candidates = candidatesOf(machine.topology, node, decision);
   const passing = passingFlows(machine, node, candidates, scope);
   // A step whose only flow is for a refusal is the last of its path.
   if (candidates.length === 0 && node.kind !== 'gateway') return [];
@@ -39,36 +39,35 @@ function routePlainly(machine: Machine, node: Node, scope: Scope, decision: Deci
 }
 
 /** A refusal makes a choice when an agreement, with all else the same, would not have taken the flow. */
-function routeRefusal(machine: Machine, node: Node, visit: Visit, token: Token): Flow[] | undefined {
+function routeRefusal(
+  machine: Machine,
+  node: Node,
+  visit: Visit,
+  token: Token,
+  { fields, byVerdict }: Unrouted,
+): Flow[] | undefined {
   const { topology } = machine;
-  const falseFields = token.refusal?.falseFields ?? [];
   const flows = topology.outgoing(node.id);
   const exclusive = topology.splitOf(node) === 'exclusive';
-  const involved = flows.some((flow) => readsDecision(flow, falseFields));
+  const involved = flows.some((flow) => readsDecision(flow, fields));
   if (!involved && machine.chosen.length === 0) return undefined;
 
   const scope = machine.scopeAt(visit, token);
-  const passing = passingFlows(machine, node, candidatesOf(machine, node, 'refused'), scope);
+  const passing = passingFlows(machine, node, candidatesOf(machine.topology, node, 'refused'), scope);
   const chosen = exclusive && passing.length > 1 ? chosenFlow(machine, passing) : undefined;
   if (chosen) return [chosen];
+  if (byVerdict && involved && passing.length > 0)
+    return exclusive && passing.length > 1 ? routeRequired(machine, node, passing) : passing;
 
-  const asTrue: Values = Object.fromEntries(falseFields.map((name) => [name, true]));
+  const asTrue: Values = Object.fromEntries(fields.map((name) => [name, true]));
   const agreed = machine.scopeAt(visit, { decision: 'agreed' }, asTrue);
-  const known = candidatesOf(machine, node, 'agreed').filter(
+  const known = candidatesOf(machine.topology, node, 'agreed').filter(
     (flow) => !flow.condition || unsetNames(flow.condition, agreed.names).length === 0,
   );
   const anyway = passingFlows(machine, node, known, agreed);
   const made = passing.filter((flow) => !anyway.includes(flow));
   if (exclusive && made.length > 1) routeRequired(machine, node, made);
   return made.length > 0 ? made : undefined;
-}
-
-/** The flows that are open to a decision. One that is tagged Refused takes a refusal from all the others. */
-export function candidatesOf(machine: Machine, node: Node, decision: Decision | undefined): Flow[] {
-  const flows = machine.topology.outgoing(node.id);
-  const tagged = flows.filter((flow) => flow.decision === 'refused');
-  if (decision !== 'refused') return flows.filter((flow) => !tagged.includes(flow));
-  return tagged.length > 0 ? tagged : flows.filter((flow) => !flow.decision);
 }
 
 /** On an exclusive split, several flows pass only when none has a condition that holds: a person chooses. */

@@ -4,9 +4,11 @@ import type { EndNode } from './graph.js';
 import { settleEscape, settleJoins } from './joins.js';
 import { settleLoop } from './loops.js';
 import type { Machine } from './machine.js';
-import { mergeTokens } from './refusal.js';
+import { settleChanges } from './rules/changes.js';
+import { endRefused, endRun } from './rules/outcome.js';
+import { mergeTokens, onCutting } from './rules/refusals.js';
 import { exitScope } from './scopes.js';
-import { type Arrival, ROOT, type Token, type Visit } from './state.js';
+import { type Arrival, ROOT, stands, type Token, type Visit } from './state.js';
 import { catchError } from './waits.js';
 
 /**
@@ -14,6 +16,7 @@ import { catchError } from './waits.js';
  * cancels other branches. It runs only when no token is moving, so whatever it cancels can be put back.
  */
 export function settle(machine: Machine): boolean {
+  if (settleChanges(machine)) return true;
   const { arrivals } = machine.state;
   const failed = [...machine.open].find((visit) => visit.failing);
   if (failed) {
@@ -46,18 +49,14 @@ function settleAbrupt(machine: Machine, arrival: Arrival): boolean {
     settleEscape(machine, arrival, machine.topology.flow(arrival.flow));
   } else if (end?.errorCode !== undefined) {
     const caught = catchError(machine, machine.visit(arrival.from), end.errorCode, token);
-    if (!caught)
-      machine.end({ status: 'failed', node: end.id, decision: token.decision, errorCode: end.errorCode });
+    if (!caught) endRun(machine, { status: 'failed', node: end.id, errorCode: end.errorCode }, token);
   } else if (end?.terminate) {
     const beside = machine.state.arrivals.filter(
-      (other) => other.scope === arrival.scope && other.token.refusal,
+      (other) => other.scope === arrival.scope && other.token.unrouted,
     );
-    leaveScope(
-      machine,
-      arrival.scope,
-      [arrival],
-      mergeTokens([arrival, ...beside].map((other) => other.token)),
-    );
+    const merged = mergeTokens([arrival, ...beside].map((other) => other.token));
+    const cut = arrival.scope === ROOT ? merged : onCutting(machine, machine.visit(arrival.scope), merged);
+    leaveScope(machine, arrival.scope, [arrival], cut);
   } else {
     return false;
   }
@@ -78,11 +77,11 @@ function settleScope(machine: Machine, scope: number, arrivals: Arrival[], busy:
     leaveScope(machine, scope, arrivals, token);
     return true;
   }
-  const refused = arrivals.find((arrival) => arrival.token.decision === 'refused');
-  if (refused) {
-    machine.end({ status: 'refused', node: machine.visit(refused.from).node, decision: 'refused' });
-    return true;
-  }
+  // The branch that the join waits for has gone another way on a refusal.
+  const refused = arrivals.find((arrival) => stands(arrival.token));
+  if (refused && holder && machine.nodeOf(holder).optional) leaveScope(machine, scope, arrivals, token);
+  else if (refused) endRefused(machine, token, machine.visit(refused.from).node);
+  if (refused) return true;
   const join = machine.label(machine.topology.flow(stranded.flow).to);
   const message = `${join} waits for a branch that can no longer arrive. Correct the model, and cancel this run.`;
   machine.state.deadlock = { code: 'deadlock', message };
@@ -94,8 +93,11 @@ function leaveScope(machine: Machine, scope: number, arrivals: Arrival[], token:
     exitScope(machine, machine.visit(scope), arrivals, token);
     return;
   }
-  const last = arrivals.findLast((arrival) => arrival.token.decision === 'refused') ?? arrivals.at(-1);
-  const node = token.refusal?.node ?? (last && machine.visit(last.from).node);
-  const status = token.refusal ? 'refused' : 'success';
-  machine.end({ status, node, decision: token.decision, ...(token.timedOut && { timedOut: true }) });
+  const last = arrivals.findLast((arrival) => stands(arrival.token)) ?? arrivals.at(-1);
+  const unrouted = token.unrouted?.optional ? undefined : token.unrouted;
+  endRun(
+    machine,
+    { status: 'success', node: unrouted?.node ?? (last && machine.visit(last.from).node) },
+    token,
+  );
 }

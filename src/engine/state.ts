@@ -5,7 +5,7 @@ import type { Conversation } from './conversation.js';
 import type { Decision } from './graph.js';
 
 /** Stored with every state. Raise it, and migrate on load, when the meaning of stored data changes. */
-export const STATE_FORMAT = 1;
+export const STATE_FORMAT = 2;
 
 /** The scope of the process itself, and the writer of what no step wrote. */
 export const ROOT = 0;
@@ -34,6 +34,14 @@ export interface State {
   deadlock?: Incident;
   /** How long an entrypoint has worked, and while it does, since when and the ticket of its timeout. */
   work?: { spentMs: number; since?: number; ticket?: number };
+  /** What people have changed, until the engine has seen whether anyone must be asked again. */
+  changes?: Change[];
+  /** Someone has agreed in this run, or in one that it called, even if that has been taken back. */
+  agreed?: boolean;
+  /** Someone had agreed in a run above this one when it began, so what it was started with is agreed. */
+  agreedAbove?: boolean;
+  /** In a child run: a write has been done, here or in a run that this one called. */
+  wrote?: boolean;
   outcome?: Outcome;
 }
 
@@ -53,22 +61,72 @@ export interface Outcome {
   node?: string;
   decision?: Decision;
   errorCode?: string;
-  /** The run came to its end by a timeout, which a join in its parent takes as a refusal. */
-  timedOut?: boolean;
+  /** The earliest refusal that stood when the run ended as refused or failed. */
+  refusal?: Refused;
+  /** A decision that a child run has left open or refused, which its parent must not go on without. */
+  undecided?: Refused;
   /** What an entrypoint returns. */
   output?: Values;
   /** Why YAML steps failed. */
   failure?: Failure;
 }
 
+/** A refusal as people are told of it. One with no `by` is a decision that was cut short. */
+export interface Refused {
+  activityId: string;
+  by?: string;
+  comment?: string;
+}
+
+/** A refusal as tokens carry it. */
+export interface Refusal {
+  id: number;
+  /** The step of this run that was refused. For a refusal in a child run, that is the call. */
+  node: string;
+  told: Refused;
+  /**
+   * One that is `reopened` stops nothing, but is the run's result until something is agreed or written. One that is
+   * `settled` is carried so that a join lifts the copies on other branches.
+   */
+  status: 'stands' | 'reopened' | 'settled';
+  /** The refusals that stood when it was made, and those of them that its step was an appeal against. */
+  under?: number[];
+  against?: number[];
+  /** The starter has done a task since. */
+  reworked?: boolean;
+  /** The verdicts that were given with it. */
+  verdicts?: Values;
+}
+
 export interface Token {
+  /** The last decision on its way, where that is an agreement, or a "no" that does not stand. */
   decision?: Decision;
+  /** What `approved` reads where there is no such decision. With `nothing`, no variable may stand in for it. */
+  presumed?: Decision | 'nothing';
+  refusals?: Refusal[];
   /** A refusal that no choice has yet been made by. It may pass gateways, and never enters a step. */
-  refusal?: { node: string; falseFields: string[] };
-  /** The step whose timeout sent this token. A join takes it as a refusal. */
-  timedOut?: string;
-  /** It comes from beside a step that is still open, so no variable may stand in for the decision. */
-  undecided?: boolean;
+  unrouted?: Unrouted;
+}
+
+export interface Unrouted {
+  node: string;
+  /** The fields that were given as false, and the verdicts that were a "no". */
+  fields: string[];
+  byVerdict?: boolean;
+  /** The step was a choice, so the run goes on even where nothing routes on it. */
+  optional?: boolean;
+}
+
+export interface Change {
+  name: string;
+  /** Absent if it had no value. */
+  was?: unknown;
+  /** Where it was made, and the run's `sequence` at that time. */
+  visit: number;
+  at: number;
+  userId: string;
+  /** It is not for this person to change what was agreed, so all who agreed are asked again. */
+  asksAgain?: boolean;
 }
 
 export interface Arrival {
@@ -93,6 +151,10 @@ export interface Visit {
   /** Visits whose outcome let an inclusive join fire without them. Undoing one undoes the join. */
   depends?: number[];
   token: Token;
+  /** The token with which it chose among its own flows, if it is no gateway. */
+  left?: Token;
+  /** The run's `sequence` when the child run that it called came back agreed. */
+  agreedAt?: number;
   consumed?: Arrival[];
   /** The visit that ended this one. Undoing it reopens this one. */
   closedBy?: number;
@@ -121,6 +183,8 @@ export interface Visit {
   incident?: Incident;
   /** Its incident is a failure that a catch has yet to be found for. */
   failing?: boolean;
+  /** The decision that its child run had left open or refused when the step failed. */
+  undecided?: Refused;
   /** It opens once its project's queue admits the run. */
   queued?: boolean;
   /** How often a failed child has been started again. */
@@ -153,8 +217,16 @@ export interface Round {
   countersign: boolean;
   /** No human step came before it. */
   first: boolean;
-  /** The starter may not come by a seat through a role or a hand-over. */
+  /** It is a decision, and not a form, a notice or work to report. */
+  decides: boolean;
+  /** Its refusal would stand: it is not `optional`, nor about one call of an agent. */
+  binds?: boolean;
+  /** The model says that it is the starter's own. */
+  own?: boolean;
+  /** The starter may not come by a seat through a role or a hand-over, nor in any way if it `decides`. */
   barsStarter: boolean;
+  /** Someone has given one of its tasks to other people. */
+  handedOver?: boolean;
   /** An `approve` that asks the starter to confirm their own run, or anyone to confirm an agent's call. */
   confirms?: boolean;
   dueAt?: number;
@@ -169,7 +241,21 @@ export interface Seat {
   added?: boolean;
   /** The number of the open task, or of the one that was voted on. */
   task?: number;
-  vote?: { userId: string; decision: Decision; falseFields: string[]; values?: Values };
+  vote?: Vote;
+}
+
+export interface Vote {
+  userId: string;
+  /** A task that decides nothing is `agreed` once it is submitted. */
+  decision: Decision;
+  /** The run's `sequence` when it was cast. */
+  at: number;
+  comment?: string;
+  falseFields: string[];
+  verdicts?: Values;
+  /** Its verdicts are a "no". */
+  byVerdict?: boolean;
+  values?: Values;
 }
 
 export interface Write {
@@ -181,6 +267,10 @@ export interface Write {
   value: unknown;
   /** A person supplied it unasked: it was unset, and on no form. */
   unasked?: boolean;
+  /** It is a decision's verdict. */
+  verdict?: boolean;
+  /** The run's `sequence` when the variable first had a value. */
+  since: number;
 }
 
 export interface Failure {
@@ -196,6 +286,20 @@ export interface Incident extends Failure {
 }
 
 export type RunStatus = Outcome['status'] | 'queued' | 'running' | 'waiting_for_input' | 'incident';
+
+export function standingIn({ refusals = [] }: Token): Refusal[] {
+  return refusals.filter(({ status }) => status === 'stands');
+}
+
+export function stands(token: Token): boolean {
+  return standingIn(token).length > 0;
+}
+
+/** What `approved` and `approvalStatus` read. */
+export function decisionOf(token: Token): Decision | undefined {
+  if (stands(token)) return 'refused';
+  return token.decision ?? (token.presumed === 'nothing' ? undefined : token.presumed);
+}
 
 export function variablesOf(state: State): Values {
   return Object.fromEntries(state.writes.map(({ name, value }) => [name, value]));

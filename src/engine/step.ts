@@ -6,6 +6,7 @@ import { complete } from './commands/complete.js';
 import { reject, sendBack } from './commands/go-back.js';
 import { addSigner, delegate, reassign } from './commands/hand-over.js';
 import { admit, cancel, recover, retry } from './commands/operate.js';
+import { restaff } from './commands/restaff.js';
 import { applySignal, deliverMessage, visitAwaiting } from './commands/signals.js';
 import { start } from './commands/start.js';
 import { withdraw } from './commands/withdraw.js';
@@ -14,6 +15,8 @@ import type { Graph } from './graph.js';
 import { type Context, Machine } from './machine.js';
 import { openTasks } from './people/open-tasks.js';
 import { weigh } from './results.js';
+import { endRun } from './rules/outcome.js';
+import { assertSomeoneElseDecides } from './rules/starter.js';
 import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from './state.js';
 import { runWorkClock } from './work-clock.js';
 
@@ -46,6 +49,7 @@ const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Command
   cancel,
   admit,
   recover,
+  restaff,
   timer: applySignal,
   result: applySignal,
   failure: applySignal,
@@ -93,6 +97,7 @@ function apply<Type extends Command['type']>(machine: Machine, type: Type, comma
   const lastWrite = machine.state.writes.at(-1);
   COMMANDS[type](machine, command);
   if (!machine.state.outcome) advance(machine);
+  if (type === 'start') assertSomeoneElseDecides(machine);
   if (machine.state.writes.at(-1) !== lastWrite) weigh(machine, machine.variables);
 }
 
@@ -105,7 +110,7 @@ function overrun<Type extends Command['type']>(
 ): void {
   COMMANDS[type](machine, command);
   weigh(machine, [machine.variables, 'variables' in command && command.variables]);
-  machine.end({ status: 'failed', errorCode: code, failure: { code, message } });
+  endRun(machine, { status: 'failed', errorCode: code, failure: { code, message } });
 }
 
 function holdForRetry(machine: Machine, signal: Signal, { code, message }: SignoffError): void {

@@ -1,4 +1,5 @@
 import { groupBy } from '../base/values.js';
+import { quote } from '../base/wording.js';
 import { type CatchNode, type Flow, type Graph, type Node, START } from './graph.js';
 
 const topologies = new WeakMap<Graph, Topology>();
@@ -7,6 +8,28 @@ export function topologyOf(graph: Graph): Topology {
   const topology = topologies.get(graph) ?? new Topology(graph);
   topologies.set(graph, topology);
   return topology;
+}
+
+/** A question about a diagram that is worked out once for each. */
+export function perGraph<Answer>(work: (topology: Topology) => Answer): (topology: Topology) => Answer {
+  const answers = new WeakMap<Topology, { answer: Answer }>();
+  return (topology) => {
+    const known = answers.get(topology) ?? { answer: work(topology) };
+    answers.set(topology, known);
+    return known.answer;
+  };
+}
+
+/** A question about a node that is worked out once for each. */
+export function perNode<Answer>(
+  work: (topology: Topology, id: string) => Answer,
+): (topology: Topology, id: string) => Answer {
+  const answersOf = perGraph(() => new Map<string, { answer: Answer }>());
+  return (topology, id) => {
+    const known = answersOf(topology).get(id) ?? { answer: work(topology, id) };
+    answersOf(topology).set(id, known);
+    return known.answer;
+  };
 }
 
 /** Everything reached from `seeds` by repeating `next`, the seeds included, nearest first. */
@@ -131,6 +154,43 @@ export class Topology {
     const flows = this.outgoing(id);
     const { parent } = this.node(id);
     return flows.length > 0 || !parent ? flows.map((flow) => flow.to) : this.onward(parent);
+  }
+
+  /** The node, then the sub-processes around it, innermost first. */
+  around(id: string): string[] {
+    const { parent } = this.node(id);
+    return parent === undefined ? [id] : [id, ...this.around(parent)];
+  }
+
+  /** Every node that can come straight after one, into and out of sub-processes, and by any boundary. */
+  following(id: string): string[] {
+    const node = this.node(id);
+    const boundaries = this.around(id).flatMap((host) => this.boundaries(host).map((other) => other.id));
+    if (node.kind === 'scope' && node.entries.length > 0) return [...node.entries, ...boundaries];
+    const throws = node.kind === 'fail' || (node.kind === 'end' && node.errorCode !== undefined);
+    return throws ? boundaries : [...this.onward(id), ...boundaries];
+  }
+
+  /** Whether leaving a node decides something, rather than sending the token down every flow. */
+  isChoice(node: Node): boolean {
+    const flows = this.outgoing(node.id);
+    const split = this.splitOf(node);
+    if (split === 'parallel') return false;
+    return (
+      flows.some((flow) => flow.condition || flow.decision) || (split === 'exclusive' && flows.length > 1)
+    );
+  }
+
+  /** Whether a node can send tokens down several flows at once. */
+  isFork(node: Node): boolean {
+    const flows = this.outgoing(node.id).filter((flow) => flow.decision !== 'refused');
+    return flows.length > 1 && node.kind !== 'race' && this.splitOf(node) !== 'exclusive';
+  }
+
+  /** A step as messages name it. */
+  label(id: string): string {
+    const { name } = this.node(id);
+    return name === id ? quote(id) : `${quote(name)} (${id})`;
   }
 
   /** Whether a token passes through the node at once, with no work done and nothing decided about the run. */

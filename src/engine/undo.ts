@@ -2,6 +2,15 @@ import type { Machine } from './machine.js';
 import { clearVote } from './people/seats.js';
 import type { Visit, Write } from './state.js';
 
+export interface Undoing {
+  /** The writes of removed visits that stay. */
+  keep?(write: Write): boolean;
+  /** The targets that stay done, and only choose their flows again. */
+  passed?: Visit[];
+  /** The targets that name their people, or list their items, anew. */
+  renamed?: Visit[];
+}
+
 /**
  * Removes visits from the run as if they had never happened, and reopens the targets that caused them.
  * `removed` must hold every descendant of each of its members.
@@ -10,7 +19,7 @@ export function undo(
   machine: Machine,
   targets: Visit[],
   removed: Set<Visit>,
-  keep?: (write: Write) => boolean,
+  { keep, passed = [], renamed = [] }: Undoing = {},
 ): void {
   const { state } = machine;
   const gone = new Set([...removed].map((visit) => visit.id));
@@ -23,15 +32,25 @@ export function undo(
   state.arrivals = [...released, ...state.arrivals].filter((arrival) => !silenced.has(arrival.from));
   state.visits = machine.history().filter((visit) => !removed.has(visit));
   state.writes = state.writes.filter((write) => !gone.has(write.visit) || keep?.(write));
+  state.changes &&= state.changes.filter((change) => !gone.has(change.visit));
+  if (state.changes?.length === 0) delete state.changes;
   state.performers = state.performers.filter((entry) => !gone.has(entry.visit));
   machine.reindex();
+  for (const visit of passed) machine.moves.push({ type: 'leave', visit });
+  for (const visit of renamed) {
+    delete visit.round;
+    delete visit.items;
+  }
 
   for (const visit of state.visits) {
-    const isTarget = targets.includes(visit);
+    const isTarget = targets.includes(visit) && !passed.includes(visit);
     if (!isTarget && !gone.has(visit.closedBy ?? 0)) continue;
     for (const seat of visit.round?.seats ?? []) {
       if (isTarget || !seat.vote) clearVote(seat);
     }
+    if (isTarget && visit.status === 'open' && machine.nodeOf(visit).kind === 'child')
+      machine.close(visit, 'cancelled');
+    delete visit.agreedAt;
     visit.pass++;
     machine.reopen(visit);
   }

@@ -8,30 +8,57 @@ import { type Fields, fieldsSchema } from '../schema/fields.js';
 import { fileFields, mapFiles } from '../schema/files.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import { assertValid } from '../schema/validate.js';
-import { type Mapping, RESUBMIT } from './graph.js';
+import type { Mapping } from './graph.js';
 import type { Machine } from './machine.js';
-import { isResubmitting } from './resubmitting.js';
 import { ROOT, type Visit, type Write } from './state.js';
 
 export function applyMapping(mapping: Mapping, scope: Scope): Values {
   return mapValues(mapping, (expression) => evaluateLeniently(expression, scope));
 }
 
-export function write(machine: Machine, values: Values, visit?: Visit, userId?: string): void {
+export function lastWrite({ state, variables }: Machine, name: string): Write | undefined {
+  return own(variables, name) === undefined
+    ? undefined
+    : state.writes.findLast((entry) => entry.name === name);
+}
+
+/** The name by which expressions read a variable. */
+export function nameOf({ topology: { graph } }: Machine, variable: string): string {
+  if (!graph.steps) return variable;
+  return Object.entries(graph.steps.results).find(([, held]) => held === variable)?.[0] ?? 'input';
+}
+
+/**
+ * A value that is written again is recorded again, so that it stays when the first write is taken back. That gives
+ * the second writer no claim to the variable.
+ */
+export function write(
+  machine: Machine,
+  values: Values,
+  visit?: Visit,
+  userId?: string,
+  verdicts: string[] = [],
+): void {
+  const { state } = machine;
   for (const [name, value] of Object.entries(values)) {
-    if (value === undefined || isDeepStrictEqual(own(machine.variables, name), value)) continue;
-    const entry: Write = { visit: visit?.id ?? ROOT, node: visit?.node, userId, name, value };
-    if (userId && visit && isUnasked(machine, visit, name)) entry.unasked = true;
-    machine.state.writes.push(entry);
+    if (value === undefined) continue;
+    const last = lastWrite(machine, name);
+    const isSame = last && isDeepStrictEqual(last.value, value);
+    const at = visit?.id ?? ROOT;
+    if (isSame && (last.visit === ROOT || last.visit === at || at === ROOT)) continue;
+    const entry: Write = isSame
+      ? { ...last, visit: at }
+      : { visit: at, node: visit?.node, userId, name, value, since: last?.since ?? state.sequence };
+    if (!isSame && userId && visit && isUnasked(machine, visit, name, last)) entry.unasked = true;
+    if (verdicts.includes(name)) entry.verdict = true;
+    state.writes.push(entry);
     machine.variables[name] = value;
   }
 }
 
-function isUnasked(machine: Machine, visit: Visit, name: string): boolean {
+function isUnasked(machine: Machine, visit: Visit, name: string, last: Write | undefined): boolean {
   const node = machine.nodeOf(visit);
-  if (node.kind === 'task' && own(node.form, name)) return false;
-  const last = machine.state.writes.findLast((entry) => entry.name === name);
-  return !last || !!last.unasked;
+  return !(node.kind === 'task' && own(node.form, name)) && (!last || !!last.unasked);
 }
 
 const schemas = new WeakMap<Fields, JsonSchema>();
@@ -52,7 +79,9 @@ export function readForm(machine: Machine, form: Fields, given: Values = {}): Va
   if (Object.keys(form).length > 0) assertValid(formSchema(form), values, ['variables']);
   const { steps, initiators } = machine.topology.graph;
   const reserved = steps ? [] : ['run', 'starter', ...initiators];
-  const taken = changedNames(machine, values).filter((name) => reserved.includes(name));
+  const taken = reserved.filter(
+    (name) => own(values, name) !== undefined && values[name] !== own(machine.variables, name),
+  );
   if (taken.length > 0) {
     const message = `${quoteAll(taken)} is set by the server, and tells who started the run. Leave it out.`;
     throw new SignoffError('forbidden', message, { variables: taken });
@@ -74,7 +103,7 @@ export function withFiles({ context, files }: Machine, form: Fields, values: Val
   });
 }
 
-/** YAML steps take no variable but their parameters: any other could pose as the result of a step. */
+/** Takes no variable but those of a form: any other could pose as the result of a step, or steer a later choice. */
 export function assertDeclared(form: Fields, given: Values = {}): void {
   const names = mapValues(form, () => ({}));
   const unknown = filterValues(given, (_, name) => !own(form, name));
@@ -101,47 +130,4 @@ export function assertFilled(form: Fields, names: Values): void {
   const problems = missing.map((name) => ({ field: `variables.${name}`, message: 'is required.' }));
   const message = `The form requires ${quoteAll(missing)}. Supply ${missing.length > 1 ? 'them' : 'it'} in variables.`;
   throw new SignoffError('invalid_arguments', message, { problems });
-}
-
-function changedNames(machine: Machine, values: Values): string[] {
-  return Object.keys(values).filter((name) => !isDeepStrictEqual(own(machine.variables, name), values[name]));
-}
-
-/** Whether a step may give a variable a new value: it is unset, writable on the form, or the step's own. */
-export function mayChange(machine: Machine, visit: Visit, form: Fields, name: string): boolean {
-  const field = own(form, name);
-  if (field && visit.node !== RESUBMIT) return !field.readOnly;
-  const last = machine.state.writes.findLast((entry) => entry.name === name);
-  return !last || last.node === visit.node;
-}
-
-export function assertMayChange(
-  machine: Machine,
-  visit: Visit,
-  form: Fields,
-  values: Values,
-  userId: string,
-): void {
-  let locked = changedNames(machine, values).filter((name) => !mayChange(machine, visit, form, name));
-  if (locked.length > 0 && isResubmitting(machine, visit, userId)) {
-    locked = locked.filter((name) => cameFromParent(machine, name));
-  }
-  if (locked.length === 0) return;
-  const current = locked.map((name) => `${name} is ${quote(own(machine.variables, name))}`).join(', ');
-  const remedy = locked.some((name) => cameFromParent(machine, name))
-    ? 'It comes from the run that called this one: to change it, cancel that run and start it again.'
-    : 'Or use reject_process, so that the starter can resubmit with a new value.';
-  throw new SignoffError(
-    'forbidden',
-    `${machine.label(visit.node)} may not change ${quoteAll(locked)} (${current}). Leave it out. ${remedy}`,
-    { variables: locked },
-  );
-}
-
-/** A child run's input may rest on approvals in its parent, which going back inside the child does not undo. */
-function cameFromParent(machine: Machine, name: string): boolean {
-  const { run, writes } = machine.state;
-  if (run.depth === 0) return false;
-  machine.assertWhole();
-  return writes.some((entry) => entry.name === name && entry.visit === ROOT);
 }

@@ -1,6 +1,7 @@
 import { evaluate } from '../expressions/expression.js';
 import type { CatchNode } from './graph.js';
 import type { Machine } from './machine.js';
+import { onCutting, undecidedAt } from './rules/refusals.js';
 import { nextTick, readSchedule, type Schedule } from './schedule.js';
 import type { Arrival, Token, Visit, Wait } from './state.js';
 
@@ -47,6 +48,7 @@ export function armBoundaries(machine: Machine, visit: Visit): void {
 export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
   const node = machine.topology.node(wait.node);
   if (node.id === host.node) {
+    if (wait.expires && host.ticket) host.undecided = undecidedAt(machine, host);
     if (wait.expires)
       machine.fail(host, { code: 'timeout', message: `${machine.label(node.id)} timed out.` });
     else machine.finish(host);
@@ -59,11 +61,15 @@ export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
 
 /** Nobody has agreed at a step that is cut short, so the approval of the step before must not travel on. */
 function tokenOnCutting(machine: Machine, host: Visit, wait: Wait): Token {
-  if (wait.at !== undefined) return { decision: 'refused', timedOut: host.node };
   const node = machine.nodeOf(host);
-  if (node.kind === 'task' && node.taskKind !== 'external') return { decision: 'refused' };
+  if (wait.at !== undefined || (node.kind === 'task' && node.taskKind !== 'external'))
+    return { ...host.token, decision: 'refused' };
   const mayHoldApproval = node.kind === 'scope' || node.kind === 'child';
-  return mayHoldApproval && host.token.decision !== 'refused' ? { undecided: true } : host.token;
+  return mayHoldApproval && host.token.decision !== 'refused' ? undecided(host.token) : host.token;
+}
+
+function undecided({ refusals }: Token): Token {
+  return { presumed: 'nothing', ...(refusals && { refusals }) };
 }
 
 function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
@@ -77,7 +83,7 @@ function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
     node: wait.node,
     scope: host.scope,
     causes: [host.id],
-    token: { undecided: true },
+    token: undecided(host.token),
     aside: true,
   });
   machine.finish(visit);
@@ -85,7 +91,8 @@ function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
 }
 
 /** Ends a visit, with all that runs inside it, and goes on from one of its catches. */
-function interrupt(machine: Machine, host: Visit, node: string, token: Token, cause: Visit = host): Visit {
+function interrupt(machine: Machine, host: Visit, node: string, arriving: Token, cause: Visit = host): Visit {
+  const { unrouted: _routedByCatch, ...token } = onCutting(machine, host, arriving);
   const visit = machine.addVisit({ node, scope: host.scope, causes: [cause.id], token });
   cancelInside(machine, host.id, visit);
   machine.close(host, 'cancelled', visit);

@@ -5,7 +5,7 @@ import { quote } from '../base/wording.js';
 /** The syntax of `${…}`, of Slickflow's bare conditions and of the XPath that modellers write. */
 export type JuelNode =
   | { type: 'value'; value: unknown }
-  | { type: 'name'; name: string }
+  | { type: 'name'; name: string; isOptional?: boolean }
   | { type: 'apply'; operator: Operator; operands: JuelNode[] };
 
 type Operator = keyof typeof BINARY | '!' | 'negate' | 'empty' | 'size' | 'contains' | '?' | '.';
@@ -110,7 +110,8 @@ function translateCall(callee: Parsed, args: Parsed[]): JuelNode {
   const readsVariable = owner
     ? nameOf(owner) === 'execution' && name === 'getVariable'
     : name === 'getDataObject';
-  if (readsVariable && first?.type === 'Literal') return { type: 'name', name: String(first.value) };
+  if (readsVariable && first?.type === 'Literal')
+    return { type: 'name', name: String(first.value), isOptional: !!owner };
   if (owner && own(METHODS, name)) return apply(own(METHODS, name), name, [owner, ...args]);
   throw new Error(`it calls ${name}(), and foreign code never runs`);
 }

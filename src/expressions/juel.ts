@@ -95,7 +95,7 @@ function divisor(value: unknown): number {
 }
 
 /** Forms hand over text, so `true` equals `'true'` and 3 equals `'3'`. Two texts are compared as texts. */
-function equal(left: unknown, right: unknown): boolean {
+export function equal(left: unknown, right: unknown): boolean {
   if (typeof left === 'object' || typeof right === 'object')
     return JSON.stringify(left) === JSON.stringify(right);
   if (typeof left === typeof right) return left === right;

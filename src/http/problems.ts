@@ -21,6 +21,7 @@ const STATUSES: Record<ErrorCode, number> = {
   route_required: 422,
   missing_variable: 422,
   no_route: 422,
+  self_approval: 422,
   rate_limited: 429,
   internal: 500,
   connection_failed: 502,

@@ -3,7 +3,8 @@ import type { components } from '../../generated/api.js';
 import type { SignoffError } from '../base/errors.js';
 import { cut, quote, quoteAll } from '../base/wording.js';
 import type { TaskRow } from '../runs/task-rows.js';
-import { LONGEST_MESSAGE, pendingInputOf, type WorkflowRun } from '../runs/workflow-views.js';
+import { LONGEST_MESSAGE } from '../runs/views.js';
+import { pendingInputOf, type WorkflowRun } from '../runs/workflow-views.js';
 
 export type ToolResult = components['schemas']['ToolResult'];
 /** What every result of one call begins with. */
@@ -31,8 +32,11 @@ function headOf({ runId, status, entrypointId, entrypointTitle }: Head): Head {
 }
 
 export function failure(head: Head, error: NonNullable<ToolResult['error']>): ToolResult {
-  const { code, message, errCode, pendingInput } = error;
-  return { ...headOf(head), error: { code, message: cut(message, LONGEST_MESSAGE), errCode, pendingInput } };
+  const { code, message, errCode, refusal, output, pendingInput } = error;
+  return {
+    ...headOf(head),
+    error: { code, message: cut(message, LONGEST_MESSAGE), errCode, refusal, output, pendingInput },
+  };
 }
 
 export function ending(run: WorkflowRun): ToolResult {

@@ -2,6 +2,7 @@ import { createKey, deleteKey, listKeys } from '../access/keys.js';
 import { can, PERMISSIONS } from '../access/principal.js';
 import { deleteUser, saveUser } from '../access/users.js';
 import { auditLog } from '../runs/history.js';
+import { restaffRuns } from '../runs/staffing.js';
 import { asReader } from '../runs/viewer.js';
 import type { Area, Services } from './services.js';
 
@@ -15,7 +16,14 @@ type Names =
   | 'deleteUser'
   | 'listAuditEvents';
 
-export function accessHandlers({ database, directory, baseUrl }: Services): Area<Names> {
+export function accessHandlers({ database, directory, runs, baseUrl }: Services): Area<Names> {
+  /** The runs that a change of people leaves with nobody to act are incidents by the time that it is answered. */
+  async function restaffing<Result>(change: Promise<Result>): Promise<Result> {
+    const result = await change;
+    await restaffRuns(database, runs);
+    return result;
+  }
+
   return {
     async getCaller(_, { principal }) {
       const { userId, keyId } = principal;
@@ -33,12 +41,9 @@ export function accessHandlers({ database, directory, baseUrl }: Services): Area
       }),
     listUsers: (input) => directory.list(input),
     saveUser: ({ requestId: _, ...person }, { principal, write }) =>
-      write((tx) => saveUser(tx, person, principal)),
+      restaffing(write((tx) => saveUser(tx, person, principal))),
     deleteUser: ({ id }, { principal, write }) =>
-      write(async (tx) => {
-        await deleteUser(tx, id, principal);
-        return {};
-      }),
+      restaffing(write((tx) => deleteUser(tx, id, principal).then(() => ({})))),
     listAuditEvents: async (input, { principal }) =>
       auditLog(database, asReader(principal, await directory.people()), can(principal, 'admin'), input),
   };

@@ -1,6 +1,7 @@
 import { Report, refusedFile } from '../base/problems.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn } from '../bpmn/compile.js';
+import { callablesOf } from '../config/reach.js';
 import { describeGraph } from '../processes/describe.js';
 import {
   deploy,
@@ -10,12 +11,14 @@ import {
   publishedProcesses,
   unpublish,
 } from '../processes/store.js';
+import { reading } from '../projects/callees.js';
+import { Review } from '../steps/review.js';
 import type { Area, Services } from './services.js';
 
 type Names =
   'listProcesses' | 'listProcessVersions' | 'describeProcess' | 'deployProcess' | 'unpublishProcess';
 
-export function processHandlers({ database, graphs }: Services): Area<Names> {
+export function processHandlers({ database, graphs, callees }: Services): Area<Names> {
   return {
     listProcesses: (input) => listProcesses(database, input),
 
@@ -31,7 +34,10 @@ export function processHandlers({ database, graphs }: Services): Area<Names> {
 
     async deployProcess({ body }, call) {
       const report = new Report();
-      const definitions = await compileBpmn({ source: body }, report);
+      const review = new Review();
+      const definitions = await compileBpmn({ source: body }, report, review);
+      const callables = callees.of(database, null, callablesOf(callees.operations, definitions).calleeOf);
+      if (report.errors.length === 0) await reading(() => review.finish(callables));
       if (report.errors.length > 0) throw refusedFile(report.errors);
       return call.write(async (tx) => {
         const known = [...(await publishedProcesses(tx)), ...definitions].map(

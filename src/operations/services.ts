@@ -6,6 +6,7 @@ import type { Database } from '../db/database.js';
 import type { Queue } from '../db/queue.js';
 import type { Knowledge } from '../knowledge/knowledge.js';
 import type { Graphs } from '../processes/graphs.js';
+import type { Callees } from '../projects/callees.js';
 import type { Drafts } from '../projects/drafts.js';
 import type { Versions } from '../projects/projects.js';
 import type { Publisher } from '../projects/publishing.js';
@@ -16,6 +17,7 @@ export interface Services {
   database: Database;
   directory: Directory;
   graphs: Graphs;
+  callees: Callees;
   queue: Queue;
   runs: Runs;
   versions: Versions;

@@ -9,6 +9,7 @@ import type { Command } from '../engine/command.js';
 import { APPROVAL_FORM } from '../engine/graph.js';
 import { findEntrypoint, findProject } from '../projects/projects.js';
 import { keyOf, runnableOf } from '../runs/entrypoints.js';
+import { decisionsOf } from '../runs/history.js';
 import { findRun, isWithin, listRunRows, type StoredRun } from '../runs/run-rows.js';
 import type { TaskRow } from '../runs/task-rows.js';
 import { type Access, asReader } from '../runs/viewer.js';
@@ -103,7 +104,8 @@ export function workflowRunHandlers({ database, runs, versions, workflows, limit
 
     async getWorkflowRun({ projectId, runId }, { principal }) {
       const access = await runs.access(database, principal);
-      return viewOf(access, await runs.ofProject(access, projectId, runId));
+      const run = await runs.ofProject(access, projectId, runId);
+      return { ...(await viewOf(access, run)), decisions: await decisionsOf(database, run) };
     },
 
     answerWorkflowRun: ({ projectId, runId, taskId, values }, { principal, write }) =>
@@ -147,9 +149,10 @@ type Answer = Pick<Extract<Command, { type: 'complete' }>, 'decision' | 'comment
 
 /** A BPMN task in a called process takes its own fields beside those of an approval. */
 function answerOf({ task }: TaskRow, values: Values, nesting: number): Answer {
-  const { approved, comment, ...variables } = values;
-  if (task.kind === 'ask' || (task.kind !== 'approve' && approved === undefined))
-    return { variables: values };
+  const unticked = (task.verdicts ?? []).filter((name) => task.fields[name]?.type === 'boolean');
+  const given: Values = { ...Object.fromEntries(unticked.map((name) => [name, false])), ...values };
+  const { approved, comment, ...variables } = given;
+  if (task.kind === 'ask' || (task.kind !== 'approve' && approved === undefined)) return { variables: given };
   const read = readInput(closedSchema(APPROVAL_FORM), { approved, comment }, nesting);
   return {
     decision: read.approved ? 'agreed' : 'refused',

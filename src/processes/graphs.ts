@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { onlyRow, type Sql } from '../db/database.js';
 import { GRAPH_FORMAT, type Graph } from '../engine/graph.js';
+import { upgradeGraph } from '../engine/upgrade.js';
 
 /** Returns the graph's id. */
 export async function saveGraph(tx: Sql, graph: Graph): Promise<number> {
@@ -15,9 +16,10 @@ export class Graphs {
   async of(sql: Sql, id: number): Promise<Graph> {
     const cached = this.cache.get(id);
     if (cached) return cached;
-    const { graph } = onlyRow(
+    const stored = onlyRow(
       await sql.query<{ graph: Graph }>('select graph from signoff.graphs where id = $1', [id]),
     );
+    const graph = upgradeGraph(stored.graph);
     if (graph.format !== GRAPH_FORMAT) throw new Error(`Graph ${id} is of format ${graph.format}.`);
     this.cache.set(id, graph);
     return graph;

@@ -8,6 +8,8 @@ import type { Sql } from '../db/database.js';
 import type { Graph } from '../engine/graph.js';
 import type { Graphs } from '../processes/graphs.js';
 import { publishedProcesses } from '../processes/store.js';
+import { Review } from '../steps/review.js';
+import { type Callees, reading } from './callees.js';
 import { projectRow, type Versions } from './projects.js';
 
 /** Compiles a project that came over the API, against what the database holds. */
@@ -17,6 +19,7 @@ export class Drafts {
     public spec: Known,
     private readonly versions: Versions,
     private readonly graphs: Graphs,
+    private readonly callees: Callees,
     private readonly nesting: number,
   ) {}
 
@@ -46,8 +49,16 @@ export class Drafts {
     projects.set(projectId, outlineOf(file.value));
 
     const { operations } = this.spec;
-    const world = { operations, people, processes: parametersByCode(processes), projects };
+    const world = {
+      operations,
+      people,
+      processes: parametersByCode(processes),
+      projects,
+      review: new Review(),
+    };
     const definition = compileProject(file, world);
+    const callables = this.callees.of(sql);
+    if (report.errors.length === 0) await reading(() => world.review.finish(callables));
     if (report.errors.length > 0) throw refusedFile(report.errors);
     return { definition, warnings: report.warnings };
   }

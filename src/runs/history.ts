@@ -4,17 +4,20 @@ import { AUDIT_COLUMNS, type AuditEvent, type AuditRow, auditing } from '../audi
 import type { Values } from '../base/values.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import { type Part, prepared } from '../db/statements.js';
-import type { Event } from '../engine/events.js';
+import { lookup, type Part, prepared } from '../db/statements.js';
+import type { Event, Shown } from '../engine/events.js';
 import type { RunRow } from './run-rows.js';
 import { SAVED } from './saving.js';
 import { listsRun, SEES_RUN, type Viewer } from './viewer.js';
 
 type TraceEntry = components['schemas']['TraceEntry'];
 
+const MOST_DECISIONS = 50;
+
 const TRACED: TraceEntry['action'][] = [
   'agreed',
   'refused',
+  'submitted',
   'withdrawn',
   'sent_back',
   'rejected',
@@ -66,7 +69,7 @@ function auditEventsOf(run: RunRow, events: Event[]): AuditEvent[] {
       case 'task.cancelled':
         return entry(event.type, {}, event.task);
       case 'task.acted': {
-        const { type: _, task, ...act } = event;
+        const { type: _, task, shown: _values, ...act } = event;
         return entry(`task.${act.action}`, act, task);
       }
       default: {
@@ -78,8 +81,9 @@ function auditEventsOf(run: RunRow, events: Event[]): AuditEvent[] {
 }
 
 export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<Page<TraceEntry>> {
-  const rows = await sql.query<AuditRow<Omit<TraceEntry, 'at' | 'taskId'>>>(
-    prepared(`select ${AUDIT_COLUMNS} from signoff.audit a
+  const rows = await sql.query<AuditRow<Omit<TraceEntry, 'at' | 'taskId'>> & { shown: Shown | null }>(
+    prepared(`select ${AUDIT_COLUMNS}, (select t.shown from signoff.tasks t
+       where t.id = a.task_id and a.type in ('task.agreed', 'task.refused')) as shown from signoff.audit a
      where a.run_id = $1 and a.type = any($2) and ($3::bigint is null or a.id > $3) order by a.id limit $4`),
     [runId, TRACED.map((action) => `task.${action}`), cursorKey(paging, 'number'), paging.limit + 1],
   );
@@ -87,8 +91,43 @@ export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<
     rows,
     paging,
     (row) => row.id,
-    ({ taskId, details, at }) => ({ taskId: Number(taskId), ...details, at: at.toISOString() }),
+    ({ taskId, details, shown, at }) => ({
+      taskId: Number(taskId),
+      ...details,
+      shown: shown ?? undefined,
+      at: at.toISOString(),
+    }),
   );
+}
+
+/** What was said with each decision of a run, by the number of its task. */
+export async function commentsOf(sql: Sql, { runId }: RunRow): Promise<Map<number, string>> {
+  const rows = await sql.query<{ number: number; comment: string }>(
+    `select t.number, a.details->>'comment' as comment from signoff.audit a join signoff.tasks t on t.id = a.task_id
+     where a.run_id = $1 and a.type in ('task.agreed', 'task.refused') and a.details->>'comment' is not null`,
+    [runId],
+  );
+  return new Map(rows.map(({ number, comment }) => [number, comment]));
+}
+
+type Decided = NonNullable<components['schemas']['WorkflowRun']['decisions']>[number];
+
+/** The latest decisions of a run and of those that it has called, oldest first. */
+export async function decisionsOf(sql: Sql, { id }: RunRow): Promise<Decided[]> {
+  const rows = await sql.query<{ details: TraceEntry }>(
+    lookup(`with recursive tree as (
+       select id, run_id from signoff.runs where id = $1
+       union all select c.id, c.run_id from signoff.runs c join tree on c.parent_id = tree.id
+     ) select a.details from tree join signoff.audit a using (run_id) join signoff.tasks t on t.id = a.task_id
+     where a.type in ('task.agreed', 'task.refused') and t.state = 'completed' order by a.id desc limit ${MOST_DECISIONS}`),
+    [id],
+  );
+  return rows.reverse().map(({ details: { activityId, userId, action, comment } }) => ({
+    activityId,
+    by: userId,
+    approvalStatus: action === 'agreed' ? 'agreed' : 'refused',
+    comment,
+  }));
 }
 
 export interface AuditView extends Values {

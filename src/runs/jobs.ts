@@ -2,7 +2,7 @@ import type { Values } from '../base/values.js';
 import type { Job } from '../db/queue.js';
 import type { Signal } from '../engine/command.js';
 import type { Effect } from '../engine/events.js';
-import { variablesOf } from '../engine/state.js';
+import { childResultOf } from '../engine/nodes/child.js';
 import type { Step } from '../engine/step.js';
 import type { RunRow } from './run-rows.js';
 
@@ -11,11 +11,12 @@ export type SignalJob =
   | { type: 'signal'; run: number; signal: Signal }
   | { type: 'overdue'; run: number; task: number }
   | { type: 'admit'; projectId: string }
+  | { type: 'restaff' }
   | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
 
 export type CallJob = { run: number; attempt: number } & Extract<Effect, { type: 'call' | 'think' }>;
 
-export type Lineage = Pick<RunRow, 'id' | 'runId' | 'parentId' | 'parentTicket'>;
+export type Lineage = Pick<RunRow, 'id' | 'parentId' | 'parentTicket'>;
 
 export interface HookJob {
   event: string;
@@ -44,15 +45,7 @@ export function signalJobsOf(run: Lineage, { effects, events, state }: Step): Jo
     if (event.type === 'task.created' && event.task.dueAt !== undefined)
       jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, task: event.task.number } });
     if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
-      const last = new Map(state.writes.map((write) => [write.name, write]));
-      const unasked = [...last.values()].filter((write) => write.unasked).map(({ name }) => name);
-      const child = {
-        ...event.outcome,
-        processInstanceId: run.id,
-        runId: run.runId,
-        variables: variablesOf(state),
-        unasked,
-      };
+      const child = childResultOf(state);
       jobs.push({
         data: {
           type: 'signal',

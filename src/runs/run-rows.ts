@@ -16,7 +16,14 @@ export type RunView = components['schemas']['Run'];
 /** What a list shows of a run's state, so that listing reads no state. */
 export type Summary = Pick<
   RunView,
-  'endActivityId' | 'endActivityName' | 'approvalStatus' | 'errorCode' | 'waitingFor' | 'incidents'
+  | 'endActivityId'
+  | 'endActivityName'
+  | 'approvalStatus'
+  | 'refusal'
+  | 'errorCode'
+  | 'message'
+  | 'waitingFor'
+  | 'incidents'
 >;
 
 export interface RunRow {
@@ -70,7 +77,8 @@ async function readRun<More>(
     lock && sql.isTransaction ? prepared(`${text} ${lock}`) : lookup(text),
     values,
   );
-  if (run && run.state.format !== STATE_FORMAT)
+  // A run that has ended is only shown, which takes nothing that a format has changed.
+  if (run && run.state.format !== STATE_FORMAT && !run.endedAt)
     throw new Error(`Run ${run.id} has a state of format ${run.state.format}.`);
   return run;
 }
@@ -84,6 +92,12 @@ export function findRun(
 ): Promise<StoredRun | undefined> {
   const column = typeof id === 'number' ? 'id' : 'run_id';
   return readRun(sql, ` from signoff.runs r where r.${column} = $4`, [...viewer, id], lock);
+}
+
+/** Locks a run, whatever the format of its state. */
+export async function findRunAsStored(tx: Sql, id: number): Promise<StoredRun | undefined> {
+  const text = `select ${COLUMNS}, r.state from signoff.runs r where r.id = $1 for update`;
+  return (await tx.query<StoredRun>(text, [id]))[0];
 }
 
 /** The run that a task is of, with that task's number in it. */

@@ -1,8 +1,8 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { Directory } from '../access/directory.js';
 import { assertProject, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
-import type { People } from '../base/people.js';
 import { quote } from '../base/wording.js';
 import { ringing } from '../db/bell.js';
 import { type Sql, Stale } from '../db/database.js';
@@ -10,13 +10,17 @@ import { type JobId, type SentJobs, sending, settling } from '../db/job-rows.js'
 import type { Queue } from '../db/queue.js';
 import type { Part } from '../db/statements.js';
 import { archive } from '../engine/archive.js';
-import type { Command, Directions } from '../engine/command.js';
-import type { Context } from '../engine/machine.js';
+import type { Command, CommandOf } from '../engine/command.js';
+import type { Event } from '../engine/events.js';
+import { type Context, Machine } from '../engine/machine.js';
+import { openTasks } from '../engine/people/open-tasks.js';
 import { type NextStep, previewNextSteps, type Question } from '../engine/preview.js';
-import { inputOf, isWorking, statusOf } from '../engine/state.js';
+import { inputOf, isWorking, type State, statusOf } from '../engine/state.js';
 import { initialState, type Step, step } from '../engine/step.js';
+import { upgradeState } from '../engine/upgrade.js';
 import { recordOf } from '../files/store.js';
 import type { Graphs } from '../processes/graphs.js';
+import { type Callees, reading, Unread } from '../projects/callees.js';
 import { archiveParts, onState } from './archives.js';
 import { filesOf, holdingParts } from './files.js';
 import { auditParts } from './history.js';
@@ -24,6 +28,7 @@ import type { Hooks } from './hooks.js';
 import { callJobsOf, signalJobsOf } from './jobs.js';
 import {
   assertNoneRunning,
+  childrenOf,
   draftRun,
   findRun,
   findRunOfTask,
@@ -55,6 +60,7 @@ export class Runs {
   constructor(
     private readonly directory: Directory,
     private readonly graphs: Graphs,
+    readonly callees: Callees,
     private readonly queue: Queue,
     readonly hooks: Hooks,
     readonly views: Views,
@@ -109,7 +115,7 @@ export class Runs {
     access: Access,
     process: Runnable,
     run: NewRun,
-    directions: Directions,
+    directions: Omit<CommandOf<'start'>, 'type'>,
     depth = 0,
   ): Promise<Applied> {
     const row = await draftRun(access.sql, process, run);
@@ -143,9 +149,13 @@ export class Runs {
     if (held && command.type === 'admit') return { run: before, tasks: [], standing: [], warnings: [] };
     const { offered, handedOver } = await filesOf(access, before, command);
     const files = new Map(offered.map((file) => [file.id, recordOf(file)]));
-    const context = { ...this.context(people), files, held };
-    const stepped = await onState(sql, before, (state) => step(graph, state, command, context));
+    const context = { ...this.context(access, before), files, held };
+    const stepped = await reading(() =>
+      onState(sql, before, (state) => step(graph, state, command, context)),
+    );
     const { events, standing, warnings } = stepped;
+    if (command.type === 'restaff' && isDeepStrictEqual(stepped.state, before.state))
+      return { run: before, tasks: [], standing, warnings };
     const { state, archived } = archive(stepped.state);
     const after = { ...before, state, status: statusOf(state), summary: summaryOf(graph, state) };
     const parts = [
@@ -176,9 +186,24 @@ export class Runs {
     return jobs.length > 0 ? [sending(SAVED, jobs)] : [];
   }
 
-  async preview({ sql, people }: Access, run: StoredRun, question: Question): Promise<NextStep[]> {
-    const graph = await this.graphs.of(sql, run.graphId);
-    return onState(sql, run, (state) => previewNextSteps(graph, state, question, this.context(people)));
+  /** Saves in today's format a run whose whole state is of an earlier one. No hook hears of it. */
+  async upgrade(access: Access, run: StoredRun, comments: Map<number, string>): Promise<void> {
+    const graph = await this.graphs.of(access.sql, run.graphId);
+    const context = this.context(access, run);
+    const state = await reading(() => upgradeState(graph, run.state, context, comments));
+    const tasks = [...openTasks(new Machine(graph, state, context)).values()];
+    const events = tasks.map((task): Event => ({ type: 'task.updated', task }));
+    const upgraded = { ...run, state, status: statusOf(state), summary: summaryOf(graph, state) };
+    const saved = await saveRun(access.sql, upgraded, taskParts({ events, tasks: [] }));
+    if (tasks.length > 0) await this.apply(access, saved.run, { type: 'restaff' });
+  }
+
+  async preview(access: Access, run: StoredRun, question: Question): Promise<NextStep[]> {
+    const graph = await this.graphs.of(access.sql, run.graphId);
+    const context = this.context(access, run);
+    return reading(() =>
+      onState(access.sql, run, (state) => previewNextSteps(graph, state, question, context)),
+    );
   }
 
   /** A model sees the input and output of a project's steps, and not what they have read. */
@@ -204,8 +229,21 @@ export class Runs {
     };
   }
 
-  private context(people: People): Context {
-    return { now: Date.now(), people, limits: this.limits };
+  /** For use inside `reading`. */
+  private context({ sql, people }: Access, { projectVersionId }: StoredRun): Context {
+    const children = new Map<number, StoredRun[]>();
+    const childOf = (parentId: number, ticket: number): State | undefined => {
+      const known = children.get(parentId);
+      if (known) return known.find(({ parentTicket }) => parentTicket === ticket)?.state;
+      throw new Unread(async () => children.set(parentId, await childrenOf(sql, parentId)));
+    };
+    return {
+      now: Date.now(),
+      people,
+      limits: this.limits,
+      childOf,
+      ...this.callees.of(sql, projectVersionId),
+    };
   }
 }
 

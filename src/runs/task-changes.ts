@@ -1,5 +1,5 @@
 import type { Part } from '../db/statements.js';
-import type { Action, Event, OpenTask } from '../engine/events.js';
+import type { Action, Event, OpenTask, Shown } from '../engine/events.js';
 import type { Step } from '../engine/step.js';
 import type { RunRow } from './run-rows.js';
 import { SAVED } from './saving.js';
@@ -8,6 +8,7 @@ import type { TaskRow } from './task-rows.js';
 const STATES: Record<Action, TaskRow['state']> = {
   agreed: 'completed',
   refused: 'completed',
+  submitted: 'completed',
   withdrawn: 'withdrawn',
   sent_back: 'sent_back',
   rejected: 'rejected',
@@ -21,14 +22,14 @@ export type SavedTasks = Partial<
   Record<'created' | 'earlier', { number: number; id: number; created_at: string }[] | null>
 >;
 
-function closingOf(event: Event): { number: number; state: string; actor?: string }[] {
+function closingOf(event: Event): { number: number; state: string; actor?: string; shown?: Shown }[] {
   if (event.type === 'task.cancelled') return [{ number: event.task, state: 'cancelled' }];
   if (event.type !== 'task.acted' || STATES[event.action] === 'open') return [];
-  return [{ number: event.task, state: STATES[event.action], actor: event.userId }];
+  return [{ number: event.task, state: STATES[event.action], actor: event.userId, shown: event.shown }];
 }
 
 /** Makes the task rows follow a step's events. No two of the parts write the same row. */
-export function taskParts({ events, tasks }: Step): Part[] {
+export function taskParts({ events, tasks }: Pick<Step, 'events' | 'tasks'>): Part[] {
   const tasksOf = (type: 'task.created' | 'task.updated'): OpenTask[] =>
     events.flatMap((event) => (event.type === type ? [event.task] : []));
   const [closed, updated, created] = [
@@ -39,8 +40,8 @@ export function taskParts({ events, tasks }: Step): Part[] {
   const parts: (Part | false)[] = [
     closed.length > 0 && {
       name: 'closed',
-      text: `update signoff.tasks t set state = c.state, acted_by = c.actor, closed_at = now()
-        from ${SAVED}, json_to_recordset($1) as c (number integer, state text, actor text)
+      text: `update signoff.tasks t set state = c.state, acted_by = c.actor, shown = c.shown, closed_at = now()
+        from ${SAVED}, json_to_recordset($1) as c (number integer, state text, actor text, shown json)
         where t.run_id = ${SAVED}.id and t.number = c.number`,
       values: [JSON.stringify(closed)],
     },

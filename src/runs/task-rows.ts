@@ -2,7 +2,7 @@ import type { components } from '../../generated/api.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
 import { lookup } from '../db/statements.js';
-import type { OpenTask } from '../engine/events.js';
+import type { OpenTask, Shown } from '../engine/events.js';
 import { HOLDS_TASK, type Viewer } from './viewer.js';
 
 export type TaskView = components['schemas']['Task'];
@@ -16,17 +16,20 @@ export interface TaskRow {
   state: TaskView['state'];
   task: OpenTask;
   actedBy: string | null;
+  /** Read only for a single task, since it holds every value of the run. */
+  shown?: Shown | null;
   createdAt: Date;
   closedAt: Date | null;
 }
 
-const SELECT = `select t.id, t.run_id as "processInstanceId", r.process_code as "processCode",
+const COLUMNS = `t.id, t.run_id as "processInstanceId", r.process_code as "processCode",
   r.app_instance_id as "appInstanceId", r.started_by as "startedBy", t.state, t.task, t.acted_by as "actedBy",
-  t.created_at as "createdAt", t.closed_at as "closedAt"
-  from signoff.tasks t join signoff.runs r on r.id = t.run_id`;
+  t.created_at as "createdAt", t.closed_at as "closedAt"`;
+const FROM = 'from signoff.tasks t join signoff.runs r on r.id = t.run_id';
+const SELECT = `select ${COLUMNS} ${FROM}`;
 
 export async function findTaskRow(sql: Sql, id: number): Promise<TaskRow | undefined> {
-  return (await sql.query<TaskRow>(lookup(`${SELECT} where t.id = $1`), [id]))[0];
+  return (await sql.query<TaskRow>(lookup(`select ${COLUMNS}, t.shown ${FROM} where t.id = $1`), [id]))[0];
 }
 
 /** Asking by `closed_at` keeps the planner to the run's index, and away from those of all open tasks. */

@@ -1,5 +1,6 @@
 import { can, type Principal } from '../access/principal.js';
 import { groupBy } from '../base/values.js';
+import { cut } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import type { Graph } from '../engine/graph.js';
 import { incidentsOf, type State, type Visit, variablesOf } from '../engine/state.js';
@@ -7,11 +8,13 @@ import { type Topology, topologyOf } from '../engine/topology.js';
 import type { RunRow, RunView, StoredRun, Summary } from './run-rows.js';
 import { openTaskRows, type TaskRow, type TaskView } from './task-rows.js';
 
+export const LONGEST_MESSAGE = 500;
+
 type Waiting = NonNullable<Summary['waitingFor']>[number];
 
 export function summaryOf(graph: Graph, state: State): Summary {
   const topology = topologyOf(graph);
-  const { node, decision, errorCode } = state.outcome ?? {};
+  const { node, decision, refusal, errorCode, failure } = state.outcome ?? {};
   const waitingFor = state.visits
     .filter((visit) => visit.status === 'open')
     .flatMap((visit) => waitsAt(topology, visit));
@@ -24,7 +27,10 @@ export function summaryOf(graph: Graph, state: State): Summary {
     endActivityId: node,
     endActivityName: node && topology.node(node).name,
     approvalStatus: decision,
+    refusal,
     errorCode,
+    // Only a message that the author wrote is shown. Any other may hold what a step read.
+    message: failure?.errCode === undefined ? undefined : cut(failure.message, LONGEST_MESSAGE),
     waitingFor: waitingFor.length > 0 ? waitingFor : undefined,
     incidents: incidents.length > 0 ? incidents : undefined,
   };
@@ -56,12 +62,15 @@ export class Views {
   /** The base URL is known only once the server listens. */
   constructor(private readonly baseUrl: () => string) {}
 
-  task({ id, task, actedBy, createdAt, closedAt, ...row }: TaskRow): TaskView {
-    const { number: _number, barred: _barred, dueAt, ...shown } = task;
+  task({ id, task, actedBy, createdAt, closedAt, shown, ...row }: TaskRow): TaskView {
+    const { number: _number, barred: _barred, signers: _signers, dueAt, ...asked } = task;
     return {
       taskId: id,
       ...row,
-      ...shown,
+      ...asked,
+      // A task that closed before tasks were told apart took an agreement, unless it was a question or outside work.
+      decides: task.decides ?? ['user', 'countersign', 'approve'].includes(task.kind),
+      shown: shown ?? undefined,
       files: task.files ?? [],
       url: `${this.baseUrl()}/#/tasks/${id}`,
       createdAt: createdAt.toISOString(),

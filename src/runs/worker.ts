@@ -1,14 +1,12 @@
 import { SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
-import { own } from '../base/values.js';
 import type { Catalog } from '../catalog/catalog.js';
 import { type Database, optimistically, type Sql } from '../db/database.js';
 import type { JobId } from '../db/job-rows.js';
 import type { Queue } from '../db/queue.js';
 import type { Signal } from '../engine/command.js';
 import { awaits, isQueued } from '../engine/state.js';
-import { findProcess, pinnedProcess } from '../processes/store.js';
 import { longestQueued } from '../projects/gates.js';
 import type { Versions } from '../projects/projects.js';
 import { type Caller, retryAt } from './caller.js';
@@ -17,6 +15,7 @@ import { wasOverdue } from './history.js';
 import type { CallJob, HookJob, SignalJob } from './jobs.js';
 import { childId, findRun, type Lock, type Runnable, type StoredRun } from './run-rows.js';
 import type { Runs } from './runs.js';
+import { restaffRuns } from './staffing.js';
 import { openTaskRows } from './task-rows.js';
 import { UNRESTRICTED } from './viewer.js';
 
@@ -44,6 +43,7 @@ export class Worker {
     if (job.type === 'start_child') return this.startChild(job);
     if (job.type === 'cancel_child') return this.cancelChild(job);
     if (job.type === 'admit') return this.admit(job.projectId);
+    if (job.type === 'restaff') return restaffRuns(this.database, this.runs);
     return this.markOverdue(job);
   }
 
@@ -65,7 +65,7 @@ export class Worker {
 
   /** The parent is held meanwhile, so that a command that cancels this child finds it. */
   private async startChild(job: JobOf<'start_child'>): Promise<void> {
-    const { run: parentId, ticket, variables } = job;
+    const { run: parentId, ticket, variables, agreed } = job;
     try {
       await this.database.transaction(async (tx) => {
         const parent = await this.awaiting(tx, parentId, ticket, 'for update of r');
@@ -76,7 +76,7 @@ export class Worker {
           access,
           await this.calleeOf(tx, parent, job),
           child,
-          { variables },
+          { variables, agreed },
           parent.state.run.depth + 1,
         );
       });
@@ -99,8 +99,7 @@ export class Worker {
   ): Promise<Runnable> {
     const { projectId, projectVersionId } = parent;
     if (projectId && calleeId) return relatedEntrypoint(tx, this.versions, projectId, calleeId, processCode);
-    const pinned = projectVersionId && own((await this.versions.of(tx, projectVersionId)).pins, processCode);
-    const process = await (pinned ? pinnedProcess(tx, processCode, pinned) : findProcess(tx, processCode));
+    const process = await this.runs.callees.process(tx, processCode, projectVersionId);
     return { ...process, projectId, projectVersionId };
   }
 

@@ -1,20 +1,20 @@
 import type { components } from '../../generated/api.js';
 import { can } from '../access/principal.js';
+import { mapValues } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { APPROVAL_FORM } from '../engine/graph.js';
 import { inputOf, type Outcome, variablesOf } from '../engine/state.js';
 import { type Entrypoint, findEntrypoint, type Versions } from '../projects/projects.js';
-import type { Fields } from '../schema/fields.js';
+import type { Field, Fields } from '../schema/fields.js';
 import { type RunRow, type StoredRun, unfinishedBelow } from './run-rows.js';
 import { openTaskRows, type TaskRow } from './task-rows.js';
 import { type Access, asReader } from './viewer.js';
-import type { Views } from './views.js';
+import { LONGEST_MESSAGE, type Views } from './views.js';
 
 export type WorkflowRun = components['schemas']['WorkflowRun'];
 export type PendingInput = NonNullable<WorkflowRun['pendingInput']>;
 
-export const LONGEST_MESSAGE = 500;
 /** The `errCode` of a failure for which the author gave none. */
 export const STEP_FAILED = 500;
 
@@ -32,11 +32,18 @@ export interface Standing {
 
 /** What an answer to a task holds. */
 export function fieldsOf({ task }: TaskRow): Fields {
-  return task.kind === 'approve' ? APPROVAL_FORM : task.fields;
+  const afresh = (field: Field, name: string): Field => {
+    if (!task.verdicts?.includes(name)) return field;
+    // A checkbox that is left alone says false.
+    return field.type === 'boolean'
+      ? { ...field, default: false }
+      : { ...field, default: undefined, required: true };
+  };
+  return { ...(task.decides && APPROVAL_FORM), ...mapValues(task.fields, afresh) };
 }
 
 export function pendingInputOf(row: TaskRow): PendingInput {
-  return { taskId: row.id, title: row.task.title, fields: fieldsOf(row) };
+  return { taskId: row.id, title: row.task.title, fields: fieldsOf(row), refusal: row.task.refusal };
 }
 
 /** The runs of entrypoints as their callers see them: input and output, and none of the steps between. */
@@ -73,8 +80,11 @@ export class WorkflowViews {
       view: {
         ...view,
         input: inputOf(entrypoint.parameters, variablesOf(run.state)),
-        output: outcome?.status === 'success' ? (outcome.output ?? {}) : undefined,
-        error: outcome && errorOf(outcome, isAuthor),
+        output: outcome?.status === 'success' ? (outcome.output ?? {}) : outcome?.output,
+        error:
+          outcome && outcome.status !== 'success'
+            ? { ...causeOf(outcome, isAuthor), ...refusalOf(outcome) }
+            : undefined,
         pendingInput: first && pendingInputOf(first),
         openTasks: principal.via === 'tool' ? undefined : tasks.map((row) => this.views.task(row)),
       },
@@ -100,6 +110,8 @@ export class WorkflowViews {
       entrypointTitle: entrypoint.title,
       version: version.target,
       status: run.status,
+      refusal: run.summary.refusal,
+      message: run.summary.message,
       source: run.source,
       startedBy: run.startedBy,
       startedAt: run.startedAt.toISOString(),
@@ -117,12 +129,18 @@ const ENDINGS = {
 };
 
 /** Only a message that the author wrote reaches the caller. Any other may hold what a step read. */
-function errorOf({ status, failure }: Outcome, isAuthor: boolean): WorkflowRun['error'] {
-  if (status === 'success') return undefined;
-  if (status !== 'failed') return { code: status, message: ENDINGS[status] };
+function causeOf({ status, failure }: Outcome, isAuthor: boolean): NonNullable<WorkflowRun['error']> {
+  if (status !== 'failed' && status !== 'success') return { code: status, message: ENDINGS[status] };
   const code = 'workflow_failed';
   if (failure?.errCode !== undefined)
     return { code, message: cut(failure.message, LONGEST_MESSAGE), errCode: failure.errCode };
   const message = "A step of the workflow failed. Give the runId to the project's author, who can see why.";
   return { code, message, errCode: STEP_FAILED, cause: isAuthor ? failure?.message : undefined };
+}
+
+function refusalOf({
+  refusal,
+  output,
+}: Outcome): Pick<NonNullable<WorkflowRun['error']>, 'refusal' | 'output'> {
+  return refusal ? { refusal, output } : {};
 }

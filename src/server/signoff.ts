@@ -23,12 +23,15 @@ import { Knowledge } from '../knowledge/knowledge.js';
 import { openMcp } from '../mcp/open.js';
 import { createHandlers } from '../operations/index.js';
 import { Graphs } from '../processes/graphs.js';
+import { Callees } from '../projects/callees.js';
 import { Drafts } from '../projects/drafts.js';
 import { Versions } from '../projects/projects.js';
 import { Publisher } from '../projects/publishing.js';
 import { Caller } from '../runs/caller.js';
 import { Hooks } from '../runs/hooks.js';
 import { Runs } from '../runs/runs.js';
+import { restaffRuns } from '../runs/staffing.js';
+import { upgradeRuns } from '../runs/upgrading.js';
 import { Views } from '../runs/views.js';
 import { Worker } from '../runs/worker.js';
 import { WorkflowViews } from '../runs/workflow-views.js';
@@ -141,12 +144,21 @@ async function compose<Way extends Entrance>(
   const graphs = new Graphs();
   const views = new Views(baseUrl);
   const hooks = new Hooks(config.hooks, queue, views);
-  const runs = new Runs(directory, graphs, queue, hooks, views, limits);
+  const versions = new Versions();
+  const callees = new Callees(config.operations, graphs, versions);
+  const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits);
+  await upgradeRuns(database, runs);
+  await restaffRuns(database, runs);
   const knowledge = new Knowledge(database, queue, settings.knowledge, logger);
   undos.push(() => knowledge.close());
-  const versions = new Versions();
   const workflows = new WorkflowViews(versions, views);
-  const drafts = new Drafts({ ...spec, operations: config.operations }, versions, graphs, limits.nesting);
+  const drafts = new Drafts(
+    { ...spec, operations: config.operations },
+    versions,
+    graphs,
+    callees,
+    limits.nesting,
+  );
   const publisher = new Publisher(versions, graphs);
   const metrics = new Metrics();
   addGauges(metrics, database);
@@ -163,7 +175,7 @@ async function compose<Way extends Entrance>(
     metrics,
     baseUrl,
   };
-  const handlers = createHandlers({ ...shared, graphs, drafts, publisher, limits, knowledge });
+  const handlers = createHandlers({ ...shared, graphs, callees, drafts, publisher, limits, knowledge });
   const connections = new Connections(limits);
   connections.replace(config.operations.connections);
   const everyHandler = { ...handlers, ...codeHandlers(spec, database, limits.nesting, logger) };
@@ -196,8 +208,10 @@ async function compose<Way extends Entrance>(
     await knowledge.wake();
     connections.replace(next.operations.connections);
     drafts.spec = { ...spec, operations: next.operations };
+    callees.operations = next.operations;
     hooks.configured = next.hooks;
     toolbox.replace(next.tools);
+    await restaffRuns(database, runs);
   };
   return { url, localKey, database, queue, reload, sweep: sweepNow, entrance };
 }

@@ -11,6 +11,7 @@ import { projectsWithQueues } from '../projects/gates.js';
 import { admitJob } from '../runs/jobs.js';
 import { deleteEndedRuns } from '../runs/run-rows.js';
 import type { Runs } from '../runs/runs.js';
+import { restaffRuns } from '../runs/staffing.js';
 import { recoverStrandedRuns } from '../runs/stranded.js';
 
 /** The first is soon, since a server that a desktop client starts may never live through a whole interval. */
@@ -41,6 +42,8 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
       for (const runId of await recoverStrandedRuns(database, runs))
         logger.warn({ runId }, 'a run had lost its job');
     },
+    // A task may have opened for someone in the moment in which they left.
+    () => restaffRuns(database, runs),
     // The embedded database has no autovacuum, and no checkpointer to keep a recovery short.
     () => database.embedded && database.query('vacuum (analyze)').then(() => database.query('checkpoint')),
   ];

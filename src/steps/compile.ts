@@ -39,7 +39,7 @@ export function compileSteps(
     ? { kind: 'return', id: END, name: 'End', value: output }
     : { kind: 'end', id: END, name: 'End' };
   const nodes = [...layout.nodes, last];
-  const draft = { nodes, flows: layout.flows, entries: [first], parameters, initiators: [] };
+  const draft = { nodes, flows: layout.flows, entries: [first], parameters, declared: true, initiators: [] };
   const laid = Object.fromEntries(layout.laid);
   const steps: Steps = {
     results: mapValues(laid, ({ node }) => node.yields ?? node.id),
@@ -51,6 +51,11 @@ export function compileSteps(
   const checker = new Checker(topologyOf(graph), layout.laid, Object.keys(parameters));
   checker.checkSteps();
   checkNames(output, checker.known(Object.keys(laid)), place.at('output'));
+  reach.review.add(graph, (id) => {
+    const at = layout.laid.get(id)?.place;
+    const about = (message: string): string => `The step ${quote(id)} ${message}`;
+    return at && { error: (message) => at.error(about(message)), warn: (message) => at.warn(about(message)) };
+  });
   return graph;
 }
 

@@ -100,10 +100,10 @@ export class Layout {
   }
 
   private baseOf(step: Step, { parent }: List, place: Place, reads: Compiling['reads']): NodeBase {
-    const { id, each, timeout } = step;
+    const { id, each, timeout, optional, evenIfRefused, harmless } = step;
     // Parameters are variables too, and a step may share its name with one.
     const yields = Object.hasOwn(this.parameters, id) ? `steps.${id}` : id;
-    const base: NodeBase = { id, name: step.title ?? id, parent, yields };
+    const base: NodeBase = { id, name: step.title ?? id, parent, yields, optional, evenIfRefused, harmless };
     if (timeout) base.timeout = reads(scheduleAt(timeout, place.at('timeout')), place.at('timeout'));
     if (each === undefined) return base;
     const list = typeof each === 'string' && !each.startsWith('=') ? `= ${each}` : each;
@@ -135,7 +135,7 @@ export class Layout {
   /** A skipped step yields null, and its `next` is skipped with it. */
   private skippable({ id, name, parent, yields }: NodeBase, condition: Source, following: string): void {
     this.nodes.push(
-      { kind: 'gateway', id: `${id}:if`, name, parent, split: 'exclusive' },
+      { kind: 'gateway', id: `${id}:if`, name, parent, split: 'exclusive', guards: id },
       { kind: 'set', id: `${id}:skip`, name, parent, yields, value: literal(null) },
     );
     this.link(`${id}:if`, id, { condition });

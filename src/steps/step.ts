@@ -4,6 +4,7 @@ import type { AgentNode, Mapping } from '../engine/graph.js';
 import type { Fields } from '../schema/fields.js';
 import type { Agent } from './agent.js';
 import type { By } from './assignment.js';
+import type { Review } from './review.js';
 
 export interface Question {
   title?: string;
@@ -40,6 +41,10 @@ export interface Step extends Partial<Verbs> {
   retry?: number;
   timeout?: string;
   allowSelf?: boolean;
+  optional?: boolean;
+  overrules?: boolean | string | string[];
+  evenIfRefused?: boolean;
+  harmless?: boolean;
   next?: string;
   catch?: string;
   refused?: string;
@@ -55,6 +60,7 @@ export interface Callee {
 
 /** What the steps of one workflow can reach. Each method reports, at `place`, what is wrong with the use. */
 export interface Reach {
+  review: Review;
   callee(name: string, input: Mapping, step: Place): Callee | undefined;
   process(code: string, input: Mapping, step: Place): void;
   agent(node: AgentNode, place: Place): void;

@@ -3,7 +3,7 @@ import { mapValues } from '../base/values.js';
 import type { Countersign, Mapping, Node, NodeBase, TaskNode } from '../engine/graph.js';
 import { type Expression, literal } from '../expressions/expression.js';
 import { agentNode } from './agent.js';
-import { assignmentAt, quorumOf } from './assignment.js';
+import { assignmentAt, overrulesOf, quorumOf } from './assignment.js';
 import type { Question, Reach, Step, Verbs } from './step.js';
 import { checkFields, mappingAt, scheduleAt, valueAt } from './values.js';
 
@@ -32,14 +32,15 @@ interface Verb<Given> {
 }
 
 const FLOWING: (keyof Step)[] = ['next', 'each'];
-const DECIDED: (keyof Step)[] = [...FLOWING, 'timeout', 'refused'];
+const DECIDED: (keyof Step)[] = [...FLOWING, 'timeout', 'refused', 'optional'];
+const WRITING: (keyof Step)[] = ['retry', 'evenIfRefused', 'harmless'];
 
 export const VERBS: { [Name in keyof Verbs]: Verb<Verbs[Name]> } = {
   set: { keys: FLOWING, compile: set },
-  call: { keys: [...DECIDED, 'with', 'retry'], compile: call },
+  call: { keys: [...DECIDED, ...WRITING, 'with'], compile: call },
   ask: { keys: [...DECIDED, 'allowSelf'], compile: (given, compiling) => task('ask', given, compiling) },
   approve: {
-    keys: [...DECIDED, 'allowSelf'],
+    keys: [...DECIDED, 'allowSelf', 'overrules'],
     compile: (given, compiling) => task('approve', given, compiling),
   },
   // Its cases are flows, which are laid with all the others.
@@ -49,8 +50,8 @@ export const VERBS: { [Name in keyof Verbs]: Verb<Verbs[Name]> } = {
   },
   parallel: { keys: DECIDED, compile: parallel },
   wait: { keys: [...FLOWING, 'timeout'], compile: wait },
-  process: { keys: [...DECIDED, 'with', 'retry'], compile: awaitProcess },
-  agent: { keys: [...FLOWING, 'timeout', 'retry'], compile: agent },
+  process: { keys: [...DECIDED, ...WRITING, 'with'], compile: awaitProcess },
+  agent: { keys: [...FLOWING, ...WRITING, 'timeout', 'allowSelf'], compile: agent },
   fail: { keys: [], compile: fail },
 };
 
@@ -83,7 +84,8 @@ function call(name: string, compiling: Compiling): Compiled {
   const input = mapping(step.with, place.at('with'), compiling);
   const { operation = name, projectId, returns } = reach.callee(name, input, place) ?? {};
   if (projectId) return { node: child(compiling, operation, input, projectId), returns };
-  if (step.refused) place.at('refused').error('An operation is never refused. Use catch for its failure.');
+  for (const key of ['refused', 'optional'] as const)
+    if (step[key]) place.at(key).error('An operation is never refused. Use catch for its failure.');
   return { node: { ...base, kind: 'call', operation, with: input, retry: step.retry ?? 0 }, returns };
 }
 
@@ -121,6 +123,7 @@ function task(taskKind: 'ask' | 'approve', given: Question, compiling: Compiling
     form: checkFields(given.fields ?? {}, place.at('fields')),
     by,
     allowSelf: given.allowSelf ?? step.allowSelf,
+    overrules: overrulesOf(step.overrules),
     countersign: countersignOf(given),
     due: given.due === undefined ? undefined : reads(scheduleAt(given.due, place.at('due')), place.at('due')),
   };
@@ -144,7 +147,7 @@ function wait(duration: string, { base, place, reads }: Compiling): Compiled {
 }
 
 function agent(given: Verbs['agent'], { step, base, place, reach, reads }: Compiling): Compiled {
-  const node = agentNode(given, base, step.retry, place.at('agent'), reads);
+  const node = { ...agentNode(given, base, step.retry, place.at('agent'), reads), allowSelf: step.allowSelf };
   reach.agent(node, place.at('agent'));
   reach.assignees(given.confirmBy, place.at('agent', 'confirmBy'));
   return { node, returns: node.returns ? Object.keys(node.returns) : ['text'] };

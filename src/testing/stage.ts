@@ -2,9 +2,10 @@ import { SignoffError } from '../base/errors.js';
 import { People } from '../base/people.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Config } from '../config/load.js';
+import { callablesOf } from '../config/reach.js';
 import { named, stepIdsOf, type Workflow, workflowsOf } from '../config/workflows.js';
 import { type Archive, archive, NeedsArchives, withArchives } from '../engine/archive.js';
-import type { Command, Directions } from '../engine/command.js';
+import type { Command, CommandOf } from '../engine/command.js';
 import type { Acted, OpenTask } from '../engine/events.js';
 import { readSchedule } from '../engine/schedule.js';
 import { awaits, type RunFacts, type State } from '../engine/state.js';
@@ -53,7 +54,7 @@ export class Stage {
   start(
     workflow: Workflow,
     facts: Pick<RunFacts, 'startedBy' | 'depth'> & Partial<RunFacts>,
-    directions: Directions,
+    directions: Omit<CommandOf<'start'>, 'type'>,
     parent?: { run: number; ticket: number },
   ): void {
     const id = this.runs.length + 1;
@@ -66,7 +67,7 @@ export class Stage {
       processCode: workflow.code,
       appInstanceId,
     });
-    const lineage = { id, runId, parentId: parent?.run ?? null, parentTicket: parent?.ticket ?? null };
+    const lineage = { id, parentId: parent?.run ?? null, parentTicket: parent?.ticket ?? null };
     const run: Run = { ...lineage, workflow, state, archives: [], tasks: [], path: new Set() };
     this.apply(run, { type: 'start', ...directions });
     this.runs.push(run);
@@ -102,13 +103,26 @@ export class Stage {
 
   private step({ workflow: { graph }, state, archives }: Run, command: Command): Step {
     const { now, people, files } = this;
-    const context = { now, people, files, limits: this.config.settings.limits };
+    const { operations, processes, projects, settings } = this.config;
+    const childOf = (id: number, ticket: number): State | undefined => this.child(id, ticket)?.state;
+    const context = {
+      now,
+      people,
+      files,
+      limits: settings.limits,
+      childOf,
+      ...callablesOf(operations, processes, projects),
+    };
     try {
       return step(graph, state, command, context);
     } catch (error) {
       if (!(error instanceof NeedsArchives)) throw error;
       return step(graph, withArchives(state, archives), command, context);
     }
+  }
+
+  private child(parent: number, ticket: number): Run | undefined {
+    return this.runs.find((run) => run.parentId === parent && run.parentTicket === ticket);
   }
 
   private run(id: number): Run {
@@ -119,7 +133,7 @@ export class Stage {
 
   /** Hooks and queue gates take no part in a test, so neither do their jobs. */
   private isAwaited(job: Pending['job']): boolean {
-    if (job.type === 'overdue' || job.type === 'admit') return false;
+    if (job.type === 'overdue' || job.type === 'admit' || job.type === 'restaff') return false;
     if (job.type === 'cancel_child') return true;
     return awaits(this.run(job.run).state, job.type === 'signal' ? job.signal.ticket : job.ticket);
   }
@@ -129,7 +143,7 @@ export class Stage {
     if (job.type === 'call' || job.type === 'think') this.call(job);
     if (job.type === 'start_child') this.startChild(job);
     if (job.type !== 'cancel_child') return;
-    const child = this.runs.find((run) => run.parentId === job.run && run.parentTicket === job.ticket);
+    const child = this.child(job.run, job.ticket);
     if (child && !child.state.outcome) this.apply(child, { type: 'cancel' });
   }
 
@@ -147,13 +161,13 @@ export class Stage {
 
   private startChild(job: StartChild): void {
     const parent = this.run(job.run);
-    const { ticket, variables } = job;
+    const { ticket, variables, agreed } = job;
     const { startedBy, appInstanceId, depth } = parent.state.run;
     try {
       this.start(
         this.calleeOf(parent, job),
         { startedBy, appInstanceId, depth: depth + 1 },
-        { variables },
+        { variables, agreed },
         job,
       );
     } catch (error) {

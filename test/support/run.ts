@@ -41,7 +41,14 @@ export class Run {
   effects = [];
   recent = 1;
   archiveReads = 0;
-  context = { now: Date.UTC(2026, 0, 1), people: new People(STAFF), limits: DEFAULT_LIMITS };
+  context = {
+    now: Date.UTC(2026, 0, 1),
+    people: new People(STAFF),
+    limits: DEFAULT_LIMITS,
+    isRead: (operation) => operation.startsWith('read'),
+    calleeOf: () => undefined,
+    childOf: () => undefined,
+  };
 
   constructor(graph, facts = {}) {
     this.graph = graph;
@@ -69,7 +76,7 @@ export class Run {
         this.tasks.set(event.task.number, event.task);
       if (event.type === 'task.cancelled') this.tasks.delete(event.task);
       if (event.type === 'task.acted' && event.action !== 'signer_added') this.tasks.delete(event.task);
-      if (event.action === 'agreed' || event.action === 'refused') this.done.push(event);
+      if (['agreed', 'refused', 'submitted'].includes(event.action)) this.done.push(event);
     }
     return this;
   }

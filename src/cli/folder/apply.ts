@@ -1,5 +1,6 @@
 import { openDatabase } from '../../db/open.js';
 import { Queue } from '../../db/queue.js';
+import type { SignalJob } from '../../runs/jobs.js';
 import { applyConfig } from '../../server/apply.js';
 import { createLogger } from '../../server/logger.js';
 import { readConfig } from '../setup.js';
@@ -11,9 +12,14 @@ export async function apply(options: FolderOptions & { data: string }): Promise<
   const database = await openDatabase(config.settings.databaseUrl, options.data, logger);
   try {
     await applyConfig(database, config, logger);
-    // Servers that are running read and embed the new documents.
+    // Servers that are running read and embed the new documents, and see to the tasks of people who have left.
     const queue = await Queue.open(database, logger);
-    await queue.send(database, 'documents', [{ data: {}, key: 'now' }]).finally(() => queue.close());
+    try {
+      await queue.send(database, 'documents', [{ data: {}, key: 'now' }]);
+      await queue.send<SignalJob>(database, 'signals', [{ data: { type: 'restaff' } }]);
+    } finally {
+      await queue.close();
+    }
   } finally {
     await database.close();
   }

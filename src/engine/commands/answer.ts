@@ -1,4 +1,4 @@
-import { filterValues, own, type Values } from '../../base/values.js';
+import { filterValues, type Values } from '../../base/values.js';
 import { coerceValues } from '../../schema/coerce.js';
 import { closedSchema } from '../../schema/fields.js';
 import { assertValid } from '../../schema/validate.js';
@@ -6,15 +6,13 @@ import type { CommandOf } from '../command.js';
 import { APPROVAL_FORM, type Decision } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { assertNotOwnModel, type Place } from '../people/seats.js';
-import { DECISION_NAMES } from '../refusal.js';
 import { withFiles } from '../variables.js';
-import { assertAgrees } from './decision.js';
 
 /** What a person has given at an `ask` or `approve`. It sets no variable: it becomes the step's result. */
 export function readAnswer(
   machine: Machine,
   place: Place,
-  { variables = {}, comment, actor }: CommandOf<'complete'>,
+  { variables = {}, comment, actor }: Omit<CommandOf<'complete'>, 'type'>,
   decision: Decision,
 ): Values {
   const { node } = place;
@@ -26,7 +24,6 @@ export function readAnswer(
     return withFiles(machine, node.form, values);
   }
   assertNotOwnModel(machine, place, actor);
-  for (const name of DECISION_NAMES) assertAgrees(name, own(variables, name), decision);
   const given = filterValues(variables, (_, name) => name !== 'approvalStatus');
   const schema = closedSchema(APPROVAL_FORM);
   const values = coerceValues(schema, { ...given, approved: decision === 'agreed' });

@@ -1,78 +1,193 @@
 import { SignoffError } from '../../base/errors.js';
 import { filterValues, own, unique, type Values } from '../../base/values.js';
+import { mapFiles } from '../../schema/files.js';
+import { DECISION_NAMES } from '../choices.js';
 import type { CommandOf } from '../command.js';
+import type { Shown } from '../events.js';
 import { type Decision, isQuestion } from '../graph.js';
 import type { Machine } from '../machine.js';
+import { tasksAt } from '../people/open-tasks.js';
 import { dealTasks, heldTask, type Place, recordAction } from '../people/seats.js';
-import { checkStaffing, tally } from '../people/tally.js';
-import { DECISION_NAMES, refusedAt } from '../refusal.js';
-import type { Token } from '../state.js';
-import { assertDeclared, assertFilled, assertFits, assertMayChange, readForm, write } from '../variables.js';
+import { tally } from '../people/tally.js';
+import { assertMayChange, changedNames } from '../rules/agreed-values.js';
+import { type Answer, keepNoes, readDecision, statedDecision, verdictsAt } from '../rules/answers.js';
+import { noteChanges } from '../rules/changes.js';
+import { routesOnDecision } from '../rules/decisions.js';
+import { agree, refuse, submit, unrouted } from '../rules/refusals.js';
+import { checkStaffing } from '../rules/staffing.js';
+import { inputOf, type Token, type Vote } from '../state.js';
+import { assertDeclared, assertFilled, assertFits, readForm, write } from '../variables.js';
 import { readAnswer } from './answer.js';
-import { assertAgrees } from './decision.js';
 import { takeDirections } from './directions.js';
+
+type Completing = Omit<CommandOf<'complete'>, 'type'>;
 
 export function complete(machine: Machine, command: CommandOf<'complete'>): void {
   const place = heldTask(machine, command.task, command.actor);
   const { visit, node, round, seat } = place;
-  const { userId } = command.actor;
-  const demands = node.taskKind === 'approve' || (round.countersign && node.taskKind !== 'ask');
-  if (demands && !command.decision) {
-    const what = node.taskKind === 'approve' ? 'an approval' : 'a countersign';
-    const message = `${machine.label(node.id)} is ${what}. Set approvalStatus to "agreed" or "refused".`;
-    throw new SignoffError('invalid_arguments', message);
-  }
-  const decision = command.decision ?? 'agreed';
-  if (isQuestion(node)) {
-    seat.vote = { userId, decision, falseFields: [], values: readAnswer(machine, place, command, decision) };
-  } else {
-    const falseFields = takeVariables(machine, place, decision, command.variables, userId);
-    const { names } = machine.scopeAt(visit, { decision });
-    if (decision === 'agreed') assertFilled(node.form, { ...machine.variables, ...names });
-    if (decision === 'agreed') assertFits(node.form, machine.variables);
-    seat.vote = { userId, decision, falseFields };
-  }
+  const [shown, before] = [shownAt(machine, place), { ...machine.variables }];
+  const vote = isQuestion(node) ? answerQuestion(machine, place, command) : fillForm(machine, place, command);
+  seat.vote = vote;
   takeDirections(machine, command, [node.id], visit);
-  visit.actedBy = userId;
-  const comment = command.comment ?? (node.taskKind === 'approve' ? seat.vote.values?.comment : undefined);
-  recordAction(machine, place, decision, { ...command, comment: comment ? String(comment) : undefined });
+  visit.actedBy = vote.userId;
+  const changed = changedNames(machine, before).concat(
+    Object.keys(machine.variables).filter((name) => !(name in before)),
+  );
+  const given =
+    node.taskKind === 'ask'
+      ? vote.values
+      : filterValues(machine.variables, (_, name) => changed.includes(name));
+  const action = vote.decision === 'agreed' && !round.decides ? 'submitted' : vote.decision;
+  if (action === 'agreed') machine.state.agreed = true;
+  recordAction(machine, place, action, {
+    ...command,
+    comment: vote.comment,
+    shown: { ...shown, changed: given ?? {} },
+  });
 
-  const outcome = tally(machine, place, decision);
+  const outcome = tally(machine, place, vote.decision);
   if (outcome) {
-    machine.finish(visit, tokenAfter(place, outcome, command.decision !== undefined));
+    keepNoes(machine, place, outcome);
+    machine.finish(visit, tokenAfter(machine, place, outcome));
   } else {
     dealTasks(machine, node, round);
     checkStaffing(machine, place);
   }
 }
 
-/** Writes what a task may write, and returns the fields of its form that were supplied as false. */
-export function takeVariables(
-  machine: Machine,
-  { visit, node }: Place,
-  decision: Decision,
-  given: Values | undefined,
-  userId: string,
-): string[] {
-  if (machine.topology.graph.steps) assertDeclared(node.form, given);
-  else for (const name of DECISION_NAMES) assertAgrees(name, own(given, name), decision);
-  const isVariable = (_: unknown, name: string): boolean =>
-    !!machine.topology.graph.steps || !DECISION_NAMES.includes(name);
-  const values = filterValues(
-    readForm(machine, node.form, filterValues(given ?? {}, isVariable)),
-    isVariable,
-  );
-  assertMayChange(machine, visit, node.form, values, userId);
-  write(machine, values, visit, userId);
-  const supplied = Object.keys(node.form).filter((name) => own(given, name) !== undefined);
-  return supplied.filter((name) => String(own(values, name)) === 'false');
+/** Of YAML steps a person is shown the input, and whatever the title and details say. */
+function shownAt(machine: Machine, { visit, node, seat, task }: Place): Omit<Shown, 'changed'> {
+  const { steps, parameters } = machine.topology.graph;
+  const {
+    title = '',
+    details,
+    files = [],
+  } = tasksAt(machine, visit).find(({ number }) => number === task) ?? {};
+  const values = steps ? inputOf(parameters, machine.variables) : { ...machine.variables, ...seat.locals };
+  const ids = files.map(({ id }) => id);
+  mapFiles({ ...parameters, ...(!steps && node.form) }, values, (file) => ids.push(Object(file).id));
+  return { title, details, values, files: unique(ids.filter(Boolean)) };
 }
 
-/** Outside work that is reported with no approvalStatus decides nothing, so a refusal before it stands. */
-export function tokenAfter({ visit, node, round }: Place, outcome: Decision, explicit: boolean): Token {
-  if (outcome === 'refused') {
-    return refusedAt(node.id, unique(round.seats.flatMap((seat) => seat.vote?.falseFields ?? [])));
+function answerQuestion(machine: Machine, place: Place, command: Completing): Vote {
+  const { node } = place;
+  const isApprove = node.taskKind === 'approve';
+  const stated = statedDecision(
+    machine,
+    node,
+    command.decision,
+    isApprove && command.decision ? command.variables : {},
+  );
+  const { decision } = readDecision(machine, place, stated, {});
+  const values = readAnswer(machine, place, command, decision);
+  const comment = command.comment ?? (isApprove ? values.comment : undefined);
+  const said = comment ? { comment: String(comment) } : {};
+  return {
+    userId: command.actor.userId,
+    decision,
+    at: machine.nextNumber(),
+    falseFields: [],
+    values,
+    ...said,
+  };
+}
+
+function fillForm(machine: Machine, place: Place, command: Completing): Vote {
+  const { visit, node } = place;
+  const vote = takeVariables(machine, place, command, (stated, given) =>
+    readDecision(machine, place, stated, given),
+  );
+  if (vote.decision === 'agreed') {
+    assertFilled(node.form, {
+      ...machine.variables,
+      ...machine.scopeAt(visit, { decision: 'agreed' }).names,
+    });
+    assertFits(node.form, machine.variables);
   }
-  const passesOn = node.taskKind === 'external' && !explicit && visit.token.decision === 'refused';
-  return passesOn ? visit.token : { decision: 'agreed' };
+  return vote;
+}
+
+/** The vote that a preview takes for given: an agreement, unless the caller has said otherwise. */
+export function supposedVote(machine: Machine, place: Place, command: Completing): Vote {
+  const { actor, decision = 'agreed', variables } = command;
+  if (isQuestion(place.node))
+    return { userId: actor.userId, decision, at: machine.nextNumber(), falseFields: [], values: variables };
+  return takeVariables(machine, place, command, (stated, given) => {
+    try {
+      return readDecision(machine, place, stated, given);
+    } catch (error) {
+      if (error instanceof SignoffError) return { decision: stated ?? 'agreed' };
+      throw error;
+    }
+  });
+}
+
+/** Writes what a task may write. */
+function takeVariables(
+  machine: Machine,
+  place: Place,
+  { actor: { userId }, decision, variables = {}, comment }: Completing,
+  decide: (stated: Decision | undefined, given: Values) => Answer,
+): Vote {
+  const { visit, node, round } = place;
+  const { steps } = machine.topology.graph;
+  const stated = steps ? decision : statedDecision(machine, node, decision, variables);
+  const isVariable = (_: unknown, name: string): boolean => !!steps || !DECISION_NAMES.includes(name);
+  assertNothingPreset(machine, place, userId, filterValues(variables, isVariable));
+  const values = filterValues(readForm(machine, node.form, filterValues(variables, isVariable)), isVariable);
+  // A default is not something that a person has said.
+  const given = filterValues(values, (_, name) => (own(variables, name) ?? null) !== null);
+  const answer = decide(stated, given);
+  const verdicts = verdictsAt(machine, node, round);
+  assertMayChange(machine, { visit, userId, form: node.form, verdicts }, values);
+  noteChanges(
+    machine,
+    filterValues(values, (_, name) => !verdicts.includes(name)),
+    { visit: visit.id, userId },
+  );
+  write(machine, values, visit, userId, round.decides ? verdicts : []);
+  const said = filterValues(given, (_, name) => verdicts.includes(name));
+  return {
+    userId,
+    ...answer,
+    at: machine.nextNumber(),
+    falseFields: Object.keys(node.form).filter((name) => String(own(given, name)) === 'false'),
+    ...(Object.keys(said).length > 0 && { verdicts: said }),
+    ...(comment && { comment }),
+  };
+}
+
+/** What the starter could not give to a start, they cannot give to a task that does not ask for it. */
+function assertNothingPreset(machine: Machine, { visit, task }: Place, userId: string, given: Values): void {
+  const { declared, parameters } = machine.topology.graph;
+  if (!declared || userId !== machine.state.run.startedBy) return;
+  const { fields } = tasksAt(machine, visit).find(({ number }) => number === task) ?? {};
+  const fresh = filterValues(
+    given,
+    (_, name) => machine.topology.graph.steps !== undefined || !(name in machine.variables),
+  );
+  assertDeclared({ ...parameters, ...fields }, fresh);
+}
+
+/** The token that leaves a step whose people have come to an outcome. */
+export function tokenAfter(machine: Machine, { visit, node, round }: Place, outcome: Decision): Token {
+  const votes = round.seats.flatMap(({ vote }) => (vote?.decision === outcome ? [vote] : []));
+  const by = votes.map(({ userId }) => userId);
+  if (outcome === 'agreed' && round.decides) return agree(machine, visit, by);
+  if (outcome === 'agreed') {
+    const byStarter = by.includes(machine.state.run.startedBy);
+    return submit(visit, { byStarter, isRouted: routesOnDecision(machine.topology, node) });
+  }
+  const [first] = votes.toSorted((a, b) => a.at - b.at);
+  const told = {
+    activityId: node.id,
+    ...(first && { by: first.userId }),
+    ...(first?.comment && { comment: first.comment }),
+  };
+  const noes = votes
+    .filter(({ byVerdict }) => byVerdict)
+    .flatMap(({ verdicts = {} }) => Object.keys(verdicts));
+  const fields = unique([...votes.flatMap(({ falseFields }) => falseFields), ...noes]);
+  const token = refuse(machine, visit, visit.token, told, first?.verdicts);
+  return unrouted(token, node, { fields, ...(noes.length > 0 && { byVerdict: true }) });
 }

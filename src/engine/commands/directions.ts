@@ -1,10 +1,12 @@
 import { SignoffError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
-import { quote, quoteAll, suggest } from '../../base/wording.js';
+import { quote, suggest } from '../../base/wording.js';
 import type { Directions } from '../command.js';
-import { START } from '../graph.js';
 import type { Machine } from '../machine.js';
+import { assertCanAct } from '../people/seats.js';
 import { optionsOf } from '../routing.js';
+import { mayDecide } from '../rules/decisions.js';
+import { notOwnRequest, requestIn } from '../rules/starter.js';
 import { ROOT, type Visit } from '../state.js';
 
 /** Takes a caller's word on what follows the nodes in `from`. */
@@ -60,15 +62,11 @@ function takesPerformers(machine: Machine, id: string, users: string[]): boolean
     );
     return false;
   }
-  const isOpening = state.visits.length === 0 && topology.withinReach(topology.onward(START)).has(id);
-  if (users.includes(state.run.startedBy) && !node.allowSelf && node.taskKind === 'user' && !isOpening) {
-    const cause = `${quote(state.run.startedBy)} started this run, and nobody approves their own request`;
-    throw new SignoffError('forbidden', `nextPerformers.${id}: ${cause}. Name someone else.`);
-  }
-  const inactive = users.filter((user) => !context.people.get(user).active);
-  if (inactive.length > 0) {
-    const message = `nextPerformers.${id}: ${quoteAll(inactive)} is inactive. Name someone else.`;
-    throw new SignoffError('invalid_arguments', message);
-  }
+  const { startedBy, depth } = state.run;
+  const isRequest = (): boolean => depth === 0 && users.length === 1 && requestIn(context, topology) === node;
+  if (users.includes(startedBy) && !node.allowSelf && mayDecide(topology, node) && !isRequest())
+    throw notOwnRequest(startedBy, `nextPerformers.${id}: `);
+  for (const user of users.filter((one) => one !== startedBy))
+    assertCanAct(machine, user, `nextPerformers.${id}: `);
   return true;
 }

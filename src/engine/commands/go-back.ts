@@ -6,6 +6,7 @@ import { RESUBMIT } from '../graph.js';
 import { descendantsOf, earlierSteps, latestOf, votersOf } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { heldTask, recordAction } from '../people/seats.js';
+import { takeBack } from '../rules/changes.js';
 import { ROOT, type Visit } from '../state.js';
 import { undo } from '../undo.js';
 
@@ -20,15 +21,16 @@ export function sendBack(machine: Machine, command: CommandOf<'send_back'>): voi
   }
   const targets = latestOf(machine, named);
   recordAction(machine, place, 'sent_back', command, unique(targets.map((visit) => visit.node)));
-  goBackTo(machine, targets);
+  goBackTo(machine, targets, command.actor.userId);
 }
 
-function goBackTo(machine: Machine, targets: Visit[]): void {
+function goBackTo(machine: Machine, targets: Visit[], userId: string): void {
   const removed = descendantsOf(machine, targets);
-  undo(
+  takeBack(
     machine,
     targets.filter((target) => !removed.has(target)),
     removed,
+    userId,
   );
 }
 
@@ -47,10 +49,10 @@ export function reject(machine: Machine, command: CommandOf<'reject'>): void {
   const request = requestOf(machine, place.visit);
   recordAction(machine, place, 'rejected', command, [request?.node ?? RESUBMIT]);
   if (request) {
-    goBackTo(machine, [request]);
+    goBackTo(machine, [request], command.actor.userId);
     return;
   }
-  undo(machine, [], new Set(machine.history()), (write) => write.userId === run.startedBy);
+  undo(machine, [], new Set(machine.history()), { keep: (write) => write.userId === run.startedBy });
   machine.moves.push({ type: 'enter', node: RESUBMIT, scope: ROOT, causes: [], token: {} });
 }
 

@@ -14,7 +14,7 @@ import {
   type Place,
   recordAction,
 } from '../people/seats.js';
-import { checkStaffing } from '../people/tally.js';
+import { checkStaffing } from '../rules/staffing.js';
 
 export function delegate(machine: Machine, command: CommandOf<'delegate'>): void {
   const place = heldTask(machine, command.task, command.actor);
@@ -45,7 +45,7 @@ export function reassign(machine: Machine, command: CommandOf<'reassign'>): void
   const { users, roles } = command;
   if (isUnassigned(command)) throw new SignoffError('invalid_arguments', 'Give users, roles or both.');
   const others = { ...place.round, seats: place.round.seats.filter((seat) => seat !== place.seat) };
-  for (const user of users) assertMayJoin(machine, others, user, true);
+  for (const user of users) assertMayJoin(machine, others, user);
   recordAction(machine, place, 'reassigned', command, [...users, ...roles]);
   reseat(machine, place, unique(users), unique(roles));
 }
@@ -63,6 +63,7 @@ function assertSomeoneElse(userId: string, other: string): void {
 function reseat(machine: Machine, place: Place, users: string[], roles: string[]): void {
   const { node, round, seat } = place;
   Object.assign(seat, { users, roles });
+  round.handedOver = true;
   delete seat.memberOf;
   delete seat.task;
   dealTasks(machine, node, round);

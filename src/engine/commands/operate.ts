@@ -3,14 +3,17 @@ import type { Fields } from '../../schema/fields.js';
 import { advance } from '../advance.js';
 import type { CommandOf } from '../command.js';
 import type { Machine } from '../machine.js';
-import type { Visit } from '../state.js';
+import { assertMayCorrect } from '../rules/agreed-values.js';
+import { noteChanges } from '../rules/changes.js';
+import { endRun } from '../rules/outcome.js';
+import { ROOT, type Visit } from '../state.js';
 import { readForm, write } from '../variables.js';
 import { takeDirections } from './directions.js';
 import { applySignal, assertUnfinished } from './signals.js';
 
 export function cancel(machine: Machine): void {
   assertUnfinished(machine);
-  machine.end({ status: 'cancelled' });
+  endRun(machine, { status: 'cancelled' });
 }
 
 /** Opens the steps that waited for the project's queue. */
@@ -32,7 +35,7 @@ export function recover(machine: Machine): void {
   }
 }
 
-/** An operator may change any variable: that is how an incident is put right. */
+/** An operator may change any variable, which is how an incident is put right. Whoever had agreed to it is asked again. */
 export function retry(machine: Machine, command: CommandOf<'retry'>): void {
   assertUnfinished(machine);
   const stuck = [...machine.open].filter((visit) => visit.incident);
@@ -42,12 +45,14 @@ export function retry(machine: Machine, command: CommandOf<'retry'>): void {
     throw new SignoffError('invalid_arguments', message);
   }
   const values = readForm(machine, correctable(machine), command.variables);
+  assertMayCorrect(machine, values);
+  noteChanges(machine, values, { visit: ROOT, userId: command.userId, asksAgain: true });
   write(machine, values);
   const origins = stuck.flatMap((visit) => [visit.node, ...(visit.waits ?? []).map((wait) => wait.node)]);
   takeDirections(machine, command, origins);
   machine.events.push({ type: 'run.retried', userId: command.userId, variables: Object.keys(values) });
   for (const visit of stuck) {
-    if (visit.status !== 'open') continue;
+    if (visit.status !== 'open' || !visit.incident) continue;
     retryVisit(machine, visit);
     advance(machine);
   }

@@ -6,8 +6,13 @@ import type { Machine } from '../machine.js';
 import { hearAgent } from '../nodes/agent.js';
 import { endChild } from '../nodes/child.js';
 import { failVisit } from '../nodes/failure.js';
+import { assertMayChange } from '../rules/agreed-values.js';
+import { noteChanges } from '../rules/changes.js';
+import { endRun } from '../rules/outcome.js';
+import { afterWrite } from '../rules/refusals.js';
+import { canWrite } from '../rules/writes.js';
 import { holdsTicket, type Visit } from '../state.js';
-import { assertMayChange, readForm, write } from '../variables.js';
+import { readForm, write } from '../variables.js';
 import { fire } from '../waits.js';
 import { takeDirections } from './directions.js';
 
@@ -17,7 +22,7 @@ export function visitAwaiting(machine: Machine, ticket: number): Visit | undefin
 }
 
 export function applySignal(machine: Machine, signal: Signal): void {
-  if (signal.ticket === machine.state.work?.ticket) machine.end({ status: 'timed_out' });
+  if (signal.ticket === machine.state.work?.ticket) endRun(machine, { status: 'timed_out' });
   const visit = visitAwaiting(machine, signal.ticket);
   if (!visit) return;
   const node = machine.nodeOf(visit);
@@ -28,7 +33,8 @@ export function applySignal(machine: Machine, signal: Signal): void {
   } else if (node.kind === 'agent') {
     hearAgent(machine, visit, node, signal);
   } else if (signal.type === 'result') {
-    machine.finish(visit, visit.token, { result: signal.result ?? null });
+    const token = canWrite(machine.context, node) ? afterWrite(machine, visit.token) : visit.token;
+    machine.finish(visit, token, { result: signal.result ?? null });
   } else if (signal.type === 'failure') {
     const message = `${machine.label(node.id)} failed: ${signal.message}`;
     if (signal.uncatchable && !machine.topology.graph.steps) machine.raise(visit, signal.code, message);
@@ -53,7 +59,8 @@ export function deliverMessage(machine: Machine, command: CommandOf<'message'>):
   }
   const values = readForm(machine, {}, command.variables);
   const visit = fire(machine, found.host, found.wait);
-  assertMayChange(machine, visit, {}, values, userId);
+  assertMayChange(machine, { visit, userId, form: {}, verdicts: [] }, values);
+  noteChanges(machine, values, { visit: visit.id, userId });
   write(machine, values, visit, userId);
   takeDirections(machine, command, [visit.node], visit);
   visit.actedBy = userId;

@@ -8,11 +8,16 @@ import { assertDeclared, assertFilled, readForm, write } from '../variables.js';
 import { takeDirections } from './directions.js';
 
 export function start(machine: Machine, command: CommandOf<'start'>): void {
-  const { parameters, initiators, steps } = machine.topology.graph;
+  const { parameters, declared, initiators, steps } = machine.topology.graph;
   const { startedBy, depth } = machine.state.run;
   const starter = Object.fromEntries(initiators.map((name) => [name, startedBy]));
   const given = depth > 0 ? handedDown(machine, command.variables) : command.variables;
-  if (steps) assertDeclared(parameters, given);
+  if (declared)
+    assertDeclared(
+      parameters,
+      filterValues(given ?? {}, (_, name) => !initiators.includes(name)),
+    );
+  if (command.agreed) machine.state.agreedAbove = true;
   // A child's variables come from its parent's model, not from a caller.
   write(machine, depth > 0 && !steps ? { ...given, ...starter } : starter);
   write(machine, readForm(machine, parameters, depth > 0 && !steps ? machine.variables : given));
@@ -24,7 +29,7 @@ export function start(machine: Machine, command: CommandOf<'start'>): void {
 
 /** A parent may hand down all that it has, and its files as whole records. */
 function handedDown({ topology }: Machine, variables: Values = {}): Values {
-  const { parameters, steps } = topology.graph;
-  const taken = filterValues(variables, (_, name) => !steps || !!own(parameters, name));
+  const { parameters, declared } = topology.graph;
+  const taken = filterValues(variables, (_, name) => !declared || !!own(parameters, name));
   return mapFiles(parameters, taken, (file) => ({ id: Object(file).id }));
 }

@@ -5,8 +5,9 @@ import { RESUBMIT } from '../graph.js';
 import { descendantsOf, earlierSteps, isHumanStep } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { clearVote, dealTasks, findTask, isOpen, type Place, recordAction } from '../people/seats.js';
+import { takeBack } from '../rules/changes.js';
+import { checkStaffing } from '../rules/staffing.js';
 import type { State, Visit } from '../state.js';
-import { undo } from '../undo.js';
 
 export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void {
   const { outcome } = machine.state;
@@ -18,6 +19,7 @@ export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void
   if (visit.status === 'open') {
     clearVote(seat);
     dealTasks(machine, node, round);
+    checkStaffing(machine, place);
     return;
   }
   if (node.confirmsCall) throw tooLate('the agent has gone on');
@@ -27,7 +29,7 @@ export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void
   const removed = descendantsOf(machine, [visit], true);
   const cause = obstacle(machine, visit, removed, command.busyChildren ?? []);
   if (cause) throw tooLate(cause);
-  undo(machine, [visit], removed);
+  takeBack(machine, [visit], removed, command.actor.userId);
 }
 
 /** What puts a child run among `busyChildren`: someone has acted, or outside work was queued. It takes the whole state. */

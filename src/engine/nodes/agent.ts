@@ -10,6 +10,7 @@ import type { Signal } from '../command.js';
 import { type Conversation, isListed, type ModelReply, objectIn, type SoundCall } from '../conversation.js';
 import { type AgentNode, confirmationOf } from '../graph.js';
 import type { Machine } from '../machine.js';
+import { afterWrite } from '../rules/refusals.js';
 import { inputOf, type Token, type Visit } from '../state.js';
 import { failVisit } from './failure.js';
 
@@ -33,6 +34,9 @@ export function hearAgent(machine: Machine, visit: Visit, node: AgentNode, signa
   delete visit.ticket;
   delete visit.calling;
   if (conversation.calls.length > 0) {
+    const [made] = conversation.calls;
+    const isWrite = made && 'operation' in made && !node.harmless && !machine.context.isRead(made.operation);
+    if (isWrite && signal.type === 'result') visit.token = afterWrite(machine, visit.token);
     answer(
       conversation,
       signal.type === 'result' ? JSON.stringify(signal.result) : `Error: ${signal.message}`,
@@ -116,13 +120,13 @@ function endRound(
 }
 
 /** A refused call is not made, and the model is told. The run itself goes on. */
-export function finishConfirmation(machine: Machine, confirmation: Visit, { decision }: Token): void {
+export function finishConfirmation(machine: Machine, confirmation: Visit, { unrouted }: Token): void {
   machine.close(confirmation, 'done');
   const visit = machine.visit(confirmation.scope);
   const [call] = visit.conversation?.calls ?? [];
   if (!visit.conversation || !call || 'fault' in call) return;
   const comment = confirmation.round?.seats.map(({ vote }) => vote?.values?.comment).find(Boolean);
-  if (decision === 'agreed') call.isApproved = true;
+  if (!unrouted) call.isApproved = true;
   else
     answer(
       visit.conversation,

@@ -1,11 +1,15 @@
+import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { asText, evaluate } from '../../expressions/expression.js';
 import type { ChildResult } from '../command.js';
 import type { ChildNode } from '../graph.js';
 import type { Machine } from '../machine.js';
-import { refusedAt } from '../refusal.js';
-import type { Visit } from '../state.js';
-import { applyMapping, mayChange, write } from '../variables.js';
+import { isWritable } from '../rules/agreed-values.js';
+import { noteGiven } from '../rules/changes.js';
+import { afterWrite, agree, refuse, unrouted } from '../rules/refusals.js';
+import { type Outcome, type State, type Token, type Visit, variablesOf } from '../state.js';
+import { applyMapping, write } from '../variables.js';
+import { catchError } from '../waits.js';
 import { failVisit } from './failure.js';
 
 export function openChild(machine: Machine, visit: Visit, node: ChildNode): void {
@@ -24,6 +28,8 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
     .map((outer) => outer.locals);
   const inherited = node.passAll ? Object.assign({}, machine.variables, ...locals) : {};
   const variables = { ...inherited, ...applyMapping(node.variables, scope) };
+  const agreed = machine.state.agreedAbove || machine.state.agreed;
+  delete visit.undecided;
   visit.ticket = machine.nextNumber();
   visit.reached = `started the process ${processCode}`;
   machine.effects.push({
@@ -32,50 +38,88 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
     processCode,
     projectId: node.projectId,
     variables,
+    ...(agreed && { agreed }),
   });
 }
 
-export function endChild(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
-  if (machine.topology.graph.steps) {
-    endStepsChild(machine, visit, node, child);
-    return;
-  }
-  if (child.status === 'failed' || child.status === 'cancelled') {
-    const how =
-      child.errorCode === undefined
-        ? child.status
-        : `${child.status} with the error ${quote(child.errorCode)}`;
-    const message = `The process that ${machine.label(node.id)} called has ended as ${how}.`;
-    if (child.status === 'failed')
-      failVisit(machine, visit, { code: child.errorCode || 'child_failed', message });
-    else machine.raise(visit, 'child_cancelled', message);
-    return;
-  }
-  const { initiators } = machine.topology.graph;
-  const isKept = (name: string): boolean =>
-    initiators.includes(name) || (!!child.unasked?.includes(name) && !mayChange(machine, visit, {}, name));
-  const taken = Object.entries(child.variables).filter(([name]) => node.takeAll && !isKept(name));
-  write(machine, Object.fromEntries(taken), visit);
-  const late = child.timedOut && { timedOut: node.id };
-  const handled = child.decision ? { decision: child.decision, ...late } : visit.token;
-  machine.finish(visit, child.status === 'refused' ? refusedAt(node.id) : handled, child.variables);
+/** What the parent of a run that has ended is told. */
+export function childResultOf(state: State): ChildResult {
+  const outcome: Outcome = state.outcome ?? { status: 'cancelled' };
+  const last = [...new Map(state.writes.map((entry) => [entry.name, entry])).values()];
+  const { processInstanceId, runId } = state.run;
+  return {
+    ...outcome,
+    processInstanceId,
+    runId,
+    variables: variablesOf(state),
+    unasked: last.filter((entry) => entry.unasked).map(({ name }) => name),
+    givenBy: Object.fromEntries(
+      last.flatMap(({ name, userId, verdict }) => (userId && !verdict ? [[name, userId]] : [])),
+    ),
+    wrote: state.wrote,
+  };
 }
 
-/** A child that routed its refusal to an end of its own was refused all the same, and must not pass here. */
-function endStepsChild(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
-  const { processInstanceId, runId, status, variables, failure } = child;
-  if (status === 'success' || status === 'refused') {
-    const result = node.projectId ? (child.output ?? {}) : { processInstanceId, runId, status, variables };
-    machine.finish(visit, child.decision === 'refused' ? refusedAt(node.id) : visit.token, { result });
-  } else if (status !== 'cancelled' && (visit.retries ?? 0) < (node.retry ?? 0)) {
+/** The token that goes on from a call, with the child's last decision. */
+function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): Token {
+  const token = child.wrote ? afterWrite(machine, visit.token) : visit.token;
+  // A child that has ended with a decision still open was not agreed either.
+  const told = child.refusal ?? child.undecided ?? (child.decision === 'refused' && { activityId: node.id });
+  if (told) return unrouted(refuse(machine, visit, token, told), node);
+  if (child.decision !== 'agreed') return token;
+  visit.agreedAt = machine.nextNumber();
+  machine.state.agreed = true;
+  return agree(machine, { ...visit, token }, []);
+}
+
+export function endChild(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+  const isRefused = child.status === 'refused' || !!child.refusal;
+  visit.undecided = child.undecided;
+  if (child.status !== 'success' && !isRefused) failCall(machine, visit, node, child);
+  else if (node.yields)
+    machine.finish(visit, tokenAfter(machine, visit, node, child), { result: resultOf(node, child) });
+  else takeBack(machine, visit, node, child);
+}
+
+function resultOf(node: ChildNode, child: ChildResult): unknown {
+  const { processInstanceId, runId, variables } = child;
+  const status = child.undecided || child.decision === 'refused' ? 'refused' : child.status;
+  return node.projectId ? (child.output ?? {}) : { processInstanceId, runId, status, variables };
+}
+
+/** A call activity takes the child's variables. An error boundary routes a refusal that ended in its error. */
+function takeBack(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+  if (child.status === 'failed') {
+    delete visit.ticket;
+    if (catchError(machine, visit, child.errorCode || 'child_failed', visit.token)) return;
+  }
+  const { initiators } = machine.topology.graph;
+  const { givenBy = {}, unasked = [] } = child;
+  const isKept = (name: string): boolean =>
+    initiators.includes(name) || (unasked.includes(name) && !isWritable(machine, visit, {}, name));
+  const taken = filterValues(child.variables, (_, name) => node.takeAll && !isKept(name));
+  for (const [name, userId] of Object.entries(givenBy))
+    noteGiven(machine, visit, { [name]: own(taken, name) }, userId);
+  write(machine, taken, visit);
+  machine.finish(visit, tokenAfter(machine, visit, node, child), child.variables, givenBy);
+}
+
+function failCall(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+  const { status, errorCode, failure, runId } = child;
+  if (status !== 'cancelled' && (visit.retries ?? 0) < (node.retry ?? 0)) {
     visit.retries = (visit.retries ?? 0) + 1;
     machine.reopen(visit);
-  } else {
+  } else if (node.yields) {
     const message = `The run ${runId} that ${machine.label(node.id)} called has ended as ${status}.`;
     failVisit(
       machine,
       visit,
       failure?.errCode === undefined ? { code: `child_${status}`, message } : failure,
     );
+  } else {
+    const how = errorCode === undefined ? status : `${status} with the error ${quote(errorCode)}`;
+    const message = `The process that ${machine.label(node.id)} called has ended as ${how}.`;
+    if (status === 'cancelled') machine.raise(visit, 'child_cancelled', message);
+    else failVisit(machine, visit, { code: errorCode || 'child_failed', message });
   }
 }

@@ -3,6 +3,7 @@ import { asText, evaluate } from '../../expressions/expression.js';
 import type { FailNode, ReturnNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { weigh } from '../results.js';
+import { endRefused, endRun, lastWord, outputOf } from '../rules/outcome.js';
 import type { Visit } from '../state.js';
 
 export function openFail(machine: Machine, visit: Visit, node: FailNode): void {
@@ -13,19 +14,28 @@ export function openFail(machine: Machine, visit: Visit, node: FailNode): void {
 
 /** An output with an `errCode` other than 0 is a failure, as if a `fail` had given it. */
 export function openReturn(machine: Machine, visit: Visit, node: ReturnNode): void {
+  // The output may read steps that the refusal has kept from running.
+  if (lastWord(machine, visit.token) && !errCodeOf(outputOf(machine, visit.token)?.errCode)) {
+    endRefused(machine, visit.token);
+    return;
+  }
   const value = evaluate(node.value, machine.scopeAt(visit));
   const output = isValues(value) ? value : {};
   const errCode = errCodeOf(output.errCode);
   weigh(machine, output);
   machine.close(visit, 'done');
   if (errCode === undefined) {
-    machine.end({ status: 'success', decision: visit.token.decision, output });
+    endRun(machine, { status: 'success', output }, visit.token);
     return;
   }
   const message = asText(
     output.errMsg ?? output.message ?? `The workflow ended with the errCode ${errCode}.`,
   );
-  machine.end({ status: 'failed', errorCode: String(errCode), failure: { code: 'fail', message, errCode } });
+  endRun(
+    machine,
+    { status: 'failed', errorCode: String(errCode), failure: { code: 'fail', message, errCode } },
+    visit.token,
+  );
 }
 
 function errCodeOf(value: unknown): number | string | undefined {

@@ -3,7 +3,7 @@ import { isQuestion, type TaskNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { seatRound } from '../people/assignment.js';
 import { dealTasks } from '../people/seats.js';
-import { checkStaffing } from '../people/tally.js';
+import { checkStaffing } from '../rules/staffing.js';
 import { readSchedule } from '../schedule.js';
 import type { Visit } from '../state.js';
 

@@ -3,33 +3,36 @@ import { LONGEST_ID } from '../../base/limits.js';
 import { unique, type Values } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { type Expression, evaluate, type Scope, textOf, unsetNames } from '../../expressions/expression.js';
-import { type Assignment, isQuestion, type TaskNode } from '../graph.js';
+import type { Assignment, TaskNode } from '../graph.js';
 import { assertFewEnough, evaluateItems, itemLocals } from '../items.js';
 import { findAncestor } from '../lineage.js';
 import type { Machine } from '../machine.js';
-import { mayBeHandled } from '../refusal.js';
+import { isOwn, type Named, termsOf } from '../rules/starter.js';
 import type { Round, Seat, Visit } from '../state.js';
-
-type Named = Pick<Seat, 'users' | 'roles'>;
 
 /** Who is to act at a step. The round has no seats when the step names people and none are to be had. */
 export function seatRound(machine: Machine, visit: Visit, node: TaskNode): Round {
-  const first = isFirst(machine, visit, node);
-  const starters = first && !isEvidentlyApproval(machine, node);
-  const barsStarter = !node.allowSelf && !starters && (node.taskKind === 'user' || isQuestion(node));
-  const round = (seats: Seat[], countersign: boolean): Round => {
-    const asksStarter = seats.some(({ users }) => users.includes(machine.state.run.startedBy));
-    const confirms = node.confirmsCall || (node.taskKind === 'approve' && asksStarter);
-    return { seats, countersign, first, barsStarter, ...(confirms && { confirms }) };
-  };
-
-  const starter: Named = { users: [machine.state.run.startedBy], roles: [] };
-  if (first && node.starterFirst) return round([starter], false);
-  const picked = machine.state.performers
-    .findLast((entry) => entry.node === node.id)
-    ?.users.filter((id) => first || !barsStarter || !starter.users.includes(id));
+  const { startedBy } = machine.state.run;
+  const picked = machine.state.performers.findLast((entry) => entry.node === node.id)?.users;
   const named = (locals?: Values): Named | undefined =>
     node.by ? resolve(machine, node.by, machine.scopeAt(visit, visit.token, locals)) : undefined;
+  const chosen = (): Named | undefined => named() ?? (picked && { users: picked, roles: [] });
+  const own = isOwn(machine, node, chosen);
+  const terms = { ...termsOf(machine, visit, node, own), first: isFirst(machine, visit, node) };
+  const round = (all: Seat[], countersign: boolean): Round => {
+    // The starter keeps a seat that they cannot take only if there is no other, so that the incident can say why.
+    const isLeftOut = (seat: Seat): boolean =>
+      countersign &&
+      terms.barsStarter &&
+      seat.users.join() === startedBy &&
+      (terms.decides || !!seat.memberOf);
+    const seats = all.every(isLeftOut) ? all : all.filter((seat) => !isLeftOut(seat));
+    const asksStarter = !terms.barsStarter && seats.some(({ users }) => users.includes(startedBy));
+    const confirms = node.confirmsCall || (node.taskKind === 'approve' && asksStarter);
+    return { seats, countersign, ...terms, ...(confirms && { confirms }) };
+  };
+  if (own && (node.starterFirst || !node.countersign))
+    return round([{ users: [startedBy], roles: [] }], false);
 
   const items = node.countersign?.items;
   if (items && !picked) {
@@ -43,10 +46,10 @@ export function seatRound(machine: Machine, visit: Visit, node: TaskNode): Round
   const isCounted = items && unsetNames(items.source, machine.scopeAt(visit).names).length === 0;
   if (picked && isCounted && picked.length < evaluateItems(machine, visit, items).length)
     return round([], true);
-  const people = named() ?? (picked && { users: picked, roles: [] });
-  if (!people) return round([first ? starter : { users: [], roles: [] }], false);
+  const people = chosen();
+  if (!people) return round([{ users: [], roles: [] }], false);
   if (!node.countersign) return round(isUnassigned(people) ? [] : [people], false);
-  const seats = signersOf(machine, people, barsStarter);
+  const seats = signersOf(machine, people);
   assertFewEnough(machine, visit, seats.length);
   return round(seats, true);
 }
@@ -65,21 +68,6 @@ function isFirst(machine: Machine, visit: Visit, node: TaskNode): boolean {
   const wasFirst = (other: Visit): boolean => other.node === node.id && !!other.round?.first;
   if (!findAncestor(machine, visit, isStep)) return true;
   return machine.state.visits.some(wasFirst) && !!findAncestor(machine, visit, wasFirst);
-}
-
-/** A first task is usually the request itself. It is not when it is voted on, routed by, or the only one. */
-function isEvidentlyApproval(machine: Machine, node: TaskNode): boolean {
-  const { topology } = machine;
-  const others = topology.graph.nodes.filter(
-    (other) => other.kind === 'task' && other.taskKind === 'user' && other.id !== node.id,
-  );
-  const besideOthers = [...topology.upstream([node.id])].some(
-    (id) =>
-      topology.isPassage(id) &&
-      topology.splitOf(topology.node(id)) !== 'exclusive' &&
-      topology.outgoing(id).length > 1,
-  );
-  return !!node.countersign || others.length === 0 || besideOthers || mayBeHandled(topology, node.id, []);
 }
 
 function resolve(machine: Machine, by: Assignment, scope: Scope): Named {
@@ -110,10 +98,8 @@ function onePerPerson(seats: Seat[]): Seat[] {
   });
 }
 
-function signersOf(machine: Machine, { users, roles }: Named, barsStarter: boolean): Seat[] {
-  const members = roles
-    .flatMap((role) => machine.context.people.membersOf(role))
-    .filter((id) => !(barsStarter && id === machine.state.run.startedBy));
+function signersOf(machine: Machine, { users, roles }: Named): Seat[] {
+  const members = roles.flatMap((role) => machine.context.people.membersOf(role));
   return onePerPerson([
     ...users.map((id) => ({ users: [id], roles: [] })),
     ...members.map((id) => ({ users: [id], roles: [], memberOf: roles })),

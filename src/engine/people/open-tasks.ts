@@ -9,12 +9,14 @@ import {
 } from '../../expressions/expression.js';
 import type { Fields } from '../../schema/fields.js';
 import { isFileRecord } from '../../schema/files.js';
+import { DECISION_NAMES } from '../choices.js';
 import type { OpenTask } from '../events.js';
 import { type Items, isQuestion, type Node, type TaskNode } from '../graph.js';
 import { COUNTERS } from '../items.js';
 import type { Machine } from '../machine.js';
-import { DECISION_NAMES } from '../refusal.js';
-import type { Visit } from '../state.js';
+import { verdictsAt } from '../rules/answers.js';
+import { noticeAt } from '../rules/guard.js';
+import { standingIn, type Visit } from '../state.js';
 import type { Topology } from '../topology.js';
 import { barredFrom } from './seats.js';
 
@@ -25,15 +27,18 @@ export function openTasks(machine: Machine): Map<number, OpenTask> {
   );
 }
 
-function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
+export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
   const node = machine.nodeOf(visit);
   const { round } = visit;
   if (!round || node.kind !== 'task') return [];
   const { topology } = machine;
-  const fields =
-    topology.graph.steps || isQuestion(node)
-      ? node.form
-      : fieldsOf(topology, node, machine.scopeAt(visit).names);
+  const verdicts = round.decides ? verdictsAt(machine, node, round) : [];
+  const known = (): Values =>
+    filterValues(machine.scopeAt(visit).names, (_, name) => !verdicts.includes(name));
+  const fields = topology.graph.steps || isQuestion(node) ? node.form : fieldsOf(topology, node, known());
+  const [refusal] = standingIn(visit.token);
+  const notice = noticeAt(machine, visit, node);
+  const later = round.seats.filter(({ vote, task }) => !vote && task === undefined);
   return round.seats.flatMap((seat) => {
     if (seat.vote || seat.task === undefined) return [];
     const scope = machine.scopeAt(visit, visit.token, seat.locals);
@@ -43,12 +48,18 @@ function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
       activityId: node.id,
       activityName: node.name,
       kind: round.countersign && !isQuestion(node) ? 'countersign' : node.taskKind,
+      decides: round.decides,
+      ...(refusal && { refusal: refusal.told }),
+      ...(verdicts.length > 0 && { verdicts }),
       title: text(node.title),
-      details: node.details && text(node.details),
+      details: [notice, node.details && text(node.details)].filter(Boolean).join('\n\n') || undefined,
       ...(node.files && { files: [shown(node.files, scope)].flat(2).filter(isFileRecord) }),
       users: [...seat.users],
       roles: [...seat.roles],
       barred: barredFrom(machine, round, seat),
+      ...(round.countersign && {
+        signers: [seat, ...later].map(({ users, roles, memberOf }) => ({ users, roles, memberOf })),
+      }),
       fields,
       dueAt: round.dueAt,
     };
@@ -68,7 +79,7 @@ function shown(expression: Expression, scope: Scope): unknown {
 /** What to supply at a task: its form, and the unset variables that are read before the next task opens. */
 function fieldsOf(topology: Topology, node: TaskNode, names: Values): Fields {
   const quorum = node.countersign?.quorum;
-  const counted = quorum?.kind === 'condition' ? [quorum.condition] : [];
+  const counted = [quorum?.kind === 'condition' ? quorum.condition : [], node.refusedWhen ?? []].flat();
   const fields = withNeeded(node.form, topology, node.id, [...Object.keys(names), ...COUNTERS], counted);
   return filterValues(fields, (_, name) => !DECISION_NAMES.includes(name));
 }

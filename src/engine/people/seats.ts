@@ -1,10 +1,12 @@
 import { SignoffError } from '../../base/errors.js';
+import type { People } from '../../base/people.js';
 import { unique } from '../../base/values.js';
 import { nearest, quote, quoteAll } from '../../base/wording.js';
 import type { Actor } from '../command.js';
-import type { Action } from '../events.js';
+import type { Action, Shown } from '../events.js';
 import type { TaskNode } from '../graph.js';
 import type { Machine } from '../machine.js';
+import { leavesOut, notOwnRequest } from '../rules/starter.js';
 import type { Round, Seat, Visit } from '../state.js';
 import { isUnassigned } from './assignment.js';
 
@@ -37,7 +39,8 @@ export function openTask(machine: Machine, task: number): Place {
   const { outcome } = machine.state;
   const vote = place?.seat.vote;
   const moved = outcome ? `the run has ended as ${outcome.status}` : 'the run has moved on without it';
-  const cause = vote ? `${quote(vote.userId)} ${vote.decision} it` : moved;
+  const did = vote?.decision === 'agreed' && !place?.round.decides ? 'completed' : vote?.decision;
+  const cause = vote ? `${quote(vote.userId)} ${did} it` : moved;
   throw new SignoffError(
     'task_closed',
     `The task is closed: ${cause}. Call get_running_tasks for open ones.`,
@@ -78,9 +81,9 @@ function whyNotHolder(machine: Machine, { round, seat }: Place, actor: Actor): s
     return `it is for ${[...users, ...roles].join(' or ')}`;
   }
   if (!barredFrom(machine, round, seat).includes(person.id)) return undefined;
-  return hasOwnSeat(round, person.id)
-    ? 'one person has one vote a round'
-    : 'nobody approves their own request';
+  return person.id === machine.state.run.startedBy && leavesOut(machine, round, seat)
+    ? 'nobody approves their own request'
+    : 'one person has one vote a round';
 }
 
 function ownerOf(seat: Seat): string | undefined {
@@ -93,41 +96,49 @@ function hasOwnSeat(round: Round, userId: string): boolean {
   return round.seats.some((seat) => ownerOf(seat) === userId);
 }
 
-/** Who cannot take a shared seat: those with a vote or a seat of their own, and the starter by role. */
+/** Who cannot take a seat: the starter where they are left out, and from a shared one those with a seat of their own. */
 export function barredFrom(machine: Machine, round: Round, seat: Seat): string[] {
-  if (ownerOf(seat)) return [];
-  const { startedBy } = machine.state.run;
-  const byRoleOnly = seat.roles.length > 0 && !seat.users.includes(startedBy);
-  const owners = round.seats.flatMap((other) => ownerOf(other) ?? []);
-  return unique(round.barsStarter && byRoleOnly ? [...owners, startedBy] : owners);
+  const owners = ownerOf(seat) ? [] : round.seats.flatMap((other) => ownerOf(other) ?? []);
+  return unique(leavesOut(machine, round, seat) ? [...owners, machine.state.run.startedBy] : owners);
+}
+
+/** The active people whom a seat names now. */
+export function membersOf(
+  people: People,
+  { users, roles, memberOf }: Pick<Seat, 'users' | 'roles' | 'memberOf'>,
+): string[] {
+  const isMember = (id: string): boolean =>
+    !memberOf || memberOf.some((role) => people.get(id).roles.includes(role));
+  const named = unique([...users, ...roles.flatMap((role) => people.membersOf(role))]);
+  return named.filter((id) => people.get(id).active && isMember(id));
 }
 
 /** The people who could act on a seat now. */
 export function eligibleFor(machine: Machine, round: Round, seat: Seat): string[] {
-  const { people } = machine.context;
   const barred = barredFrom(machine, round, seat);
-  const named = [...seat.users, ...seat.roles.flatMap((role) => people.membersOf(role))];
-  return unique(named).filter((id) => people.get(id).active && !barred.includes(id));
+  return membersOf(machine.context.people, seat).filter((id) => !barred.includes(id));
+}
+
+/** Checks someone to whom a task is to be handed. `where` begins the message. */
+export function assertCanAct({ context: { people } }: Machine, userId: string, where = ''): void {
+  if (!people.get(userId).active)
+    throw new SignoffError('invalid_arguments', `${where}${quote(userId)} is inactive. Name someone else.`);
+  const listed = people.ids();
+  if (listed.length > 0 && !people.has(userId))
+    throw new SignoffError(
+      'invalid_arguments',
+      `${where}${quote(userId)} is not a listed user.${nearest(userId, listed)}`,
+    );
 }
 
 /** Checks someone who is to be given a seat in a round. */
-export function assertMayJoin(machine: Machine, round: Round, userId: string, byOperator = false): void {
-  if (!byOperator && round.barsStarter && userId === machine.state.run.startedBy) {
-    const message = `${quote(userId)} started this run, and nobody approves their own request. Name someone else.`;
-    throw new SignoffError('forbidden', message);
-  }
-  if (!machine.context.people.get(userId).active) {
-    throw new SignoffError('invalid_arguments', `${quote(userId)} is inactive. Name someone else.`);
-  }
+export function assertMayJoin(machine: Machine, round: Round, userId: string): void {
+  if (round.barsStarter && userId === machine.state.run.startedBy) throw notOwnRequest(userId);
+  assertCanAct(machine, userId);
   if (hasOwnSeat(round, userId)) {
     const message = `${quote(userId)} already has a task in this step, and one person has one vote. Name someone else.`;
     throw new SignoffError('invalid_arguments', message);
   }
-  const listed = machine.context.people.ids();
-  if (listed.length > 0 && !listed.includes(userId))
-    machine.warnings.push(
-      `${quote(userId)} now has the task, but is not a listed user.${nearest(userId, listed)}`,
-    );
 }
 
 /** Opens a task for each seat whose turn it is, and for no other. An added signer's turn is at once. */
@@ -150,9 +161,18 @@ export function recordAction(
   machine: Machine,
   { node, task }: Place,
   action: Action,
-  { actor, comment }: { actor: Actor; comment?: string },
+  { actor, comment, shown }: { actor: Actor; comment?: string; shown?: Shown },
   to?: string[],
 ): void {
   const step = { activityId: node.id, activityName: node.name };
-  machine.events.push({ type: 'task.acted', task, ...step, userId: actor.userId, action, comment, to });
+  machine.events.push({
+    type: 'task.acted',
+    task,
+    ...step,
+    userId: actor.userId,
+    action,
+    comment,
+    to,
+    shown,
+  });
 }

@@ -1,15 +1,18 @@
-import { RESUBMIT } from './graph.js';
-import { ancestorsOf, votersOf } from './lineage.js';
-import type { Machine } from './machine.js';
-import type { Visit } from './state.js';
-import { closure } from './topology.js';
+import { RESUBMIT } from '../graph.js';
+import { agreedAt, ancestorsOf } from '../lineage.js';
+import type { Machine } from '../machine.js';
+import { decisionOf, type Visit } from '../state.js';
+import { closure } from '../topology.js';
 
-/** The request is back with its starter, and everyone who has approved it will be asked again. */
-export function isResubmitting(machine: Machine, visit: Visit, userId: string): boolean {
-  if (userId !== machine.state.run.startedBy || !visit.round) return false;
+/** The run has come back to a task, and everyone else who has agreed will be asked again. */
+export function willAskAgain(machine: Machine, visit: Visit, userId: string): boolean {
+  if (!visit.round) return false;
   const visits = machine.history();
-  const again = visits.some((other) => other !== visit && other.node === visit.node && other.round?.first);
-  const returned = visit.node === RESUBMIT || visit.pass > 0 || again || visit.token.decision === 'refused';
+  const again = visits.some(
+    (other) => other !== visit && other.node === visit.node && other.scope === visit.scope,
+  );
+  const returned =
+    visit.node === RESUBMIT || visit.pass > 0 || again || decisionOf(visit.token) === 'refused';
   if (!returned) return false;
 
   const { topology } = machine;
@@ -17,9 +20,9 @@ export function isResubmitting(machine: Machine, visit: Visit, userId: string): 
   const ahead = topology.downstream(machine.enclosing(visit).flatMap(({ node }) => topology.onward(node)));
   const askedAgain = (other: Visit): boolean =>
     earlier.has(other) &&
-    machine.enclosing(other).some(({ node }) => node !== visit.node && ahead.has(node)) &&
+    machine.enclosing(other).some(({ node }) => ahead.has(node)) &&
     !canBypass(machine, visit, other);
-  const approvals = visits.filter((other) => votersOf(other).some((voter) => voter !== userId));
+  const approvals = visits.filter((other) => agreedAt(other, userId) > 0);
   const inFlight = [...machine.open].some((other) => machine.nodeOf(other).kind === 'child');
   return !inFlight && approvals.every((other) => askedAgain(other) || wasCutOff(machine, other));
 }
@@ -44,7 +47,7 @@ function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
   const isWork = (id: string): boolean => !topology.isPassage(id) && topology.node(id).kind !== 'end';
   const isSidetrack = machine
     .history()
-    .every(({ node, token }) => node !== visit.node || token.decision === 'refused');
+    .every(({ node, token }) => node !== visit.node || decisionOf(token) === 'refused');
   const allowed = new Set(reach(approval.node, isSidetrack ? visit.node : undefined));
   return reach(visit.node).some((id) => allowed.has(id) && isWork(id) && [id, ...reach(id)].some(isLast));
 }

@@ -1,0 +1,81 @@
+import { isDeepStrictEqual } from 'node:util';
+import { SignoffError } from '../../base/errors.js';
+import { own, type Values } from '../../base/values.js';
+import { quote, quoteAll } from '../../base/wording.js';
+import type { Fields } from '../../schema/fields.js';
+import { RESUBMIT } from '../graph.js';
+import { agreedAt } from '../lineage.js';
+import type { Machine } from '../machine.js';
+import { ROOT, type Visit } from '../state.js';
+import { lastWrite } from '../variables.js';
+import { willAskAgain } from './resubmitting.js';
+
+// Who may change a variable, and above all one that had a value when someone agreed.
+
+export interface Changer {
+  visit: Visit;
+  userId: string;
+  form: Fields;
+  verdicts: string[];
+}
+
+export function changedNames(machine: Machine, values: Values): string[] {
+  return Object.keys(values).filter((name) => !isDeepStrictEqual(own(machine.variables, name), values[name]));
+}
+
+/** Whether a step could give a variable a new value if nobody had agreed: it is unset, on the form, or the step's own. */
+export function isWritable(machine: Machine, visit: Visit, form: Fields, name: string): boolean {
+  const field = own(form, name);
+  if (field && visit.node !== RESUBMIT) return !field.readOnly;
+  const last = lastWrite(machine, name);
+  return !last || last.node === visit.node;
+}
+
+function isAgreed(machine: Machine, name: string, besides?: string): boolean {
+  const last = lastWrite(machine, name);
+  if (!last) return false;
+  if (machine.state.agreedAbove && cameFromParent(machine, name)) return true;
+  return machine.history().some((visit) => agreedAt(visit, besides) > last.since);
+}
+
+function mayChange(machine: Machine, { visit, userId, form, verdicts }: Changer, name: string): boolean {
+  const isStarter = userId === machine.state.run.startedBy;
+  const writable = isWritable(machine, visit, form, name);
+  if (verdicts.includes(name) || (writable && own(form, name) && !isStarter)) return true;
+  if (writable && !isAgreed(machine, name, visit.round && userId)) return true;
+  return (writable || isStarter) && willAskAgain(machine, visit, userId) && !cameFromParent(machine, name);
+}
+
+export function assertMayChange(machine: Machine, changer: Changer, values: Values): void {
+  const locked = changedNames(machine, values).filter((name) => !mayChange(machine, changer, name));
+  if (locked.length === 0) return;
+  const current = locked.map((name) => `${name} is ${quote(own(machine.variables, name))}`).join(', ');
+  const remedy = locked.some((name) => cameFromParent(machine, name))
+    ? FROM_PARENT
+    : 'Or use reject_process, so that the starter can resubmit with a new value.';
+  throw new SignoffError(
+    'forbidden',
+    `${machine.label(changer.visit.node)} may not change ${quoteAll(locked)} (${current}). Leave it out. ${remedy}`,
+    { variables: locked },
+  );
+}
+
+const FROM_PARENT =
+  'It comes from the run that called this one: to change it, cancel that run and start it again.';
+
+/** An operator's correction asks again those who agreed, and a child run cannot ask those who agreed above it. */
+export function assertMayCorrect(machine: Machine, values: Values): void {
+  const above = machine.state.agreedAbove ? changedNames(machine, values) : [];
+  const locked = above.filter((name) => cameFromParent(machine, name));
+  if (locked.length === 0) return;
+  const message = `${quoteAll(locked)} has been agreed, and cannot be changed here. ${FROM_PARENT}`;
+  throw new SignoffError('forbidden', message, { variables: locked });
+}
+
+/** A child run's input may rest on approvals in its parent, which going back inside the child does not undo. */
+function cameFromParent(machine: Machine, name: string): boolean {
+  const { run, writes } = machine.state;
+  if (run.depth === 0) return false;
+  machine.assertWhole();
+  return writes.some((entry) => entry.name === name && entry.visit === ROOT && entry.since === 0);
+}

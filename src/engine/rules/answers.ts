@@ -1,0 +1,146 @@
+import { SignoffError } from '../../base/errors.js';
+import { filterValues, own, type Values } from '../../base/values.js';
+import { quote, quoteAll } from '../../base/wording.js';
+import { holds, readsOf, unsetNames } from '../../expressions/expression.js';
+import { DECISION_NAMES, isRouted } from '../choices.js';
+import type { Decision, TaskNode } from '../graph.js';
+import type { Machine } from '../machine.js';
+import type { Place } from '../people/seats.js';
+import { type Round, standingIn } from '../state.js';
+import { write } from '../variables.js';
+import { routesOnDecision } from './decisions.js';
+import { booleanFields } from './facts.js';
+import { liveTokens, mergeTokens } from './refusals.js';
+import { requestMade } from './starter.js';
+import { answersOf, leadsToNo, offers, sharesChoice, verdictNames } from './verdicts.js';
+
+// A decision is given in so many words: by approvalStatus, or by a verdict that stands for it.
+
+const SPELLINGS: Record<Decision, string[]> = {
+  agreed: ['true', 'agreed', '1'],
+  refused: ['false', 'refused', '-1'],
+};
+
+export interface Answer {
+  decision: Decision;
+  /** Its verdicts are a "no". */
+  byVerdict?: boolean;
+}
+
+/** The variables that are the verdicts of a task now. */
+export function verdictsAt(machine: Machine, node: TaskNode, round: Round): string[] {
+  const names = round.own ? [] : verdictNames(machine.topology, node.id);
+  const request = names.length > 0 ? requestMade(machine) : undefined;
+  const isFresh = (name: string): boolean =>
+    machine.state.writes.findLast((write) => write.name === name)?.verdict ??
+    own(machine.variables, name) === undefined;
+  return names.filter((name) => !own(request?.form, name) && (offers(node, name) || isFresh(name)));
+}
+
+/** The decision that a caller has stated. A variable that is named like it must say the same, or may stand for it. */
+export function statedDecision(
+  { topology }: Machine,
+  node: TaskNode,
+  stated?: Decision,
+  given?: Values,
+): Decision | undefined {
+  let decision = stated;
+  for (const name of DECISION_NAMES) {
+    const value = own(given, name) ?? null;
+    if (value === null) continue;
+    const said = (['agreed', 'refused'] as const).find((one) =>
+      SPELLINGS[one].includes(String(value).toLowerCase()),
+    );
+    if (!node.yields && (own(node.form, name) || isRouted(topology, node.id))) decision ??= said;
+    if (said === (decision ?? 'agreed')) continue;
+    throw new SignoffError(
+      'invalid_arguments',
+      `variables.${name} is ${quote(value)}${decision ? `, but the decision is ${quote(decision)}` : ''}. ` +
+        `Give the decision in approvalStatus ("agreed" or "refused"), and leave variables.${name} out.`,
+    );
+  }
+  return decision;
+}
+
+/** What a person's answer comes to. `given` are the variables that they gave with it, and no earlier ones. */
+export function readDecision(
+  machine: Machine,
+  place: Place,
+  stated: Decision | undefined,
+  given: Values,
+): Answer {
+  const { node, round } = place;
+  if (!round.decides) {
+    if (stated === 'refused') assertRefusable(machine, place, given);
+    return { decision: stated ?? 'agreed' };
+  }
+  const names = verdictsAt(machine, node, round);
+  const verdicts = filterValues(given, (_, name) => names.includes(name));
+  const hasNo = !!answersOf(machine.topology, node, names);
+  if (!stated && !hasNo) {
+    const message = `${machine.label(node.id)} is a decision. Set approvalStatus to "agreed" or "refused".`;
+    throw new SignoffError('invalid_arguments', message);
+  }
+  const missing = missingVerdicts(machine, node, names, verdicts);
+  if (stated === 'refused' && missing.length > 0) return { decision: stated };
+  if (missing.length > 0) {
+    const message = `${machine.label(node.id)} must give ${quoteAll(missing)}, and no earlier value counts. Supply it in variables.`;
+    throw new SignoffError('missing_variable', message, { variables: missing });
+  }
+  const byVerdict = hasNo && isNo(machine, place, verdicts, given);
+  const decision = byVerdict ? 'refused' : 'agreed';
+  if (!hasNo || !stated || stated === decision)
+    return { decision: hasNo ? decision : (stated ?? decision), byVerdict };
+  const values = Object.entries(verdicts).map(([name, value]) => `variables.${name} is ${quote(value)}`);
+  throw new SignoffError(
+    'invalid_arguments',
+    `approvalStatus is ${quote(stated)}, but ${values.join(' and ')}, which at ${machine.label(node.id)} means ` +
+      `${quote(decision)}. Make them say the same.`,
+  );
+}
+
+/** Before a join, a verdict that is on no form may be another branch's to give, as long as this one gives some. */
+function missingVerdicts({ topology }: Machine, node: TaskNode, names: string[], verdicts: Values): string[] {
+  const missing = names.filter((name) => own(verdicts, name) === undefined);
+  const isShared = sharesChoice(topology, node) && missing.length < names.length;
+  return isShared ? missing.filter((name) => offers(node, name)) : missing;
+}
+
+function isNo(machine: Machine, { node, visit, seat }: Place, verdicts: Values, given: Values): boolean {
+  if (leadsToNo(machine.topology, node, verdicts)) return true;
+  const scope = machine.scopeAt(visit, { decision: 'agreed' }, { ...seat.locals, ...given });
+  const { refusedWhen } = node;
+  const isOthers =
+    refusedWhen && sharesChoice(machine.topology, node) && unsetNames(refusedWhen, scope.names).length > 0;
+  const isAbout = refusedWhen && readsOf(refusedWhen).names.some((name) => own(verdicts, name) !== undefined);
+  return !!refusedWhen && (!isOthers || !!isAbout) && holds(refusedWhen, scope);
+}
+
+/** Leaves in the variables the verdict that carried a vote, and a "no" that stands on another branch, not the last one given. */
+export function keepNoes(machine: Machine, { visit, round }: Place, outcome: Decision): void {
+  const carried = round.seats.find(({ vote }) => vote?.decision === outcome)?.vote;
+  const names = Object.keys(carried?.verdicts ?? {});
+  if (!carried?.verdicts) return;
+  if (round.seats.length > 1) write(machine, carried.verdicts, visit, carried.userId, names);
+  const here = standingIn(visit.token).map(({ id }) => id);
+  const beside = standingIn(mergeTokens(liveTokens(machine.state))).filter(({ id }) => !here.includes(id));
+  for (const { verdicts = {}, told } of outcome === 'agreed' ? beside : [])
+    write(
+      machine,
+      filterValues(verdicts, (_, name) => names.includes(name)),
+      visit,
+      told.by,
+      names,
+    );
+}
+
+function assertRefusable({ topology }: Machine, { node, round, seat }: Place, given: Values): void {
+  const falseFields = booleanFields(node).filter((name) => own(given, name) === false);
+  const isRead = routesOnDecision(topology, node) || isRouted(topology, node.id, falseFields);
+  if (round.own || seat.added || node.optional || isRead) return;
+  throw new SignoffError(
+    'invalid_arguments',
+    `${topology.label(node.id)} is no decision, and nothing routes on its refusal. Complete it with no approvalStatus, ` +
+      'or use sendback_process or reject_process.',
+  );
+}

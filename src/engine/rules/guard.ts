@@ -1,0 +1,55 @@
+import { quote } from '../../base/wording.js';
+import type { Node, TaskNode } from '../graph.js';
+import type { Callables, Machine } from '../machine.js';
+import { type Refusal, standingIn, type Token, type Visit } from '../state.js';
+import type { Topology } from '../topology.js';
+import { isAgainst } from './appeals.js';
+import { reachOf } from './reach.js';
+import { appealed } from './refusals.js';
+import { canDecide, canWrite } from './writes.js';
+
+// The guard: what an agreement can reach is not done on a refusal. `check` asks it of the model, and the engine of the run.
+
+function isGuarded(callables: Callables, topology: Topology, node: Node): boolean {
+  if (node.evenIfRefused || !['task', 'call', 'agent', 'child'].includes(node.kind)) return false;
+  if (!reachOf(topology).shared.has(node.id)) return false;
+  return node.kind === 'task' ? node.taskKind === 'approve' : canWrite(callables, node);
+}
+
+/** Whether a token must not open a node, so that the run ends there as refused. */
+export function isBarred(machine: Machine, node: Node, token: Token): boolean {
+  const standing = standingIn(token);
+  if (standing.length === 0 || !isGuarded(machine.context, machine.topology, node)) return false;
+  return appealed(machine, node, token).length < standing.length;
+}
+
+/** What a task under a refusal says first: that it is an appeal, or that it is not what it looks like. */
+export function noticeAt(machine: Machine, { token }: Visit, node: TaskNode): string | undefined {
+  const tell = (refusals: Refusal[]): string =>
+    refusals
+      .map(({ node: step, told: { by, comment } }) =>
+        by
+          ? `${quote(by)} refused ${machine.label(step)}${comment ? `: ${comment}` : '.'}`
+          : `${machine.label(step)} closed undecided, which counts as refused.`,
+      )
+      .join('\n');
+  const [standing, contested] = [standingIn(token), appealed(machine, node, token)];
+  if (contested.length > 0) return `${tell(contested)}\nAgreeing here overrules that.`;
+  const isShared = standing.length > 0 && reachOf(machine.topology).shared.has(node.id);
+  return isShared ? `${tell(standing)}\nThe request stays refused, whatever is done here.` : undefined;
+}
+
+/** The steps whose refusal can still stand at a node that an agreement reaches too, and is no appeal against them. */
+export function refusalsReaching(callables: Callables, topology: Topology, node: Node): string[] {
+  const { shared, refusals, appeals } = reachOf(topology);
+  const canRefuse = (step: Node): boolean => step.kind !== 'child' || canDecide(callables, topology, step);
+  return [...((shared.has(node.id) && refusals.get(node.id)) || [])].filter(
+    (id) => !isAgainst(topology, appeals, node, id) && canRefuse(topology.node(id)),
+  );
+}
+
+/** Those of `refusalsReaching` that the engine would end the run for. */
+export function refusalsBarredAt(callables: Callables, topology: Topology, node: Node): string[] {
+  const reaching = refusalsReaching(callables, topology, node);
+  return reaching.length > 0 && isGuarded(callables, topology, node) ? reaching : [];
+}

@@ -1,0 +1,58 @@
+import { SignoffError } from '../../base/errors.js';
+import { isValues, type Values } from '../../base/values.js';
+import { evaluate } from '../../expressions/expression.js';
+import type { Machine } from '../machine.js';
+import { weigh } from '../results.js';
+import { type Outcome, type Refusal, ROOT, standingIn, type Token } from '../state.js';
+import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
+
+/** The refusal that would be the run's result if it ended now: the earliest that stands on any branch. */
+export function lastWord(machine: Machine, token: Token = {}): Refusal | undefined {
+  const moving = machine.moves.flatMap((move) => ('token' in move ? [move.token] : []));
+  const all = mergeTokens([token, ...moving, ...liveTokens(machine.state)]);
+  return standingIn(all)[0] ?? all.refusals?.findLast(({ status }) => status === 'reopened');
+}
+
+/** Every run ends here, and none as a success while a refusal stands. */
+export function endRun(machine: Machine, given: Outcome, token: Token = {}): void {
+  const refusal = lastWord(machine, token);
+  const outcome = { ...given };
+  if (refusal && outcome.status === 'success') outcome.status = 'refused';
+  if (refusal && ['refused', 'failed'].includes(outcome.status)) outcome.output ??= outputOf(machine, token);
+  if (outcome.status === 'refused' || (refusal && outcome.status === 'failed'))
+    Object.assign(outcome, { decision: 'refused', refusal: refusal?.told });
+  else if (token.decision === 'agreed') outcome.decision = 'agreed';
+  if (machine.state.run.depth > 0) {
+    const binding = [...machine.open].filter((visit) => !machine.nodeOf(visit).optional);
+    outcome.undecided = refusal?.told ?? binding.map((visit) => undecidedAt(machine, visit)).find(Boolean);
+  }
+  machine.end(outcome);
+}
+
+/** Ends the run on a refusal that has no route, or that has come to a step which it may not pass. */
+export function endRefused(machine: Machine, token: Token, node = token.unrouted?.node): void {
+  endRun(machine, { status: 'refused', node }, token);
+}
+
+/** What an entrypoint returns, if that can be made from the steps which ran. */
+export function outputOf(machine: Machine, token: Token): Values | undefined {
+  const last = machine.topology.graph.nodes.find((node) => node.kind === 'return');
+  if (!last) return undefined;
+  try {
+    const visit = {
+      id: ROOT,
+      node: last.id,
+      scope: ROOT,
+      status: 'done' as const,
+      causes: [],
+      token,
+      pass: 0,
+    };
+    const output = evaluate(last.value, machine.scopeAt(visit));
+    weigh(machine, output);
+    return isValues(output) ? output : undefined;
+  } catch (error) {
+    if (error instanceof SignoffError) return undefined;
+    throw error;
+  }
+}

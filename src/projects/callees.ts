@@ -1,0 +1,85 @@
+import { SignoffError } from '../base/errors.js';
+import { own } from '../base/values.js';
+import type { Operations } from '../config/connections.js';
+import type { Sql } from '../db/database.js';
+import { type ChildNode, calledCode, type Graph } from '../engine/graph.js';
+import type { Callables } from '../engine/machine.js';
+import type { Graphs } from '../processes/graphs.js';
+import { findProcess, type ProcessVersion, pinnedProcess } from '../processes/store.js';
+import { findEntrypoint, findProject, type Versions } from './projects.js';
+
+/** Thrown by code that does no I/O, where it needs something that has yet to be read. */
+export class Unread extends Error {
+  constructor(readonly read: () => Promise<unknown>) {
+    super();
+  }
+}
+
+/** Does pure work again each time that it has asked for something unread, so that only what it needs is read. */
+export async function reading<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+  for (;;) {
+    try {
+      return await work();
+    } catch (error) {
+      if (!(error instanceof Unread)) throw error;
+      await error.read();
+    }
+  }
+}
+
+/** What the graphs in the database call. */
+export class Callees {
+  constructor(
+    /** A reload replaces them. */
+    public operations: Operations,
+    private readonly graphs: Graphs,
+    private readonly versions: Versions,
+  ) {}
+
+  /** The version of a process that a run calls: the one that its release has pinned, or else the newest. */
+  async process(sql: Sql, code: string, projectVersionId: number | null): Promise<ProcessVersion> {
+    const pinned = projectVersionId && own((await this.versions.of(sql, projectVersionId)).pins, code);
+    return pinned ? pinnedProcess(sql, code, pinned) : findProcess(sql, code);
+  }
+
+  /** For use inside `reading`. `known` gives the callees that are not in the database yet. */
+  of(sql: Sql, projectVersionId: number | null = null, known?: Callables['calleeOf']): Callables {
+    const found = new Map<string, Graph | undefined>();
+    const releases = new Map<ChildNode, number | null>();
+    const read = async (node: ChildNode, code: string, key: string): Promise<void> => {
+      const callee = await this.callee(sql, node, code, releaseOf(node));
+      found.set(key, callee?.graph);
+      for (const inner of callee?.graph.nodes ?? [])
+        if (inner.kind === 'child') releases.set(inner, callee?.release ?? null);
+    };
+    const releaseOf = (node: ChildNode): number | null =>
+      releases.has(node) ? (releases.get(node) ?? null) : projectVersionId;
+    return {
+      isRead: (operation) => this.operations.isRead(operation),
+      calleeOf(node) {
+        const code = calledCode(node);
+        const key = JSON.stringify([code, node.projectId ?? releaseOf(node)]);
+        const given = known?.(node);
+        if (given || code === undefined || found.has(key)) return given ?? found.get(key);
+        throw new Unread(() => read(node, code, key));
+      },
+    };
+  }
+
+  private async callee(
+    sql: Sql,
+    { projectId }: ChildNode,
+    code: string,
+    release: number | null,
+  ): Promise<{ graph: Graph; release: number | null } | undefined> {
+    try {
+      const version =
+        projectId && (await this.versions.resolve(sql, await findProject(sql, projectId), 'latest'));
+      const { graphId } = version ? findEntrypoint(version, code) : await this.process(sql, code, release);
+      return { graph: await this.graphs.of(sql, graphId), release: version ? version.id : release };
+    } catch (error) {
+      if (error instanceof SignoffError && error.code === 'not_found') return undefined;
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,44 @@
+import { SYSTEM } from '../access/principal.js';
+import type { Database, Sql } from '../db/database.js';
+import { STATE_FORMAT } from '../engine/state.js';
+import { wholeState } from './archives.js';
+import { commentsOf } from './history.js';
+import { findRunAsStored } from './run-rows.js';
+import type { Runs } from './runs.js';
+
+const AT_ONCE = 200;
+
+/** Any other run has ended with nothing refused or cut short, and reads the same in every format. */
+const OUTDATED = `select r.id from signoff.runs r where r.id > $1 and (r.ended_at is null
+    or r.summary->>'approvalStatus' = 'refused'
+    or r.status in ('success', 'failed') and (
+      exists (select from signoff.tasks t where t.run_id = r.id and t.state = 'cancelled')
+      or exists (select from signoff.audit a where a.run_id = r.run_id and a.type = 'task.refused')
+      or exists (select from signoff.runs c where c.parent_id = r.id and c.status <> 'success')))
+  order by r.id limit ${AT_ONCE}`;
+
+/** Brings the runs that an earlier release stored to today's format. Replicas may do it at the same time. */
+export async function upgradeRuns(database: Database, runs: Runs): Promise<void> {
+  const format = String(STATE_FORMAT);
+  const done = await database.query(`select from signoff.facts where name = 'states' and value = $1`, [
+    format,
+  ]);
+  if (done.length > 0) return;
+  for (let after: number | undefined = 0; after !== undefined; ) {
+    const batch: { id: number }[] = await database.query(OUTDATED, [after]);
+    await database.transaction(async (tx) => {
+      for (const { id } of batch) await upgradeRun(tx, runs, id);
+    });
+    after = batch.at(-1)?.id;
+  }
+  const text = `insert into signoff.facts values ('states', $1) on conflict (name) do update set value = $1`;
+  await database.query(text, [format]);
+}
+
+async function upgradeRun(tx: Sql, runs: Runs, id: number): Promise<void> {
+  const run = await findRunAsStored(tx, id);
+  if (!run || run.state.format === STATE_FORMAT) return;
+  const state = await wholeState(tx, run);
+  await tx.query('delete from signoff.run_archives where run_id = $1', [id]);
+  await runs.upgrade(await runs.access(tx, SYSTEM), { ...run, state }, await commentsOf(tx, run));
+}
