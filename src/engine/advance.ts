@@ -59,7 +59,8 @@ function travel(machine: Machine, flow: Flow, from: Visit, token: Token): void {
     enter(machine, { type: 'enter', node: flow.to, scope, causes: [from.id], token });
     return;
   }
-  arrive(machine, { scope, from: from.id, flow: flow.id, token }, flow.to);
+  const arriving = token.timedOut ? { ...token, unrouted: { node: token.timedOut, fields: [] } } : token;
+  arrive(machine, { scope, from: from.id, flow: flow.id, token: arriving }, flow.to);
 }
 
 /** Parks a token. One whose refusal nothing after `at` could route ends the run instead, so that nobody decides in vain. */
@@ -83,7 +84,8 @@ function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
   const node = machine.topology.node(id);
   const { unrouted, ...routed } = move.token;
   const arriving = machine.topology.isPassage(id) ? move.token : routed;
-  const token = onOpening(machine, node, arriving);
+  const token = { ...onOpening(machine, node, arriving) };
+  if (node.kind === 'task' || !stands(token)) delete token.timedOut;
   if (unrouted && !unrouted.optional && !token.unrouted) stopAt(machine, scope, causes, move.token);
   else if (isBarred(machine, node, token)) endRefused(machine, token, id);
   else perform(machine, { type: 'open', visit: machine.addVisit({ node: id, scope, causes, token }) });

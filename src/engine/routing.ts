@@ -25,6 +25,7 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
     : plainly();
   if (!taken) return undefined;
   assertChoiceStands(machine, flows, taken);
+  if (flows.some((flow) => readsDecision(flow))) delete routed.timedOut;
   return { flows: taken, token: routed };
 }
 

@@ -106,6 +106,8 @@ export interface Token {
   refusals?: Refusal[];
   /** A refusal that no choice has yet been made by. It may pass gateways, and never enters a step. */
   unrouted?: Unrouted;
+  /** The step whose timer sent it, if nobody has acted since. At a join its refusal needs a route. */
+  timedOut?: string;
 }
 
 export interface Unrouted {

@@ -1,7 +1,7 @@
 import { evaluate } from '../expressions/expression.js';
 import type { CatchNode } from './graph.js';
 import type { Machine } from './machine.js';
-import { onCutting, undecidedAt } from './rules/refusals.js';
+import { madeWithin, onCutting, undecidedAt } from './rules/refusals.js';
 import { nextTick, readSchedule, type Schedule } from './schedule.js';
 import type { Arrival, Token, Visit, Wait } from './state.js';
 
@@ -62,8 +62,8 @@ export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
 /** Nobody has agreed at a step that is cut short, so the approval of the step before must not travel on. */
 function tokenOnCutting(machine: Machine, host: Visit, wait: Wait): Token {
   const node = machine.nodeOf(host);
-  if (wait.at !== undefined || (node.kind === 'task' && node.taskKind !== 'external'))
-    return { ...host.token, decision: 'refused' };
+  if (wait.at !== undefined) return { ...host.token, decision: 'refused', timedOut: host.node };
+  if (node.kind === 'task' && node.taskKind !== 'external') return { ...host.token, decision: 'refused' };
   const mayHoldApproval = node.kind === 'scope' || node.kind === 'child';
   return mayHoldApproval && host.token.decision !== 'refused' ? undecided(host.token) : host.token;
 }
@@ -93,6 +93,8 @@ function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
 /** Ends a visit, with all that runs inside it, and goes on from one of its catches. */
 function interrupt(machine: Machine, host: Visit, node: string, arriving: Token, cause: Visit = host): Visit {
   const { unrouted: _routedByCatch, ...token } = onCutting(machine, host, arriving);
+  if (arriving.timedOut && madeWithin(host, token).length > 0) token.timedOut = arriving.timedOut;
+  else delete token.timedOut;
   const visit = machine.addVisit({ node, scope: host.scope, causes: [cause.id], token });
   cancelInside(machine, host.id, visit);
   machine.close(host, 'cancelled', visit);

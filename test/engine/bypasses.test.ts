@@ -31,8 +31,8 @@ const times = (count) =>
   `<multiInstanceLoopCharacteristics><loopCardinality>${count}</loopCardinality></multiInstanceLoopCharacteristics>`;
 
 describe('the starter changes an approved amount only where its approver must be asked again', () => {
-  const options = { variables: { amount: 1 } };
-  const nodes = { g: xor, h: xor, fix: user('sam') };
+  const options = { variables: { amount: 1 }, bind: { assign: { fix: { starter: true } } } };
+  const nodes = { g: xor, h: xor };
 
   test('not at a later step of their own, though a refusal could loop back', async () => {
     const run = await start(
@@ -64,7 +64,7 @@ test('a timeout inside a sub-process or a child run is a refusal at the join', a
   const s = sub(['start2 > m > end2', 'late > end2'], { late: boundary('m', timer('PT1H')) });
   expect((await start(paths, { f: and, j: and, s })).agree('n').wait(1).status).toBe('refused');
   const parent = (await start(paths, { f: and, j: and, s: calls('other') })).agree('n');
-  expect(ended(parent, { decision: 'refused', timedOut: true }).status).toBe('refused');
+  expect(ended(parent, { status: 'refused' }).status).toBe('refused');
 });
 
 test.each([
@@ -107,17 +107,15 @@ test('a variable named approved does not stand in for an open task', async () =>
 
 test('the starter cannot name themselves for a task that might have come first, and did not', async () => {
   const directions = { nextActivityId: 'a', nextPerformers: { m: ['sam'] } };
-  const run = await start(
-    ['start > g > a > m > z > end', 'g > m'],
-    { g: xor, a: unassigned, m: unassigned },
-    directions,
-  );
-  expect([run.agree('a').status, run.open]).toEqual(['incident', []]);
+  const nodes = { g: xor, a: unassigned, m: unassigned };
+  await expect(start(['start > g > a > m > z > end', 'g > m'], nodes, directions)).rejects.toMatchObject({
+    code: 'forbidden',
+  });
 });
 
 test('nextPerformers cannot name fewer signers than the model counts', async () => {
   const picking = async (v) =>
-    (await start('start > a > v > pay > end', { v: raw('userTask', '', times(3)) })).submit(
+    (await start('start > a > v > pay > end', { v: raw('userTask', '', times(3)) })).agreeWith(
       'a',
       {},
       { nextPerformers: { v } },
@@ -133,7 +131,7 @@ test('a veto does not wait for an added signer', async () => {
 });
 
 test("what someone supplies unasked in a child run replaces none of its parent's variables", async () => {
-  const child = (await start('start > k > end')).submit('k', { amount: 999, note: 'n' });
+  const child = (await start('start > k > end')).agreeWith('k', { amount: 999, note: 'n' });
   expect(child.state.writes.every((write) => write.unasked)).toBe(true);
   const c = raw(
     'callActivity',
@@ -166,9 +164,11 @@ test('a value that was set at the start must still fit the form of a task', asyn
   expect(run.submit('a', { days: 3 }).status).toBe('success');
 });
 
-test('a task that is handed to a misspelt user comes with a warning', async () => {
-  const run = (await start('start > a > end')).do('delegate', 'a', { to: 'fredd' });
-  expect(run.last.warnings).toEqual([
-    '"fredd" now has the task, but is not a listed user. Did you mean "fred"?',
-  ]);
+test('a task cannot be handed to a misspelt user', async () => {
+  const run = await start('start > a > b > end', { b: unassigned });
+  const refusal = /^invalid_arguments: .*"fredd" is not a listed user. Did you mean "fred"\?$/;
+  expect(failure(() => run.do('delegate', 'a', { to: 'fredd' }))).toMatch(refusal);
+  expect(failure(() => run.do('add_signer', 'a', { signer: 'fredd' }))).toMatch(refusal);
+  expect(failure(() => run.do('reassign', 'a', { users: ['fredd'], roles: [] }))).toMatch(refusal);
+  expect(failure(() => run.agreeWith('a', {}, { nextPerformers: { b: ['fredd'] } }))).toMatch(refusal);
 });

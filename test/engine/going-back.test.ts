@@ -80,8 +80,8 @@ describe('send back', () => {
 
   test('refuses a target left over from an earlier pass', async () => {
     const paths = ['start > s > g', 'g ?n>9 > cfo > z', 'g ?else > boss > z', 'z > end'];
-    const run = (await start(paths, { g: xor })).submit('s', { n: 10 }).agree('cfo').sendBack('z', 's');
-    run.submit('s', { n: 1 }).agree('boss');
+    const run = (await start(paths, { g: xor })).agreeWith('s', { n: 10 }).agree('cfo').sendBack('z', 's');
+    run.agreeWith('s', { n: 1 }).agree('boss');
     expect(failure(() => run.sendBack('z', 'cfo'))).toMatch(/^invalid_arguments/);
     expect(run.sendBack('z').open).toEqual(['boss']);
   });
@@ -109,7 +109,7 @@ describe('send back', () => {
   test('unsets what the undone steps set, cancels their timers and lists their effects', async () => {
     const nodes = { pay: service, late: boundary('c', timer('PT1H')) };
     const run = await start(['start > a > b > pay > c > end', 'late > end'], nodes, paying);
-    run.submit('a', { mine: 1 }).submit('b', { theirs: 2 });
+    run.agreeWith('a', { mine: 1 }).agreeWith('b', { theirs: 2 });
     const first = run.effect('call');
     run.apply({ type: 'result', ticket: first.ticket }).sendBack('c', 'a');
     expect(run.last.standing).toEqual([{ activityId: 'pay', activityName: 'pay', effect: 'called erp.pay' }]);
@@ -132,7 +132,7 @@ describe('reject', () => {
   test('reopens the first task if the starter did it, who may then change everything', async () => {
     const run = await start('start > s > a > b > end', { s: unassigned }, { variables: { n: 1 } });
     expect(run.agree('s', 'a').do('reject', 'b').open).toEqual(['s:sam']);
-    expect([run.submit('s', { n: 2 }).variables, run.open]).toEqual([{ n: 2 }, ['a']]);
+    expect([run.agreeWith('s', { n: 2 }).variables, run.open]).toEqual([{ n: 2 }, ['a']]);
   });
 
   test('otherwise gives the starter a task that runs the process from its start', async () => {
@@ -145,7 +145,7 @@ describe('reject', () => {
       kind: 'resubmit',
       users: ['sam'],
     });
-    expect(run.submit('signoff:resubmit', { n: 10 }).open).toEqual(['cfo']);
+    expect(run.agreeWith('signoff:resubmit', { n: 10 }).open).toEqual(['cfo']);
   });
 });
 
@@ -195,14 +195,15 @@ describe('withdraw', () => {
 
   test('takes back an inclusive join that fired because the step went another way', async () => {
     const paths = ['start > f', 'f > a > j', 'f > b > g', 'g ?skip > end', 'g ?else > j', 'j > z > end'];
-    const run = (await start(paths, { f: or, j: or, g: xor })).agree('a').submit('b', { skip: true });
+    const run = (await start(paths, { f: or, j: or, g: xor })).agree('a').agreeWith('b', { skip: true });
     expect(run.withdraw('b').open).toEqual(['b']);
-    expect(run.submit('b', { skip: false }).open).toEqual(['z']);
+    expect(run.agreeWith('b', { skip: false }).open).toEqual(['z']);
   });
 
   test('cannot revive a branch that a terminate event has cut', async () => {
     const box = sub(['start2 > f', 'f > a1 > a2 > end2', 'f > b > stop'], { f: and, stop: terminate });
-    const run = (await start('start > box > z > end', { box })).agree('a1', 'b');
+    const bind = { tasks: { a2: { decides: false } } };
+    const run = (await start('start > box > z > end', { box }, { bind })).agree('a1', 'b');
     expect(failure(() => run.withdraw('a1'))).toMatch(/^already_handled: .*cancelled what followed/);
     expect(run.withdraw('b').open).toEqual(['a2', 'b']);
   });

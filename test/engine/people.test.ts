@@ -78,11 +78,12 @@ describe('who acts', () => {
 
 describe('what may change', () => {
   const amount = { variables: { amount: 100 } };
+  const own = { ...amount, bind: { assign: { s: { starter: true } } } };
 
   test('an approver cannot change the amount, but may repeat it or set something new', async () => {
     const run = await start('start > a > b > end', {}, amount);
-    expect(failure(() => run.submit('a', { amount: 900 }))).toMatch(/^forbidden: .*amount is 100/);
-    expect(run.submit('a', { amount: 100, note: 'ok' }).variables).toEqual({ amount: 100, note: 'ok' });
+    expect(failure(() => run.agreeWith('a', { amount: 900 }))).toMatch(/^forbidden: .*amount is 100/);
+    expect(run.agreeWith('a', { amount: 100, note: 'ok' }).variables).toEqual({ amount: 100, note: 'ok' });
   });
 
   test('a form makes a variable writable, unless it says otherwise', async () => {
@@ -90,20 +91,18 @@ describe('what may change', () => {
       a: user('a', form('id="amount" type="long"')),
       b: user('b', form('id="amount" type="long" writable="false"')),
     };
-    const run = (await start('start > a > b > end', nodes, amount)).submit('a', { amount: 90 });
-    expect(failure(() => run.submit('b', { amount: 900 }))).toMatch(/^forbidden/);
+    const run = (await start('start > a > b > end', nodes, amount)).agreeWith('a', { amount: 90 });
+    expect(failure(() => run.agreeWith('b', { amount: 900 }))).toMatch(/^forbidden/);
   });
 
   test('the starter cannot raise the amount at a later step, or while an approval stands', async () => {
-    const later = (await start('start > a > s > pay > end', { s: user('sam') }, amount)).agree('a');
+    const later = (await start('start > a > s > pay > end', {}, own)).agree('a');
     expect(failure(() => later.submit('s', { amount: 900 }))).toMatch(/^forbidden/);
     expect(failure(() => later.agree('s').sendBack('pay').submit('s', { amount: 900 }))).toMatch(
       /^forbidden/,
     );
     const paths = ['start > f', 'f > s > a > j', 'f > b > j', 'j > end'];
-    const beside = (await start(paths, { f: and, j: and, s: unassigned }, amount))
-      .agree('s', 'b')
-      .sendBack('a');
+    const beside = (await start(paths, { f: and, j: and }, own)).agree('s', 'b').sendBack('a');
     expect(failure(() => beside.submit('s', { amount: 900 }))).toMatch(/^forbidden/);
   });
 
@@ -194,7 +193,7 @@ describe('countersign', () => {
   test('signers must be a list, and the task before asks for one', async () => {
     const run = await start('start > a > vote > end', { vote: countersign('who') });
     expect(run.task('a').fields.who.description).toMatch(/as a list/);
-    expect(failure(() => run.submit('a', { who: 2 }))).toMatch(/must be a list, not 2/);
+    expect(failure(() => run.agreeWith('a', { who: 2 }))).toMatch(/must be a list, not 2/);
   });
 
   test('more signers than the limit are refused by its name', async () => {

@@ -90,7 +90,8 @@ function play(run, tolerant, random, log) {
     try {
       run.apply(command);
     } catch (error) {
-      if (!EXPECTED.includes(error.code) || command.type === 'complete') throw error;
+      const mayFail = command.type !== 'complete' || !run.tasks.get(command.task).decides;
+      if (!EXPECTED.includes(error.code) || !mayFail) throw error;
     }
     check();
   }

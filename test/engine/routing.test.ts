@@ -7,7 +7,7 @@ const CHOICE = ['start > a > g', 'g > b > end', 'g > c > end'];
 
 test('an exclusive split takes the flow whose condition holds', async () => {
   const run = await start(BY_DAYS, { g: xor });
-  expect(run.submit('a', { days: 5 }).open).toEqual(['c']);
+  expect(run.agreeWith('a', { days: 5 }).open).toEqual(['c']);
   expect(run.agree('c').state.outcome).toEqual({ status: 'success', node: 'end', decision: 'agreed' });
 });
 
@@ -19,7 +19,7 @@ test('a condition on an unset variable names it, and the task asks for it', asyn
 
 test('when no condition holds, the error shows the values and the conditions', async () => {
   const run = await start(BY_DAYS, { g: xor });
-  expect(failure(() => run.submit('a', { days: 40 }))).toMatch(/^no_route: .*days is 40.*days<3/);
+  expect(failure(() => run.agreeWith('a', { days: 40 }))).toMatch(/^no_route: .*days is 40.*days<3/);
 });
 
 test('a default flow is taken only when no condition holds', async () => {
@@ -31,14 +31,14 @@ test('a default flow is taken only when no condition holds', async () => {
 test('unconditioned flows are a choice for the person', async () => {
   const run = await start(CHOICE, { g: xor });
   expect(failure(() => run.agree('a'))).toMatch(/^route_required: .*"b", "c"/);
-  expect(failure(() => run.submit('a', {}, { nextActivityId: 'end' }))).toMatch(/^invalid_arguments/);
-  expect(run.submit('a', {}, { nextActivityId: 'c' }).open).toEqual(['c']);
+  expect(failure(() => run.agreeWith('a', {}, { nextActivityId: 'end' }))).toMatch(/^invalid_arguments/);
+  expect(run.agreeWith('a', {}, { nextActivityId: 'c' }).open).toEqual(['c']);
 });
 
 test('nextActivityId never overrides a condition', async () => {
   const run = await start(BY_DAYS, { g: xor });
-  expect(failure(() => run.submit('a', { days: 9 }, { nextActivityId: 'b' }))).toMatch(/cannot override/);
-  expect(run.submit('a', { days: 9 }, { nextActivityId: 'c' }).open).toEqual(['c']);
+  expect(failure(() => run.agreeWith('a', { days: 9 }, { nextActivityId: 'b' }))).toMatch(/cannot override/);
+  expect(run.agreeWith('a', { days: 9 }, { nextActivityId: 'c' }).open).toEqual(['c']);
 });
 
 test('a parallel join waits for every branch, and fires once', async () => {
@@ -63,7 +63,7 @@ test('nested inclusive joins in a loop do not wait for the next pass', async () 
 
 test('a task with several flows splits, by their conditions', async () => {
   const run = await start(['start > a', 'a > b > end', 'a ?n>1 > c > end', 'a ?n>5 > d > end']);
-  expect(run.submit('a', { n: 2 }).open).toEqual(['b', 'c']);
+  expect(run.agreeWith('a', { n: 2 }).open).toEqual(['b', 'c']);
 });
 
 test('a join that no branch can complete is an incident, not a silent stop', async () => {
@@ -89,7 +89,7 @@ test('next steps are those that the variables lead to, or else all with their co
 
 test('nextPerformers fills a step that names nobody, and no other', async () => {
   const run = await start('start > a > b > c > end', { b: unassigned });
-  run.submit('a', {}, { nextPerformers: { b: ['bo'], c: ['mallory'] } });
+  run.agreeWith('a', {}, { nextPerformers: { b: ['bo'], c: ['mallory'] } });
   expect(run.last.warnings).toEqual([expect.stringContaining('nextPerformers.c was not used')]);
   expect(run.open).toEqual(['b:bo']);
   expect(run.agree('b').open).toEqual(['c']);
@@ -98,6 +98,6 @@ test('nextPerformers fills a step that names nobody, and no other', async () => 
 test('a form converts, checks and demands its fields', async () => {
   const run = await start('start > a > end', { a: user('a', form('id="n" type="long" required="true"')) });
   expect(failure(() => run.agree('a'))).toMatch(/requires "n"/);
-  expect(failure(() => run.submit('a', { n: 'many' }))).toMatch(/variables.n must be an integer/);
-  expect(run.submit('a', { n: '4' }).variables).toEqual({ n: 4 });
+  expect(failure(() => run.agreeWith('a', { n: 'many' }))).toMatch(/variables.n must be an integer/);
+  expect(run.agreeWith('a', { n: '4' }).variables).toEqual({ n: 4 });
 });

@@ -15,6 +15,7 @@ export const STAFF = [
   person('fay', ['finance']),
   person('fred', ['finance']),
   person('gone', ['finance'], { active: false }),
+  ...['p', 'q', 'w', 'x', 'y', 'z', 'bo', 'kim', 'lee', 'extra'].map((id) => person(id, [])),
 ];
 
 function outcomeOf(work) {
@@ -135,6 +136,10 @@ export class Run {
   agree(...names) {
     for (const name of names) this.do('complete', name, { decision: 'agreed' });
     return this;
+  }
+
+  agreeWith(name, variables, more) {
+    return this.do('complete', name, { decision: 'agreed', variables, ...more });
   }
 
   submit(name, variables, more) {

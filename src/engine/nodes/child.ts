@@ -64,7 +64,10 @@ export function childResultOf(state: State): ChildResult {
 function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): Token {
   const token = child.wrote ? afterWrite(machine, visit.token) : visit.token;
   // A child that has ended with a decision still open was not agreed either.
-  const told = child.refusal ?? child.undecided ?? (child.decision === 'refused' && { activityId: node.id });
+  const told =
+    child.refusal ??
+    child.undecided ??
+    ([child.status, child.decision].includes('refused') && { activityId: node.id });
   if (told) return unrouted(refuse(machine, visit, token, told), node);
   if (child.decision !== 'agreed') return token;
   visit.agreedAt = machine.nextNumber();

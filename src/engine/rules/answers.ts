@@ -51,7 +51,8 @@ export function statedDecision(
     const said = (['agreed', 'refused'] as const).find((one) =>
       SPELLINGS[one].includes(String(value).toLowerCase()),
     );
-    if (!node.yields && (own(node.form, name) || isRouted(topology, node.id))) decision ??= said;
+    if (name === 'approved' && !node.yields && (own(node.form, name) || isRouted(topology, node.id)))
+      decision ??= said;
     if (said === (decision ?? 'agreed')) continue;
     throw new SignoffError(
       'invalid_arguments',
