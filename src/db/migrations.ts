@@ -294,7 +294,10 @@ const MIGRATIONS: string[] = [
   alter table signoff.projects add file_version text;`,
 
   `-- What a task showed the person who completed it. The audit log holds no values, and outlives the run.
-  alter table signoff.tasks add shown json;`,
+  alter table signoff.tasks add shown json;
+  -- A replica of an earlier release leaves the default, so the runs that it starts during an upgrade can be found.
+  alter table signoff.runs add format smallint not null default 1;
+  create index runs_outdated on signoff.runs (id) where format = 1 and ended_at is null;`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

@@ -1,6 +1,6 @@
 import { type Sql, Stale } from '../db/database.js';
 import { type Part, together } from '../db/statements.js';
-import { isQueued, isWorking } from '../engine/state.js';
+import { isQueued, isWorking, STATE_FORMAT } from '../engine/state.js';
 import type { StoredRun } from './run-rows.js';
 
 /** Every other part of the statement reads the part of this name, and so does nothing if it has found no row. */
@@ -50,7 +50,7 @@ function changing({ id, state, status, summary, entrypointId }: StoredRun): unkn
 function updating(run: StoredRun): Pick<Part, 'text' | 'values'> {
   return {
     text: `update signoff.runs set state = $2, status = $3, summary = $4, revision = revision + 1,
-        ended_at = case when $5 then coalesce(ended_at, clock_timestamp()) end,
+        format = ${STATE_FORMAT}, ended_at = case when $5 then coalesce(ended_at, clock_timestamp()) end,
         working = $6, queued_at = case when $7 then coalesce(queued_at, clock_timestamp()) end
       where id = $1 and revision = $8 ${RETURNED}`,
     values: [...changing(run), run.revision],
@@ -63,12 +63,12 @@ function updating(run: StoredRun): Pick<Part, 'text' | 'values'> {
  */
 function inserting(run: StoredRun): Pick<Part, 'text' | 'values'> {
   return {
-    text: `insert into signoff.runs (id, state, status, summary, ended_at, working, queued_at, revision,
+    text: `insert into signoff.runs (id, state, status, summary, ended_at, working, queued_at, revision, format,
         process_code, app_instance_id, parent_id, parent_ticket, root_id, run_id, graph_id, version,
         project_id, project_version_id, entrypoint_id, started_by, key_id, permissions, source)
       overriding system value
       select $1, $2, $3, $4, case when $5 then clock_timestamp() end, $6, case when $7 then clock_timestamp() end, 1,
-        $8, $9, $10::bigint, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22
+        ${STATE_FORMAT}, $8, $9, $10::bigint, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22
       where $10::bigint is not null or not exists (
         select from signoff.runs
         where process_code = $8 and app_instance_id = $9 and ended_at is null and parent_id is null)

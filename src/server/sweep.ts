@@ -13,6 +13,7 @@ import { deleteEndedRuns } from '../runs/run-rows.js';
 import type { Runs } from '../runs/runs.js';
 import { restaffRuns } from '../runs/staffing.js';
 import { recoverStrandedRuns } from '../runs/stranded.js';
+import { upgradeRuns } from '../runs/upgrading.js';
 
 /** The first is soon, since a server that a desktop client starts may never live through a whole interval. */
 const FIRST_MS = 30_000;
@@ -34,6 +35,7 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
     () => retentionDays !== undefined && deleteEndedRuns(database, retentionDays),
     () => deleteUncollectedMail(database),
     () => deleteUnusedFiles(database),
+    () => upgradeRuns(database, runs),
     async () => {
       const offers = (await projectsWithQueues(database)).map((id) => admitJob(id));
       await queue.send(database, 'signals', offers);

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { SignoffError } from '../../base/errors.js';
 import { filterValues, own, unique, type Values } from '../../base/values.js';
 import { mapFiles } from '../../schema/files.js';
@@ -9,7 +10,7 @@ import type { Machine } from '../machine.js';
 import { tasksAt } from '../people/open-tasks.js';
 import { dealTasks, heldTask, type Place, recordAction } from '../people/seats.js';
 import { tally } from '../people/tally.js';
-import { assertMayChange, changedNames } from '../rules/agreed-values.js';
+import { assertMayChange } from '../rules/agreed-values.js';
 import { type Answer, keepNoes, readDecision, statedDecision, verdictsAt } from '../rules/answers.js';
 import { noteChanges } from '../rules/changes.js';
 import { routesOnDecision } from '../rules/decisions.js';
@@ -30,19 +31,14 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
   seat.vote = vote;
   takeDirections(machine, command, [node.id], visit);
   visit.actedBy = vote.userId;
-  const changed = changedNames(machine, before).concat(
-    Object.keys(machine.variables).filter((name) => !(name in before)),
-  );
-  const given =
-    node.taskKind === 'ask'
-      ? vote.values
-      : filterValues(machine.variables, (_, name) => changed.includes(name));
+  const isChanged = (value: unknown, name: string): boolean => !isDeepStrictEqual(own(before, name), value);
+  const changed = node.taskKind === 'ask' ? (vote.values ?? {}) : filterValues(machine.variables, isChanged);
   const action = vote.decision === 'agreed' && !round.decides ? 'submitted' : vote.decision;
   if (action === 'agreed') machine.state.agreed = true;
   recordAction(machine, place, action, {
     ...command,
     comment: vote.comment,
-    shown: { ...shown, changed: given ?? {} },
+    shown: { ...shown, changed },
   });
 
   const outcome = tally(machine, place, vote.decision);
@@ -63,7 +59,8 @@ function shownAt(machine: Machine, { visit, node, seat, task }: Place): Omit<Sho
     details,
     files = [],
   } = tasksAt(machine, visit).find(({ number }) => number === task) ?? {};
-  const values = steps ? inputOf(parameters, machine.variables) : { ...machine.variables, ...seat.locals };
+  const names = Object.entries({ ...machine.variables, ...seat.locals }).sort(([a], [b]) => (a < b ? -1 : 1));
+  const values = steps ? inputOf(parameters, machine.variables) : Object.fromEntries(names);
   const ids = files.map(({ id }) => id);
   mapFiles({ ...parameters, ...(!steps && node.form) }, values, (file) => ids.push(Object(file).id));
   return { title, details, values, files: unique(ids.filter(Boolean)) };

@@ -19,7 +19,7 @@ export interface Changer {
   verdicts: string[];
 }
 
-export function changedNames(machine: Machine, values: Values): string[] {
+function changedNames(machine: Machine, values: Values): string[] {
   return Object.keys(values).filter((name) => !isDeepStrictEqual(own(machine.variables, name), values[name]));
 }
 
