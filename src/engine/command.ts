@@ -42,7 +42,7 @@ export type Signal =
   | { type: 'child_ended'; ticket: number; child: ChildResult };
 
 export type Command =
-  | ({ type: 'start'; agreed?: boolean } & Directions)
+  | ({ type: 'start'; agreed?: boolean; kept?: string[] } & Directions)
   | ({ type: 'complete'; decision?: Decision } & OnTask & Directions)
   | ({ type: 'withdraw'; busyChildren?: number[] } & OnTask)
   | ({ type: 'send_back'; target?: string } & OnTask)

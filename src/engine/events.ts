@@ -89,6 +89,8 @@ export type Effect =
       projectId?: string;
       variables: Values;
       agreed?: boolean;
+      /** The variables that the parent will not take back. */
+      kept?: string[];
     }
   | { type: 'cancel_child'; ticket: number };
 

@@ -3,7 +3,7 @@ import type { Flow } from './graph.js';
 import { descendantsOf, findAncestor } from './lineage.js';
 import type { Machine } from './machine.js';
 import { carrying, mergeTokens, onOpening } from './rules/refusals.js';
-import type { Arrival, Visit } from './state.js';
+import { type Arrival, standingIn, type Visit } from './state.js';
 import { consume, cut } from './waits.js';
 
 interface Gathering {
@@ -31,7 +31,9 @@ export function settleJoins(machine: Machine, scope: number, arrivals: Arrival[]
   if (all.length === 0) return false;
   const working = [...machine.open].filter((visit) => visit.scope === scope).map((visit) => visit.node);
   const live = [...working, ...all.map(({ join }) => join)];
-  const inclusive = all.filter(({ join }) => topology.joinOf(join) === 'active');
+  const inclusive = all
+    .filter(({ join }) => topology.joinOf(join) === 'active')
+    .filter((one) => !lostToRefusal(machine, scope, one));
   const awaitsNobody = ({ absent }: Gathering): boolean =>
     absent.every((flow) => !live.some((node) => topology.feeders(flow).has(node)));
   const ready =
@@ -41,6 +43,21 @@ export function settleJoins(machine: Machine, scope: number, arrivals: Arrival[]
     (working.length === 0 ? inclusive[0] : undefined);
   if (ready) fireJoin(machine, scope, ready);
   return !!ready;
+}
+
+/** A branch that a refusal has led away from a join keeps it from firing, as it would keep a parallel one. */
+function lostToRefusal(machine: Machine, scope: number, { present, absent }: Gathering): boolean {
+  const { topology, state } = machine;
+  const isWithin = (visit: Visit): boolean => machine.enclosing(visit).some((outer) => outer.scope === scope);
+  const beside = [
+    ...[...machine.open].filter(isWithin),
+    ...state.arrivals.filter(({ from }) => isWithin(machine.visit(from))),
+  ];
+  const carried = present.flatMap(({ token }) => token.refusals ?? []).map(({ id }) => id);
+  const fed = (step: string): boolean => absent.some((flow) => topology.feeders(flow).has(step));
+  return standingIn(mergeTokens(beside.map(({ token }) => token))).some(
+    ({ id, node }) => !carried.includes(id) && topology.around(node).some(fed),
+  );
 }
 
 function fireJoin(machine: Machine, scope: number, { join, present, absent }: Gathering): void {

@@ -208,7 +208,7 @@ export class Machine {
     const scope = { names, now: this.context.now, fields: steps?.fields, budget: this.budget };
     if (steps) return scope;
     // A later "yes" on another branch must not hide the "no" that this token carries.
-    Object.assign(names, ...standingIn(token).map(({ verdicts }) => token.unrouted && verdicts), extra);
+    Object.assign(names, ...standingIn(token).map(({ verdicts }) => verdicts), extra);
     const decision = decisionOf(token);
     if (decision) {
       names.approved = decision === 'agreed';

@@ -6,7 +6,7 @@ import { settleLoop } from './loops.js';
 import type { Machine } from './machine.js';
 import { settleChanges } from './rules/changes.js';
 import { endRefused, endRun } from './rules/outcome.js';
-import { mergeTokens, onCutting } from './rules/refusals.js';
+import { madeWithin, mergeTokens, onCutting } from './rules/refusals.js';
 import { exitScope } from './scopes.js';
 import { type Arrival, ROOT, stands, type Token, type Visit } from './state.js';
 import { catchError } from './waits.js';
@@ -79,7 +79,7 @@ function settleScope(machine: Machine, scope: number, arrivals: Arrival[], busy:
   }
   // The branch that the join waits for has gone another way on a refusal.
   const refused = arrivals.find((arrival) => stands(arrival.token));
-  if (refused && holder && machine.nodeOf(holder).optional) leaveScope(machine, scope, arrivals, token);
+  if (refused && holder && madeWithin(holder, token).length > 0) leaveScope(machine, scope, arrivals, token);
   else if (refused) endRefused(machine, token, machine.visit(refused.from).node);
   if (refused) return true;
   const join = machine.label(machine.topology.flow(stranded.flow).to);

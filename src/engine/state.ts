@@ -40,6 +40,8 @@ export interface State {
   agreed?: boolean;
   /** Someone had agreed in a run above this one when it began, so what it was started with is agreed. */
   agreedAbove?: boolean;
+  /** What a child run was started with, and its parent will go on with whatever becomes of it here. */
+  keptAbove?: string[];
   /** In a child run: a write has been done, here or in a run that this one called. */
   wrote?: boolean;
   outcome?: Outcome;

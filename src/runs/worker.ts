@@ -65,7 +65,7 @@ export class Worker {
 
   /** The parent is held meanwhile, so that a command that cancels this child finds it. */
   private async startChild(job: JobOf<'start_child'>): Promise<void> {
-    const { run: parentId, ticket, variables, agreed } = job;
+    const { run: parentId, ticket, variables, agreed, kept } = job;
     try {
       await this.database.transaction(async (tx) => {
         const parent = await this.awaiting(tx, parentId, ticket, 'for update of r');
@@ -76,7 +76,7 @@ export class Worker {
           access,
           await this.calleeOf(tx, parent, job),
           child,
-          { variables, agreed },
+          { variables, agreed, kept },
           parent.state.run.depth + 1,
         );
       });

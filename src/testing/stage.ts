@@ -161,13 +161,13 @@ export class Stage {
 
   private startChild(job: StartChild): void {
     const parent = this.run(job.run);
-    const { ticket, variables, agreed } = job;
+    const { ticket, variables, agreed, kept } = job;
     const { startedBy, appInstanceId, depth } = parent.state.run;
     try {
       this.start(
         this.calleeOf(parent, job),
         { startedBy, appInstanceId, depth: depth + 1 },
-        { variables, agreed },
+        { variables, agreed, kept },
         job,
       );
     } catch (error) {

@@ -17,6 +17,7 @@ export function start(machine: Machine, command: CommandOf<'start'>): void {
       parameters,
       filterValues(given ?? {}, (_, name) => !initiators.includes(name)),
     );
+  if (command.kept?.length) machine.state.keptAbove = command.kept;
   if (command.agreed) machine.state.agreedAbove = true;
   // A child's variables come from its parent's model, not from a caller.
   write(machine, depth > 0 && !steps ? { ...given, ...starter } : starter);

@@ -1,6 +1,6 @@
 import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
-import { asText, evaluate } from '../../expressions/expression.js';
+import { asText, evaluate, readsOf } from '../../expressions/expression.js';
 import type { ChildResult } from '../command.js';
 import type { ChildNode } from '../graph.js';
 import type { Machine } from '../machine.js';
@@ -29,6 +29,8 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
   const inherited = node.passAll ? Object.assign({}, machine.variables, ...locals) : {};
   const variables = { ...inherited, ...applyMapping(node.variables, scope) };
   const agreed = machine.state.agreedAbove || machine.state.agreed;
+  const returned = readsOf({ kind: 'map', entries: node.output ?? {} }).names;
+  const kept = node.takeAll ? [] : Object.keys(variables).filter((name) => !returned.includes(name));
   delete visit.undecided;
   visit.ticket = machine.nextNumber();
   visit.reached = `started the process ${processCode}`;
@@ -39,6 +41,7 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
     projectId: node.projectId,
     variables,
     ...(agreed && { agreed }),
+    ...(kept.length > 0 && { kept }),
   });
 }
 

@@ -42,6 +42,8 @@ function mayChange(machine: Machine, { visit, userId, form, verdicts }: Changer,
   const isStarter = userId === machine.state.run.startedBy;
   const writable = isWritable(machine, visit, form, name);
   if (verdicts.includes(name) || (writable && own(form, name) && !isStarter)) return true;
+  // The approvers here would see one value, and the parent would act on another.
+  if (machine.state.keptAbove?.includes(name) && cameFromParent(machine, name)) return false;
   if (writable && !isAgreed(machine, name, visit.round && userId)) return true;
   return (writable || isStarter) && willAskAgain(machine, visit, userId) && !cameFromParent(machine, name);
 }

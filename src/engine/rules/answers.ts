@@ -2,7 +2,7 @@ import { SignoffError } from '../../base/errors.js';
 import { filterValues, own, type Values } from '../../base/values.js';
 import { quote, quoteAll } from '../../base/wording.js';
 import { holds, readsOf, unsetNames } from '../../expressions/expression.js';
-import { DECISION_NAMES, isRouted } from '../choices.js';
+import { choicesAfter, DECISION_NAMES, isRouted } from '../choices.js';
 import type { Decision, TaskNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import type { Place } from '../people/seats.js';
@@ -118,14 +118,17 @@ function isNo(machine: Machine, { node, visit, seat }: Place, verdicts: Values, 
 }
 
 /** Leaves in the variables the verdict that carried a vote, and a "no" that stands on another branch, not the last one given. */
-export function keepNoes(machine: Machine, { visit, round }: Place, outcome: Decision): void {
+export function keepNoes(machine: Machine, { visit, node, round }: Place, outcome: Decision): void {
   const carried = round.seats.find(({ vote }) => vote?.decision === outcome)?.vote;
   const names = Object.keys(carried?.verdicts ?? {});
   if (!carried?.verdicts) return;
   if (round.seats.length > 1) write(machine, carried.verdicts, visit, carried.userId, names);
+  // A choice that is this branch's or this item's alone is made by its own verdict.
+  const isOwnChoice = choicesAfter(machine.topology, node.id).some(({ parent }) => parent === node.parent);
+  if (outcome === 'refused' || (isOwnChoice && !sharesChoice(machine.topology, node))) return;
   const here = standingIn(visit.token).map(({ id }) => id);
   const beside = standingIn(mergeTokens(liveTokens(machine.state))).filter(({ id }) => !here.includes(id));
-  for (const { verdicts = {}, told } of outcome === 'agreed' ? beside : [])
+  for (const { verdicts = {}, told } of beside)
     write(
       machine,
       filterValues(verdicts, (_, name) => names.includes(name)),

@@ -33,6 +33,11 @@ function computedBy(node: Node): Record<string, Expression> {
 
 const namesIn = (expressions: Expression[]): string[] => readsOf({ kind: 'list', items: expressions }).names;
 
+/** An approver who fills in the very variable that named them is naming the next. */
+function isBareName(expression: Expression): boolean {
+  return 'source' in expression && readsOf(expression).names.includes(expression.source);
+}
+
 /** The names on which the way of a run, or the people on it, can depend. */
 export const routingNames = perGraph((topology): Set<string> => {
   const read = (node: Node): Expression[] => [
@@ -66,20 +71,19 @@ export function missedChoices(machine: Machine, visits: Visit[], changes: Change
     names.map((name) => origins.get(name)).find(Boolean);
   const latest = Math.max(...changes.map(({ at }) => at));
 
-  for (const visit of visits.filter(
-    ({ id }) => id < latest && !changes.some((change) => change.visit === id),
-  )) {
+  for (const visit of visits.filter(({ id }) => id < latest)) {
     const node = machine.nodeOf(visit);
+    const isChanger = changes.some((change) => change.visit === visit.id);
     for (const [name, value] of Object.entries(computedBy(node))) {
       const read = Object.hasOwn(was, name) ? [] : differing([value]);
       if (read.length === 0) continue;
       after[name] = supposing(machine, after, () => evaluate(value, machine.scopeAt(visit)));
       origins.set(nameOf(machine, name), originOf(read) ?? visit);
     }
-    const hasChosen = visit.status === 'done' && (visit.left || node.kind === 'gateway');
+    const hasChosen = !isChanger && visit.status === 'done' && (visit.left || node.kind === 'gateway');
     const [tested, cast] = [
       hasChosen ? differing(conditionsOf(topology, node)) : [],
-      differing(castOf(node)),
+      differing(castOf(node).filter((named) => !isChanger || !isBareName(named))),
     ];
     if (tested.length > 0 && missesDecision(machine, visit, before, after))
       missed.choices.push(originOf(tested) ?? visit);
