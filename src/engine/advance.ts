@@ -1,6 +1,6 @@
 import { SignoffError } from '../base/errors.js';
-import { filterValues, mapValues } from '../base/values.js';
-import { evaluate, evaluateLeniently, unsetNames } from '../expressions/expression.js';
+import { filterValues, mapValues, own } from '../base/values.js';
+import { evaluate, evaluateLeniently, literal, readsOf, unsetNames } from '../expressions/expression.js';
 import { isRouted } from './choices.js';
 import { escapedFork } from './escapes.js';
 import type { Flow, Node } from './graph.js';
@@ -10,7 +10,7 @@ import { finishConfirmation } from './nodes/agent.js';
 import { openNode } from './nodes/index.js';
 import { keep, resultOf, weigh } from './results.js';
 import { route } from './routing.js';
-import { noteOutput, noteResult } from './rules/changes.js';
+import { noteResult, writeTaken } from './rules/changes.js';
 import { copiesOfDecision } from './rules/decisions.js';
 import { isBarred } from './rules/guard.js';
 import { endRefused } from './rules/outcome.js';
@@ -141,12 +141,16 @@ function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, g
   const isWholeLoop = node.each && visit.index === undefined;
   const token = withMappedDecision(machine, visit, arriving);
   if (node.output && !isWholeLoop && (!token.unrouted || token.unrouted.optional)) {
-    const scope = machine.scopeAt(visit, token, names);
+    const [{ output }, scope] = [node, machine.scopeAt(visit, token, names)];
     // Reading an unset name as null here would let a later condition be quietly false.
     const known = filterValues(node.output, (expression) => unsetNames(expression, scope.names).length === 0);
     const values = mapValues(node.kind === 'set' ? node.output : known, (value) => evaluate(value, scope));
-    noteOutput(machine, visit, values, givenBy);
-    write(machine, values, visit);
+    const sourcesOf = (name: string): string[] => readsOf(output[name] ?? literal(null)).names;
+    writeTaken(machine, visit, values, (name) =>
+      sourcesOf(name)
+        .map((read) => own(givenBy, read))
+        .find(Boolean),
+    );
   }
   const yields = node.yields && !isWholeLoop && node.kind !== 'gateway';
   const result = yields ? resultOf(machine, visit, node, token, names) : undefined;

@@ -1,6 +1,6 @@
 import type { Values } from '../base/values.js';
 import type { Decision } from './graph.js';
-import type { Outcome } from './state.js';
+import type { Giver, Outcome } from './state.js';
 
 export interface Actor {
   userId: string;
@@ -30,7 +30,9 @@ export interface ChildResult extends Outcome {
   /** The variables that a person supplied unasked. They never replace one that the parent has. */
   unasked?: string[];
   /** Who gave each variable that a person gave. */
-  givenBy?: Record<string, string>;
+  givenBy?: Record<string, Giver>;
+  /** The variables that are still as the run was started with them. */
+  untouched?: string[];
   wrote?: boolean;
 }
 

@@ -8,12 +8,19 @@ export const dominatorsOf = perNode((topology, id): Set<string> => {
   return closure([id], (node) => [nearest.get(node) ?? node]);
 });
 
+/** The reverse of `following`: the ways into each node. */
+export const precedingIn = perGraph((topology): Map<string, { from: string; to: string }[]> => {
+  const edges = topology.graph.nodes.flatMap(({ id: from }) =>
+    topology.following(from).map((to) => ({ from, to })),
+  );
+  return groupBy(edges, ({ to }) => to);
+});
+
 /** By the iterative method of Cooper, Harvey and Kennedy. */
 const nearestDominators = perGraph((topology): Map<string, string> => {
   const order = postorder(topology);
   const rank = new Map(order.map((id, index) => [id, index]));
-  const edges = order.flatMap((from) => topology.following(from).map((to) => ({ from, to })));
-  const into = groupBy(edges, ({ to }) => to);
+  const into = precedingIn(topology);
   const nearest = new Map([[START, START]]);
   const common = (one: string, other: string): string => {
     let [a, b] = [one, other];

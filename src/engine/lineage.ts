@@ -69,6 +69,23 @@ export function agreedAt(visit: Visit, besides?: string): number {
   return Math.max(visit.agreedAt ?? 0, ...agreed.map(({ at }) => at));
 }
 
+export function noteAgreement({ state }: Machine, { node }: Visit, at: number): void {
+  state.agreed = { ...state.agreed, [node]: at };
+}
+
+/** Whether a visit has brought the run round to before a step, so that no earlier visit of that step counts. */
+export function supersedes(machine: Machine, visit: Visit, node: string): boolean {
+  const isAlone = machine.enclosing(visit).every(({ index, aside }) => index === undefined && !aside);
+  return isAlone && dominatorsOf(machine.topology, node).has(visit.node);
+}
+
+/** False only if no agreement that still counts at a visit was given after `since`. It reads no history. */
+export function mayHaveAgreed(machine: Machine, visit: Visit | undefined, since: number): boolean {
+  return Object.entries(machine.state.agreed ?? {}).some(
+    ([node, at]) => at > since && !(visit && at < visit.id && supersedes(machine, visit, node)),
+  );
+}
+
 /** The visits on which the run now rests: they lead to where it is, and it has not since come round to before them. */
 export function currentVisits(machine: Machine): Visit[] {
   const live = [...machine.open, ...machine.state.arrivals.map(({ from }) => machine.visit(from))];

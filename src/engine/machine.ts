@@ -10,6 +10,7 @@ import type { ChildNode, Flow, Graph, Node } from './graph.js';
 import {
   decisionOf,
   type Failure,
+  type Giver,
   inputOf,
   type Outcome,
   ROOT,
@@ -50,7 +51,7 @@ export type Move =
   | { type: 'travel'; flow: Flow; from: Visit; token: Token }
   | { type: 'enter'; node: string; scope: number; causes: number[]; token: Token }
   | { type: 'open'; visit: Visit }
-  | { type: 'finish'; visit: Visit; token: Token; names?: Values; givenBy?: Record<string, string> }
+  | { type: 'finish'; visit: Visit; token: Token; names?: Values; givenBy?: Record<string, Giver> }
   | { type: 'leave'; visit: Visit };
 
 export type NewVisit = Pick<Visit, 'node' | 'scope' | 'causes' | 'token'> & Partial<Visit>;
@@ -160,7 +161,7 @@ export class Machine {
     this.moves.push({ type: 'open', visit });
   }
 
-  finish(visit: Visit, token: Token = visit.token, names?: Values, givenBy?: Record<string, string>): void {
+  finish(visit: Visit, token: Token = visit.token, names?: Values, givenBy?: Record<string, Giver>): void {
     this.moves.push({ type: 'finish', visit, token, names, givenBy });
   }
 

@@ -36,8 +36,8 @@ export interface State {
   work?: { spentMs: number; since?: number; ticket?: number };
   /** What people have changed, until the engine has seen whether anyone must be asked again. */
   changes?: Change[];
-  /** Someone has agreed in this run, or in one that it called, even if that has been taken back. */
-  agreed?: boolean;
+  /** The `sequence` of the last agreement at each step, also if it was taken back. It spares a search of the history. */
+  agreed?: Record<string, number>;
   /** Someone had agreed in a run above this one when it began, so what it was started with is agreed. */
   agreedAbove?: boolean;
   /** What a child run was started with, and its parent will go on with whatever becomes of it here. */
@@ -271,11 +271,16 @@ export interface Write {
   value: unknown;
   /** A person supplied it unasked: it was unset, and on no form. */
   unasked?: boolean;
+  /** An operator gave it, with a retry. */
+  corrected?: boolean;
   /** It is a decision's verdict. */
   verdict?: boolean;
   /** The run's `sequence` when the variable first had a value. */
   since: number;
 }
+
+/** The person whose value a variable holds. */
+export type Giver = Pick<Write, 'corrected'> & { userId: string };
 
 export interface Failure {
   code: string;

@@ -1,6 +1,6 @@
 import { groupBy } from '../base/values.js';
 import { type Decision, GRAPH_FORMAT, type Graph, type Node } from './graph.js';
-import { agreedAt, descendantsOf } from './lineage.js';
+import { agreedAt, descendantsOf, noteAgreement } from './lineage.js';
 import { type Context, Machine } from './machine.js';
 import { routesOnDecision } from './rules/decisions.js';
 import { agree, madeWithin, mergeTokens, onLeaving, onOpening, refuse, submit } from './rules/refusals.js';
@@ -87,7 +87,7 @@ class Replay {
     for (const arrival of this.arrivals)
       arrival.token = restated(arrival.token, this.leaving.get(arrival.from));
     state.sequence = now;
-    state.agreed = state.visits.some((visit) => agreedAt(visit) > 0);
+    for (const visit of state.visits) if (agreedAt(visit) > 0) noteAgreement(this.machine, visit, now);
     state.agreedAbove = state.run.depth > 0;
     if (state.outcome) this.conclude();
   }

@@ -190,11 +190,15 @@ export class Runs {
   async upgrade(access: Access, run: StoredRun, comments: Map<number, string>): Promise<void> {
     const graph = await this.graphs.of(access.sql, run.graphId);
     const context = this.context(access, run);
-    const state = await reading(() => upgradeState(graph, run.state, context, comments));
-    const tasks = [...openTasks(new Machine(graph, state, context)).values()];
+    const whole = await reading(() => upgradeState(graph, run.state, context, comments));
+    const { state, archived } = archive(whole);
+    const tasks = [...openTasks(new Machine(graph, whole, context)).values()];
     const events = tasks.map((task): Event => ({ type: 'task.updated', task }));
     const upgraded = { ...run, state, status: statusOf(state), summary: summaryOf(graph, state) };
-    const saved = await saveRun(access.sql, upgraded, taskParts({ events, tasks: [] }));
+    const saved = await saveRun(access.sql, upgraded, [
+      ...archiveParts(whole, whole, archived),
+      ...taskParts({ events, tasks: [] }),
+    ]);
     if (tasks.length > 0) await this.apply(access, saved.run, { type: 'restaff' });
   }
 

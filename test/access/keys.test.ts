@@ -123,7 +123,7 @@ test('a key sees a run that its user started, may act in, or has acted in', asyn
 
   const { data } = await sam.get(`/api/audit?runId=${run.runId}`);
   expect(data.map(({ type }) => type).join(' ')).toBe(
-    'run.started task.created task.agreed task.created task.agreed task.created task.cancelled run.ended',
+    'run.started task.created task.submitted task.created task.agreed task.created task.cancelled run.ended',
   );
   expect(data[4]).toMatchObject({ userId: 'fay', keyId: fay.id });
 });

@@ -117,7 +117,7 @@ describe('Slickflow', () => {
     const xml = bpmn('start > a > vote > z', { vote }, 'p', SF);
     const run = (await begin(xml)).submit('a', {}, { nextPerformers: { vote: ['x', 'y', 'w'] } });
     expect([run.open, run.agree('vote', 'vote').open]).toEqual([['vote:x'], ['z']]);
-    expect((await begin(xml)).agree('a').submit('vote', {}).open).toEqual(['z']);
+    expect((await begin(xml)).agree('a').agree('vote').open).toEqual(['z']);
   });
 });
 

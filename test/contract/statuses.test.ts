@@ -155,7 +155,11 @@ test('422: a file that is refused, or a run that cannot find its way', async () 
   };
   const started = async (first) => call('startProcess', await startOf(first));
   await checker.expect(422, 'startProcess', await startOf(''));
-  await checker.expect(422, 'runProcess', onTask(await started('a'), { userId: 'a' }));
+  await checker.expect(
+    422,
+    'runProcess',
+    onTask(await started('a'), { userId: 'a', approvalStatus: 'agreed' }),
+  );
   await checker.expect(422, 'sendMessage', onRun(await started('hear'), { name: 'm' }));
   const stuck = onRun(await started('pause'));
   await expect.poll(async () => (await call('getProcessInstance', stuck)).status).toBe('incident');
@@ -170,7 +174,7 @@ test('422: a file that is refused, or a run that cannot find its way', async () 
   await expect.poll(tasks).toHaveLength(1);
   await checker.expect(422, 'answerWorkflowRun', {
     ...ofRun,
-    body: { taskId: (await tasks())[0].taskId, userId: 'a' },
+    body: { taskId: (await tasks())[0].taskId, userId: 'a', values: { approved: true } },
   });
 });
 

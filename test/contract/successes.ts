@@ -39,9 +39,12 @@ export const STORIES = {
     });
     const byA = onTask(started, { userId: 'a' });
     await call('getNextSteps', byA);
-    await call('runProcess', onTask(started, { userId: 'a', comment: 'fine' }));
+    await call('runProcess', onTask(started, { userId: 'a', approvalStatus: 'agreed', comment: 'fine' }));
     await call('retryRun', onRun(started));
-    await call('runProcess', onTask(await call('withdrawProcess', byA), { userId: 'a' }));
+    await call(
+      'runProcess',
+      onTask(await call('withdrawProcess', byA), { userId: 'a', approvalStatus: 'agreed' }),
+    );
     let run = await call('sendMessage', onRun(started, { name: 'm' }));
     run = await call('reassignTask', onTask(run, { users: ['c'] }));
     run = await call('delegateTask', onTask(run, { userId: 'c', toUserId: 'd' }));

@@ -185,7 +185,7 @@ describe.each(['deleted over the API', 'made inactive over the API'])('a user wh
     const answer = () => leave().then(() => accept({ q: 'late' }));
     const { call, forms } = await join(revision, platform, '/mcp', { answer });
     expect((await call('ask_me', { userId: id })).error.code).toBe('forbidden');
-    expect([forms.length, (await restOf(api, 'a').newest()).status]).toEqual([1, 'waiting_for_input']);
+    expect([forms.length, (await restOf(api, 'a').newest()).status]).toEqual([1, 'incident']);
   });
 
   test("cannot read over REST, nor reach a project's endpoint", async () => {

@@ -18,6 +18,7 @@ describe.each(TRANSPORTS)('over %s', async (way) => {
   const start = (processCode, more) =>
     call('start_process', { processCode, userId: 'alice', appInstanceId: randomUUID(), ...more });
   const on = (run, userId, more) => ({ taskId: run.openTasks[0].taskId, userId, ...more });
+  const agreeing = (run, userId, more) => on(run, userId, { approvalStatus: 'agreed', ...more });
   const submitted = async (days) =>
     call('run_process', on(await start('leave'), 'alice', { variables: { days } }));
 
@@ -62,16 +63,16 @@ describe.each(TRANSPORTS)('over %s', async (way) => {
     expect(done.data.map((task) => task.state)).toEqual(['completed', 'rejected', 'completed']);
     const trace = await call('get_approval_trace', { taskId: started.openTasks[0].taskId });
     expect(trace.data.map(({ userId, action }) => `${userId} ${action}`).join(', ')).toBe(
-      'alice agreed, alice withdrawn, alice agreed, bob agreed, hana sent_back, bob rejected, alice agreed, bob agreed',
+      'alice submitted, alice withdrawn, alice submitted, bob agreed, hana sent_back, bob rejected, alice submitted, bob agreed',
     );
     expect(trace.data[4].comment).toBe('Really?');
   });
 
   test('a large purchase passes parallel reviews and two of three directors', async () => {
     let run = await start('purchase', { variables: { item: 'a roaster', amount: 12_000 } });
-    run = await call('run_process', on(run, 'bob'));
+    run = await call('run_process', agreeing(run, 'bob'));
     expect(openSteps(run)).toEqual(['financeReview', 'legalReview']);
-    run = await call('run_process', on(await call('run_process', on(run, 'fiona')), 'leo'));
+    run = await call('run_process', agreeing(await call('run_process', agreeing(run, 'fiona')), 'leo'));
     for (const approvalStatus of ['agreed', -1, 'AGREED']) {
       run = await call('run_process', on(run, run.openTasks[0].users[0], { approvalStatus }));
     }
@@ -139,7 +140,7 @@ describe.each(TRANSPORTS)('over %s', async (way) => {
     ]) {
       expect([name, await code(name, on(run, 'leo'))]).toEqual([name, 'not_assignee']);
     }
-    expect(await code('run_process', on(run, 'bob', { variables: { days: 30, note: 'x' } }))).toBe(
+    expect(await code('run_process', agreeing(run, 'bob', { variables: { days: 30, note: 'x' } }))).toBe(
       'forbidden',
     );
     expect(await code('run_process', on(run, 'bob', { approvalStatus: 'maybe' }))).toBe('invalid_arguments');
@@ -155,16 +156,16 @@ describe.each(TRANSPORTS)('over %s', async (way) => {
     expect((await start('leave', { appInstanceId })).Status).toBe(1);
 
     const options = ['b', 'c'].map((id) => ({ activityId: id, activityName: id }));
-    expect((await call('run_process', on(await start('free'), 'a'))).error).toMatchObject({
+    expect((await call('run_process', agreeing(await start('free'), 'a'))).error).toMatchObject({
       code: 'route_required',
       options,
     });
     const gated = await start('gated');
-    expect((await call('run_process', on(gated, 'a'))).error).toMatchObject({
+    expect((await call('run_process', agreeing(gated, 'a'))).error).toMatchObject({
       code: 'missing_variable',
       variables: ['n'],
     });
-    expect(await code('run_process', on(gated, 'a', { variables: { n: 1 } }))).toBe('no_route');
+    expect(await code('run_process', agreeing(gated, 'a', { variables: { n: 1 } }))).toBe('no_route');
   });
 
   test.skipIf(!CORPUS)("Slickflow's leave and contract samples run to their ends, unchanged", async () => {
@@ -174,7 +175,7 @@ describe.each(TRANSPORTS)('over %s', async (way) => {
       let run = await start(body.data[0].processCode);
       while (run.openTasks.length > 0) {
         path.push(openSteps(run).join(' ').replaceAll('TaskNode_', ''));
-        run = await call('run_process', on(run, run.openTasks[0].users[0] ?? 'boss', { variables }));
+        run = await call('run_process', agreeing(run, run.openTasks[0].users[0] ?? 'boss', { variables }));
       }
       return [...path, run.status, run.endActivityId];
     };

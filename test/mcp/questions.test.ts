@@ -233,8 +233,8 @@ describe.each(REVISIONS)('on %s', (revision) => {
     expect([
       result.output,
       await rest.count(),
-      data.filter(({ type }) => type === 'task.agreed').length,
-    ]).toEqual([OUTPUT, before + 1, 3]);
+      data.map(({ type }) => type).filter((type) => /agreed|submitted/.test(type)),
+    ]).toEqual([OUTPUT, before + 1, ['task.submitted', 'task.submitted', 'task.agreed']]);
   });
 });
 

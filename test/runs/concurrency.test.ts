@@ -71,7 +71,7 @@ test('a withdrawal and the next approval at once never both succeed', async () =
 
 test('a requestId acts once, also when sent together, and other input under it is a conflict', async () => {
   const [{ taskId }] = (await api.start('p')).openTasks;
-  const args = { taskId, userId: 'a', requestId: 'r1', variables: { x: 1, y: 2 } };
+  const args = { taskId, userId: 'a', approvalStatus: 'agreed', requestId: 'r1', variables: { x: 1, y: 2 } };
   expect((await api.tool('run_process', { ...args, userId: 'intruder' })).error.code).toBe('not_assignee');
   const { counts, results } = await together('run_process', Array(10).fill(args));
   expect([counts, new Set(results.map((result) => JSON.stringify(result))).size]).toEqual([{ done: 10 }, 1]);

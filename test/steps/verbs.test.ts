@@ -113,6 +113,8 @@ test('a quorum needs that many people, and a refusal goes to refused or else end
     code: 'workflow_failed',
     errCode: 4001,
     message: 'Not approved',
+    refusal: { activityId: 'review', by: 'fay', comment: 'fay' },
+    output: {},
   });
 });
 
@@ -142,7 +144,7 @@ test("a called process's task is the run's pendingInput, and its refusal is the 
     await expect.poll(async () => (await rest.get(`/runs/${runId}`)).pendingInput?.title).toBe('Pay 5?');
     const { taskId } = (await rest.get(`/runs/${runId}`)).pendingInput;
     await as('mia').answer({ runId, pendingInput: { taskId } }, { approved });
-    expect((await rest.until({ runId }, status)).output).toEqual(approved ? { by: 'mia' } : undefined);
+    expect((await rest.until({ runId }, status)).output).toEqual({ by: 'mia' });
   }
 });
 

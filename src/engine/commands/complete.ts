@@ -6,6 +6,7 @@ import { DECISION_NAMES } from '../choices.js';
 import type { CommandOf } from '../command.js';
 import type { Shown } from '../events.js';
 import { type Decision, isQuestion } from '../graph.js';
+import { noteAgreement } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { tasksAt } from '../people/open-tasks.js';
 import { dealTasks, heldTask, type Place, recordAction } from '../people/seats.js';
@@ -34,7 +35,7 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
   const isChanged = (value: unknown, name: string): boolean => !isDeepStrictEqual(own(before, name), value);
   const changed = node.taskKind === 'ask' ? (vote.values ?? {}) : filterValues(machine.variables, isChanged);
   const action = vote.decision === 'agreed' && !round.decides ? 'submitted' : vote.decision;
-  if (action === 'agreed') machine.state.agreed = true;
+  if (action === 'agreed') noteAgreement(machine, visit, vote.at);
   recordAction(machine, place, action, {
     ...command,
     comment: vote.comment,

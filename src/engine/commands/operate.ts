@@ -3,11 +3,11 @@ import type { Fields } from '../../schema/fields.js';
 import { advance } from '../advance.js';
 import type { CommandOf } from '../command.js';
 import type { Machine } from '../machine.js';
-import { assertMayCorrect } from '../rules/agreed-values.js';
+import { assertMayCorrect, changedNames } from '../rules/agreed-values.js';
 import { noteChanges } from '../rules/changes.js';
 import { endRun } from '../rules/outcome.js';
 import { ROOT, type Visit } from '../state.js';
-import { readForm, write } from '../variables.js';
+import { lastWrite, readForm, write } from '../variables.js';
 import { takeDirections } from './directions.js';
 import { applySignal, assertUnfinished } from './signals.js';
 
@@ -47,7 +47,10 @@ export function retry(machine: Machine, command: CommandOf<'retry'>): void {
   const values = readForm(machine, correctable(machine), command.variables);
   assertMayCorrect(machine, values);
   noteChanges(machine, values, { visit: ROOT, userId: command.userId, asksAgain: true });
+  const corrected = changedNames(machine, values);
   write(machine, values);
+  for (const name of corrected)
+    Object.assign(lastWrite(machine, name) ?? {}, { userId: command.userId, corrected: true });
   const origins = stuck.flatMap((visit) => [visit.node, ...(visit.waits ?? []).map((wait) => wait.node)]);
   takeDirections(machine, command, origins);
   machine.events.push({ type: 'run.retried', userId: command.userId, variables: Object.keys(values) });

@@ -1,14 +1,15 @@
 import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
-import { asText, evaluate, readsOf } from '../../expressions/expression.js';
+import { asText, evaluate, literal, readsOf, textOf } from '../../expressions/expression.js';
 import type { ChildResult } from '../command.js';
-import type { ChildNode } from '../graph.js';
+import type { ChildNode, Mapping } from '../graph.js';
+import { noteAgreement } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { isWritable } from '../rules/agreed-values.js';
-import { noteGiven } from '../rules/changes.js';
+import { writeTaken } from '../rules/changes.js';
 import { afterWrite, agree, refuse, unrouted } from '../rules/refusals.js';
-import { type Outcome, type State, type Token, type Visit, variablesOf } from '../state.js';
-import { applyMapping, write } from '../variables.js';
+import { type Outcome, ROOT, type State, type Token, type Visit, variablesOf } from '../state.js';
+import { applyMapping } from '../variables.js';
 import { catchError } from '../waits.js';
 import { failVisit } from './failure.js';
 
@@ -28,7 +29,7 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
     .map((outer) => outer.locals);
   const inherited = node.passAll ? Object.assign({}, machine.variables, ...locals) : {};
   const variables = { ...inherited, ...applyMapping(node.variables, scope) };
-  const agreed = machine.state.agreedAbove || machine.state.agreed;
+  const agreed = machine.state.agreedAbove || !!machine.state.agreed;
   const returned = readsOf({ kind: 'map', entries: node.output ?? {} }).names;
   const kept = node.takeAll ? [] : Object.keys(variables).filter((name) => !returned.includes(name));
   delete visit.undecided;
@@ -57,8 +58,11 @@ export function childResultOf(state: State): ChildResult {
     variables: variablesOf(state),
     unasked: last.filter((entry) => entry.unasked).map(({ name }) => name),
     givenBy: Object.fromEntries(
-      last.flatMap(({ name, userId, verdict }) => (userId && !verdict ? [[name, userId]] : [])),
+      last.flatMap(({ name, userId, corrected, verdict }) =>
+        userId && !verdict ? [[name, { userId, corrected }]] : [],
+      ),
     ),
+    untouched: last.filter(({ visit, corrected }) => visit === ROOT && !corrected).map(({ name }) => name),
     wrote: state.wrote,
   };
 }
@@ -74,7 +78,7 @@ function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: Chil
   if (told) return unrouted(refuse(machine, visit, token, told), node);
   if (child.decision !== 'agreed') return token;
   visit.agreedAt = machine.nextNumber();
-  machine.state.agreed = true;
+  noteAgreement(machine, visit, visit.agreedAt);
   return agree(machine, { ...visit, token }, []);
 }
 
@@ -84,7 +88,7 @@ export function endChild(machine: Machine, visit: Visit, node: ChildNode, child:
   if (child.status !== 'success' && !isRefused) failCall(machine, visit, node, child);
   else if (node.yields)
     machine.finish(visit, tokenAfter(machine, visit, node, child), { result: resultOf(node, child) });
-  else takeBack(machine, visit, node, child);
+  else takeVariables(machine, visit, node, child);
 }
 
 function resultOf(node: ChildNode, child: ChildResult): unknown {
@@ -94,20 +98,28 @@ function resultOf(node: ChildNode, child: ChildResult): unknown {
 }
 
 /** A call activity takes the child's variables. An error boundary routes a refusal that ended in its error. */
-function takeBack(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+function takeVariables(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
   if (child.status === 'failed') {
     delete visit.ticket;
     if (catchError(machine, visit, child.errorCode || 'child_failed', visit.token)) return;
   }
   const { initiators } = machine.topology.graph;
-  const { givenBy = {}, unasked = [] } = child;
+  const { givenBy, unasked = [], untouched = [] } = child;
+  // Another branch may have changed what the child was given, and the child's copy must not undo that.
+  const isStale = (name: string): boolean =>
+    untouched.includes(name) && own(machine.variables, name) !== undefined;
   const isKept = (name: string): boolean =>
-    initiators.includes(name) || (unasked.includes(name) && !isWritable(machine, visit, {}, name));
+    initiators.includes(name) ||
+    isStale(name) ||
+    (unasked.includes(name) && !isWritable(machine, visit, {}, name));
   const taken = filterValues(child.variables, (_, name) => node.takeAll && !isKept(name));
-  for (const [name, userId] of Object.entries(givenBy))
-    noteGiven(machine, visit, { [name]: own(taken, name) }, userId);
-  write(machine, taken, visit);
-  machine.finish(visit, tokenAfter(machine, visit, node, child), child.variables, givenBy);
+  writeTaken(machine, visit, taken, (name) => own(givenBy, name));
+  const isCopy = (mapping: Mapping | undefined, name: string): boolean =>
+    textOf(own(mapping, name) ?? literal('')) === name;
+  const isEcho = (name: string): boolean =>
+    isCopy(node.output, name) && (isCopy(node.variables, name) || !own(node.variables, name));
+  const names = filterValues(child.variables, (_, name) => !(isStale(name) && isEcho(name)));
+  machine.finish(visit, tokenAfter(machine, visit, node, child), names, givenBy);
 }
 
 function failCall(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {

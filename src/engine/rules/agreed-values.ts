@@ -4,7 +4,7 @@ import { own, type Values } from '../../base/values.js';
 import { quote, quoteAll } from '../../base/wording.js';
 import type { Fields } from '../../schema/fields.js';
 import { RESUBMIT } from '../graph.js';
-import { agreedAt } from '../lineage.js';
+import { agreedAt, mayHaveAgreed } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { ROOT, type Visit } from '../state.js';
 import { lastWrite } from '../variables.js';
@@ -19,7 +19,7 @@ export interface Changer {
   verdicts: string[];
 }
 
-function changedNames(machine: Machine, values: Values): string[] {
+export function changedNames(machine: Machine, values: Values): string[] {
   return Object.keys(values).filter((name) => !isDeepStrictEqual(own(machine.variables, name), values[name]));
 }
 
@@ -31,20 +31,23 @@ export function isWritable(machine: Machine, visit: Visit, form: Fields, name: s
   return !last || last.node === visit.node;
 }
 
-function isAgreed(machine: Machine, name: string, besides?: string): boolean {
+function isAgreed(machine: Machine, name: string, { visit, userId }: Changer): boolean {
   const last = lastWrite(machine, name);
   if (!last) return false;
   if (machine.state.agreedAbove && cameFromParent(machine, name)) return true;
-  return machine.history().some((visit) => agreedAt(visit, besides) > last.since);
+  if (!mayHaveAgreed(machine, visit, last.since)) return false;
+  // People are not bound by their own agreement, but a message is by everyone's.
+  return machine.history().some((other) => agreedAt(other, visit.round && userId) > last.since);
 }
 
-function mayChange(machine: Machine, { visit, userId, form, verdicts }: Changer, name: string): boolean {
+function mayChange(machine: Machine, changer: Changer, name: string): boolean {
+  const { visit, userId, form, verdicts } = changer;
   const isStarter = userId === machine.state.run.startedBy;
   const writable = isWritable(machine, visit, form, name);
   if (verdicts.includes(name) || (writable && own(form, name) && !isStarter)) return true;
   // The approvers here would see one value, and the parent would act on another.
   if (machine.state.keptAbove?.includes(name) && cameFromParent(machine, name)) return false;
-  if (writable && !isAgreed(machine, name, visit.round && userId)) return true;
+  if (writable && !isAgreed(machine, name, changer)) return true;
   return (writable || isStarter) && willAskAgain(machine, visit, userId) && !cameFromParent(machine, name);
 }
 

@@ -2,14 +2,15 @@ import { isDeepStrictEqual } from 'node:util';
 import { own, unique, type Values } from '../../base/values.js';
 import { readsOf } from '../../expressions/expression.js';
 import type { Node } from '../graph.js';
-import { agreedAt, ancestorsOf, currentVisits, descendantsOf } from '../lineage.js';
+import { agreedAt, ancestorsOf, currentVisits, descendantsOf, mayHaveAgreed } from '../lineage.js';
 import type { Machine } from '../machine.js';
-import { type Change, ROOT, stands, type Visit } from '../state.js';
+import { type Change, type Giver, ROOT, stands, type Visit } from '../state.js';
 import { perGraph } from '../topology.js';
-import { undo } from '../undo.js';
-import { lastWrite, nameOf } from '../variables.js';
-import { missedChoices, routingNames } from './rerouting.js';
+import { type Undoing, undo } from '../undo.js';
+import { lastWrite, nameOf, write } from '../variables.js';
+import { mayReroute, missedChoices } from './rerouting.js';
 import { offers } from './verdicts.js';
+import { canDecide } from './writes.js';
 
 // What follows when a person changes a value: the run goes back to wherever that would have mattered.
 
@@ -20,29 +21,33 @@ export function noteChanges(
   by: Pick<Change, 'visit' | 'userId' | 'asksAgain'>,
 ): void {
   const { state, topology } = machine;
+  const visit = by.visit === ROOT ? undefined : machine.visit(by.visit);
+  const isBusy = [...machine.open].some((other) => other !== visit && (other.round || other.ticket));
   for (const [name, value] of Object.entries(values)) {
     const was = own(machine.variables, name);
     if (value === undefined || isDeepStrictEqual(was, value)) continue;
-    const concernsOthers = (was ?? null) !== null && (by.asksAgain || hasBranches(topology));
-    if (concernsOthers || routingNames(topology).has(nameOf(machine, name)))
+    const couldAsk = (was ?? null) !== null && (by.asksAgain || hasBranches(topology));
+    const since = lastWrite(machine, name)?.since ?? 0;
+    const concernsOthers = couldAsk && (isBusy || mayHaveAgreed(machine, visit, since));
+    if (concernsOthers || mayReroute(machine, visit, name))
       state.changes = [...(state.changes ?? []), { ...by, name, was, at: machine.nextNumber() }];
   }
 }
 
-/** What people gave in a child run is their change here too, under whatever name the call's output gives it. */
-export function noteOutput(
+/** Writes what a step has taken from a child run. What a person gave there is their change here too. */
+export function writeTaken(
   machine: Machine,
   visit: Visit,
   values: Values,
-  givenBy: Record<string, string> = {},
+  giverOf: (name: string) => Giver | undefined,
 ): void {
-  const { output = {} } = machine.nodeOf(visit);
-  for (const [name, expression] of Object.entries(output)) {
-    const userId = readsOf(expression)
-      .names.map((read) => own(givenBy, read))
-      .find(Boolean);
-    if (userId) noteGiven(machine, visit, { [name]: values[name] }, userId);
-  }
+  const given = Object.keys(values).flatMap((name) => {
+    const giver = giverOf(name);
+    return giver && !isDeepStrictEqual(own(machine.variables, name), values[name]) ? [{ name, giver }] : [];
+  });
+  for (const { name, giver } of given) noteGiven(machine, visit, { [name]: values[name] }, giver);
+  write(machine, values, visit);
+  for (const { name, giver } of given) Object.assign(lastWrite(machine, name) ?? {}, giver);
 }
 
 /** The answer to a question that is asked again is a change. */
@@ -50,31 +55,46 @@ export function noteResult(machine: Machine, visit: Visit, result: unknown): voi
   const node = machine.nodeOf(visit);
   const isForm = node.kind === 'task' && node.taskKind === 'ask';
   if (isForm && node.yields && visit.actedBy)
-    noteGiven(machine, visit, { [node.yields]: result }, visit.actedBy);
+    noteGiven(machine, visit, { [node.yields]: result }, { userId: visit.actedBy });
 }
 
-/** A change that could not be turned down where it was made. If it is the starter's, all who agreed are asked again. */
-export function noteGiven(machine: Machine, visit: Visit, values: Values, userId: string): void {
-  noteChanges(machine, values, {
-    visit: visit.id,
-    userId,
-    asksAgain: userId === machine.state.run.startedBy,
-  });
+/** A change that could not be turned down where it was made. The starter's or an operator's asks again all who agreed. */
+function noteGiven(machine: Machine, visit: Visit, values: Values, { userId, corrected }: Giver): void {
+  const asksAgain = corrected || userId === machine.state.run.startedBy;
+  noteChanges(machine, values, { visit: visit.id, userId, asksAgain });
 }
 
 /** Goes back to some steps. A value that this puts back has changed for the other branches, who may have agreed to it. */
-export function takeBack(machine: Machine, targets: Visit[], removed: Set<Visit>, userId: string): void {
-  const before = machine.variables;
-  undo(machine, targets, removed);
-  const [target] = targets;
-  const restored = Object.keys(machine.variables).filter(
-    (name) => !isDeepStrictEqual(before[name], machine.variables[name]),
-  );
-  if (!target || !hasBranches(machine.topology)) return;
-  for (const name of restored.filter((one) => !lastWrite(machine, one)?.verdict)) {
+export function takeBack(
+  machine: Machine,
+  targets: Visit[],
+  removed: Set<Visit>,
+  userId: string,
+  how?: Undoing,
+): void {
+  const { state, variables: before, topology } = machine;
+  const names = hasBranches(topology) ? Object.keys(before) : [];
+  const origins = names.map((name) => ({ name, target: targetAbove(machine, name, targets, removed) }));
+  undo(machine, targets, removed, how);
+  for (const { name, target } of origins) {
+    const last = lastWrite(machine, name);
+    if (!target || !last || last.verdict || isDeepStrictEqual(before[name], last.value)) continue;
     const change = { name, was: before[name], visit: target.id, userId, at: machine.nextNumber() };
-    machine.state.changes = [...(machine.state.changes ?? []), change];
+    state.changes = [...(state.changes ?? []), change];
   }
+}
+
+/** The target that going back to would take a variable's last write away. */
+function targetAbove(
+  machine: Machine,
+  name: string,
+  targets: Visit[],
+  removed: Set<Visit>,
+): Visit | undefined {
+  const last = lastWrite(machine, name);
+  const writer = [...removed].find(({ id }) => id === last?.visit);
+  const earlier = writer && ancestorsOf(machine, [writer]);
+  return earlier && (targets.find((visit) => earlier.has(visit)) ?? targets[0]);
 }
 
 const hasBranches = perGraph((topology): boolean =>
@@ -112,25 +132,24 @@ function goBack(machine: Machine, changes: Change[]): Visit[] {
   if (all.length === 0) return [];
   const removed = descendantsOf(machine, all, true);
   const targets = all.filter((visit) => !removed.has(visit));
-  const gone = new Set([...removed].map(({ id }) => id));
   // The new values stay. They now belong to the step that the run has gone back to, and go if that is undone.
-  for (const write of changes.flatMap(({ name }) => lastWrite(machine, name) ?? [])) {
-    if (!gone.has(write.visit)) continue;
-    const earlier = ancestorsOf(machine, [machine.visit(write.visit)]);
-    write.visit = targets.find((visit) => earlier.has(visit))?.id ?? ROOT;
+  for (const { name } of changes) {
+    const [last, target] = [lastWrite(machine, name), targetAbove(machine, name, targets, removed)];
+    if (last && target) last.visit = target.id;
   }
+  const userId = changes.at(-1)?.userId ?? '';
   const variables = unique(changes.map(({ name }) => name));
   const activityIds = unique(targets.map(({ node }) => node));
   machine.events.push({
     type: 'run.went_back',
     activityIds,
     variables,
-    userId: changes.at(-1)?.userId ?? '',
+    userId,
   });
   const passed = targets.filter(
     (visit) => visit.left && !asked.includes(visit) && !missed.steps.includes(visit),
   );
-  undo(machine, targets, removed, { passed, renamed: missed.steps });
+  takeBack(machine, targets, removed, userId, { passed, renamed: missed.steps });
   return targets;
 }
 
@@ -146,14 +165,10 @@ function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
   return !(node.kind === 'task' && offers(node, name)) && since < partedAt(machine, visit, change.visit);
 }
 
-function isAsking({ context, state }: Machine, { round, ticket, calling }: Visit): boolean {
-  const child = ticket && !calling && context.childOf(state.run.processInstanceId, ticket);
-  if (child)
-    return (
-      !!child.archivedUpTo ||
-      child.visits.some((visit) => visit.round?.decides || (!visit.calling && visit.reached))
-    );
-  return !!round?.decides || (!!ticket && !calling);
+/** A child run that has a decision would make it on the old value, also if it has yet to come to it. */
+function isAsking({ context, topology }: Machine, { node, round, ticket }: Visit): boolean {
+  const step = topology.node(node);
+  return step.kind === 'child' ? !!ticket && canDecide(context, topology, step) : !!round?.decides;
 }
 
 function isGiven(machine: Machine, node: Extract<Node, { kind: 'child' }>, variable: string): boolean {

@@ -86,7 +86,8 @@ class Walk {
     if (arriving.unrouted && arriving.refusal && !topology.isPassage(id)) return;
     const isLifted = arriving.refusal && reopens(topology, node, arriving.refusal, !!arriving.reworked);
     if (isLifted && arriving.isSecond) return;
-    const way = isLifted ? { isUnsure: arriving.isUnsure } : arriving;
+    const unrouted = topology.isPassage(id) ? arriving.unrouted : undefined;
+    const way: Way = isLifted ? { isUnsure: arriving.isUnsure } : { ...arriving, unrouted };
     const key = [id, way.refusal, way.unrouted, !way.isSecond, !way.reworked, !way.isUnsure].join();
     const earlier = this.seen.get(key);
     const known = earlier ? widened(earlier.facts, facts) : facts;

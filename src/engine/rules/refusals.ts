@@ -23,9 +23,18 @@ function restate(token: Token, change: (refusal: Refusal) => Partial<Refusal> | 
   return { ...token, refusals: token.refusals.map((refusal) => ({ ...refusal, ...change(refusal) })) };
 }
 
-/** The tokens that are somewhere in a run now. */
-export function liveTokens({ visits, arrivals }: State): Token[] {
-  return [...visits.filter(({ status }) => status === 'open'), ...arrivals].map(({ token }) => token);
+/** The tokens that are somewhere in a run now, of the visits that pass a test. Each item of a sequence holds those before it. */
+export function liveTokens(
+  { visits, arrivals }: State,
+  isAmong: (id: number) => boolean = () => true,
+): Token[] {
+  const open = visits.filter(({ status }) => status === 'open');
+  const loops = new Set(open.filter(({ items }) => items).map(({ id }) => id));
+  const held = visits
+    .flatMap(({ scope, consumed }) => (loops.has(scope) && consumed) || [])
+    .filter(({ item }) => item);
+  const parked = [...arrivals, ...held].filter(({ from }) => isAmong(from));
+  return [...open.filter(({ id }) => isAmong(id)), ...parked].map(({ token }) => token);
 }
 
 /** The token that goes on from a step that is refused, or cut short. */
@@ -149,10 +158,8 @@ export function onLeaving(machine: Machine, scope: Visit, token: Token): Token {
   const node = machine.nodeOf(scope);
   const inner = madeWithin(scope, token).filter(({ status }) => status === 'stands');
   if (inner.length === 0 || scope.index !== undefined) return token;
-  return unrouted(withoutOptional(machine, scope, token), node, {
-    ...token.unrouted,
-    node: token.unrouted?.node ?? node.id,
-  });
+  const how = token.unrouted?.optional ? {} : token.unrouted;
+  return unrouted(withoutOptional(machine, scope, token), node, how);
 }
 
 function withoutOptional(machine: Machine, scope: Visit, token: Token): Token {
@@ -166,8 +173,7 @@ function withoutOptional(machine: Machine, scope: Visit, token: Token): Token {
 
 /** Adds to a token the refusals that stand on the branches which it cancels. */
 export function carrying(machine: Machine, token: Token, doomed: (visit: Visit) => boolean): Token {
-  const arrivals = machine.state.arrivals.filter(({ from }) => doomed(machine.visit(from)));
-  const others = [...[...machine.open].filter(doomed), ...arrivals].map((other) => other.token);
+  const others = liveTokens(machine.state, (id) => doomed(machine.visit(id)));
   const { refusals } = mergeTokens([token, ...others]);
   return refusals ? { ...token, refusals } : token;
 }
@@ -187,25 +193,28 @@ export function onCutting(machine: Machine, host: Visit, token: Token): Token {
 /** The decision that would go unmade if an open visit were closed. */
 export function undecidedAt(machine: Machine, visit: Visit): Refused | undefined {
   const node = stepAt(machine.topology, visit.node);
-  if (node.kind === 'child')
-    return visit.ticket ? undecidedBelow(machine, visit, visit.ticket) : visit.undecided;
+  if (node.kind === 'child') return visit.ticket ? undecidedBelow(machine, visit) : visit.undecided;
   if (node.kind !== 'task' || node.confirmsCall) return undefined;
   return (visit.round?.decides ?? node.taskKind === 'approve') ? { activityId: node.id } : undefined;
 }
 
-function undecidedBelow(machine: Machine, call: Visit, ticket: number): Refused | undefined {
+function undecidedBelow(machine: Machine, call: Visit): Refused | undefined {
   const { context, topology, state } = machine;
   const within = (run: State): Refused | undefined => {
     if (run.outcome) return run.outcome.undecided;
     const [refusal] = standingIn(mergeTokens(liveTokens(run)));
     const open = run.visits.filter(({ status }) => status === 'open');
     const asked = open.find(({ round }) => round?.decides && round.binds);
-    const below = open.flatMap(({ ticket, calling }) =>
-      ticket && !calling ? (context.childOf(run.run.processInstanceId, ticket) ?? []) : [],
+    const calls = open.filter(({ ticket, calling }) => ticket && !calling);
+    return (
+      refusal?.told ??
+      (asked ? { activityId: asked.node } : calls.map((one) => below(run, one)).find(Boolean))
     );
-    return refusal?.told ?? (asked ? { activityId: asked.node } : below.map(within).find(Boolean));
   };
-  const child = context.childOf(state.run.processInstanceId, ticket);
-  if (child) return within(child);
-  return canDecide(context, topology, machine.nodeOf(call)) ? { activityId: call.node } : undefined;
+  const below = ({ run }: State, { node, ticket = 0 }: Visit): Refused | undefined => {
+    const child = context.childOf(run.processInstanceId, ticket);
+    if (child) return within(child);
+    return canDecide(context, topology, machine.nodeOf(call)) ? { activityId: node } : undefined;
+  };
+  return below(state, call);
 }

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { SignoffError } from '../../base/errors.js';
-import { filterValues, type Values } from '../../base/values.js';
+import { filterValues, groupBy, type Values } from '../../base/values.js';
 import { type Expression, evaluate, holds, readsOf, type Scope } from '../../expressions/expression.js';
 import { candidatesOf, possibleFlows } from '../choices.js';
 import type { Flow, Node } from '../graph.js';
 import { evaluateItems } from '../items.js';
-import { descendantsOf } from '../lineage.js';
+import { descendantsOf, supersedes } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { seatRound } from '../people/assignment.js';
 import type { Change, Visit } from '../state.js';
@@ -38,15 +38,24 @@ function isBareName(expression: Expression): boolean {
   return 'source' in expression && readsOf(expression).names.includes(expression.source);
 }
 
-/** The names on which the way of a run, or the people on it, can depend. */
-export const routingNames = perGraph((topology): Set<string> => {
+/** For each name, the steps whose flows, people or results depend on it. */
+const readersOf = perGraph((topology): Map<string, { name: string; node: Node }[]> => {
   const read = (node: Node): Expression[] => [
     ...conditionsOf(topology, node),
     ...castOf(node),
     ...Object.values(computedBy(node)),
   ];
-  return new Set(namesIn(topology.graph.nodes.flatMap(read)));
+  const reads = topology.graph.nodes.flatMap((node) => namesIn(read(node)).map((name) => ({ name, node })));
+  return groupBy(reads, ({ name }) => name);
 });
+
+/** False only if no step that the run has passed can depend on a variable that is changed at a visit. */
+export function mayReroute(machine: Machine, visit: Visit | undefined, variable: string): boolean {
+  const readers = readersOf(machine.topology).get(nameOf(machine, variable)) ?? [];
+  return readers.some(({ node }) =>
+    node.id === visit?.node ? castOf(node).length > 0 : !visit || !supersedes(machine, visit, node.id),
+  );
+}
 
 export interface Missed {
   /** Where the run is to choose, or compute, again. */

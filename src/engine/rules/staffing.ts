@@ -28,7 +28,10 @@ function shortage(machine: Machine, ballot: Ballot): string | undefined {
   const waiting = undecided.filter((seat) => !seat.added);
   const assigned = waiting.filter((seat) => !isUnassigned(seat));
   const people = new Set(assigned.flatMap((seat) => eligibleFor(machine, round, seat)));
-  const obtainable = Math.min(people.size, assigned.length) + waiting.length - assigned.length;
+  const obtainable =
+    Math.min(people.size, assigned.filter((seat) => !isEmpty(seat)).length) +
+    waiting.length -
+    assigned.length;
   const agreed = round.seats.filter((seat) => !seat.added && seat.vote?.decision === 'agreed').length;
   const roles = unique(assigned.flatMap((seat) => seat.roles));
   const among = roles.length > 0 ? ` in the role ${quoteAll(roles)}` : '';

@@ -2,6 +2,7 @@ import { groupBy, own, unique, type Values } from '../../base/values.js';
 import { readsOf, type Source } from '../../expressions/expression.js';
 import { type Knowledge, type Test, testsOf, truthsOf } from '../../expressions/logic.js';
 import { candidatesOf, choicesAfter, DECISION_NAMES, possibleFlows, wayToChoice } from '../choices.js';
+import { dominatorsOf, precedingIn } from '../dominators.js';
 import { type Flow, type Node, START, type TaskNode } from '../graph.js';
 import { COUNTERS } from '../items.js';
 import { closure, perGraph, perNode, type Topology } from '../topology.js';
@@ -78,26 +79,30 @@ export const verdictNames = perNode((topology, id): string[] => {
 
 /** The flows of the choice after a task on which every way goes back, or ends in an error. */
 const flowsOfNo = perNode((topology, id): Set<Flow> => {
-  const earlier = closure([START], (node) => (node === id ? [] : topology.following(node)));
-  const returns = (node: string): boolean => closure([node], (at) => topology.following(at)).has(id);
+  const leading = (barrier: (node: string) => boolean): Set<string> =>
+    closure([id], (node) =>
+      barrier(node) ? [] : (precedingIn(topology).get(node) ?? []).map(({ from }) => from),
+    );
+  const returning = leading(() => false);
+  const dominators = dominatorsOf(topology, id);
+  const later = closure([id], (node) => topology.following(node).filter((next) => !dominators.has(next)));
+  // Another branch can come to a join without the task, but cannot pass it.
+  const waits = (node: string): boolean => node === id || (later.has(node) && !!topology.joinOf(node));
+  const earlier = closure([START], (node) => (waits(node) ? [] : topology.following(node)));
   const isError = (node: Node): boolean => node.kind === 'end' && node.errorCode !== undefined;
   const isNo = (flow: Flow): boolean => {
-    const stops = (node: Node): boolean =>
-      isError(node) ||
-      (earlier.has(node.id) && leadsTo(topology, node.id, id, flow.from)) ||
-      (startersTasks(topology).some((task) => task === node) && (returns(node.id) || !isForTruth(flow)));
-    const isNext = (node: Node): boolean => topology.ahead([flow.to]).has(node.id);
-    const ends = (node: Node): boolean => stops(node) && (isNext(node) || isError(node) || returns(node.id));
+    const [before, next] = [leading((node) => node === flow.from), topology.ahead([flow.to])];
+    const isBack = (node: string): boolean =>
+      node === id || (earlier.has(node) && before.has(node) && !waits(node));
+    const isStarters = (node: Node): boolean =>
+      startersTasks(topology).some((task) => task === node) &&
+      (returning.has(node.id) || (next.has(node.id) && !isForTruth(flow)));
+    const ends = (node: Node): boolean => isError(node) || isBack(node.id) || isStarters(node);
     const reached = closure([flow.to], (node) => (ends(topology.node(node)) ? [] : topology.following(node)));
     return [...reached].every((node) => ends(topology.node(node)) || topology.following(node).length > 0);
   };
   return new Set(choicesAfter(topology, id).flatMap((choice) => topology.outgoing(choice.id).filter(isNo)));
 });
-
-/** Whether a node lies before a task: it leads there without passing the task's own choice. */
-function leadsTo(topology: Topology, from: string, task: string, choice: string): boolean {
-  return closure([from], (id) => (id === choice ? [] : topology.following(id))).has(task);
-}
 
 /** The starter's next task on the flow of a true value, with no way back, is as likely to be "Book the trip". */
 function isForTruth({ condition }: Flow): boolean {
