@@ -141,7 +141,8 @@ function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, g
   const isWholeLoop = node.each && visit.index === undefined;
   const token = withMappedDecision(machine, visit, arriving);
   if (node.output && !isWholeLoop && (!token.unrouted || token.unrouted.optional)) {
-    const [{ output }, scope] = [node, machine.scopeAt(visit, token, names)];
+    const { output } = node;
+    const scope = machine.scopeAt(visit, token, names);
     // Reading an unset name as null here would let a later condition be quietly false.
     const known = filterValues(node.output, (expression) => unsetNames(expression, scope.names).length === 0);
     const values = mapValues(node.kind === 'set' ? node.output : known, (value) => evaluate(value, scope));

@@ -34,6 +34,8 @@ export interface ChildResult extends Outcome {
   /** The variables that are still as the run was started with them. */
   untouched?: string[];
   wrote?: boolean;
+  /** Someone agreed in it, whatever became of that. */
+  hadAgreement?: boolean;
 }
 
 /** News from a worker. Nobody waits for the answer, so a failure to apply it becomes an incident. */

@@ -82,7 +82,8 @@ class Replay {
     for (const visit of state.visits) {
       visit.token = restated(visit.token, this.arriving(visit));
       this.classify(visit, now);
-      this.leaving.set(visit.id, visit.status === 'done' ? this.left(visit, now) : visit.token);
+      const { unrouted: _, ...token } = visit.status === 'done' ? this.left(visit, now) : visit.token;
+      this.leaving.set(visit.id, token);
     }
     for (const arrival of this.arrivals)
       arrival.token = restated(arrival.token, this.leaving.get(arrival.from));
@@ -173,8 +174,8 @@ class Replay {
 
 /** A stored token, with the refusals of a replayed one. */
 function restated({ decision, refusal, undecided }: FirstToken, replayed: Token = {}): Token {
-  const { refusals, unrouted } = replayed;
-  const pending = refusal ? { node: refusal.node, fields: refusal.falseFields } : unrouted;
+  const { refusals } = replayed;
+  const pending = refusal && { node: refusal.node, fields: refusal.falseFields };
   const isExplained = !!refusals?.some(({ status }) => status !== 'settled');
   const presumed = isExplained ? 'refused' : undecided && 'nothing';
   return {

@@ -46,13 +46,13 @@ export const STORIES = {
       onTask(await call('withdrawProcess', byA), { userId: 'a', approvalStatus: 'agreed' }),
     );
     let run = await call('sendMessage', onRun(started, { name: 'm' }));
-    run = await call('reassignTask', onTask(run, { users: ['c'] }));
-    run = await call('delegateTask', onTask(run, { userId: 'c', toUserId: 'd' }));
-    run = await call('addSigner', onTask(run, { userId: 'd', signerId: 'e' }));
-    run = await call('sendbackProcess', onTask(run, { userId: 'd' }));
+    run = await call('reassignTask', onTask(run, { users: ['bob'] }));
+    run = await call('delegateTask', onTask(run, { userId: 'bob', toUserId: 'leo' }));
+    run = await call('addSigner', onTask(run, { userId: 'leo', signerId: 'hana' }));
+    run = await call('sendbackProcess', onTask(run, { userId: 'leo' }));
     await call('getRunningTasks', { query: { userId: 'a' } });
     await call('rejectProcess', onTask(run, { userId: 'a' }));
-    await call('getCompletedTasks', { query: { userId: 'd' } });
+    await call('getCompletedTasks', { query: { userId: 'leo' } });
     for (const name of ['getTask', 'getApprovalTrace']) await call(name, onTask(started));
     for (const name of ['cancelProcess', 'getProcessInstance', 'getRunDiagram', 'getRunPath'])
       await call(name, onRun(started));

@@ -64,12 +64,17 @@ export function childResultOf(state: State): ChildResult {
     ),
     untouched: last.filter(({ visit, corrected }) => visit === ROOT && !corrected).map(({ name }) => name),
     wrote: state.wrote,
+    hadAgreement: state.agreed && true,
   };
 }
 
 /** The token that goes on from a call, with the child's last decision. */
 function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): Token {
   const token = child.wrote ? afterWrite(machine, visit.token) : visit.token;
+  if (child.hadAgreement || child.decision === 'agreed') {
+    visit.agreedAt = machine.nextNumber();
+    noteAgreement(machine, visit, visit.agreedAt);
+  }
   // A child that has ended with a decision still open was not agreed either.
   const told =
     child.refusal ??
@@ -77,8 +82,6 @@ function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: Chil
     ([child.status, child.decision].includes('refused') && { activityId: node.id });
   if (told) return unrouted(refuse(machine, visit, token, told), node);
   if (child.decision !== 'agreed') return token;
-  visit.agreedAt = machine.nextNumber();
-  noteAgreement(machine, visit, visit.agreedAt);
   return agree(machine, { ...visit, token }, []);
 }
 

@@ -35,8 +35,8 @@ interface Way {
   reworked?: boolean;
   /** The step whose refusal has yet to make a choice. */
   unrouted?: string;
-  /** It has passed a point at which the model does not show whether there was a refusal. */
-  isUnsure?: boolean;
+  /** A step that it has passed, at which the model does not show whether there was a refusal. */
+  unsureAt?: string;
 }
 
 export const reachOf = perGraph((topology): Reach => {
@@ -71,12 +71,12 @@ class Walk {
     const where = (test: (way: Way) => unknown): Set<string> =>
       new Set(all.filter(({ way }) => test(way)).map(({ node }) => node.id));
     // Past an unsure point the author may have meant a refusal. That says nothing for one that comes after it.
-    const refusedAfter = where(({ refusal, isUnsure }) => refusal && isUnsure);
+    const refusedAfter = where(({ refusal, unsureAt }) => refusal && unsureAt);
     const unsure = [...where(({ refusal }) => !refusal)].filter((id) => refusedAfter.has(id));
     const refusals = new Map<string, Set<string>>();
     for (const { node, way } of all)
       if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
-    const shared = new Set([...where(({ refusal, isUnsure }) => !refusal && !isUnsure), ...unsure]);
+    const shared = new Set([...where(({ refusal, unsureAt }) => !refusal && !unsureAt), ...unsure]);
     return { shared, refusals, appeals: this.appeals };
   }
 
@@ -87,8 +87,10 @@ class Walk {
     const isLifted = arriving.refusal && reopens(topology, node, arriving.refusal, !!arriving.reworked);
     if (isLifted && arriving.isSecond) return;
     const unrouted = topology.isPassage(id) ? arriving.unrouted : undefined;
-    const way: Way = isLifted ? { isUnsure: arriving.isUnsure } : { ...arriving, unrouted };
-    const key = [id, way.refusal, way.unrouted, !way.isSecond, !way.reworked, !way.isUnsure].join();
+    const hasComeRound = arriving.unsureAt && dominatorsOf(topology, arriving.unsureAt).has(id);
+    const unsureAt = hasComeRound ? undefined : arriving.unsureAt;
+    const way: Way = isLifted ? { unsureAt } : { ...arriving, unrouted, unsureAt };
+    const key = [id, way.refusal, way.unrouted, !way.isSecond, !way.reworked, way.unsureAt].join();
     const earlier = this.seen.get(key);
     const known = earlier ? widened(earlier.facts, facts) : facts;
     if (!known) return;
@@ -131,12 +133,12 @@ class Walk {
     const lifts =
       decides && !isStarters && way.refusal && isAgainst(topology, this.appeals, node, way.refusal);
     const onward = lifts
-      ? { isUnsure: way.isUnsure }
+      ? { unsureAt: way.unsureAt }
       : { ...way, reworked: way.reworked || (!!way.refusal && isStarters) };
     const isRead = decides || routesOnDecision(topology, node);
     if (!lifts || !way.isSecond) this.leave(node, onward, facts, 'agreed', isRead);
     if (decides && booleanFields(node).length > 0 && !likelyAnswers(topology, node.id))
-      this.leave(node, { ...onward, isUnsure: true }, facts, 'unsure', true);
+      this.leave(node, { ...onward, unsureAt: way.unsureAt ?? node.id }, facts, 'unsure', true);
     if (!isRead && !isStarters) return;
     for (const refused of this.refusing(node, way))
       this.leave(node, { ...refused, unrouted: node.id }, facts, 'refused', true);
@@ -145,7 +147,7 @@ class Walk {
   /** The ways that follow when a step is refused: that of its own refusal, and that of one which stood already. */
   private refusing(node: Node, way: Way): Way[] {
     if (node.optional) return [way];
-    const own = { refusal: node.id, isSecond: !!way.refusal, isUnsure: way.isUnsure };
+    const own = { refusal: node.id, isSecond: !!way.refusal, unsureAt: way.unsureAt };
     return way.refusal ? [way, own] : [own];
   }
 
@@ -158,7 +160,8 @@ class Walk {
     const plain = { ...way, unrouted: undefined };
     const ways = isUndecided ? this.refusing(step, plain) : [];
     if (way.refusal) ways.push(plain);
-    else if (isOwn && !isCertain) ways.push({ isUnsure: way.isUnsure || isUnsure || isUndecided });
+    else if (isOwn && !isCertain)
+      ways.push({ unsureAt: way.unsureAt ?? (isUnsure || isUndecided ? step.id : undefined) });
     const known = knowing(facts, learnt(topology, step, 'failed', true));
     for (const next of ways) {
       if (by.kind === 'scope') this.exit(by, next, known);
@@ -173,7 +176,7 @@ class Walk {
   /** No refusal leaves a step that is `optional`. */
   private outOf(step: string | undefined, way: Way): Way {
     const isInside = step && way.refusal && this.topology.around(way.refusal).includes(step);
-    return isInside && this.topology.node(step).optional && !way.isSecond ? { isUnsure: way.isUnsure } : way;
+    return isInside && this.topology.node(step).optional && !way.isSecond ? { unsureAt: way.unsureAt } : way;
   }
 
   private exit(scope: Node, way: Way, facts: Facts): void {

@@ -157,8 +157,11 @@ export function madeWithin(scope: Visit, { refusals = [] }: Token): Refusal[] {
 export function onLeaving(machine: Machine, scope: Visit, token: Token): Token {
   const node = machine.nodeOf(scope);
   const inner = madeWithin(scope, token).filter(({ status }) => status === 'stands');
-  if (inner.length === 0 || scope.index !== undefined) return token;
-  const how = token.unrouted?.optional ? {} : token.unrouted;
+  const { unrouted: pending, ...routed } = token;
+  if (scope.index !== undefined) return token;
+  // The choice that was made at a step inside is not one of the step around it.
+  if (inner.length === 0) return pending?.optional && pending.node !== node.id ? routed : token;
+  const how = pending?.optional ? {} : pending;
   return unrouted(withoutOptional(machine, scope, token), node, how);
 }
 

@@ -3,7 +3,7 @@ import { readsOf, type Source } from '../../expressions/expression.js';
 import { type Knowledge, type Test, testsOf, truthsOf } from '../../expressions/logic.js';
 import { candidatesOf, choicesAfter, DECISION_NAMES, possibleFlows, wayToChoice } from '../choices.js';
 import { dominatorsOf, precedingIn } from '../dominators.js';
-import { type Flow, type Node, START, type TaskNode } from '../graph.js';
+import type { Flow, Node, TaskNode } from '../graph.js';
 import { COUNTERS } from '../items.js';
 import { closure, perGraph, perNode, type Topology } from '../topology.js';
 import { isStartersOwn, openingTask } from './decisions.js';
@@ -79,25 +79,20 @@ export const verdictNames = perNode((topology, id): string[] => {
 
 /** The flows of the choice after a task on which every way goes back, or ends in an error. */
 const flowsOfNo = perNode((topology, id): Set<Flow> => {
-  const leading = (barrier: (node: string) => boolean): Set<string> =>
-    closure([id], (node) =>
-      barrier(node) ? [] : (precedingIn(topology).get(node) ?? []).map(({ from }) => from),
+  const leading = (counts: (from: string, to: string) => boolean): Set<string> =>
+    closure([id], (to) =>
+      (precedingIn(topology).get(to) ?? []).map(({ from }) => from).filter((from) => counts(from, to)),
     );
-  const returning = leading(() => false);
-  const dominators = dominatorsOf(topology, id);
-  const later = closure([id], (node) => topology.following(node).filter((next) => !dominators.has(next)));
-  // Another branch can come to a join without the task, but cannot pass it.
-  const waits = (node: string): boolean => node === id || (later.has(node) && !!topology.joinOf(node));
-  const earlier = closure([START], (node) => (waits(node) ? [] : topology.following(node)));
+  const returning = leading(() => true);
   const isError = (node: Node): boolean => node.kind === 'end' && node.errorCode !== undefined;
   const isNo = (flow: Flow): boolean => {
-    const [before, next] = [leading((node) => node === flow.from), topology.ahead([flow.to])];
-    const isBack = (node: string): boolean =>
-      node === id || (earlier.has(node) && before.has(node) && !waits(node));
+    // A step that comes to the task only round a loop is a later one.
+    const earlier = leading((from, to) => from !== flow.from && !dominatorsOf(topology, from).has(to));
+    const next = topology.ahead([flow.to]);
     const isStarters = (node: Node): boolean =>
       startersTasks(topology).some((task) => task === node) &&
       (returning.has(node.id) || (next.has(node.id) && !isForTruth(flow)));
-    const ends = (node: Node): boolean => isError(node) || isBack(node.id) || isStarters(node);
+    const ends = (node: Node): boolean => isError(node) || earlier.has(node.id) || isStarters(node);
     const reached = closure([flow.to], (node) => (ends(topology.node(node)) ? [] : topology.following(node)));
     return [...reached].every((node) => ends(topology.node(node)) || topology.following(node).length > 0);
   };
