@@ -1,7 +1,7 @@
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { client } from '../../generated/client/client.gen.js';
 import { type GetCallerResponse, getCaller } from '../../generated/client/index.js';
-import { Refusal } from './refusal.js';
+import { ApiError } from './api-error.js';
 
 export * from '../../generated/client/index.js';
 
@@ -15,13 +15,13 @@ const ACTING = 'signoff.actingAs';
 let lastUserId: string | undefined;
 
 const isPassing = (error: unknown): boolean =>
-  error instanceof Refusal && [0, 502, 503].includes(error.status);
+  error instanceof ApiError && [0, 502, 503].includes(error.status);
 
 export const queries: QueryClient = new QueryClient({
   queryCache: new QueryCache({
     // What the server now withholds must not stay on the page from an earlier answer.
     onError(error, query) {
-      if (error instanceof Refusal && [403, 404].includes(error.status)) query.setState({ data: undefined });
+      if (error instanceof ApiError && [403, 404].includes(error.status)) query.setState({ data: undefined });
     },
   }),
   defaultOptions: {
@@ -39,7 +39,7 @@ export async function answer<Data>(
   const wasSignedIn = queries.getQueryState(CALLER)?.status === 'success';
   if (response?.status === 401 && wasSignedIn)
     void queries.invalidateQueries({ queryKey: CALLER }, { cancelRefetch: false });
-  throw new Refusal(response?.status ?? 0, Object(error));
+  throw new ApiError(response?.status ?? 0, Object(error));
 }
 
 /** Who is signed in. All that was loaded for someone else is forgotten before the new user is shown. */
@@ -57,7 +57,7 @@ export async function loadCaller(): Promise<GetCallerResponse> {
  */
 export async function assertSameCaller(): Promise<void> {
   const { data: shown, error } = queries.getQueryState<GetCallerResponse>(CALLER) ?? {};
-  if (!shown || (error instanceof Refusal && error.status === 401)) return;
+  if (!shown || (error instanceof ApiError && error.status === 401)) return;
   const { userId } = await answer(getCaller());
   if (userId !== shown.userId)
     throw new Error(`Nothing was sent: this browser is now signed in as ${userId}. Reload the page.`);

@@ -11,10 +11,10 @@ import {
   signIn,
   signOut,
 } from './api.js';
+import { ApiError } from './api-error.js';
 import { textOf } from './forms/entries.js';
 import { Field } from './forms/field.js';
 import { Form, Submit } from './forms/form.js';
-import { Refusal } from './refusal.js';
 import { Loaded } from './ui/loaded.js';
 
 export interface Me extends GetCallerResponse {
@@ -38,8 +38,8 @@ export function SignedIn({ children }: { children: ReactNode }): ReactElement {
     refetchOnWindowFocus: ({ state }) => state.data !== undefined,
   });
   const { data, error } = caller;
-  const isOut = error instanceof Refusal && error.status === 401;
-  const isForbidden = error instanceof Refusal && error.status === 403;
+  const isOut = error instanceof ApiError && error.status === 401;
+  const isForbidden = error instanceof ApiError && error.status === 403;
   useEffect(() => {
     // The choice of a user must outlast neither development mode nor that user.
     if ((isOut || isForbidden || data?.development === false) && isActing()) void actAs('');
@@ -65,7 +65,7 @@ export function SignedIn({ children }: { children: ReactNode }): ReactElement {
 function SignInForm(): ReactElement {
   const submit = async (form: FormData): Promise<void> => {
     const key = textOf(form, 'key') ?? '';
-    if (!/^[ -~]+$/.test(key)) throw new Refusal(400, { detail: 'That is not a key. Paste it again.' });
+    if (!/^[ -~]+$/.test(key)) throw new ApiError(400, { detail: 'That is not a key. Paste it again.' });
     await answer(signIn({ headers: { Authorization: `Bearer ${key}` } }));
   };
   return (

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { StartError } from '../../base/errors.js';
 import { utf8Text } from '../../base/text.js';
 import { own } from '../../base/values.js';
-import { Refusal } from './refusal.js';
+import { ApiError } from './api-error.js';
 import type { Screen } from './screen.js';
 
 const CAUSES: Record<string, string> = {
@@ -48,8 +48,8 @@ export async function sendEach<File extends { path: string }, Result>(
       results.push(await send(file));
     } catch (error) {
       if (!(error instanceof StartError)) throw error;
-      screen.fail(...(error instanceof Refusal ? error.lines(file.path) : [error.message]));
-      const status = error instanceof Refusal && Number(error.problem.status);
+      screen.fail(...(error instanceof ApiError ? error.lines(file.path) : [error.message]));
+      const status = error instanceof ApiError && Number(error.problem.status);
       if (error instanceof BadFile || (status && [400, 409, 413, 422].includes(status))) continue;
       if (index + 1 < files.length) screen.note(`Not sent: ${files.length - index - 1} more.`);
       break;

@@ -3,7 +3,7 @@ import { type Client, createClient } from '../../../generated/client/client/inde
 import { messageOf, StartError } from '../../base/errors.js';
 import { type Destination, Upstream } from '../../stdio/upstream.js';
 import { type AddressOptions, locate } from './address.js';
-import { Refusal } from './refusal.js';
+import { ApiError } from './api-error.js';
 import { Screen, type Terminal } from './screen.js';
 
 const PAGE_SIZE = 500;
@@ -19,7 +19,7 @@ export interface RemoteOptions extends AddressOptions {
 export interface Remote {
   screen: Screen;
   upstream: Upstream;
-  /** Options for any function of the generated client. With them it throws a `Refusal`. */
+  /** Options for any function of the generated client. With them it throws a `ApiError`. */
   api: { client: Client; throwOnError: true };
 }
 
@@ -39,8 +39,8 @@ export async function withRemote(
     await command({ screen, upstream, api: { client: clientOf(upstream), throwOnError: true } });
   } catch (error) {
     if (!(error instanceof StartError)) throw error;
-    if (error instanceof Refusal) screen.result({ error: error.problem }, []);
-    screen.fail(...(error instanceof Refusal ? error.lines() : [error.message]));
+    if (error instanceof ApiError) screen.result({ error: error.problem }, []);
+    screen.fail(...(error instanceof ApiError ? error.lines() : [error.message]));
   }
 }
 
@@ -116,6 +116,6 @@ function clientOf(upstream: Upstream): Client {
       });
     },
   });
-  client.interceptors.error.use((error) => (error instanceof Error ? error : new Refusal(Object(error))));
+  client.interceptors.error.use((error) => (error instanceof Error ? error : new ApiError(Object(error))));
   return client;
 }

@@ -8,8 +8,8 @@ import type { Fields } from '../../schema/fields.js';
 import { mapFiles } from '../../schema/files.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { Relay } from '../../stdio/relay.js';
+import { ApiError } from './api-error.js';
 import { readArguments } from './arguments.js';
-import { Refusal } from './refusal.js';
 import type { Remote } from './remote.js';
 import { jsonLines } from './screen.js';
 
@@ -73,7 +73,7 @@ export async function call(
   screen.result(result, jsonLines(result));
   if (!isError) return;
   const { pendingInput } = Object(result.error);
-  if (!pendingInput) return screen.fail(...new Refusal(Object(result.error)).lines());
+  if (!pendingInput) return screen.fail(...new ApiError(Object(result.error)).lines());
   screen.fail(
     `The run has started, and waits for ${quote(pendingInput.title)}. Do not call the tool again.`,
     `Whoever has the task goes on with: signoff runs answer ${pendingInput.taskId} --user <id>`,
@@ -109,7 +109,7 @@ async function request(
   await relay.take(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } }));
   if (isValues(answer.result)) return answer.result;
   const { message, data } = Object(answer.error);
-  throw new Refusal({ ...data, message });
+  throw new ApiError({ ...data, message });
 }
 
 /** Each under the key that `call` takes for it. */

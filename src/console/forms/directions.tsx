@@ -12,8 +12,8 @@ interface Step {
 /** Where a diagram leaves the way to the person, the server says so, and this then asks for it. */
 export function WayChoice(): ReactElement | undefined {
   const [ways, setWays] = useState<Step[]>([]);
-  const { refusal } = useForm();
-  const offered: Step[] = refusal?.problem.code === 'route_required' ? Object(refusal.problem.options) : [];
+  const { apiError } = useForm();
+  const offered: Step[] = apiError?.problem.code === 'route_required' ? Object(apiError.problem.options) : [];
   const added = offered.filter((way) => !ways.some(({ activityId }) => activityId === way.activityId));
   if (added.length > 0) setWays([...ways, ...added]);
   if (ways.length === 0) return undefined;

@@ -1,4 +1,4 @@
-import { Refusal } from '../refusal.js';
+import { ApiError } from '../api-error.js';
 import { VALUES } from './definition.js';
 
 export interface Faults {
@@ -14,11 +14,11 @@ interface Named {
 
 /** Shares an error out among the controls of these names. */
 export function faultsOf(error: Error, names: (string | null)[], blame?: string): Faults {
-  if (error instanceof Refusal && error.problem.code === 'route_required')
+  if (error instanceof ApiError && error.problem.code === 'route_required')
     return { byName: new Map([['nextActivityId', 'Choose what comes next, and send it again.']]) };
   const overtaken = overtakenBy(error);
   if (overtaken) return { byName: new Map(), rest: overtaken };
-  const named = error instanceof Refusal ? namedIn(error) : [];
+  const named = error instanceof ApiError ? namedIn(error) : [];
   const byName = new Map<string, string>();
   const rest: string[] = [];
   for (const { field, message } of named) {
@@ -27,14 +27,14 @@ export function faultsOf(error: Error, names: (string | null)[], blame?: string)
     else rest.push(`${field} ${message}`);
   }
   if (named.length > 0) return { byName, rest: rest.join(' ') };
-  const isCallers = error instanceof Refusal && error.status >= 400 && error.status < 429;
-  const message = (error instanceof Refusal && linesOf(error)) || error.message;
+  const isCallers = error instanceof ApiError && error.status >= 400 && error.status < 429;
+  const message = (error instanceof ApiError && linesOf(error)) || error.message;
   return blame && isCallers ? { byName: byName.set(blame, message) } : { byName, rest: message };
 }
 
 /** What had happened before a request came, if that is why it failed. The API's own words are for a model. */
 export function overtakenBy(error: Error): string | undefined {
-  if (!(error instanceof Refusal)) return undefined;
+  if (!(error instanceof ApiError)) return undefined;
   if (error.problem.code === 'task_closed')
     return `What you sent was not recorded. ${error.message.replace(/ Call \w+_\w+ .*$/, '')}`;
   if (error.problem.code === 'conflict' && error.message.startsWith('The requestId'))
@@ -42,7 +42,7 @@ export function overtakenBy(error: Error): string | undefined {
   return undefined;
 }
 
-function namedIn({ problem: { code, problems, variables } }: Refusal): Named[] {
+function namedIn({ problem: { code, problems, variables } }: ApiError): Named[] {
   if (code === 'missing_variable' && Array.isArray(variables))
     return variables.map((name) => ({
       field: `variables.${name}`,
@@ -52,7 +52,7 @@ function namedIn({ problem: { code, problems, variables } }: Refusal): Named[] {
 }
 
 /** The problems of a file, one a line. */
-function linesOf({ problem: { problems } }: Refusal): string | undefined {
+function linesOf({ problem: { problems } }: ApiError): string | undefined {
   if (!Array.isArray(problems)) return undefined;
   return problems.map(({ line, message }) => (line ? `Line ${line}: ${message}` : message)).join('\n');
 }

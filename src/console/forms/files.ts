@@ -1,5 +1,5 @@
 import { answer, createUpload, postUpload, type File as StoredFile } from '../api.js';
-import { Refusal } from '../refusal.js';
+import { ApiError } from '../api-error.js';
 import { filesOf } from './entries.js';
 
 const sent = new WeakMap<File, StoredFile>();
@@ -22,6 +22,6 @@ export async function upload(file: File): Promise<StoredFile> {
 
 export function fileOf(form: FormData, name: string): File {
   const [file] = filesOf(form, name);
-  if (!file) throw new Refusal(400, { detail: 'Choose a file.' });
+  if (!file) throw new ApiError(400, { detail: 'Choose a file.' });
   return file;
 }

@@ -11,7 +11,7 @@ import {
   useState,
 } from 'react';
 import { assertSameCaller, newRequestId, queries } from '../api.js';
-import { Refusal } from '../refusal.js';
+import { ApiError } from '../api-error.js';
 import { PageFailure } from '../ui/failure.js';
 import { Notice } from '../ui/page.js';
 import { type Faults, faultsOf, overtakenBy } from './faults.js';
@@ -28,7 +28,7 @@ export interface FormProps {
 
 interface FormState extends Faults {
   isBusy: boolean;
-  refusal?: Refusal;
+  apiError?: ApiError;
 }
 
 const FormContext = createContext<FormState>({ isBusy: false, byName: new Map() });
@@ -45,7 +45,7 @@ function assertReadable(form: HTMLFormElement | null): void {
       field: name,
       message: `${type === 'time' ? 'time' : 'date'} is incomplete, or does not exist.`,
     }));
-  if (problems.length > 0) throw new Refusal(400, { problems });
+  if (problems.length > 0) throw new ApiError(400, { problems });
 }
 
 /** The controls keep their own values, so no failure can clear them. The server checks what they hold. */
@@ -84,7 +84,7 @@ export function Form({
       if (element.current) onFailure?.();
       else tellPage(found.rest);
       if (overtakenBy(failure)) setRequestId(newRequestId());
-      if (!(failure instanceof Refusal) || failure.status !== 409) return;
+      if (!(failure instanceof ApiError) || failure.status !== 409) return;
       conflict.current = found.rest;
       void queries.invalidateQueries();
     },
@@ -107,10 +107,10 @@ export function Form({
     event.preventDefault();
     if (!isPending) mutate(new FormData(event.currentTarget, event.nativeEvent.submitter));
   };
-  const refusal = error instanceof Refusal ? error : undefined;
+  const apiError = error instanceof ApiError ? error : undefined;
   return (
     <form ref={element} onSubmit={submit} noValidate aria-busy={isPending}>
-      <FormContext value={{ ...faults, isBusy: isPending, refusal }}>{children}</FormContext>
+      <FormContext value={{ ...faults, isBusy: isPending, apiError }}>{children}</FormContext>
       {faults.rest && <Notice tone="bad">{faults.rest}</Notice>}
     </form>
   );

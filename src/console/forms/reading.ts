@@ -1,5 +1,5 @@
 import type { Values } from '../api.js';
-import { badField } from '../refusal.js';
+import { badField } from '../api-error.js';
 import {
   choicesOf,
   type Definition,

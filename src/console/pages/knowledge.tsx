@@ -9,11 +9,11 @@ import {
   queries,
   saveKnowledgeDocument,
 } from '../api.js';
+import { ApiError } from '../api-error.js';
 import { filesOf } from '../forms/entries.js';
 import { Field } from '../forms/field.js';
 import { fileOf } from '../forms/files.js';
 import { Search } from '../parts/search.js';
-import { Refusal } from '../refusal.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Loaded, Paged } from '../ui/loaded.js';
@@ -34,7 +34,7 @@ async function upload(form: FormData): Promise<void> {
   if (faults.length === 0) return;
   await queries.invalidateQueries();
   const others = faults.length < filesOf(form, 'files').length ? ['The other files are stored.'] : [];
-  throw new Refusal(400, { detail: [...faults, ...others].join('\n') });
+  throw new ApiError(400, { detail: [...faults, ...others].join('\n') });
 }
 
 export function KnowledgePage(): ReactElement {

@@ -12,6 +12,7 @@ import {
   retryRun,
   type Values,
 } from '../api.js';
+import { badField } from '../api-error.js';
 import { readDirections, WayChoice } from '../forms/directions.js';
 import { textOf } from '../forms/entries.js';
 import { TextArea } from '../forms/field.js';
@@ -20,7 +21,6 @@ import { Diagram } from '../parts/diagram.js';
 import { RunHistory } from '../parts/run-history.js';
 import { sourceName } from '../parts/runs.js';
 import { Due, holdersOf } from '../parts/tasks.js';
-import { badField } from '../refusal.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Loaded } from '../ui/loaded.js';

@@ -1,8 +1,8 @@
 import { type ReactElement, useState } from 'react';
 import { answer, type GetProjectResponse, setQueueGates } from '../api.js';
+import { badField } from '../api-error.js';
 import { isChanged, textOf } from '../forms/entries.js';
 import { Choices, Field } from '../forms/field.js';
-import { badField } from '../refusal.js';
 import { useMe } from '../session.js';
 import { Ask } from '../ui/dialog.js';
 import { Card } from '../ui/page.js';

@@ -1,7 +1,7 @@
 import { useInfiniteQuery } from '@tanstack/react-query';
 import type { ReactElement, ReactNode } from 'react';
 import { answer } from '../api.js';
-import { Refusal } from '../refusal.js';
+import { ApiError } from '../api-error.js';
 import { Notice } from './page.js';
 
 const PAGE_SIZE = 50;
@@ -34,7 +34,7 @@ export function Loaded<Data>({ query, missing, children }: LoadedProps<Data>): R
     <>
       {error && (
         <Notice tone="bad">
-          <span>{(error instanceof Refusal && error.status === 404 && missing) || error.message}</span>
+          <span>{(error instanceof ApiError && error.status === 404 && missing) || error.message}</span>
           <button type="button" onClick={() => query.refetch()}>
             Try again
           </button>

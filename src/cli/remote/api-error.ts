@@ -2,8 +2,8 @@ import { StartError } from '../../base/errors.js';
 import { formatProblem } from '../../base/problems.js';
 import type { Values } from '../../base/values.js';
 
-/** The server's no, whether it came over REST or MCP. */
-export class Refusal extends StartError {
+/** An error from the server, whether it came over REST or MCP. */
+export class ApiError extends StartError {
   constructor(readonly problem: Values) {
     super(String(problem.message ?? 'The server refused, and not as Signoff does. Check --url.'));
   }

@@ -1,7 +1,7 @@
 import type { Values } from './api.js';
 
 /** What the API said against a request. A `status` of 0 means that it never answered. */
-export class Refusal extends Error {
+export class ApiError extends Error {
   constructor(
     readonly status: number,
     readonly problem: Values,
@@ -11,7 +11,7 @@ export class Refusal extends Error {
   }
 }
 
-/** A refusal that the console makes itself, in the server's shape. */
-export function badField(field: string, message: string): Refusal {
-  return new Refusal(400, { problems: [{ field, message }] });
+/** An error that the console makes itself, in the server's shape. */
+export function badField(field: string, message: string): ApiError {
+  return new ApiError(400, { problems: [{ field, message }] });
 }
