@@ -134,6 +134,7 @@ Task:
     activityName: { type: string }
     kind: { type: string, description: "user, countersign, external, resubmit, ask or approve." }
     decides: { type: boolean, description: "It needs approvalStatus, or a verdict that stands for it." }
+    refusable: { type: boolean, description: "It decides nothing, but can be refused." }
     verdicts: { type: array, items: { type: string }, description: The fields that must be given afresh. }
     refusal: { $ref: "#/Refusal" }
     state:

@@ -23,6 +23,8 @@ export interface OpenTask {
   kind: 'user' | 'countersign' | 'external' | 'resubmit' | 'ask' | 'approve';
   /** It needs an agreement or a refusal, in so many words. */
   decides: boolean;
+  /** It decides nothing, but can be refused: it is the starter's own, or the model routes on its refusal. */
+  refusable?: boolean;
   /** The earliest refusal that stands where it is open. */
   refusal?: Refused;
   /** The fields that must be given afresh. */

@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../base/values.js';
 import { parsableId } from '../bpmn/ids.js';
 import type { Graph } from '../engine/graph.js';
-import type { State, Visit } from '../engine/state.js';
+import { liveTokens, mergeTokens } from '../engine/rules/refusals.js';
+import { type State, standingIn, type Visit } from '../engine/state.js';
 import { topologyOf } from '../engine/topology.js';
 import { entryFlowOf, joinOf } from '../processes/step-drawing.js';
 
@@ -13,7 +15,8 @@ export interface Path {
 }
 
 /** Where a run has been, less what going back has undone, and where it stands. */
-export function pathOf(graph: Graph, { visits, arrivals, outcome }: State): Path {
+export function pathOf(graph: Graph, state: State): Path {
+  const { visits, arrivals, outcome } = state;
   const topology = topologyOf(graph);
   const nodeOf = new Map(visits.map(({ id, node }) => [id, node]));
   const flowsInto = ({ node, causes, consumed }: Visit): (string | undefined)[] => {
@@ -40,7 +43,18 @@ export function pathOf(graph: Graph, { visits, arrivals, outcome }: State): Path
     open: drawn(nodes((visit) => isLive(visit) && !visit.incident && forks(visit).length === 0)),
     stopped: drawn([
       ...nodes((visit) => isLive(visit) && visit.incident),
+      ...refusedSteps(state),
       outcome?.status === 'success' ? undefined : outcome?.node,
     ]),
   };
+}
+
+/** The steps whose refusal stands, or is the run's result. For a refusal in a child run, that is the call. */
+function refusedSteps(state: State): string[] {
+  const { visits, outcome } = state;
+  if (!outcome) return standingIn(mergeTokens(liveTokens(state))).map(({ node }) => node);
+  const { refusals = [] } = mergeTokens(outcome.refusal ? visits.map(({ token }) => token) : []);
+  return refusals
+    .filter(({ status, told }) => status === 'stands' || isDeepStrictEqual(told, outcome.refusal))
+    .map(({ node }) => node);
 }

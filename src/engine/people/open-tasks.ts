@@ -14,7 +14,7 @@ import type { OpenTask } from '../events.js';
 import { type Items, isQuestion, type Node, type TaskNode } from '../graph.js';
 import { COUNTERS } from '../items.js';
 import type { Machine } from '../machine.js';
-import { verdictsAt } from '../rules/answers.js';
+import { isRefusable, verdictsAt } from '../rules/answers.js';
 import { noticeAt } from '../rules/guard.js';
 import { standingIn, type Visit } from '../state.js';
 import type { Topology } from '../topology.js';
@@ -49,6 +49,7 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
       activityName: node.name,
       kind: round.countersign && !isQuestion(node) ? 'countersign' : node.taskKind,
       decides: round.decides,
+      ...(!round.decides && isRefusable(topology, { node, round, seat }) && { refusable: true }),
       ...(refusal && { refusal: refusal.told }),
       ...(verdicts.length > 0 && { verdicts }),
       title: text(node.title),

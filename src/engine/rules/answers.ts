@@ -7,6 +7,7 @@ import type { Decision, TaskNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import type { Place } from '../people/seats.js';
 import { type Round, standingIn } from '../state.js';
+import type { Topology } from '../topology.js';
 import { write } from '../variables.js';
 import { routesOnDecision } from './decisions.js';
 import { booleanFields } from './facts.js';
@@ -138,10 +139,20 @@ export function keepNoes(machine: Machine, { visit, node, round }: Place, outcom
     );
 }
 
-function assertRefusable({ topology }: Machine, { node, round, seat }: Place, given: Values): void {
-  const falseFields = booleanFields(node).filter((name) => own(given, name) === false);
+/** Whether a task that decides nothing can be refused, when the answer gives `falseFields` as false. */
+export function isRefusable(
+  topology: Topology,
+  { node, round, seat }: Pick<Place, 'node' | 'round' | 'seat'>,
+  falseFields: string[] = [],
+): boolean {
   const isRead = routesOnDecision(topology, node) || isRouted(topology, node.id, falseFields);
-  if (round.own || seat.added || node.optional || isRead) return;
+  return !!(round.own || seat.added || node.optional || isRead);
+}
+
+function assertRefusable({ topology }: Machine, place: Place, given: Values): void {
+  const { node } = place;
+  const falseFields = booleanFields(node).filter((name) => own(given, name) === false);
+  if (isRefusable(topology, place, falseFields)) return;
   throw new SignoffError(
     'invalid_arguments',
     `${topology.label(node.id)} is no decision, and nothing routes on its refusal. Complete it with no approvalStatus, ` +
