@@ -1778,6 +1778,8 @@ export interface components {
             kind: string;
             /** @description It needs approvalStatus, or a verdict that stands for it. */
             decides: boolean;
+            /** @description It decides nothing, but can be refused. */
+            refusable?: boolean;
             /** @description The fields that must be given afresh. */
             verdicts?: string[];
             /** @description The earliest refusal that stands. */

@@ -149,6 +149,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -277,6 +279,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -405,6 +409,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -610,6 +616,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -738,6 +746,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -866,6 +876,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -1062,6 +1074,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -1190,6 +1204,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -1318,6 +1334,8 @@ export type Projects = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */

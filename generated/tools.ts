@@ -67,6 +67,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -197,6 +199,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -309,6 +313,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -411,6 +417,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -476,6 +484,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -584,6 +594,8 @@ export type Tools = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -739,6 +751,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -859,6 +873,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -977,6 +993,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -1189,6 +1207,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -1309,6 +1329,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -1431,6 +1453,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -1549,6 +1573,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -1673,6 +1699,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */
@@ -1798,6 +1826,8 @@ export type Tools = {
           kind: string;
           /** It needs approvalStatus, or a verdict that stands for it. */
           decides: boolean;
+          /** It decides nothing, but can be refused. */
+          refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
           /** The earliest refusal that stands. */
@@ -1923,6 +1953,8 @@ export type Tools = {
         kind: string;
         /** It needs approvalStatus, or a verdict that stands for it. */
         decides: boolean;
+        /** It decides nothing, but can be refused. */
+        refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
         /** The earliest refusal that stands. */

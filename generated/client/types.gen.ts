@@ -208,6 +208,10 @@ export type Task = {
      */
     decides: boolean;
     /**
+     * It decides nothing, but can be refused.
+     */
+    refusable?: boolean;
+    /**
      * The fields that must be given afresh.
      */
     verdicts?: Array<string>;

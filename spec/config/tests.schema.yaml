@@ -76,12 +76,12 @@ $defs:
     type: object
     additionalProperties: false
     properties:
-      answer: { type: string, description: "Completes the task of this step, with no decision." }
+      answer: { type: string, description: "Completes the task of this step, with no approvalStatus." }
       agree: { type: string, description: Agrees at this step. }
       refuse: { type: string, description: Refuses at this step. }
       sendBack: { type: string, description: Sends the task of this step back. }
       reject: { type: string, description: Returns the request from this step to its starter. }
-      withdraw: { type: string, description: Takes back the decision at this step. }
+      withdraw: { type: string, description: Takes back what was done at this step. }
       delegate: { type: string, description: Hands the task of this step over. }
       addSigner: { type: string, description: Asks one more person at this step. }
       message: { type: string, description: Sends the message of this name. }
@@ -91,9 +91,28 @@ $defs:
       with: { type: object, description: The fields or variables that they give. }
       to: { type: string, description: "The user to delegate to or to add, or the step to send back to." }
       comment: { type: string, description: What they say. }
+      shown:
+        type: object
+        description: What the task must have shown them, and what their answer must have changed.
+        additionalProperties: false
+        minProperties: 1
+        properties:
+          title: { type: string }
+          details: { type: string }
+          values: { type: object }
+          files: { type: array, items: { type: string } }
+          changed: { type: object }
       nextActivityId: { $ref: "#/$defs/nextActivityId" }
       nextPerformers: { $ref: "#/$defs/nextPerformers" }
       fails: { type: string, description: The error code that must turn the action away. }
+  refusal:
+    type: [object, boolean]
+    additionalProperties: false
+    properties:
+      activityId: { type: string }
+      by: { $ref: "common.schema.yaml#/$defs/id" }
+      comment: { type: string }
+      cutShort: { type: boolean }
   expect:
     type: object
     additionalProperties: false
@@ -105,6 +124,9 @@ $defs:
         description: The run's status.
       approvalStatus:
         { type: string, enum: [agreed, refused], description: The decision with which it ended. }
+      refusal:
+        $ref: "#/$defs/refusal"
+        description: The activityId, by, comment or cutShort of the earliest refusal that stands. With false, none does.
       path:
         type: array
         items: { type: string }
@@ -123,6 +145,9 @@ $defs:
               details: { type: string }
               users: { type: array, items: { type: string } }
               roles: { type: array, items: { type: string } }
+              decides: { type: boolean }
+              verdicts: { type: array, items: { type: string } }
+              refusal: { $ref: "#/$defs/refusal" }
           else: { type: string }
       variables: { type: object, description: "Variables, and what steps yielded." }
       output: { type: object, description: What an entrypoint returned. }

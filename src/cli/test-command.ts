@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { StartError } from '../base/errors.js';
 import { configOption, operationsOption } from './options.js';
+import { inert, jsonLines } from './remote/screen.js';
 
 interface TestOptions {
   config?: string;
@@ -31,6 +32,6 @@ async function test(filter: string | undefined, options: TestOptions): Promise<v
   const result = runTests(config, filter);
   if (result.tests.length === 0)
     throw new StartError(`No test has ${JSON.stringify(filter)} in its file or name.`);
-  console.log(options.json ? JSON.stringify(result, null, 2) : formatResult(result));
+  console.log((options.json ? jsonLines(result) : formatResult(result)).map(inert).join('\n'));
   if (result.failed > 0) process.exitCode = 1;
 }

@@ -6,17 +6,18 @@ import { readSchedule } from '../engine/schedule.js';
 import { violations } from '../schema/validate.js';
 import { operationAt } from './calls.js';
 import type { Operation } from './spec.js';
-import type { Action, Expectation, StandIn, TaskVerb, TestEntry, Tested } from './tests.js';
+import type { Action, Expectation, ExpectedRefusal, StandIn, TaskVerb, TestEntry, Tested } from './tests.js';
 import { named, stepIdsOf, type Workflow, workflowsOf } from './workflows.js';
 
 const ACTING: (keyof Action)[] = ['by', 'comment', 'fails'];
 const DIRECTING: (keyof Action)[] = ['with', 'nextActivityId', 'nextPerformers'];
+const COMPLETING: (keyof Action)[] = [...ACTING, ...DIRECTING, 'shown'];
 
 /** The keys that may stand beside each verb of a script. */
 const KEYS: Record<TaskVerb | 'message' | 'wait' | 'expect', (keyof Action)[]> = {
-  answer: [...ACTING, ...DIRECTING],
-  agree: [...ACTING, ...DIRECTING],
-  refuse: [...ACTING, ...DIRECTING],
+  answer: COMPLETING,
+  agree: COMPLETING,
+  refuse: COMPLETING,
   sendBack: [...ACTING, 'to'],
   reject: ACTING,
   withdraw: ACTING,
@@ -94,6 +95,8 @@ export class TestChecker {
     for (const key of Object.keys(action).filter((given) => !allowed.includes(given)))
       place.at(key).error(`${verb} takes no ${key}.`);
     if (action.by !== undefined) this.checkUser(action.by, place.at('by'));
+    if (action.shown && action.fails !== undefined)
+      place.at('shown').error('An action that fails records nothing as shown. Remove shown or fails.');
     if (verb === 'expect') {
       this.checkExpectation(action.expect ?? {}, workflow, place.at(verb));
       return;
@@ -111,16 +114,35 @@ export class TestChecker {
   }
 
   private checkExpectation(
-    { path = [], openTasks = [] }: Expectation,
+    { status, approvalStatus, refusal, path = [], openTasks = [] }: Expectation,
     workflow: Workflow,
     place: Place,
   ): void {
+    if (status === 'success' && (refusal || approvalStatus === 'refused'))
+      place
+        .at('status')
+        .warn('A run that ends while a refusal stands is never a success. Expect status: refused.');
+    this.checkRefusal(refusal, workflow, place.at('refusal'));
     const steps = stepIdsOf(workflow.graph);
     for (const [index, id] of path.entries()) checkName(id, steps, 'step', place.at('path', index));
     for (const [index, task] of openTasks.entries()) {
       const id = typeof task === 'string' ? task : task.activityId;
       checkName(id, this.tasksOf(workflow), 'task', place.at('openTasks', index));
+      if (typeof task !== 'string')
+        this.checkRefusal(task.refusal, workflow, place.at('openTasks', index, 'refusal'));
     }
+  }
+
+  private checkRefusal(refusal: ExpectedRefusal | undefined, workflow: Workflow, place: Place): void {
+    if (typeof refusal !== 'object') return;
+    const { activityId, by, comment, cutShort } = refusal;
+    // A call that is cut short before its run has begun is itself the step that counts as refused.
+    const steps = this.nodesOf(workflow).filter(({ kind }) => kind === 'task' || kind === 'child');
+    const ids = steps.map(({ id }) => id);
+    if (activityId !== undefined) checkName(activityId, ids, 'task', place.at('activityId'));
+    if (by !== undefined) this.checkUser(by, place.at('by'));
+    if (cutShort && (by !== undefined || comment))
+      place.at('cutShort').error('A decision that was cut short has no by and no comment.');
   }
 
   /** A user need not be listed, so only what looks like a misspelling gets a warning. */

@@ -4,7 +4,8 @@ import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import type { Directions } from '../engine/command.js';
-import type { OpenTask } from '../engine/events.js';
+import type { OpenTask, Shown } from '../engine/events.js';
+import type { Refused } from '../engine/state.js';
 import type { FileRecord } from '../schema/files.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Operations } from './connections.js';
@@ -24,11 +25,21 @@ export interface StandIn {
   times: number;
 }
 
+/** With true any refusal will do, and with false there must be none. */
+export type ExpectedRefusal = boolean | (Partial<Refused> & { cutShort?: boolean });
+
+export interface ExpectedTask
+  extends Partial<Pick<OpenTask, 'title' | 'details' | 'users' | 'roles' | 'decides' | 'verdicts'>> {
+  activityId: string;
+  refusal?: ExpectedRefusal;
+}
+
 export interface Expectation {
   status?: string;
   approvalStatus?: string;
+  refusal?: ExpectedRefusal;
   path?: string[];
-  openTasks?: (string | (Partial<OpenTask> & { activityId: string }))[];
+  openTasks?: (string | ExpectedTask)[];
   variables?: Values;
   output?: Values;
   error?: Values;
@@ -54,6 +65,7 @@ export interface Action extends Routing, Partial<Record<TaskVerb | 'message' | '
   with?: Values;
   to?: string;
   comment?: string;
+  shown?: Partial<Shown>;
   fails?: string;
 }
 

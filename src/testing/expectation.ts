@@ -1,7 +1,9 @@
-import type { Values } from '../base/values.js';
-import type { Expectation } from '../config/tests.js';
-import { incidentsOf, statusOf, variablesOf } from '../engine/state.js';
-import { type Difference, differences } from './difference.js';
+import { describeRefusal } from '../base/refusal-wording.js';
+import type { Expectation, ExpectedRefusal, ExpectedTask } from '../config/tests.js';
+import type { OpenTask } from '../engine/events.js';
+import { liveTokens, mergeTokens } from '../engine/rules/refusals.js';
+import { incidentsOf, type Refused, standingIn, statusOf, variablesOf } from '../engine/state.js';
+import { type Difference, differences, type Keys } from './difference.js';
 import type { Run } from './stage.js';
 
 /** Why a run failed, or is an incident. */
@@ -10,8 +12,13 @@ export function errorOf({ state }: Run): { code: string; message?: string } | un
   return failure ?? (errorCode === undefined ? incidentsOf(state)[0] : { code: errorCode });
 }
 
-/** Holds the tested run against what is expected of it. Open tasks are those of the runs that it called too. */
-export function unmet({ openTasks, ...expected }: Expectation, top: Run, runs: Run[]): Difference[] {
+/** The refusal with which a run ended, or the earliest that stands in one that goes on. */
+export function refusalOf({ state }: Run): Refused | undefined {
+  return state.outcome ? state.outcome.refusal : standingIn(mergeTokens(liveTokens(state)))[0]?.told;
+}
+
+/** Holds the tested run against what is expected of it. Open tasks and incidents are those of the runs that it called too. */
+export function unmet({ openTasks, refusal, ...expected }: Expectation, top: Run, runs: Run[]): Difference[] {
   const { state, path } = top;
   const actual: Record<keyof typeof expected, unknown> = {
     status: statusOf(state),
@@ -19,16 +26,48 @@ export function unmet({ openTasks, ...expected }: Expectation, top: Run, runs: R
     path: [...path],
     variables: variablesOf(state),
     output: state.outcome?.output,
-    error: errorOf(top),
+    error:
+      errorOf(top) ??
+      runs
+        .filter((run) => !run.state.outcome)
+        .map(errorOf)
+        .find(Boolean),
   };
-  const tasks = runs.flatMap((run) => run.tasks).map((task) => ({ ...task }));
-  return [...differences(expected, actual, []), ...(openTasks ? unmetTasks(openTasks, tasks) : [])];
+  const tasks = runs.flatMap((run) => run.tasks);
+  return [
+    ...differences(expected, actual, []),
+    ...unmetRefusal(refusal, refusalOf(top), ['refusal']),
+    ...(openTasks ? unmetTasks(openTasks, tasks) : []),
+  ];
+}
+
+function unmetRefusal(
+  expected: ExpectedRefusal | undefined,
+  actual: Refused | undefined,
+  at: Keys,
+): Difference[] {
+  if (expected === undefined || expected === !!actual) return [];
+  if (!actual) return [{ at, message: 'Expected a refusal, but none stands.' }];
+  if (expected === false)
+    return [{ at, message: `Expected no refusal, but it is refused ${describeRefusal(actual)}` }];
+  return differences(expected, { comment: '', ...actual, cutShort: actual.by === undefined }, at);
+}
+
+function unmetTask(
+  { refusal, ...expected }: ExpectedTask,
+  task: OpenTask | undefined,
+  at: Keys,
+): Difference[] {
+  return [
+    ...differences(expected, task && { verdicts: [], ...task }, at),
+    ...unmetRefusal(refusal, task?.refusal, [...at, 'refusal']),
+  ];
 }
 
 /** Tasks come in no order, so each that is expected takes an open one. */
-function unmetTasks(listed: NonNullable<Expectation['openTasks']>, open: Values[]): Difference[] {
+function unmetTasks(listed: NonNullable<Expectation['openTasks']>, open: OpenTask[]): Difference[] {
   const expected = listed.map((task) => (typeof task === 'string' ? { activityId: task } : task));
-  const idsOf = (tasks: Values[]): unknown[] => tasks.map((task) => task.activityId).sort();
+  const idsOf = (tasks: { activityId: string }[]): string[] => tasks.map((task) => task.activityId).sort();
   const others = differences(idsOf(expected), idsOf(open), ['openTasks']);
   if (others.length > 0) return others;
   const left = new Set(open);
@@ -37,8 +76,8 @@ function unmetTasks(listed: NonNullable<Expectation['openTasks']>, open: Values[
     ([, a], [, b]) => Object.keys(b).length - Object.keys(a).length,
   );
   return byDetail.flatMap(([index, task]) => {
-    const faults = (other: Values | undefined): Difference[] =>
-      differences(task, other, ['openTasks', index]);
+    const faults = (other: OpenTask | undefined): Difference[] =>
+      unmetTask(task, other, ['openTasks', index]);
     const candidates = [...left].filter(({ activityId }) => activityId === task.activityId);
     const fitting = candidates.find((other) => faults(other).length === 0);
     if (fitting) left.delete(fitting);

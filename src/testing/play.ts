@@ -1,5 +1,6 @@
 import { SignoffError } from '../base/errors.js';
 import type { Problem } from '../base/problems.js';
+import { describeRefusal } from '../base/refusal-wording.js';
 import { quote } from '../base/wording.js';
 import { readInput } from '../catalog/catalog.js';
 import type { Config } from '../config/load.js';
@@ -10,16 +11,17 @@ import { keyOf } from '../runs/entrypoints.js';
 import { closedSchema } from '../schema/fields.js';
 import type { FileRecord } from '../schema/files.js';
 import { type Difference, type Keys, Stopped, under } from './difference.js';
-import { errorOf, unmet } from './expectation.js';
-import { act } from './script.js';
+import { errorOf, refusalOf, unmet } from './expectation.js';
+import { act, unmetShown } from './script.js';
 import { type Run, Stage } from './stage.js';
 import { StandIns } from './stand-ins.js';
 
 export interface Played {
   failures: Problem[];
+  warnings: Problem[];
   /** The tested run, unless its start was turned away, and then those that it called. */
   runs: Run[];
-  /** What went wrong in the runs, whether or not the test expects it. */
+  /** What was refused or went wrong in the runs, whether or not the test expects it. */
   notes: string[];
 }
 
@@ -38,11 +40,17 @@ export function play(test: Test, config: Config): Played {
     const error = errorOf(run);
     return error ? [`${run.workflow.name}: ${error.message ?? error.code}`] : [];
   });
+  const refusals = stage.runs.flatMap((run) => {
+    const refusal = refusalOf(run);
+    return refusal ? [`${run.workflow.name}: refused ${describeRefusal(refusal)}`] : [];
+  });
+  const locate = ({ at, message }: Difference): Problem => test.locate(at, message);
   const turnedAway = [...standIns.turnedAway].map(([name, cause]) => `${name} was not called: ${cause}`);
   return {
-    failures: found.map(({ at, message }) => test.locate(at, message)),
+    failures: found.map(locate),
+    warnings: stage.warnings.map(locate),
     runs: stage.runs,
-    notes: [...errors, ...turnedAway],
+    notes: [...refusals, ...errors, ...turnedAway],
   };
 }
 
@@ -58,6 +66,8 @@ function playThrough(test: Test, config: Config, stage: Stage, standIns: StandIn
     const found = action.expect ? unmet(action.expect, top, stage.runs) : [];
     if (found.length > 0) return under([...at, 'expect'], found);
     if (!action.expect) perform(stage, top, action, at);
+    const misshown = unmetShown(stage, action, at);
+    if (misshown.length > 0) return misshown;
   }
   return [...under(['expect'], unmet(test.expect ?? {}, top, stage.runs)), ...standIns.unused()];
 }

@@ -1,11 +1,13 @@
+import { SignoffError } from '../base/errors.js';
 import { unique } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import { type Action, TASK_VERBS, type TaskVerb } from '../config/tests.js';
 import { withArchives } from '../engine/archive.js';
 import type { Command, Directions, OnTask } from '../engine/command.js';
 import { wasActedOn } from '../engine/commands/withdraw.js';
+import type { Acted } from '../engine/events.js';
 import { summaryOf } from '../runs/views.js';
-import { type Keys, Stopped } from './difference.js';
+import { type Difference, differences, type Keys, Stopped, under } from './difference.js';
 import type { Run, Stage } from './stage.js';
 
 interface Target {
@@ -13,6 +15,8 @@ interface Target {
   task: number;
   userId: string;
 }
+
+const COMPLETED: Acted['action'][] = ['agreed', 'refused', 'submitted'];
 
 const directions = ({ with: variables, nextActivityId, nextPerformers }: Action): Directions => ({
   variables,
@@ -45,11 +49,34 @@ export function act(stage: Stage, top: Run, action: Action, at: Keys): void {
     return;
   }
   const id = action[verb] ?? '';
-  const find = verb === 'withdraw' ? decidedTask : openTask;
+  const find = verb === 'withdraw' ? completedTask : openTask;
   const { run, task, userId } = find(stage, id, action.by, [...at, verb]);
   const on = { task, actor: { userId, actsAsOthers: true }, comment: action.comment };
   const children = stage.runs.filter(({ parentId }) => parentId === run.id);
-  stage.apply(run, COMMANDS[verb](on, action, children));
+  try {
+    stage.apply(run, COMMANDS[verb](on, action, children));
+  } catch (error) {
+    if (verb !== 'answer' || !meansAgree(run, task, action, error)) throw error;
+    stage.apply(run, COMMANDS.agree(on, action, children));
+    const message = `${quote(id)} is a decision, so answer was taken as agree. Write agree: a real caller must give approvalStatus.`;
+    stage.warnings.push({ at: [...at, verb], message });
+  }
+}
+
+/**
+ * Test files of release 0.1 write `answer` for a plain BPMN task, where it agreed. They keep that meaning, unless
+ * they expect the error that the server gives.
+ */
+function meansAgree({ tasks }: Run, task: number, { fails }: Action, error: unknown): boolean {
+  const open = tasks.find(({ number }) => number === task);
+  const isInvalid = error instanceof SignoffError && error.code === 'invalid_arguments';
+  return isInvalid && fails !== 'invalid_arguments' && open?.kind === 'user' && open.decides;
+}
+
+/** Holds what the task that was just completed had shown against the action's `shown`. */
+export function unmetShown({ actions }: Stage, { shown }: Action, at: Keys): Difference[] {
+  const actual = actions.findLast(({ event }) => event.shown)?.event.shown;
+  return shown ? under(at, differences(shown, actual, ['shown'])) : [];
 }
 
 /** It goes to the first run that waits for it. If none does, the tested run says what it waits for. */
@@ -83,11 +110,11 @@ function openTask(stage: Stage, id: string, by: string | undefined, at: Keys): T
   return { run: found.run, task: found.task.number, userId };
 }
 
-function decidedTask(stage: Stage, id: string, by: string | undefined, at: Keys): Target {
-  const decided = stage.actions.filter(
-    ({ event }) => event.activityId === id && (event.action === 'agreed' || event.action === 'refused'),
+function completedTask(stage: Stage, id: string, by: string | undefined, at: Keys): Target {
+  const done = stage.actions.filter(
+    ({ event }) => event.activityId === id && COMPLETED.includes(event.action),
   );
-  const found = decided.findLast(({ event }) => event.userId === by) ?? decided.at(-1);
+  const found = done.findLast(({ event }) => event.userId === by) ?? done.at(-1);
   if (!found) throw new Stopped(at, `Expected a decision at ${quote(id)} to withdraw, but there is none.`);
   return { run: found.run, task: found.event.task, userId: by ?? found.event.userId };
 }

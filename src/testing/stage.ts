@@ -14,6 +14,7 @@ import { retryAt } from '../runs/caller.js';
 import { assertRelated } from '../runs/entrypoints.js';
 import { type CallJob, callJobsOf, type Lineage, type SignalJob, signalJobsOf } from '../runs/jobs.js';
 import type { FileRecord } from '../schema/files.js';
+import type { Difference } from './difference.js';
 import type { StandIns } from './stand-ins.js';
 
 export interface Run extends Lineage {
@@ -39,6 +40,8 @@ export class Stage {
   /** The tested run, and then those that were called. */
   readonly runs: Run[] = [];
   readonly actions: { run: Run; event: Acted }[] = [];
+  /** What the script should say differently, although it could be played. */
+  readonly warnings: Difference[] = [];
   private pending: Pending[] = [];
   readonly people: People;
 

@@ -1,7 +1,8 @@
 import { formatProblem, type Problem } from '../base/problems.js';
 import type { Config } from '../config/load.js';
 import { stepIdsOf, workflowsOf } from '../config/workflows.js';
-import { type RunStatus, statusOf } from '../engine/state.js';
+import { type Refused, type RunStatus, statusOf } from '../engine/state.js';
+import { refusalOf } from './expectation.js';
 import { play } from './play.js';
 
 export interface TestResult {
@@ -9,8 +10,10 @@ export interface TestResult {
   name: string;
   passed: boolean;
   failures: Problem[];
+  warnings: Problem[];
   /** Absent if the start was turned away. */
   status?: RunStatus;
+  refusal?: Refused;
   path: string[];
   notes: string[];
 }
@@ -36,12 +39,14 @@ export function runTests(config: Config, filter = ''): SuiteResult {
     .filter(({ file, name }) => `${file} ${name}`.toLowerCase().includes(filter.toLowerCase()))
     .map((test) => ({ test, ...play(test, config) }));
   const tests = played.map(
-    ({ test: { file, name }, failures, runs: [top], notes }): TestResult => ({
+    ({ test: { file, name }, failures, warnings, runs: [top], notes }): TestResult => ({
       file,
       name,
       passed: failures.length === 0,
       failures,
+      warnings,
       status: top && statusOf(top.state),
+      refusal: top && refusalOf(top),
       path: [...(top?.path ?? [])],
       notes,
     }),
@@ -57,21 +62,23 @@ export function runTests(config: Config, filter = ''): SuiteResult {
   return { passed, failed: tests.length - passed, tests, unreached };
 }
 
-export function formatResult({ passed, failed, tests, unreached }: SuiteResult): string {
+export function formatResult({ passed, failed, tests, unreached }: SuiteResult): string[] {
   const lines = tests.flatMap((test, index) => [
     ...(test.file === tests[index - 1]?.file ? [] : [test.file]),
     `  ${test.passed ? 'pass' : 'FAIL'}  ${test.name}`,
-    ...(test.passed ? [] : detailsOf(test).map((line) => `        ${line}`)),
+    ...detailsOf(test).map((line) => `        ${line}`),
   ]);
   const gaps = unreached.map(({ process, entrypoint, steps }) => {
     const name = process === undefined ? `entrypoint ${entrypoint}` : `process ${process}`;
     return `  ${name}: ${steps.join(', ')}`;
   });
   const coverage = gaps.length > 0 ? ['Steps that no test reached:', ...gaps] : ['Every step was reached.'];
-  return [...lines, '', ...coverage, '', `${passed} passed, ${failed} failed.`].join('\n');
+  return [...lines, '', ...coverage, '', `${passed} passed, ${failed} failed.`];
 }
 
-function detailsOf({ failures, status, path, notes }: TestResult): string[] {
+function detailsOf({ passed, failures, warnings, status, path, notes }: TestResult): string[] {
+  const warned = warnings.map((warning) => `warning: ${formatProblem(warning)}`);
+  if (passed) return warned;
   const standing = status ? [`Path: ${path.join(' > ') || 'no step'} (${status})`] : [];
-  return [...failures.map(formatProblem), ...standing, ...notes];
+  return [...failures.map(formatProblem), ...standing, ...notes, ...warned];
 }

@@ -41,6 +41,23 @@ const COMPANY = {
     { paid: catches(message('payment')), late: boundary('fay', timer('P2D')) },
     'order',
   ),
+  'processes/verdict.bpmn': bpmn(
+    ['start > sam > mia > g ?ok > fay > end', 'g ?else > sam'],
+    { g: xor },
+    'verdict',
+  ),
+  'processes/verdict.bind.yaml': {
+    tasks: {
+      sam: { fields: { amount } },
+      mia: { title: 'Pay {{ amount }}?', fields: { amount, ok: { type: 'boolean' } } },
+      fay: { decides: false },
+    },
+  },
+  'processes/told.bpmn': bpmn(
+    ['start > mia > g ?approved > end', 'g ?else > eve > endTold'],
+    { g: xor },
+    'told',
+  ),
   'processes/choice.bpmn': bpmn(
     ['start > g > 审批 > end', 'g > box > end'],
     { g: xor, 审批: unassigned, box: sub('startBox > eve > endBox') },
@@ -98,7 +115,96 @@ const open = (...openTasks) => ({ expect: { openTasks } });
 
 const round = [{ answer: 'why', with: { why: 'So' } }, { wait: 'PT1H' }];
 
+const requested = { answer: 'sam', with: { amount: 80 } };
+const tooDear = { refuse: 'mia', comment: 'Too dear' };
+const byMia = { activityId: 'mia', by: 'mia', comment: 'Too dear' };
+
 const PASSING = [
+  [
+    'a refusal is expected with who, where and why, while it stands and once the run has ended',
+    {
+      process: 'told',
+      script: [
+        { expect: { refusal: false, openTasks: [{ activityId: 'mia', decides: true, refusal: false }] } },
+        tooDear,
+        { expect: { refusal: true, openTasks: [{ activityId: 'eve', decides: false, refusal: byMia }] } },
+        { answer: 'eve' },
+      ],
+      expect: { status: 'refused', refusal: { ...byMia, cutShort: false } },
+    },
+  ],
+  [
+    'a decision that a timer closes in a called run is a refusal that was cut short',
+    {
+      process: 'outer',
+      script: [{ agree: 'mia' }, { message: 'payment' }, { wait: 'P2D' }],
+      expect: { status: 'refused', refusal: { activityId: 'fay', cutShort: true } },
+    },
+  ],
+  [
+    'a verdict is given afresh, stands for the decision, and may not contradict it',
+    {
+      process: 'verdict',
+      script: [
+        requested,
+        open({ activityId: 'mia', verdicts: ['ok'] }),
+        { agree: 'mia', with: { ok: false }, fails: 'invalid_arguments' },
+        { answer: 'mia', with: { ok: false } },
+        open('sam'),
+        requested,
+        { agree: 'mia', fails: 'missing_variable' },
+        { answer: 'mia', with: { ok: true } },
+        { refuse: 'fay', fails: 'invalid_arguments' },
+        { answer: 'fay' },
+      ],
+      expect: { ...success, refusal: false },
+    },
+  ],
+  [
+    'a decision was shown the values from before its own change',
+    {
+      process: 'verdict',
+      script: [
+        requested,
+        {
+          agree: 'mia',
+          with: { ok: true, amount: 60 },
+          shown: { title: 'Pay 80?', values: { amount: 80 }, files: [], changed: { amount: 60, ok: true } },
+        },
+      ],
+      expect: { variables: { amount: 60 } },
+    },
+  ],
+  [
+    'a submitted request is withdrawn',
+    { process: 'verdict', script: [requested, { withdraw: 'sam' }], ...open('sam') },
+  ],
+  [
+    'a start that only its starter could decide is turned away',
+    { process: 'told', starter: 'mia', fails: 'self_approval' },
+  ],
+  [
+    'a later step that only the starter could decide is an incident',
+    {
+      process: 'chain',
+      starter: 'fay',
+      script: [{ agree: 'mia' }],
+      expect: { status: 'incident', error: { code: 'self_approval' } },
+    },
+  ],
+  [
+    "a called run's incident is the test's error",
+    {
+      process: 'outer',
+      starter: 'fay',
+      script: [{ agree: 'mia' }, { message: 'payment' }],
+      expect: { error: { code: 'self_approval' } },
+    },
+  ],
+  [
+    'an answer to a BPMN decision is turned away where the test expects that',
+    { process: 'chain', script: [{ answer: 'mia', fails: 'invalid_arguments' }], ...open('mia') },
+  ],
   [
     "a long run goes back over what it has archived, and ends at the server's limit",
     claim({
@@ -265,6 +371,31 @@ const PASSING = [
 ];
 
 const FAILING = [
+  [
+    '7:26: Expected refusal.by to be "fay", but got "mia".',
+    { process: 'chain', script: [tooDear], expect: { refusal: { by: 'fay' } } },
+  ],
+  [
+    'Expected refusal.cutShort to be true, but got false.',
+    { process: 'chain', script: [tooDear], expect: { refusal: { cutShort: true } } },
+  ],
+  [
+    'Expected no refusal, but it is refused by mia at mia: Too dear',
+    { process: 'chain', script: [tooDear], expect: { refusal: false } },
+  ],
+  ['5:15: Expected a refusal, but none stands.', { process: 'chain', expect: { refusal: byMia } }],
+  [
+    '7:62: Expected shown.values.amount to be 8, but got 80.',
+    {
+      process: 'verdict',
+      script: [requested, { agree: 'mia', with: { ok: true }, shown: { values: { amount: 8 } } }],
+      expect: success,
+    },
+  ],
+  [
+    'is a decision. Set approvalStatus',
+    claim({ script: [{ answer: 'review', by: 'fay' }], expect: success }),
+  ],
   ['6:15: Expected status to be "success", but got "waiting_for_input".', claim({ expect: success })],
   [
     '6:15: Expected path to be ["review","pay"], but got ["review"].',
@@ -329,7 +460,7 @@ const config = await load(filesOf([...PASSING, ...FAILING]));
 const resultOf = (index) => runTests(config, `tests/${index}.yaml`).tests[0];
 
 test.each(PASSING.map(([name], index) => [name, index]))('%s', (_, index) => {
-  expect(resultOf(index)).toMatchObject({ failures: [], passed: true });
+  expect(resultOf(index)).toMatchObject({ failures: [], warnings: [], passed: true });
 });
 
 test.each(FAILING.map(([text], index) => [text, PASSING.length + index]))('fails with %s', (text, index) => {
@@ -357,6 +488,15 @@ test('a check reports each fault of a test at its place, with the nearest name',
     ['A start that fails has no script', claim({ script: agreed, fails: 'forbidden' })],
     ['7:11: There is no task "pay".', acting({ agree: 'pay' })],
     ['An action cannot have both agree and refuse.', acting({ agree: 'review', refuse: 'review' })],
+    ['reject takes no shown.', acting({ reject: 'review', shown: { title: 'A' } })],
+    ['Remove shown or fails.', acting({ agree: 'review', shown: { title: 'A' }, fails: 'forbidden' })],
+    [
+      'There is no task "reveiw". Did you mean "review"?',
+      claim({ expect: { refusal: { activityId: 'reveiw' } } }),
+    ],
+    ['refusal.who is unknown.', claim({ expect: { refusal: { who: 'fay' } } })],
+    ['refusal has no value.', claim({ expect: { ...success, refusal: null } })],
+    ['cut short has no by', claim({ expect: { refusal: { cutShort: true, by: 'fay' } } })],
     ['7:26: agree takes no to.', acting({ agree: 'review', to: 'fay' })],
     ['delegate needs a user under to.', acting({ delegate: 'review' })],
     ['"2 days" is not a duration, such as P2D', acting({ wait: '2 days' })],
@@ -424,4 +564,34 @@ test('a failure exits with 1, and prints its place, the path, the cause and what
     'No test has "absent" in its file or name.',
   );
   await expect(command('--config', folderOf())).rejects.toThrow('There are no tests in');
+});
+
+test('a failure says who refused and why, and their words cannot steer the terminal', async () => {
+  const script = [{ refuse: 'mia', comment: 'Too\ndear \u001b[2J\u202e' }];
+  const folder = folderOf({ ...COMPANY, ...filesOf([['', { process: 'chain', script, expect: success }]]) });
+  expect((await command('--config', folder)).output).toContain(
+    'Path: mia (refused)\n        chain: refused by mia at mia: Too dear \\u001b[2J\\u202e\n',
+  );
+  expect(JSON.parse((await command('--config', folder, '--json')).output).tests[0].refusal).toEqual({
+    ...byMia,
+    comment: script[0].comment,
+  });
+});
+
+test('answer still agrees at a plain BPMN decision, with a warning to write agree', async () => {
+  const entry = { process: 'chain', script: [{ answer: 'mia' }], ...open('fay') };
+  const folder = folderOf({ ...COMPANY, ...filesOf([['', entry]]) });
+  expect(await command('--config', folder)).toEqual({
+    exitCode: 0,
+    output: expect.stringMatching(/pass {2}t\n +warning: .*0\.yaml:6:11: "mia" is a decision.*Write agree/),
+  });
+});
+
+test('a check warns of a test that expects a refused run to succeed', async () => {
+  const { warnings } = await load(
+    filesOf([['', claim({ expect: { ...success, approvalStatus: 'refused' } })]]),
+  );
+  expect(warnings.map(short)).toContainEqual(
+    expect.stringMatching(/^0\.yaml:6:15: .*Expect status: refused/),
+  );
 });

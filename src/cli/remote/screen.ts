@@ -85,7 +85,7 @@ export function facts(values: Record<string, Cell>): string[] {
 }
 
 /** In JSON the escape stands for the character itself, so a script loses nothing. */
-function inert(text: string): string {
+export function inert(text: string): string {
   return text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
