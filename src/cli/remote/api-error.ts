@@ -19,6 +19,7 @@ export class ApiError extends StartError {
 
 /** What to do next, in the words of the command line, which the server does not know. */
 function adviceOn({ code, breaks, problems }: Values): string[] {
+  if (code === 'missing_variable') return ['Give each value as key=value.'];
   if (breaks) return ['To release it all the same, add --force.'];
   if (code === 'unauthorized')
     return ['Give the key with --key, or as MCP_API_KEY in the environment or in .env.'];

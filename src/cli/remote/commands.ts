@@ -147,6 +147,7 @@ function addKnowledge(program: Command, define: Define): void {
 
 function addRuns(program: Command, define: Define): void {
   const load = () => import('./runs.js');
+  const loadTasks = () => import('./tasks.js');
   const runs = program
     .command('runs')
     .description('look into runs, answer their tasks, retry or cancel them');
@@ -155,6 +156,8 @@ function addRuns(program: Command, define: Define): void {
       .command(name)
       .argument('<run>', 'its number, or its runId with --project')
       .option('--project <id>', 'the project of the runId');
+  const onTask = (name: string): Command =>
+    runs.command(name).argument('<task>', 'the number of a task', count);
   const withValues = (command: Command): Command =>
     command
       .argument('[values...]', PAIRS)
@@ -178,18 +181,37 @@ function addRuns(program: Command, define: Define): void {
     async () => (await load()).show,
   );
   define(
-    runs.command('tasks').description('list the open tasks of a user'),
+    runs
+      .command('tasks')
+      .description('list the open tasks of a user')
+      .option('--done', 'list those that they have completed instead'),
     'runs tasks --user bob',
-    async () => (await load()).tasks,
+    async () => (await loadTasks()).list,
   );
   define(
-    withValues(runs.command('answer').argument('<task>', 'the number of an open task', count))
-      .description('answer a question, or decide an approval')
-      .option('--agree', 'agree; any task but a question needs this or --refuse')
-      .addOption(new Option('--refuse', 'refuse').conflicts('agree'))
+    onTask('task').description('show a task; a closed one with what it showed, and what was changed'),
+    'runs task 7',
+    async () => (await loadTasks()).show,
+  );
+  define(
+    onTask('trace').description("list who did what in a task's run, with their comments"),
+    'runs trace 7',
+    async () => (await loadTasks()).trace,
+  );
+  define(
+    withValues(onTask('answer'))
+      .description('decide an approval, or complete a task that decides nothing')
+      .option('--agree', 'agree; a decision needs this or --refuse')
+      .addOption(new Option('--refuse', 'refuse, or give up your own request').conflicts('agree'))
+      .addOption(
+        new Option('--submit', 'complete a task that decides nothing, also with no values').conflicts([
+          'agree',
+          'refuse',
+        ]),
+      )
       .option('--comment <text>', 'a note for the approval trace'),
     'runs answer 7 --agree --comment "Within budget" --user bob',
-    async () => (await load()).answer,
+    async () => (await loadTasks()).answer,
   );
   define(
     withValues(onRun('retry')).description('try an incident again, with any variables corrected'),

@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { StartError } from '../../base/errors.js';
 import { VERSION } from '../../base/package.js';
+import { describeRefusal } from '../../base/refusal-wording.js';
 import { isValues, own, type Values } from '../../base/values.js';
 import { quote, suggest } from '../../base/wording.js';
 import { FILES_META, type PublishedTool } from '../../catalog/publish.js';
@@ -72,7 +73,13 @@ export async function call(
   const result: Values = JSON.parse(Object(content)[0].text);
   screen.result(result, jsonLines(result));
   if (!isError) return;
-  const { pendingInput } = Object(result.error);
+  const { code, message, refusal, pendingInput } = Object(result.error);
+  // The message of a plain refusal is advice for a model. That of a failure is the author's.
+  if (refusal)
+    return screen.fail(
+      `The request was refused ${describeRefusal(refusal)}`,
+      ...(code === 'refused' ? [] : [message]),
+    );
   if (!pendingInput) return screen.fail(...new ApiError(Object(result.error)).lines());
   screen.fail(
     `The run has started, and waits for ${quote(pendingInput.title)}. Do not call the tool again.`,

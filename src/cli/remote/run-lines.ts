@@ -1,0 +1,77 @@
+import type { Run, Task } from '../../../generated/client/index.js';
+import { describeRefusal } from '../../base/refusal-wording.js';
+import { type Cell, facts, type Screen } from './screen.js';
+
+type Columns<Item> = Record<string, (item: Item) => Cell>;
+
+export function holdersOf({ users, roles }: Task): string | undefined {
+  return [...users, ...roles.map((role) => `role:${role}`)].join() || undefined;
+}
+
+export function taskColumns(tasks: Task[]): Columns<Task> {
+  return {
+    TASK: (task) => task.taskId,
+    RUN: (task) => task.processInstanceId,
+    DECIDES: (task) => (task.decides ? 'yes' : 'no'),
+    KIND: (task) => task.kind,
+    FOR: holdersOf,
+    FIELDS: (task) => Object.keys(task.fields).join() || undefined,
+    ...(tasks.some((task) => task.refusal) && {
+      'UNDER REFUSAL': ({ refusal }: Task) => refusal && describeRefusal({ ...refusal, comment: undefined }),
+    }),
+    TITLE: (task) => task.title,
+  };
+}
+
+export function runColumns(runs: Run[]): Columns<Run> {
+  return {
+    RUN: (run) => run.processInstanceId,
+    STATUS: (run) => run.status,
+    PROCESS: nameOf,
+    STARTED: (run) => run.startedAt,
+    BY: (run) => run.startedBy,
+    RECORD: (run) => run.appInstanceId,
+    ...(runs.some(reasonOf) && { WHY: reasonOf }),
+  };
+}
+
+export function runLines(run: Run, screen: Screen): string[] {
+  const { openTasks } = run;
+  const waits = run.waitingFor?.map(({ type, activityId, message, at }) =>
+    [type, message ?? at, `(${activityId})`].filter(Boolean).join(' '),
+  );
+  const refused = refusalText(run);
+  const summary = facts({
+    Run: `${run.processInstanceId} (${run.runId})`,
+    Process: nameOf(run),
+    Record: run.appInstanceId,
+    Status: run.status,
+    Refused: refused,
+    Message: run.message,
+    'Error code': run.errorCode,
+    Started: `${run.startedAt} by ${run.startedBy}`,
+    Ended: run.endedAt,
+    'Waiting for': waits?.join(', ') || undefined,
+  });
+  return [
+    ...summary,
+    ...(run.incidents ?? []).map(({ code, message }) => `Incident (${code}): ${message}`),
+    ...(run.warnings ?? []).map((warning) => `Warning: ${warning}`),
+    ...(openTasks.length > 0 ? ['', ...screen.table(openTasks, taskColumns(openTasks))] : []),
+  ];
+}
+
+function nameOf({ projectId, entrypointId, processCode }: Run): string {
+  return projectId ? `${projectId}/${entrypointId}` : processCode;
+}
+
+/** Until a run ends, only its open tasks tell of a refusal that stands. */
+function refusalText({ refusal, openTasks }: Run): string | undefined {
+  const standing = refusal ?? openTasks.find((task) => task.refusal)?.refusal;
+  return standing && describeRefusal(standing);
+}
+
+function reasonOf(run: Run): string | undefined {
+  const refused = refusalText(run);
+  return [refused && `refused ${refused}`, run.message].filter(Boolean).join('; ') || undefined;
+}
