@@ -1,11 +1,13 @@
 import { QueryCache, QueryClient } from '@tanstack/react-query';
 import { client } from '../../generated/client/client.gen.js';
-import { type GetCallerResponse, getCaller } from '../../generated/client/index.js';
+import { type GetCallerResponse, getCaller, type Task } from '../../generated/client/index.js';
 import { ApiError } from './api-error.js';
 
 export * from '../../generated/client/index.js';
 
 export type Values = Record<string, unknown>;
+export type Refusal = NonNullable<Task['refusal']>;
+export type Shown = NonNullable<Task['shown']>;
 
 /** Every page is served from the root of the API, whatever prefix that has. */
 export const BASE_URL: string = new URL('.', location.href).href.slice(0, -1);
@@ -37,7 +39,9 @@ export async function answer<Data>(
   const { data, error, response } = await call;
   if (data !== undefined) return data;
   const wasSignedIn = queries.getQueryState(CALLER)?.status === 'success';
-  if (response?.status === 401 && wasSignedIn)
+  // A user who has been deleted or made inactive is forbidden everything.
+  const mayHaveLeft = response?.status === 401 || (response?.status === 403 && !!actingAs());
+  if (mayHaveLeft && wasSignedIn)
     void queries.invalidateQueries({ queryKey: CALLER }, { cancelRefetch: false });
   throw new ApiError(response?.status ?? 0, Object(error));
 }
@@ -69,8 +73,8 @@ export function actAs(userId: string): Promise<void> {
   return queries.invalidateQueries();
 }
 
-export function isActing(): boolean {
-  return !!sessionStorage.getItem(ACTING);
+export function actingAs(): string | undefined {
+  return sessionStorage.getItem(ACTING) || undefined;
 }
 
 /** `crypto.randomUUID` is missing on a page that is served without HTTPS. */
@@ -80,7 +84,7 @@ export function newRequestId(): string {
 
 client.setConfig({ baseUrl: BASE_URL, headers: { 'X-Signoff-Console': '1' } });
 client.interceptors.request.use((request) => {
-  const userId = sessionStorage.getItem(ACTING);
+  const userId = actingAs();
   if (userId) request.headers.set('X-Signoff-User', encodeURIComponent(userId));
   return request;
 });

@@ -1,11 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
-import { createContext, type ReactElement, type ReactNode, useContext, useEffect } from 'react';
+import { createContext, type ReactElement, type ReactNode, useContext, useEffect, useState } from 'react';
 import {
   actAs,
+  actingAs,
   answer,
   CALLER,
   type GetCallerResponse,
-  isActing,
   loadCaller,
   type Permission,
   signIn,
@@ -19,6 +19,8 @@ import { Loaded } from './ui/loaded.js';
 
 export interface Me extends GetCallerResponse {
   can(...anyOf: Permission[]): boolean;
+  /** In development mode, the user whom this tab acted as until they were deleted or made inactive. */
+  droppedUser?: string;
 }
 
 const MeContext = createContext<Me | undefined>(undefined);
@@ -40,12 +42,17 @@ export function SignedIn({ children }: { children: ReactNode }): ReactElement {
   const { data, error } = caller;
   const isOut = error instanceof ApiError && error.status === 401;
   const isForbidden = error instanceof ApiError && error.status === 403;
+  const [droppedUser, setDroppedUser] = useState<string>();
   useEffect(() => {
+    const chosen = actingAs();
+    if (!chosen) return;
+    setDroppedUser(isForbidden ? chosen : undefined);
     // The choice of a user must outlast neither development mode nor that user.
-    if ((isOut || isForbidden || data?.development === false) && isActing()) void actAs('');
+    if (isOut || isForbidden || data?.development === false) void actAs('');
   }, [isOut, isForbidden, data]);
   const me = data && {
     ...data,
+    droppedUser,
     can: (...anyOf: Permission[]) => anyOf.some((one) => data.permissions.includes(one)),
   };
   return (

@@ -5,6 +5,7 @@ import { actAs, type Permission } from './api.js';
 import { usePeople } from './forms/people.js';
 import { leave, type Me, useMe } from './session.js';
 import { WithFailure } from './ui/failure.js';
+import { Notice } from './ui/page.js';
 
 const SECTIONS: { path: string; title: string; needs?: Permission[] }[] = [
   { path: '/tasks', title: 'Inbox', needs: ['tasks.act'] },
@@ -43,6 +44,11 @@ export function Shell(): ReactElement {
       </header>
       {/* What was typed for one task or user must never be sent for another. */}
       <main key={`${me.userId}/${section}/${item}`}>
+        {me.droppedUser && (
+          <Notice tone="warn">
+            {me.droppedUser} has been deleted or made inactive, so you now act as {me.userId}.
+          </Notice>
+        )}
         <WithFailure>
           <Outlet />
         </WithFailure>

@@ -16,7 +16,11 @@ const FILES = {
     g: xor,
     pay: user('fay'),
   }),
-  'processes/p.bind.yaml': { tasks: { mia: { fields } } },
+  // As a parameter, audit is no verdict.
+  'processes/p.bind.yaml': {
+    parameters: { ...fields, audit: { type: 'boolean' }, secret: { type: 'string' } },
+    tasks: { mia: { fields } },
+  },
   'projects/a.yaml': project('a', [{ id: 'one', steps: [{ id: 's', set: { a: 1 } }] }]),
 };
 
@@ -44,14 +48,14 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
   test('a half-typed date and a cleared number are named, and an untouched field takes its default', async () => {
     const [run, page] = await opened({ amount: 80 });
     await page.getByLabel('Day').pressSequentially('12');
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     expect(await errorOf(page, 'Day')).toBe('This date is incomplete, or does not exist.');
     await page.getByLabel('Day').fill('2026-08-28');
     await page.getByLabel('Amount').fill('');
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     expect(await errorOf(page, 'Amount')).toMatch(/cannot be emptied.*put back 80/);
     await page.getByLabel('Amount').fill('80');
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await sees(page, 'Completed by you');
     const after = await api.reread(run);
     expect(openSteps(after)).toEqual(['pay']);
@@ -73,13 +77,13 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
     await other.goto(`${url}/`);
     await press(other, 'Sign out');
     await signIn(other, ADMIN_KEY);
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await sees(page, 'Nothing was sent: this browser is now signed in as admin.');
     expect(openSteps(await api.reread(run))).toEqual(['mia']);
 
     await press(other, 'Sign out');
     await sees(other, 'Sign in to Signoff');
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await signIn(page, eve.key);
     await sees(page, 'not yours to see');
     expect(await page.content()).not.toContain('for mia');

@@ -81,9 +81,9 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
     expect(await errorOf(page, 'Key')).toMatch(/unknown, expired or revoked/);
     await signIn(page, mia.key);
     await page.getByLabel('Comment').fill(MARKUP);
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await sees(page, 'Completed by you');
-    expect(await trace(run)).toEqual(['sam agreed', `mia agreed ${MARKUP}`]);
+    expect(await trace(run)).toEqual(['sam submitted', `mia agreed ${MARKUP}`]);
     expect(await page.evaluate('document.documentElement.scrollWidth')).toBe(375);
 
     await expect.poll(marked('open')).toEqual(['finance']);
@@ -126,7 +126,7 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
     await follow(boss, 'boss?');
     const [download] = await Promise.all([boss.waitForEvent('download'), follow(boss, '收据.txt')]);
     expect(readFileSync(await download.path(), 'utf8')).toBe('paid');
-    await press(boss, 'Agree');
+    await press(boss, 'Approve');
     await sees(boss, 'Completed by you');
     expect((await sam.get(`/api/workflows/a/runs/${started.runId}`)).output.what).toEqual({
       count: 3,
@@ -164,12 +164,12 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
     expect(await errorOf(dialog, 'Who does it')).toMatch(/own request/);
     expect(await dialog.getByLabel('Comment').inputValue()).toBe('kept');
     await page.keyboard.press('Escape');
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await ask(page, 'Withdraw');
     await page.getByRole('link', { name: 'Next for you' }).click();
     await press(page, 'Refuse');
     await sees(page, 'Refused by you');
-    expect(await trace(run)).toEqual(['sam agreed', 'mia agreed', 'mia withdrawn', 'mia refused']);
+    expect(await trace(run)).toEqual(['sam submitted', 'mia agreed', 'mia withdrawn', 'mia refused']);
   });
 
   test('a process is started and steered by keyboard alone, and Enter in a box submits no task', async () => {
@@ -208,13 +208,13 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
     const page = await visit(run.openTasks[0].url, passing.key);
     await page.getByLabel('Comment').fill('thought about');
     await page.context().setOffline(true);
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await sees(page, 'The server cannot be reached');
     await page.context().setOffline(false);
     await api.send('DELETE', `/api/keys/${passing.id}`);
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await signIn(page, mia.key);
-    await press(page, 'Agree');
+    await press(page, 'Approve');
     await sees(page, 'Completed by you');
     expect((await trace(run)).at(-1)).toBe('mia agreed thought about');
     await press(page, 'Sign out');

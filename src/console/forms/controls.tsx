@@ -12,7 +12,7 @@ import {
   kindOf,
   VALUES,
 } from './definition.js';
-import { Choices, Field, Group, type Labelling, type Option, Select, TextArea } from './field.js';
+import { Checkbox, Choices, Field, Group, type Labelling, type Option, Select, TextArea } from './field.js';
 
 interface Slot {
   field: Definition;
@@ -31,6 +31,7 @@ const optionsOf = (field: Definition): Option[] =>
   choicesOf(field).map(({ value, label }) => ({ value: String(value), label: label ?? String(value) }));
 
 const CONTROLS: Record<Kind, (slot: Slot) => ReactElement> = {
+  checkbox: ({ labelling }) => <Checkbox {...labelling} />,
   choice({ field, labelling, value }) {
     const [options, chosen] = [optionsOf(field), itemsOf(value).map(String)];
     if (field.multiple || !field.options)

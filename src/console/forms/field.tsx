@@ -134,6 +134,20 @@ export function Select({
   );
 }
 
+export function Checkbox({ name, label, hint }: Labelling): ReactElement {
+  const id = useId();
+  const fault = useForm().byName.get(name);
+  return (
+    <div className={fault ? 'field invalid' : 'field'} data-field={name}>
+      <label className="check">
+        <input type="checkbox" name={name} aria-invalid={!!fault} aria-describedby={id} />
+        {label}
+      </label>
+      <Notes id={id} hint={hint} fault={fault} />
+    </div>
+  );
+}
+
 interface ChoicesProps extends Labelling {
   type: 'radio' | 'checkbox';
   options: Option[];

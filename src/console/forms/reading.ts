@@ -33,6 +33,7 @@ interface Slot {
 
 /** Undefined means that the control is empty. */
 const READERS: Record<Kind, (reading: Reading, slot: Slot) => unknown> = {
+  checkbox: ({ form }, { name }) => form.has(name),
   choice({ form }, { field, name }) {
     const all = choicesOf(field).map(({ value }) => value);
     const chosen = all.filter((value) => form.getAll(name).includes(String(value)));
@@ -62,12 +63,13 @@ const READERS: Record<Kind, (reading: Reading, slot: Slot) => unknown> = {
 /**
  * The values to send for a workflow's fields. What a person has not touched is left to the server, which keeps
  * the value or fills in the default. Sent, it would overwrite a newer value, and a `false` would count as the
- * reason of a refusal and route the run on.
+ * reason of a refusal and route the run on. A checkbox is a verdict, and is always sent.
  */
 export async function readControls(reading: Reading, fields: Values): Promise<Values> {
   const entries: [string, unknown][] = [];
   for (const [key, slot] of slotsOf(fields, reading.variables, VALUES)) {
-    if (isTouched(reading, slot)) entries.push([key, (await read(reading, slot)) ?? emptied(slot)]);
+    if (slot.field.isCheckbox || isTouched(reading, slot))
+      entries.push([key, (await read(reading, slot)) ?? emptied(slot)]);
     // Where nothing is held, no tick among several choices is an answer too: the empty list.
     else if (slot.held === undefined && !reading.isRefusal) entries.push([key, await read(reading, slot)]);
   }

@@ -1,6 +1,7 @@
 import type { ReactElement } from 'react';
 import { Link } from 'react-router';
 import { getCompletedTasks, getRunningTasks, type Task } from '../api.js';
+import { RefusalLine } from '../parts/refusal.js';
 import { Due } from '../parts/tasks.js';
 import { useMe } from '../session.js';
 import { Paged } from '../ui/loaded.js';
@@ -13,12 +14,13 @@ const REFRESH_MS = 15_000;
 const ABOUT: Column<Task>[] = [
   {
     title: 'Task',
-    cell: ({ taskId, title, startedBy, appInstanceId }) => (
+    cell: ({ taskId, title, startedBy, appInstanceId, state, refusal }) => (
       <>
         <Link to={`/tasks/${taskId}`}>{title}</Link>
         <small>
           From {startedBy} · {appInstanceId}
         </small>
+        {state === 'open' && refusal && <RefusalLine refusal={refusal} />}
       </>
     ),
   },

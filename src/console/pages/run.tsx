@@ -7,7 +7,6 @@ import {
   getProcessInstance,
   getRunDiagram,
   getRunPath,
-  getWorkflowRun,
   type Run,
   retryRun,
   type Values,
@@ -18,7 +17,9 @@ import { textOf } from '../forms/entries.js';
 import { TextArea } from '../forms/field.js';
 import { parseExactly } from '../forms/json.js';
 import { Diagram } from '../parts/diagram.js';
+import { refusalOf } from '../parts/refusal.js';
 import { RunHistory } from '../parts/run-history.js';
+import { RunOutcome } from '../parts/run-outcome.js';
 import { sourceName } from '../parts/runs.js';
 import { Due, holdersOf } from '../parts/tasks.js';
 import { useMe } from '../session.js';
@@ -69,7 +70,7 @@ function Origin({ run: { projectId, entrypointId, processCode, version } }: { ru
 }
 
 function RunDetails({ run }: { run: Run }): ReactElement {
-  const { processInstanceId, variables = {}, projectId, parentProcessInstanceId: parent } = run;
+  const { processInstanceId, variables = {}, parentProcessInstanceId: parent } = run;
   const path = { processInstanceId };
   const stage = JSON.stringify(run);
   const diagram = useQuery({
@@ -83,6 +84,9 @@ function RunDetails({ run }: { run: Run }): ReactElement {
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
+  // With no open task to tell of it, a refusal that stands shows only as a stopped step in a run that goes on.
+  const goesOnRefused = !run.endedAt && !run.incidents && !!marks.data?.stopped.length;
+  const isRefused = run.status === 'refused' || !!refusalOf(run) || goesOnRefused;
   return (
     <>
       {run.incidents?.map(({ activityId, message }) => (
@@ -90,8 +94,10 @@ function RunDetails({ run }: { run: Run }): ReactElement {
           {message}
         </Notice>
       ))}
-      {projectId && run.endedAt && <Outcome projectId={projectId} runId={run.runId} />}
-      <Loaded query={diagram}>{(drawing) => <Diagram drawing={drawing} marks={marks.data} />}</Loaded>
+      <RunOutcome run={run} drawing={diagram.data} marks={marks.data} />
+      <Loaded query={diagram}>
+        {(drawing) => <Diagram drawing={drawing} marks={marks.data} isRefused={isRefused} />}
+      </Loaded>
       {marks.error && <Loaded query={marks}>{() => null}</Loaded>}
       <div className="columns">
         <div>
@@ -126,25 +132,6 @@ function RunDetails({ run }: { run: Run }): ReactElement {
         </div>
       </div>
     </>
-  );
-}
-
-function Outcome(path: { projectId: string; runId: string }): ReactElement {
-  const query = useQuery({ queryKey: ['outcome', path], queryFn: () => answer(getWorkflowRun({ path })) });
-  return (
-    <Loaded query={query}>
-      {({ output = {}, error }) => {
-        if (error)
-          return <Notice tone="warn">{[error.message, error.cause].filter(Boolean).join(' ')}</Notice>;
-        return (
-          Object.keys(output).length > 0 && (
-            <Card title="Output">
-              <Data values={output} />
-            </Card>
-          )
-        );
-      }}
-    </Loaded>
   );
 }
 

@@ -1,5 +1,5 @@
 import { useQuery } from '@tanstack/react-query';
-import type { ReactElement } from 'react';
+import { type ReactElement, useEffect, useRef } from 'react';
 import { Link, useParams } from 'react-router';
 import {
   answer,
@@ -10,13 +10,15 @@ import {
   type Task,
   type TraceEntry,
 } from '../api.js';
+import { RefusalNotice, refusalOf } from '../parts/refusal.js';
 import { Reassign, TaskActions, Withdraw } from '../parts/task-actions.js';
 import { TaskForm } from '../parts/task-form.js';
+import { ClosedRequest, isStep, OpenRequest } from '../parts/task-request.js';
 import { Due, deedOf, holdersOf, Moment } from '../parts/tasks.js';
 import { type Me, useMe } from '../session.js';
 import { Loaded } from '../ui/loaded.js';
 import { Card, Notice, Page } from '../ui/page.js';
-import { Data, Facts, Files } from '../ui/values.js';
+import { Facts } from '../ui/values.js';
 import { Status, statusName, Time } from '../ui/words.js';
 
 interface Case {
@@ -53,7 +55,7 @@ export function TaskPage(): ReactElement {
   const task = query.data?.task;
   return (
     <Page
-      title={task?.title ?? 'Task'}
+      title={task?.shown?.title ?? task?.title ?? 'Task'}
       about={
         task && (
           <>
@@ -72,37 +74,31 @@ export function TaskPage(): ReactElement {
 function TaskCase({ task, run, trace }: Case): ReactElement {
   const me = useMe();
   const { variables = {} } = run;
-  const data = Object.keys(variables).length > 0 && <Data values={variables} />;
-  // The variables of YAML steps are their results, which the author's title and details have summed up.
-  const isStep = task.kind === 'ask' || task.kind === 'approve';
+  const isOpen = task.state === 'open';
+  const refusal = isOpen ? task.refusal : refusalOf(run);
+  const refusing = trace.findLast(
+    ({ action, activityId, userId }) =>
+      action === 'refused' && activityId === refusal?.activityId && userId === refusal.by,
+  );
   return (
     <div className="columns">
       <div>
-        {(task.details || task.files.length > 0 || data) && (
-          <Card title="Request">
-            {task.details && <p className="prose">{task.details}</p>}
-            <Files files={task.files} />
-            {data && isStep ? (
-              <details>
-                <summary>All data</summary>
-                {data}
-              </details>
-            ) : (
-              data
-            )}
-          </Card>
+        {!isOpen && <Closing task={task} run={run} trace={trace} />}
+        {refusal && refusing?.taskId !== task.taskId && (
+          <RefusalNotice refusal={refusal} step={refusing?.activityName} />
         )}
-        {holds(me, task) ? (
+        {isOpen ? <OpenRequest task={task} variables={variables} /> : <ClosedRequest task={task} />}
+        {holds(me, task) && (
           <Card title="Your turn">
-            <TaskForm
-              task={task}
-              values={isStep ? undefined : variables}
-              isFirst={!run.parentProcessInstanceId && (trace[0] ?? task).activityId === task.activityId}
-            />
+            <TaskForm task={task} values={isStep(task) ? undefined : variables} />
             <TaskActions task={task} trace={trace} />
           </Card>
-        ) : (
-          <Standing task={task} run={run} trace={trace} />
+        )}
+        {isOpen && !holds(me, task) && (
+          <Notice tone="warn">
+            <span>This task waits for {holdersOf(task)}.</span>
+            {me.can('admin') && <Reassign task={task} />}
+          </Notice>
         )}
       </div>
       <div>
@@ -126,7 +122,7 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
           {trace.length === 0 && <p className="empty">Nobody has acted yet.</p>}
           <ol className="timeline">
             {trace.map((entry) => (
-              <Moment key={`${entry.taskId} ${entry.at}`} event={entry}>
+              <Moment key={`${entry.taskId} ${entry.at}`} event={entry} currentTaskId={task.taskId}>
                 {deedOf(entry)}
               </Moment>
             ))}
@@ -137,32 +133,35 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
   );
 }
 
-/** What has become of a task that is not this person's to do now. */
-function Standing({ task, run, trace }: Case): ReactElement {
+/** What has become of a closed task. */
+function Closing({ task, run, trace }: Case): ReactElement {
   const me = useMe();
-  if (task.state === 'open') {
-    return (
-      <Notice tone="warn">
-        <span>This task waits for {holdersOf(task)}.</span>
-        {me.can('admin') && <Reassign task={task} />}
-      </Notice>
-    );
-  }
-  const isRefused = trace.some(({ taskId, action }) => taskId === task.taskId && action === 'refused');
+  const isCompleted = task.state === 'completed';
+  const last = trace.findLast(({ taskId }) => taskId === task.taskId);
+  const isRefused = isCompleted && last?.action === 'refused';
+  const isGood = isCompleted && !refusalOf(run) && run.status !== 'refused';
   const isMine = task.actedBy === me.userId;
   const next = run.openTasks.find((open) => holds(me, open));
+  const box = useRef<HTMLDivElement>(null);
+  // It takes the place of a form that may have been far down the page.
+  useEffect(() => {
+    box.current?.scrollIntoView({ block: 'nearest' });
+  }, []);
   return (
-    <Notice tone="good">
-      <span>
-        {statusName(isRefused ? 'refused' : task.state)}
-        {task.actedBy && ` by ${isMine ? 'you' : task.actedBy}`}.{' '}
-        {next ? (
-          <Link to={`/tasks/${next.taskId}`}>Next for you: {next.title}</Link>
-        ) : (
-          <Link to="/tasks">Back to the inbox</Link>
-        )}
-      </span>
-      {isMine && task.state === 'completed' && !run.endedAt && <Withdraw task={task} />}
-    </Notice>
+    <div ref={box}>
+      <Notice tone={isRefused ? 'bad' : isGood ? 'good' : 'plain'}>
+        <span>
+          {statusName(isRefused ? 'refused' : task.state)}
+          {task.actedBy && ` by ${isMine ? 'you' : task.actedBy}`}.{' '}
+          {next ? (
+            <Link to={`/tasks/${next.taskId}`}>Next for you: {next.title}</Link>
+          ) : (
+            <Link to="/tasks">Back to the inbox</Link>
+          )}
+          {isRefused && last.comment && <q>{last.comment}</q>}
+        </span>
+        {isMine && isCompleted && !run.endedAt && <Withdraw task={task} />}
+      </Notice>
+    </div>
   );
 }

@@ -4,7 +4,14 @@ import { Loading } from '../ui/loaded.js';
 import { Notice } from '../ui/page.js';
 import type { Viewer } from './viewer.js';
 
-export function Diagram({ drawing, marks }: { drawing: Drawing; marks?: GetRunPathResponse }): ReactElement {
+interface DiagramProps {
+  drawing: Drawing;
+  marks?: GetRunPathResponse;
+  /** The path of a refused run is grey, since green reads as approved. */
+  isRefused?: boolean;
+}
+
+export function Diagram({ drawing, marks, isRefused }: DiagramProps): ReactElement {
   const frame = useRef<HTMLDivElement>(null);
   const [viewer, setViewer] = useState<Viewer>();
   const [fault, setFault] = useState<string>();
@@ -26,7 +33,7 @@ export function Diagram({ drawing, marks }: { drawing: Drawing; marks?: GetRunPa
 
   if (fault) return <Notice tone="warn">The diagram cannot be drawn: {fault}</Notice>;
   return (
-    <section className="card flush diagram" aria-label="Diagram">
+    <section className={`card flush diagram ${isRefused ? 'refused' : ''}`} aria-label="Diagram">
       {!viewer && <Loading />}
       <div ref={frame} className="canvas" />
       <div className="diagram-bar">
@@ -34,7 +41,7 @@ export function Diagram({ drawing, marks }: { drawing: Drawing; marks?: GetRunPa
           <ul className="legend">
             <li className="taken">Taken</li>
             <li className="open">Open</li>
-            <li className="stopped">Stopped</li>
+            <li className="stopped">{isRefused ? 'Refused or stopped' : 'Stopped'}</li>
           </ul>
         )}
         <div className="actions">

@@ -8,6 +8,8 @@ import { deedOf, Moment } from './tasks.js';
 
 type AuditEvent = ListAuditEventsResponse['data'][number];
 
+const listed = (names: unknown): string => [names].flat().join(', ');
+
 /** The events that a person would tell of, in words. */
 const STORIES: Record<string, (event: AuditEvent) => string> = {
   'run.started': ({ userId }) => `${userId} started the run`,
@@ -15,6 +17,8 @@ const STORIES: Record<string, (event: AuditEvent) => string> = {
   'run.incident': ({ activityId, code }) =>
     `The run got stuck${activityId ? ` at ${activityId}` : ''}: ${code}`,
   'run.retried': ({ userId }) => `${userId} retried it`,
+  'run.went_back': ({ userId, variables, activityIds }) =>
+    `${userId} changed ${listed(variables)}, so the run went back to ${listed(activityIds)}`,
   'run.message': ({ userId, name }) => `${userId} sent the message “${name}”`,
   'run.timer': ({ activityId }) => `The timer ${activityId} fired`,
   'run.agent_call': ({ operation }) => `The agent called ${operation}`,

@@ -5,6 +5,7 @@ import { type Option, Select } from '../forms/field.js';
 import { Paged } from '../ui/loaded.js';
 import { type Column, Table } from '../ui/table.js';
 import { Status, statusName, Time } from '../ui/words.js';
+import { RefusalLine, refusalOf } from './refusal.js';
 
 type Filter = Pick<NonNullable<ListRunsData['query']>, 'processCode' | 'projectId'>;
 
@@ -36,7 +37,19 @@ const COLUMNS: Column<Run>[] = [
       </>
     ),
   },
-  { title: 'Status', cell: ({ status }) => <Status of={status} /> },
+  {
+    title: 'Status',
+    cell: (run) => {
+      const refusal = refusalOf(run);
+      return (
+        <>
+          <Status of={run.status} />
+          {refusal && <RefusalLine refusal={refusal} />}
+          {run.message && <small className="reason">{run.message}</small>}
+        </>
+      );
+    },
+  },
   {
     title: 'At',
     kind: 'wide',

@@ -45,7 +45,8 @@ const COMMENT = <TextArea name="comment" label="Comment" />;
 export function TaskActions({ task, trace }: { task: Task; trace: TraceEntry[] }): ReactElement {
   const action = useAction(task);
   const done = trace.filter(
-    ({ action: deed, activityId }) => deed === 'agreed' && activityId !== task.activityId,
+    ({ action: deed, activityId }) =>
+      ['agreed', 'submitted'].includes(deed) && activityId !== task.activityId,
   );
   const earlier = [...new Map(done.map((entry) => [entry.activityId, entry.activityName]))];
   const isOwn = task.startedBy === useMe().userId;

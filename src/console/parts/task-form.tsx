@@ -2,6 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type KeyboardEvent, type ReactElement, useState } from 'react';
 import { answer, getNextSteps, getProcessInstance, runProcess, type Task, type Values } from '../api.js';
 import { Controls } from '../forms/controls.js';
+import { withBlankVerdicts } from '../forms/definition.js';
 import { Performers, readDirections, WayChoice } from '../forms/directions.js';
 import { textOf } from '../forms/entries.js';
 import { TextArea } from '../forms/field.js';
@@ -16,8 +17,6 @@ interface TaskFormProps {
   task: Task;
   /** The variables behind the form. An `ask` or `approve` has none. */
   values?: Values;
-  /** No other step has been acted on before this one, in this run or one that called it. */
-  isFirst: boolean;
 }
 
 /** Enter in a box would press the first button, and nobody must agree by accident. */
@@ -40,11 +39,20 @@ function Newer({ fields, shown, now }: Record<'fields' | 'shown' | 'now', Values
   );
 }
 
-export function TaskForm({ task, values, isFirst }: TaskFormProps): ReactElement {
+/** The label for refusing a task that decides nothing. */
+function refuseLabel({ kind, startedBy }: Task, userId: string): string {
+  if (kind === 'ask') return 'Decline to answer';
+  return startedBy === userId ? 'Give up the request' : 'Refuse';
+}
+
+export function TaskForm({ task, values }: TaskFormProps): ReactElement {
   const { userId } = useMe();
-  const { taskId, processInstanceId, kind, fields, startedBy } = task;
+  const { taskId, processInstanceId, kind, decides, refusable, verdicts = [] } = task;
+  const fields = withBlankVerdicts(task.fields, verdicts);
+  const lessVerdicts = (all: Values = {}): Values =>
+    Object.fromEntries(Object.entries(all).filter(([name]) => !verdicts.includes(name)));
   // New values in the controls would pass for changes that the person made.
-  const [shown] = useState(values ?? {});
+  const [shown] = useState(lessVerdicts(values));
   const path = { taskId };
   const next = useQuery({
     queryKey: ['next steps', taskId, userId],
@@ -52,17 +60,14 @@ export function TaskForm({ task, values, isFirst }: TaskFormProps): ReactElement
     enabled: kind !== 'ask' && kind !== 'approve',
   });
   const unstaffed = next.data?.data.filter((step) => step.takesPerformers) ?? [];
-  // Only a guess, so it chooses the wording and never takes Refuse away.
-  const isRequest = kind === 'user' && isFirst && startedBy === userId;
-  const isDecision = !isRequest && !['ask', 'resubmit', 'external'].includes(kind);
 
   const variablesNow = async (): Promise<Values | undefined> => {
     if (!values || Object.keys(fields).length === 0) return undefined;
-    return (await answer(getProcessInstance({ path: { processInstanceId } }))).variables;
+    return lessVerdicts((await answer(getProcessInstance({ path: { processInstanceId } }))).variables);
   };
   const send = async (form: FormData, requestId: string, first: FormData): Promise<unknown> => {
     const approvalStatus = (['agreed', 'refused'] as const).find((choice) => choice === form.get('choice'));
-    if (isDecision && !approvalStatus) throw new Error('Choose Agree or Refuse.');
+    if (decides && !approvalStatus) throw new Error('Choose Approve or Refuse.');
     const isRefusal = approvalStatus === 'refused';
     const reading = { form, first, upload, isRefusal, variables: await variablesNow() };
     const variables = await readControls(reading, fields);
@@ -80,17 +85,17 @@ export function TaskForm({ task, values, isFirst }: TaskFormProps): ReactElement
   return (
     <Form action={send}>
       <fieldset className="stack" onKeyDown={ignoreEnter}>
-        <Newer fields={fields} shown={shown} now={values ?? {}} />
+        <Newer fields={fields} shown={shown} now={lessVerdicts(values)} />
         <Controls fields={fields} values={shown} />
         <WayChoice />
         <Performers steps={unstaffed} />
         {kind !== 'ask' && <TextArea name="comment" label="Comment" />}
       </fieldset>
       <div className="actions decisive">
-        {isDecision ? <Submit value="agreed">Agree</Submit> : <Submit>Submit</Submit>}
-        {(isDecision || isRequest) && (
-          <Submit value="refused" tone={isRequest ? 'plain' : 'danger'}>
-            Refuse
+        {decides ? <Submit value="agreed">Approve</Submit> : <Submit>Submit</Submit>}
+        {(decides || refusable) && (
+          <Submit value="refused" tone={decides ? 'danger' : 'plain'}>
+            {decides ? 'Refuse' : refuseLabel(task, userId)}
           </Submit>
         )}
       </div>

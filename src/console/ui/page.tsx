@@ -64,7 +64,7 @@ export function Notice({
   tone,
   children,
 }: {
-  tone: 'good' | 'warn' | 'bad';
+  tone: 'good' | 'plain' | 'warn' | 'bad';
   children: ReactNode;
 }): ReactElement {
   return (

@@ -3,8 +3,8 @@ import type { ReactElement, ReactNode } from 'react';
 export interface Column<Row> {
   title: string;
   cell(row: Row): ReactNode;
-  /** `wide` is left out on a phone, and `end` holds a row's buttons. */
-  kind?: 'wide' | 'end';
+  /** `wide` is left out on a phone, `end` holds a row's buttons, and `value` what a user gave. */
+  kind?: 'wide' | 'end' | 'value';
 }
 
 interface TableProps<Row> {

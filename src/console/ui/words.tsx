@@ -22,9 +22,10 @@ export function counted(count: number, noun: string): string {
   return `${count.toLocaleString()} ${noun}${count === 1 ? '' : 's'}`;
 }
 
+// A task is `completed` also when it was refused, so that state has no colour.
 const TONES = new Map(
   Object.entries({
-    good: ['success', 'agreed', 'completed', 'online', 'ready'],
+    good: ['success', 'agreed', 'online', 'ready'],
     busy: ['running', 'queued', 'indexing'],
     warn: ['waiting_for_input', 'open', 'delayed', 'sent_back'],
     bad: ['incident', 'failed', 'refused', 'timed_out', 'overdue', 'expired', 'rejected'],
