@@ -8,7 +8,7 @@ import { type JuelNode, parseJuel } from './juel-syntax.js';
 /** A condition's test of one value, such as `review.approved` or `answer == 'no'`. */
 export interface Test {
   path: string;
-  /** What it is compared with. Absent in a test for truth. */
+  /** What it is compared with, which is undefined where that is computed. Absent in a test for truth. */
   equals?: { value: unknown };
   /** It is read through `getVariable`, which is how authors say that it may be unset. */
   isOptional?: boolean;
@@ -69,13 +69,13 @@ export function truthsOf(condition: Source, known: Knowledge): Truth[] {
 }
 
 function pass({ equals }: Test, value: unknown): Truth[] {
-  if (equals) return [equal(value, equals.value)];
+  if (equals) return equals.value === undefined ? [true, false] : [equal(value, equals.value)];
   if (value === null) return [null];
   return [true, false].filter((truth) => !equal(value, !truth));
 }
 
 function compared(test: Test | undefined, value: unknown, isEqual: boolean): Logic {
-  if (!test || value === undefined) return UNKNOWN;
+  if (!test) return UNKNOWN;
   const logic: Logic = { type: 'test', test: { ...test, equals: { value } } };
   return isEqual ? logic : { type: 'not', operands: [logic] };
 }
@@ -135,8 +135,10 @@ function fromFeel(node: SyntaxNode, source: string): Logic {
         return compared(pathOf(name), constantOf(textOf(constant)), operator === '=');
       }
       const [, list] = source.slice(second?.from, node.to).match(/^in\s*[([](.*)[)\]]$/s) ?? [];
-      const options = list?.split(',').map((text) => compared(pathOf(first), constantOf(text.trim()), true));
-      return options?.reduce((a, b) => ({ type: 'or', operands: [a, b] })) ?? UNKNOWN;
+      const isListed = (text: string): boolean => constantOf(text.trim()) !== undefined;
+      if (!list?.split(',').every(isListed)) return UNKNOWN;
+      const options = list.split(',').map((text) => compared(pathOf(first), constantOf(text.trim()), true));
+      return options.reduce((a, b) => ({ type: 'or', operands: [a, b] }));
     }
     default:
       return UNKNOWN;

@@ -106,7 +106,7 @@ test('a call of a process is guarded only if that can write', async () => {
 
 const OK = form('id="ok" type="boolean"');
 const writes = { pay: service, letter: service };
-const steps = { pay: { call: 'bank.pay' }, letter: { call: 'bank.pay' } };
+const steps = { pay: { call: 'bank.pay' }, letter: { call: 'mail.send' } };
 const TWO_WAYS = (condition) => [`g ?${condition} > pay > end`, 'g ?else > letter > end'];
 
 test.each([
@@ -138,6 +138,13 @@ test.each([
     { a: user('a', OK) },
     {},
     [/^a: .*tasks\.a\.refusedWhen/],
+  ],
+  [
+    'a boolean field that leads to the same call either way',
+    ['start > a > g', ...TWO_WAYS('ok')],
+    { a: user('a', OK) },
+    { steps: { pay: steps.pay, letter: steps.pay } },
+    [/^letter! .*refusedWhen/, /^a: /],
   ],
   [
     'refusedWhen',

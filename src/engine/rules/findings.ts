@@ -59,7 +59,7 @@ function guardFinding(
   if (barred) {
     const stop = node.yields
       ? 'End the path of the refusal with next: end'
-      : 'Lead the refusal to an end of its own';
+      : 'Lead the refusal to an end of its own under refused, say with refusedWhen which verdict is a "no"';
     const key =
       node.kind === 'task'
         ? 'give this step overrules: true if it is an appeal'

@@ -1,6 +1,6 @@
 import { candidatesOf, choicesAfter, isRouted, possibleFlows, readsDecision } from '../choices.js';
 import { dominatorsOf } from '../dominators.js';
-import { type Flow, type Node, START } from '../graph.js';
+import { calledCode, type Flow, type Node, START } from '../graph.js';
 import { perGraph, type Topology } from '../topology.js';
 import { type Appeals, isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
 import { type Cut, cutsFromBeside, ownCuts } from './cuts.js';
@@ -50,6 +50,11 @@ export const reachOf = perGraph((topology): Reach => {
   }
 });
 
+function workOf(node: Node): string | undefined {
+  if (node.kind === 'child') return `process ${calledCode(node)}`;
+  return node.kind === 'call' ? node.operation : undefined;
+}
+
 /** Follows every way through a graph, until none brings anything new. */
 class Walk {
   private readonly seen = new Map<string, { node: Node; way: Way; facts: Facts }>();
@@ -76,7 +81,15 @@ class Walk {
     const refusals = new Map<string, Set<string>>();
     for (const { node, way } of all)
       if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
-    const shared = new Set([...where(({ refusal, unsureAt }) => !refusal && !unsureAt), ...unsure]);
+    const sure = where(({ refusal, unsureAt }) => !refusal && !unsureAt);
+    // A false field that leads to the very call that a true one makes is a detail of the work, such as `urgent`.
+    const agreedWork = new Set([...sure].map((id) => workOf(this.topology.node(id))));
+    const isByField = ({ refusal, unsureAt }: Way): boolean =>
+      !refusal && !!unsureAt && booleanFields(this.topology.node(unsureAt)).length > 0;
+    const alike = all.filter(
+      ({ node, way }) => isByField(way) && workOf(node) && agreedWork.has(workOf(node)),
+    );
+    const shared = new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
     return { shared, refusals, appeals: this.appeals };
   }
 

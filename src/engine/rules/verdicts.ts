@@ -153,7 +153,7 @@ export function answersOf(topology: Topology, task: TaskNode, names: string[]): 
 
 function valuesFor(tests: Test[]): unknown[] {
   const named = unique(tests.map(({ equals }) => (equals ? equals.value : true))).filter(
-    (one) => one !== null,
+    (one) => one !== null && one !== undefined,
   );
   if (named.length === 0) return [];
   return named.every((value) => /^(true|false)$/i.test(String(value))) ? [true, false] : [...named, OTHER];
