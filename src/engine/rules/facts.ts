@@ -1,8 +1,10 @@
 import { unique, type Values } from '../../base/values.js';
 import type { Source } from '../../expressions/expression.js';
 import { type Truth, testsOf, truthsOf } from '../../expressions/logic.js';
+import { dominatorsOf } from '../dominators.js';
 import type { Node, TaskNode } from '../graph.js';
-import { perGraph, type Topology } from '../topology.js';
+import { perGraph, perNode, type Topology } from '../topology.js';
+import { mayDecide } from './decisions.js';
 import { likelyAnswers, offers, verdictNames } from './verdicts.js';
 
 // What can be known of a run's decisions from the way that it has come, and with no run at hand.
@@ -126,6 +128,22 @@ function ofResult(topology: Topology, node: Node, result: string, ending: Ending
   const paths = [...testedPaths(topology)].filter((path) => `${path}.`.startsWith(`${result}.`));
   return paths.map((path) => [path, valuesOf(path)]);
 }
+
+/** What is known once a step has been agreed. */
+export const whenAgreed = perNode((topology, id): Entry[] => {
+  const node = topology.node(id);
+  return [...learnt(topology, node, 'agreed', node.kind === 'child' || mayDecide(topology, node))];
+});
+
+/** The steps that some branch has to pass before a join or the end of a `parallel`, and that conditions ask about. */
+export const tellingBefore = perNode((topology, id): string[] => {
+  const ends = topology.graph.nodes
+    .filter(({ kind, parent }) => kind === 'end' && parent === id)
+    .map((end) => end.id);
+  const lasts = ends.length > 0 ? ends : topology.incoming(id).map(({ from }) => from);
+  const passed = unique(lasts.flatMap((last) => [...dominatorsOf(topology, last)]));
+  return passed.filter((step) => whenAgreed(topology, step).length > 0);
+});
 
 export function knowing(facts: Facts, news: Learnt): Facts {
   if (news.size === 0) return facts;

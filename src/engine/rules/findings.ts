@@ -19,6 +19,10 @@ export interface Finding {
   message: string;
 }
 
+const TOO_MANY_WAYS =
+  'begins more ways for a refusal than can be followed. So in this process no write runs under a refusal without ' +
+  'evenIfRefused, and no task is an appeal without overrules. Split the process, or end more of its refusals.';
+
 /** What the rules of decisions find in a definition, before any run of it. */
 export function findingsOf(callables: Callables, graph: Graph): Finding[] {
   const topology = topologyOf(graph);
@@ -44,6 +48,10 @@ export function findingsOf(callables: Callables, graph: Graph): Finding[] {
         message ? [{ node: task.id, message, isError: index === 0 }] : [],
       ),
     ),
+    ...(reachOf(topology).isPartial ? decisions.slice(0, 1) : []).map(({ id }) => ({
+      node: id,
+      message: TOO_MANY_WAYS,
+    })),
     ...(graph.declared ? [] : presets(topology, decisions)),
   ];
 }
@@ -83,6 +91,7 @@ function unknownOverruled(topology: Topology, { overrules }: TaskNode): string |
 }
 
 function unclearVerdict(topology: Topology, task: TaskNode): string | undefined {
+  if (verdictNames(topology, task.id).length === 0 || likelyAnswers(topology, task.id)) return undefined;
   const earlier = topology.upstream([task.id]);
   const isGivenEarlier = (name: string): boolean =>
     topology.graph.nodes.some(
@@ -93,7 +102,7 @@ function unclearVerdict(topology: Topology, task: TaskNode): string | undefined 
         !verdictNames(topology, other.id).includes(name),
     );
   const names = verdictNames(topology, task.id).filter((name) => offers(task, name) || !isGivenEarlier(name));
-  if (names.length === 0 || likelyAnswers(topology, task.id)) return undefined;
+  if (names.length === 0) return undefined;
   return (
     `is followed by a choice on ${quoteAll(names)}, and nothing shows which value is a "no". If one is, say so in the ` +
     `bind file with tasks.${task.id}.refusedWhen. Until then only approvalStatus refuses.`
@@ -120,8 +129,9 @@ function unclearFirst(topology: Topology, task: TaskNode, request?: TaskNode): s
       'is a decision, so the starter cannot do it. If it is the request, give it starter: true under assign in the ' +
       'bind file. If it is a form for its role, give it decides: false under tasks.'
     );
+  if (task.by) return undefined;
   const isFirst = task === openingTask(topology) || topology.withinReach(topology.onward(START)).has(task.id);
-  if (task.by || !isFirst) return undefined;
+  if (!isFirst) return undefined;
   return (
     'names nobody and is a decision, so it is unassigned, and not for the starter. Name its people under assign in ' +
     'the bind file, or give it starter: true there if it is the request.'

@@ -1,7 +1,14 @@
-import { candidatesOf, choicesAfter, isRouted, possibleFlows, readsDecision } from '../choices.js';
+import {
+  candidatesOf,
+  choicesAfter,
+  DECISION_NAMES,
+  isRouted,
+  possibleFlows,
+  readsDecision,
+} from '../choices.js';
 import { dominatorsOf } from '../dominators.js';
 import { calledCode, type Flow, type Node, START } from '../graph.js';
-import { perGraph, type Topology } from '../topology.js';
+import { closure, perGraph, perNode, type Topology } from '../topology.js';
 import { type Appeals, isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
 import { type Cut, cutsFromBeside, ownCuts } from './cuts.js';
 import { copiesOfDecision, isStartersOwn, mayDecide, openingTask, routesOnDecision } from './decisions.js';
@@ -13,7 +20,9 @@ import {
   initialFacts,
   knowing,
   learnt,
+  tellingBefore,
   truthsUnder,
+  whenAgreed,
   widened,
 } from './facts.js';
 import { likelyAnswers, verdictNames } from './verdicts.js';
@@ -25,7 +34,12 @@ export interface Reach {
   /** For each step, those whose refusal can stand when it opens. */
   refusals: Map<string, Set<string>>;
   appeals: Appeals;
+  /** There were too many ways to follow, so every step counts as shared. */
+  isPartial: boolean;
 }
+
+/** About a second's work. */
+const MOST_WAYS = 100_000;
 
 /** One kind of token. It follows one refusal, and another that stands beside it is followed by another way. */
 interface Way {
@@ -41,13 +55,26 @@ interface Way {
 
 export const reachOf = perGraph((topology): Reach => {
   const appeals = new Map(possibleAppeals(topology));
+  const isStated = (node: Node): boolean => node.kind === 'task' && !!node.overrules;
+  const dropReached = (reached: Set<string>): boolean =>
+    [...appeals.keys()].filter((id) => reached.has(id) && !isStated(topology.node(id)) && appeals.delete(id))
+      .length > 0;
+  // Most are ruled out by the ways on which nothing is refused, which are few.
+  dropReached(new Walk(topology, appeals, false).finish().agreed);
   for (;;) {
-    const reach = new Walk(topology, appeals).finish();
-    const isStated = (node: Node): boolean => node.kind === 'task' && !!node.overrules;
-    const ordinary = [...appeals.keys()].filter((id) => reach.shared.has(id) && !isStated(topology.node(id)));
-    if (ordinary.length === 0) return reach;
-    for (const id of ordinary) appeals.delete(id);
+    const reach = new Walk(topology, appeals, true).finish();
+    if (!dropReached(reach.shared)) return reach;
   }
+});
+
+/** A decision at the top level, in no loop, of which conditions read nothing but `approved`. */
+const isPlain = perNode((topology, id): boolean => {
+  const node = topology.node(id);
+  const isTold = [...learnt(topology, node, 'refused', true).keys()].some(
+    (path) => !DECISION_NAMES.includes(path),
+  );
+  if (node.kind !== 'task' || node.parent || node === openingTask(topology) || isTold) return false;
+  return !closure(topology.following(id), (next) => topology.following(next)).has(id);
 });
 
 function workOf(node: Node): string | undefined {
@@ -63,24 +90,41 @@ class Walk {
   constructor(
     private readonly topology: Topology,
     private readonly appeals: Appeals,
+    private readonly withRefusals: boolean,
   ) {}
 
-  finish(): Reach {
+  finish(): Reach & { agreed: Set<string> } {
     this.enter(START, {}, initialFacts(this.topology));
+    let followed = 0;
     for (const key of this.pending) {
+      if (++followed > MOST_WAYS) break;
       this.pending.delete(key);
       const arrived = this.seen.get(key);
       if (arrived) this.open(arrived.node, arrived.way, arrived.facts);
     }
     const all = [...this.seen.values()];
+    const refusals = new Map<string, Set<string>>();
+    for (const { node, way } of all)
+      if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
+    const [isPartial, agreed] = [this.pending.size > 0, this.reachedByAgreement(all)];
+    const shared = this.topology.graph.nodes.filter(
+      ({ id }) => isPartial || agreed.has(id) || !refusals.has(id),
+    );
+    return {
+      shared: new Set(shared.map(({ id }) => id)),
+      refusals,
+      appeals: this.appeals,
+      isPartial,
+      agreed,
+    };
+  }
+
+  private reachedByAgreement(all: { node: Node; way: Way }[]): Set<string> {
     const where = (test: (way: Way) => unknown): Set<string> =>
       new Set(all.filter(({ way }) => test(way)).map(({ node }) => node.id));
     // Past an unsure point the author may have meant a refusal. That says nothing for one that comes after it.
     const refusedAfter = where(({ refusal, unsureAt }) => refusal && unsureAt);
     const unsure = [...where(({ refusal }) => !refusal)].filter((id) => refusedAfter.has(id));
-    const refusals = new Map<string, Set<string>>();
-    for (const { node, way } of all)
-      if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
     const sure = where(({ refusal, unsureAt }) => !refusal && !unsureAt);
     // A false field that leads to the very call that a true one makes is a detail of the work, such as `urgent`.
     const agreedWork = new Set([...sure].map((id) => workOf(this.topology.node(id))));
@@ -89,8 +133,7 @@ class Walk {
     const alike = all.filter(
       ({ node, way }) => isByField(way) && workOf(node) && agreedWork.has(workOf(node)),
     );
-    const shared = new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
-    return { shared, refusals, appeals: this.appeals };
+    return new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
   }
 
   private enter(id: string, arriving: Way, facts: Facts): void {
@@ -103,12 +146,18 @@ class Walk {
     const hasComeRound = arriving.unsureAt && dominatorsOf(topology, arriving.unsureAt).has(id);
     const unsureAt = hasComeRound ? undefined : arriving.unsureAt;
     const way: Way = isLifted ? { unsureAt } : { ...arriving, unrouted, unsureAt };
-    const key = [id, way.refusal, way.unrouted, !way.isSecond, !way.reworked, way.unsureAt].join();
+    const refusal = way.refusal && !way.unrouted && this.isFinal(way.refusal) ? '*' : way.refusal;
+    const key = [id, refusal, way.unrouted, !way.isSecond, !way.reworked, way.unsureAt].join();
     const earlier = this.seen.get(key);
     const known = earlier ? widened(earlier.facts, facts) : facts;
     if (!known) return;
-    this.seen.set(key, { node, way, facts: known });
+    this.seen.set(key, { node, way: earlier?.way ?? way, facts: known });
     this.pending.add(key);
+  }
+
+  /** Refusals that nothing lifts, and that no condition tells apart, all go the same way. One is followed for all. */
+  private isFinal(refusal: string): boolean {
+    return this.appeals.size === 0 && isPlain(this.topology, refusal);
   }
 
   private open(node: Node, way: Way, facts: Facts): void {
@@ -160,6 +209,7 @@ class Walk {
   /** The ways that follow when a step is refused: that of its own refusal, and that of one which stood already. */
   private refusing(node: Node, way: Way): Way[] {
     if (node.optional) return [way];
+    if (!this.withRefusals) return [];
     const own = { refusal: node.id, isSecond: !!way.refusal, unsureAt: way.unsureAt };
     return way.refusal ? [way, own] : [own];
   }
@@ -205,20 +255,14 @@ class Walk {
     const flows = isChoice ? this.choose(node, way, facts) : topology.outgoing(node.id);
     const onward = isChoice ? { ...way, unrouted: undefined } : way;
     for (const flow of flows) {
-      const beside = topology.joinOf(flow.to) ? topology.incoming(flow.to).map(({ from }) => from) : [];
+      const beside = topology.joinOf(flow.to) ? tellingBefore(topology, flow.to) : [];
       this.enter(flow.to, onward, this.joined(facts, onward, node.id, beside));
     }
     const isLast = candidatesOf(topology, node, undefined).length === 0 && flows.length === 0;
     if (!isLast || node.parent === undefined) return;
     const scope = topology.node(node.parent);
-    const ends = scope.kind === 'scope' && scope.branches ? this.endsOf(scope) : [];
+    const ends = scope.kind === 'scope' && scope.branches ? tellingBefore(topology, scope.id) : [];
     this.exit(scope, way, this.joined(facts, way, node.id, ends));
-  }
-
-  private endsOf(scope: Node): string[] {
-    return this.topology.graph.nodes
-      .filter(({ kind, parent }) => kind === 'end' && parent === scope.id)
-      .map(({ id }) => id);
   }
 
   /** Past a join, the decisions that the other branches had to pass have been made as well. */
@@ -226,13 +270,9 @@ class Walk {
     if (beside.length === 0) return facts;
     const { topology } = this;
     const own = dominatorsOf(topology, from);
-    const agreed = (id: string): [string, unknown[] | undefined][] => {
-      const node = topology.node(id);
-      return [...learnt(topology, node, 'agreed', node.kind === 'child' || mayDecide(topology, node))];
-    };
-    const others = beside.flatMap((id) => [...dominatorsOf(topology, id)]).filter((id) => !own.has(id));
-    const refusedHere = new Set(way.refusal ? agreed(way.refusal).map(([path]) => path) : []);
-    const news = others.flatMap(agreed).filter(([path]) => !refusedHere.has(path));
+    const others = beside.filter((id) => !own.has(id));
+    const refusedHere = new Set(way.refusal ? whenAgreed(topology, way.refusal).map(([path]) => path) : []);
+    const news = others.flatMap((id) => whenAgreed(topology, id)).filter(([path]) => !refusedHere.has(path));
     return knowing(facts, new Map(news.map(([path, values]) => [path, way.refusal ? undefined : values])));
   }
 
