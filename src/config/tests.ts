@@ -5,7 +5,7 @@ import { quote } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import type { Directions } from '../engine/command.js';
 import type { OpenTask, Shown } from '../engine/events.js';
-import type { Refused } from '../engine/state.js';
+import type { Refused } from '../engine/token.js';
 import type { FileRecord } from '../schema/files.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Operations } from './connections.js';

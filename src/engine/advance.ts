@@ -16,7 +16,8 @@ import { isBarred } from './rules/guard.js';
 import { endRefused } from './rules/outcome.js';
 import { onOpening } from './rules/refusals.js';
 import { settle } from './settle.js';
-import { type Arrival, ROOT, stands, type Token, type Visit } from './state.js';
+import { type Arrival, ROOT, type Visit } from './state.js';
+import { stands, type Token } from './token.js';
 import { applyMapping, write } from './variables.js';
 import { armBoundaries, armTimeout } from './waits.js';
 

@@ -2,7 +2,8 @@ import type { Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
 import type { FileRecord } from '../schema/files.js';
 import type { ModelRequest } from './conversation.js';
-import type { Outcome, Refused, Seat } from './state.js';
+import type { Outcome, Seat } from './state.js';
+import type { Refused } from './token.js';
 
 export type Action =
   | 'agreed'

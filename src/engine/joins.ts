@@ -3,7 +3,8 @@ import type { Flow } from './graph.js';
 import { descendantsOf, findAncestor } from './lineage.js';
 import type { Machine } from './machine.js';
 import { carrying, mergeTokens, onOpening } from './rules/refusals.js';
-import { type Arrival, standingIn, type Visit } from './state.js';
+import type { Arrival, Visit } from './state.js';
+import { standingIn } from './token.js';
 import { consume, cut } from './waits.js';
 
 interface Gathering {

@@ -6,7 +6,8 @@ import type { Machine } from './machine.js';
 import { keep } from './results.js';
 import { madeWithin, mergeTokens, refuse } from './rules/refusals.js';
 import { exitScope } from './scopes.js';
-import type { Arrival, Token, Visit } from './state.js';
+import type { Arrival, Visit } from './state.js';
+import type { Token } from './token.js';
 import { write } from './variables.js';
 import { consume } from './waits.js';
 

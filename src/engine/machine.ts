@@ -8,18 +8,16 @@ import { NeedsArchives } from './archive.js';
 import type { Effect, Event, StandingEffect } from './events.js';
 import type { ChildNode, Flow, Graph, Node } from './graph.js';
 import {
-  decisionOf,
   type Failure,
   type Giver,
   inputOf,
   type Outcome,
   ROOT,
   type State,
-  standingIn,
-  type Token,
   type Visit,
   variablesOf,
 } from './state.js';
+import { decisionOf, standingIn, type Token } from './token.js';
 import { type Topology, topologyOf } from './topology.js';
 
 /** What a graph can call. */

@@ -12,7 +12,8 @@ import { keep, resultOf } from './results.js';
 import { type Route, route } from './routing.js';
 import { isBarred } from './rules/guard.js';
 import { onOpening } from './rules/refusals.js';
-import { decisionOf, type State, type Token, type Visit } from './state.js';
+import type { State, Visit } from './state.js';
+import { decisionOf, type Token } from './token.js';
 
 export interface NextStep {
   activityId: string;

@@ -3,7 +3,8 @@ import { mapValues, own, type Values } from '../base/values.js';
 import { evaluate } from '../expressions/expression.js';
 import type { Node, ScopeNode, TaskNode } from './graph.js';
 import type { Machine } from './machine.js';
-import type { Token, Visit } from './state.js';
+import type { Visit } from './state.js';
+import type { Token } from './token.js';
 import { write } from './variables.js';
 
 /** What a YAML step yields when it is done. `names` is what finished it. */

@@ -5,7 +5,8 @@ import { holds, missingVariables, type Scope, textOf, unsetNames } from '../expr
 import { candidatesOf, readsDecision } from './choices.js';
 import type { Decision, Flow, Node } from './graph.js';
 import type { Machine } from './machine.js';
-import { decisionOf, type Token, type Unrouted, type Visit } from './state.js';
+import type { Visit } from './state.js';
+import { decisionOf, type Token, type Unrouted } from './token.js';
 
 export interface Route {
   flows: Flow[];

@@ -1,6 +1,7 @@
 import type { Machine } from './machine.js';
 import { onLeaving } from './rules/refusals.js';
-import type { Arrival, Token, Visit } from './state.js';
+import type { Arrival, Visit } from './state.js';
+import type { Token } from './token.js';
 import { cancelInside } from './waits.js';
 
 /** Leaves a sub-process or a loop by a visit of its own, so that going back into it is undoing that visit. */

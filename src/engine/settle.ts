@@ -8,7 +8,8 @@ import { settleChanges } from './rules/changes.js';
 import { endRefused, endRun } from './rules/outcome.js';
 import { madeWithin, mergeTokens, onCutting } from './rules/refusals.js';
 import { exitScope } from './scopes.js';
-import { type Arrival, ROOT, stands, type Token, type Visit } from './state.js';
+import { type Arrival, ROOT, type Visit } from './state.js';
+import { stands, type Token } from './token.js';
 import { catchError } from './waits.js';
 
 /**

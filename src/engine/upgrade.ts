@@ -6,16 +6,8 @@ import { routesOnDecision } from './rules/decisions.js';
 import { agree, madeWithin, mergeTokens, onLeaving, onOpening, refuse, submit } from './rules/refusals.js';
 import { isOwn, termsOf } from './rules/starter.js';
 import { verdictNames } from './rules/verdicts.js';
-import {
-  type Arrival,
-  ROOT,
-  STATE_FORMAT,
-  type State,
-  standingIn,
-  stands,
-  type Token,
-  type Visit,
-} from './state.js';
+import { type Arrival, ROOT, STATE_FORMAT, type State, type Visit } from './state.js';
+import { standingIn, stands, type Token } from './token.js';
 
 // Reads graphs and states of format 1, whose tokens forgot a refusal as soon as it was routed.
 

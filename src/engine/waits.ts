@@ -3,7 +3,8 @@ import type { CatchNode } from './graph.js';
 import type { Machine } from './machine.js';
 import { madeWithin, onCutting, undecidedAt } from './rules/refusals.js';
 import { nextTick, readSchedule, type Schedule } from './schedule.js';
-import type { Arrival, Token, Visit, Wait } from './state.js';
+import type { Arrival, Visit, Wait } from './state.js';
+import type { Token } from './token.js';
 
 /** Makes a visit listen for a catch's timer or message. */
 export function listen(machine: Machine, visit: Visit, node: CatchNode): void {

@@ -3,7 +3,8 @@ import { unique } from '../base/values.js';
 import { parsableId } from '../bpmn/ids.js';
 import type { Graph } from '../engine/graph.js';
 import { liveTokens, mergeTokens } from '../engine/rules/refusals.js';
-import { type State, standingIn, type Visit } from '../engine/state.js';
+import type { State, Visit } from '../engine/state.js';
+import { standingIn } from '../engine/token.js';
 import { topologyOf } from '../engine/topology.js';
 import { entryFlowOf, joinOf } from '../processes/step-drawing.js';
 

@@ -2,7 +2,8 @@ import { describeRefusal } from '../base/refusal-wording.js';
 import type { Expectation, ExpectedRefusal, ExpectedTask } from '../config/tests.js';
 import type { OpenTask } from '../engine/events.js';
 import { liveTokens, mergeTokens } from '../engine/rules/refusals.js';
-import { incidentsOf, type Refused, standingIn, statusOf, variablesOf } from '../engine/state.js';
+import { incidentsOf, statusOf, variablesOf } from '../engine/state.js';
+import { type Refused, standingIn } from '../engine/token.js';
 import { type Difference, differences, type Keys } from './difference.js';
 import type { Run } from './stage.js';
 

@@ -1,7 +1,8 @@
 import { formatProblem, type Problem } from '../base/problems.js';
 import type { Config } from '../config/load.js';
 import { stepIdsOf, workflowsOf } from '../config/workflows.js';
-import { type Refused, type RunStatus, statusOf } from '../engine/state.js';
+import { type RunStatus, statusOf } from '../engine/state.js';
+import type { Refused } from '../engine/token.js';
 import { refusalOf } from './expectation.js';
 import { play } from './play.js';
 

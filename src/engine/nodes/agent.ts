@@ -11,7 +11,8 @@ import { type Conversation, isListed, type ModelReply, objectIn, type SoundCall 
 import { type AgentNode, confirmationOf } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { afterWrite } from '../rules/refusals.js';
-import { inputOf, type Token, type Visit } from '../state.js';
+import { inputOf, type Visit } from '../state.js';
+import type { Token } from '../token.js';
 import { failVisit } from './failure.js';
 
 /** Of a tool's result, as the model reads it. */

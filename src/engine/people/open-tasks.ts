@@ -16,7 +16,8 @@ import { COUNTERS } from '../items.js';
 import type { Machine } from '../machine.js';
 import { isRefusable, verdictsAt } from '../rules/answers.js';
 import { noticeAt } from '../rules/guard.js';
-import { standingIn, type Visit } from '../state.js';
+import type { Visit } from '../state.js';
+import { standingIn } from '../token.js';
 import type { Topology } from '../topology.js';
 import { barredFrom } from './seats.js';
 

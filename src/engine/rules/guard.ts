@@ -1,7 +1,8 @@
 import { quote } from '../../base/wording.js';
 import type { Node, TaskNode } from '../graph.js';
 import type { Callables, Machine } from '../machine.js';
-import { type Refusal, standingIn, type Token, type Visit } from '../state.js';
+import type { Visit } from '../state.js';
+import { type Refusal, standingIn, type Token } from '../token.js';
 import type { Topology } from '../topology.js';
 import { isAgainst } from './appeals.js';
 import { reachOf } from './reach.js';

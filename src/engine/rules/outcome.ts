@@ -3,7 +3,8 @@ import { isValues, type Values } from '../../base/values.js';
 import { evaluate } from '../../expressions/expression.js';
 import type { Machine } from '../machine.js';
 import { weigh } from '../results.js';
-import { type Outcome, type Refusal, ROOT, standingIn, type Token } from '../state.js';
+import { type Outcome, ROOT } from '../state.js';
+import { type Refusal, standingIn, type Token } from '../token.js';
 import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
 
 /** The refusal that would be the run's result if it ended now: the earliest that stands on any branch. */

@@ -1,31 +1,8 @@
-import {
-  candidatesOf,
-  choicesAfter,
-  DECISION_NAMES,
-  isRouted,
-  possibleFlows,
-  readsDecision,
-} from '../choices.js';
-import { dominatorsOf } from '../dominators.js';
-import { calledCode, type Flow, type Node, START } from '../graph.js';
-import { closure, perGraph, perNode, type Topology } from '../topology.js';
-import { type Appeals, isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
-import { type Cut, cutsFromBeside, ownCuts } from './cuts.js';
-import { copiesOfDecision, isStartersOwn, mayDecide, openingTask, routesOnDecision } from './decisions.js';
-import {
-  afterOutput,
-  booleanFields,
-  type Ending,
-  type Facts,
-  initialFacts,
-  knowing,
-  learnt,
-  tellingBefore,
-  truthsUnder,
-  whenAgreed,
-  widened,
-} from './facts.js';
-import { likelyAnswers, verdictNames } from './verdicts.js';
+import { calledCode, type Node } from '../graph.js';
+import { perGraph, type Topology } from '../topology.js';
+import { type Appeals, possibleAppeals } from './appeals.js';
+import { booleanFields } from './facts.js';
+import { type Arrived, Walk, type Way } from './ways.js';
 
 /** Which steps a run can reach with a refusal standing, and which with none, whatever its other values are. */
 export interface Reach {
@@ -38,271 +15,45 @@ export interface Reach {
   isPartial: boolean;
 }
 
-/** About a second's work. */
-const MOST_WAYS = 100_000;
-
-/** One kind of token. It follows one refusal, and another that stands beside it is followed by another way. */
-interface Way {
-  refusal?: string;
-  /** Another refusal stood first, so lifting this one does not clear the way. */
-  isSecond?: boolean;
-  reworked?: boolean;
-  /** The step whose refusal has yet to make a choice. */
-  unrouted?: string;
-  /** A step that it has passed, at which the model does not show whether there was a refusal. */
-  unsureAt?: string;
-}
-
 export const reachOf = perGraph((topology): Reach => {
   const appeals = new Map(possibleAppeals(topology));
   const isStated = (node: Node): boolean => node.kind === 'task' && !!node.overrules;
-  const dropReached = (reached: Set<string>): boolean =>
-    [...appeals.keys()].filter((id) => reached.has(id) && !isStated(topology.node(id)) && appeals.delete(id))
-      .length > 0;
+  /** A task that an agreement reaches too is no appeal. Gives whether there was one. */
+  const dropAppealsIn = (reached: Set<string>): boolean => {
+    const ordinary = [...appeals.keys()].filter((id) => reached.has(id) && !isStated(topology.node(id)));
+    for (const id of ordinary) appeals.delete(id);
+    return ordinary.length > 0;
+  };
   // Most are ruled out by the ways on which nothing is refused, which are few.
-  dropReached(new Walk(topology, appeals, false).finish().agreed);
+  dropAppealsIn(reachedByAgreement(topology, new Walk(topology, appeals, false).follow().all));
   for (;;) {
-    const reach = new Walk(topology, appeals, true).finish();
-    if (!dropReached(reach.shared)) return reach;
+    const { all, isPartial } = new Walk(topology, appeals, true).follow();
+    const refusals = new Map<string, Set<string>>();
+    for (const { node, way } of all)
+      if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
+    const agreed = reachedByAgreement(topology, all);
+    const ids = topology.graph.nodes.map(({ id }) => id);
+    const shared = new Set(ids.filter((id) => isPartial || agreed.has(id) || !refusals.has(id)));
+    if (!dropAppealsIn(shared)) return { shared, refusals, appeals, isPartial };
   }
 });
 
-/** A decision at the top level, in no loop, of which conditions read nothing but `approved`. */
-const isPlain = perNode((topology, id): boolean => {
-  const node = topology.node(id);
-  const isTold = [...learnt(topology, node, 'refused', true).keys()].some(
-    (path) => !DECISION_NAMES.includes(path),
-  );
-  if (node.kind !== 'task' || node.parent || node === openingTask(topology) || isTold) return false;
-  return !closure(topology.following(id), (next) => topology.following(next)).has(id);
-});
+function reachedByAgreement(topology: Topology, all: Arrived[]): Set<string> {
+  const where = (test: (way: Way) => unknown): Set<string> =>
+    new Set(all.filter(({ way }) => test(way)).map(({ node }) => node.id));
+  // Past an unsure point the author may have meant a refusal. That says nothing for one that comes after it.
+  const refusedAfter = where(({ refusal, unsureAt }) => refusal && unsureAt);
+  const unsure = [...where(({ refusal }) => !refusal)].filter((id) => refusedAfter.has(id));
+  const sure = where(({ refusal, unsureAt }) => !refusal && !unsureAt);
+  // A false field that leads to the very call that a true one makes is a detail of the work, such as `urgent`.
+  const agreedWork = new Set([...sure].map((id) => workOf(topology.node(id))));
+  const isByField = ({ refusal, unsureAt }: Way): boolean =>
+    !refusal && !!unsureAt && booleanFields(topology.node(unsureAt)).length > 0;
+  const alike = all.filter(({ node, way }) => isByField(way) && workOf(node) && agreedWork.has(workOf(node)));
+  return new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
+}
 
 function workOf(node: Node): string | undefined {
   if (node.kind === 'child') return `process ${calledCode(node)}`;
   return node.kind === 'call' ? node.operation : undefined;
-}
-
-/** Follows every way through a graph, until none brings anything new. */
-class Walk {
-  private readonly seen = new Map<string, { node: Node; way: Way; facts: Facts }>();
-  private readonly pending = new Set<string>();
-
-  constructor(
-    private readonly topology: Topology,
-    private readonly appeals: Appeals,
-    private readonly withRefusals: boolean,
-  ) {}
-
-  finish(): Reach & { agreed: Set<string> } {
-    this.enter(START, {}, initialFacts(this.topology));
-    let followed = 0;
-    for (const key of this.pending) {
-      if (++followed > MOST_WAYS) break;
-      this.pending.delete(key);
-      const arrived = this.seen.get(key);
-      if (arrived) this.open(arrived.node, arrived.way, arrived.facts);
-    }
-    const all = [...this.seen.values()];
-    const refusals = new Map<string, Set<string>>();
-    for (const { node, way } of all)
-      if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
-    const [isPartial, agreed] = [this.pending.size > 0, this.reachedByAgreement(all)];
-    const shared = this.topology.graph.nodes.filter(
-      ({ id }) => isPartial || agreed.has(id) || !refusals.has(id),
-    );
-    return {
-      shared: new Set(shared.map(({ id }) => id)),
-      refusals,
-      appeals: this.appeals,
-      isPartial,
-      agreed,
-    };
-  }
-
-  private reachedByAgreement(all: { node: Node; way: Way }[]): Set<string> {
-    const where = (test: (way: Way) => unknown): Set<string> =>
-      new Set(all.filter(({ way }) => test(way)).map(({ node }) => node.id));
-    // Past an unsure point the author may have meant a refusal. That says nothing for one that comes after it.
-    const refusedAfter = where(({ refusal, unsureAt }) => refusal && unsureAt);
-    const unsure = [...where(({ refusal }) => !refusal)].filter((id) => refusedAfter.has(id));
-    const sure = where(({ refusal, unsureAt }) => !refusal && !unsureAt);
-    // A false field that leads to the very call that a true one makes is a detail of the work, such as `urgent`.
-    const agreedWork = new Set([...sure].map((id) => workOf(this.topology.node(id))));
-    const isByField = ({ refusal, unsureAt }: Way): boolean =>
-      !refusal && !!unsureAt && booleanFields(this.topology.node(unsureAt)).length > 0;
-    const alike = all.filter(
-      ({ node, way }) => isByField(way) && workOf(node) && agreedWork.has(workOf(node)),
-    );
-    return new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
-  }
-
-  private enter(id: string, arriving: Way, facts: Facts): void {
-    const { topology } = this;
-    const node = topology.node(id);
-    if (arriving.unrouted && arriving.refusal && !topology.isPassage(id)) return;
-    const isLifted = arriving.refusal && reopens(topology, node, arriving.refusal, !!arriving.reworked);
-    if (isLifted && arriving.isSecond) return;
-    const unrouted = topology.isPassage(id) ? arriving.unrouted : undefined;
-    const hasComeRound = arriving.unsureAt && dominatorsOf(topology, arriving.unsureAt).has(id);
-    const unsureAt = hasComeRound ? undefined : arriving.unsureAt;
-    const way: Way = isLifted ? { unsureAt } : { ...arriving, unrouted, unsureAt };
-    const refusal = way.refusal && !way.unrouted && this.isFinal(way.refusal) ? '*' : way.refusal;
-    const key = [id, refusal, way.unrouted, !way.isSecond, !way.reworked, way.unsureAt].join();
-    const earlier = this.seen.get(key);
-    const known = earlier ? widened(earlier.facts, facts) : facts;
-    if (!known) return;
-    this.seen.set(key, { node, way: earlier?.way ?? way, facts: known });
-    this.pending.add(key);
-  }
-
-  /** Refusals that nothing lifts, and that no condition tells apart, all go the same way. One is followed for all. */
-  private isFinal(refusal: string): boolean {
-    return this.appeals.size === 0 && isPlain(this.topology, refusal);
-  }
-
-  private open(node: Node, way: Way, facts: Facts): void {
-    const { topology } = this;
-    for (const cut of ownCuts(topology, node.id)) this.cut(node, cut, way, facts, true);
-    for (const cut of cutsFromBeside(topology, node.id)) this.cut(node, cut, way, facts, false);
-    for (const { id, boundary } of topology.boundaries(node.id))
-      if (!boundary?.interrupting)
-        this.enter(id, way, knowing(facts, learnt(topology, node, 'skipped', false)));
-    if (node.kind === 'scope' && node.entries.length > 0) {
-      for (const entry of node.entries) this.enter(entry, way, facts);
-    } else if (node.kind === 'task' || node.kind === 'child') {
-      this.answer(node, way, facts);
-    } else if (topology.following(node.id).length > 0 && !this.throws(node)) {
-      const isSkip = node.kind === 'set' && node.value?.kind === 'literal';
-      this.leave(node, way, facts, isSkip ? 'skipped' : node.catchesInto ? 'failed' : 'agreed');
-    }
-  }
-
-  private throws(node: Node): boolean {
-    return node.kind === 'fail' || (node.kind === 'end' && node.errorCode !== undefined);
-  }
-
-  /** Whether a step that opens on a way is a decision, or a call that may hold one. */
-  private decides(node: Node, way: Way): boolean {
-    if (node.kind === 'child') return true;
-    if (node.kind !== 'task' || !mayDecide(this.topology, node)) return false;
-    return !way.refusal || node.taskKind === 'approve' || this.appeals.has(node.id);
-  }
-
-  private answer(node: Node, way: Way, facts: Facts): void {
-    const { topology } = this;
-    const decides = this.decides(node, way);
-    const isStarters = node.kind === 'task' && isStartersOwn(topology, node);
-    const lifts =
-      decides && !isStarters && way.refusal && isAgainst(topology, this.appeals, node, way.refusal);
-    const onward = lifts
-      ? { unsureAt: way.unsureAt }
-      : { ...way, reworked: way.reworked || (!!way.refusal && isStarters) };
-    const isRead = decides || routesOnDecision(topology, node);
-    if (!lifts || !way.isSecond) this.leave(node, onward, facts, 'agreed', isRead);
-    if (decides && booleanFields(node).length > 0 && !likelyAnswers(topology, node.id))
-      this.leave(node, { ...onward, unsureAt: way.unsureAt ?? node.id }, facts, 'unsure', true);
-    if (!isRead && !isStarters) return;
-    for (const refused of this.refusing(node, way))
-      this.leave(node, { ...refused, unrouted: node.id }, facts, 'refused', true);
-  }
-
-  /** The ways that follow when a step is refused: that of its own refusal, and that of one which stood already. */
-  private refusing(node: Node, way: Way): Way[] {
-    if (node.optional) return [way];
-    if (!this.withRefusals) return [];
-    const own = { refusal: node.id, isSecond: !!way.refusal, unsureAt: way.unsureAt };
-    return way.refusal ? [way, own] : [own];
-  }
-
-  private cut(node: Node, { by, isUnsure }: Cut, way: Way, facts: Facts, isOwn: boolean): void {
-    const { topology } = this;
-    const step = stepAt(topology, node.id);
-    const isUndecided =
-      this.decides(step, way) && (step.kind !== 'child' || !by.catchesInto || this.isTimed(step));
-    const isCertain = isUndecided && step.kind !== 'child' && step !== openingTask(topology);
-    const plain = { ...way, unrouted: undefined };
-    const ways = isUndecided ? this.refusing(step, plain) : [];
-    if (way.refusal) ways.push(plain);
-    else if (isOwn && !isCertain)
-      ways.push({ unsureAt: way.unsureAt ?? (isUnsure || isUndecided ? step.id : undefined) });
-    const known = knowing(facts, learnt(topology, step, 'failed', true));
-    for (const next of ways) {
-      if (by.kind === 'scope') this.exit(by, next, known);
-      else this.enter(by.id, this.outOf(by.kind === 'catch' ? by.boundary?.host : undefined, next), known);
-    }
-  }
-
-  private isTimed({ id }: Node): boolean {
-    return this.topology.around(id).some((outer) => this.topology.node(outer).timeout);
-  }
-
-  /** No refusal leaves a step that is `optional`. */
-  private outOf(step: string | undefined, way: Way): Way {
-    const isInside = step && way.refusal && this.topology.around(way.refusal).includes(step);
-    return isInside && this.topology.node(step).optional && !way.isSecond ? { unsureAt: way.unsureAt } : way;
-  }
-
-  private exit(scope: Node, way: Way, facts: Facts): void {
-    const isOwn = !!way.refusal && this.topology.around(way.refusal).includes(scope.id);
-    const onward = { ...this.outOf(scope.id, way), ...(isOwn && { unrouted: scope.id }) };
-    this.leave(scope, onward, facts, isOwn ? 'refused' : 'agreed');
-  }
-
-  private leave(node: Node, way: Way, before: Facts, ending: Ending, decides = false): void {
-    const { topology } = this;
-    const facts = afterOutput(knowing(before, learnt(topology, node, ending, decides)), !!way.refusal, node);
-    const isChoice = topology.isChoice(node);
-    const flows = isChoice ? this.choose(node, way, facts) : topology.outgoing(node.id);
-    const onward = isChoice ? { ...way, unrouted: undefined } : way;
-    for (const flow of flows) {
-      const beside = topology.joinOf(flow.to) ? tellingBefore(topology, flow.to) : [];
-      this.enter(flow.to, onward, this.joined(facts, onward, node.id, beside));
-    }
-    const isLast = candidatesOf(topology, node, undefined).length === 0 && flows.length === 0;
-    if (!isLast || node.parent === undefined) return;
-    const scope = topology.node(node.parent);
-    const ends = scope.kind === 'scope' && scope.branches ? tellingBefore(topology, scope.id) : [];
-    this.exit(scope, way, this.joined(facts, way, node.id, ends));
-  }
-
-  /** Past a join, the decisions that the other branches had to pass have been made as well. */
-  private joined(facts: Facts, way: Way, from: string, beside: string[]): Facts {
-    if (beside.length === 0) return facts;
-    const { topology } = this;
-    const own = dominatorsOf(topology, from);
-    const others = beside.filter((id) => !own.has(id));
-    const refusedHere = new Set(way.refusal ? whenAgreed(topology, way.refusal).map(([path]) => path) : []);
-    const news = others.flatMap((id) => whenAgreed(topology, id)).filter(([path]) => !refusedHere.has(path));
-    return knowing(facts, new Map(news.map(([path, values]) => [path, way.refusal ? undefined : values])));
-  }
-
-  private choose(node: Node, way: Way, facts: Facts): Flow[] {
-    const { topology } = this;
-    const possible = (decision: 'agreed' | 'refused', known: Facts = facts): Flow[] =>
-      possibleFlows(topology, node, candidatesOf(topology, node, decision), (condition) =>
-        truthsUnder(known, !!way.refusal, condition),
-      );
-    if (!way.unrouted) {
-      if (node.kind !== 'gateway') return possible('agreed');
-      return way.refusal ? possible('refused') : possible('agreed');
-    }
-    const step = topology.node(way.unrouted);
-    const fields = [...booleanFields(step), ...copiesOfDecision(step)];
-    const verdicts = likelyAnswers(topology, step.id) ? verdictNames(topology, step.id) : [];
-    const reads = (flow: Flow): boolean => readsDecision(flow, [...fields, ...verdicts]);
-    const all = topology.outgoing(node.id);
-    if (!way.refusal || all.some((flow) => flow.decision === 'refused')) return possible('refused');
-    // A field routes a refusal only by being false, and a person who chooses the way can choose any.
-    const isByField =
-      !isRouted(topology, step.id, verdicts) && choicesAfter(topology, step.id).includes(node);
-    const falses = new Map(booleanFields(step).map((name) => [name, isByField ? [false] : undefined]));
-    const taken = possible('refused', verdicts.length > 0 ? facts : knowing(facts, falses));
-    const isExclusive = topology.splitOf(node) === 'exclusive';
-    const isChosen = isExclusive && all.filter((flow) => !flow.condition).length > 1;
-    const dependsOn = (flow: Flow): Flow[] => {
-      if (!flow.condition) return isExclusive || flow.isDefault ? all : [];
-      return isExclusive ? all.slice(0, all.indexOf(flow) + 1) : [flow];
-    };
-    return taken.filter((flow) => (isChosen && !flow.condition) || dependsOn(flow).some(reads));
-  }
 }

@@ -1,15 +1,8 @@
 import { unique, type Values } from '../../base/values.js';
 import type { Node } from '../graph.js';
 import type { Machine } from '../machine.js';
-import {
-  type Refusal,
-  type Refused,
-  type State,
-  standingIn,
-  type Token,
-  type Unrouted,
-  type Visit,
-} from '../state.js';
+import type { State, Visit } from '../state.js';
+import { type Refusal, type Refused, standingIn, type Token, type Unrouted } from '../token.js';
 import { isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
 import { reachOf } from './reach.js';
 import { canDecide } from './writes.js';

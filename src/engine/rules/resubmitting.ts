@@ -1,7 +1,8 @@
 import { RESUBMIT } from '../graph.js';
 import { agreedAt, ancestorsOf } from '../lineage.js';
 import type { Machine } from '../machine.js';
-import { decisionOf, type Visit } from '../state.js';
+import type { Visit } from '../state.js';
+import { decisionOf } from '../token.js';
 import { closure } from '../topology.js';
 
 /** The run has come back to a task, and everyone else who has agreed will be asked again. */
