@@ -12,7 +12,7 @@ export interface paths {
         };
         /**
          * List processes
-         * @description Lists the processes that can be started, each at its newest version. Use a processCode from here in start_process.
+         * @description Lists the processes, each at its newest version. Use a processCode from here in start_process, unless it has cannotStart.
          */
         get: operations["listProcesses"];
         put?: never;
@@ -785,7 +785,7 @@ export interface paths {
         put?: never;
         /**
          * Check a start
-         * @description Checks access, the input, its files and the queue gates, and starts nothing. It fails as the start would.
+         * @description Checks access, the version, the input, its files and the queue gates, and starts nothing. It fails as the start would.
          */
         post: operations["preflightWorkflowRun"];
         delete?: never;
@@ -1848,6 +1848,12 @@ export interface components {
             version: number;
             name: string;
             description: string;
+            /** @description Present if a start by you would be turned away. The message says what to start in its place. */
+            cannotStart?: {
+                /** @description version_retired or forbidden. */
+                code: string;
+                message: string;
+            };
         };
         Diagram: {
             /** @description BPMN for a viewer, without scripts or vendor settings. YAML steps are drawn as BPMN too. */
@@ -2134,7 +2140,7 @@ export interface components {
                 "application/problem+json": components["schemas"]["Problem"];
             };
         };
-        /** @description Things no longer stand as the request needs, or its requestId was used with other input. */
+        /** @description Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input. */
         Conflict: {
             headers: {
                 [name: string]: unknown;
@@ -2295,6 +2301,8 @@ export interface operations {
                         data: {
                             processCode: string;
                             version: number;
+                            /** @description The versions that could be started until now, and no longer can. Absent if there are none. */
+                            retires?: number[];
                         }[];
                         warnings: components["schemas"]["FileProblem"][];
                     };
@@ -2356,6 +2364,12 @@ export interface operations {
                         version: number;
                         name: string;
                         description: string;
+                        /** @description Present if a start by you would be turned away. The message says what to start in its place. */
+                        cannotStart?: {
+                            /** @description version_retired or forbidden. */
+                            code: string;
+                            message: string;
+                        };
                         /** @description What start_process takes in variables, by name. */
                         parameters: {
                             [key: string]: unknown;
@@ -2563,7 +2577,7 @@ export interface operations {
                     userId?: string;
                     /** @description Your own id for the business record, such as an order number. */
                     appInstanceId: string;
-                    /** @description By default, the newest. */
+                    /** @description By default, the newest. One with other approvals is version_retired. */
                     version?: number;
                     /** @description Values by name, such as {"days": 3}. */
                     variables?: {
@@ -3441,6 +3455,12 @@ export interface operations {
                             parameters: {
                                 [key: string]: unknown;
                             };
+                            /** @description Present if a start by you would be turned away. The message says what to start in its place. */
+                            cannotStart?: {
+                                /** @description version_retired or forbidden. */
+                                code: string;
+                                message: string;
+                            };
                         }[];
                     };
                 };
@@ -3547,6 +3567,8 @@ export interface operations {
                     "application/json": {
                         projectId: string;
                         version: string;
+                        /** @description The releases with an entrypoint that could be started until now, and no longer can. Absent if there are none. */
+                        retires?: string[];
                     };
                 };
             };
@@ -3601,6 +3623,8 @@ export interface operations {
                     "application/json": {
                         projectId: string;
                         version: string;
+                        /** @description The releases with an entrypoint that could be started until now, and no longer can. Absent if there are none. */
+                        retires?: string[];
                     };
                 };
             };

@@ -2,7 +2,7 @@
 
 /** The input and output of each tool on /mcp, by name. */
 export type Tools = {
-  /** Lists the processes that can be started, each at its newest version. Use a processCode from here in start_process. */
+  /** Lists the processes, each at its newest version. Use a processCode from here in start_process, unless it has cannotStart. */
   list_processes: {
     input: {
       /** The most items to return. @default 100 */
@@ -16,6 +16,12 @@ export type Tools = {
         version: number;
         name: string;
         description: string;
+        /** Present if a start by you would be turned away. The message says what to start in its place. */
+        cannotStart?: {
+          /** version_retired or forbidden. */
+          code: string;
+          message: string;
+        };
       }>;
       /** Present when there is more. Pass it as cursor. */
       nextCursor?: string;
@@ -30,7 +36,7 @@ export type Tools = {
       userId?: string;
       /** Your own id for the business record, such as an order number. */
       appInstanceId: string;
-      /** By default, the newest. */
+      /** By default, the newest. One with other approvals is version_retired. */
       version?: number;
       /** Values by name, such as {"days": 3}. */
       variables?: Record<string, unknown>;
@@ -1145,6 +1151,12 @@ export type Tools = {
       version: number;
       name: string;
       description: string;
+      /** Present if a start by you would be turned away. The message says what to start in its place. */
+      cannotStart?: {
+        /** version_retired or forbidden. */
+        code: string;
+        message: string;
+      };
       /** What start_process takes in variables, by name. */
       parameters: Record<string, unknown>;
       steps: Array<{

@@ -50,6 +50,13 @@ schemas:
     description: A version, such as 1.2.3.
   target:
     { type: string, minLength: 1, maxLength: 100, description: "latest, draft, or a version such as 1.2.3." }
+  cannotStart:
+    type: object
+    description: Present if a start by you would be turned away. The message says what to start in its place.
+    required: [code, message]
+    properties:
+      code: { type: string, description: version_retired or forbidden. }
+      message: { type: string }
   nextCursor: { type: string, description: Present when there is more. Pass it as cursor. }
 parameters:
   limit:

@@ -124,7 +124,7 @@ components:
       description: What the request names does not exist, or this key cannot see it.
       content: *problem
     Conflict:
-      description: Things no longer stand as the request needs, or its requestId was used with other input.
+      description: Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
       content: *problem
     TooLarge:
       description: Something is over a limit on size, which `limit` names.

@@ -34,6 +34,7 @@ ProjectDescription:
           title: { type: string }
           description: { type: string }
           parameters: { type: object, additionalProperties: true }
+          cannotStart: { $ref: "common.yaml#/schemas/cannotStart" }
 Queue:
   type: object
   required: [paused, maxRunning, maxQueued, running, queued]

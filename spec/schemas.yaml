@@ -188,6 +188,7 @@ Process:
     version: { type: integer }
     name: { type: string }
     description: { type: string }
+    cannotStart: { $ref: "common.yaml#/schemas/cannotStart" }
 ProcessDescription:
   type: object
   required: [processCode, version, name, description, parameters, steps]

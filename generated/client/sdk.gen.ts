@@ -21,7 +21,7 @@ export type Options<TData extends TDataShape = TDataShape, ThrowOnError extends 
 /**
  * List processes
  *
- * Lists the processes that can be started, each at its newest version. Use a processCode from here in start_process.
+ * Lists the processes, each at its newest version. Use a processCode from here in start_process, unless it has cannotStart.
  */
 export const listProcesses = <ThrowOnError extends boolean = false>(options?: Options<ListProcessesData, ThrowOnError>) => (options?.client ?? client).get<ListProcessesResponses, ListProcessesErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
@@ -454,7 +454,7 @@ export const setQueueGates = <ThrowOnError extends boolean = false>(options: Opt
 /**
  * Check a start
  *
- * Checks access, the input, its files and the queue gates, and starts nothing. It fails as the start would.
+ * Checks access, the version, the input, its files and the queue gates, and starts nothing. It fails as the start would.
  */
 export const preflightWorkflowRun = <ThrowOnError extends boolean = false>(options: Options<PreflightWorkflowRunData, ThrowOnError>) => (options.client ?? client).post<PreflightWorkflowRunResponses, PreflightWorkflowRunErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],

@@ -293,6 +293,16 @@ export type Process = {
     version: number;
     name: string;
     description: string;
+    /**
+     * Present if a start by you would be turned away. The message says what to start in its place.
+     */
+    cannotStart?: {
+        /**
+         * version_retired or forbidden.
+         */
+        code: string;
+        message: string;
+    };
 };
 
 export type Diagram = {
@@ -747,6 +757,10 @@ export type DeployProcessResponses = {
         data: Array<{
             processCode: string;
             version: number;
+            /**
+             * The versions that could be started until now, and no longer can. Absent if there are none.
+             */
+            retires?: Array<number>;
         }>;
         warnings: Array<FileProblem>;
     };
@@ -795,7 +809,7 @@ export type UnpublishProcessErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -888,6 +902,16 @@ export type DescribeProcessResponses = {
         version: number;
         name: string;
         description: string;
+        /**
+         * Present if a start by you would be turned away. The message says what to start in its place.
+         */
+        cannotStart?: {
+            /**
+             * version_retired or forbidden.
+             */
+            code: string;
+            message: string;
+        };
         /**
          * What start_process takes in variables, by name.
          */
@@ -1172,7 +1196,7 @@ export type StartProcessData = {
          */
         appInstanceId: string;
         /**
-         * By default, the newest.
+         * By default, the newest. One with other approvals is version_retired.
          */
         version?: number;
         /**
@@ -1225,7 +1249,7 @@ export type StartProcessErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -1503,7 +1527,7 @@ export type CancelProcessErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -1600,7 +1624,7 @@ export type SendMessageErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -1697,7 +1721,7 @@ export type RetryRunErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2142,7 +2166,7 @@ export type GetNextStepsErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2261,7 +2285,7 @@ export type RunProcessErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2346,7 +2370,7 @@ export type WithdrawProcessErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2431,7 +2455,7 @@ export type SendbackProcessErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2512,7 +2536,7 @@ export type RejectProcessErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2597,7 +2621,7 @@ export type DelegateTaskErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2682,7 +2706,7 @@ export type AddSignerErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2771,7 +2795,7 @@ export type ReassignTaskErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -2958,6 +2982,16 @@ export type GetProjectResponses = {
             parameters: {
                 [key: string]: unknown;
             };
+            /**
+             * Present if a start by you would be turned away. The message says what to start in its place.
+             */
+            cannotStart?: {
+                /**
+                 * version_retired or forbidden.
+                 */
+                code: string;
+                message: string;
+            };
         }>;
     };
 };
@@ -3122,6 +3156,10 @@ export type ReleaseProjectResponses = {
     201: {
         projectId: string;
         version: string;
+        /**
+         * The releases with an entrypoint that could be started until now, and no longer can. Absent if there are none.
+         */
+        retires?: Array<string>;
     };
 };
 
@@ -3172,7 +3210,7 @@ export type SetOnlineVersionErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -3202,6 +3240,10 @@ export type SetOnlineVersionResponses = {
     200: {
         projectId: string;
         version: string;
+        /**
+         * The releases with an entrypoint that could be started until now, and no longer can. Absent if there are none.
+         */
+        retires?: Array<string>;
     };
 };
 
@@ -3260,7 +3302,7 @@ export type SetQueueGatesErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -3347,7 +3389,7 @@ export type PreflightWorkflowRunErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -3535,7 +3577,7 @@ export type StartWorkflowRunErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -3690,7 +3732,7 @@ export type AnswerWorkflowRunErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -3783,7 +3825,7 @@ export type CancelWorkflowRunErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -3867,7 +3909,7 @@ export type UploadFileErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -4139,7 +4181,7 @@ export type CreateUploadErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -4812,7 +4854,7 @@ export type CreateKeyErrors = {
      */
     403: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -4885,7 +4927,7 @@ export type DeleteKeyErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -5008,7 +5050,7 @@ export type DeleteUserErrors = {
      */
     404: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**
@@ -5093,7 +5135,7 @@ export type SaveUserErrors = {
      */
     403: Problem;
     /**
-     * Things no longer stand as the request needs, or its requestId was used with other input.
+     * Things no longer stand as the request needs, as with version_retired, or its requestId was used with other input.
      */
     409: Problem;
     /**

@@ -12,6 +12,13 @@ properties:
     }
   decides: { type: boolean, description: "With false, no task is a decision unless it says so under tasks." }
   allowSelf: { type: boolean, description: The starter may decide every task. }
+  keepOpen:
+    type: array
+    items: { type: integer, minimum: 1, maximum: 2147483647 }
+    description: Earlier versions that can still be started, although their approvals differ from the newest one's.
+  startable:
+    type: boolean
+    description: It can be started directly, although another process calls it after a decision.
   assign:
     type: object
     additionalProperties:

@@ -13,6 +13,13 @@ properties:
     description: Its processCode.
   name: { type: string, description: "By default, the code." }
   description: { type: string, default: "", description: What list_processes shows. }
+  keepOpen:
+    type: array
+    items: { type: integer, minimum: 1, maximum: 2147483647 }
+    description: Earlier versions that can still be started, although their approvals differ from the newest one's.
+  startable:
+    type: boolean
+    description: It can be started directly, although another process calls it after a decision.
   parameters:
     {
       $ref: "common.schema.yaml#/$defs/fields",

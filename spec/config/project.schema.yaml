@@ -16,6 +16,10 @@ properties:
       $ref: "../common.yaml#/schemas/release",
       description: "A new version is released and goes online. Going back to an earlier one, with its content, puts that online.",
     }
+  keepOpen:
+    type: array
+    items: { $ref: "../common.yaml#/schemas/release" }
+    description: Releases that can still be started, although their approvals differ from the online one's. It needs no new release.
   related:
     type: object
     default: {}
@@ -55,6 +59,9 @@ properties:
             default: false,
             description: "Waiting for someone else is a normal result, not an error.",
           }
+        startable:
+          type: boolean
+          description: It can be started directly, although another project calls it after a decision. It needs no new release.
         timeout:
           {
             type: string,

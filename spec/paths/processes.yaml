@@ -4,7 +4,7 @@ all:
     operationId: listProcesses
     tags: [Processes]
     summary: List processes
-    description: Lists the processes that can be started, each at its newest version. Use a processCode from here in start_process.
+    description: Lists the processes, each at its newest version. Use a processCode from here in start_process, unless it has cannotStart.
     x-permission: [runs.create, tasks.act, runs.read_all, definitions.write]
     parameters:
       - $ref: "../common.yaml#/parameters/limit"
@@ -57,6 +57,10 @@ all:
                     properties:
                       processCode: { type: string }
                       version: { type: integer }
+                      retires:
+                        type: array
+                        items: { type: integer }
+                        description: The versions that could be started until now, and no longer can. Absent if there are none.
                 warnings: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/FileProblem" } }
       "409":
         description: The process belongs to the config folder, or the requestId was used with other input.

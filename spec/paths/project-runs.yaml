@@ -6,7 +6,7 @@ preflight:
     operationId: preflightWorkflowRun
     tags: [Projects]
     summary: Check a start
-    description: Checks access, the input, its files and the queue gates, and starts nothing. It fails as the start would.
+    description: Checks access, the version, the input, its files and the queue gates, and starts nothing. It fails as the start would.
     x-permission: [runs.create]
     x-read-only: true
     requestBody:

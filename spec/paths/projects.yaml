@@ -116,6 +116,10 @@ releases:
               properties:
                 projectId: { type: string }
                 version: { type: string }
+                retires:
+                  type: array
+                  items: { type: string }
+                  description: The releases with an entrypoint that could be started until now, and no longer can. Absent if there are none.
       "404": *notFound
       "409":
         description: "The version exists, the requestId was used with other input, the project belongs to the config folder, or the draft breaks callers of the online version without a new major number. `breaks` then lists how."

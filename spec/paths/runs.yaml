@@ -25,7 +25,12 @@ all:
                   description: "Your own id for the business record, such as an order number.",
                 }
               version:
-                { type: integer, minimum: 1, maximum: 2147483647, description: "By default, the newest." }
+                {
+                  type: integer,
+                  minimum: 1,
+                  maximum: 2147483647,
+                  description: "By default, the newest. One with other approvals is version_retired.",
+                }
               variables: { $ref: "../common.yaml#/schemas/variables" }
               nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
               nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }

@@ -12,6 +12,7 @@ export type ErrorCode =
   | 'missing_variable'
   | 'no_route'
   | 'self_approval'
+  | 'version_retired'
   | 'unauthorized'
   | 'conflict'
   | 'invalid_definition'

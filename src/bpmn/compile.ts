@@ -15,6 +15,10 @@ export interface ProcessDefinition {
   graph: Graph;
   /** The XML or YAML that it was read from. */
   source: string;
+  /** Earlier versions that can be started whatever their approvals. */
+  keepOpen?: number[];
+  /** It can be started directly, also where another calls it after a decision. */
+  startable?: boolean;
   /** Of its files. */
   warnings?: Problem[];
 }
@@ -54,6 +58,8 @@ export async function compileBpmn(
     description: process.documentation ?? '',
     graph: processGraph(process, reading),
     source,
+    keepOpen: reading.bind.keepOpen,
+    startable: reading.bind.startable,
   }));
   if (bind)
     checkBindIds(

@@ -12,6 +12,8 @@ export interface Bind {
   parameters?: Fields;
   decides?: boolean;
   allowSelf?: boolean;
+  keepOpen?: number[];
+  startable?: boolean;
   assign?: Record<string, By & { quorum?: number | 'all'; sequential?: boolean; allowSelf?: boolean }>;
   tasks?: Record<string, BoundTask>;
   refused?: Record<string, string>;

@@ -32,6 +32,7 @@ interface EntrypointEntry extends Workflow {
   key?: string;
   async: boolean;
   timeout: string;
+  startable?: boolean;
 }
 
 /** spec/config/project.schema.yaml describes this, and holds the defaults. */
@@ -41,6 +42,7 @@ export interface ProjectEntry {
   description: string;
   projectType: string;
   version?: string;
+  keepOpen?: string[];
   related: Record<string, string>;
   runTools: boolean;
   entrypoints: EntrypointEntry[];
@@ -57,8 +59,17 @@ export interface EntrypointDefinition {
   graph: Graph;
 }
 
-export interface ProjectDefinition extends Omit<ProjectEntry, 'entrypoints'> {
+/** What a file allows beyond the rules of starts. It holds for every version, and is no part of a release's content. */
+export interface Exemptions {
+  /** Releases that can be started whatever their approvals. */
+  keepOpen: string[];
+  /** The entrypoints that can be started directly, also where another project calls them after a decision. */
+  startable: string[];
+}
+
+export interface ProjectDefinition extends Omit<ProjectEntry, 'entrypoints' | 'keepOpen'> {
   name: string;
+  exemptions: Exemptions;
   entrypoints: EntrypointDefinition[];
   /** The YAML that it was read from. */
   source: string;
@@ -147,7 +158,9 @@ export function compileProject(
     taken.add(entry.id);
     return compileEntrypoint(entry, at, reach);
   });
-  return { ...value, name: value.name ?? value.id, entrypoints, source };
+  const { keepOpen = [], ...rest } = value;
+  const startable = value.entrypoints.filter((entry) => entry.startable).map(({ id }) => id);
+  return { ...rest, name: value.name ?? value.id, entrypoints, source, exemptions: { keepOpen, startable } };
 }
 
 function compileEntrypoint(entry: EntrypointEntry, place: Place, reach: Reach): EntrypointDefinition {

@@ -8,12 +8,15 @@ export interface ProcessEntry extends Workflow {
   code: string;
   name?: string;
   description: string;
+  keepOpen?: number[];
+  startable?: boolean;
 }
 
 export function compileYamlProcess(
   { value, place, source }: YamlFile<ProcessEntry>,
   world: World,
 ): ProcessDefinition {
-  const { code, name = code, description } = value;
-  return { processCode: code, name, description, graph: compileSteps(value, place, reachIn(world)), source };
+  const { code, name = code, description, keepOpen, startable } = value;
+  const graph = compileSteps(value, place, reachIn(world));
+  return { processCode: code, name, description, graph, source, keepOpen, startable };
 }

@@ -298,6 +298,11 @@ const MIGRATIONS: string[] = [
   -- A replica of an earlier release leaves the default, so the runs that it starts during an upgrade can be found.
   alter table signoff.runs add format smallint not null default 1;
   create index runs_outdated on signoff.runs (id) where format = 1 and ended_at is null;`,
+
+  `-- What a file allows beyond the rules of starts. It is no part of a version, so it holds without a release.
+  alter table signoff.processes add keep_open integer[] not null default '{}', add startable boolean not null default false;
+  alter table signoff.projects add keep_open text[] not null default '{}', add startable text[] not null default '{}';
+  insert into signoff.facts values ('definitions', gen_random_uuid());`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

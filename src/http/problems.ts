@@ -16,6 +16,7 @@ const STATUSES: Record<ErrorCode, number> = {
   task_closed: 409,
   already_running: 409,
   already_handled: 409,
+  version_retired: 409,
   limit_exceeded: 413,
   invalid_definition: 422,
   route_required: 422,

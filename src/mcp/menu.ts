@@ -15,6 +15,7 @@ import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools
 import type { Sql } from '../db/database.js';
 import { literal } from '../expressions/expression.js';
 import { findEntrypoint, findProject, type ProjectVersion, type Versions } from '../projects/projects.js';
+import type { Starts } from '../projects/starts.js';
 import { closedSchema } from '../schema/fields.js';
 import type { Address, Answer, Calls, Start } from './calls.js';
 import type { Line } from './line.js';
@@ -44,6 +45,7 @@ export interface Backend {
   toolbox: Toolbox;
   runTools: Tool[];
   versions: Versions;
+  starts: Starts;
   calls: Calls;
   logger: Logger;
   metrics: Metrics;
@@ -60,7 +62,10 @@ export function generalMenu(backend: Backend): Menu {
     );
     return { version, entrypoint: findEntrypoint(version, entrypoint.id) };
   };
-  const describe = async (tool: Tool | EntrypointTool): Promise<Described | undefined> => {
+  const describe = async (
+    tool: Tool | EntrypointTool,
+    principal: Principal,
+  ): Promise<Described | undefined> => {
     // While its server is down, a tool is listed only if it declares its own arguments.
     if (isOperationTool(tool))
       return toolbox
@@ -69,13 +74,13 @@ export function generalMenu(backend: Backend): Menu {
     const found = await resolve(tool).catch((error: unknown) =>
       Object(error).code === 'not_found' ? undefined : Promise.reject(error),
     );
-    return found && describeOnMcp(spec, tool, found.entrypoint);
+    return found && withObstacle(backend, principal, found, describeOnMcp(spec, tool, found.entrypoint));
   };
 
   return {
     instructions: APPROVALS,
     async list(principal) {
-      const described = await Promise.all(toolbox.list(principal).map(describe));
+      const described = await Promise.all(toolbox.list(principal).map((tool) => describe(tool, principal)));
       return described.flatMap((tool) => (tool ? publish(tool, mayNameUser(principal)) : []));
     },
     async call(name, args, line) {
@@ -101,20 +106,23 @@ export function projectMenu(backend: Backend, version: ProjectVersion): Menu {
     ...tool,
     with: { projectId: literal(projectId) },
   }));
-  const described = (): Described[] => [
-    ...entrypoints.map((entrypoint) => describeEntrypoint(backend.spec, entrypoint)),
-    ...tools,
-  ];
   return {
     projectId,
     instructions: [`${projectName}.`, description, WORKFLOWS].filter(Boolean).join(' '),
-    list: async () => described().map((tool) => publish(tool, false)),
+    async list(principal) {
+      const described: Described[] = [];
+      for (const entrypoint of entrypoints) {
+        const tool = describeEntrypoint(backend.spec, entrypoint);
+        described.push(await withObstacle(backend, principal, { version, entrypoint }, tool));
+      }
+      return [...described, ...tools].map((tool) => publish(tool, false));
+    },
     async call(name, input, line) {
       const entrypoint = entrypoints.find(({ id }) => id === name);
       if (entrypoint)
         return callEntrypoint(backend, { tool: name, projectId }, { version, entrypoint, input }, line);
       const tool = tools.find((other) => other.name === name);
-      if (!tool) throw unknownTool(name, described());
+      if (!tool) throw unknownTool(name, [...entrypoints.map(({ id }) => ({ name: id })), ...tools]);
       return callOperation(backend, tool, input, line).catch((error: unknown) => {
         throw Object(error).code === 'invalid_arguments'
           ? invalidParams(asSignoffError(error, () => {}))
@@ -122,6 +130,20 @@ export function projectMenu(backend: Backend, version: ProjectVersion): Menu {
       });
     },
   };
+}
+
+/** A tool that its caller cannot start stays listed, so that a model learns what to use in its place. */
+async function withObstacle(
+  { database, starts }: Backend,
+  principal: Principal,
+  { version, entrypoint }: Pick<Start, 'version' | 'entrypoint'>,
+  tool: Described,
+): Promise<Described> {
+  const project = await findProject(database, version.definition.id);
+  const obstacle = await starts.obstacleToEntrypoint(database, principal, project, version, entrypoint.id);
+  return obstacle
+    ? { ...tool, description: `Do not call this tool. ${obstacle.message} ${tool.description}` }
+    : tool;
 }
 
 async function callOperation(

@@ -1,3 +1,5 @@
+import type { components } from '../../generated/api.js';
+import type { Principal } from '../access/principal.js';
 import { Report, refusedFile } from '../base/problems.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn } from '../bpmn/compile.js';
@@ -8,28 +10,47 @@ import {
   findProcess,
   listProcesses,
   listVersions,
+  type PublishedProcess,
   publishedProcesses,
   unpublish,
 } from '../processes/store.js';
 import { reading } from '../projects/callees.js';
+import { cannotStart } from '../projects/starts.js';
 import { Review } from '../steps/review.js';
 import type { Area, Services } from './services.js';
 
 type Names =
   'listProcesses' | 'listProcessVersions' | 'describeProcess' | 'deployProcess' | 'unpublishProcess';
 
-export function processHandlers({ database, graphs, callees }: Services): Area<Names> {
+export function processHandlers({ database, graphs, callees, starts, retirements }: Services): Area<Names> {
+  async function viewOf(
+    process: PublishedProcess,
+    principal: Principal,
+  ): Promise<components['schemas']['Process']> {
+    const { processCode, version, name, description } = process;
+    const obstacle = await starts.obstacleToProcess(database, principal, process);
+    return { processCode, version, name, description, ...cannotStart(obstacle) };
+  }
+
   return {
-    listProcesses: (input) => listProcesses(database, input),
+    async listProcesses(input, { principal }) {
+      const page = await listProcesses(database, input);
+      const data: components['schemas']['Process'][] = [];
+      for (const process of page.data) data.push(await viewOf(process, principal));
+      return { ...page, data };
+    },
 
     async listProcessVersions(input) {
       await findProcess(database, input.processCode);
       return listVersions(database, input.processCode, input);
     },
 
-    async describeProcess({ processCode, version }) {
-      const { graphId, ...summary } = await findProcess(database, processCode, version);
-      return { ...summary, ...describeGraph(await graphs.of(database, graphId)) };
+    async describeProcess({ processCode, version }, { principal }) {
+      const process = await findProcess(database, processCode, version);
+      return {
+        ...(await viewOf(process, principal)),
+        ...describeGraph(await graphs.of(database, process.graphId)),
+      };
     },
 
     async deployProcess({ body }, call) {
@@ -48,13 +69,22 @@ export function processHandlers({ database, graphs, callees }: Services): Area<N
           ...definitions.flatMap(({ graph }) => missingCallees(graph, known)),
         ];
         const data: { processCode: string; version: number }[] = [];
-        for (const definition of definitions) {
-          data.push({
-            processCode: definition.processCode,
-            version: await deploy(tx, { ...definition, warnings }, 'api', call.principal),
-          });
-        }
-        return { data, warnings };
+        const { processes } = await retirements.during(tx, call.principal, async () => {
+          for (const definition of definitions) {
+            data.push({
+              processCode: definition.processCode,
+              version: await deploy(tx, { ...definition, warnings }, 'api', call.principal),
+            });
+          }
+        });
+        const stale = await retirements.stalePins(
+          tx,
+          data.map(({ processCode }) => processCode),
+        );
+        return {
+          data: data.map((deployed) => ({ ...deployed, ...processes.get(deployed.processCode) })),
+          warnings: [...warnings, ...stale.map((message) => ({ line: 0, column: 0, message }))],
+        };
       });
     },
 

@@ -5,12 +5,14 @@ import { pageOf } from '../db/page.js';
 import { gatesOf, loadOf, setGates } from '../projects/gates.js';
 import { findProject, type ProjectRow, projectRows, releasesOf } from '../projects/projects.js';
 import { saveDraft, setOnline } from '../projects/publishing.js';
+import { cannotStart } from '../projects/starts.js';
 import { admitJob } from '../runs/jobs.js';
 import type { Area, Services } from './services.js';
 
 type Names =
   'listProjects' | 'getProject' | 'saveDraft' | 'releaseProject' | 'setOnlineVersion' | 'setQueueGates';
 type ProjectView = components['schemas']['Project'];
+type EntrypointView = Awaited<ReturnType<Area<Names>['getProject']>>['entrypoints'][number];
 
 export function projectHandlers({
   database,
@@ -19,6 +21,8 @@ export function projectHandlers({
   versions,
   drafts,
   publisher,
+  retirements,
+  starts,
 }: Services): Area<Names> {
   async function viewOf(sql: Sql, { id, owner, draftId, onlineId }: ProjectRow): Promise<ProjectView> {
     const { name, description, projectType } = (await versions.of(sql, draftId)).definition;
@@ -38,7 +42,7 @@ export function projectHandlers({
       );
     },
 
-    async getProject({ projectId, target }) {
+    async getProject({ projectId, target }, { principal }) {
       const project = await findProject(database, projectId);
       const version = await versions.resolve(
         database,
@@ -46,6 +50,11 @@ export function projectHandlers({
         target ?? (project.onlineId ? 'latest' : 'draft'),
       );
       const releases = await releasesOf(database, projectId);
+      const entrypoints: EntrypointView[] = [];
+      for (const { id, title, description, parameters } of version.definition.entrypoints) {
+        const obstacle = await starts.obstacleToEntrypoint(database, principal, project, version, id);
+        entrypoints.push({ id, title, description, parameters, ...cannotStart(obstacle) });
+      }
       return {
         ...(await viewOf(database, project)),
         releases: releases.map(({ version, releasedAt }) => ({
@@ -54,12 +63,7 @@ export function projectHandlers({
         })),
         queue: { ...(await gatesOf(database, projectId)), ...(await loadOf(database, projectId)) },
         target: version.target,
-        entrypoints: version.definition.entrypoints.map(({ id, title, description, parameters }) => ({
-          id,
-          title,
-          description,
-          parameters,
-        })),
+        entrypoints,
       };
     },
 
@@ -78,14 +82,18 @@ export function projectHandlers({
 
     releaseProject: ({ projectId, version, force = false }, { principal, write }) =>
       write(async (tx) => {
-        await publisher.release(tx, projectId, version, force, principal);
-        return { projectId, version };
+        const { projects } = await retirements.during(tx, principal, () =>
+          publisher.release(tx, projectId, version, force, principal),
+        );
+        return { projectId, version, ...projects.get(projectId) };
       }),
 
     setOnlineVersion: ({ projectId, version }, { principal, write }) =>
       write(async (tx) => {
-        await setOnline(tx, projectId, version, principal);
-        return { projectId, version };
+        const { projects } = await retirements.during(tx, principal, () =>
+          setOnline(tx, projectId, version, principal),
+        );
+        return { projectId, version, ...projects.get(projectId) };
       }),
 
     setQueueGates: ({ projectId, paused, maxRunning, maxQueued }, { principal, write }) =>

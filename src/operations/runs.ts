@@ -43,7 +43,7 @@ export function assertMaySteer({ startedBy }: RunRow, principal: Principal): voi
   );
 }
 
-export function runHandlers({ database, runs }: Services): Area<Names> {
+export function runHandlers({ database, runs, starts }: Services): Area<Names> {
   async function list(filter: RunFilter, { principal }: Call): Promise<Page<RunView>> {
     const { people } = await runs.access(database, principal);
     const rows = await listRunRows(database, asReader(principal, people), filter);
@@ -72,6 +72,8 @@ export function runHandlers({ database, runs }: Services): Area<Names> {
         const access = await runs.access(sql, principal);
         const origin = { ...originOf(principal), appInstanceId: input.appInstanceId };
         const process = await findProcess(sql, input.processCode, input.version);
+        const obstacle = await starts.obstacleToProcess(sql, principal, process, input.variables);
+        if (obstacle) throw obstacle;
         const started = await runs.start(access, process, origin, directionsOf(input));
         return {
           ...(await runs.answer(access, started)),

@@ -10,6 +10,8 @@ import type { Callees } from '../projects/callees.js';
 import type { Drafts } from '../projects/drafts.js';
 import type { Versions } from '../projects/projects.js';
 import type { Publisher } from '../projects/publishing.js';
+import type { Retirements } from '../projects/retirements.js';
+import type { Starts } from '../projects/starts.js';
 import type { Runs } from '../runs/runs.js';
 import type { WorkflowViews } from '../runs/workflow-views.js';
 
@@ -23,6 +25,8 @@ export interface Services {
   versions: Versions;
   drafts: Drafts;
   publisher: Publisher;
+  retirements: Retirements;
+  starts: Starts;
   workflows: WorkflowViews;
   limits: Limits;
   baseUrl: () => string;

@@ -34,7 +34,14 @@ interface Start {
   input?: Values;
 }
 
-export function workflowRunHandlers({ database, runs, versions, workflows, limits }: Services): Area<Names> {
+export function workflowRunHandlers({
+  database,
+  runs,
+  versions,
+  starts,
+  workflows,
+  limits,
+}: Services): Area<Names> {
   const viewOf = async (access: Access, run: StoredRun, tasks?: TaskRow[]): Promise<WorkflowRun> =>
     (await workflows.standing(access, run, tasks)).view;
 
@@ -44,8 +51,11 @@ export function workflowRunHandlers({ database, runs, versions, workflows, limit
     { principal }: Call,
   ): Promise<WorkflowRun> {
     const access = await runs.access(tx, principal);
-    const version = await versions.resolve(tx, await findProject(tx, projectId), target);
+    const project = await findProject(tx, projectId);
+    const version = await versions.resolve(tx, project, target);
     const entrypoint = findEntrypoint(version, entrypointId);
+    const obstacle = await starts.obstacleToEntrypoint(tx, principal, project, version, entrypointId);
+    if (obstacle) throw obstacle;
     const variables = readInput(closedSchema(entrypoint.parameters), input, limits.nesting);
     const appInstanceId = keyOf(entrypoint, variables, access.people.get(principal.userId));
     try {

@@ -9,6 +9,7 @@ import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
 import { lookup } from '../db/statements.js';
 import { saveGraph } from './graphs.js';
+import { DEFINITIONS_REVISION, reviseDefinitions } from './revision.js';
 
 export interface ProcessSummary {
   processCode: string;
@@ -21,12 +22,26 @@ export interface ProcessVersion extends ProcessSummary {
   graphId: number;
 }
 
+export interface PublishedProcess extends ProcessVersion {
+  /** Of all definitions, when this was read. */
+  revision: string;
+}
+
+/** The version that the others are compared with, and what its file allows beyond the rules of starts. */
+export interface NewestProcess extends ProcessVersion {
+  keepOpen: number[];
+  startable: boolean;
+}
+
 const SUMMARY = 'v.code as "processCode", v.version, v.name, v.description';
+const VERSION = `v.graph_id as "graphId", ${SUMMARY}`;
+const REVISED = `${VERSION}, (${DEFINITIONS_REVISION}) as revision`;
+const NEWEST = `${VERSION}, to_json(p.keep_open) as "keepOpen", p.startable`;
 const PUBLISHED = 'signoff.process_versions v join signoff.processes p on p.code = v.code and p.published';
 
-export async function listProcesses(sql: Sql, paging: Paging): Promise<Page<ProcessSummary>> {
-  const rows = await sql.query<ProcessSummary>(
-    `select distinct on (v.code) ${SUMMARY} from ${PUBLISHED}
+export async function listProcesses(sql: Sql, paging: Paging): Promise<Page<PublishedProcess>> {
+  const rows = await sql.query<PublishedProcess>(
+    `select distinct on (v.code) ${REVISED} from ${PUBLISHED}
      where $1::text is null or v.code > $1 order by v.code, v.version desc limit $2`,
     [cursorKey(paging, 'text'), paging.limit + 1],
   );
@@ -61,22 +76,41 @@ export async function sourceOf(sql: Sql, code: string, version: number): Promise
   return onlyRow(await sql.query<{ source: string }>(text, [code, version])).source;
 }
 
-const VERSION = `v.graph_id as "graphId", ${SUMMARY}`;
-
 /** Each at its newest version. */
-export function publishedProcesses(sql: Sql): Promise<ProcessVersion[]> {
+export function publishedProcesses(sql: Sql): Promise<NewestProcess[]> {
+  return sql.query(`select distinct on (v.code) ${NEWEST} from ${PUBLISHED} order by v.code, v.version desc`);
+}
+
+/** Of a process that is known to exist, also if it has just been unpublished. */
+export async function newestProcess(sql: Sql, code: string): Promise<NewestProcess> {
+  const text = `select ${NEWEST} from signoff.process_versions v join signoff.processes p on p.code = v.code
+    where v.code = $1 order by v.version desc limit 1`;
+  return onlyRow(await sql.query<NewestProcess>(lookup(text), [code]));
+}
+
+/** Each process at its newest version, and at those that it keeps open. */
+export function openProcessVersions(sql: Sql): Promise<ProcessVersion[]> {
   return sql.query(
-    `select distinct on (v.code) ${VERSION} from ${PUBLISHED} order by v.code, v.version desc`,
+    `select ${VERSION} from ${PUBLISHED} where v.version = any(p.keep_open)
+       or v.version = (select max(version) from signoff.process_versions where code = v.code)
+     order by v.code, v.version`,
   );
+}
+
+/** Oldest first. */
+export function everyVersion(sql: Sql, code: string): Promise<ProcessVersion[]> {
+  return sql.query(`select ${VERSION} from signoff.process_versions v where v.code = $1 order by v.version`, [
+    code,
+  ]);
 }
 
 export async function publishedVersion(
   sql: Sql,
   code: string,
   version?: number,
-): Promise<ProcessVersion | undefined> {
-  const [found] = await sql.query<ProcessVersion>(
-    lookup(`select ${VERSION} from ${PUBLISHED}
+): Promise<PublishedProcess | undefined> {
+  const [found] = await sql.query<PublishedProcess>(
+    lookup(`select ${REVISED} from ${PUBLISHED}
      where v.code = $1 and ($2::integer is null or v.version = $2) order by v.version desc limit 1`),
     [code, version],
   );
@@ -89,7 +123,7 @@ export async function pinnedProcess(sql: Sql, code: string, version: number): Pr
   return onlyRow(await sql.query<ProcessVersion>(text, [code, version]));
 }
 
-export async function findProcess(sql: Sql, code: string, version?: number): Promise<ProcessVersion> {
+export async function findProcess(sql: Sql, code: string, version?: number): Promise<PublishedProcess> {
   const found = await publishedVersion(sql, code, version);
   if (found) return found;
   const codes = (await publishedProcesses(sql)).map(({ processCode }) => processCode);
@@ -108,7 +142,7 @@ export async function deploy(
   owner: 'folder' | 'api',
   principal: Principal,
 ): Promise<number> {
-  const { processCode, name, description, graph, source } = definition;
+  const { processCode, name, description, graph, source, keepOpen = [], startable = false } = definition;
   await lockFor(tx, 'definitions');
   const owned = await tx.query(
     `insert into signoff.processes as p (code, owner, published) values ($1, $2, true)
@@ -118,6 +152,16 @@ export async function deploy(
     [processCode, owner],
   );
   if (owned.length === 0) throw ownedByFolder('process', processCode);
+  await reviseDefinitions(tx);
+  const exempted = await tx.query(
+    `update signoff.processes set keep_open = $2, startable = $3
+     where code = $1 and (keep_open <> $2 or startable <> $3) returning 1`,
+    [processCode, keepOpen, startable],
+  );
+  if (exempted.length > 0)
+    await audit(tx, principal, [
+      { type: 'release.exemptions_set', details: { processCode, keepOpen, startable } },
+    ]);
   const hash = digest([graph, source]);
   const [newest] = await tx.query<{ version: number; hash: string }>(
     'select version, hash from signoff.process_versions where code = $1 order by version desc limit 1',
@@ -141,12 +185,14 @@ export async function deploy(
 }
 
 export async function unpublish(tx: Sql, code: string, principal: Principal): Promise<void> {
+  await lockFor(tx, 'definitions');
   await findProcess(tx, code);
   const changed = await tx.query(
     `update signoff.processes set published = false where code = $1 and owner = 'api' returning 1`,
     [code],
   );
   if (changed.length === 0) throw ownedByFolder('process', code);
+  await reviseDefinitions(tx);
   await audit(tx, principal, [{ type: 'release.process_unpublished', details: { processCode: code } }]);
 }
 
@@ -158,6 +204,7 @@ export async function applyProcesses(tx: Sql, definitions: ProcessDefinition[]):
      where owner = 'folder' and published and code <> all($1) returning code as "processCode"`,
     [definitions.map(({ processCode }) => processCode)],
   );
+  await reviseDefinitions(tx);
   await audit(
     tx,
     SYSTEM,

@@ -2,10 +2,11 @@ import { digest } from '../base/digest.js';
 import type { FolderProject, ProjectDefinition } from '../config/projects.js';
 
 /**
- * A digest of what a project compiled to, whatever its version. It changes with the compiler, so a stored one tells
+ * A digest of what a project compiled to, whatever its version and exemptions. It changes with the compiler, so a stored one tells
  * whether a draft must be saved again, and never whether a file has changed.
  */
-export function compiledHash({ entrypoints, source: _, version: __, ...rest }: ProjectDefinition): string {
+export function compiledHash(project: ProjectDefinition): string {
+  const { entrypoints, source: _, version: __, exemptions: ___, ...rest } = project;
   // As text, since the order of fields is the order of a form.
   return digest([rest, JSON.stringify(entrypoints)]);
 }

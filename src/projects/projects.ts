@@ -1,27 +1,36 @@
 import { LRUCache } from 'lru-cache';
 import { SignoffError } from '../base/errors.js';
 import { quote, suggest } from '../base/wording.js';
-import type { EntrypointDefinition, ProjectDefinition } from '../config/projects.js';
+import type { EntrypointDefinition, Exemptions, ProjectDefinition } from '../config/projects.js';
 import { noEntrypoint } from '../config/reach.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
 import { lookup } from '../db/statements.js';
+import { DEFINITIONS_REVISION } from '../processes/revision.js';
 
 /** Stored with every definition. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const PROJECT_FORMAT = 1;
 
-export interface ProjectRow {
+export interface ProjectRow extends Exemptions {
   id: string;
   owner: 'folder' | 'api';
   draftId: number;
   onlineId: number | null;
+  /** Of all definitions, when this was read. */
+  revision: string;
+}
+
+/** The version that the others are compared with: the online one, or the draft where there is none. */
+export function currentId({ onlineId, draftId }: ProjectRow): number {
+  return onlineId ?? draftId;
 }
 
 export interface Entrypoint extends Omit<EntrypointDefinition, 'graph'> {
   graphId: number;
 }
 
-export interface Definition extends Omit<ProjectDefinition, 'entrypoints' | 'source' | 'version'> {
+export interface Definition
+  extends Omit<ProjectDefinition, 'entrypoints' | 'source' | 'version' | 'exemptions'> {
   format: number;
   entrypoints: Entrypoint[];
 }
@@ -38,7 +47,21 @@ export interface ProjectVersion {
   pins: Record<string, number>;
 }
 
-const PROJECTS = `select id, owner, draft_id as "draftId", online_id as "onlineId" from signoff.projects where published`;
+const PROJECTS = `select id, owner, draft_id as "draftId", online_id as "onlineId", keep_open as "keepOpen", startable,
+  (${DEFINITIONS_REVISION}) as revision from signoff.projects where published`;
+
+export function everyProject(sql: Sql): Promise<ProjectRow[]> {
+  return sql.query(`${PROJECTS} order by id`);
+}
+
+/** The ids of each project's current version, and of the releases that it keeps open. */
+export async function openProjectVersions(sql: Sql): Promise<number[]> {
+  const rows = await sql.query<{ id: number }>(
+    `select v.id from signoff.projects p join signoff.project_versions v on v.project_id = p.id
+     where p.published and (v.id = coalesce(p.online_id, p.draft_id) or v.version = any(p.keep_open)) order by p.id, v.id`,
+  );
+  return rows.map(({ id }) => id);
+}
 
 export async function projectRow(sql: Sql, id: string): Promise<ProjectRow | undefined> {
   return (await sql.query<ProjectRow>(lookup(`${PROJECTS} and id = $1`), [id]))[0];

@@ -5,11 +5,12 @@ import { type Problem, Report } from '../base/problems.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { ConfigError } from '../config/load.js';
-import type { FolderProject, ProjectDefinition } from '../config/projects.js';
+import type { Exemptions, FolderProject, ProjectDefinition } from '../config/projects.js';
 import { ring } from '../db/bell.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import type { Graph } from '../engine/graph.js';
 import { type Graphs, saveGraph } from '../processes/graphs.js';
+import { reviseDefinitions } from '../processes/revision.js';
 import { publishedVersion } from '../processes/store.js';
 import { breakingChanges } from './breaking.js';
 import { compiledHash, hasContentOf } from './content.js';
@@ -34,6 +35,7 @@ export const PROJECTS_TOPIC = 'projects';
 
 async function announce(tx: Sql, principal: Principal, type: string, details: Values): Promise<void> {
   await audit(tx, principal, [{ type, details }]);
+  await reviseDefinitions(tx);
   await ring(tx, PROJECTS_TOPIC);
 }
 
@@ -44,7 +46,7 @@ export async function saveDraft(
   owner: ProjectRow['owner'],
   principal: Principal,
 ): Promise<void> {
-  const { entrypoints, source, version: _, ...rest } = project;
+  const { entrypoints, source, version: _, exemptions, ...rest } = project;
   await lockFor(tx, 'definitions');
   const [current] = await tx.query<{ hash: string | null }>(
     `insert into signoff.projects as p (id, owner, published) values ($1, $2, true)
@@ -56,6 +58,9 @@ export async function saveDraft(
     [project.id, owner],
   );
   if (!current) throw ownedByFolder('project', project.id);
+  // Saving may publish a removed project again, with the draft that it had.
+  await reviseDefinitions(tx);
+  await saveExemptions(tx, project.id, exemptions, principal);
   const hash = compiledHash(project);
   if (current.hash === hash) {
     // A release copies the draft's source, which must be the text that its author saved last.
@@ -80,12 +85,28 @@ export async function saveDraft(
   await announce(tx, principal, 'release.draft_saved', { projectId: project.id });
 }
 
+async function saveExemptions(
+  tx: Sql,
+  projectId: string,
+  exemptions: Exemptions,
+  principal: Principal,
+): Promise<void> {
+  const changed = await tx.query(
+    `update signoff.projects set keep_open = $2, startable = $3
+     where id = $1 and (keep_open <> $2 or startable <> $3) returning 1`,
+    [projectId, exemptions.keepOpen, exemptions.startable],
+  );
+  if (changed.length > 0)
+    await announce(tx, principal, 'release.exemptions_set', { projectId, ...exemptions });
+}
+
 export async function setOnline(
   tx: Sql,
   projectId: string,
   version: string,
   principal: Principal,
 ): Promise<void> {
+  await lockFor(tx, 'definitions');
   await findProject(tx, projectId);
   const id = await findRelease(tx, projectId, version);
   await tx.query('update signoff.projects set online_id = $2 where id = $1', [projectId, id]);
@@ -150,6 +171,7 @@ export class Publisher {
        where owner = 'folder' and published and id <> all($1) returning id as "projectId"`,
       [definitions.map(({ id }) => id)],
     );
+    await reviseDefinitions(tx);
     await audit(
       tx,
       SYSTEM,

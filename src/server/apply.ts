@@ -1,15 +1,18 @@
 import type { Logger } from 'pino';
+import { SYSTEM } from '../access/principal.js';
 import { applyPeople } from '../access/users.js';
 import { StartError } from '../base/errors.js';
-import { formatProblem } from '../base/problems.js';
+import { formatProblem, type Problem } from '../base/problems.js';
 import { quote } from '../base/wording.js';
 import { type Config, PACKAGED_CONFIG } from '../config/load.js';
 import { type Database, lockFor } from '../db/database.js';
 import { applyDocuments } from '../knowledge/folder.js';
 import { Graphs } from '../processes/graphs.js';
 import { applyProcesses } from '../processes/store.js';
+import { Callees } from '../projects/callees.js';
 import { Versions } from '../projects/projects.js';
 import { Publisher } from '../projects/publishing.js';
+import { Retirements, retirementNotes } from '../projects/retirements.js';
 
 /** Makes the database hold what the folder says, all or nothing. */
 export async function applyConfig(database: Database, config: Config, logger: Logger): Promise<void> {
@@ -30,14 +33,25 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
       [origin],
     );
     const deleted = await applyPeople(tx, config.people);
-    await applyProcesses(tx, config.processes);
+    const [graphs, versions] = [new Graphs(), new Versions()];
+    const retirements = new Retirements(graphs, versions, new Callees(config.operations, graphs, versions));
+    let problems: Problem[] = [];
+    const retired = await retirements.during(tx, SYSTEM, async () => {
+      await applyProcesses(tx, config.processes);
+      problems = await new Publisher(versions, graphs).apply(tx, config.projects);
+    });
     const unreadable = await applyDocuments(tx, config.documents);
     return [
       ...deleted.map(
         (id) => `The user ${quote(id)} is no longer in the folder: they are deleted, and their keys revoked.`,
       ),
       ...unreadable,
-      ...(await new Publisher(new Versions(), new Graphs()).apply(tx, config.projects)).map(formatProblem),
+      ...problems.map(formatProblem),
+      ...retirementNotes(retired),
+      ...(await retirements.stalePins(
+        tx,
+        config.processes.map(({ processCode }) => processCode),
+      )),
     ];
   });
   for (const warning of warnings) logger.warn(warning);

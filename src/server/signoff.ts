@@ -27,6 +27,8 @@ import { Callees } from '../projects/callees.js';
 import { Drafts } from '../projects/drafts.js';
 import { Versions } from '../projects/projects.js';
 import { Publisher } from '../projects/publishing.js';
+import { Retirements } from '../projects/retirements.js';
+import { Starts } from '../projects/starts.js';
 import { Caller } from '../runs/caller.js';
 import { Hooks } from '../runs/hooks.js';
 import { Runs } from '../runs/runs.js';
@@ -160,6 +162,7 @@ async function compose<Way extends Entrance>(
     limits.nesting,
   );
   const publisher = new Publisher(versions, graphs);
+  const retirements = new Retirements(graphs, versions, callees);
   const metrics = new Metrics();
   addGauges(metrics, database);
   const shared = {
@@ -170,12 +173,22 @@ async function compose<Way extends Entrance>(
     queue,
     runs,
     versions,
+    starts: new Starts(graphs, versions, callees),
     workflows,
     logger,
     metrics,
     baseUrl,
   };
-  const handlers = createHandlers({ ...shared, graphs, callees, drafts, publisher, limits, knowledge });
+  const handlers = createHandlers({
+    ...shared,
+    graphs,
+    callees,
+    drafts,
+    publisher,
+    retirements,
+    limits,
+    knowledge,
+  });
   const connections = new Connections(limits);
   connections.replace(config.operations.connections);
   const everyHandler = { ...handlers, ...codeHandlers(spec, database, limits.nesting, logger) };

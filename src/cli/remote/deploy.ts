@@ -2,11 +2,12 @@ import { parseDocument } from 'yaml';
 import { deployProcess, type FileProblem, saveDraft } from '../../../generated/client/index.js';
 import { formatProblem } from '../../base/problems.js';
 import { BadFile, readBytes, sendEach, textOf } from './files.js';
+import { retiredLines } from './release.js';
 import type { Remote } from './remote.js';
 
 interface Deployed {
   file: string;
-  processes?: { processCode: string; version: number }[];
+  processes?: { processCode: string; version: number; retires?: number[] }[];
   projectId?: string;
   warnings: FileProblem[];
 }
@@ -46,7 +47,10 @@ async function draft({ api }: Remote, file: string): Promise<Deployed> {
 
 function linesOf({ file, processes, projectId }: Deployed): string[] {
   return (
-    processes?.map(({ processCode, version }) => `${file}: ${processCode} is at version ${version}.`) ?? [
+    processes?.flatMap(({ processCode, version, retires }) => [
+      `${file}: ${processCode} is at version ${version}.`,
+      ...retiredLines(retires),
+    ]) ?? [
       `${file}: the draft of ${projectId} is saved. Release it with: signoff release ${projectId} <version>`,
     ]
   );

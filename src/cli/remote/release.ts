@@ -13,14 +13,22 @@ export async function create(
   { force }: { force?: boolean },
 ): Promise<void> {
   const { data } = await releaseProject({ ...api, path: { projectId }, body: { version, force } });
-  screen.result(data, [`${data.projectId} ${data.version} is released, and online.`]);
+  screen.result(data, [
+    `${data.projectId} ${data.version} is released, and online.`,
+    ...retiredLines(data.retires),
+  ]);
 }
 
 export async function online({ api, screen }: Remote, projectId: string, version: string): Promise<void> {
   const { data } = await setOnlineVersion({ ...api, path: { projectId }, body: { version } });
   screen.result(data, [
     `${data.projectId} ${data.version} is online. Open sessions and runs keep their version.`,
+    ...retiredLines(data.retires),
   ]);
+}
+
+export function retiredLines(retires: (string | number)[] = []): string[] {
+  return retires.length > 0 ? [`It retires ${retires.join(', ')}, whose approvals differ.`] : [];
 }
 
 export async function list(remote: Remote, projectId?: string): Promise<void> {

@@ -5,14 +5,18 @@ import { closure, type Topology, topologyOf } from '../topology.js';
 import { mayDecide } from './decisions.js';
 
 /** The steps that a node runs: itself, and those of every process below it. Undefined stands for unknown ones. */
-function stepsBelow(callables: Callables, node: Node, enters: (call: Node) => boolean): (Step | undefined)[] {
+export function stepsBelow(
+  callables: Callables,
+  node: Node,
+  enters: (call: Node) => boolean,
+): (Step | undefined)[] {
   const calleesOf = (nodes: Node[]): (Graph | undefined)[] =>
     nodes.flatMap((other) => (other.kind === 'child' && enters(other) ? [callables.calleeOf(other)] : []));
   const graphs = closure(calleesOf([node]), (graph) => calleesOf(graph?.nodes ?? []));
   return [...graphs].flatMap((graph) => graph?.nodes.map((other) => ({ graph, node: other })) ?? [undefined]);
 }
 
-interface Step {
+export interface Step {
   graph: Graph;
   node: Node;
 }

@@ -1,0 +1,66 @@
+import { type ChildNode, type Graph, type Node, START, type TaskNode } from '../graph.js';
+import type { Callables } from '../machine.js';
+import { closure, type Topology, topologyOf } from '../topology.js';
+import { isStartersOwn, mayDecide, sharesAssignee } from './decisions.js';
+import { requestIn } from './starter.js';
+import { beforeDecision, holdsWrite, type Step, stepsBelow } from './writes.js';
+
+// A process that is called after a decision, and does not ask for one itself, cannot be started directly.
+
+/** The first task, where it is the request whoever starts the run. */
+export function requestOfAnyone(callables: Callables, topology: Topology): TaskNode | undefined {
+  const task = requestIn(callables, topology);
+  return task && (!task.by || task.starterFirst) ? task : undefined;
+}
+
+/** The first task, where this starter can make it their request. One who is named by an expression may be anyone. */
+function requestOf(callables: Callables, topology: Topology, starter: string): TaskNode | undefined {
+  const task = requestIn(callables, topology);
+  if (!task?.by || task.starterFirst) return task;
+  const { users, roles, manager } = task.by;
+  const mayBeTheirs = users.every((user) => user.kind !== 'literal' || [user.value].flat().includes(starter));
+  return mayBeTheirs && roles.length === 0 && !manager ? task : undefined;
+}
+
+/** The caller's own confirmation is no decision here. */
+function isOthersDecision(topology: Topology, node: Node): boolean {
+  return mayDecide(topology, node) && !(node.kind === 'task' && isStartersOwn(topology, node));
+}
+
+/** The calls that a run of a graph can make after a decision, with those that their processes make in turn. */
+export function callsAfterDecision(callables: Callables, graph: Graph): ChildNode[] {
+  const request = requestOfAnyone(callables, topologyOf(graph));
+  const below = (node: Node): (Step | undefined)[] => stepsBelow(callables, node, () => true);
+  const decides = (topology: Topology, node: Node): boolean =>
+    (node !== request && isOthersDecision(topology, node)) ||
+    below(node).some((step) => step && isOthersDecision(topologyOf(step.graph), step.node));
+  const graphs = new Set([graph, ...graph.nodes.flatMap(below).flatMap((step) => step?.graph ?? [])]);
+  const later = [...graphs].map(topologyOf).flatMap((topology) => {
+    const next = (id: string): string[] => topology.following(id);
+    const decided = [...closure([START], next)].filter((id) => decides(topology, topology.node(id)));
+    const callsItself = (node: Node): boolean =>
+      node.kind === 'child' && callables.calleeOf(node) === topology.graph;
+    return [...closure(decided.flatMap(next), next)]
+      .map((id) => topology.node(id))
+      .filter((node) => !callsItself(node));
+  });
+  const nodes = later.flatMap((node) => [node, ...below(node).flatMap((step) => step?.node ?? [])]);
+  return [...new Set(nodes)].filter((node) => node.kind === 'child');
+}
+
+/** Whether a run that `starter` starts can write, or open an external task, before anyone else has decided. */
+export function actsUndecided(callables: Callables, graph: Graph, starter: string): boolean {
+  const topology = topologyOf(graph);
+  const request = requestOf(callables, topology, starter);
+  const isStarters = (inside: Topology, node: Node): boolean =>
+    !!request &&
+    inside === topology &&
+    node.kind === 'task' &&
+    (node === request || sharesAssignee(node, request));
+  const decides = (inside: Topology, node: Node): boolean =>
+    isOthersDecision(inside, node) && !isStarters(inside, node);
+  const undecided = beforeDecision(callables, topology, [START], decides);
+  const isExternal = (node: Node): boolean =>
+    node.kind === 'task' && node.taskKind === 'external' && !node.decides;
+  return holdsWrite(callables, undecided) || undecided.steps.some(isExternal);
+}

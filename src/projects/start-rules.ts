@@ -1,0 +1,90 @@
+import type { Sql } from '../db/database.js';
+import { calledCode, type Graph } from '../engine/graph.js';
+import type { Callables } from '../engine/machine.js';
+import { actsUndecided, callsAfterDecision } from '../engine/rules/starts.js';
+import { type Approvals, approvalsOf, isRetired } from '../engine/rules/versions.js';
+import type { Graphs } from '../processes/graphs.js';
+import { openProcessVersions, type ProcessVersion } from '../processes/store.js';
+import { type Callees, reading } from './callees.js';
+import { openProjectVersions, type ProjectVersion, type Versions } from './projects.js';
+
+/** A process, or with `projectId` an entrypoint. */
+export interface WorkflowName {
+  code: string;
+  projectId?: string;
+}
+
+/** One version of it. */
+export interface Stored extends WorkflowName {
+  graphId: number;
+  /** The release or draft whose pins it runs with. */
+  projectVersionId?: number;
+}
+
+export function keyOfName({ code, projectId }: WorkflowName): string {
+  return JSON.stringify([projectId, code]);
+}
+
+export function storedProcess({ processCode, graphId }: ProcessVersion): Stored {
+  return { code: processCode, graphId };
+}
+
+export function storedEntrypoints({ id, definition }: ProjectVersion): Stored[] {
+  return definition.entrypoints.map(({ id: code, graphId }) => ({
+    code,
+    projectId: definition.id,
+    graphId,
+    projectVersionId: id,
+  }));
+}
+
+/** Holds stored definitions against the engine's rules of versions and starts. It keeps no answer. */
+export class StartRules {
+  constructor(
+    private readonly graphs: Graphs,
+    private readonly versions: Versions,
+    private readonly callees: Callees,
+  ) {}
+
+  async approvals(sql: Sql, workflows: Stored[]): Promise<Map<string, Approvals>> {
+    const approvals = new Map<string, Approvals>();
+    for (const workflow of workflows)
+      approvals.set(workflow.code, await this.ask(sql, workflow, approvalsOf));
+    return approvals;
+  }
+
+  async isRetired(sql: Sql, workflow: Stored, online: Map<string, Approvals>): Promise<boolean> {
+    if (![...online.values()].some(({ decides }) => decides)) return false;
+    return isRetired(workflow.code, await this.ask(sql, workflow, approvalsOf), online);
+  }
+
+  actsUndecided(sql: Sql, workflow: Stored, starter: string): Promise<boolean> {
+    return this.ask(sql, workflow, (callables, graph) => actsUndecided(callables, graph, starter));
+  }
+
+  /** Who calls each workflow after a decision, by `keyOfName`. The versions that are online or kept open count. */
+  async callers(sql: Sql): Promise<Map<string, WorkflowName[]>> {
+    const workflows = (await openProcessVersions(sql)).map(storedProcess);
+    for (const id of await openProjectVersions(sql))
+      workflows.push(...storedEntrypoints(await this.versions.of(sql, id)));
+    const callers = new Map<string, WorkflowName[]>();
+    for (const caller of workflows) {
+      for (const node of await this.ask(sql, caller, callsAfterDecision)) {
+        const code = calledCode(node);
+        const key = code && keyOfName({ code, projectId: node.projectId });
+        if (key && key !== keyOfName(caller)) callers.set(key, [...(callers.get(key) ?? []), caller]);
+      }
+    }
+    return callers;
+  }
+
+  private async ask<Answer>(
+    sql: Sql,
+    { graphId, projectVersionId }: Stored,
+    rule: (callables: Callables, graph: Graph) => Answer,
+  ): Promise<Answer> {
+    const graph = await this.graphs.of(sql, graphId);
+    const callables = this.callees.of(sql, projectVersionId);
+    return reading(() => rule(callables, graph));
+  }
+}
