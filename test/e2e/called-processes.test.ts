@@ -161,7 +161,7 @@ test('signoff test runs a called process directly', async () => {
           name: 'It pays',
           process: 'payout',
           starter: 'sam',
-          mocks: { 'bank.pay': { result: {} } },
+          calls: [{ call: 'bank.pay', result: {} }],
           expect: { status: 'success', path: ['pay'] },
         },
       ],

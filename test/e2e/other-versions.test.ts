@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { restored } from '../support/earlier-data.js';
 import { bpmn, calls, service, user } from '../support/model.js';
 import { BOSS, PAY, serveWithBank } from '../support/payments.js';
 import { project, REVISIONS, restOf } from '../support/projects.js';
@@ -297,7 +298,7 @@ describe('a step or hook that starts a retired version', () => {
 
   test('is turned away as a hook, whoever started the run', async () => {
     const hooks = { 'task.created': { call: 'startWorkflowRun', with: { ...OLD, userId: 'sam' } } };
-    const { api, logs, paid, runs } = await withApprovalAdded({ 'server.yaml': { hooks } });
+    const { api, logs, paid, runs } = await withApprovalAdded({ 'server.yaml': { on: hooks } });
     await restOf(api, 'p').begin('claim', {}, { userId: 'sam' });
     await expect.poll(() => logs.join('')).toContain('of version 1.0.0 cannot be started');
     expect([(await runs()).length, paid()]).toEqual([1, 0]);
@@ -414,4 +415,21 @@ test('an old version takes no variable that the newest has shut out by declaring
     message: expect.stringContaining('no longer starts with "skip", which'),
   });
   expect((await sam.start('payout', { version: 1, variables: { memo: 'Taxi' } })).version).toBe(1);
+});
+
+// The fixture holds graphs of format 1. `files` were applied after a first version that had no approval.
+test('after an upgrade, an unchanged version stays open, and one without the approval is retired', async () => {
+  const { store, files } = await restored('approval-added');
+  const { sam, write, paid, warned } = await serveWithBank(files, { store });
+  expect(warned()).toEqual([]);
+  // The project calls `written` after the decision of `drawn`.
+  const written = { ...files['processes/written.yaml'], startable: true };
+  await write({ [FILE]: { ...files[FILE], version: '1.1.1' }, 'processes/written.yaml': written });
+  const variables = { amount: 500 };
+  const outcomes = [];
+  for (const code of ['drawn', 'written'])
+    for (const version of [1, 2, 3]) outcomes.push(codeOf(await sam.start(code, { version, variables })));
+  for (const target of ['1.0.0', '1.1.0', 'draft'])
+    outcomes.push(codeOf(await sam.enter('p', target, 'claim', variables)));
+  expect([outcomes, paid()]).toEqual([Array(3).fill(['version_retired', 'started', 'started']).flat(), 0]);
 });

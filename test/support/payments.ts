@@ -18,15 +18,26 @@ const TOOLS = {
 export const PAY = { id: 'pay', call: 'bank.pay' };
 export const BOSS = { id: 'boss', approve: { by: { user: 'mia' } } };
 
+export function bankFiles(url) {
+  const paths = {
+    '/pay': { post: { operationId: 'pay' } },
+    '/tell': { post: { operationId: 'tell' } },
+    '/balance': { get: { operationId: 'balance' } },
+  };
+  const model = { openai: url, apiKey: 'the-model-key', model: 'm' };
+  return {
+    'people.yaml': PEOPLE,
+    'apis/bank.yaml': { openapi: '3.0.3', paths },
+    'connections.yaml': { connections: { bank: { openapi: './apis/bank.yaml', url }, model } },
+  };
+}
+
 /** A server with a bank on loopback, and sam, who has an ordinary key. `paid` counts the payments that the bank got. */
 export async function serveWithBank(files, options) {
   const bank = await standIn();
-  const paths = { '/pay': { post: { operationId: 'pay' } }, '/balance': { get: { operationId: 'balance' } } };
   const server = await serve(
     {
-      'people.yaml': PEOPLE,
-      'apis/bank.yaml': { openapi: '3.0.3', paths },
-      'connections.yaml': { connections: { bank: { openapi: './apis/bank.yaml', url: bank.url } } },
+      ...bankFiles(bank.url),
       'tools/runs.yaml': { tools: Object.entries(TOOLS).map(([name, operation]) => ({ name, operation })) },
       ...files,
     },
@@ -55,7 +66,7 @@ export async function serveWithBank(files, options) {
     callerOf,
     sam: await callerOf(),
     write: (changed) => writeFiles(server.folder, changed) && server.reload(),
-    paid: () => bank.seen.filter(({ method }) => method === 'POST').length,
+    paid: () => bank.seen.filter(({ url }) => url === '/pay').length,
     runs: async () => (await api.get('/api/runs?limit=500')).data,
     warned: () =>
       server.logs.map((line) => JSON.parse(line)).flatMap(({ level, msg }) => (level === 40 ? [msg] : [])),
