@@ -1,0 +1,43 @@
+/** What both kinds of model have in common, so that the oracle can tell from an effect which step it is for. */
+
+/** A choice on the amount takes its first way above this, and `byAmount` names another approver. */
+export const LIMIT = 100;
+export const AMOUNTS = [50, 80, 500, 900];
+export const ITEMS = [1, 2];
+
+export const approverFor = (isAboveLimit) => (isAboveLimit ? 'cat' : 'ann');
+
+export const PARAMETERS = {
+  amount: { type: 'number', required: true },
+  urgent: { type: 'boolean' },
+  items: { type: 'any' },
+  signers: { type: 'any' },
+};
+
+export const FIELDS = { amount: { type: 'number' }, note: { type: 'string' } };
+
+/** Inside a repeated step, a task's title, a call's input and a child's variables hold the item. Elsewhere it is 0. */
+export const itemText = (inItem) => (inItem ? '{{ item }}' : '0');
+
+/** A timer's seconds are the number of its block, followed by the item. */
+export const duration = (block, item) => `PT${block.number}${item}S`;
+
+export function readDuration(milliseconds) {
+  const seconds = milliseconds / 1000;
+  return { number: Math.floor(seconds / 10), item: seconds % 10 };
+}
+
+export const operationOf = (call) => `${call.writes || call.harmless ? 'post' : 'get'}.${call.id}`;
+
+export const isRead = (operation) => operation.startsWith('get.');
+
+/** The keys among `names` that a block sets, which both kinds of model spell as the block does. */
+export const keysOf = (block, ...names) =>
+  Object.fromEntries(names.filter((name) => block[name]).map((name) => [name, block[name]]));
+
+/** Who does a task, as a bind file's `assign` and a YAML `by` both say it. */
+export function peopleOf({ by }, amount) {
+  if (by.byAmount)
+    return { user: `= if ${amount} > ${LIMIT} then "${approverFor(true)}" else "${approverFor(false)}"` };
+  return keysOf(by, 'users', 'role', 'manager', 'starter');
+}

@@ -1,0 +1,90 @@
+import { LIMIT } from './conventions.js';
+import { isSuperseded } from './history.js';
+import { Violation } from './violation.js';
+
+/** The task that a rejected run gives a starter who had none. */
+export const RESUBMIT = {
+  kind: 'task',
+  id: 'signoff:resubmit',
+  duty: 'own',
+  by: { starter: true },
+  fields: ['amount'],
+  exits: [],
+  precedes: new Set(),
+};
+
+export function withdraw(history, fact, userId) {
+  if (fact.closed) history.reopen([fact], true);
+  else fact.votes = fact.votes.filter((vote) => vote.userId !== userId);
+}
+
+/** Takes back everything but the values that the starter gave. One that they only repeated may go. */
+export function returnToStarter(history, variables) {
+  const isStarters = ({ source }) => source === 'starter' || source === 'message';
+  const isGone = ({ isRepeat, name, value }) => isRepeat && variables[name] !== value;
+  for (const change of history.changes) if (isStarters(change) && !isGone(change)) change.fact = undefined;
+  history.forget(new Set(history.facts));
+}
+
+/** Reopens the last task with the id `wanted` on each way to a fact, or with any id. `to` is what the trace says. */
+export function sendBack(history, fact, wanted, to) {
+  const isWanted = ({ block }) => block.kind === 'task' && (!wanted || block.id === wanted);
+  const earlier = [...history.ancestorsOf(fact)].filter(isWanted);
+  const behind = history.ancestorsOf({ causes: earlier.flatMap(({ causes }) => causes) });
+  const targets = earlier.filter((one) => !behind.has(one));
+  const ids = [...new Set(targets.map(({ block }) => block.id))].sort();
+  if (String(ids) !== String([...to].sort()))
+    throw new Violation(5, `the run went back to ${to}, and not to ${ids}`);
+  history.reopen(targets);
+}
+
+/** The event names steps and not items, so inside a repeated step a target is one that has begun again. */
+function hasBegunAgain(history, { block, frame, holds }, { events, effects }) {
+  if (block.kind === 'choice') return holds !== history.valueOf('amount') > LIMIT;
+  const isItem = (item) => Number(item) === frame.item;
+  return (
+    events.some(
+      ({ type, task }) => type === 'task.created' && task.activityId === block.id && isItem(task.title),
+    ) ||
+    effects.some(
+      ({ processCode, variables }) =>
+        processCode && processCode === block.model?.code && isItem(variables.calledFor),
+    )
+  );
+}
+
+const isAsked = (id, block, { events }) =>
+  events.some(
+    ({ type, task }) => type === 'task.created' && task.activityId === block.id && task.users[0] === id,
+  );
+
+/** A changed value has sent the run back. The value stays, and now belongs to the step that the run went back to. */
+export function askAgain(history, { activityIds, variables }, seen) {
+  const named = activityIds.flatMap((id) => {
+    const visits = history.facts.filter(
+      ({ block }) => (block.isIf ? `${block.yes.blocks[0].id}:if` : block.id) === id,
+    );
+    // The same command may also have taken a loop back past the target, and come to that step anew.
+    const passed = visits.filter((fact) => fact.createdAt < history.clock);
+    const current = (passed.length > 0 ? passed : visits).filter((fact) => !isSuperseded(fact));
+    const facts = current.length > 0 ? current : passed.slice(-1);
+    if (facts.length === 0) throw new Violation(5, `the run went back to ${id}, which it has not come to`);
+    const again = facts.filter((fact) => hasBegunAgain(history, fact, seen));
+    return again.length > 0 ? again : facts;
+  });
+  const removed = history.descendantsOf(named, true);
+  const targets = named.filter((fact) => !removed.has(fact));
+  for (const name of variables) {
+    const change = history.changes.findLast((one) => one.name === name);
+    if (!removed.has(change?.fact)) continue;
+    const earlier = history.ancestorsOf(change.fact);
+    change.fact = targets.find((target) => earlier.has(target));
+  }
+  history.reopen(targets, true);
+  for (const fact of targets) {
+    if (fact.block.kind === 'choice' || fact.block.by?.byAmount) fact.openedAt = history.clock;
+    // A step that names its people anew begins without its added signers.
+    if (fact.block.by?.byAmount) fact.added = fact.added.filter((id) => isAsked(id, fact.block, seen));
+    if (fact.block.kind === 'child') fact.ticket = undefined;
+  }
+}

@@ -1,0 +1,23 @@
+import { expect, test } from 'vitest';
+import { REQUIRED } from './coverage.js';
+import { playSeed } from './sequences.js';
+
+const SEQUENCES = Number(process.env.SEQUENCES ?? 1000);
+const FIRST_SEED = Number(process.env.SEED ?? 1);
+/** Each seed is one model. A long run plays more sequences on each, as compiling takes longer than playing. */
+const SEQUENCES_PER_MODEL = Math.min(200, Math.max(4, Math.ceil(SEQUENCES / 1000)));
+/** A short run goes on up to this many models, if it has yet to use a feature. */
+const MOST_MODELS = 2000;
+
+test(
+  'random commands on random diagrams and workflows keep the six invariants',
+  async () => {
+    const seen = new Set();
+    const missing = () => REQUIRED.filter((name) => !seen.has(name));
+    const models = SEQUENCES / SEQUENCES_PER_MODEL;
+    for (let index = 0; index < models || (index < MOST_MODELS && missing().length > 0); index++)
+      await playSeed(FIRST_SEED + index, SEQUENCES_PER_MODEL, (name) => seen.add(name));
+    expect(missing()).toEqual([]);
+  },
+  180_000 + SEQUENCES * 100,
+);

@@ -1,0 +1,168 @@
+import { RESUBMIT, returnToStarter, sendBack, withdraw } from './going-back.js';
+import { History } from './history.js';
+import { STARTER } from './staff.js';
+import { agreementsIn, checkShown, watched } from './values.js';
+import { Violation } from './violation.js';
+import { checkAction, outcomeOf } from './votes.js';
+
+const GOING_BACK = ['withdrawn', 'sent_back', 'rejected'];
+
+/** Reads one run's commands and events into its history. */
+export class Trace {
+  history = new History();
+  /** `{ task, fact }` by number, for the tasks that are open and for those that ever were. */
+  open = new Map();
+  known = new Map();
+  /** The facts that the run is expected to wait for. */
+  awaited = new Set();
+  wasRejected = false;
+
+  constructor(model) {
+    this.model = model;
+  }
+
+  tasksAt(fact) {
+    return [...this.open.values()].filter((entry) => entry.fact === fact).map(({ task }) => task);
+  }
+
+  /** Records what a command has settled. What it has opened is compared with the expectation afterwards. */
+  read(command, events) {
+    const { history } = this;
+    history.clock++;
+    this.wentBack = events.some(
+      ({ type, action }) => type === 'run.went_back' || GOING_BACK.includes(action),
+    );
+    if (command.type === 'start')
+      history.set({ ...watched(command.variables), urgent: command.variables.urgent }, 'start');
+    if (command.type === 'retry') this.retried(command);
+    if (command.ticket) this.signalled(command, events);
+    for (const event of events) {
+      if (event.type === 'task.acted') this.acted(command, event);
+      if (event.type === 'task.cancelled') this.open.delete(event.task);
+      if (event.type === 'run.message') this.heard(command);
+    }
+  }
+
+  retried(command) {
+    const { amount } = command.variables;
+    if (amount && amount !== this.history.valueOf('amount')) this.history.set({ amount }, 'retry');
+    for (const fact of this.awaited)
+      if (fact.closed) Object.assign(fact, { closed: false, ticket: undefined });
+  }
+
+  /** A signal that nothing awaits settles nothing, and so must not change what is open. */
+  signalled(signal, events) {
+    const { history } = this;
+    const fact = [...this.awaited].find(({ ticket, closed }) => ticket === signal.ticket && !closed);
+    const hasFired = events.some(({ type }) => type === 'run.timer');
+    if (signal.type === 'timer' && hasFired !== !!fact)
+      throw new Violation(
+        fact ? 6 : 5,
+        fact ? `${fact.block.id} ignores its timer` : 'a cancelled timer has fired',
+      );
+    if (!fact) return;
+    if (signal.type === 'child_ended') this.childEnded(fact);
+    else if (signal.type !== 'failure') history.close(fact, { outcome: 'done' });
+    else {
+      const isUncatchable = signal.uncatchable && !this.model.isYaml;
+      history.close(fact, { outcome: 'failed', isUncatchable, isFatal: false, leftRefusal: false });
+    }
+    if (signal.type === 'result' && fact.block.computes)
+      history.set({ amount: signal.result }, 'computation', fact);
+  }
+
+  childEnded(fact) {
+    const { status, hasRefusal, history: inner } = fact.child;
+    const { isYaml } = this.model;
+    const isRefused =
+      status === 'refused' || (status === 'failed' && hasRefusal && (isYaml || !fact.isCaught));
+    // A YAML child gives no variable back, so an amount that was corrected in it is no longer its caller's.
+    const isApart = isYaml && inner.changes.some(({ source }) => source !== 'start');
+    const values = isApart ? {} : inner.values;
+    this.history.close(fact, {
+      outcome: isRefused ? 'refused' : status === 'success' ? 'done' : 'failed',
+      isUncatchable: status === 'cancelled' && !isYaml,
+      isFatal: status === 'failed' && isYaml,
+      leftRefusal: fact.child.isRefusedIfCut(),
+      hasWorked: fact.child.hasWorkedSince(0),
+      votes: agreementsIn(isRefused || status === 'success' ? inner.facts : []).map((vote) => ({
+        ...vote,
+        at: fact.startedAt,
+        values,
+      })),
+    });
+    if (isYaml || fact.outcome === 'failed') return;
+    const held = {};
+    for (const { name, value, source } of inner.changes) {
+      if (source !== 'start' && value !== held[name]) this.history.set({ [name]: value }, source, fact);
+      held[name] = value;
+    }
+  }
+
+  heard({ name, variables }) {
+    const fact = [...this.awaited].find(({ block }) => block.id === name);
+    if (!fact) throw new Violation(5, `the message ${name} was taken, and nothing waits for it`);
+    this.history.close(fact, { outcome: 'done' });
+    this.give(variables, 'message', fact);
+  }
+
+  /** A value that is given as it already is counts only if another branch gave it first. */
+  give(variables, source, fact) {
+    const { history } = this;
+    if (this.model.isYaml && fact.block !== RESUBMIT) return;
+    for (const [name, value] of Object.entries(watched(variables))) {
+      const isOffered = fact.block.fields?.includes(name);
+      const last = history.changes.findLast((change) => change.name === name);
+      const isBeside = last?.fact && last.fact !== fact && !history.ancestorsOf(fact).has(last.fact);
+      if (value === last?.value && !isBeside) continue;
+      history.set(
+        { [name]: value },
+        source === 'person' && !isOffered ? 'person without a form' : source,
+        fact,
+      );
+    }
+  }
+
+  acted(command, event) {
+    const { action, userId, to } = event;
+    const { task, fact } = this.known.get(event.task);
+    if (action !== 'withdrawn' && !this.open.has(event.task))
+      throw new Violation(3, `${userId} ${action} at a closed task of ${task.activityId}`);
+    checkAction(this, command, event, task, fact);
+    if (fact.decides && (action === 'agreed' || action === 'refused'))
+      checkShown(this.history, this.known.get(event.task), command, event);
+    if (action !== 'signer_added') this.open.delete(event.task);
+    const seat = fact.added.indexOf(String(task.users));
+    if (action === 'signer_added') fact.added.push(...to);
+    else if (action === 'delegated' || action === 'reassigned') {
+      fact.wasHandedOver = true;
+      if (seat >= 0) fact.added[seat] = to[0];
+    } else if (action === 'withdrawn') withdraw(this.history, fact, userId);
+    else if (action === 'sent_back' || action === 'rejected') this.sentBack(command, fact, event);
+    else this.voted(command, fact, { action, userId, isAdded: seat >= 0 });
+  }
+
+  voted({ variables }, fact, vote) {
+    const { history } = this;
+    const { fields, verdict } = fact.block;
+    this.give(variables, vote.userId === STARTER ? 'starter' : 'person', fact);
+    fact.votes.push({
+      ...vote,
+      values: history.values,
+      fields,
+      at: history.clock,
+      verdict: variables?.[verdict],
+    });
+    const outcome = outcomeOf(this.model, fact, this.tasksAt(fact));
+    const heard = outcome === 'refused' ? fact.votes : fact.decides ? [] : fact.votes.slice(-1);
+    const saidNo = heard.some((one) => one.verdict === false);
+    if (outcome) history.close(fact, { outcome, saidNo, hasWorked: fact.decides && outcome === 'agreed' });
+  }
+
+  sentBack(command, fact, { action, to }) {
+    if (action === 'rejected' && to[0] === RESUBMIT.id) {
+      this.wasRejected = true;
+      returnToStarter(this.history, this.variables);
+    } else sendBack(this.history, fact, action === 'rejected' ? to[0] : command.target, to);
+  }
+}

@@ -1,0 +1,126 @@
+import { approverFor, LIMIT } from './conventions.js';
+import { isSuperseded } from './history.js';
+import { STARTER } from './staff.js';
+import { Violation } from './violation.js';
+
+/** The variables that people change. */
+export const WATCHED = ['amount', 'note'];
+
+export function watched(values = {}) {
+  return Object.fromEntries(
+    WATCHED.flatMap((name) => (values[name] === undefined ? [] : [[name, values[name]]])),
+  );
+}
+
+/** The agreements that count among some facts, each with the `values` that it was given for. */
+export function agreementsIn(facts) {
+  return [...facts]
+    .filter((fact) => !isSuperseded(fact))
+    .flatMap((fact) =>
+      fact.votes.filter(({ action }) => action === 'agreed').map((vote) => ({ ...vote, fact })),
+    );
+}
+
+/** Whether a change leaves an agreement standing. */
+function isAllowed(history, change, agreement) {
+  // The caller has answered for the values with which it started a child.
+  if (change.source === 'computation' || change.source === 'start') return true;
+  if (change.source === 'starter' && agreement.userId === STARTER) return true;
+  if (change.source !== 'person') return false;
+  const isLater = agreement.isInherited || history.ancestorsOf(change.giver).has(agreement.fact);
+  // A value that was first set after the branches parted is not one that they both started from.
+  const wasShared = change.name === 'amount';
+  return isLater || !wasShared || agreement.fields.includes(change.name);
+}
+
+/** Invariant 4, as a write begins. `inherited` are the agreements in the runs that called this one. */
+export function checkAgreedValues(history, write, inherited) {
+  const past = history.ancestorsOf(write);
+  for (const agreement of [...inherited, ...agreementsIn(past)]) {
+    for (const [name, agreed] of Object.entries(agreement.values)) {
+      const value = history.valueOf(name);
+      if (value === agreed || agreed === undefined || value === undefined) continue;
+      const changes = history.changes.filter((change) => change.name === name);
+      const latest = changes.slice(changes.findLastIndex((change) => change.value !== value) + 1);
+      const cause = latest.find(({ at, isRepeat }) => at > agreement.at && !isRepeat);
+      const wasTakenBack = !cause;
+      if (wasTakenBack ? agreement.fields.includes(name) : isAllowed(history, cause, agreement)) continue;
+      const how = wasTakenBack ? 'going back' : `the ${cause.source}`;
+      const who = `${agreement.userId} agreed to ${agreed} at ${agreement.fact.block.id}`;
+      throw new Violation(4, `${write.block.id} runs with the ${name} ${value}, from ${how}, and ${who}`);
+    }
+  }
+  for (const fact of past) checkChoice(history, write, fact);
+}
+
+/** Whether every way through a block asks for a decision. */
+function alwaysDecides({ kind, duty, optional, blocks, branches, body }) {
+  if (kind === 'task') return duty === 'decision' && !optional;
+  return (blocks ?? branches ?? (body ? [body] : [])).some(alwaysDecides);
+}
+
+/** A person's change of the amount must not get round a decision or an approver that the new amount calls for. */
+function checkChoice(history, write, fact) {
+  const { block } = fact;
+  if ((block.on !== 'amount' && !block.by?.byAmount) || isSuperseded(fact)) return;
+  const holds = history.valueOf('amount') > LIMIT;
+  const since = history.changes.filter(({ name, at }) => name === 'amount' && at > fact.openedAt);
+  if (holds === fact.holds || since.some(({ source }) => source === 'computation')) return;
+  if (!since.some(({ value }) => value > LIMIT === holds)) return;
+  const hasAgreed = fact.votes.some(({ userId }) => userId === approverFor(holds));
+  const isMissed = block.by
+    ? fact.decides && !hasAgreed && !fact.wasHandedOver && fact.outcome === 'agreed'
+    : alwaysDecides(holds ? block.yes : block.no);
+  if (isMissed)
+    throw new Violation(4, `${write.block.id} runs without the approver whom ${block.id} now calls for`);
+}
+
+/** A decision records what it was shown, and is not made on a task from before another branch changed the amount. */
+export function checkShown(history, { fact, openedAt }, { variables }, { action, shown }) {
+  const { id, fields } = fact.block;
+  const amount = history.valueOf('amount');
+  if (shown?.values.amount !== amount)
+    throw new Violation(4, `${id} records ${shown?.values.amount} as shown, and not ${amount}`);
+  const changed = variables?.amount === amount ? undefined : variables?.amount;
+  if (action === 'agreed' && shown.changed.amount !== changed)
+    throw new Violation(4, `${id} records ${shown.changed.amount} as changed, and not ${changed}`);
+  if (action !== 'agreed' || fields.includes('amount') || fact.token.refusals.length > 0) return;
+  const changes = history.changes.filter(({ name }) => name === 'amount');
+  const [before, last] = [changes.at(-2), changes.at(-1)];
+  if (last.at > openedAt && last.source === 'person' && before.value !== amount && before.at <= openedAt)
+    throw new Violation(4, `${id} was agreed on a task that had shown ${before.value}, and not ${amount}`);
+}
+
+/** Whether the starter is sure to be allowed a change at a task: nobody has agreed who will not be asked again. */
+export function mayStarterChange(history, { block, frame }) {
+  const isAskedAgain = (fact) => frame.wasRepeated && fact.frame === frame && fact.block.precedes.has(block);
+  const hasAgreed = ({ votes }) => votes.some(({ action }) => action === 'agreed');
+  return history.facts.every(
+    (fact) => fact.block.kind !== 'child' && (!hasAgreed(fact) || isAskedAgain(fact)),
+  );
+}
+
+/** A later "yes" does not hide the "no" of a refusal that stands. `ok` is shared with steps that may be notices. */
+export function checkVerdict({ block: { id, verdict }, saidNo, decides, frame }, variables) {
+  if (saidNo && decides && !frame.parent && verdict !== 'ok' && variables[verdict] !== false)
+    throw new Violation(2, `the "no" at ${id} is hidden`);
+}
+
+/** The variables are those that the facts which still stand have given. */
+export function checkVariables({ model, history }, variables, invariant) {
+  for (const name of WATCHED) {
+    const expected = history.valueOf(name);
+    if (variables[name] !== expected)
+      throw new Violation(invariant, `${name} is ${variables[name]}, and should be ${expected}`);
+  }
+  if (!model.isYaml || invariant !== 5) return;
+  const visited = new Set(history.facts.map(({ block }) => block.id));
+  for (const { id, kind } of model.blocks.values()) {
+    if ((kind === 'task' || kind === 'call') && variables[id] && !visited.has(id))
+      throw new Violation(5, `the result of ${id} is still there`);
+  }
+  for (const { block, outcome, frame } of history.facts) {
+    if (outcome === 'done' && block.kind === 'call' && !frame.parent && !(block.id in variables))
+      throw new Violation(5, `the result of ${block.id} is gone`);
+  }
+}

@@ -1,0 +1,17 @@
+const INVARIANTS = {
+  1: 'No write runs while a refusal stands',
+  2: 'A run that ends while a refusal stands is never a success',
+  3: 'Each agreement was given in so many words, by an active person who is not the starter',
+  4: 'When a write runs, each agreed value is as it was agreed',
+  5: 'Going back takes back exactly what descends from its target',
+  6: 'An unfinished run waits for something that can happen, or is an incident',
+  route: 'A run takes the way that its model gives, and is not held up without cause',
+};
+
+/** `invariant` is a key of `INVARIANTS`. */
+export class Violation extends Error {
+  constructor(invariant, what) {
+    super(`[${invariant}] ${INVARIANTS[invariant]}, but ${what}.`);
+    this.invariant = invariant;
+  }
+}
