@@ -107,7 +107,7 @@ function open(machine: Machine, visit: Visit): void {
     visit.queued = true;
     return;
   }
-  if (machine.state.changes && !stands(visit.token)) {
+  if ((machine.state.changes || machine.state.revived) && !stands(visit.token)) {
     machine.paused.add(visit);
     return;
   }

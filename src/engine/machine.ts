@@ -185,6 +185,7 @@ export class Machine {
     this.state.outcome = outcome;
     delete this.state.deadlock;
     delete this.state.changes;
+    delete this.state.revived;
   }
 
   /** The visit itself, then the sub-processes and loops around it, innermost first. */

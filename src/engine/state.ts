@@ -37,6 +37,8 @@ export interface State {
   work?: { spentMs: number; since?: number; ticket?: number };
   /** What people have changed, until the engine has seen whether anyone must be asked again. */
   changes?: Change[];
+  /** The visits that going back has made count again, until the engine has held them against later changes. */
+  revived?: number[];
   /** The `sequence` of the last agreement at each step, also if it was taken back. It spares a search of the history. */
   agreed?: Record<string, number>;
   /** Someone had agreed in a run above this one when it began, so what it was started with is agreed. */
@@ -230,6 +232,8 @@ export interface Write {
   verdict?: boolean;
   /** The run's `sequence` when the variable first had a value. */
   since: number;
+  /** The run's `sequence` when it took this value in place of another. */
+  changedAt?: number;
 }
 
 /** The person whose value a variable holds. */

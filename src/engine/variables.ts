@@ -50,6 +50,7 @@ export function write(
       ? { ...last, visit: at }
       : { visit: at, node: visit?.node, userId, name, value, since: last?.since ?? state.sequence };
     if (!isSame && userId && visit && isUnasked(machine, visit, name, last)) entry.unasked = true;
+    if (!isSame && last) entry.changedAt = state.sequence;
     if (verdicts.includes(name)) entry.verdict = true;
     state.writes.push(entry);
     machine.variables[name] = value;

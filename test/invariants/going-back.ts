@@ -1,4 +1,4 @@
-import { LIMIT } from './conventions.js';
+import { ITEMS, LIMIT } from './conventions.js';
 import { isSuperseded } from './history.js';
 import { Violation } from './violation.js';
 
@@ -21,7 +21,8 @@ export function withdraw(history, fact, userId) {
 /** Takes back everything but the values that the starter gave. One that they only repeated may go. */
 export function returnToStarter(history, variables) {
   const isStarters = ({ source }) => source === 'starter' || source === 'message';
-  const isGone = ({ isRepeat, name, value }) => isRepeat && variables[name] !== value;
+  const isGone = ({ isRepeat, isOverwritten, name, value }) =>
+    isOverwritten || (isRepeat && variables[name] !== value);
   for (const change of history.changes) if (isStarters(change) && !isGone(change)) change.fact = undefined;
   history.forget(new Set(history.facts));
 }
@@ -66,8 +67,11 @@ export function askAgain(history, { activityIds, variables }, seen) {
     );
     // The same command may also have taken a loop back past the target, and come to that step anew.
     const passed = visits.filter((fact) => fact.createdAt < history.clock);
-    const current = (passed.length > 0 ? passed : visits).filter((fact) => !isSuperseded(fact));
-    const facts = current.length > 0 ? current : passed.slice(-1);
+    const facts = [0, ...ITEMS].flatMap((item) => {
+      const ofItem = (passed.length > 0 ? passed : visits).filter(({ frame }) => frame.item === item);
+      const current = ofItem.filter((fact) => !isSuperseded(fact));
+      return current.length > 0 ? current : ofItem.slice(-1);
+    });
     if (facts.length === 0) throw new Violation(5, `the run went back to ${id}, which it has not come to`);
     const again = facts.filter((fact) => hasBegunAgain(history, fact, seen));
     return again.length > 0 ? again : facts;

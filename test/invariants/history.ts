@@ -34,7 +34,7 @@ export class History {
   }
 
   /** `source` is `start`, `starter`, `person`, `message`, `retry` or `computation`. */
-  set(values, source, fact) {
+  set(values, source, fact, more) {
     for (const [name, value] of Object.entries(values))
       this.changes.push({
         name,
@@ -44,6 +44,8 @@ export class History {
         fact,
         at: this.clock,
         isRepeat: value === this.valueOf(name),
+        isUnasked: false,
+        ...more,
       });
   }
 

@@ -32,8 +32,9 @@ export class RandomExits extends RandomSteps {
     const { chance, pick } = this.random;
     const cuts = host.kind === 'task' && host.duty === 'decision' && !host.optional;
     const trigger = on ?? pick(this.isYaml || where.inItem ? ['timer'] : ['timer', 'timer', 'message']);
-    // After any timer boundary `approved` is false, also where no decision was cut short.
-    if (trigger === 'timer' && !cuts && where.underRoute && !this.isYaml) return host;
+    // After a timer boundary, or any on a task, `approved` is false, also where no decision was cut short.
+    if ((trigger === 'timer' || host.kind === 'task') && !cuts && where.underRoute && !this.isYaml)
+      return host;
     if (cuts && !this.isYaml && !where.inRouted && host.exits.length === 0 && chance(0.4))
       return this.escalated(host, trigger);
     const exit = this.block('exit', { on: trigger, catches: this.isYaml || trigger === 'error' }, 'cut');

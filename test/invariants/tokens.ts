@@ -57,9 +57,18 @@ export function reopening(token, block, isGateway) {
   return { ...token, refusals: token.refusals.filter(stands), reopenedAt };
 }
 
+/** A refusal under which another was made no longer leads the run. */
+const leading = (refusals) =>
+  refusals.filter((refusal) => !refusals.some(({ fact }) => isAmong(fact.token.refusals, refusal)));
+
+const withContested = (refusal) => [refusal, ...heardAt(refusal.fact.block, refusal.fact.token)];
+
 /** The refusals that an agreement at a task overrules. */
 export function heardAt(task, token) {
-  if (task.overrules === true) return token.refusals;
+  if (task.overrules === true) {
+    const led = leading(token.refusals).flatMap(withContested);
+    return token.refusals.filter((refusal) => isAmong(led, refusal));
+  }
   if (task.overrules) return token.refusals.filter(({ fact }) => task.overrules.includes(fact.block.id));
   return token.refusals.filter(({ routes }) => routes.includes(task.appealOf));
 }
@@ -83,10 +92,9 @@ export function isTaken({ via }, block, entered, { refusals, causes }) {
 export function takingRoute(exit, block, entered, left) {
   const isOwn = (refusal) => !isAmong(entered.refusals, refusal);
   const refusals = left.refusals.filter((refusal) => !block.optional || !isOwn(refusal));
-  const led = refusals
-    .filter((refusal) => !refusals.some(({ fact }) => isAmong(fact.token.refusals, refusal)))
+  const led = leading(refusals)
     .filter((refusal) => isOwn(refusal) || !exit.isEscalation)
-    .flatMap((refusal) => [refusal, ...heardAt(refusal.fact.block, refusal.fact.token)]);
+    .flatMap(withContested);
   return refusals.map((one) => (isAmong(led, one) ? { ...one, routes: [...one.routes, exit] } : one));
 }
 

@@ -92,9 +92,13 @@ export class Trace {
       })),
     });
     if (isYaml || fact.outcome === 'failed') return;
+    const lastOf = ({ changes }, name) => changes.findLast((change) => change.name === name);
+    // What nobody was asked for in the child never replaces a value of the parent's.
+    const isKept = (name) => lastOf(inner, name).isUnasked && lastOf(this.history, name)?.isUnasked === false;
     const held = {};
-    for (const { name, value, source } of inner.changes) {
-      if (source !== 'start' && value !== held[name]) this.history.set({ [name]: value }, source, fact);
+    for (const { name, value, source, isUnasked } of inner.changes.filter(({ name }) => !isKept(name))) {
+      const more = { isUnasked, isOverwritten: value !== inner.valueOf(name) };
+      if (source !== 'start' && value !== held[name]) this.history.set({ [name]: value }, source, fact, more);
       held[name] = value;
     }
   }
@@ -119,6 +123,7 @@ export class Trace {
         { [name]: value },
         source === 'person' && !isOffered ? 'person without a form' : source,
         fact,
+        { isUnasked: !isOffered && (!last || last.isUnasked) },
       );
     }
   }

@@ -28,9 +28,12 @@ function isAllowed(history, change, agreement) {
   if (change.source === 'starter' && agreement.userId === STARTER) return true;
   if (change.source !== 'person') return false;
   const isLater = agreement.isInherited || history.ancestorsOf(change.giver).has(agreement.fact);
-  // A value that was first set after the branches parted is not one that they both started from.
-  const wasShared = change.name === 'amount';
-  return isLater || !wasShared || agreement.fields.includes(change.name);
+  return isLater || isBesideAllowed(change.name, agreement);
+}
+
+/** Whether another branch may change a value. One that was first set after they parted is not one that both started from. */
+function isBesideAllowed(name, agreement) {
+  return name !== 'amount' || agreement.fields.includes(name);
 }
 
 /** Invariant 4, as a write begins. `inherited` are the agreements in the runs that called this one. */
@@ -44,7 +47,7 @@ export function checkAgreedValues(history, write, inherited) {
       const latest = changes.slice(changes.findLastIndex((change) => change.value !== value) + 1);
       const cause = latest.find(({ at, isRepeat }) => at > agreement.at && !isRepeat);
       const wasTakenBack = !cause;
-      if (wasTakenBack ? agreement.fields.includes(name) : isAllowed(history, cause, agreement)) continue;
+      if (wasTakenBack ? isBesideAllowed(name, agreement) : isAllowed(history, cause, agreement)) continue;
       const how = wasTakenBack ? 'going back' : `the ${cause.source}`;
       const who = `${agreement.userId} agreed to ${agreed} at ${agreement.fact.block.id}`;
       throw new Violation(4, `${write.block.id} runs with the ${name} ${value}, from ${how}, and ${who}`);

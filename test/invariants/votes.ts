@@ -49,7 +49,9 @@ export function checkAction({ model, staff }, command, { action, userId, to }, t
 function countOf(model, fact, open) {
   const { by, quorum, sequential } = fact.block;
   const votes = fact.votes.filter((vote) => !vote.isAdded);
-  const named = sequential && by.users.filter((id) => id !== STARTER || allowsStarter(model, fact.block));
+  const named =
+    sequential &&
+    by.users.filter((id) => id !== STARTER || !fact.decides || allowsStarter(model, fact.block));
   const total = named ? named.length : votes.length + open.filter((task) => !isAdded(fact, task)).length;
   const agreed = votes.filter(({ action }) => action !== 'refused').length;
   return { needed: quorum === 'all' ? total : (quorum ?? 1), agreed, undecided: total - votes.length };

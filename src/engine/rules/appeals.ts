@@ -30,12 +30,17 @@ export const possibleAppeals = perGraph((topology): Appeals => {
     if (!mayDecide(topology, task)) continue;
     if (Array.isArray(overrules)) appeals.set(id, new Set(overrules));
     else if (overrules || (taskKind !== 'approve' && hasOwnRoute(topology, task))) appeals.set(id, 'any');
-    // An appeal against an appeal is one against what that was to overrule.
-    else if (named.has(id))
-      appeals.set(
-        id,
-        closure(named.get(id) ?? [], (step) => named.get(step) ?? []),
-      );
+  }
+  const stated = new Map(appeals);
+  const contestedAt = (step: string): Iterable<string> => {
+    const steps = stated.get(step);
+    return steps && steps !== 'any' ? steps : (named.get(step) ?? []);
+  };
+  // An appeal against an appeal is one against what that was to overrule.
+  for (const [id, first] of named) {
+    if (stated.has(id) || !mayDecide(topology, topology.node(id))) continue;
+    const steps = closure(first, contestedAt);
+    appeals.set(id, [...steps].some((step) => stated.get(step) === 'any') ? 'any' : steps);
   }
   return appeals;
 });

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from 'node:util';
-import { own, unique, type Values } from '../../base/values.js';
+import { groupBy, own, unique, type Values } from '../../base/values.js';
 import { readsOf } from '../../expressions/expression.js';
 import type { Node } from '../graph.js';
 import { agreedAt, ancestorsOf, currentVisits, descendantsOf, mayHaveAgreed } from '../lineage.js';
 import type { Machine } from '../machine.js';
-import { type Change, type Giver, ROOT, type Visit } from '../state.js';
+import { type Change, type Giver, ROOT, type Visit, type Write } from '../state.js';
 import { stands } from '../token.js';
 import { perGraph } from '../topology.js';
 import { type Undoing, undo } from '../undo.js';
@@ -76,13 +76,37 @@ export function takeBack(
   const { state, variables: before, topology } = machine;
   const names = hasBranches(topology) ? Object.keys(before) : [];
   const origins = names.map((name) => ({ name, target: targetAbove(machine, name, targets, removed) }));
+  const counted = new Set([...targets, ...currentVisits(machine)]);
   undo(machine, targets, removed, how);
   for (const { name, target } of origins) {
     const last = lastWrite(machine, name);
-    if (!target || !last || last.verdict || isDeepStrictEqual(before[name], last.value)) continue;
+    if (!target || !last || isDecisions(machine, last) || isDeepStrictEqual(before[name], last.value))
+      continue;
     const change = { name, was: before[name], visit: target.id, userId, at: machine.nextNumber() };
     state.changes = [...(state.changes ?? []), change];
   }
+  // An earlier pass of a loop, or a branch that had been cancelled, was passed over when the values changed.
+  const revived = currentVisits(machine).filter((visit) => !counted.has(visit));
+  if (revived.length > 0 && standingChanges(machine).length > 0)
+    state.revived = [...(state.revived ?? []), ...revived.map(({ id }) => id)];
+}
+
+/** A verdict, or the result of an `approve`. Nobody agrees to those. */
+function isDecisions({ topology }: Machine, { verdict, node }: Write): boolean {
+  const writer = node === undefined ? undefined : topology.node(node);
+  return !!verdict || (writer?.kind === 'task' && writer.taskKind === 'approve');
+}
+
+/** The changes that people have made, and that are the variables' values now. */
+function standingChanges({ state }: Machine): Change[] {
+  return [...groupBy(state.writes, ({ name }) => name)].flatMap(([name, writes]) => {
+    const last = writes.at(-1);
+    const was = writes.findLast(({ value }) => !isDeepStrictEqual(value, last?.value));
+    if (!last?.userId || last.verdict || last.changedAt === undefined || !was) return [];
+    const { visit, userId, changedAt, corrected } = last;
+    const asksAgain = corrected || userId === state.run.startedBy;
+    return [{ name, was: was.value, visit, userId, at: changedAt + 1, asksAgain }];
+  });
 }
 
 /** The target that going back to would take a variable's last write away. */
@@ -114,19 +138,24 @@ const hasBranches = perGraph((topology): boolean =>
  */
 export function settleChanges(machine: Machine): boolean {
   const { state, paused } = machine;
-  const waiting = [...[...machine.open].filter(({ round }) => round), ...state.arrivals];
-  if (!state.changes || (paused.size === 0 && waiting.every(({ token }) => stands(token)))) return false;
-  const { changes } = state;
-  delete state.changes;
-  const reopened = goBack(machine, changes);
+  if (!state.changes && !state.revived) return false;
+  const asking = [...machine.open].filter(
+    (visit) => visit.round || (visit.ticket && isAsking(machine, visit)),
+  );
+  const isIdle = paused.size === 0 && [...asking, ...state.arrivals].every(({ token }) => stands(token));
+  const { changes, revived } = state;
+  if (isIdle) return false;
+  if (changes) delete state.changes;
+  else delete state.revived;
+  const visits = currentVisits(machine).filter(({ id }) => changes || revived?.includes(id));
+  const reopened = goBack(machine, visits, changes ?? standingChanges(machine));
   for (const visit of paused)
     if (visit.status === 'open' && !reopened.includes(visit)) machine.moves.push({ type: 'open', visit });
   paused.clear();
   return true;
 }
 
-function goBack(machine: Machine, changes: Change[]): Visit[] {
-  const visits = currentVisits(machine);
+function goBack(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
   const missed = missedChoices(machine, visits, changes);
   const asked = visits.filter((visit) => changes.some((change) => mustAskAgain(machine, visit, change)));
   const all = unique([...missed.choices, ...missed.steps, ...asked]);
@@ -160,7 +189,9 @@ function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
   if (was === undefined || visit.id > at || visit.id === change.visit) return false;
   const since = lastWrite(machine, name)?.since ?? 0;
   const agreed = agreedAt(visit);
-  const hasSeen = (agreed > since && agreed < at) || (visit.status === 'open' && isAsking(machine, visit));
+  // A child run has the values that it was started with, however late it ends.
+  const shownAt = node.kind === 'child' ? (visit.ticket ?? agreed) : agreed;
+  const hasSeen = (agreed > since && shownAt < at) || (visit.status === 'open' && isAsking(machine, visit));
   if (!hasSeen || (node.kind === 'child' && !asksAgain && !isGiven(machine, node, name))) return false;
   if (asksAgain) return true;
   return !(node.kind === 'task' && offers(node, name)) && since < partedAt(machine, visit, change.visit);

@@ -34,7 +34,7 @@ export const reachOf = perGraph((topology): Reach => {
     const agreed = reachedByAgreement(topology, all);
     const ids = topology.graph.nodes.map(({ id }) => id);
     const shared = new Set(ids.filter((id) => isPartial || agreed.has(id) || !refusals.has(id)));
-    if (!dropAppealsIn(shared)) return { shared, refusals, appeals, isPartial };
+    if (!dropAppealsIn(isPartial ? shared : agreed)) return { shared, refusals, appeals, isPartial };
   }
 });
 

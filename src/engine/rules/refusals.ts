@@ -3,6 +3,7 @@ import type { Node } from '../graph.js';
 import type { Machine } from '../machine.js';
 import type { State, Visit } from '../state.js';
 import { type Refusal, type Refused, standingIn, type Token, type Unrouted } from '../token.js';
+import { type Topology, topologyOf } from '../topology.js';
 import { isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
 import { reachOf } from './reach.js';
 import { canDecide } from './writes.js';
@@ -194,23 +195,27 @@ export function undecidedAt(machine: Machine, visit: Visit): Refused | undefined
   return (visit.round?.decides ?? node.taskKind === 'approve') ? { activityId: node.id } : undefined;
 }
 
-function undecidedBelow(machine: Machine, call: Visit): Refused | undefined {
-  const { context, topology, state } = machine;
-  const within = (run: State): Refused | undefined => {
-    if (run.outcome) return run.outcome.undecided;
-    const [refusal] = standingIn(mergeTokens(liveTokens(run)));
-    const open = run.visits.filter(({ status }) => status === 'open');
-    const asked = open.find(({ round }) => round?.decides && round.binds);
-    const calls = open.filter(({ ticket, calling }) => ticket && !calling);
-    return (
-      refusal?.told ??
-      (asked ? { activityId: asked.node } : calls.map((one) => below(run, one)).find(Boolean))
-    );
-  };
-  const below = ({ run }: State, { node, ticket = 0 }: Visit): Refused | undefined => {
+function undecidedBelow({ context, topology, state }: Machine, call: Visit): Refused | undefined {
+  /** `caller` is undefined where the graph of that run is not known. */
+  const below = (
+    { run }: State,
+    caller: Topology | undefined,
+    { node, ticket = 0 }: Visit,
+  ): Refused | undefined => {
+    const step = caller?.find(node);
     const child = context.childOf(run.processInstanceId, ticket);
-    if (child) return within(child);
-    return canDecide(context, topology, machine.nodeOf(call)) ? { activityId: node } : undefined;
+    if (!child)
+      return !caller || !step || canDecide(context, caller, step) ? { activityId: node } : undefined;
+    if (child.outcome) return child.outcome.undecided;
+    const [refusal] = standingIn(mergeTokens(liveTokens(child)));
+    const open = child.visits.filter(({ status }) => status === 'open');
+    const asked = open.find(({ round }) => round?.decides && round.binds);
+    if (refusal || asked) return refusal?.told ?? (asked && { activityId: asked.node });
+    const callee = step?.kind === 'child' ? context.calleeOf(step) : undefined;
+    return open
+      .filter((one) => one.ticket && !one.calling)
+      .map((one) => below(child, callee && topologyOf(callee), one))
+      .find(Boolean);
   };
-  return below(state, call);
+  return below(state, topology, call);
 }

@@ -19,8 +19,12 @@ export function willAskAgain(machine: Machine, visit: Visit, userId: string): bo
   const { topology } = machine;
   const earlier = ancestorsOf(machine, [visit]);
   const ahead = topology.downstream(machine.enclosing(visit).flatMap(({ node }) => topology.onward(node)));
+  const around = machine.enclosing(visit);
+  const isOtherItem = (item: Visit): boolean =>
+    item.index !== undefined && !around.includes(item) && around.some(({ id }) => id === item.scope);
   const askedAgain = (other: Visit): boolean =>
     earlier.has(other) &&
+    !machine.enclosing(other).some(isOtherItem) &&
     machine.enclosing(other).some(({ node }) => ahead.has(node)) &&
     !canBypass(machine, visit, other);
   const approvals = visits.filter((other) => agreedAt(other, userId) > 0);
