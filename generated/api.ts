@@ -1782,6 +1782,10 @@ export interface components {
             refusable?: boolean;
             /** @description The fields that must be given afresh. */
             verdicts?: string[];
+            /** @description The fields that have a value already. It stays unless another is given. */
+            values?: {
+                [key: string]: unknown;
+            };
             /** @description The earliest refusal that stands. */
             refusal?: {
                 activityId: string;

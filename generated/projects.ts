@@ -153,6 +153,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -283,6 +285,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -413,6 +417,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -620,6 +626,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -750,6 +758,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -880,6 +890,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -1078,6 +1090,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -1208,6 +1222,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -1338,6 +1354,8 @@ export type Projects = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;

@@ -77,6 +77,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -209,6 +211,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -323,6 +327,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -427,6 +433,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -494,6 +502,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -604,6 +614,8 @@ export type Tools = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -761,6 +773,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -883,6 +897,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -1003,6 +1019,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -1223,6 +1241,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -1345,6 +1365,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -1469,6 +1491,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -1589,6 +1613,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -1715,6 +1741,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;
@@ -1842,6 +1870,8 @@ export type Tools = {
           refusable?: boolean;
           /** The fields that must be given afresh. */
           verdicts?: Array<string>;
+          /** The fields that have a value already. It stays unless another is given. */
+          values?: Record<string, unknown>;
           /** The earliest refusal that stands. */
           refusal?: {
             activityId: string;
@@ -1969,6 +1999,8 @@ export type Tools = {
         refusable?: boolean;
         /** The fields that must be given afresh. */
         verdicts?: Array<string>;
+        /** The fields that have a value already. It stays unless another is given. */
+        values?: Record<string, unknown>;
         /** The earliest refusal that stands. */
         refusal?: {
           activityId: string;

@@ -136,6 +136,12 @@ Task:
     decides: { type: boolean, description: "It needs approvalStatus, or a verdict that stands for it." }
     refusable: { type: boolean, description: "It decides nothing, but can be refused." }
     verdicts: { type: array, items: { type: string }, description: The fields that must be given afresh. }
+    values:
+      {
+        type: object,
+        additionalProperties: true,
+        description: The fields that have a value already. It stays unless another is given.,
+      }
     refusal: { $ref: "#/Refusal" }
     state:
       {

@@ -216,6 +216,12 @@ export type Task = {
      */
     verdicts?: Array<string>;
     /**
+     * The fields that have a value already. It stays unless another is given.
+     */
+    values?: {
+        [key: string]: unknown;
+    };
+    /**
      * The earliest refusal that stands.
      */
     refusal?: {

@@ -15,6 +15,7 @@ import { copiesOfDecision } from './rules/decisions.js';
 import { isBarred } from './rules/guard.js';
 import { endRefused } from './rules/outcome.js';
 import { onOpening } from './rules/refusals.js';
+import { noteAsked } from './rules/skipping.js';
 import { settle } from './settle.js';
 import { type Arrival, ROOT, type Visit } from './state.js';
 import { stands, type Token } from './token.js';
@@ -111,6 +112,7 @@ function open(machine: Machine, visit: Visit): void {
     machine.paused.add(visit);
     return;
   }
+  noteAsked(machine, node.id);
   if (node.each && visit.index === undefined) {
     openLoop(machine, visit, node.each);
   } else {

@@ -17,8 +17,14 @@ export function archive(state: State, recent: number = RECENT): { state: State; 
   if (state.visits.length < 2 * recent) return { state };
   const [old, visits] = split(state.visits, new Set([...inUse(state), ...state.visits.slice(-recent)]));
   if (old.length < recent) return { state };
-  const [oldWrites, writes] = split(state.writes, lastOfEach(state.writes, 'name'));
-  const [oldPerformers, performers] = split(state.performers, lastOfEach(state.performers, 'node'));
+  const [oldWrites, writes] = split(
+    state.writes,
+    lastOfEach(state.writes, ({ name, items }) => JSON.stringify([name, items])),
+  );
+  const [oldPerformers, performers] = split(
+    state.performers,
+    lastOfEach(state.performers, ({ node }) => node),
+  );
   const archivedUpTo = Math.max(state.archivedUpTo ?? 0, old.at(-1)?.id ?? 0);
   return {
     state: { ...state, visits, writes, performers, archivedUpTo },
@@ -50,13 +56,13 @@ function inUse({ visits, arrivals }: State): Visit[] {
     ...rounds.slice(-1),
     ...lastOfEach(
       rounds.filter(({ round }) => round?.first),
-      'node',
+      ({ node }) => node,
     ),
   ];
 }
 
-function lastOfEach<Item>(items: Item[], key: keyof Item): Set<Item> {
-  return new Set(new Map(items.map((item) => [item[key], item])).values());
+function lastOfEach<Item>(items: Item[], keyOf: (item: Item) => string): Set<Item> {
+  return new Set(new Map(items.map((item) => [keyOf(item), item])).values());
 }
 
 function split<Item>(items: Item[], kept: Set<Item>): [Item[], Item[]] {

@@ -40,6 +40,8 @@ export interface OpenTask {
   /** In a countersign, its own seat and those whose turn is yet to come. */
   signers?: Pick<Seat, 'users' | 'roles' | 'memberOf'>[];
   fields: Fields;
+  /** The fields that have a value already, which stays unless another is given. */
+  values?: Values;
   dueAt?: number;
 }
 

@@ -7,6 +7,7 @@ import type { FileRecord } from '../schema/files.js';
 import { NeedsArchives } from './archive.js';
 import type { Effect, Event, StandingEffect } from './events.js';
 import type { ChildNode, Flow, Graph, Node } from './graph.js';
+import { variablesAt } from './item-values.js';
 import {
   type Failure,
   type Giver,
@@ -202,7 +203,7 @@ export class Machine {
           ...mapValues(steps.results, (name) => own(this.variables, name) ?? null),
           input: inputOf(parameters, this.variables),
         }
-      : this.variables;
+      : variablesAt(this, visit);
     const names: Values = { run, starter: this.context.people.get(run.startedBy), ...shared };
     for (const { locals } of this.enclosing(visit).reverse()) Object.assign(names, locals);
     const scope = { names, now: this.context.now, fields: steps?.fields, budget: this.budget };

@@ -5,8 +5,9 @@ import { holds, missingVariables, type Scope, textOf, unsetNames } from '../expr
 import { candidatesOf, readsDecision } from './choices.js';
 import type { Decision, Flow, Node } from './graph.js';
 import type { Machine } from './machine.js';
+import { withoutSkipping } from './rules/skipping.js';
 import type { Visit } from './state.js';
-import { decisionOf, type Token, type Unrouted } from './token.js';
+import { decisionOf, stands, type Token, type Unrouted } from './token.js';
 
 export interface Route {
   flows: Flow[];
@@ -20,7 +21,10 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
   const { unrouted, ...routed } = token;
   // A step's `refused` is for its own refusal, not for one that was routed before it.
   const decision = node.kind === 'gateway' ? decisionOf(token) : undefined;
-  const plainly = (): Flow[] => routePlainly(machine, node, machine.scopeAt(visit, token), decision);
+  const plainly = (): Flow[] => {
+    const chosen = routePlainly(machine, node, machine.scopeAt(visit, token), decision);
+    return stands(token) ? chosen : withoutSkipping(machine, node, chosen);
+  };
   const taken = unrouted
     ? (routeRefusal(machine, node, visit, token, unrouted) ?? (unrouted.optional && plainly()))
     : plainly();

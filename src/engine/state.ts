@@ -3,6 +3,7 @@ import type { Fields } from '../schema/fields.js';
 import type { Signal } from './command.js';
 import type { Conversation } from './conversation.js';
 import type { Decision } from './graph.js';
+import type { ItemPath } from './item-values.js';
 import type { Refused, Token } from './token.js';
 
 /** Stored with every state. Raise it, and migrate on load, when the meaning of stored data changes. */
@@ -41,6 +42,8 @@ export interface State {
   revived?: number[];
   /** The `sequence` of the last agreement at each step, also if it was taken back. It spares a search of the history. */
   agreed?: Record<string, number>;
+  /** The steps whose people agreed to a value that the starter has since changed, with the step and visit of the change. */
+  outdated?: Record<string, { changedAt: string; visit: number }>;
   /** Someone had agreed in a run above this one when it began, so what it was started with is agreed. */
   agreedAbove?: boolean;
   /** What a child run was started with, and its parent will go on with whatever becomes of it here. */
@@ -228,6 +231,9 @@ export interface Write {
   unasked?: boolean;
   /** An operator gave it, with a retry. */
   corrected?: boolean;
+  /** The items of repeated steps in which it was written, and whether the variable has had a value only in such. */
+  items?: ItemPath;
+  perItem?: boolean;
   /** It is a decision's verdict. */
   verdict?: boolean;
   /** The run's `sequence` when the variable first had a value. */

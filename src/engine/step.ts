@@ -16,6 +16,7 @@ import { type Context, Machine } from './machine.js';
 import { openTasks } from './people/open-tasks.js';
 import { weigh } from './results.js';
 import { endRun } from './rules/outcome.js';
+import { replaceOutdatedTasks } from './rules/shown.js';
 import { assertSomeoneElseDecides } from './rules/starter.js';
 import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from './state.js';
 import { runWorkClock } from './work-clock.js';
@@ -78,7 +79,9 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
   const attempt = (work: (machine: Machine) => void): Step => {
     const machine = new Machine(graph, state, context);
     const tasksBefore = openTasks(machine);
+    const valuesBefore = { ...machine.variables };
     work(machine);
+    replaceOutdatedTasks(machine, tasksBefore, valuesBefore);
     runWorkClock(machine);
     return conclude(machine, state, tasksBefore, command);
   };

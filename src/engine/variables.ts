@@ -9,6 +9,7 @@ import { fileFields, mapFiles } from '../schema/files.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import { assertValid } from '../schema/validate.js';
 import type { Mapping } from './graph.js';
+import { itemPathOf } from './item-values.js';
 import type { Machine } from './machine.js';
 import { ROOT, type Visit, type Write } from './state.js';
 
@@ -39,16 +40,18 @@ export function write(
   userId?: string,
   verdicts: string[] = [],
 ): void {
-  const { state } = machine;
+  const { state, topology } = machine;
+  const items = visit && !topology.graph.steps ? itemPathOf(machine, visit) : undefined;
   for (const [name, value] of Object.entries(values)) {
     if (value === undefined) continue;
     const last = lastWrite(machine, name);
     const isSame = last && isDeepStrictEqual(last.value, value);
     const at = visit?.id ?? ROOT;
-    if (isSame && (last.visit === ROOT || last.visit === at || at === ROOT)) continue;
+    if (isSame && ((last.visit === ROOT && !items) || last.visit === at || at === ROOT)) continue;
     const entry: Write = isSame
       ? { ...last, visit: at }
       : { visit: at, node: visit?.node, userId, name, value, since: last?.since ?? state.sequence };
+    if (items || entry.items) Object.assign(entry, { items, perItem: !!items && (!last || !!last.perItem) });
     if (!isSame && userId && visit && isUnasked(machine, visit, name, last)) entry.unasked = true;
     if (!isSame && last) entry.changedAt = state.sequence;
     if (verdicts.includes(name)) entry.verdict = true;
@@ -71,11 +74,16 @@ function formSchema(form: Fields): JsonSchema {
 }
 
 /** A caller's variables, converted and checked by a form. Null is absent, and a default fills what is unset. */
-export function readForm(machine: Machine, form: Fields, given: Values = {}): Values {
+export function readForm(
+  machine: Machine,
+  form: Fields,
+  given: Values = {},
+  known: Values = machine.variables,
+): Values {
   const present = filterValues(given, (value) => value !== null);
   const values = filterValues(
     coerceValues(formSchema(form), present),
-    (_, name) => Object.hasOwn(present, name) || own(machine.variables, name) === undefined,
+    (_, name) => Object.hasOwn(present, name) || own(known, name) === undefined,
   );
   if (Object.keys(form).length > 0) assertValid(formSchema(form), values, ['variables']);
   const { steps, initiators } = machine.topology.graph;

@@ -2,19 +2,12 @@ import { describe, expect, test } from 'vitest';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
 import { openSteps } from '../support/api.js';
 import { connect } from '../support/clients.js';
-import { AMOUNT, company, PAY, PAYING } from '../support/company.js';
+import { AMOUNT, company, drawn, PAY, yaml } from '../support/company.js';
 import { writeFiles } from '../support/files.js';
-import { and, bpmn, form, role, service, user, xor } from '../support/model.js';
+import { and, form, role, user, xor } from '../support/model.js';
 import { approve, PEOPLE } from '../support/projects.js';
 import { serve } from '../support/server.js';
 
-const yaml = (code, steps, parameters = AMOUNT) => ({
-  [`processes/${code}.yaml`]: { code, parameters, steps },
-});
-const drawn = (code, paths, nodes, bind) => ({
-  [`processes/${code}.bpmn`]: bpmn(paths, { pay: service, ...nodes }, code),
-  [`processes/${code}.bind.yaml`]: { steps: PAYING, ...bind },
-});
 const NAMED = { ...AMOUNT, approver: { type: 'string' } };
 const amountForm = form('id="amount" type="long"');
 const riskForm = form('id="risk" type="long"');

@@ -44,6 +44,16 @@ test.each([
     ['b'],
   ],
   ["an appeal that is the starter's", [{ ...review, refused: 'b', next: 'pay' }, approve('b'), PAY], ['pay']],
+  [
+    'an appeal against an overruling step, which is refused',
+    [
+      { ...review, refused: 'b', next: 'end' },
+      { ...approve('b', { by: { user: 'mia' } }), overrules: true, refused: 'c', next: 'end' },
+      { ...approve('c', { by: { user: 'fay' } }), refused: 'pay' },
+      PAY,
+    ],
+    ['pay'],
+  ],
   ['next: end', [{ ...review, refused: 'note', next: 'pay' }, { ...note, next: 'end' }, PAY], []],
   ['a condition on the decision', falling({ if: 'review.approved and input.amount > 5' }), []],
   ['a condition on the refusal', falling({ if: 'not(review.approved)' }), []],

@@ -18,6 +18,7 @@ export class Oracle extends Trace {
   /** `caller` is `{ oracle, fact }` for a child run. */
   constructor(model, caller) {
     super(model);
+    this.isChild = !!caller;
     const above = caller ? agreementsIn(caller.oracle.history.ancestorsOf(caller.fact)) : [];
     const agreements = [...(caller?.oracle.inherited ?? []), ...above];
     this.inherited = agreements.map((one) => ({ ...one, at: 0, isInherited: true }));
@@ -76,13 +77,24 @@ export class Oracle extends Trace {
     return this.history.facts.some((fact) => isWork(fact) && fact.closedAt > moment);
   }
 
-  ended(command, { status, refusal }) {
+  ended(command, { status, refusal, undecided }) {
     const { end, mayHalt } = this.expected;
     const { refusals } = this;
     const wasAbandoned = end?.reopenedAt > 0 && !this.hasWorkedSince(end.reopenedAt);
+    const isDue = (block) =>
+      block.duty === 'decision' && !block.optional && !block.onlyRefused && !block.appealOf;
+    const { open } = this.expected;
+    const hasStoppedShort =
+      command.type === 'cancel' &&
+      open.some(
+        ({ block }) => block.precedes && [...block.precedes].some((later) => later !== block && isDue(later)),
+      );
+    if (hasStoppedShort && this.isChild && !undecided)
+      throw new Violation(1, 'a child run was cancelled before its decision, and its parent is not told');
     Object.assign(this, {
       hasEnded: true,
-      leftUndecided: status !== 'success' && this.expected.open.some(isRefusedIfCut),
+      leftUndecided:
+        status !== 'success' && (open.some(isRefusedIfCut) || (!!undecided && this.model.canDecide)),
       wasAbandoned,
       awaited: new Set(),
       hasRefusal: status === 'refused' || refusals.length > 0,

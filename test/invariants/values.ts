@@ -45,7 +45,8 @@ export function checkAgreedValues(history, write, inherited) {
       if (value === agreed || agreed === undefined || value === undefined) continue;
       const changes = history.changes.filter((change) => change.name === name);
       const latest = changes.slice(changes.findLastIndex((change) => change.value !== value) + 1);
-      const cause = latest.find(({ at, isRepeat }) => at > agreement.at && !isRepeat);
+      // A repeat is the change once the value that it repeated has been taken back.
+      const cause = latest.find(({ at, isRepeat }, index) => at > agreement.at && (!isRepeat || index === 0));
       const wasTakenBack = !cause;
       if (wasTakenBack ? isBesideAllowed(name, agreement) : isAllowed(history, cause, agreement)) continue;
       const how = wasTakenBack ? 'going back' : `the ${cause.source}`;

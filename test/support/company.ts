@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
 import { connect } from './clients.js';
+import { bpmn, service } from './model.js';
 import { PEOPLE } from './projects.js';
 import { serve } from './server.js';
 import { standIn } from './stand-ins.js';
@@ -27,6 +28,15 @@ export const AMOUNT = { amount: { type: 'number', required: true } };
 /** The payment as a YAML step, and as the `steps` of a bind file. */
 export const PAY = { id: 'pay', call: 'bank.pay', with: { amount: '= input.amount' } };
 export const PAYING = { pay: { call: 'bank.pay', with: { amount: '= amount' } } };
+
+/** The files of a process in YAML, and of one that is drawn. */
+export const yaml = (code, steps, parameters = AMOUNT) => ({
+  [`processes/${code}.yaml`]: { code, parameters, steps },
+});
+export const drawn = (code, paths, nodes, bind) => ({
+  [`processes/${code}.bpmn`]: bpmn(paths, { ...(/\bpay\b/.test(paths) && { pay: service }), ...nodes }, code),
+  [`processes/${code}.bind.yaml`]: { steps: PAYING, ...bind },
+});
 
 export const filesWith = (bank, files) => ({
   'people.yaml': PEOPLE,

@@ -6,6 +6,7 @@ import { DECISION_NAMES } from '../choices.js';
 import type { CommandOf } from '../command.js';
 import type { Shown } from '../events.js';
 import { type Decision, isQuestion } from '../graph.js';
+import { variablesAt } from '../item-values.js';
 import { noteAgreement } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { tasksAt } from '../people/open-tasks.js';
@@ -28,13 +29,14 @@ type Completing = Omit<CommandOf<'complete'>, 'type'>;
 export function complete(machine: Machine, command: CommandOf<'complete'>): void {
   const place = heldTask(machine, command.task, command.actor);
   const { visit, node, round, seat } = place;
-  const [shown, before] = [shownAt(machine, place), { ...machine.variables }];
+  const [shown, before] = [shownAt(machine, place), { ...variablesAt(machine, visit) }];
   const vote = isQuestion(node) ? answerQuestion(machine, place, command) : fillForm(machine, place, command);
   seat.vote = vote;
   takeDirections(machine, command, [node.id], visit);
   visit.actedBy = vote.userId;
   const isChanged = (value: unknown, name: string): boolean => !isDeepStrictEqual(own(before, name), value);
-  const changed = node.taskKind === 'ask' ? (vote.values ?? {}) : filterValues(machine.variables, isChanged);
+  const changed =
+    node.taskKind === 'ask' ? (vote.values ?? {}) : filterValues(variablesAt(machine, visit), isChanged);
   const action = vote.decision === 'agreed' && !round.decides ? 'submitted' : vote.decision;
   if (action === 'agreed') noteAgreement(machine, visit, vote.at);
   recordAction(machine, place, action, {
@@ -61,7 +63,9 @@ function shownAt(machine: Machine, { visit, node, seat, task }: Place): Omit<Sho
     details,
     files = [],
   } = tasksAt(machine, visit).find(({ number }) => number === task) ?? {};
-  const names = Object.entries({ ...machine.variables, ...seat.locals }).sort(([a], [b]) => (a < b ? -1 : 1));
+  const names = Object.entries({ ...variablesAt(machine, visit), ...seat.locals }).sort(([a], [b]) =>
+    a < b ? -1 : 1,
+  );
   const values = steps ? inputOf(parameters, machine.variables) : Object.fromEntries(names);
   const ids = files.map(({ id }) => id);
   mapFiles({ ...parameters, ...(!steps && node.form) }, values, (file) => ids.push(Object(file).id));
@@ -98,10 +102,10 @@ function fillForm(machine: Machine, place: Place, command: Completing): Vote {
   );
   if (vote.decision === 'agreed') {
     assertFilled(node.form, {
-      ...machine.variables,
+      ...variablesAt(machine, visit),
       ...machine.scopeAt(visit, { decision: 'agreed' }).names,
     });
-    assertFits(node.form, machine.variables);
+    assertFits(node.form, variablesAt(machine, visit));
   }
   return vote;
 }
@@ -133,7 +137,10 @@ function takeVariables(
   const stated = steps ? decision : statedDecision(machine, node, decision, variables);
   const isVariable = (_: unknown, name: string): boolean => !!steps || !DECISION_NAMES.includes(name);
   assertNothingPreset(machine, place, userId, filterValues(variables, isVariable));
-  const values = filterValues(readForm(machine, node.form, filterValues(variables, isVariable)), isVariable);
+  const values = filterValues(
+    readForm(machine, node.form, filterValues(variables, isVariable), variablesAt(machine, visit)),
+    isVariable,
+  );
   // A default is not something that a person has said.
   const given = filterValues(values, (_, name) => (own(variables, name) ?? null) !== null);
   const answer = decide(stated, given);

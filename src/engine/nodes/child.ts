@@ -3,9 +3,10 @@ import { quote } from '../../base/wording.js';
 import { asText, evaluate, literal, readsOf, textOf } from '../../expressions/expression.js';
 import type { ChildResult } from '../command.js';
 import type { ChildNode, Mapping } from '../graph.js';
+import { variablesAt } from '../item-values.js';
 import { noteAgreement } from '../lineage.js';
 import type { Machine } from '../machine.js';
-import { isWritable } from '../rules/agreed-values.js';
+import { isLeftBlank, isWritable } from '../rules/agreed-values.js';
 import { writeTaken } from '../rules/changes.js';
 import { afterWrite, agree, refuse, unrouted } from '../rules/refusals.js';
 import { type Outcome, ROOT, type State, type Visit, variablesOf } from '../state.js';
@@ -28,7 +29,7 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
     .enclosing(visit)
     .reverse()
     .map((outer) => outer.locals);
-  const inherited = node.passAll ? Object.assign({}, machine.variables, ...locals) : {};
+  const inherited = node.passAll ? Object.assign({}, variablesAt(machine, visit), ...locals) : {};
   const variables = { ...inherited, ...applyMapping(node.variables, scope) };
   const agreed = machine.state.agreedAbove || !!machine.state.agreed;
   const returned = readsOf({ kind: 'map', entries: node.output ?? {} }).names;
@@ -112,10 +113,12 @@ function takeVariables(machine: Machine, visit: Visit, node: ChildNode, child: C
   // Another branch may have changed what the child was given, and the child's copy must not undo that.
   const isStale = (name: string): boolean =>
     untouched.includes(name) && own(machine.variables, name) !== undefined;
+  const isStarters = (name: string): boolean => own(givenBy, name)?.userId === machine.state.run.startedBy;
   const isKept = (name: string): boolean =>
     initiators.includes(name) ||
     isStale(name) ||
-    (unasked.includes(name) && !isWritable(machine, visit, {}, name));
+    (unasked.includes(name) &&
+      (!isWritable(machine, visit, {}, name) || (isStarters(name) && isLeftBlank(machine, name))));
   const taken = filterValues(child.variables, (_, name) => node.takeAll && !isKept(name));
   writeTaken(machine, visit, taken, (name) => own(givenBy, name));
   const isCopy = (mapping: Mapping | undefined, name: string): boolean =>

@@ -1,4 +1,4 @@
-import { filterValues, groupBy, unique, type Values } from '../../base/values.js';
+import { filterValues, groupBy, own, unique, type Values } from '../../base/values.js';
 import {
   asText,
   type Expression,
@@ -37,6 +37,9 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
   const known = (): Values =>
     filterValues(machine.scopeAt(visit).names, (_, name) => !verdicts.includes(name));
   const fields = topology.graph.steps || isQuestion(node) ? node.form : fieldsOf(topology, node, known());
+  const hasForm = !isQuestion(node) && Object.keys(node.form).length > 0;
+  const values =
+    hasForm && !topology.graph.steps ? filterValues(known(), (_, name) => !!own(node.form, name)) : {};
   const [refusal] = standingIn(visit.token);
   const notice = noticeAt(machine, visit, node);
   const later = round.seats.filter(({ vote, task }) => !vote && task === undefined);
@@ -63,6 +66,7 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
         signers: [seat, ...later].map(({ users, roles, memberOf }) => ({ users, roles, memberOf })),
       }),
       fields,
+      ...(Object.keys(values).length > 0 && { values }),
       dueAt: round.dueAt,
     };
   });

@@ -2,13 +2,17 @@ import { isDeepStrictEqual } from 'node:util';
 import { SignoffError } from '../../base/errors.js';
 import { own, type Values } from '../../base/values.js';
 import { quote, quoteAll } from '../../base/wording.js';
+import { readsOf } from '../../expressions/expression.js';
 import type { Fields } from '../../schema/fields.js';
-import { RESUBMIT } from '../graph.js';
+import { type Node, RESUBMIT, type TaskNode } from '../graph.js';
 import { agreedAt, mayHaveAgreed } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { ROOT, type Visit } from '../state.js';
 import { lastWrite } from '../variables.js';
+import { isStartersOwn } from './decisions.js';
 import { willAskAgain } from './resubmitting.js';
+import { requestMade } from './starter.js';
+import { offers } from './verdicts.js';
 
 // Who may change a variable, and above all one that had a value when someone agreed.
 
@@ -40,11 +44,43 @@ function isAgreed(machine: Machine, name: string, { visit, userId }: Changer): b
   return machine.history().some((other) => agreedAt(other, visit.round && userId) > last.since);
 }
 
+/** Whoever does the starter's own task does it for the starter. */
+export function speaksForStarter({ state }: Machine, { round }: Visit, userId: string): boolean {
+  return userId === state.run.startedBy || (!!round?.own && !round.decides);
+}
+
+/** A variable with no value that is not for the starter or a message to fill: others are asked for it, or have agreed without it. */
+export function isLeftBlank(machine: Machine, name: string): boolean {
+  const { topology, state } = machine;
+  const { nodes, parameters, declared } = topology.graph;
+  if (lastWrite(machine, name)) return false;
+  const agreed = Object.keys(state.agreed ?? {}).map((id) => topology.node(id));
+  if (own(parameters, name)) return agreed.length > 0;
+  const request = requestMade(machine);
+  const isAskedOfOthers = (task: TaskNode): boolean =>
+    offers(task, name) &&
+    task !== request &&
+    !isStartersOwn(topology, task) &&
+    (!!declared || machine.history().some(({ node }) => node === task.id));
+  return (
+    agreed.some((step) => shows(step, name)) ||
+    nodes.some((node) => node.kind === 'task' && isAskedOfOthers(node))
+  );
+}
+
+/** Whether a step is a task whose text or files read a variable. */
+export function shows(node: Node, name: string): boolean {
+  const texts = node.kind === 'task' ? [node.title, node.details ?? [], node.files ?? []].flat() : [];
+  return readsOf({ kind: 'list', items: texts }).names.includes(name);
+}
+
 function mayChange(machine: Machine, changer: Changer, name: string): boolean {
   const { visit, userId, form, verdicts } = changer;
-  const isStarter = userId === machine.state.run.startedBy;
+  const isStarter = speaksForStarter(machine, visit, userId);
   const writable = isWritable(machine, visit, form, name);
   if (verdicts.includes(name) || (writable && own(form, name) && !isStarter)) return true;
+  if ((isStarter || !visit.round) && !own(form, name) && isLeftBlank(machine, name))
+    return willAskAgain(machine, visit, userId);
   // The approvers here would see one value, and the parent would act on another.
   if (machine.state.keptAbove?.includes(name) && cameFromParent(machine, name)) return false;
   if (writable && !isAgreed(machine, name, changer)) return true;
@@ -54,7 +90,11 @@ function mayChange(machine: Machine, changer: Changer, name: string): boolean {
 export function assertMayChange(machine: Machine, changer: Changer, values: Values): void {
   const locked = changedNames(machine, values).filter((name) => !mayChange(machine, changer, name));
   if (locked.length === 0) return;
-  const current = locked.map((name) => `${name} is ${quote(own(machine.variables, name))}`).join(', ');
+  const current = locked
+    .map(
+      (name) => `${name} is ${lastWrite(machine, name) ? quote(own(machine.variables, name)) : 'left blank'}`,
+    )
+    .join(', ');
   const remedy = locked.some((name) => cameFromParent(machine, name))
     ? FROM_PARENT
     : 'Or use reject_process, so that the starter can resubmit with a new value.';

@@ -9,7 +9,9 @@ import { stands } from '../token.js';
 import { perGraph } from '../topology.js';
 import { type Undoing, undo } from '../undo.js';
 import { lastWrite, nameOf, write } from '../variables.js';
+import { shows, speaksForStarter } from './agreed-values.js';
 import { mayReroute, missedChoices } from './rerouting.js';
+import { noteOutdated } from './skipping.js';
 import { offers } from './verdicts.js';
 import { canDecide } from './writes.js';
 
@@ -29,10 +31,18 @@ export function noteChanges(
     if (value === undefined || isDeepStrictEqual(was, value)) continue;
     const couldAsk = (was ?? null) !== null && (by.asksAgain || hasBranches(topology));
     const since = lastWrite(machine, name)?.since ?? 0;
-    const concernsOthers = couldAsk && (isBusy || mayHaveAgreed(machine, visit, since));
+    const isStarters = !!visit && speaksForStarter(machine, visit, by.userId);
+    if (isStarters && was !== undefined) noteOutdated(machine, visit, since);
+    const fillsBlank = was === undefined && (isStarters || !!by.asksAgain) && isShown(machine, name);
+    const concernsOthers = (couldAsk || fillsBlank) && (isBusy || mayHaveAgreed(machine, visit, since));
+    const change = { ...by, name, was, ...(fillsBlank && { asksAgain: true }) };
     if (concernsOthers || mayReroute(machine, visit, name))
-      state.changes = [...(state.changes ?? []), { ...by, name, was, at: machine.nextNumber() }];
+      state.changes = [...(state.changes ?? []), { ...change, at: machine.nextNumber() }];
   }
+}
+
+function isShown({ topology: { graph } }: Machine, name: string): boolean {
+  return !graph.steps && graph.nodes.some((node) => shows(node, name));
 }
 
 /** Writes what a step has taken from a child run. What a person gave there is their change here too. */
@@ -61,7 +71,7 @@ export function noteResult(machine: Machine, visit: Visit, result: unknown): voi
 
 /** A change that could not be turned down where it was made. The starter's or an operator's asks again all who agreed. */
 function noteGiven(machine: Machine, visit: Visit, values: Values, { userId, corrected }: Giver): void {
-  const asksAgain = corrected || userId === machine.state.run.startedBy;
+  const asksAgain = corrected || speaksForStarter(machine, visit, userId);
   noteChanges(machine, values, { visit: visit.id, userId, asksAgain });
 }
 
@@ -186,8 +196,9 @@ function goBack(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
 function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
   const { name, was, at, asksAgain } = change;
   const node = machine.nodeOf(visit);
-  if (was === undefined || visit.id > at || visit.id === change.visit) return false;
-  const since = lastWrite(machine, name)?.since ?? 0;
+  const wasSeen = was !== undefined || (!!asksAgain && !machine.topology.graph.steps && shows(node, name));
+  if (!wasSeen || visit.id > at || visit.id === change.visit) return false;
+  const since = was === undefined ? 0 : (lastWrite(machine, name)?.since ?? 0);
   const agreed = agreedAt(visit);
   // A child run has the values that it was started with, however late it ends.
   const shownAt = node.kind === 'child' ? (visit.ticket ?? agreed) : agreed;

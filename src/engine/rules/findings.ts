@@ -11,6 +11,7 @@ import { refusalsBarredAt, refusalsReaching } from './guard.js';
 import { reachOf } from './reach.js';
 import { requestIn } from './starter.js';
 import { likelyAnswers, offers, verdictNames } from './verdicts.js';
+import { canWrite } from './writes.js';
 
 /** What is wrong with a step, or may be. The message goes on from the step's name. */
 export interface Finding {
@@ -53,6 +54,7 @@ export function findingsOf(callables: Callables, graph: Graph): Finding[] {
       message: TOO_MANY_WAYS,
     })),
     ...(graph.declared ? [] : presets(topology, decisions)),
+    ...(graph.steps ? [] : graph.nodes.flatMap((node) => staleComputations(callables, topology, node))),
   ];
 }
 
@@ -81,7 +83,7 @@ function guardFinding(
   if (!reaching || node.evenIfRefused) return undefined;
   const message =
     `can open while the refusal of ${reaching} stands. It then shows the refusal and decides nothing, and the run ` +
-    'ends as refused. Lead the refusal to an end of its own, or give overrules: true to the task that is its appeal.';
+    'ends as refused unless an appeal follows. Lead the refusal to an end of its own, or give overrules: true to the task that is its appeal.';
   return { node: node.id, message };
 }
 
@@ -162,4 +164,28 @@ function presets(topology: Topology, decisions: TaskNode[]): Finding[] {
       `routes on ${quote(name)} after a decision, and whoever starts a run can set that. List what a start takes ` +
       'under parameters in the bind file, and it will take nothing else.',
   }));
+}
+
+/** A value is computed once. If a later form corrects what it was computed from, a write still gets the old result. */
+function staleComputations(callables: Callables, topology: Topology, step: Node): Finding[] {
+  if (step.kind !== 'set' || !step.output) return [];
+  const after = (id: string): Node[] =>
+    [...closure(topology.following(id), (next) => (next === step.id ? [] : topology.following(next)))].map(
+      (next) => topology.node(next),
+    );
+  return Object.entries(step.output).flatMap(([name, value]) => {
+    const sources = readsOf(value).names.filter((source) => source !== name);
+    const isSentBy = (node: Node): boolean =>
+      node.kind === 'call' &&
+      canWrite(callables, node) &&
+      readsOf({ kind: 'map', entries: node.with }).names.includes(name);
+    const corrects = (node: Node): boolean =>
+      node.kind === 'task' && sources.some((source) => offers(node, source));
+    const task = after(step.id).find((node) => corrects(node) && after(node.id).some(isSentBy));
+    if (!task) return [];
+    const message =
+      `computes ${quote(name)} from ${quoteAll(sources)}, which ${quote(task.id)} can change afterwards. A write is then ` +
+      `sent the old ${quote(name)}. Compute it after ${quote(task.id)}, or in the input of the write.`;
+    return { node: step.id, message };
+  });
 }

@@ -1,10 +1,12 @@
+import { unique } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import type { Node, TaskNode } from '../graph.js';
 import type { Callables, Machine } from '../machine.js';
 import type { Visit } from '../state.js';
 import { type Refusal, standingIn, type Token } from '../token.js';
-import type { Topology } from '../topology.js';
+import { closure, type Topology } from '../topology.js';
 import { isAgainst } from './appeals.js';
+import { mayDecide } from './decisions.js';
 import { reachOf } from './reach.js';
 import { appealed } from './refusals.js';
 import { canDecide, canWrite } from './writes.js';
@@ -25,7 +27,8 @@ export function isBarred(machine: Machine, node: Node, token: Token): boolean {
 }
 
 /** What a task under a refusal says first: that it is an appeal, or that it is not what it looks like. */
-export function noticeAt(machine: Machine, { token }: Visit, node: TaskNode): string | undefined {
+export function noticeAt(machine: Machine, visit: Visit, node: TaskNode): string | undefined {
+  const { token } = visit;
   const tell = (refusals: Refusal[]): string =>
     refusals
       .map(({ node: step, told: { by, comment } }) =>
@@ -35,9 +38,43 @@ export function noticeAt(machine: Machine, { token }: Visit, node: TaskNode): st
       )
       .join('\n');
   const [standing, contested] = [standingIn(token), appealed(machine, node, token)];
-  if (contested.length > 0) return `${tell(contested)}\nAgreeing here overrules that.`;
+  if (contested.length > 0)
+    return [tell(contested), 'Agreeing here overrules that.', ...passedOver(machine, visit, contested)].join(
+      '\n',
+    );
   const isShared = standing.length > 0 && reachOf(machine.topology).shared.has(node.id);
   return isShared ? `${tell(standing)}\nThe request stays refused, whatever is done here.` : undefined;
+}
+
+/** What an appeal decides besides: the rest of a step that a refusal ended early, and the decisions that became notices. */
+function passedOver(machine: Machine, appeal: Visit, contested: Refusal[]): string[] {
+  const { topology } = machine;
+  const hasParts = (step: Node): boolean =>
+    !!step.each ||
+    step.kind === 'child' ||
+    step.kind === 'scope' ||
+    (step.kind === 'task' && !!step.countersign);
+  const ended = contested.flatMap(({ node }) =>
+    topology.around(node).filter((id) => !topology.around(appeal.node).includes(id)),
+  );
+  const isUnder = ({ token }: Visit): boolean =>
+    standingIn(token).some(({ id }) => contested.some((one) => one.id === id));
+  const since = closure([appeal], (visit) =>
+    isUnder(visit) ? visit.causes.map((id) => machine.visit(id)) : [],
+  );
+  const notices = [...since].filter(
+    (visit) =>
+      visit.round?.decides === false && !visit.round.own && mayDecide(topology, machine.nodeOf(visit)),
+  );
+  return [
+    ...unique(ended.filter((id) => hasParts(topology.node(id)))).map(
+      (id) =>
+        `It also approves all that was still undecided in ${machine.label(id)}: nobody else there will be asked.`,
+    ),
+    ...unique(notices.map(({ node }) => node)).map(
+      (id) => `${machine.label(id)} came after the refusal, and has decided nothing.`,
+    ),
+  ];
 }
 
 /** The steps whose refusal can still stand at a node that an agreement reaches too, and is no appeal against them. */

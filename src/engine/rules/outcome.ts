@@ -4,8 +4,10 @@ import { evaluate } from '../../expressions/expression.js';
 import type { Machine } from '../machine.js';
 import { weigh } from '../results.js';
 import { type Outcome, ROOT } from '../state.js';
-import { type Refusal, standingIn, type Token } from '../token.js';
+import { type Refusal, type Refused, standingIn, type Token } from '../token.js';
+import { closure } from '../topology.js';
 import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
+import { canDecide } from './writes.js';
 
 /** The refusal that would be the run's result if it ended now: the earliest that stands on any branch. */
 export function lastWord(machine: Machine, token: Token = {}): Refusal | undefined {
@@ -26,8 +28,31 @@ export function endRun(machine: Machine, given: Outcome, token: Token = {}): voi
   if (machine.state.run.depth > 0) {
     const binding = [...machine.open].filter((visit) => !machine.nodeOf(visit).optional);
     outcome.undecided = refusal?.told ?? binding.map((visit) => undecidedAt(machine, visit)).find(Boolean);
+    if (outcome.status !== 'success') outcome.undecided ??= decisionAhead(machine);
   }
   machine.end(outcome);
+}
+
+/** A decision that the run had yet to come to. Whoever stops a child run early must not spare its parent that. */
+function decisionAhead({ topology, context, open }: Machine): Refused | undefined {
+  const next = (id: string): string[] => {
+    const node = topology.node(id);
+    if (node.kind === 'fail') return [];
+    return node.kind === 'scope' ? [...node.entries, ...topology.onward(id)] : topology.onward(id);
+  };
+  const seeds = [...open].flatMap(({ node, items, queued }) => {
+    const { kind } = topology.node(node);
+    return queued || (items && kind !== 'child')
+      ? [node]
+      : kind === 'scope'
+        ? topology.onward(node)
+        : next(node);
+  });
+  const isBinding = (id: string): boolean =>
+    !topology.around(id).some((step) => topology.node(step).optional) &&
+    canDecide(context, topology, topology.node(id));
+  const activityId = [...closure(seeds, next)].find(isBinding);
+  return activityId === undefined ? undefined : { activityId };
 }
 
 /** Ends the run on a refusal that has no route, or that has come to a step which it may not pass. */

@@ -27,6 +27,12 @@ function isOthersDecision(topology: Topology, node: Node): boolean {
   return mayDecide(topology, node) && !(node.kind === 'task' && isStartersOwn(topology, node));
 }
 
+/** With `allowSelf` the starter alone may pass a step, unless it takes several people. */
+function mayBeOwnVote({ allowSelf, countersign }: TaskNode): boolean {
+  const quorum = countersign?.quorum;
+  return !!allowSelf && !(quorum?.kind === 'count' && quorum.count > 1);
+}
+
 /** The calls that a run of a graph can make after a decision, with those that their processes make in turn. */
 export function callsAfterDecision(callables: Callables, graph: Graph): ChildNode[] {
   const request = requestOfAnyone(callables, topologyOf(graph));
@@ -58,7 +64,9 @@ export function actsUndecided(callables: Callables, graph: Graph, starter: strin
     node.kind === 'task' &&
     (node === request || sharesAssignee(node, request));
   const decides = (inside: Topology, node: Node): boolean =>
-    isOthersDecision(inside, node) && !isStarters(inside, node);
+    isOthersDecision(inside, node) &&
+    !isStarters(inside, node) &&
+    !(node.kind === 'task' && mayBeOwnVote(node));
   const undecided = beforeDecision(callables, topology, [START], decides);
   const isExternal = (node: Node): boolean =>
     node.kind === 'task' && node.taskKind === 'external' && !node.decides;
