@@ -4575,6 +4575,8 @@ export interface operations {
                         development: boolean;
                         /** @description Where clients reach this server. */
                         publicUrl: string;
+                        /** @description The IANA name of the zone in which pages show dates. */
+                        timeZone: string;
                     };
                 };
             };

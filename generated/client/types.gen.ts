@@ -4741,6 +4741,10 @@ export type GetCallerResponses = {
          * Where clients reach this server.
          */
         publicUrl: string;
+        /**
+         * The IANA name of the zone in which pages show dates.
+         */
+        timeZone: string;
     };
 };
 

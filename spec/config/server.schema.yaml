@@ -44,6 +44,13 @@ properties:
       default: [],
       description: Web origins that may call the server from a browser.,
     }
+  timeZone:
+    {
+      type: string,
+      format: time-zone,
+      default: UTC,
+      description: "An IANA name, such as Europe/Berlin. It is the zone of today(), of dates with no zone, and of the dates in run ids and pages.",
+    }
   logLevel:
     {
       type: string,

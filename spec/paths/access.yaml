@@ -259,7 +259,7 @@ me:
           application/json:
             schema:
               type: object
-              required: [userId, roles, permissions, development, publicUrl]
+              required: [userId, roles, permissions, development, publicUrl, timeZone]
               properties:
                 userId: { type: string }
                 name: { type: string }
@@ -271,4 +271,5 @@ me:
                 development:
                   { type: boolean, description: "The server is in development mode, and no key was given." }
                 publicUrl: { type: string, description: Where clients reach this server. }
+                timeZone: { type: string, description: The IANA name of the zone in which pages show dates. }
       <<: *failures

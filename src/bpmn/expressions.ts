@@ -1,4 +1,5 @@
 import { messageOf } from '../base/errors.js';
+import { ANY_TIME } from '../base/time.js';
 import { quote } from '../base/wording.js';
 import { readSchedule } from '../engine/schedule.js';
 import { type Expression, parse, type Source } from '../expressions/expression.js';
@@ -33,7 +34,7 @@ export function condition(text: string, language: string | undefined, diagram: D
 /** A duration, date or cycle. One that is written out is checked now, and an expression when it is reached. */
 export function schedule(text: string): Expression {
   const expression = attributeValue(text);
-  if (expression.kind === 'literal') readSchedule(expression.value, 0);
+  if (expression.kind === 'literal') readSchedule(expression.value, ANY_TIME);
   return expression;
 }
 

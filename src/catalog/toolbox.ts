@@ -31,6 +31,7 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
     private tools: Map<string, Tool | EntrypointTool>,
     private readonly catalog: Catalog,
     private readonly directory: Directory,
+    private readonly timeZone: string,
   ) {
     super();
   }
@@ -90,9 +91,11 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
       input: mapValues(tool.input.properties, (_, name) => own(input, name) ?? null),
       caller: { userId, roles },
     };
-    const now = Date.now();
-    const result = await invoke({ ...passed, ...applyMapping(tool.with, { names, now }) });
-    return tool.result ? applyMapping(tool.result, { names: { ...names, result }, now }) : asObject(result);
+    const clock = { now: Date.now(), timeZone: this.timeZone };
+    const result = await invoke({ ...passed, ...applyMapping(tool.with, { names, ...clock }) });
+    return tool.result
+      ? applyMapping(tool.result, { names: { ...names, result }, ...clock })
+      : asObject(result);
   }
 }
 

@@ -1,4 +1,5 @@
 import type { Place } from '../base/problems.js';
+import { ANY_TIME } from '../base/time.js';
 import { own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { isListed } from '../engine/conversation.js';
@@ -37,7 +38,7 @@ export function checkInput(
       const hint = suggest(name, Object.keys(properties));
       place.at(name).error(`${operation.name} has no input ${quote(name)}.${hint}`);
     } else if (isFixed(expression)) {
-      const value = evaluateLeniently(expression, { names: {}, now: 0 });
+      const value = evaluateLeniently(expression, { names: {}, ...ANY_TIME });
       const one = { properties: { [name]: schema } };
       const [fault] = violations(one, coerceValues(one, { [name]: value }));
       if (fault) place.at(...fault.path).error(`${fault.path.join('.')} ${fault.message}`);

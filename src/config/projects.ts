@@ -1,6 +1,7 @@
 import { messageOf } from '../base/errors.js';
 import type { People } from '../base/people.js';
 import { type Place, type Problem, Report } from '../base/problems.js';
+import { ANY_TIME } from '../base/time.js';
 import { quote } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import type { Graph } from '../engine/graph.js';
@@ -177,7 +178,7 @@ function compileEntrypoint(entry: EntrypointEntry, place: Place, reach: Reach): 
 function durationAt(text: string, place: Place): number {
   try {
     if (!/^\s*P/i.test(text)) throw new Error(`${quote(text)} is not an ISO 8601 duration, such as PT5M.`);
-    return readSchedule(text, 0).at;
+    return readSchedule(text, ANY_TIME).at;
   } catch (error) {
     place.error(messageOf(error));
     return 0;

@@ -41,6 +41,7 @@ export interface Settings {
   databaseUrl?: string;
   allowedOrigins: string[];
   logLevel: string;
+  timeZone: string;
   retentionDays?: number;
   rateLimit: { permitLimit: number; windowMinutes: number; by: 'ip' | 'key' };
   tools: { disable: string[] };

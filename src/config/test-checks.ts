@@ -1,4 +1,5 @@
 import type { Place } from '../base/problems.js';
+import { ANY_TIME } from '../base/time.js';
 import { own, unique } from '../base/values.js';
 import { nearest, quote, quoteAll, suggest } from '../base/wording.js';
 import type { Node } from '../engine/graph.js';
@@ -198,7 +199,7 @@ function checkName(name: string, known: string[], what: string, place: Place): v
 
 function checkTime(text: string, start: RegExp, what: string, place: Place): void {
   try {
-    readSchedule(start.test(text.trim()) ? text : '', 0);
+    readSchedule(start.test(text.trim()) ? text : '', ANY_TIME);
   } catch {
     place.error(`${quote(text)} is not ${what}.`);
   }

@@ -16,6 +16,7 @@ import { textOf } from './forms/entries.js';
 import { Field } from './forms/field.js';
 import { Form, Submit } from './forms/form.js';
 import { Loaded } from './ui/loaded.js';
+import { TimeZone } from './ui/words.js';
 
 export interface Me extends GetCallerResponse {
   can(...anyOf: Permission[]): boolean;
@@ -60,7 +61,9 @@ export function SignedIn({ children }: { children: ReactNode }): ReactElement {
       {isOut && <SignInForm />}
       <div hidden={isOut}>
         {me ? (
-          <MeContext value={me}>{children}</MeContext>
+          <MeContext value={me}>
+            <TimeZone value={me.timeZone}>{children}</TimeZone>
+          </MeContext>
         ) : (
           !isOut && <Loaded query={caller}>{() => null}</Loaded>
         )}

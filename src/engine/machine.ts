@@ -1,6 +1,7 @@
 import { overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { People } from '../base/people.js';
+import type { ClockReading } from '../base/time.js';
 import { copyOf, mapValues, own, type Values } from '../base/values.js';
 import type { Scope } from '../expressions/expression.js';
 import type { FileRecord } from '../schema/files.js';
@@ -30,10 +31,9 @@ export interface Callables {
 }
 
 /** All that the engine knows of the world. */
-export interface Context extends Callables {
+export interface Context extends Callables, ClockReading {
   /** The child run that a run has started with a ticket, if it has begun. */
   childOf(processInstanceId: number, ticket: number): State | undefined;
-  now: number;
   people: People;
   limits: Limits;
   /** The files that the command names, by id. */
@@ -206,7 +206,8 @@ export class Machine {
       : variablesAt(this, visit);
     const names: Values = { run, starter: this.context.people.get(run.startedBy), ...shared };
     for (const { locals } of this.enclosing(visit).reverse()) Object.assign(names, locals);
-    const scope = { names, now: this.context.now, fields: steps?.fields, budget: this.budget };
+    const { now, timeZone } = this.context;
+    const scope = { names, now, timeZone, fields: steps?.fields, budget: this.budget };
     if (steps) return scope;
     // A later "yes" on another branch must not hide the "no" that this token carries.
     Object.assign(names, ...standingIn(token).map(({ verdicts }) => verdicts), extra);

@@ -1,5 +1,6 @@
 import { Temporal } from 'temporal-polyfill';
 import { SignoffError } from '../base/errors.js';
+import { type ClockReading, localTime, parseDateTime, withZone } from '../base/time.js';
 import { quote } from '../base/wording.js';
 import type { Repeat } from './state.js';
 
@@ -11,12 +12,15 @@ export interface Schedule {
 const LATEST = Date.UTC(9000, 0);
 const SHORTEST_CYCLE_MS = 100;
 
-/** Reads an ISO 8601 duration, date or repeating interval. A time with no zone is UTC. */
-export function readSchedule(value: unknown, now: number): Schedule {
+/** The slashes between the parts of a cycle: those before a date or a duration, and none inside Europe/Berlin. */
+const CYCLE_SEPARATOR = /\/(?=\d|PT?\d)/;
+
+/** Reads an ISO 8601 duration, date or repeating interval. A date with no zone is in the clock's. */
+export function readSchedule(value: unknown, clock: ClockReading): Schedule {
   const text = String(value).trim().toUpperCase();
   try {
-    const once = (): Schedule => ({ at: text.startsWith('P') ? after(now, text) : instant(text) });
-    const schedule = text.startsWith('R') ? readCycle(text, now) : once();
+    const once = (): Schedule => ({ at: text.startsWith('P') ? after(clock, text) : instant(text, clock) });
+    const schedule = text.startsWith('R') ? readCycle(text, clock) : once();
     if (schedule.at < 0 || schedule.at > LATEST) throw new RangeError(text);
     return schedule;
   } catch {
@@ -27,37 +31,52 @@ export function readSchedule(value: unknown, now: number): Schedule {
   }
 }
 
-function readCycle(text: string, now: number): Schedule {
-  const [, count, start, every, end] =
-    text.match(/^R(\d*)\/(?:([^P/][^/]*)\/)?(P[^/]+)(?:\/([^/]+))?$/) ?? [];
-  if (!every || count === '0' || after(now, every) - now < SHORTEST_CYCLE_MS) throw new RangeError(text);
+function readCycle(text: string, clock: ClockReading): Schedule {
+  const [head = '', ...parts] = text.split(CYCLE_SEPARATOR);
+  const start = parts[0]?.startsWith('P') ? undefined : parts.shift();
+  const [every, end, ...extra] = parts;
+  const count = head.slice(1);
+  if (!every || extra.length > 0 || !/^(0*[1-9]\d*)?$/.test(count)) throw new RangeError(text);
+  if (after(clock, every) - clock.now < SHORTEST_CYCLE_MS) throw new RangeError(text);
   const repeat: Repeat = { every };
   if (count) repeat.left = Number(count) - 1;
-  if (end) repeat.until = instant(end);
-  return { at: start ? instant(start) : after(now, every), repeat };
+  if (end) repeat.until = instant(end, clock);
+  const first = start === undefined ? undefined : parseDateTime(start);
+  if (first instanceof Temporal.ZonedDateTime) repeat.timeZone = first.timeZoneId;
+  return { at: start ? instant(start, clock) : after(clock, every), repeat };
 }
 
-function instant(text: string): number {
-  const zoned = /T.*(Z|[+-]\d\d(:?\d\d)?)(\[.*\])?$/.test(text);
-  const moment = zoned
-    ? Temporal.Instant.from(text)
-    : Temporal.PlainDateTime.from(text).toZonedDateTime('UTC');
-  return moment.epochMilliseconds;
+function instant(text: string, { timeZone }: ClockReading): number {
+  return withZone(parseDateTime(text), timeZone).epochMilliseconds;
 }
 
-function after(moment: number, duration: string): number {
-  return Temporal.Instant.fromEpochMilliseconds(moment).toZonedDateTimeISO('UTC').add(duration)
-    .epochMilliseconds;
+/** Days are those of the calendar: a day after 09:00 is 09:00, also when the clocks change in between. */
+function after(clock: ClockReading, duration: string): number {
+  return localTime(clock).add(duration).epochMilliseconds;
 }
 
-/** The first tick after `now`, if the cycle has one. Ticks that were missed are used up, not made up for. */
-export function nextTick(at: number, repeat: Repeat, now: number): Schedule | undefined {
-  const { years, months } = Temporal.Duration.from(repeat.every);
-  const length = after(at, repeat.every) - at;
-  let ticks = years || months ? 1 : Math.floor(Math.max(0, now - at) / length) + 1;
-  let next = at + ticks * length;
-  for (; next <= now; ticks++) next = after(next, repeat.every);
+/** The first tick after now, if the cycle has one. Ticks that were missed are used up, not made up for. */
+export function nextTick(at: number, repeat: Repeat, clock: ClockReading): Schedule | undefined {
+  const first = localTime({ now: at, timeZone: repeat.timeZone ?? clock.timeZone });
+  const every = Temporal.Duration.from(repeat.every);
+  const tick = (count: number): number => first.add(times(every, count)).epochMilliseconds;
+  // Days and months differ in length, so the count is estimated from the first interval and then corrected.
+  let ticks = Math.floor(Math.max(0, clock.now - at) / (tick(1) - at)) + 1;
+  while (ticks > 1 && tick(ticks - 1) > clock.now) ticks--;
+  while (tick(ticks) <= clock.now) ticks++;
+  const next = tick(ticks);
   const left = repeat.left === undefined ? undefined : repeat.left - ticks;
   if ((left ?? 0) < 0 || next > (repeat.until ?? next)) return undefined;
   return { at: next, repeat: { ...repeat, left } };
+}
+
+function times(duration: Temporal.Duration, count: number): Temporal.DurationLike {
+  const { years, months, weeks, days } = duration;
+  const time = duration.with({ years: 0, months: 0, weeks: 0, days: 0 });
+  return {
+    years: years * count,
+    months: months * count,
+    days: (7 * weeks + days) * count,
+    milliseconds: Math.trunc(time.total('milliseconds')) * count,
+  };
 }

@@ -171,6 +171,8 @@ export interface Repeat {
   /** Ticks left after the one at `at`. Absent means without end. */
   left?: number;
   until?: number;
+  /** The zone of the cycle's start, if that names one. Its days are counted there. */
+  timeZone?: string;
 }
 
 /** The people of one human step. A plain task is a round with one seat. */

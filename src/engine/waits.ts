@@ -15,7 +15,7 @@ export function listen(machine: Machine, visit: Visit, node: CatchNode): void {
   }
   if (trigger.type === 'timer') {
     const value = evaluate(trigger.schedule, machine.scopeAt(visit));
-    setTimer(machine, visit, node.id, readSchedule(value, machine.context.now));
+    setTimer(machine, visit, node.id, readSchedule(value, machine.context));
   }
 }
 
@@ -23,7 +23,7 @@ export function listen(machine: Machine, visit: Visit, node: CatchNode): void {
 export function armTimeout(machine: Machine, visit: Visit): void {
   const { id, timeout } = machine.nodeOf(visit);
   if (!timeout || visit.index !== undefined || visit.waits?.some((wait) => wait.expires)) return;
-  const { at } = readSchedule(evaluate(timeout, machine.scopeAt(visit)), machine.context.now);
+  const { at } = readSchedule(evaluate(timeout, machine.scopeAt(visit)), machine.context);
   visit.waits ??= [];
   setTimer(machine, visit, id, { at, expires: true });
 }
@@ -76,7 +76,7 @@ function undecided({ refusals }: Token): Token {
 function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
   if (wait.at !== undefined) {
     host.waits = host.waits?.filter((other) => other !== wait);
-    const next = wait.repeat && nextTick(wait.at, wait.repeat, machine.context.now);
+    const next = wait.repeat && nextTick(wait.at, wait.repeat, machine.context);
     if (next) setTimer(machine, host, wait.node, next);
   }
   // The host is undecided, so the branch must not carry the approval of the step before it.

@@ -1,10 +1,12 @@
 import { messageOf, SignoffError } from '../base/errors.js';
+import type { ClockReading } from '../base/time.js';
 import { isValues, mapValues, own, unique, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import type { Fields } from '../schema/fields.js';
-import { analyseFeel, evaluateFeel } from './feel.js';
+import { analyseFeel } from './feel/analyse.js';
+import { evaluateFeel } from './feel/evaluate.js';
 import { analyseJuel, evaluateJuel } from './juel.js';
-import type { Reads } from './reads.js';
+import type { EvaluationOptions, Reads } from './reads.js';
 
 /** An author's expression, as plain data that is stored with a graph. Values are never evaluated. */
 export type Expression =
@@ -23,10 +25,9 @@ export interface Source {
   nullIsFalse?: boolean;
 }
 
-export interface Scope {
+/** All that an expression can read, the time included. */
+export interface Scope extends ClockReading {
   names: Values;
-  /** Milliseconds since the epoch: the only clock that an expression can read. */
-  now: number;
   /** The types of names, where they have some. */
   fields?: Fields;
   /** The time left for all the expressions of one command. */
@@ -120,21 +121,27 @@ export function evaluateLeniently(expression: Expression, scope: Scope): unknown
     case 'literal':
       return structuredClone(expression.value);
     case 'text':
-      return expression.parts.map((part) => asText(evaluateLeniently(part, scope))).join('');
+      return expression.parts.map((part) => asText(evaluatePart(part, scope))).join('');
     case 'list':
       return expression.items.map((item) => evaluateLeniently(item, scope));
     case 'map':
       return mapValues(expression.entries, (entry) => evaluateLeniently(entry, scope));
     default:
-      return run(expression, scope, false);
+      return run(expression, scope, { strict: false });
   }
+}
+
+function evaluatePart(part: Expression, scope: Scope): unknown {
+  return 'source' in part
+    ? run(part, scope, { strict: false, inText: true })
+    : evaluateLeniently(part, scope);
 }
 
 /** Evaluates a condition. It is true or false, or else an error: never quietly false. */
 export function holds(condition: Source, scope: Scope): boolean {
   const unset = unsetNames(condition, scope.names);
   if (unset.length > 0) throw missingVariables(unset, `The condition ${quote(textOf(condition))}`);
-  const value = run(condition, scope, true);
+  const value = run(condition, scope, { strict: true });
   if (value === true || value === 'true') return true;
   if (value === false || value === 'false') return false;
   if (value === null && condition.nullIsFalse) return false;
@@ -143,19 +150,18 @@ export function holds(condition: Source, scope: Scope): boolean {
   throw failure(condition, scope, `it gives ${quote(value)}, not true or false${hint}`);
 }
 
-function run(expression: Source, scope: Scope, strict: boolean): unknown {
-  const { now, fields, budget = { ms: Infinity } } = scope;
+function run(expression: Source, scope: Scope, use: Pick<EvaluationOptions, 'strict' | 'inText'>): unknown {
+  const { now, timeZone, fields, budget = { ms: Infinity } } = scope;
   if (budget.ms < 0) {
     const message = `The expressions up to ${quote(textOf(expression))} ran for too long. Give them less data.`;
     throw new SignoffError('limit_exceeded', message);
   }
-  // An unset name is null, even one such as `count` that FEEL would take for its function.
   const names = Object.fromEntries(
     analyse(expression).names.map((name) => [name, own(scope.names, name) ?? null]),
   );
   const began = performance.now();
   try {
-    return LANGUAGES[expression.kind].evaluate(expression.source, names, { now, strict, fields });
+    return LANGUAGES[expression.kind].evaluate(expression.source, names, { now, timeZone, fields, ...use });
   } catch (error) {
     throw error instanceof SignoffError ? error : failure(expression, scope, messageOf(error));
   } finally {

@@ -4,7 +4,7 @@ import { quote } from '../base/wording.js';
 
 /** The syntax of `${…}`, of Slickflow's bare conditions and of the XPath that modellers write. */
 export type JuelNode =
-  | { type: 'value'; value: unknown }
+  | { type: 'value'; value: unknown; digits?: string }
   | { type: 'name'; name: string; isOptional?: boolean }
   | { type: 'apply'; operator: Operator; operands: JuelNode[] };
 
@@ -37,7 +37,7 @@ const METHODS: Record<string, Operator> = {
 };
 
 type Parsed =
-  | { type: 'Literal'; value: unknown }
+  | { type: 'Literal'; value: unknown; raw?: string }
   | { type: 'Identifier'; name: string }
   | { type: 'UnaryExpression'; operator: string; argument: Parsed }
   | { type: 'BinaryExpression'; operator: string; left: Parsed; right: Parsed }
@@ -76,7 +76,12 @@ function apply(operator: Operator | undefined, spelling: string, operands: Parse
 function translate(node: Parsed): JuelNode {
   switch (node.type) {
     case 'Literal':
-      return { type: 'value', value: node.value };
+      // The parser has rounded a number to binary, so it is computed with as it was written.
+      return {
+        type: 'value',
+        value: node.value,
+        digits: typeof node.value === 'number' ? node.raw : undefined,
+      };
     case 'Identifier':
       return { type: 'name', name: node.name };
     case 'UnaryExpression':

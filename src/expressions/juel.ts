@@ -1,4 +1,5 @@
 import { LRUCache } from 'lru-cache';
+import { Decimal, decimalOf, finite, resultNumber } from '../base/decimal.js';
 import { isValues, own, unique, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { type JuelNode, parseJuel } from './juel-syntax.js';
@@ -26,10 +27,10 @@ function isGuard(operator: string, operands: JuelNode[]): boolean {
   return operator === 'empty' || (withNull && (operator === '==' || operator === '!='));
 }
 
-export function evaluateJuel(source: string, names: Values, { strict }: EvaluationOptions): unknown {
+export function evaluateJuel(source: string, names: Values, { strict, inText }: EvaluationOptions): unknown {
   const compute = (node: JuelNode | undefined, lenient: boolean): unknown => {
     if (!node) return null;
-    if (node.type === 'value') return node.value;
+    if (node.type === 'value') return node.digits ? finite(decimalOf(node.digits)) : node.value;
     if (node.type === 'name') return own(names, node.name) ?? null;
     const { operator, operands } = node;
     const at = (index: number): unknown => compute(operands[index], lenient || isGuard(operator, operands));
@@ -39,7 +40,9 @@ export function evaluateJuel(source: string, names: Values, { strict }: Evaluati
     if (operator === '.') return property(at(0), at(1), lenient);
     return OPERATORS[operator](at(0), at(1));
   };
-  return compute(trees.memo(source), !strict);
+  const value = compute(trees.memo(source), !strict);
+  if (inText && isNumber(value)) return number(value).toFixed();
+  return value instanceof Decimal ? resultNumber(value) : value;
 }
 
 type Strict = Exclude<Extract<JuelNode, { type: 'apply' }>['operator'], '&&' | '||' | '?' | '.'>;
@@ -51,13 +54,13 @@ const OPERATORS: Record<Strict, (left: unknown, right: unknown) => unknown> = {
   '<=': (left, right) => compare(left, right) <= 0,
   '>': (left, right) => compare(left, right) > 0,
   '>=': (left, right) => compare(left, right) >= 0,
-  '+': (left, right) => number(left) + number(right),
-  '-': (left, right) => number(left) - number(right),
-  '*': (left, right) => number(left) * number(right),
-  '/': (left, right) => number(left) / divisor(right),
-  '%': (left, right) => number(left) % divisor(right),
+  '+': (left, right) => finite(number(left).plus(number(right))),
+  '-': (left, right) => finite(number(left).minus(number(right))),
+  '*': (left, right) => finite(number(left).times(number(right))),
+  '/': (left, right) => finite(number(left).dividedBy(divisor(right))),
+  '%': (left, right) => number(left).modulo(divisor(right)),
   '!': (operand) => !truth(operand),
-  negate: (operand) => -number(operand),
+  negate: (operand) => number(operand).negated(),
   empty: (operand) => operand === null || (isSized(operand) && size(operand) === 0),
   size: (operand) => size(operand),
   contains: (whole, part) =>
@@ -66,54 +69,64 @@ const OPERATORS: Record<Strict, (left: unknown, right: unknown) => unknown> = {
 
 function property(owner: unknown, key: unknown, lenient: boolean): unknown {
   const value = Array.isArray(owner)
-    ? owner[number(key)]
-    : isValues(owner)
+    ? owner[number(key).toNumber()]
+    : isValues(owner) && !isNumber(owner)
       ? own(owner, String(key))
       : undefined;
-  if (value === undefined && !lenient) throw new Error(`${quote(owner)} has no ${quote(key)}`);
+  if (value === undefined && !lenient) throw new Error(`${shown(owner)} has no ${shown(key)}`);
   return value ?? null;
 }
 
 function truth(value: unknown): boolean {
   const text = typeof value === 'boolean' || typeof value === 'string' ? String(value).toLowerCase() : '';
-  if (text !== 'true' && text !== 'false') throw new Error(`${quote(value)} is neither true nor false`);
+  if (text !== 'true' && text !== 'false') throw new Error(`${shown(value)} is neither true nor false`);
   return text === 'true';
 }
 
+/** Data holds JSON numbers, and literals and results are decimals. */
+function isNumber(value: unknown): value is number | Decimal {
+  return typeof value === 'number' || value instanceof Decimal;
+}
+
 function isNumeric(value: unknown): boolean {
-  return typeof value === 'number' || (typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value));
+  return isNumber(value) || (typeof value === 'string' && /^\s*-?\d+(\.\d+)?\s*$/.test(value));
 }
 
-function number(value: unknown): number {
+function number(value: unknown): Decimal {
   if (!isNumeric(value)) throw new Error(`${quote(value)} is not a number`);
-  return Number(value);
+  return value instanceof Decimal ? value : finite(decimalOf(String(value).trim()));
 }
 
-function divisor(value: unknown): number {
-  if (number(value) === 0) throw new Error('it divides by zero');
+function divisor(value: unknown): Decimal {
+  if (number(value).isZero()) throw new Error('it divides by zero');
   return number(value);
+}
+
+function shown(value: unknown): string {
+  return isNumber(value) ? String(value) : quote(value);
 }
 
 /** Forms hand over text, so `true` equals `'true'` and 3 equals `'3'`. Two texts are compared as texts. */
 export function equal(left: unknown, right: unknown): boolean {
+  if (isNumber(left) || isNumber(right))
+    return isNumeric(left) && isNumeric(right) && number(left).equals(number(right));
   if (typeof left === 'object' || typeof right === 'object')
     return JSON.stringify(left) === JSON.stringify(right);
   if (typeof left === typeof right) return left === right;
-  if (isNumeric(left) && isNumeric(right)) return Number(left) === Number(right);
   return String(left).toLowerCase() === String(right).toLowerCase();
 }
 
 function compare(left: unknown, right: unknown): number {
   const areTexts = typeof left === 'string' && typeof right === 'string';
   if (areTexts && !(isNumeric(left) && isNumeric(right))) return Number(left > right) - Number(left < right);
-  return number(left) - number(right);
+  return number(left).comparedTo(number(right));
 }
 
 function isSized(value: unknown): value is string | object {
-  return typeof value === 'string' || (typeof value === 'object' && value !== null);
+  return typeof value === 'string' || (typeof value === 'object' && value !== null && !isNumber(value));
 }
 
 function size(value: unknown): number {
-  if (!isSized(value)) throw new Error(`${quote(value)} has no size`);
+  if (!isSized(value)) throw new Error(`${shown(value)} has no size`);
   return typeof value === 'string' ? value.length : Object.keys(value).length;
 }

@@ -1,7 +1,6 @@
-import { parseExpression } from 'feelin';
 import { unique } from '../base/values.js';
 import type { Source } from './expression.js';
-import { childrenOf, type SyntaxNode } from './feel-shortcut.js';
+import { parseFeel, type Syntax } from './feel/syntax.js';
 import { equal } from './juel.js';
 import { type JuelNode, parseJuel } from './juel-syntax.js';
 
@@ -33,10 +32,7 @@ const logics = new WeakMap<Source, Logic>();
 function logicOf(condition: Source): Logic {
   const { kind, source } = condition;
   const logic =
-    logics.get(condition) ??
-    (kind === 'juel'
-      ? fromJuel(parseJuel(source))
-      : fromFeel(parseExpression(source, {}, undefined).topNode, source));
+    logics.get(condition) ?? (kind === 'juel' ? fromJuel(parseJuel(source)) : fromFeel(parseFeel(source)));
   logics.set(condition, logic);
   return logic;
 }
@@ -102,19 +98,19 @@ function fromJuel(node: JuelNode): Logic {
   return compared(juelPath(operands.find((other) => other !== constant)), constant?.value, operator === '==');
 }
 
-function fromFeel(node: SyntaxNode, source: string): Logic {
-  const textOf = (part?: SyntaxNode): string => (part ? source.slice(part.from, part.to) : '');
-  const pathOf = (part?: SyntaxNode): Test | undefined =>
-    /^(VariableName|PathExpression)$/.test(part?.name ?? '') && /^[\p{L}\p{N}_. ]+$/u.test(textOf(part))
+function fromFeel(node: Syntax): Logic {
+  const textOf = (part?: Syntax): string => part?.text ?? '';
+  const pathOf = (part?: Syntax): Test | undefined =>
+    /^(VariableName|PathExpression)$/.test(part?.type ?? '') && /^[\p{L}\p{N}_. ]+$/u.test(textOf(part))
       ? { path: textOf(part) }
       : undefined;
   const constantOf = (text: string): unknown =>
     /^(null|true|false|-?(0|[1-9]\d*)(\.\d+)?|"[^"\\\p{Cc}]*")$/u.test(text) ? JSON.parse(text) : undefined;
-  const read = (part?: SyntaxNode | null): Logic => (part ? fromFeel(part, source) : UNKNOWN);
-  const [first, second, third] = childrenOf(node);
+  const read = (part?: Syntax): Logic => (part ? fromFeel(part) : UNKNOWN);
+  const [first, second, third] = node.children;
   const test = pathOf(node);
   if (test) return { type: 'test', test };
-  switch (node.name) {
+  switch (node.type) {
     case 'Expression':
       return second ? UNKNOWN : read(first);
     case 'ParenthesizedExpression':
@@ -123,10 +119,13 @@ function fromFeel(node: SyntaxNode, source: string): Logic {
       return { type: 'constant', value: textOf(node) === 'true' };
     case 'Conjunction':
     case 'Disjunction':
-      return { type: node.name === 'Conjunction' ? 'and' : 'or', operands: [read(first), read(third)] };
+      return { type: node.type === 'Conjunction' ? 'and' : 'or', operands: [read(first), read(third)] };
     case 'FunctionInvocation':
       return textOf(first) === 'not'
-        ? { type: 'not', operands: [read(node.getChild('PositionalParameters')?.firstChild)] }
+        ? {
+            type: 'not',
+            operands: [read(third?.type === 'PositionalParameters' ? third.children[0] : undefined)],
+          }
         : UNKNOWN;
     case 'Comparison': {
       const operator = textOf(second);
@@ -134,7 +133,7 @@ function fromFeel(node: SyntaxNode, source: string): Logic {
         const [name, constant] = pathOf(first) ? [first, third] : [third, first];
         return compared(pathOf(name), constantOf(textOf(constant)), operator === '=');
       }
-      const [, list] = source.slice(second?.from, node.to).match(/^in\s*[([](.*)[)\]]$/s) ?? [];
+      const [, list] = node.text.slice((second?.from ?? 0) - node.from).match(/^in\s*[([](.*)[)\]]$/s) ?? [];
       const isListed = (text: string): boolean => constantOf(text.trim()) !== undefined;
       if (!list?.split(',').every(isListed)) return UNKNOWN;
       const options = list.split(',').map((text) => compared(pathOf(first), constantOf(text.trim()), true));

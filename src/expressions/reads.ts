@@ -1,3 +1,4 @@
+import type { ClockReading } from '../base/time.js';
 import type { Fields } from '../schema/fields.js';
 
 /** What an expression reads, found in its syntax tree. */
@@ -11,10 +12,11 @@ export interface Reads {
   paths: [name: string, property: string][];
 }
 
-export interface EvaluationOptions {
-  now: number;
+export interface EvaluationOptions extends ClockReading {
   /** Set for a condition, where a missing property or a comparison of unlike things must not pass as false. */
   strict: boolean;
   /** Set for YAML, whose names have types, and are null where a field was left out or a step skipped. */
   fields?: Fields;
+  /** Set for a part of a text, where a number is given as its digits, however many they are. */
+  inText?: boolean;
 }

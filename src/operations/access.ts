@@ -29,7 +29,8 @@ export function accessHandlers({ database, directory, runs, baseUrl }: Services)
       const { userId, keyId } = principal;
       const { name, roles } = (await directory.people()).get(userId);
       const permissions = PERMISSIONS.filter((permission) => can(principal, permission));
-      return { userId, name, roles, permissions, development: keyId === 'development', publicUrl: baseUrl() };
+      const server = { development: keyId === 'development', publicUrl: baseUrl(), timeZone: runs.timeZone };
+      return { userId, name, roles, permissions, ...server };
     },
     createKey: (input, { principal, write }) =>
       write((tx) => createKey(tx, input, principal), { remember: ({ id }) => ({ id }) }),

@@ -57,7 +57,8 @@ export function workflowRunHandlers({
     const obstacle = await starts.obstacleToEntrypoint(tx, principal, project, version, entrypointId);
     if (obstacle) throw obstacle;
     const variables = readInput(closedSchema(entrypoint.parameters), input, limits.nesting);
-    const appInstanceId = keyOf(entrypoint, variables, access.people.get(principal.userId));
+    const clock = { now: Date.now(), timeZone: runs.timeZone };
+    const appInstanceId = keyOf(entrypoint, variables, access.people.get(principal.userId), clock);
     try {
       const origin = { ...originOf(principal), appInstanceId };
       const { run, tasks } = await runs.start(access, runnableOf(version, entrypoint), origin, { variables });

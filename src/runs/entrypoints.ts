@@ -2,6 +2,7 @@ import { digest } from '../base/digest.js';
 import { SignoffError } from '../base/errors.js';
 import { LONGEST_ID } from '../base/limits.js';
 import type { Person } from '../base/people.js';
+import type { ClockReading } from '../base/time.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
@@ -35,11 +36,11 @@ export function keyOf(
   { key, parameters }: Pick<Entrypoint, 'key' | 'parameters'>,
   input: Values,
   starter: Person,
-  now: number = Date.now(),
+  { now, timeZone }: ClockReading,
 ): string | undefined {
   const names = { input: inputOf(parameters, input), starter };
   const fields = { input: { type: 'object' as const, fields: parameters } };
-  const value = key && evaluateLeniently(key, { names, fields, now });
+  const value = key && evaluateLeniently(key, { names, fields, now, timeZone });
   const text = value === undefined || value === null ? '' : asText(value);
   return text.length > LONGEST_ID ? digest(text) : text || undefined;
 }

@@ -31,6 +31,7 @@ export class Hooks {
     public configured: Map<string, Hook>,
     private readonly queue: Queue,
     private readonly views: Views,
+    private readonly timeZone: string,
   ) {}
 
   hears(occasions: Occasion[]): boolean {
@@ -63,7 +64,7 @@ export class Hooks {
 
   async perform({ event, names }: HookJob, jobId: string, catalog: Catalog): Promise<void> {
     const hook = this.configured.get(event);
-    const scope = { names, now: Date.now() };
+    const scope = { names, now: Date.now(), timeZone: this.timeZone };
     if (!hook || (hook.if && !holds(hook.if, scope))) return;
     await catalog.invokeOnce(hook.operation, applyMapping(hook.with, scope), HOOK, jobId);
   }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import type { components } from '../../generated/api.js';
 import type { Permission } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
+import { localTime } from '../base/time.js';
 import { quote } from '../base/wording.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
@@ -181,12 +182,13 @@ export type NewRun = Pick<RunRow, 'startedBy' | 'keyId' | 'permissions' | 'sourc
   Partial<Pick<RunRow, 'appInstanceId' | 'parentId' | 'parentTicket' | 'rootId'>>;
 
 /** A run that has its ids, and has yet to be stepped and saved. */
-export async function draftRun(sql: Sql, process: Runnable, run: NewRun): Promise<RunRow> {
+export async function draftRun(sql: Sql, process: Runnable, run: NewRun, timeZone: string): Promise<RunRow> {
   const { id } = onlyRow(
     await sql.query<{ id: number }>(lookup(`select nextval('signoff.runs_id_seq') as id`)),
   );
   const startedAt = new Date();
-  const runId = `${startedAt.toISOString().slice(0, 10).replaceAll('-', '')}-${randomBytes(8).toString('hex')}`;
+  const day = localTime({ now: startedAt.getTime(), timeZone }).toPlainDate().toString();
+  const runId = `${day.replaceAll('-', '')}-${randomBytes(8).toString('hex')}`;
   const {
     graphId,
     processCode,

@@ -65,6 +65,7 @@ export class Runs {
     readonly hooks: Hooks,
     readonly views: Views,
     private readonly limits: Limits,
+    readonly timeZone: string,
   ) {}
 
   async access(sql: Sql, principal: Principal): Promise<Access> {
@@ -118,7 +119,7 @@ export class Runs {
     directions: Omit<CommandOf<'start'>, 'type'>,
     depth = 0,
   ): Promise<Applied> {
-    const row = await draftRun(access.sql, process, run);
+    const row = await draftRun(access.sql, process, run, this.timeZone);
     const { id, runId, processCode, appInstanceId, startedBy } = row;
     const state = initialState({
       processInstanceId: id,
@@ -243,6 +244,7 @@ export class Runs {
     };
     return {
       now: Date.now(),
+      timeZone: this.timeZone,
       people,
       limits: this.limits,
       childOf,

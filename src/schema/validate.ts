@@ -1,7 +1,9 @@
 import { Ajv2020, type ErrorObject, type ValidateFunction } from 'ajv/dist/2020.js';
 import formats from 'ajv-formats';
 import { Temporal } from 'temporal-polyfill';
+import { decimalOf } from '../base/decimal.js';
 import { SignoffError } from '../base/errors.js';
+import { isTimeZone, parseDateTime } from '../base/time.js';
 import { isValues, mapValues } from '../base/values.js';
 import { nearest, quote, quoteAll, suggest } from '../base/wording.js';
 import type { JsonSchema } from './json-schema.js';
@@ -23,9 +25,10 @@ const FORMATS: Record<string, { example: string; shape: string; read: (text: str
   'local-time': { example: '14:30:00', shape: TIME, read: (text) => Temporal.PlainTime.from(text) },
   'local-date-time': {
     example: '2026-08-28T14:30:00',
-    shape: String.raw`${DATE}T${TIME}(Z|[+-]\d\d:\d\d)?`,
-    read: (text) => Temporal.PlainDateTime.from(text.replace('Z', '')),
+    shape: String.raw`${DATE}T${TIME}(Z|[+-]\d\d:\d\d)?(@.+|\[.+\])?`,
+    read: parseDateTime,
   },
+  'time-zone': { example: 'Europe/Berlin', shape: '.+', read: isTimeZone },
   'date-range': {
     example: '2026-08-24/2026-08-28',
     shape: `${DATE}/${DATE}`,
@@ -49,6 +52,15 @@ const ajv = new Ajv2020({
   code: { optimize: false },
 });
 formats.default(ajv);
+// Ajv divides binary numbers, and so finds that 19.99 is no multiple of 0.01.
+ajv.removeKeyword('multipleOf').addKeyword({
+  keyword: 'multipleOf',
+  type: 'number',
+  schemaType: 'number',
+  errors: false,
+  error: { message: ({ schema }) => `must be multiple of ${schema}` },
+  validate: (step: number, value: number): boolean => decimalOf(value).modulo(step).isZero(),
+});
 for (const [name, { shape, read }] of Object.entries(FORMATS)) {
   const pattern = new RegExp(`^${shape}$`);
   ajv.addFormat(name, (text: string): boolean => {

@@ -133,7 +133,7 @@ async function compose<Way extends Entrance>(
   undos: Undo[],
 ): Promise<Omit<Signoff, 'close'> & { entrance: Way }> {
   const { settings } = config;
-  const { limits } = settings;
+  const { limits, timeZone } = settings;
   const database = await openDatabase(settings.databaseUrl, data, logger, embedded);
   undos.push(() => database.close());
   const queue = await Queue.open(database, logger);
@@ -145,10 +145,10 @@ async function compose<Way extends Entrance>(
   const directory = new Directory(database);
   const graphs = new Graphs();
   const views = new Views(baseUrl);
-  const hooks = new Hooks(config.hooks, queue, views);
+  const hooks = new Hooks(config.hooks, queue, views, timeZone);
   const versions = new Versions();
   const callees = new Callees(config.operations, graphs, versions);
-  const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits);
+  const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits, timeZone);
   await upgradeRuns(database, runs);
   await restaffRuns(database, runs);
   const knowledge = new Knowledge(database, queue, settings.knowledge, logger);
@@ -200,7 +200,7 @@ async function compose<Way extends Entrance>(
     directory,
     limits.nesting,
   );
-  const toolbox = new Toolbox(config.tools, catalog, directory);
+  const toolbox = new Toolbox(config.tools, catalog, directory, timeZone);
   const mcp = await openMcp({ ...shared, catalog, toolbox, runTools: config.runTools });
   const localKey = database.local?.key ?? randomUUID();
   const app = createApp({ ...shared, catalog, mcp, localKey, isMounted });

@@ -1,5 +1,6 @@
 import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
+import { ANY_TIME } from '../base/time.js';
 import { isValues, mapValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Mapping } from '../engine/graph.js';
@@ -45,7 +46,7 @@ export function conditionAt(text: string | boolean, place: Place): Source {
 export function scheduleAt(text: string, place: Place): Expression {
   const expression = valueAt(text, place);
   try {
-    if (expression.kind === 'literal') readSchedule(expression.value, 0);
+    if (expression.kind === 'literal') readSchedule(expression.value, ANY_TIME);
   } catch (error) {
     place.error(messageOf(error));
   }

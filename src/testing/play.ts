@@ -28,7 +28,8 @@ export interface Played {
 /** Runs one test. It ends at the first point where something is not as expected. */
 export function play(test: Test, config: Config): Played {
   const standIns = new StandIns(test.calls, config, test.starter);
-  const stage = new Stage(config, standIns, filesOf(test), readSchedule(test.now, 0).at);
+  const began = readSchedule(test.now, { now: 0, timeZone: config.settings.timeZone }).at;
+  const stage = new Stage(config, standIns, filesOf(test), began);
   let found: Difference[];
   try {
     found = playThrough(test, config, stage, standIns);
@@ -78,7 +79,7 @@ function start(test: Test, workflow: Workflow, { settings }: Config, stage: Stag
   const variables = entrypoint
     ? readInput(closedSchema(entrypoint.parameters), input, settings.limits.nesting)
     : input;
-  const appInstanceId = entrypoint && keyOf(entrypoint, variables, stage.people.get(startedBy), stage.now);
+  const appInstanceId = entrypoint && keyOf(entrypoint, variables, stage.people.get(startedBy), stage);
   stage.start(
     workflow,
     { startedBy, appInstanceId, depth: 0 },
@@ -87,7 +88,7 @@ function start(test: Test, workflow: Workflow, { settings }: Config, stage: Stag
 }
 
 function perform(stage: Stage, top: Run, action: Action, at: Keys): void {
-  const until = action.wait === undefined ? stage.now : readSchedule(action.wait, stage.now).at;
+  const until = action.wait === undefined ? stage.now : readSchedule(action.wait, stage).at;
   if (until < stage.now)
     throw new Stopped([...at, 'wait'], `That is past. It is ${new Date(stage.now).toISOString()} by now.`);
   if (action.wait === undefined)

@@ -44,6 +44,7 @@ export class Stage {
   readonly warnings: Difference[] = [];
   private pending: Pending[] = [];
   readonly people: People;
+  readonly timeZone: string;
 
   constructor(
     private readonly config: Config,
@@ -52,6 +53,7 @@ export class Stage {
     public now: number,
   ) {
     this.people = new People(config.people);
+    this.timeZone = config.settings.timeZone;
   }
 
   start(
@@ -110,6 +112,7 @@ export class Stage {
     const childOf = (id: number, ticket: number): State | undefined => this.child(id, ticket)?.state;
     const context = {
       now,
+      timeZone: this.timeZone,
       people,
       files,
       limits: settings.limits,
@@ -152,7 +155,7 @@ export class Stage {
 
   private call(job: CallJob): void {
     const { signal, takes } = this.standIns.reply(job);
-    const at = takes ? readSchedule(takes, this.now).at : this.now;
+    const at = takes ? readSchedule(takes, this).at : this.now;
     if (signal.type === 'failure' && job.attempt < job.retry)
       this.pending.push({
         at: retryAt(job.attempt, 0, at),

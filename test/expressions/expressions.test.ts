@@ -3,9 +3,9 @@ import { evaluate, holds, parse } from '../../src/expressions/expression.js';
 import { compileValue } from '../../src/expressions/template.js';
 import { failure } from '../support/run.js';
 
-const now = Date.UTC(2026, 7, 28);
+const clock = { now: Date.UTC(2026, 7, 28), timeZone: 'UTC' };
 const names = { n: 3, text: '3', yes: true, list: ['a', 'b'], none: [], order: { total: 10 }, 天数: 5 };
-const decide = (kind, source) => holds(parse(kind, source), { names, now });
+const decide = (kind, source) => holds(parse(kind, source), { names, ...clock });
 
 test.each([
   ['juel', "yes == 'true' && n == '3' and text eq 3"],
@@ -55,12 +55,14 @@ test.each([
 
 test('an expression that would run for ever is stopped', () => {
   const slow = parse('feel', 'matches(s, "^(a+)+$")');
-  expect(failure(() => holds(slow, { names: { s: `${'a'.repeat(60)}!` }, now }))).toMatch(/^limit_exceeded/);
+  expect(failure(() => holds(slow, { names: { s: `${'a'.repeat(60)}!` }, ...clock }))).toMatch(
+    /^limit_exceeded/,
+  );
 });
 
 test('a YAML value is FEEL after =, a template inside {{ }}, and otherwise itself', () => {
   const values = ['= n + 1', '{{ n }} of {{ list }}', 5, 'x = y'];
-  expect(values.map((value) => evaluate(compileValue(value), { names, now }))).toEqual([
+  expect(values.map((value) => evaluate(compileValue(value), { names, ...clock }))).toEqual([
     4,
     '3 of ["a","b"]',
     5,

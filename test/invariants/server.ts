@@ -25,7 +25,15 @@ export class Server {
     const childOf = (id, ticket) => this.childOf(this.runs[id - 1], ticket)?.state;
     const calleeOf = (node) =>
       models.find((model) => model.blocks.has(node.id)).blocks.get(node.id).model.graph;
-    this.context = { now: NOW, people: EVERYONE, limits: DEFAULT_LIMITS, isRead, calleeOf, childOf };
+    this.context = {
+      now: NOW,
+      timeZone: 'UTC',
+      people: EVERYONE,
+      limits: DEFAULT_LIMITS,
+      isRead,
+      calleeOf,
+      childOf,
+    };
   }
 
   get unfinished() {

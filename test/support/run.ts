@@ -44,6 +44,7 @@ export class Run {
   archiveReads = 0;
   context = {
     now: Date.UTC(2026, 0, 1),
+    timeZone: 'UTC',
     people: new People(STAFF),
     limits: DEFAULT_LIMITS,
     isRead: (operation) => operation.startsWith('read'),

@@ -2,6 +2,7 @@ import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { StartError } from '../../base/errors.js';
 import { packagePath } from '../../base/package.js';
+import { isTimeZone } from '../../base/time.js';
 import { emitEditorSchemas } from '../../generator/editor-schemas.js';
 import { type Files, writeFiles } from '../../generator/files.js';
 import { listOf, writingTo } from './writing.js';
@@ -29,9 +30,15 @@ function starterFiles(): Files {
   const names = readdirSync(STARTER, { recursive: true, encoding: 'utf8' }).filter((name) =>
     /\.(yaml|md)$/.test(name),
   );
-  return Object.fromEntries(
-    names.sort().map((name) => [name.replaceAll('\\', '/'), readFileSync(join(STARTER, name), 'utf8')]),
-  );
+  const textOf = (name: string): string =>
+    readFileSync(join(STARTER, name), 'utf8').replace('timeZone: UTC', `timeZone: ${machineZone()}`);
+  return Object.fromEntries(names.sort().map((name) => [name.replaceAll('\\', '/'), textOf(name)]));
+}
+
+/** A machine whose TZ is empty or misspelt reports no zone, or one that does not exist. */
+function machineZone(): string {
+  const { timeZone } = Intl.DateTimeFormat().resolvedOptions();
+  return timeZone && isTimeZone(timeZone) ? timeZone : 'UTC';
 }
 
 /**

@@ -60,6 +60,12 @@ const COLUMNS: Column<ListKeysResponse['data'][number]>[] = [
   },
 ];
 
+/** The last second of a day in a zone. The library is large, and only this form needs it. */
+async function endOf(day: string, timeZone: string): Promise<string> {
+  const { Temporal } = await import('temporal-polyfill');
+  return Temporal.PlainDateTime.from(`${day}T23:59:59`).toZonedDateTime(timeZone).toInstant().toString();
+}
+
 export function KeysPage(): ReactElement {
   const me = useMe();
   const [made, setMade] = useState<string>();
@@ -71,7 +77,7 @@ export function KeysPage(): ReactElement {
       name: textOf(form, 'name'),
       permissions: me.permissions.filter((permission) => form.getAll('permissions').includes(permission)),
       projects: listOf(form, 'projects'),
-      expiresAt: lastDay && new Date(`${lastDay}T23:59:59`).toISOString(),
+      expiresAt: lastDay && (await endOf(lastDay, me.timeZone)),
     };
     setMade((await answer(createKey({ body }))).key);
   };

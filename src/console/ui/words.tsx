@@ -1,11 +1,15 @@
-import type { ReactElement } from 'react';
+import { type Context, createContext, type ReactElement, useContext } from 'react';
 
-const TIME = new Intl.DateTimeFormat(undefined, { dateStyle: 'medium', timeStyle: 'short' });
+/** The server's zone. Everyone sees the dates that its rules go by, wherever their browser is. */
+export const TimeZone: Context<string> = createContext('UTC');
 
 export function Time({ at }: { at: string }): ReactElement {
+  const timeZone = useContext(TimeZone);
+  const written = (timeStyle: 'short' | 'long'): string =>
+    new Date(at).toLocaleString(undefined, { dateStyle: 'medium', timeStyle, timeZone });
   return (
-    <time dateTime={at} title={at}>
-      {TIME.format(new Date(at))}
+    <time dateTime={at} title={written('long')}>
+      {written('short')}
     </time>
   );
 }

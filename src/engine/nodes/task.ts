@@ -14,8 +14,7 @@ export function openTaskNode(machine: Machine, visit: Visit, node: TaskNode): vo
     if (text) evaluate(text, machine.scopeAt(visit));
   visit.round ??= seatRound(machine, visit, node);
   const { round } = visit;
-  if (node.due)
-    round.dueAt = readSchedule(evaluate(node.due, machine.scopeAt(visit)), machine.context.now).at;
+  if (node.due) round.dueAt = readSchedule(evaluate(node.due, machine.scopeAt(visit)), machine.context).at;
   checkStaffing(machine, { visit, node, round });
   // Votes that could never pass would only end in a refusal that nobody made.
   if (visit.incident && round.countersign && !round.seats.some((seat) => seat.vote || seat.roles.length > 0))

@@ -1,3 +1,4 @@
+import { decimalOf } from '../../base/decimal.js';
 import { holds, readsOf } from '../../expressions/expression.js';
 import { DECISION_NAMES } from '../choices.js';
 import type { Decision, Quorum, TaskNode } from '../graph.js';
@@ -25,7 +26,7 @@ function isMet(machine: Machine, ballot: Ballot, agreed: number, decision: Decis
     case 'count':
       return agreed >= quorum.count;
     case 'share':
-      return agreed / total >= quorum.share;
+      return total > 0 && decimalOf(quorum.share).times(total).lte(agreed);
     case 'condition':
       return holds(quorum.condition, machine.scopeAt(ballot.visit, { decision }, counters(total, agreed)));
   }

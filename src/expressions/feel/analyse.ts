@@ -1,0 +1,83 @@
+import { own, unique } from '../../base/values.js';
+import { quote } from '../../base/wording.js';
+import type { Reads } from '../reads.js';
+import { FUNCTIONS } from './functions/index.js';
+import { childOf, ERROR, nameOf, parseFeel, type Syntax } from './syntax.js';
+
+const PATTERN_FUNCTIONS = ['matches', 'replace', 'split'];
+
+/** What a source reads. Throws if it cannot be parsed, or uses something that is not allowed. */
+export function analyseFeel(source: string): Reads {
+  const reads: Reads = { names: [], guarded: [], free: [], paths: [] };
+
+  const read = (node: Syntax, parent: Syntax, inFilter: boolean): void => {
+    const name = nameOf(node);
+    // Inside a filter a bare name may be a property of the item, which only the data can tell.
+    if (inFilter || comparesWithNull(parent)) reads.guarded.push(name);
+    reads.names.push(name);
+    if (!inFilter) reads.free.push(name);
+    if (parent.type === 'PathExpression') reads.paths.push([name, nameOf(childOf(parent, -1))]);
+  };
+
+  const walk = (node: Syntax, bound: string[], inFilter: boolean): void => {
+    let names = bound;
+    for (const [index, child] of node.children.entries()) {
+      if (index === 0 && node.type === 'FunctionInvocation') continue;
+      assertAllowed(child, node, node.children[index + 1]);
+      const filtering = index > 0 && node.type === 'FilterExpression';
+      const visible = filtering ? [...names, 'item'] : names;
+      if (child.type !== 'Type') walk(child, visible, inFilter || filtering);
+      if (child.type === 'VariableName' && !visible.includes(nameOf(child)))
+        read(child, node, inFilter || filtering);
+      names = [...names, ...bindingsOf(child)];
+    }
+  };
+
+  if (!source) throw new Error('the expression is empty');
+  walk(parseFeel(source), [], false);
+  return { ...reads, names: unique(reads.names) };
+}
+
+/** The names that a node defines for the siblings after it. */
+function bindingsOf(node: Syntax): string[] {
+  if (node.type === 'InExpressions') return node.children.flatMap(bindingsOf);
+  return node.type === 'InExpression' || node.type === 'ContextEntry' ? [nameOf(childOf(node, 0))] : [];
+}
+
+function comparesWithNull(node: Syntax): boolean {
+  return node.type === 'Comparison' && [0, -1].some((index) => childOf(node, index).type === 'null');
+}
+
+function assertAllowed(node: Syntax, parent: Syntax, next: Syntax | undefined): void {
+  if (node.type === ERROR) {
+    const found = nameOf(node) || nameOf(next ?? node);
+    const hint = /^[&|!]/.test(found) ? '. FEEL writes and, or and not(…)' : '';
+    throw new Error(
+      found ? `unexpected ${quote(found)} at character ${node.from + 1}${hint}` : 'it is incomplete',
+    );
+  }
+  // The grammar reads `a == 1` as `a` compared with the test `= 1`, which gives null whatever `a` is.
+  if (node.type === 'CompareOp' && next?.children[0]?.type === 'CompareOp') {
+    throw new Error(`FEEL compares with =, !=, <, <=, > and >=, at character ${node.from + 1}`);
+  }
+  if (node.type === 'FunctionDefinition') throw new Error('function definitions are not allowed');
+  if (node.type === 'IterationContext' && isRange(node)) throw new Error('loops over ranges are not allowed');
+  // The grammar reads `x in [1..5] and y` as `x in ([1..5] and y)`, which is never what was meant.
+  if (parent.type.endsWith('PositiveUnaryTest') && /^(Con|Dis)junction$/.test(node.type)) {
+    throw new Error('put parentheses around the "in" test that comes before "and" or "or"');
+  }
+  if (node.type === 'FunctionInvocation') assertCallable(node);
+}
+
+function isRange({ children }: Syntax): boolean {
+  return children.some(({ type, text }) => type === '..' || /^\[.*\.\..*\]$/s.test(text));
+}
+
+function assertCallable(call: Syntax): void {
+  const name = nameOf(childOf(call, 0));
+  if (!own(FUNCTIONS, name)) throw new Error(`there is no function ${quote(name)}`);
+  const pattern = call.children.find(({ type }) => type === 'PositionalParameters')?.children[1];
+  if (PATTERN_FUNCTIONS.includes(name) && pattern?.type !== 'StringLiteral') {
+    throw new Error(`the pattern of ${name}() must be a literal, given as the second argument`);
+  }
+}

@@ -1,0 +1,108 @@
+import { Decimal, parseDecimal } from '../../base/decimal.js';
+import { Duration } from './duration.js';
+import { type Environment, Fault } from './environment.js';
+import { elapsed, isMoment, PlainDate } from './temporal.js';
+import { Context, haveOneType, Range, shown, single, toFeel, type Value } from './values.js';
+
+/** FEEL's logic has a third value, for what cannot be told. */
+export type Truth = boolean | null;
+
+export function not(value: Value): Truth {
+  return typeof value === 'boolean' ? !value : null;
+}
+
+/** `or` over the items if `decisive` is true, and `and` if it is false. It stops at the first item that decides. */
+export function combine<T>(decisive: boolean, items: T[], truthOf: (item: T) => Value): Truth {
+  let result: Truth = !decisive;
+  for (const item of items) {
+    const truth = truthOf(item);
+    if (truth === decisive) return decisive;
+    if (truth !== !decisive) result = null;
+  }
+  return result;
+}
+
+/** Null for values of different types. Anything can be compared with null. */
+export function equals(a: Value, b: Value, environment: Environment): Truth {
+  if (a === null || b === null) return a === b;
+  const same = (one: Value, other: Value | undefined): boolean =>
+    other !== undefined && equals(one, other, environment) === true;
+  if (Array.isArray(a) && Array.isArray(b))
+    return a.length === b.length && a.every((item, index) => same(item, b[index]));
+  if (single(a) !== a || single(b) !== b) return equals(single(a), single(b), environment);
+  if (!haveOneType(a, b)) return null;
+  if (a instanceof Range && b instanceof Range) return same(toFeel(a.properties), toFeel(b.properties));
+  if (a instanceof Context && b instanceof Context) {
+    const [ours, theirs] = [a.entries(), new Map(b.entries())];
+    return ours.length === theirs.size && ours.every(([key, value]) => same(value, theirs.get(key)));
+  }
+  return a === b || orderOfAlike(a, b, environment) === 0;
+}
+
+function orderOfAlike(a: Value, b: Value, environment: Environment): number | undefined {
+  if (a instanceof Decimal && b instanceof Decimal) return a.comparedTo(b);
+  if (typeof a === 'string' && typeof b === 'string') return Number(a > b) - Number(a < b);
+  if (a instanceof PlainDate && b instanceof PlainDate) return PlainDate.compare(a, b);
+  if (a instanceof Duration && b instanceof Duration) return a.length.comparedTo(b.length);
+  if (isMoment(a) && isMoment(b) && haveOneType(a, b))
+    return elapsed(b, a, environment)?.seconds.comparedTo(0);
+  return undefined;
+}
+
+export function incomparable(a: Value, b: Value): Fault {
+  const cause = haveOneType(a, b) ? 'have no order' : 'are of different types';
+  return new Fault(
+    `${shown(a)} and ${shown(b)} ${cause}, and cannot be compared. Convert text with number() or date()`,
+  );
+}
+
+/**
+ * Below zero if `left` comes first, and above if `right` does. Null if that cannot be told, which in a condition
+ * is a fault unless one of the two is null. Beside a number, text such as "12.50" counts as the number that it spells.
+ */
+export function order(left: Value, right: Value, environment: Environment): number | null {
+  const [a, b] = [single(left), single(right)];
+  if (a === null || b === null) return null;
+  const beside = (value: Value, other: Value): Value =>
+    typeof value === 'string' && other instanceof Decimal ? (parseDecimal(value) ?? value) : value;
+  const sign = orderOfAlike(beside(a, b), beside(b, a), environment);
+  if (sign === undefined && environment.strict) throw incomparable(a, b);
+  return sign ?? null;
+}
+
+/** Whether a range has a value, or all of another range, in it. */
+export function includes(range: Range, value: Value, environment: Environment): Truth {
+  const { start, end, hasStart, hasEnd } = range;
+  if (value === null || (start === null && end === null)) return null;
+  const inner = value instanceof Range ? value : new Range(value, value, true, true);
+  const isWithin = (bound: Value, point: Value, side: number, mayTouch: boolean): Truth => {
+    if (bound === null || point === null) return bound === null;
+    const sign = order(point, bound, environment);
+    return sign === null ? null : sign * side > 0 || (sign === 0 && mayTouch);
+  };
+  // A range may be written from its high end to its low one.
+  const side = (order(start, end, environment) ?? 0) > 0 ? -1 : 1;
+  const ends = [
+    isWithin(start, inner.start, side, hasStart || !inner.hasStart),
+    isWithin(end, inner.end, -side, hasEnd || !inner.hasEnd),
+  ];
+  return combine(false, ends, (truth) => truth);
+}
+
+type Comparison = (left: Value, right: Value, environment: Environment) => Truth;
+
+function ordering(holds: (sign: number) => boolean): Comparison {
+  return (left, right, environment) => {
+    const sign = order(left, right, environment);
+    return sign === null ? null : holds(sign);
+  };
+}
+
+export const COMPARISONS: Record<string, Comparison> = {
+  '=': equals,
+  '!=': (left, right, environment) => not(equals(left, right, environment)),
+  '<': ordering((sign) => sign < 0),
+  '<=': ordering((sign) => sign <= 0),
+  '>': ordering((sign) => sign > 0),
+  '>=': ordering((sign) => sign >= 0),
+};

@@ -1,0 +1,193 @@
+import { decimalOf, finite } from '../../base/decimal.js';
+import { own } from '../../base/values.js';
+import { quote } from '../../base/wording.js';
+import { calculate, negate } from './arithmetic.js';
+import { COMPARISONS, combine, includes, incomparable } from './comparison.js';
+import { Duration } from './duration.js';
+import { type Environment, type Evaluator, Fault, lookUp, within } from './environment.js';
+import { call } from './functions/index.js';
+import { compileType } from './instance-of.js';
+import { compileFilter, compileFor, compileQuantified, isTruthy } from './iteration.js';
+import { childOf, nameOf, type Syntax, stringOf } from './syntax.js';
+import { isMoment, parseTemporal, temporalProperty } from './temporal.js';
+import { type Compile, compileTest } from './unary-tests.js';
+import { Context, haveOneType, Range, shown, toFeel, type Value } from './values.js';
+
+/** How each type of node becomes a function. All that does not depend on the data is done here, once. */
+const COMPILERS: Record<string, (node: Syntax, compile: Compile) => Evaluator> = {
+  Expression: (node) => part(node, 0),
+  ParenthesizedExpression: (node) => part(node, 1),
+  null: () => constant(null),
+  BooleanLiteral: ({ text }) => constant(text === 'true'),
+  NumericLiteral: compileNumber,
+  StringLiteral: (node) => constant(stringOf(node)),
+  AtLiteral: compileTemporal,
+  DateTimeLiteral: (node) => (node.children.length === 1 ? part(node, 0) : compileCall(node)),
+  List: compileList,
+  Context: compileContext,
+  SimplePositiveUnaryTest: compileRange,
+  VariableName: compileName,
+  '?': compileName,
+  PathExpression: compilePath,
+  ArithmeticExpression: compileArithmetic,
+  Comparison: compileComparison,
+  Conjunction: (node) => compileLogic(node, false),
+  Disjunction: (node) => compileLogic(node, true),
+  IfExpression: compileIf,
+  InstanceOfExpression: compileInstanceOf,
+  FunctionInvocation: compileCall,
+  FilterExpression: compileFilter,
+  ForExpression: compileFor,
+  QuantifiedExpression: compileQuantified,
+};
+
+export function compile(node: Syntax): Evaluator {
+  const compiler = own(COMPILERS, node.type);
+  if (!compiler) throw new Error(`unexpected ${quote(node.text)} at character ${node.from + 1}`);
+  return compiler(node, compile);
+}
+
+function part(node: Syntax, index: number): Evaluator {
+  return compile(childOf(node, index));
+}
+
+function constant(value: Value): Evaluator {
+  return () => value;
+}
+
+/** The minus sign belongs to the literal, and spaces may follow it. */
+function compileNumber({ text }: Syntax): Evaluator {
+  const digits = text.match(/[\d.]+(e[+-]?\d+)?$/i)?.[0];
+  return constant(finite(decimalOf(`${text.startsWith('-') ? '-' : ''}${digits}`)));
+}
+
+function compileTemporal(node: Syntax): Evaluator {
+  const value = parseTemporal(stringOf(childOf(node, 0)));
+  return () => {
+    if (!value) throw new Fault(`${node.text} is no date, time or duration`);
+    return value;
+  };
+}
+
+function compileList({ children }: Syntax): Evaluator {
+  const items = children.slice(1, -1).map(compile);
+  return (environment) => items.map((item) => item(environment));
+}
+
+/** An entry sees those before it. */
+function compileContext({ children }: Syntax): Evaluator {
+  const entries = children.slice(1, -1).map((entry) => {
+    const key = childOf(childOf(entry, 0), 0);
+    return { key: key.type === 'StringLiteral' ? stringOf(key) : nameOf(key), value: part(entry, -1) };
+  });
+  return (environment) => {
+    // With no prototype, no key has a special meaning.
+    const context = new Context(Object.create(null));
+    const inner = within(environment, context);
+    for (const { key, value } of entries) context.data[key] = value(inner);
+    return context;
+  };
+}
+
+/** `[1..5)`, or `< 5` where it stands for a value. */
+function compileRange(node: Syntax): Evaluator {
+  const first = childOf(node, 0);
+  if (first.type === 'Interval') {
+    const [startOf, endOf] = [part(first, 1), part(first, 3)];
+    const [hasStart, hasEnd] = [childOf(first, 0).text === '[', childOf(first, -1).text === ']'];
+    return (environment) => {
+      const [start, end] = [startOf(environment), endOf(environment)];
+      if (start !== null && end !== null && !haveOneType(start, end)) throw incomparable(start, end);
+      return new Range(start, end, hasStart && start !== null, hasEnd && end !== null);
+    };
+  }
+  const [bound, isClosed] = [part(node, 1), first.text.endsWith('=')];
+  return (environment) => {
+    if (first.text.startsWith('<')) return new Range(null, bound(environment), false, isClosed);
+    if (first.text.startsWith('>')) return new Range(bound(environment), null, isClosed, false);
+    throw new Fault(`${quote(node.text)} lacks a value before ${first.text}`);
+  };
+}
+
+function compileName(node: Syntax): Evaluator {
+  const name = nameOf(node);
+  return (environment) => lookUp(environment, name);
+}
+
+/** A path into a list gives the property of each item. */
+function compilePath(node: Syntax): Evaluator {
+  const [ownerOf, name] = [part(node, 0), nameOf(childOf(node, -1))];
+  const read = (owner: Value, environment: Environment): Value => {
+    const value = propertyOf(owner, name, environment);
+    if (value !== undefined || environment.mayLack(owner)) return toFeel(value);
+    const what = owner instanceof Context ? childOf(node, 0).text : shown(owner);
+    throw new Fault(`${what} has no ${quote(name)}`);
+  };
+  return (environment) => {
+    const owner = ownerOf(environment);
+    return Array.isArray(owner) ? owner.map((item) => read(item, environment)) : read(owner, environment);
+  };
+}
+
+function propertyOf(owner: Value, name: string, environment: Environment): unknown {
+  if (owner instanceof Context) return owner.get(name);
+  if (owner instanceof Range) return own(owner.properties, name);
+  if (owner instanceof Duration) return owner.property(name);
+  return isMoment(owner) ? temporalProperty(owner, name, environment) : undefined;
+}
+
+function compileArithmetic(node: Syntax): Evaluator {
+  const right = part(node, -1);
+  if (node.children.length === 2) return (environment) => negate(right(environment), environment);
+  const [left, symbol] = [part(node, 0), childOf(node, 1).text];
+  return (environment) => calculate(symbol, left(environment), right(environment), environment);
+}
+
+function compileComparison(node: Syntax): Evaluator {
+  const operator = childOf(node, 1).text;
+  if (operator === 'in') {
+    const [left, test] = [part(node, 0), compileTest(node.children[3] ?? childOf(node, 2), compile)];
+    return (environment) => test(left(environment), environment);
+  }
+  const [left, right, upper] = [part(node, 0), part(node, 2), operator === 'between' && part(node, 4)];
+  const [compare, orders] = [COMPARISONS[operator], !/^!?=$/.test(operator)];
+  return (environment) => {
+    const [a, b, c] = [left(environment), right(environment), upper ? upper(environment) : null];
+    // A condition does not take text for a number, except among the items of a list, which it cannot convert at once.
+    if (orders && environment.strict && !environment.outer) assertAlike([a, b, c]);
+    if (compare) return compare(a, b, environment);
+    return b === null || c === null ? null : includes(new Range(b, c, true, true), a, environment);
+  };
+}
+
+function assertAlike(operands: Value[]): void {
+  const [first = null, ...others] = operands.filter((value) => value !== null);
+  const odd = others.find((other) => typeof other !== typeof first);
+  if (odd !== undefined) throw incomparable(first, odd);
+}
+
+function compileLogic(node: Syntax, decisive: boolean): Evaluator {
+  const operands = [part(node, 0), part(node, 2)];
+  return (environment) => combine(decisive, operands, (operand) => operand(environment));
+}
+
+function compileIf(node: Syntax): Evaluator {
+  const [condition, consequent, alternative] = [part(node, 1), part(node, 3), part(node, 5)];
+  return (environment) => (isTruthy(condition(environment)) ? consequent : alternative)(environment);
+}
+
+function compileInstanceOf(node: Syntax): Evaluator {
+  const [value, fits] = [part(node, 0), compileType(childOf(node, -1))];
+  return (environment) => fits(value(environment));
+}
+
+function compileCall(node: Syntax): Evaluator {
+  const [name, parameters] = [nameOf(childOf(node, 0)), childOf(node, 2)];
+  const isNamed = parameters.type === 'NamedParameters';
+  const names = isNamed ? parameters.children.map((parameter) => nameOf(childOf(parameter, 0))) : undefined;
+  const values = parameters.children.map((parameter) => (isNamed ? part(parameter, -1) : compile(parameter)));
+  return (environment) => {
+    const given = values.map((value) => value(environment));
+    return call(name, { values: given, names }, environment);
+  };
+}

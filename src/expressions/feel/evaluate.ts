@@ -1,0 +1,73 @@
+import { createContext, Script } from 'node:vm';
+import { LRUCache } from 'lru-cache';
+import { Decimal, resetDecimals } from '../../base/decimal.js';
+import { SignoffError } from '../../base/errors.js';
+import { mapValues, own, type Values } from '../../base/values.js';
+import { quote } from '../../base/wording.js';
+import type { EvaluationOptions } from '../reads.js';
+import { compile } from './compile.js';
+import type { Environment, Evaluator } from './environment.js';
+import { parseFeel, someNode, spellsCompoundKey } from './syntax.js';
+import { Context, toJson, withTypes } from './values.js';
+
+const TIME_LIMIT_MS = 900;
+
+/** Without these, the work is bounded by the source and the data, and the watchdog is not worth its cost. */
+const UNBOUNDED = /^(FunctionInvocation|FilterExpression|ForExpression|QuantifiedExpression|Context)$/;
+
+interface Program {
+  evaluate: Evaluator;
+  mayBeSlow: boolean;
+  /** Its author allows for values that are absent. */
+  mentionsNull: boolean;
+}
+
+function programOf(source: string, known?: Values): Program {
+  const tree = parseFeel(source, known);
+  return {
+    evaluate: compile(tree),
+    mayBeSlow: someNode(tree, ({ type, text }) => UNBOUNDED.test(type) || text === '**' || text === '^'),
+    mentionsNull: someNode(tree, ({ type }) => type === 'null'),
+  };
+}
+
+const programs = new LRUCache<string, Program>({ max: 5000, memoMethod: (source) => programOf(source) });
+
+/** `names` holds only what the source reads, since their keys are searched for those that the parser must know. */
+export function evaluateFeel(source: string, names: Values, options: EvaluationOptions): unknown {
+  const { now, timeZone, strict, fields, inText } = options;
+  const run = ({ evaluate, mentionsNull }: Program): unknown => {
+    const typed = mapValues(names, (data, name) => {
+      const field = own(fields, name);
+      return field ? withTypes(data, field) : data;
+    });
+    // In YAML, a step that was skipped is null, and so is every path into it.
+    const mayLack: Environment['mayLack'] = (owner) =>
+      !strict || mentionsNull || (!!fields && owner === null);
+    const value = evaluate({ names: new Context(typed), now, timeZone, strict, mayLack });
+    return inText && value instanceof Decimal ? value.toFixed() : toJson(value);
+  };
+  if (spellsCompoundKey(source, names)) return withTimeLimit(() => run(programOf(source, names)), source);
+  const program = programs.memo(source);
+  return program.mayBeSlow ? withTimeLimit(() => run(program), source) : run(program);
+}
+
+const sandbox = createContext({});
+const invocation = new Script('work()');
+
+/** `vm` serves here only as a watchdog that can interrupt synchronous code. */
+function withTimeLimit(work: () => unknown, source: string): unknown {
+  sandbox.work = work;
+  try {
+    return invocation.runInContext(sandbox, { timeout: TIME_LIMIT_MS });
+  } catch (error) {
+    if (Object(error).code !== 'ERR_SCRIPT_EXECUTION_TIMEOUT') throw error;
+    resetDecimals();
+    throw new SignoffError(
+      'limit_exceeded',
+      `The expression ${quote(source)} ran for too long. Give it less data.`,
+    );
+  } finally {
+    sandbox.work = undefined;
+  }
+}

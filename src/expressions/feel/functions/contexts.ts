@@ -1,0 +1,44 @@
+import { type Environment, fault } from '../environment.js';
+import { Context, IS, shown, type Value } from '../values.js';
+import { any, type Functions, items, list, signature, text, typed } from './signature.js';
+
+function fromEntries(entries: Context[], environment: Environment): Value {
+  const made = new Map<string, Value>();
+  for (const entry of entries) {
+    const [key, value] = [entry.get('key'), entry.get('value')];
+    if (!(IS.string(key) || IS.number(key) || IS.boolean(key) || IS.date(key)) || value === undefined)
+      return fault(environment, [], 'each entry of context() needs a key and a value');
+    const name = IS.number(key) ? key.toFixed() : String(key);
+    if (made.has(name)) return fault(environment, [], `context() is given the key ${shown(name)} twice`);
+    made.set(name, value);
+  }
+  return Context.of(made);
+}
+
+/** A copy of a context with a value at a path of keys. */
+function put(
+  context: Value,
+  [key = null, ...deeper]: Value[],
+  value: Value,
+  environment: Environment,
+): Value {
+  if (!IS.context(context) || !IS.string(key))
+    return fault(environment, [context, key], `context put() cannot set ${shown(key)} in ${shown(context)}`);
+  const entry = deeper.length > 0 ? put(context.get(key) ?? null, deeper, value, environment) : value;
+  return deeper.length > 0 && entry === null ? null : new Context({ ...context.data, [key]: entry });
+}
+
+export const CONTEXT_FUNCTIONS: Functions = {
+  'get value': signature([typed('m', 'context'), text('key')], (context, key) => context.get(key) ?? null),
+  'get entries': signature([typed('m', 'context')], (context) =>
+    context.entries().map(([key, value]) => new Context({ key, value })),
+  ),
+  context: signature([items(typed('entries', 'context'))], fromEntries),
+  'context merge': signature([items(typed('contexts', 'context'))], (contexts) =>
+    Context.of(contexts.flatMap((context) => context.entries())),
+  ),
+  'context put': [
+    signature([typed('context', 'context'), list('keys'), any('value')], put),
+    signature([typed('context', 'context'), list('key'), any('value')], put),
+  ],
+};

@@ -1,0 +1,79 @@
+import { order } from '../comparison.js';
+import type { Environment } from '../environment.js';
+import { DateTime } from '../temporal.js';
+import { IS, Range, type Value } from '../values.js';
+import { any, type Functions, type Signature, signature } from './signature.js';
+
+/** An end of a range. An open end lies just inside its value, which `nudge` says, and an unbounded one has no value. */
+interface End {
+  value: Value;
+  nudge: number;
+}
+
+/** How the ends of two ranges lie: `endToStart` is below zero if the first ends before the second starts. */
+type Lie = Record<'starts' | 'ends' | 'endToStart' | 'startToEnd', number>;
+
+/** A point is a range that starts and ends there. A date is its midnight, so that it can meet a date and time. */
+function endsOf(given: Value): [start: End, end: End] {
+  const { start, end, hasStart, hasEnd } = IS.range(given) ? given : new Range(given, given, true, true);
+  const endAt = (value: Value, isClosed: boolean, inwards: number): End => {
+    if (value === null) return { value, nudge: -inwards };
+    return { value: IS.date(value) ? DateTime.of(value) : value, nudge: isClosed ? 0 : inwards };
+  };
+  return [endAt(start, hasStart, 1), endAt(end, hasEnd, -1)];
+}
+
+/** NaN if the two cannot be compared. */
+function compare(a: End, b: End, environment: Environment): number {
+  if (a.value === null || b.value === null)
+    return (a.value === null ? a.nudge : 0) - (b.value === null ? b.nudge : 0);
+  const sign = order(a.value, b.value, environment) ?? Number.NaN;
+  return sign === 0 ? a.nudge - b.nudge : sign;
+}
+
+/** The names that DMN gives the two parameters, which depend on what is passed. */
+const NAMES = [
+  ['range1', 'range2'],
+  ['point1', 'point2'],
+  ['range', 'point'],
+  ['point', 'range'],
+  ['range', 'value'],
+  ['a', 'b'],
+] as const;
+
+function relation(holds: (lie: Lie) => boolean, isReversed = false): Signature[] {
+  const relate = (first: Value, second: Value, environment: Environment): Value => {
+    if (first === null || second === null) return null;
+    const [[start, end], [otherStart, otherEnd]] = isReversed
+      ? [endsOf(second), endsOf(first)]
+      : [endsOf(first), endsOf(second)];
+    const lie = {
+      starts: compare(start, otherStart, environment),
+      ends: compare(end, otherEnd, environment),
+      endToStart: compare(end, otherStart, environment),
+      startToEnd: compare(start, otherEnd, environment),
+    };
+    return Object.values(lie).some(Number.isNaN) ? null : holds(lie);
+  };
+  return NAMES.map(([first, second]) => signature([any(first), any(second)], relate));
+}
+
+/** A relation, and the same one with its arguments exchanged. */
+function pair(name: string, reverse: string, holds: (lie: Lie) => boolean): Functions {
+  return { [name]: relation(holds), [reverse]: relation(holds, true) };
+}
+
+export const RANGE_FUNCTIONS: Functions = {
+  ...pair('before', 'after', (lie) => lie.endToStart < 0),
+  ...pair('meets', 'met by', (lie) => lie.endToStart === 0),
+  ...pair(
+    'overlaps before',
+    'overlaps after',
+    (lie) => lie.starts < 0 && lie.endToStart >= 0 && lie.ends <= 0,
+  ),
+  ...pair('during', 'includes', (lie) => lie.starts >= 0 && lie.ends <= 0),
+  ...pair('starts', 'started by', (lie) => lie.starts === 0 && lie.ends <= 0),
+  ...pair('finishes', 'finished by', (lie) => lie.ends === 0 && lie.starts >= 0),
+  overlaps: relation((lie) => lie.endToStart >= 0 && lie.startToEnd <= 0),
+  coincides: relation((lie) => lie.starts === 0 && lie.ends === 0),
+};

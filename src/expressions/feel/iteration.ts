@@ -1,0 +1,95 @@
+import { Decimal } from '../../base/decimal.js';
+import { includes } from './comparison.js';
+import { type Environment, type Evaluator, Fault, within } from './environment.js';
+import { childOf, nameOf, type Syntax } from './syntax.js';
+import { type Compile, compileTest, isTest, type UnaryTest } from './unary-tests.js';
+import { Context, Range, type Value } from './values.js';
+
+/** After `if` and `satisfies`, any value but false and null counts as true. */
+export function isTruthy(value: Value): boolean {
+  return value !== false && value !== null;
+}
+
+/** Calls `visit` for each combination of items, until it returns true. Null if something is no list. */
+type Loop = (environment: Environment, visit: (inner: Environment) => boolean) => boolean | null;
+
+/** `a in as, b in bs`. A list may depend on the names before it. */
+function compileLoop([clause, ...later]: Syntax[], compile: Compile): Loop {
+  if (!clause) return (environment, visit) => visit(environment);
+  const name = nameOf(childOf(clause, 0));
+  const [listOf, rest] = [compile(childOf(childOf(clause, 2), 0)), compileLoop(later, compile)];
+  return (environment, visit) => {
+    const list = listOf(environment);
+    if (list instanceof Range) throw new Fault('loops over ranges are not allowed');
+    if (!Array.isArray(list)) return null;
+    for (const item of list) {
+      const stopped = rest(within(environment, new Context({ [name]: item })), visit);
+      if (stopped !== false) return stopped;
+    }
+    return false;
+  };
+}
+
+export function compileFor(node: Syntax, compile: Compile): Evaluator {
+  const [loop, body] = [compileLoop(childOf(node, 1).children, compile), compile(childOf(node, -1))];
+  return (environment) => {
+    const partial: Value[] = [];
+    const stopped = loop(within(environment, new Context({ partial })), (inner) => {
+      partial.push(body(inner));
+      return false;
+    });
+    return stopped === null ? null : partial;
+  };
+}
+
+/** `some` looks for an item that satisfies the condition, and `every` for one that does not. */
+export function compileQuantified(node: Syntax, compile: Compile): Evaluator {
+  const [loop, condition] = [compileLoop(childOf(node, 1).children, compile), compile(childOf(node, -1))];
+  const sought = childOf(node, 0).type === 'some';
+  return (environment) => {
+    const found = loop(environment, (inner) => isTruthy(condition(inner)) === sought);
+    return found === null ? null : found === sought;
+  };
+}
+
+/** The index in a list of `length` items of a position that counts from 1, or from the end if it is negative. */
+export function indexAt(position: Decimal, length: number): number {
+  return position.lt(0) ? length + position.trunc().toNumber() : position.trunc().toNumber() - 1;
+}
+
+/** `list[…]` picks one item if the brackets hold a number, and otherwise the items for which they hold true. */
+export function compileFilter(node: Syntax, compile: Compile): Evaluator {
+  const inside = childOf(node, 2);
+  const [listOf, selector] = [compile(childOf(node, 0)), compile(inside)];
+  const test: UnaryTest =
+    isTest(inside) || inside.type === 'StringLiteral'
+      ? compileTest(inside, compile)
+      : (item, environment) => {
+          const result = selector(environment);
+          return result instanceof Range ? includes(result, item, environment) : result === true;
+        };
+  const mayBePosition = !isTest(inside) && !/^(Comparison|Conjunction|Disjunction)$/.test(inside.type);
+  return (environment) => {
+    const target = listOf(environment);
+    if (target === null) return null;
+    const list = Array.isArray(target) ? target : [target];
+    const position = mayBePosition ? positionOf(selector, environment) : undefined;
+    if (position) return position.isInteger() ? (list[indexAt(position, list.length)] ?? null) : null;
+    return list.filter((item) => {
+      const named = within(environment, new Context({ item, '?': item }));
+      return test(item, item instanceof Context ? within(named, item) : named);
+    });
+  };
+}
+
+/** A position is read with no item in sight, so that `rows[index]` does not find an `index` of the rows. */
+function positionOf(selector: Evaluator, environment: Environment): Decimal | undefined {
+  try {
+    const value = selector(environment);
+    return value instanceof Decimal ? value : undefined;
+  } catch (error) {
+    // It may need an item. If the fault is its own, it comes again with the first one.
+    if (error instanceof Fault) return undefined;
+    throw error;
+  }
+}

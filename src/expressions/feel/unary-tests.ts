@@ -1,0 +1,58 @@
+import { COMPARISONS, combine, equals, includes, type Truth } from './comparison.js';
+import { type Environment, type Evaluator, within } from './environment.js';
+import { childOf, type Syntax, someNode } from './syntax.js';
+import { Context, Range, type Value } from './values.js';
+
+/** A test of one value, such as `< 5`, `[1..10]` or `"a", "b"`. */
+export type UnaryTest = (value: Value, environment: Environment) => Truth;
+
+/** Compiles any expression. It is handed to the compilers of the parts, since the parts hold expressions again. */
+export type Compile = (node: Syntax) => Evaluator;
+
+export function compileTest(node: Syntax, compile: Compile): UnaryTest {
+  const [first] = node.children;
+  if (node.type === 'PositiveUnaryTest') return compileTest(childOf(node, 0), compile);
+  if (node.type === 'ParenthesizedExpression') return compileTest(childOf(node, 1), compile);
+  if (node.type === 'PositiveUnaryTests') return anyOf(node.children, compile);
+  if (node.type === 'List' && node.children.some(isTest)) return anyOf(node.children.slice(1, -1), compile);
+  const compare = first?.type === 'CompareOp' && COMPARISONS[first.text];
+  if (compare) {
+    const operand = compile(childOf(node, 1));
+    return (value, environment) => compare(value, operand(environment), environment);
+  }
+  const evaluate = compile(node);
+  if (someNode(node, ({ type }) => type === '?')) {
+    return (value, environment) => {
+      const result = evaluate(within(environment, new Context({ '?': value })));
+      return typeof result === 'boolean' ? result : null;
+    };
+  }
+  return (value, environment) => {
+    const expected = evaluate(environment);
+    // To be in something that is missing is unknown. Only the word null asks whether the value is null.
+    return expected === null && node.type !== 'null' ? null : matches(value, expected, environment);
+  };
+}
+
+export function isTest({ type }: Syntax): boolean {
+  return type === 'SimplePositiveUnaryTest';
+}
+
+function anyOf(nodes: Syntax[], compile: Compile): UnaryTest {
+  const tests = nodes.map((node): UnaryTest => {
+    const inner = node.type === 'PositiveUnaryTest' ? childOf(node, 0) : node;
+    if (!/^(VariableName|PathExpression)$/.test(inner.type)) return compileTest(inner, compile);
+    // One of several options may have been left out, and the others still decide.
+    const option = compile(inner);
+    return (value, environment) => matches(value, option(environment), environment);
+  });
+  return (value, environment) => combine(true, tests, (test) => test(value, environment));
+}
+
+function matches(value: Value, expected: Value, environment: Environment): Truth {
+  const isOption = (option: Value): Truth =>
+    option instanceof Range
+      ? includes(option, value, environment)
+      : equals(option, value, environment) === true;
+  return Array.isArray(expected) ? combine(true, expected, isOption) : isOption(expected);
+}
