@@ -997,7 +997,7 @@ export interface paths {
         };
         /**
          * Read a file's text
-         * @description Returns the text of a PDF, a Word document, a web page or any UTF-8 file, if that text is within limits.variablesBytes.
+         * @description Returns the text of a PDF, a Word document, a web page or any text file, if that text is within limits.variablesBytes. A text file is read by its byte order mark, the charset of its mimeType, or else as UTF-8.
          */
         get: operations["readFile"];
         put?: never;
@@ -1113,7 +1113,7 @@ export interface paths {
         get?: never;
         /**
          * Add or replace a document
-         * @description Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
+         * @description Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. Text is read by its byte order mark, the charset of the Content-Type, or else as UTF-8. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
          */
         put: operations["saveKnowledgeDocument"];
         post?: never;

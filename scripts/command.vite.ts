@@ -7,6 +7,7 @@ import manifest from '../package.json' with { type: 'json' };
  */
 const AT_START = [
   '@apidevtools/json-schema-ref-parser',
+  '@exodus/bytes',
   '@koa/router',
   '@koa/send',
   '@modelcontextprotocol/node',

@@ -574,7 +574,7 @@ export const downloadFile = <ThrowOnError extends boolean = false>(options: Opti
 /**
  * Read a file's text
  *
- * Returns the text of a PDF, a Word document, a web page or any UTF-8 file, if that text is within limits.variablesBytes.
+ * Returns the text of a PDF, a Word document, a web page or any text file, if that text is within limits.variablesBytes. A text file is read by its byte order mark, the charset of its mimeType, or else as UTF-8.
  */
 export const readFile = <ThrowOnError extends boolean = false>(options: Options<ReadFileData, ThrowOnError>) => (options.client ?? client).get<ReadFileResponses, ReadFileErrors, ThrowOnError>({
     security: [{ name: 'X-Api-Key', type: 'apiKey' }, { scheme: 'bearer', type: 'http' }],
@@ -655,7 +655,7 @@ export const deleteKnowledgeDocument = <ThrowOnError extends boolean = false>(op
 /**
  * Add or replace a document
  *
- * Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
+ * Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. Text is read by its byte order mark, the charset of the Content-Type, or else as UTF-8. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
  */
 export const saveKnowledgeDocument = <ThrowOnError extends boolean = false>(options: Options<SaveKnowledgeDocumentData, ThrowOnError>) => (options.client ?? client).put<SaveKnowledgeDocumentResponses, SaveKnowledgeDocumentErrors, ThrowOnError>({
     bodySerializer: null,

@@ -98,7 +98,7 @@ text:
     operationId: readFile
     tags: [Files]
     summary: Read a file's text
-    description: Returns the text of a PDF, a Word document, a web page or any UTF-8 file, if that text is within limits.variablesBytes.
+    description: Returns the text of a PDF, a Word document, a web page or any text file, if that text is within limits.variablesBytes. A text file is read by its byte order mark, the charset of its mimeType, or else as UTF-8.
     x-permission: [runs.create, tasks.act, runs.read_all]
     responses:
       "200":

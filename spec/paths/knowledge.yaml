@@ -102,7 +102,7 @@ document:
     operationId: saveKnowledgeDocument
     tags: [Knowledge]
     summary: Add or replace a document
-    description: Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
+    description: Takes Markdown, text, HTML, PDF, DOCX, CSV or JSON Lines. Text is read by its byte order mark, the charset of the Content-Type, or else as UTF-8. A file that cannot be read is refused, and leaves the one before it in place. Its passages are embedded in the background.
     x-permission: [knowledge.write]
     requestBody:
       required: true

@@ -20,6 +20,8 @@ export class Report {
 
 /** A place in a YAML file, to say what is wrong there or below it. */
 export interface Place {
+  /** What stands here, with each number and boolean as the text that was typed. */
+  readonly written?: unknown;
   at(...path: (string | number)[]): Place;
   error(message: string): void;
   warn(message: string): void;

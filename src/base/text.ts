@@ -1,22 +1,70 @@
-import { isUtf8 } from 'node:buffer';
-import type { Readable } from 'node:stream';
-import iconv from 'iconv-lite';
+import { MIMEType } from 'node:util';
+// Node 20's own decoder reads windows-1252 as Latin-1, and so loses the euro sign.
+import { getBOMEncoding, normalizeEncoding, TextDecoder } from '@exodus/bytes/encoding.js';
+import { quote } from './wording.js';
 
-/** UTF-8, with or without a byte order mark. Anything else is undefined, rather than misread. */
-export function utf8Text(bytes: Buffer): string | undefined {
-  return isUtf8(bytes) && !bytes.includes(0)
-    ? iconv.decode(bytes, 'utf-8').replace(/\r\n?/g, '\n')
-    : undefined;
+const REMEDY = 'Save it as UTF-8.';
+const LINE_FEED = 10;
+
+/** Bytes that are not text in their encoding. The message gives the remedy, and whoever catches it names the file. */
+export class NotText extends Error {}
+
+/**
+ * The one place where bytes become text: by their byte order mark, or else the `declared` encoding, or else as
+ * UTF-8. A byte that does not fit is refused, never guessed at or replaced.
+ */
+export function decodeText(bytes: Uint8Array, declared?: string): string {
+  const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(declared || 'utf-8');
+  // The Encoding Standard maps the encodings that it has withdrawn to "replacement".
+  if (!encoding || encoding === 'replacement')
+    throw new NotText(`The encoding ${quote(declared)} is unknown. ${REMEDY}`);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    const remedy = encoding === 'utf-8' ? 'Save it as UTF-8, or declare its encoding.' : REMEDY;
+    throw new NotText(`The file is not ${encoding.toUpperCase()} text. ${remedy}`);
+  }
 }
 
-/** The lines of a stream of UTF-8. Node's own reader also ends one at U+2028, which JSON may hold as it is. */
-export async function* linesOf(stream: Readable): AsyncGenerator<string> {
-  let rest = '';
-  for await (const chunk of stream.setEncoding('utf8')) {
-    const lines = String(chunk).split('\n');
-    lines[0] = rest + lines[0];
-    rest = lines.pop() ?? '';
-    yield* lines;
+/** The text of a file, with the same line endings on whichever system it was saved. */
+export function fileText(bytes: Uint8Array, declared?: string): string {
+  const text = decodeText(bytes, declared);
+  // UTF-16 with no byte order mark is often valid UTF-8, with a NUL after each letter.
+  if (text.includes('\0')) throw new NotText(`The file is not UTF-8 text: it holds NUL bytes. ${REMEDY}`);
+  return text.replace(/\r\n?/g, '\n');
+}
+
+/** The encoding that a `Content-Type` declares. */
+export function charsetOf(contentType: string): string | undefined {
+  try {
+    return new MIMEType(contentType).params.get('charset') ?? undefined;
+  } catch {
+    return undefined;
   }
-  if (rest) yield rest;
+}
+
+/** The encoding that XML or HTML names at its start, where `declaration` finds it. */
+export function declaredIn(bytes: Buffer, declaration: RegExp): string | undefined {
+  const start = bytes.toString('latin1', 0, 4096).replace(/<!--.*?-->/gs, '');
+  const name = start.match(declaration)?.[1];
+  // What could be read one byte to a letter is not UTF-16. .NET writes that name into files of UTF-8.
+  return name && !/^utf-16/i.test(name) ? name : undefined;
+}
+
+/** The lines of a stream, as bytes. Node's own reader also ends one at U+2028, which JSON may hold as it is. */
+export async function* byteLinesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+  let pieces: Buffer[] = [];
+  for await (const chunk of stream) {
+    let start = 0;
+    for (let end = chunk.indexOf(LINE_FEED); end >= 0; end = chunk.indexOf(LINE_FEED, start)) {
+      yield Buffer.concat([...pieces, chunk.subarray(start, end)]);
+      [pieces, start] = [[], end + 1];
+    }
+    if (start < chunk.length) pieces.push(chunk.subarray(start));
+  }
+  if (pieces.length > 0) yield Buffer.concat(pieces);
+}
+
+export async function* linesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<string> {
+  for await (const line of byteLinesOf(stream)) yield decodeText(line);
 }

@@ -4,7 +4,7 @@ import { type Expression, literal, parse } from '../expressions/expression.js';
 import { compileJuelText } from '../expressions/template.js';
 import { agentNode } from '../steps/agent.js';
 import { assignmentAt, overrulesOf, quorumOf } from '../steps/assignment.js';
-import { checkFields, conditionAt, mappingAt, scheduleAt, valueAt } from '../steps/values.js';
+import { checkFields, conditionAt, mappingAt, scheduleAt, valueAt, warnOfSpelling } from '../steps/values.js';
 import type { Element } from './element.js';
 import { attributeValue, optional, required, schedule } from './expressions.js';
 import { formOf } from './forms.js';
@@ -98,6 +98,7 @@ export function serviceTask(
 
 function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): Node {
   const at = place.at('steps', base.id);
+  for (const key of ['set', 'output'] as const) warnOfSpelling(step[key], at.at(key));
   const output = { ...mappingAt(step.set, at.at('set')), ...mappingAt(step.output, at.at('output')) };
   if ([step.call, step.set, step.agent].filter(Boolean).length !== 1)
     at.error('A step needs one of call, set and agent.');

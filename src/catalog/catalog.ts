@@ -8,10 +8,17 @@ import type { Operation } from '../config/spec.js';
 import { type Database, optimistically, type Sql } from '../db/database.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
+import { keepSpellings } from '../schema/spelling.js';
 import { assertStorable } from '../schema/storable.js';
 import { assertValid } from '../schema/validate.js';
 import { isInCode } from './code-operations.js';
 import { onceOnly, type Remembering } from './requests.js';
+
+/** A file as it arrives. */
+export interface RawBody extends AsyncIterable<Buffer> {
+  /** The encoding that its sender declares. */
+  charset?: string;
+}
 
 /** What a handler knows of the call that it serves. */
 export interface Call {
@@ -22,7 +29,7 @@ export interface Call {
   /** Like `write`, for a change that is one step of one run. That is one statement, and seldom needs a transaction. */
   command<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** The body of an operation that is streamed. */
-  bytes?: AsyncIterable<Buffer>;
+  bytes?: RawBody;
 }
 
 /** Each handler has its own input type, which `invoke` has validated against the schema it was generated from. */
@@ -86,6 +93,11 @@ export class Catalog {
   /** Like `find`, but of connections too, which may have to ask their server. */
   async resolve(name: string): Promise<Operation> {
     return name.includes('.') ? this.outside.find(name) : this.find(name);
+  }
+
+  /** The input of an operation, with each fixed value that has a spelling as text where the operation asks for text. */
+  async spelled(name: string, input: Values, spellings: Values | undefined): Promise<Values> {
+    return spellings ? keepSpellings((await this.resolve(name)).input, input, spellings) : input;
   }
 
   authorize(operation: Operation, principal: Principal): void {

@@ -7,6 +7,7 @@ import { quote } from '../base/wording.js';
 import type { Operation } from '../config/spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
 import { applyMapping } from '../engine/variables.js';
+import { spellingsOf } from '../expressions/spellings.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { allows, type Catalog, principalFor, readInput } from './catalog.js';
 
@@ -92,7 +93,8 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
       caller: { userId, roles },
     };
     const clock = { now: Date.now(), timeZone: this.timeZone };
-    const result = await invoke({ ...passed, ...applyMapping(tool.with, { names, ...clock }) });
+    const given = { ...passed, ...applyMapping(tool.with, { names, ...clock }) };
+    const result = await invoke(await catalog.spelled(tool.operation.name, given, spellingsOf(tool.with)));
     return tool.result
       ? applyMapping(tool.result, { names: { ...names, result }, ...clock })
       : asObject(result);

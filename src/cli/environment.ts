@@ -1,13 +1,20 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { parse } from 'dotenv';
-import { StartError } from '../base/errors.js';
-import { utf8Text } from '../base/text.js';
+import { messageOf, StartError } from '../base/errors.js';
+import { fileText } from '../base/text.js';
 import type { Environment } from '../config/settings.js';
+
+function readDotEnv(): string {
+  try {
+    return fileText(readFileSync('.env'));
+  } catch (error) {
+    throw new StartError(`.env: ${messageOf(error)}`);
+  }
+}
 
 /** The process's own environment beats `.env`. */
 export function environment(): Environment {
-  const text = existsSync('.env') ? utf8Text(readFileSync('.env')) : '';
-  if (text === undefined) throw new StartError('.env is not UTF-8 text. Save it as UTF-8.');
+  const text = existsSync('.env') ? readDotEnv() : '';
   const values = parse(text);
   // A shell and Docker keep such a # in the value, and dotenv would cut a password short at it.
   for (const [, name = '', before] of text.matchAll(/^ *(?:export +)?([\w.-]+) *= *([^\s"'`#]+)#/gm)) {

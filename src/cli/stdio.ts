@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { linesOf } from '../base/text.js';
+import { byteLinesOf, decodeText } from '../base/text.js';
 import { loadSpec } from '../config/spec.js';
 import { holderOf } from '../db/folder-lock.js';
 import { createLogger } from '../server/logger.js';
@@ -42,8 +42,21 @@ export async function stdio(options: StdioOptions): Promise<void> {
   const write = (message: object): boolean => process.stdout.write(`${JSON.stringify(message)}\n`);
   const relay = new Relay(upstream, write, project ? { id: project, target } : undefined);
   const inFlight = new Set<Promise<void>>();
+  const lineOf = (bytes: Buffer): string => {
+    try {
+      return decodeText(bytes);
+    } catch {
+      write({
+        jsonrpc: '2.0',
+        id: null,
+        error: { code: -32700, message: 'The line is not UTF-8. Send it as UTF-8.' },
+      });
+      return '';
+    }
+  };
   const carryAll = async (): Promise<void> => {
-    for await (const line of linesOf(process.stdin)) {
+    for await (const bytes of byteLinesOf(process.stdin)) {
+      const line = lineOf(bytes);
       if (!line.trim()) continue;
       const carried = relay.take(line).finally(() => inFlight.delete(carried));
       inFlight.add(carried);

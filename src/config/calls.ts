@@ -9,6 +9,7 @@ import { coerceValues } from '../schema/coerce.js';
 import { violations } from '../schema/validate.js';
 import { type Operations, splitName } from './connections.js';
 import type { Operation } from './spec.js';
+import { spellInput } from './spelling.js';
 
 export function operationAt(
   name: string,
@@ -23,13 +24,17 @@ export function operationAt(
   return operation;
 }
 
-/** Checks a `with` against its operation: the names, the fixed values, and that nothing required is missing. */
+/**
+ * Checks a `with` against its operation: the names, the fixed values, and that nothing required is missing.
+ * Fixed values become text where the operation asks for text.
+ */
 export function checkInput(
-  operation: Pick<Operation, 'name' | 'input'>,
+  operation: Pick<Operation, 'name' | 'input' | 'isDiscovered'>,
   input: Mapping,
   place: Place,
   alsoGiven: string[] = [],
 ): void {
+  spellInput({ kind: 'map', entries: input }, operation.isDiscovered ? undefined : operation.input, place);
   const { properties, required, additionalProperties } = operation.input;
   for (const [name, expression] of Object.entries(input)) {
     const schema = own(properties, name);

@@ -160,8 +160,13 @@ async function readDocument(folder: Folder, name: string, place: Place): Promise
     if (!isValues(document) || !/^3(\.|$)/.test(String(document.openapi)))
       throw new Error('it is not OpenAPI 3.0 or 3.1. Convert a Swagger 2.0 file first');
     const refersToFiles = /\$ref["']?\s*:\s*["']?[^\s"'#{]/.test(text);
+    // The library's own reader would replace bytes that are not UTF-8.
+    const read = ({ url }: { url: string }): string =>
+      folder.text(decodeURIComponent(url), 'documentBytes') ?? '';
     return refersToFiles
-      ? await $RefParser.bundle<Values>(resolve(folder.path, name), document, { resolve: { http: false } })
+      ? await $RefParser.bundle<Values>(resolve(folder.path, name), document, {
+          resolve: { http: false, file: { read } },
+        })
       : document;
   } catch (error) {
     place.error(`${name} cannot be read: ${messageOf(error).split('\n')[0]}.`);

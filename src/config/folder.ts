@@ -3,7 +3,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import { messageOf, overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { Report } from '../base/problems.js';
-import { utf8Text } from '../base/text.js';
+import { fileText } from '../base/text.js';
 
 /** A config folder. Names are relative to it, with forward slashes on every system. */
 export class Folder {
@@ -65,9 +65,12 @@ export class Folder {
 
   text(name: string, limit: keyof Limits): string | undefined {
     const bytes = this.bytes(name, limit);
-    const text = bytes && utf8Text(bytes);
-    if (bytes && text === undefined) this.error(name, 'The file is not UTF-8 text. Save it as UTF-8.');
-    return text;
+    try {
+      return bytes && fileText(bytes);
+    } catch (error) {
+      this.error(name, messageOf(error));
+      return undefined;
+    }
   }
 
   error(name: string, message: string, line = 1, column = 1): void {

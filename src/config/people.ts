@@ -1,6 +1,7 @@
 import type { Person } from '../base/people.js';
 import { quote, suggest } from '../base/wording.js';
 import type { JsonSchema } from '../schema/json-schema.js';
+import { warnOfSpelling } from '../steps/values.js';
 import type { Folder } from './folder.js';
 import { readYaml } from './yaml-file.js';
 
@@ -10,8 +11,9 @@ export function readPeople(folder: Folder, schema: JsonSchema): Person[] {
   if (!file) return [];
   const { users } = file.value;
   const firsts = new Map(users.map(({ id }, index) => [id, index] as const).reverse());
-  for (const [index, { id, manager }] of users.entries()) {
+  for (const [index, { id, manager, attributes }] of users.entries()) {
     const place = file.place.at('users', index);
+    warnOfSpelling(attributes, place.at('attributes'));
     if (firsts.get(id) !== index) place.at('id').error(`The user ${quote(id)} is listed twice.`);
     if (manager === id) place.at('manager').error(`${quote(id)} cannot be their own manager.`);
     else if (manager && !firsts.has(manager)) {

@@ -11,6 +11,7 @@ import type { Callee, Reach } from '../steps/step.js';
 import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './calls.js';
 import type { Operations } from './connections.js';
 import type { Spec } from './spec.js';
+import { spellInput } from './spelling.js';
 
 /** As much of a project as another needs to know to call it. */
 export interface ProjectOutline {
@@ -77,6 +78,7 @@ export function reachIn(world: World, related: Record<string, string> = {}): Rea
     process(code, input, step) {
       const parameters = world.processes.get(code);
       if (parameters) checkInput({ name: code, input: closedSchema(parameters) }, input, step.at('with'));
+      else spellInput({ kind: 'map', entries: input }, {}, step.at('with'));
       if (!world.processes.has(code))
         step
           .at('process')
@@ -101,6 +103,7 @@ function relatedCallee(
   if (entrypoint)
     checkInput({ name: id, input: closedSchema(entrypoint.parameters) }, input, step.at('with'));
   else if (project) step.at('call').error(noEntrypoint(project, id));
+  else spellInput({ kind: 'map', entries: input }, {}, step.at('with'));
   return { operation: id, projectId, returns: entrypoint?.outputs };
 }
 

@@ -137,6 +137,7 @@ function settingPlace(
     else folder.report[level === 'error' ? 'errors' : 'warnings'].push({ file, line: 0, column: 0, message });
   };
   return {
+    written: inFile?.written,
     at: (...more) => settingPlace(folder, overrides, inFile?.at(...more), [...path, ...more]),
     error: (message) => say('error', message),
     warn: (message) => say('warn', message),

@@ -7,6 +7,7 @@ import { readSchedule } from '../engine/schedule.js';
 import { violations } from '../schema/validate.js';
 import { operationAt } from './calls.js';
 import type { Operation } from './spec.js';
+import { spellTest } from './spelling.js';
 import type { Action, Expectation, ExpectedRefusal, StandIn, TaskVerb, TestEntry, Tested } from './tests.js';
 import { named, stepIdsOf, type Workflow, workflowsOf } from './workflows.js';
 
@@ -39,6 +40,7 @@ export class TestChecker {
   }
 
   check(test: TestEntry, place: Place): void {
+    spellTest(test, this.tested, place);
     const outcome = oneOf(test, ['expect', 'fails'], 'A test', place);
     if (outcome === 'fails' && test.script.length > 0)
       place.at('script').error('A start that fails has no script. Put fails on the action that must fail.');

@@ -8,7 +8,7 @@ import { type Fields, fieldsSchema } from '../schema/fields.js';
 import { fileFields } from '../schema/files.js';
 import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
 import { checkNames } from '../steps/names.js';
-import { checkFields, mappingAt } from '../steps/values.js';
+import { checkFields, mappingAt, warnOfSpelling } from '../steps/values.js';
 import { checkInput, operationAt, returnsOf } from './calls.js';
 import type { Folder } from './folder.js';
 import { noEntrypoint, type ProjectOutline } from './reach.js';
@@ -129,6 +129,7 @@ function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefin
   if (!operation) return undefined;
   const fixed = mappingAt(entry.with, place.at('with'));
   const result = entry.result && mappingAt(entry.result, place.at('result'));
+  warnOfSpelling(entry.result, place.at('result'));
   if (entry.parameters) checkFields(entry.parameters, place.at('parameters'));
   const tool = shapeTool(entry, operation, fixed, result);
   const isOpen = operation.isDiscovered && !entry.parameters;

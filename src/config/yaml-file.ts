@@ -7,13 +7,16 @@ import {
   isSeq,
   LineCounter,
   parseDocument,
+  type Scalar,
   visit,
 } from 'yaml';
+import { nearestNumber, parseDecimal } from '../base/decimal.js';
 import { messageOf } from '../base/errors.js';
 import type { Place, Problem, Report } from '../base/problems.js';
 import { isValues, type Values } from '../base/values.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { JsonSchema } from '../schema/json-schema.js';
+import { keepSpellings, writtenAt } from '../schema/spelling.js';
 import { assertStorable } from '../schema/storable.js';
 import { violations } from '../schema/validate.js';
 import type { Folder } from './folder.js';
@@ -48,7 +51,7 @@ export function conformFile<T>(
 
 /** Converts and validates. `T` is the type that the schema describes. */
 export function conform<T>(schema: JsonSchema, raw: Values, place: Place): T | undefined {
-  const value = coerceValues(schema, raw);
+  const value = coerceValues(schema, keepSpellings(schema, raw, place.written));
   const blanks = schema['x-no-blanks'] ? blanksIn(schema, raw) : [];
   const faults = [
     ...blanks.map((path) => ({ path, message: 'has no value. Give it one, or remove the key.' })),
@@ -84,7 +87,12 @@ export function parseYamlText(
   });
   const pasted = faults.length > 0 && pastedIn(text);
   if (pasted) faults.splice(0, Infinity, problem(pasted.offset, pasted.cause));
-  const place = placeIn(document, [], report, problem);
+  const placeAt = (path: Path, written?: unknown): Place => ({
+    written,
+    at: (...more) => placeAt([...path, ...more], more.reduce(writtenAt, written)),
+    error: (message) => report.errors.push(problem(offsetOf(document, path), message)),
+    warn: (message) => report.warnings.push(problem(offsetOf(document, path), message)),
+  });
   try {
     if (faults.length === 0) faults.push(...tidy(document, problem));
     report.errors.push(...faults);
@@ -92,21 +100,22 @@ export function parseYamlText(
     const value: unknown = document.toJS({ maxAliasCount: MOST_ALIASES }) ?? {};
     assertStorable(value, nesting);
     const locate = (path: Path, message: string): Problem => problem(offsetOf(document, path), message);
-    if (isValues(value)) return { value, place, source: text, locate };
-    place.error('The file must be a map of keys and values.');
+    if (isValues(value)) return { value, place: placeAt([], asWritten(document)), source: text, locate };
+    placeAt([]).error('The file must be a map of keys and values.');
   } catch (error) {
-    place.error(messageOf(error));
+    placeAt([]).error(messageOf(error));
   }
   return undefined;
 }
 
-/** Finds what is valid YAML but not what its author meant, and keeps ids such as 007 as they were typed. */
+/** Finds what is valid YAML but not what its author meant, and keeps keys, and ids such as 007, as they were typed. */
 function tidy(document: Document, problem: (offset: number, message: string) => Problem): Problem[] {
   const faults: Problem[] = [];
   visit(document, {
     Map: (_, map) => {
       const seen = new Set<string>();
       for (const { key } of map.items) {
+        if (isScalar(key)) spell(key);
         const offset = (isNode(key) ? key : map).range?.[0] ?? 0;
         if (isMap(key))
           faults.push(problem(offset - 1, 'YAML reads {{ as a map. Put quotes around the text.'));
@@ -115,25 +124,28 @@ function tidy(document: Document, problem: (offset: number, message: string) => 
       }
     },
     Scalar: (_, scalar) => {
-      const { value, source = '' } = scalar;
-      const loses = /^0\d+$/.test(source) || (/^\d+$/.test(source) && !Number.isSafeInteger(value));
-      if (typeof value === 'number' && loses) scalar.value = source;
+      if (typeof scalar.value === 'number' && isNoNumber(scalar.source ?? '', scalar.value)) spell(scalar);
     },
   });
   return faults;
 }
 
-function placeIn(
-  document: Document,
-  path: Path,
-  report: Report,
-  problem: (offset: number, message: string) => Problem,
-): Place {
-  return {
-    at: (...more) => placeIn(document, [...path, ...more], report, problem),
-    error: (message) => report.errors.push(problem(offsetOf(document, path), message)),
-    warn: (message) => report.warnings.push(problem(offsetOf(document, path), message)),
-  };
+/** Whether it has leading zeros, or more digits than a number holds. */
+function isNoNumber(source: string, value: number): boolean {
+  if (/^\d+$/.test(source)) return /^0./.test(source) || !Number.isSafeInteger(value);
+  const exact = parseDecimal(source);
+  return !!exact && nearestNumber(exact) === undefined;
+}
+
+/** Makes a number or a boolean the text that was typed. */
+function spell(scalar: Scalar): void {
+  if (typeof scalar.value === 'number' || typeof scalar.value === 'boolean') scalar.value = scalar.source;
+}
+
+/** The data of a document as it was typed, with its aliases and merges resolved. It changes the document. */
+function asWritten(document: Document): unknown {
+  visit(document, { Scalar: (_, scalar) => spell(scalar) });
+  return document.toJS({ maxAliasCount: MOST_ALIASES });
 }
 
 /** Where the last key or item of a path stands, or else the deepest part of it that the file has. */

@@ -85,7 +85,16 @@ export type Event =
 /** Work for the world outside. Each answers with a signal that carries its ticket. */
 export type Effect =
   | { type: 'timer'; ticket: number; at: number }
-  | { type: 'call'; ticket: number; operation: string; input: Values; retry: number; key: string }
+  | {
+      type: 'call';
+      ticket: number;
+      operation: string;
+      input: Values;
+      /** How fixed values such as 12E4 were typed, for an operation whose schema is known only at the call. */
+      spellings?: Values;
+      retry: number;
+      key: string;
+    }
   | { type: 'think'; ticket: number; request: ModelRequest; retry: number }
   | {
       type: 'start_child';

@@ -10,7 +10,8 @@ import type { EvaluationOptions, Reads } from './reads.js';
 
 /** An author's expression, as plain data that is stored with a graph. Values are never evaluated. */
 export type Expression =
-  | { kind: 'literal'; value: unknown }
+  // `spelling` is how a number such as 12E4 was typed, while it is unknown whether its receiver asks for text.
+  | { kind: 'literal'; value: unknown; spelling?: string }
   | Source
   | { kind: 'text'; parts: Expression[] }
   | { kind: 'list'; items: Expression[] }

@@ -2,6 +2,9 @@ import type { IncomingMessage } from 'node:http';
 import getRawBody from 'raw-body';
 import { overLimit, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
+import { charsetOf, decodeText } from '../base/text.js';
+import { cut } from '../base/wording.js';
+import type { RawBody } from '../catalog/catalog.js';
 import type { HttpContext } from './state.js';
 
 /** What a host app's body parser has left of each body that it read first. */
@@ -37,21 +40,25 @@ export async function readBytes(ctx: HttpContext, limits: Limits, limit: keyof L
 
 /** Undefined for an empty body. */
 export async function readJson(ctx: HttpContext, limits: Limits): Promise<unknown> {
-  const bytes = parsedJson(ctx, limits) ?? (await readBytes(ctx, limits, 'bodyBytes'));
+  const fromHost = parsedJson(ctx, limits);
+  const bytes = fromHost ?? (await readBytes(ctx, limits, 'bodyBytes'));
+  // A host app's parser has decoded the body already.
+  const charset = fromHost ? undefined : charsetOf(ctx.get('Content-Type'));
   try {
-    return bytes.length > 0 ? JSON.parse(new TextDecoder('utf-8', { fatal: true }).decode(bytes)) : undefined;
+    return bytes.length > 0 ? JSON.parse(decodeText(bytes, charset)) : undefined;
   } catch (error) {
     const position = String(error).match(/at position \d+/)?.[0];
-    const message = `The body is not JSON in UTF-8${position ? `: there is a fault ${position}` : ''}.`;
+    const message = `The body is not JSON in ${cut(charset ?? 'UTF-8', 40).toUpperCase()}${position ? `: there is a fault ${position}` : ''}.`;
     throw new SignoffError('invalid_arguments', message, { unparsable: true });
   }
 }
 
 /** The body as it comes. One that declares too great a length is refused before any of it is read. */
-export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): AsyncIterable<Buffer> {
+export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): RawBody {
   if (parsed.has(ctx.req)) throw readByHost();
   if (ctx.request.length > uploadBytes) throw overLimit('uploadBytes', uploadBytes, 'The size of the file');
   return {
+    charset: charsetOf(ctx.get('Content-Type')),
     async *[Symbol.asyncIterator]() {
       try {
         yield* ctx.req.iterator({ destroyOnReturn: false });

@@ -1,4 +1,3 @@
-import { unescape as unescapeText } from 'node:querystring';
 import type { Middleware } from 'koa';
 import ratelimit from 'koa-ratelimit';
 import type { Directory } from '../access/directory.js';
@@ -7,6 +6,7 @@ import { actingAs, type Principal } from '../access/principal.js';
 import { signedIn } from '../access/sign-ins.js';
 import { SignoffError } from '../base/errors.js';
 import { LONGEST_ID } from '../base/limits.js';
+import { decodeText } from '../base/text.js';
 import type { Settings } from '../config/settings.js';
 import type { Sql } from '../db/database.js';
 import { cookieOf, isFromConsole } from './cookie.js';
@@ -99,14 +99,26 @@ function demandBearer(ctx: HttpContext): string {
   throw new SignoffError('unauthorized', message);
 }
 
+/** A header holds UTF-8, as it is or percent-encoded. Undefined if it holds anything else. */
+function headerText(header: string): string | undefined {
+  const bytes = header.replace(/%([\da-f]{2})/gi, (_, hex: string) =>
+    String.fromCharCode(Number(`0x${hex}`)),
+  );
+  try {
+    return decodeText(Buffer.from(bytes, 'latin1'));
+  } catch {
+    return undefined;
+  }
+}
+
 /** An empty header comes from a host that meant to fix the user, and must not leave the choice to its model. */
 function pinned(principal: Principal, header: string | undefined): Principal {
   if (header === undefined) return principal;
-  const userId = unescapeText(Buffer.from(header, 'latin1').toString());
+  const userId = headerText(header);
   if (!userId || userId.length > LONGEST_ID || userId.includes('\0')) {
     throw new SignoffError(
       'invalid_arguments',
-      `X-Signoff-User must be a user id of 1 to ${LONGEST_ID} characters.`,
+      `X-Signoff-User must be a user id of 1 to ${LONGEST_ID} characters, in UTF-8.`,
     );
   }
   return { ...actingAs(principal, userId), pinned: true };

@@ -1,9 +1,9 @@
 import type { RouterMiddleware } from '@koa/router';
 import type { Binding } from '../../generated/routes.js';
-import { SignoffError } from '../base/errors.js';
+import { messageOf, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { refusedFile } from '../base/problems.js';
-import { utf8Text } from '../base/text.js';
+import { charsetOf, fileText } from '../base/text.js';
 import { isValues, own, type Values } from '../base/values.js';
 import { decodeXml } from '../bpmn/decode.js';
 import type { Catalog } from '../catalog/catalog.js';
@@ -33,14 +33,23 @@ export function serveOperation(
 
 async function bodyOf(ctx: HttpContext, type: Binding['body'], limits: Limits): Promise<Values> {
   if (!type || type === 'application/octet-stream') return {};
-  if (type === 'application/yaml') {
-    const body = utf8Text(await readBytes(ctx, limits, 'yamlBytes'));
-    if (body === undefined)
-      throw refusedFile([{ line: 1, column: 1, message: 'The file is not UTF-8 text. Save it as UTF-8.' }]);
-    return { body };
-  }
-  if (type === 'application/xml') return { body: decodeXml(await readBytes(ctx, limits, 'bpmnBytes')) };
+  if (type === 'application/yaml')
+    return { body: textOf(ctx, await readBytes(ctx, limits, 'yamlBytes'), fileText) };
+  if (type === 'application/xml')
+    return { body: textOf(ctx, await readBytes(ctx, limits, 'bpmnBytes'), decodeXml) };
   const json = (await readJson(ctx, limits)) ?? {};
   if (!isValues(json)) throw new SignoffError('invalid_arguments', 'The body must be a JSON object.');
   return json;
+}
+
+function textOf(
+  ctx: HttpContext,
+  bytes: Buffer,
+  decode: (bytes: Buffer, charset?: string) => string,
+): string {
+  try {
+    return decode(bytes, charsetOf(ctx.get('Content-Type')));
+  } catch (error) {
+    throw refusedFile([{ line: 1, column: 1, message: messageOf(error) }]);
+  }
 }

@@ -1,7 +1,7 @@
 import { messageOf, SignoffError } from '../base/errors.js';
+import { decodeText, fileText } from '../base/text.js';
 import { quote } from '../base/wording.js';
 import { formatOf } from '../config/documents.js';
-import { decode } from './formats/outline.js';
 import { type Prepared, prepare } from './prepare.js';
 import type { Reading } from './reader-process.js';
 import { Lost, Subprocess } from './subprocess.js';
@@ -21,6 +21,19 @@ export class Unreadable extends SignoffError {
 /** Whether a file's text has to be extracted, as opposed to being the file itself. */
 export function needsExtracting(name: string): boolean {
   return ['html', 'pdf', 'docx'].includes(formatOf(name) ?? '');
+}
+
+/**
+ * A text file whose sender has declared its encoding, as UTF-8 with a byte order mark. The bytes then say for
+ * themselves how they are read, also when that is done later and elsewhere.
+ */
+export function transcoded(name: string, bytes: Buffer, charset: string | undefined): Buffer {
+  if (!charset || ['pdf', 'docx'].includes(formatOf(name) ?? '')) return bytes;
+  try {
+    return Buffer.from(`\uFEFF${decodeText(bytes, charset)}`);
+  } catch (error) {
+    throw new Unreadable(name, messageOf(error));
+  }
 }
 
 /** Parses a file on this thread. It is for small files of the operator's own. */
@@ -44,7 +57,7 @@ export class Reader {
   /** The text of a web page, a PDF or a Word document. A file of any other name must be text already. */
   plainText(name: string, bytes: Buffer): Promise<string> {
     return this.blaming(name, async () =>
-      needsExtracting(name) ? String(await this.parser.ask({ into: 'text', name, bytes })) : decode(bytes),
+      needsExtracting(name) ? String(await this.parser.ask({ into: 'text', name, bytes })) : fileText(bytes),
     );
   }
 

@@ -1,8 +1,9 @@
 import { buffer } from 'node:stream/consumers';
 import { overLimit } from '../base/errors.js';
+import { charsetOf } from '../base/text.js';
 import { quote } from '../base/wording.js';
 import { bytesOf, createLink, discard, keep, receive, recordOf } from '../files/store.js';
-import { needsExtracting } from '../knowledge/reader.js';
+import { needsExtracting, transcoded } from '../knowledge/reader.js';
 import { findProject } from '../projects/projects.js';
 import { readableFile } from '../runs/files.js';
 import type { Area, Services } from './services.js';
@@ -34,7 +35,8 @@ export function fileHandlers({
       const file = await readableFile(await runs.access(database, principal), id);
       const limit = needsExtracting(file.name) ? 'documentBytes' : 'variablesBytes';
       if (file.size > limits[limit]) throw overLimit(limit, limits[limit], `The size of ${quote(file.name)}`);
-      const text = await knowledge.reader.plainText(file.name, await buffer(bytesOf(database, file)));
+      const bytes = transcoded(file.name, await buffer(bytesOf(database, file)), charsetOf(file.mimeType));
+      const text = await knowledge.reader.plainText(file.name, bytes);
       if (Buffer.byteLength(text) > limits.variablesBytes)
         throw overLimit('variablesBytes', limits.variablesBytes, `The text of ${quote(file.name)}`);
       return { ...recordOf(file), text };

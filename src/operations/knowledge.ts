@@ -2,6 +2,7 @@ import { audit } from '../audit/audit.js';
 import { overLimit } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import { deleteDocument, hashOf, listDocuments, savePassages, storeFile } from '../knowledge/documents.js';
+import { transcoded } from '../knowledge/reader.js';
 import { search } from '../knowledge/search.js';
 import { statusOf } from '../knowledge/status.js';
 import type { Area, Services } from './services.js';
@@ -27,7 +28,7 @@ export function knowledgeHandlers({
 
     async saveKnowledgeDocument({ source }, { principal, write, bytes: body }) {
       if (!body) throw new Error('A document came without its bytes.');
-      const bytes = await collect(source, body, limits.documentBytes);
+      const bytes = transcoded(source, await collect(source, body, limits.documentBytes), body.charset);
       // Parsed before anything is stored, so that a bad file never replaces a good one.
       const prepared = await knowledge.reader.prepare(source, bytes);
       const saved = await write(

@@ -29,7 +29,12 @@ export class Caller {
     try {
       const result = await (job.type === 'think'
         ? this.chat.round(job.request)
-        : this.catalog.invokeOnce(job.operation, job.input, principalOf(run), job.key));
+        : this.catalog.invokeOnce(
+            job.operation,
+            await this.catalog.spelled(job.operation, job.input, job.spellings),
+            principalOf(run),
+            job.key,
+          ));
       return { signal: { type: 'result', ticket, result: JSON.parse(JSON.stringify(result)) } };
     } catch (error) {
       if (!(error instanceof SignoffError)) {

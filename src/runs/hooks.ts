@@ -8,6 +8,7 @@ import type { Queue } from '../db/queue.js';
 import type { Event } from '../engine/events.js';
 import { applyMapping } from '../engine/variables.js';
 import { holds } from '../expressions/expression.js';
+import { spellingsOf } from '../expressions/spellings.js';
 import type { HookJob } from './jobs.js';
 import type { StoredRun } from './run-rows.js';
 import type { TaskRow } from './task-rows.js';
@@ -66,7 +67,12 @@ export class Hooks {
     const hook = this.configured.get(event);
     const scope = { names, now: Date.now(), timeZone: this.timeZone };
     if (!hook || (hook.if && !holds(hook.if, scope))) return;
-    await catalog.invokeOnce(hook.operation, applyMapping(hook.with, scope), HOOK, jobId);
+    const input = await catalog.spelled(
+      hook.operation,
+      applyMapping(hook.with, scope),
+      spellingsOf(hook.with),
+    );
+    await catalog.invokeOnce(hook.operation, input, HOOK, jobId);
   }
 }
 

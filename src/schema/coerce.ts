@@ -33,7 +33,7 @@ function isBlankForm(schema: JsonSchema): boolean {
 }
 
 /** `x-long` lets text in only for an integer that no number holds. */
-function askedTypes(schema: JsonSchema): JsonType[] {
+export function askedTypes(schema: JsonSchema): JsonType[] {
   return typesOf(schema).filter((type) => type !== 'string' || !schema['x-long']);
 }
 

@@ -8,7 +8,7 @@ import type { Fields } from '../schema/fields.js';
 import { type Laid, Layout } from './layout.js';
 import { checkNames, type Known } from './names.js';
 import type { Reach, Step } from './step.js';
-import { checkFields, mappingAt } from './values.js';
+import { checkFields, mappingAt, warnOfSpelling } from './values.js';
 
 const END = 'signoff:end';
 
@@ -34,6 +34,7 @@ export function compileSteps(
   const parameters = checkFields(workflow.parameters, place.at('parameters'));
   const layout = new Layout(parameters, reach);
   const first = layout.list({ steps: workflow.steps, place: place.at('steps'), end: END });
+  warnOfSpelling(workflow.output, place.at('output'));
   const output = { kind: 'map' as const, entries: mappingAt(workflow.output, place.at('output')) };
   const last: Node = entrypoint
     ? { kind: 'return', id: END, name: 'End', value: output }

@@ -4,7 +4,7 @@ import type { Flow, Node, NodeBase } from '../engine/graph.js';
 import { type Expression, literal, type Source } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 import type { Reach, Step, Verbs } from './step.js';
-import { conditionAt, scheduleAt, valueAt } from './values.js';
+import { conditionAt, scheduleAt, valueAt, warnOfSpelling } from './values.js';
 import { type Compiled, type Compiling, VERBS } from './verbs.js';
 
 const RESERVED = ['input', 'run', 'starter', 'item', 'end', 'true', 'false', 'null'];
@@ -107,6 +107,7 @@ export class Layout {
     if (timeout) base.timeout = reads(scheduleAt(timeout, place.at('timeout')), place.at('timeout'));
     if (each === undefined) return base;
     const list = typeof each === 'string' && !each.startsWith('=') ? `= ${each}` : each;
+    warnOfSpelling(list, place.at('each'));
     const source = reads(valueAt(list, place.at('each')), place.at('each'));
     return { ...base, each: { items: { source, as: 'item' }, sequential: true } };
   }

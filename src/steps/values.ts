@@ -9,6 +9,7 @@ import { type Expression, literal, parse, type Source } from '../expressions/exp
 import { compileValue } from '../expressions/template.js';
 import { coerceValues } from '../schema/coerce.js';
 import { type Field, type Fields, fieldsSchema } from '../schema/fields.js';
+import { keepSpelling, lostSpelling, schemaAt, spellingOf } from '../schema/spelling.js';
 import { violations } from '../schema/validate.js';
 
 /** Compiles a value that an author wrote in YAML, and reports a fault at the line that holds it. */
@@ -32,6 +33,17 @@ export function mappingAt(values: Values | undefined, place: Place): Mapping {
   return mapValues(values ?? {}, (value, key) => valueAt(value, place.at(key)));
 }
 
+/** Where nothing says whether text is meant, 4100.10 is a number. Its author is told, in case it is an id. */
+export function warnOfSpelling(value: unknown, place: Place): void {
+  if (Array.isArray(value) || isValues(value))
+    for (const [key, item] of Object.entries(value)) warnOfSpelling(item, place.at(key));
+  const spelling = typeof value === 'number' && lostSpelling(value, place.written);
+  if (spelling)
+    place.warn(
+      `${spelling} is read as the number ${value}. Put quotes around it if it is text, or else write ${value}.`,
+    );
+}
+
 /** A condition is FEEL whether or not it starts with `=`. */
 export function conditionAt(text: string | boolean, place: Place): Source {
   if (/^\s*\{\{/.test(String(text))) place.error('A condition is FEEL as it stands. Leave {{ }} out.');
@@ -53,9 +65,12 @@ export function scheduleAt(text: string, place: Place): Expression {
   return expression;
 }
 
-/** Checks that each default and option fits its own field, which the schema of a file cannot, and converts defaults. */
+/** Checks that each default and option fits its own field, which the schema of a file cannot, and converts both. */
 export function checkFields(fields: Fields, place: Place): Fields {
   for (const [name, field] of Object.entries(fields)) {
+    field.options &&= field.options.map((option, index) =>
+      optionOf(option, field, place.at(name, 'options', index)),
+    );
     if (field.default !== undefined) field.default = defaultOf(name, field, place.at(name, 'default'));
     for (const [index, option] of (field.options ?? []).entries()) {
       const value = typeof option === 'object' ? option.value : option;
@@ -73,9 +88,18 @@ export function checkFields(fields: Fields, place: Place): Fields {
   return fields;
 }
 
+type Option = NonNullable<Field['options']>[number];
+
+function optionOf(option: Option, field: Field, place: Place): Option {
+  if (field.type !== 'string') return option;
+  if (typeof option !== 'object') return spellingOf(option, place.written) ?? option;
+  return { ...option, value: spellingOf(option.value, place.at('value').written) ?? option.value };
+}
+
 function defaultOf(name: string, field: Field, place: Place): unknown {
   const schema = fieldsSchema({ [name]: field });
-  const values = coerceValues(schema, { [name]: field.default });
+  const spelled = keepSpelling(schemaAt(schema, name), field.default, place.written);
+  const values = coerceValues(schema, { [name]: spelled });
   const [fault] = violations(schema, values);
   if (fault) place.error(`This value of ${name} ${fault.message}`);
   return values[name];

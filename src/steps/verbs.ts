@@ -5,7 +5,7 @@ import { type Expression, literal } from '../expressions/expression.js';
 import { agentNode } from './agent.js';
 import { assignmentAt, overrulesOf, quorumOf } from './assignment.js';
 import type { Question, Reach, Step, Verbs } from './step.js';
-import { checkFields, mappingAt, scheduleAt, valueAt } from './values.js';
+import { checkFields, mappingAt, scheduleAt, valueAt, warnOfSpelling } from './values.js';
 
 /** One step, while its verb is compiled. */
 export interface Compiling {
@@ -60,6 +60,7 @@ function mapping(values: Step['with'], place: Place, { reads }: Compiling): Mapp
 }
 
 function set(values: Verbs['set'], compiling: Compiling): Compiled {
+  warnOfSpelling(values, compiling.place.at('set'));
   const entries = mapping(values, compiling.place.at('set'), compiling);
   return {
     node: { ...compiling.base, kind: 'set', value: { kind: 'map', entries } },

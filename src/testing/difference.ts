@@ -1,5 +1,6 @@
 import { isValues, own } from '../base/values.js';
 import { cut, nearest } from '../base/wording.js';
+import { ExpectedScalar } from '../config/spelling.js';
 
 const LONGEST_VALUE = 400;
 
@@ -27,6 +28,8 @@ export function shown(value: unknown): string {
 
 /** A map need have only the keys that are expected, and null stands for an absent one. All else must be equal. */
 export function differences(expected: unknown, actual: unknown, at: Keys, hint = ''): Difference[] {
+  if (expected instanceof ExpectedScalar)
+    return differences(typeof actual === 'string' ? expected.spelling : expected.value, actual, at, hint);
   if (isValues(expected) && isValues(actual)) {
     return Object.entries(expected).flatMap(([key, value]) => {
       const near = Object.hasOwn(actual, key) ? '' : nearest(key, Object.keys(actual));

@@ -54,7 +54,7 @@ test('pairs are laid over a file, which may have a byte order mark and long inte
 });
 
 test.each([
-  [Buffer.from('\ufeff{}', 'utf16le'), 'args.json: The file is not UTF-8 text. Save it as UTF-8.'],
+  [Buffer.from('{"é": 1}', 'latin1'), 'args.json: The file is not UTF-8 text. Save it as UTF-8'],
   ['{"a": 1,}', /args.json: The file is not JSON.* position 8/],
   ['[]', 'must hold one JSON object'],
   ['null', 'must hold one JSON object'],

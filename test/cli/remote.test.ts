@@ -188,7 +188,7 @@ describe('deploy and release', () => {
         'utf16le',
       ),
       'owned.bpmn': bpmn('start > end'),
-      'wide.yaml': Buffer.from('\ufeffid: c', 'utf16le'),
+      'wide.yaml': Buffer.from('id: c', 'utf16le'),
       'wrong.yaml': 'id: c\nentrypoint: []',
       'process.yaml': 'code: c',
     });

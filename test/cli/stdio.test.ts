@@ -137,3 +137,19 @@ test('standard output holds only answers, also for a bad line or a bad key', asy
     { id: 7, error: { data: { code: 'unauthorized' } } },
   ]);
 });
+
+test('a line that is not UTF-8 is refused, and the next one is still carried', async () => {
+  const command = run(['stdio', '--url', server.url, '--key', ADMIN_KEY]);
+  const ping = (id) => `{"jsonrpc":"2.0","id":"${id}","method":"ping"}\n`;
+  command.child.stdin.end(Buffer.from(ping('é') + ping('e'), 'latin1'));
+  await command.exited;
+  expect(
+    command.output
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line)),
+  ).toMatchObject([
+    { id: null, error: { code: -32700, message: expect.stringContaining('not UTF-8') } },
+    { id: 'e', result: {} },
+  ]);
+});

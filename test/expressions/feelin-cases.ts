@@ -81,7 +81,7 @@ time(@"2026-01-01T10:00:00+01:00"); date and time("2026-08-28"); date and time("
 date and time("2026-08-28T10:00:00+00:00"); date and time("2026-08-28T10:00:00@Europe/Berlin"); date and time(nothing)
 date and time(@"2026-08-28", @"10:00:00+02:00"); date and time(@"2026-08-28T01:00:00", @"10:00:00")
 duration("PT36H"); duration("P14M"); duration("-P1DT0.5S"); duration("P0Y"); duration("PT0S"); duration("P1Y2M3D")
-years and months duration(@"2024-03-15", @"2026-02-14"); years and months duration(@"2026-02-14T10:00:00", @"2024-03-15")
+years and months duration(@"2024-03-15", @"2026-02-15"); years and months duration(@"2026-02-15T10:00:00", @"2024-03-15")
 @"2026-01-31" + @"P1M"; @"P1D" + @"2026-01-31"; @"2026-01-31" - @"P1Y"; @"2026-01-31" + @"PT1H"; @"23:00:00" + @"PT2H"
 @"2026-03-28T12:00:00@Europe/Berlin" + @"P1D"; @"2026-01-01T10:00:00" - @"PT30M"; @"2026-03-01" - @"2026-01-01"
 @"2026-01-02T00:00:00" - @"2026-01-01T18:30:00"; @"2026-01-02T06:00:00" - @"2026-01-01"; @"10:00:00" - @"11:30:00"

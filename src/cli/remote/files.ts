@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { StartError } from '../../base/errors.js';
-import { utf8Text } from '../../base/text.js';
+import { messageOf, StartError } from '../../base/errors.js';
+import { fileText } from '../../base/text.js';
 import { own } from '../../base/values.js';
 import { ApiError } from './api-error.js';
 import type { Screen } from './screen.js';
@@ -27,9 +27,11 @@ export function readBytes(path: string): Buffer<ArrayBuffer> {
 }
 
 export function textOf(path: string, bytes: Buffer): string {
-  const text = utf8Text(bytes);
-  if (text === undefined) throw new BadFile(path, 'The file is not UTF-8 text. Save it as UTF-8.');
-  return text;
+  try {
+    return fileText(bytes);
+  } catch (error) {
+    throw new BadFile(path, messageOf(error));
+  }
 }
 
 /**

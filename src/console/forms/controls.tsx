@@ -49,8 +49,8 @@ const CONTROLS: Record<Kind, (slot: Slot) => ReactElement> = {
   },
   line({ field: { type }, labelling, value }) {
     const shape = { type: INPUT_TYPES.get(type), defaultValue: String(value ?? '') };
-    // A date-time input drops a value with an offset, and so would lose it.
-    if (/Z|\+|:.*-/.test(shape.defaultValue)) shape.type = undefined;
+    // A date-time input drops a value with a zone, and so would lose it.
+    if (/[Z+@[]|:.*-/.test(shape.defaultValue)) shape.type = undefined;
     return (
       <Field
         {...labelling}

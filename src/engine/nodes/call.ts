@@ -1,5 +1,6 @@
 import { mapValues } from '../../base/values.js';
 import { evaluate } from '../../expressions/expression.js';
+import { spellingsOf } from '../../expressions/spellings.js';
 import type { CallNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import type { Visit } from '../state.js';
@@ -13,5 +14,14 @@ export function openCall(machine: Machine, visit: Visit, node: CallNode): void {
   visit.ticket = machine.nextNumber();
   visit.calling = true;
   visit.reached = `called ${operation}`;
-  machine.effects.push({ type: 'call', ticket: visit.ticket, operation, input, retry, key });
+  const spellings = spellingsOf(node.with);
+  machine.effects.push({
+    type: 'call',
+    ticket: visit.ticket,
+    operation,
+    input,
+    retry,
+    key,
+    ...(spellings && { spellings }),
+  });
 }

@@ -1,6 +1,5 @@
-import { isUtf8 } from 'node:buffer';
-import { decodeBuffer } from 'encoding-sniffer';
 import { type Handler, Parser } from 'htmlparser2';
+import { declaredIn, decodeText } from '../../base/text.js';
 import { Table } from './html-table.js';
 import type { Block, Outline } from './outline.js';
 
@@ -8,6 +7,7 @@ const UNSEEN = new Set(['script', 'style', 'template', 'noscript', 'svg', 'nav',
 const PARAGRAPH =
   /^(p|div|section|article|main|header|footer|aside|blockquote|pre|[uod]l|table|figure|details|address|hr|h[1-6])$/;
 const LINE = /^(li|tr|br|dt|dd|caption|figcaption|summary)$/;
+const DECLARATION = /<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?\s*([\w:.-]+)/i;
 const DEEPEST = 512;
 const HEADING = /^h[1-6]$/;
 const NOT_SHOWN = /(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)/i;
@@ -15,10 +15,7 @@ const NOT_SHOWN = /(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)/i;
 const SUFFIX = /^\s*(st|nd|rd|th|[[(®™*]|$)/;
 
 export function readWebPage(bytes: Buffer): Outline {
-  const html = decodeBuffer(bytes, { defaultEncoding: 'utf-8' });
-  if (html.includes('\uFFFD') && !(isUtf8(bytes) && bytes.includes('\uFFFD')))
-    throw new Error('The page is not UTF-8, nor in an encoding that it declares. Save it as UTF-8.');
-  return readHtml(html);
+  return readHtml(decodeText(bytes, declaredIn(bytes, DECLARATION)));
 }
 
 /** What a reader sees, less the navigation. An item of a list is a line, and so is a row of a table. */

@@ -1,16 +1,17 @@
+import { fileText } from '../../base/text.js';
 import { type Format, formatOf, UNKNOWN_FORMAT } from '../../config/documents.js';
 import { unfenced } from './entries.js';
-import { decode, type Outline } from './outline.js';
+import type { Outline } from './outline.js';
 
 /** Each parser is loaded when a file first needs it. */
 const PARSERS: Record<Format, (bytes: Buffer) => Promise<Outline>> = {
-  text: async (bytes) => ({ blocks: [{ text: decode(bytes) }] }),
-  markdown: async (bytes) => (await import('./markdown.js')).readMarkdown(decode(bytes)),
+  text: async (bytes) => ({ blocks: [{ text: fileText(bytes) }] }),
+  markdown: async (bytes) => (await import('./markdown.js')).readMarkdown(fileText(bytes)),
   html: async (bytes) => (await import('./html.js')).readWebPage(bytes),
   pdf: async (bytes) => (await import('./pdf.js')).readPdf(bytes),
   docx: async (bytes) => (await import('./docx.js')).readDocx(bytes),
-  csv: async (bytes) => (await import('./csv.js')).readCsv(unfenced(decode(bytes))),
-  jsonl: async (bytes) => (await import('./json-lines.js')).readJsonLines(unfenced(decode(bytes))),
+  csv: async (bytes) => (await import('./csv.js')).readCsv(unfenced(fileText(bytes))),
+  jsonl: async (bytes) => (await import('./json-lines.js')).readJsonLines(unfenced(fileText(bytes))),
 };
 
 /** A failure is a sentence for the file's owner. It does not name the file. */

@@ -1,5 +1,3 @@
-import { utf8Text } from '../../base/text.js';
-
 export interface Block {
   text: string;
   /** Of a heading, from 1. Other blocks are paragraphs. */
@@ -13,11 +11,4 @@ export interface Outline {
   blocks: Block[];
   /** What could not be read, as a sentence for the file's owner. */
   warning?: string;
-}
-
-export function decode(bytes: Buffer): string {
-  const text = utf8Text(bytes);
-  if (text === undefined)
-    throw new Error('The file is not UTF-8 text, or holds NUL bytes. Save it as UTF-8.');
-  return text;
 }
