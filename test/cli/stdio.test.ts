@@ -123,16 +123,17 @@ test('it relays to a server that holds the data folder, with no key of its own',
   expect((await restOf(holder.api, 'a').newest()).runId).toBe(runId);
 });
 
+const answersOf = ({ output }) =>
+  output
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
 test('standard output holds only answers, also for a bad line or a bad key', async () => {
   const command = run(['stdio', '--url', server.url, '--key', 'wrong']);
   command.child.stdin.end('not json\n\n{"jsonrpc":"2.0","id":7,"method":"tools/list"}\n');
   expect(await command.exited).toBe(0);
-  expect(
-    command.output
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line)),
-  ).toMatchObject([
+  expect(answersOf(command)).toMatchObject([
     { id: null, error: { code: -32700 } },
     { id: 7, error: { data: { code: 'unauthorized' } } },
   ]);
@@ -143,12 +144,7 @@ test('a line that is not UTF-8 is refused, and the next one is still carried', a
   const ping = (id) => `{"jsonrpc":"2.0","id":"${id}","method":"ping"}\n`;
   command.child.stdin.end(Buffer.from(ping('é') + ping('e'), 'latin1'));
   await command.exited;
-  expect(
-    command.output
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line)),
-  ).toMatchObject([
+  expect(answersOf(command)).toMatchObject([
     { id: null, error: { code: -32700, message: expect.stringContaining('not UTF-8') } },
     { id: 'e', result: {} },
   ]);

@@ -43,7 +43,7 @@ test('the packed code imports each dependency, and no other package', () => {
     .filter((name) => /^dist\/(bin|src|generated)\/.*\.js$/.test(name))
     .flatMap((name) => [
       ...readFileSync(join(copy, name), 'utf8').matchAll(
-        /(?:(?:^|;)(?:import ?|(?:import|export)[\w$*{}, ]+from ?)|\bimport\(|import\.meta\.url\)\()['"`]((?:@[\w-]+\/)?\w[\w:-]*)/gm,
+        /(?:(?:^|;)(?:import ?|(?:import|export)[\w$*{}, ]+from ?)|\bimport\(|import\.meta\.url\)\()['"`]((?:@[\w-]+\/)?\w[\w.:-]*)/gm,
       ),
     ]);
   const names = new Set(imported.map(([, name]) => name));
