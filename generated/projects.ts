@@ -11,7 +11,7 @@ export type Projects = {
         value: number;
         /** The contract, as PDF, Word or text. */
         document: {
-          /** The id (wf_…) that an upload or create_upload gave. Over stdio an absolute path will do. */
+          /** The id (wf_…) that an upload or create_upload gave. Over stdio an absolute path in an allowed folder will do. */
           id: string;
         };
       };
@@ -484,7 +484,7 @@ export type Projects = {
         spentOn: string;
         /** A photo or a scan. */
         receipt?: {
-          /** The id (wf_…) that an upload or create_upload gave. Over stdio an absolute path will do. */
+          /** The id (wf_…) that an upload or create_upload gave. Over stdio an absolute path in an allowed folder will do. */
           id: string;
         };
       };

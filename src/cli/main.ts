@@ -2,7 +2,7 @@
 import { existsSync } from 'node:fs';
 import module from 'node:module';
 import { Command } from 'commander';
-import { StartError } from '../base/errors.js';
+import { SignoffError, StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { Database } from '../db/database.js';
 import { clusterIn, openEmbedded } from '../db/embedded.js';
@@ -51,6 +51,7 @@ program
   .option('--url <url>', 'relay to the server at this URL')
   .option('--key <key>', 'the key to use (default: the administrator; with --url, MCP_API_KEY)')
   .option('--user <id>', 'the user to act as')
+  .option('--files <dir...>', "folders whose files a tool call may name by path, besides the client's roots")
   .action(async (options) => (await import('./stdio.js')).stdio(options));
 addFolderCommands(program);
 addTestCommand(program);
@@ -74,6 +75,6 @@ addRemoteCommands(program);
 try {
   await program.parseAsync();
 } catch (error) {
-  console.error(error instanceof StartError ? error.message : error);
+  console.error(error instanceof StartError || error instanceof SignoffError ? error.message : error);
   process.exit(1);
 }

@@ -6,6 +6,7 @@ import { loadSpec } from '../config/spec.js';
 import { holderOf } from '../db/folder-lock.js';
 import { createLogger } from '../server/logger.js';
 import { type Signoff, startSignoff } from '../server/signoff.js';
+import { AllowedFiles } from '../stdio/allowed-files.js';
 import { Relay } from '../stdio/relay.js';
 import { type Destination, Upstream } from '../stdio/upstream.js';
 import { environment } from './environment.js';
@@ -18,6 +19,7 @@ const HOLDER_POLL_MS = 100;
 
 export interface StdioOptions extends ConfigOptions {
   data: string;
+  files?: string[];
   project?: string;
   target: string;
   url?: string;
@@ -29,6 +31,7 @@ export interface StdioOptions extends ConfigOptions {
 export async function stdio(options: StdioOptions): Promise<void> {
   const { project, target, user } = options;
   const url = options.url && baseOf(options.url);
+  const files = new AllowedFiles(options.files ?? [], options.data);
   let own: Signoff | undefined;
   const locate = async (): Promise<Destination> => {
     if (url) return { url, key: options.key ?? environment().MCP_API_KEY };
@@ -40,7 +43,7 @@ export async function stdio(options: StdioOptions): Promise<void> {
   await upstream.ready();
 
   const write = (message: object): boolean => process.stdout.write(`${JSON.stringify(message)}\n`);
-  const relay = new Relay(upstream, write, project ? { id: project, target } : undefined);
+  const relay = new Relay(upstream, write, files, project ? { id: project, target } : undefined);
   const inFlight = new Set<Promise<void>>();
   const lineOf = (bytes: Buffer): string => {
     try {

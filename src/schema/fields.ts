@@ -36,7 +36,7 @@ const TYPES = {
         type: 'string',
         pattern: '^wf_[0-9a-z]{1,64}$',
         description:
-          'The id (wf_…) that an upload or create_upload gave. Over stdio an absolute path will do.',
+          'The id (wf_…) that an upload or create_upload gave. Over stdio an absolute path in an allowed folder will do.',
         'x-expected': 'must be the id of an uploaded file, which starts with wf_',
       },
     },

@@ -1,10 +1,11 @@
-import { openAsBlob, statSync } from 'node:fs';
+import { openAsBlob } from 'node:fs';
 import { basename, isAbsolute } from 'node:path';
 import { SignoffError } from '../base/errors.js';
 import { isValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Fields } from '../schema/fields.js';
 import { filesIn, mapFiles } from '../schema/files.js';
+import type { Verdict } from './allowed-files.js';
 import type { Upstream } from './upstream.js';
 
 /** A path is given as it is, or in the place of an id, which is where the tool's schema has room for it. */
@@ -17,31 +18,50 @@ export function holdsPath(value: unknown): boolean {
   return typeof value === 'object' && value ? Object.values(value).some(holdsPath) : !!pathOf(value);
 }
 
-/** Uploads each file argument that is an absolute path, and puts the file's id in its place. */
+/** Uploads each file argument that is an absolute path, and puts the file's id in its place. If one may not be read, none is. */
 export async function uploadPaths(
   upstream: Upstream,
   fields: Fields,
   args: Values,
+  judge: (path: string) => Promise<Verdict>,
   projectId?: string,
 ): Promise<Values> {
-  const ids = new Map<string, string>();
+  const uploads: Upload[] = [];
   for (const { given, path: field } of filesIn(fields, args)) {
-    const path = pathOf(given);
-    if (!path) continue;
-    const refusal = (cause: string): SignoffError =>
-      new SignoffError('invalid_arguments', `${field} names ${quote(path)}. ${cause}`);
-    if (!statSync(path, { throwIfNoEntry: false })?.isFile()) throw refusal('There is no such file.');
-    const post = async (route: string, body: BodyInit): Promise<Values> => {
-      const response = await upstream.fetch(route, { method: 'POST', body });
-      const answer = await response.json();
-      if (!response.ok) throw refusal(answer.detail);
-      return answer;
-    };
-    const link = await post('/api/uploads', JSON.stringify({ projectId }));
-    const query = new URL(String(link.url)).searchParams;
-    query.set('fileName', basename(path));
-    await post(`/upload?${query}`, await openAsBlob(path));
-    ids.set(field, String(link.id));
+    const named = pathOf(given);
+    if (!named) continue;
+    const verdict = await judge(named);
+    if ('refusal' in verdict) throw refusal({ field, named }, verdict.refusal);
+    uploads.push({ field, named, path: verdict.path });
   }
+  const ids = new Map<string, string>();
+  for (const file of uploads) ids.set(file.field, await upload(upstream, file, projectId));
   return mapFiles(fields, args, (given, field) => (ids.has(field) ? { id: ids.get(field) } : given));
+}
+
+interface Upload {
+  field: string;
+  /** The path as it was given, and with its links resolved. */
+  named: string;
+  path: string;
+}
+
+function refusal({ field, named }: Omit<Upload, 'path'>, cause: string): SignoffError {
+  return new SignoffError('invalid_arguments', `${field} names ${quote(named)}. ${cause}`);
+}
+
+/** Returns the file's id. */
+async function upload(upstream: Upstream, file: Upload, projectId: string | undefined): Promise<string> {
+  const post = async (route: string, body: BodyInit): Promise<Values> => {
+    const response = await upstream.fetch(route, { method: 'POST', body });
+    const answer = await response.json();
+    if (!response.ok) throw refusal(file, answer.detail);
+    return answer;
+  };
+  const content = await openAsBlob(file.path);
+  const link = await post('/api/uploads', JSON.stringify({ projectId }));
+  const query = new URL(String(link.url)).searchParams;
+  query.set('fileName', basename(file.named));
+  await post(`/upload?${query}`, content);
+  return String(link.id);
 }

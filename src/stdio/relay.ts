@@ -3,7 +3,9 @@ import { messageOf, SignoffError } from '../base/errors.js';
 import { isValues, type Values } from '../base/values.js';
 import { throughOutage } from '../base/waiting.js';
 import { FILES_META } from '../catalog/publish.js';
+import type { FilePolicy, Verdict } from './allowed-files.js';
 import { holdsPath, uploadPaths } from './paths.js';
+import { Roots, RootsRequired, withoutRoots } from './roots.js';
 import type { Upstream } from './upstream.js';
 
 const REVISION_META = 'io.modelcontextprotocol/protocolVersion';
@@ -16,6 +18,7 @@ export class Relay {
   /** The requests of 2026-07-28, which are cancelled by hanging up. */
   private readonly hangUps = new Map<unknown, AbortController>();
   private readonly closing = new AbortController();
+  private readonly roots: Roots;
   private initialize?: Values;
   /** The session's id, once it is known. Every later message waits for it. */
   private session: Promise<string | undefined> = Promise.resolve(undefined);
@@ -23,8 +26,10 @@ export class Relay {
   constructor(
     private readonly upstream: Upstream,
     private readonly write: Write,
+    private readonly files: FilePolicy,
     private readonly project?: { id: string; target: string },
   ) {
+    this.roots = new Roots(write);
     this.path = project
       ? `/api/workflows/${encodeURIComponent(project.id)}/mcp?target=${encodeURIComponent(project.target)}`
       : '/mcp';
@@ -53,6 +58,7 @@ export class Relay {
   }
 
   private async carry(message: Values): Promise<void> {
+    if (this.roots.takeResponse(message)) return;
     const { id, method, params } = message;
     const hangUp = method === 'notifications/cancelled' && this.hangUps.get(Object(params).requestId);
     if (hangUp) return hangUp.abort();
@@ -71,6 +77,7 @@ export class Relay {
       else await this.send(await this.withUploads(message), write, controller.signal);
       if (!isAnswered) throw new Error('Signoff closed the connection before it answered.');
     } catch (error) {
+      if (error instanceof RootsRequired) return write({ jsonrpc: '2.0', result: error.result });
       const code = error instanceof SignoffError ? -32602 : -32603;
       if (!controller.signal.aborted) write({ jsonrpc: '2.0', error: { code, message: messageOf(error) } });
     } finally {
@@ -139,7 +146,8 @@ export class Relay {
   }
 
   private async withUploads(message: Values): Promise<Values> {
-    const params = isValues(message.params) ? message.params : {};
+    const call = isValues(message.params) ? message.params : {};
+    const params = withoutRoots(call);
     const { name, arguments: args, requestState, _meta } = params;
     if (message.method !== 'tools/call' || requestState || !isValues(args) || !holdsPath(args))
       return message;
@@ -148,9 +156,18 @@ export class Relay {
       tools = Object(answer.result).tools ?? tools;
     });
     const fields = Object(tools.find((tool) => tool.name === name)?._meta)[FILES_META] ?? {};
+    let roots: Promise<string[]> | undefined;
+    const judge = (path: string): Promise<Verdict> =>
+      this.files.judge(path, () => {
+        roots ??= this.roots.list(call, this.initialize);
+        return roots;
+      });
     return {
       ...message,
-      params: { ...params, arguments: await uploadPaths(this.upstream, fields, args, this.project?.id) },
+      params: {
+        ...params,
+        arguments: await uploadPaths(this.upstream, fields, args, judge, this.project?.id),
+      },
     };
   }
 }

@@ -28,15 +28,23 @@ const read = {
 const folder = folderOf({
   'people.yaml': PEOPLE,
   'projects/a.yaml': project('a', [INTERVIEW, read]),
-  '.files/note.txt': 'On disk',
 });
+const files = folderOf({ 'note.txt': 'On disk' });
 const ANSWERS = [accept({ name: 'Sam' }), accept({ years: 30 }), accept({ approved: true })];
 const server = await serve(folder);
 
 async function overStdio(revision, args, env = {}) {
   const made = clientOf(revision, ANSWERS);
   const Transport = revision === NEW ? CurrentTransport : StdioClientTransport;
-  const command = [packagePath('dist/bin/signoff.js'), 'stdio', '--config', folder, ...args];
+  const command = [
+    packagePath('dist/bin/signoff.js'),
+    'stdio',
+    '--config',
+    folder,
+    '--files',
+    files,
+    ...args,
+  ];
   await made.client.connect(
     new Transport({
       command: process.execPath,
@@ -55,7 +63,7 @@ test.each(REVISIONS)(
   async (revision) => {
     const { call } = await overStdio(revision, [...remote, '--project', 'a', '--user', 'sam']);
     expect((await call('interview')).output).toEqual({ name: 'Sam', years: 30, by: 'sam' });
-    const path = join(folder, '.files/note.txt');
+    const path = join(files, 'note.txt');
     for (const doc of [path, { id: path }])
       expect((await call('read', { doc, note: path })).output).toEqual({
         name: 'note.txt',
@@ -109,7 +117,7 @@ test('by itself it runs the server, a second relays to it, and takes the folder 
   expect((await second.call('interview')).status).toBe('success');
   await first.client.close();
   const note = 'One line of JSON,\u2028whatever it holds';
-  expect(await second.call('read', { doc: join(folder, '.files/note.txt'), note })).toMatchObject({
+  expect(await second.call('read', { doc: join(files, 'note.txt'), note })).toMatchObject({
     status: 'success',
     output: { note },
   });

@@ -8,6 +8,7 @@ import { FILES_META, type PublishedTool } from '../../catalog/publish.js';
 import type { Fields } from '../../schema/fields.js';
 import { mapFiles } from '../../schema/files.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
+import { ANY_FILE } from '../../stdio/allowed-files.js';
 import { Relay } from '../../stdio/relay.js';
 import { ApiError } from './api-error.js';
 import { readArguments } from './arguments.js';
@@ -111,7 +112,12 @@ async function request(
     if (message.method === 'notifications/progress') screen.progress(Object(message.params).message);
     else if (!message.method) answer = message;
   };
-  const relay = new Relay(upstream, take, project ? { id: project, target: target ?? 'latest' } : undefined);
+  const relay = new Relay(
+    upstream,
+    take,
+    ANY_FILE,
+    project ? { id: project, target: target ?? 'latest' } : undefined,
+  );
   const _meta = { ...META, progressToken: 1 };
   await relay.take(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } }));
   if (isValues(answer.result)) return answer.result;
