@@ -2,7 +2,8 @@ import { defineConfig } from 'vitest/config';
 import { BaseSequencer, type TestSpecification } from 'vitest/node';
 
 /** Vitest begins with the largest files. These are small and slow, and would leave a core idle at the end. */
-const SLOW = /(cluster|local|pages|generator|corpus|conformance|tutorial|demo|folder-lock|commands)\.test/;
+const SLOW =
+  /(cluster|local|pages|generator|corpus|conformance|tutorial|demo|folder-lock|full-disk|commands)\.test/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]): Promise<TestSpecification[]> {

@@ -1,5 +1,5 @@
 import { createWriteStream, existsSync } from 'node:fs';
-import { open, rename, rm } from 'node:fs/promises';
+import { open, rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Logger } from 'pino';
@@ -8,6 +8,7 @@ import { dump } from '../backup/dump.js';
 import { JOBS, verifyBackup } from '../backup/format.js';
 import { load } from '../backup/load.js';
 import { messageOf, StartError } from '../base/errors.js';
+import { renameDurably } from '../base/fsync.js';
 import { clusterIn } from '../db/embedded.js';
 import { holderOf } from '../db/folder-lock.js';
 import { connectDatabase } from '../db/open.js';
@@ -33,7 +34,7 @@ export async function backup(path: string, options: Options): Promise<void> {
     const output = createWriteStream('', { fd: file, flush: true });
     await copy(databaseUrl, options.data, output, createLogger(logLevel));
     const counts = await verifyBackup(draft);
-    await rename(draft, path);
+    renameDurably(draft, path);
     console.log(`${placeOf(databaseUrl, options)} is backed up to ${path} (${summaryOf(counts)}).`);
   } catch (error) {
     await file.close();

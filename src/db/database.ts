@@ -23,6 +23,8 @@ export interface Database extends Sql {
   /** How other processes of this machine reach the one that holds an embedded database. */
   readonly local?: LocalDoor;
   listen(channel: string, listener: Listener): Promise<void>;
+  /** Throws `unavailable` while the disk is known to be full. Reads may work all the same. */
+  assertRoom(): Promise<void>;
   close(): Promise<void>;
 }
 

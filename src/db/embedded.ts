@@ -1,13 +1,15 @@
-import { mkdirSync } from 'node:fs';
 import { resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
-import { Worker } from 'node:worker_threads';
-import { SignoffError } from '../base/errors.js';
-import { packagePath } from '../base/package.js';
+import { SignoffError, StartError } from '../base/errors.js';
+import { makeDirectoryDurably } from '../base/fsync.js';
 import { type Database, type Listener, type Sql, transact } from './database.js';
-import type { Answer, Question } from './embedded-thread.js';
+import { diskFull, FolderSpace, isDiskFull } from './disk-space.js';
+import { EmbeddedConnection } from './embedded-connection.js';
 import { type FolderLock, lockFolder } from './folder-lock.js';
 import type { Statement } from './statements.js';
+
+/** A start takes a core for a second, so one that has failed is not tried again by every query. */
+const RESTART_EVERY_MS = 5000;
 
 export function clusterIn(folder: string): string {
   return resolve(folder, 'postgres');
@@ -15,41 +17,39 @@ export function clusterIn(folder: string): string {
 
 /** Returns as soon as the folder is locked. The database starts meanwhile, and the first query waits for it. */
 export async function openEmbedded(folder: string): Promise<Database> {
-  mkdirSync(folder, { recursive: true, mode: 0o700 });
-  const lock = await lockFolder(folder);
-  // Recompiling PostgreSQL with the optimising compiler costs more in start-up time and memory than it returns.
-  setFlagsFromString('--liftoff-only');
-  const script = packagePath('dist/src/db/embedded-thread.js');
-  return new Embedded(new Worker(script, { workerData: clusterIn(folder), execArgv: [] }), lock);
+  try {
+    makeDirectoryDurably(folder);
+    const lock = await lockFolder(folder);
+    // Recompiling PostgreSQL with the optimising compiler costs more in start-up time and memory than it returns.
+    setFlagsFromString('--liftoff-only');
+    return new Embedded(folder, lock);
+  } catch (error) {
+    if (!isDiskFull(error)) throw error;
+    throw new StartError(`The disk of the data folder ${folder} is full. Make room, and start again.`);
+  }
 }
 
-/** PGlite, on a thread of its own: it never yields during a query, and would stall every socket and timer. */
+/** PGlite. It only reads while its disk is nearly full, and is started again if it stops. */
 class Embedded implements Database {
   readonly embedded = true;
   readonly isTransaction = false;
   private readonly listeners = new Map<string, Listener>();
+  private readonly space: FolderSpace;
+  private connection: EmbeddedConnection;
+  private startedAt = 0;
   private turn: Promise<unknown> = Promise.resolve();
-  private pending?: { resolve(rows: never[]): void; reject(error: Error): void };
-  private fault?: Error;
+  private isClosed = false;
 
   constructor(
-    private readonly thread: Worker,
+    private readonly folder: string,
     readonly local: FolderLock,
   ) {
-    thread.on('message', (answer: Answer) => {
-      if ('notification' in answer)
-        this.listeners.get(answer.notification[0])?.notified(answer.notification[1]);
-      else if ('rows' in answer) this.pending?.resolve(answer.rows as never[]);
-      else this.pending?.reject(new Error(answer.failure));
-    });
-    thread.on('error', (error) => {
-      this.fault = new SignoffError('unavailable', `The embedded database has stopped: ${error.message}`);
-      this.pending?.reject(this.fault);
-    });
+    this.space = new FolderSpace(folder);
+    this.connection = this.start();
   }
 
   query<Row>(text: string | Statement, parameters?: unknown[]): Promise<Row[]> {
-    return this.inTurn(() => this.run(text, parameters));
+    return this.inTurn(async () => (await this.connect()).query(text, parameters));
   }
 
   afterCommit(action: () => void): void {
@@ -57,7 +57,7 @@ class Embedded implements Database {
   }
 
   transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T> {
-    return this.inTurn(() => transact((text, parameters) => this.run(text, parameters), work));
+    return this.inTurn(async () => transact((await this.connect()).query, work));
   }
 
   async listen(channel: string, listener: Listener): Promise<void> {
@@ -65,12 +65,15 @@ class Embedded implements Database {
     await this.query(`listen ${channel}`);
   }
 
+  async assertRoom(): Promise<void> {
+    if (!(await this.space.hasRoom())) throw diskFull();
+  }
+
   async close(): Promise<void> {
     await this.inTurn(async () => {
-      if (!this.fault) await this.ask({});
-      this.fault = new SignoffError('unavailable', 'The server is shutting down.');
+      if (!this.isClosed) await this.connection.close();
+      this.isClosed = true;
     });
-    await this.thread.terminate();
     await this.local.release();
   }
 
@@ -81,15 +84,30 @@ class Embedded implements Database {
     return result;
   }
 
-  private run(text: string | Statement, parameters?: unknown[]): Promise<never[]> {
-    return this.ask({ text: typeof text === 'string' ? text : text.text, parameters });
+  private async connect(): Promise<EmbeddedConnection> {
+    if (this.isClosed) throw new SignoffError('unavailable', 'The server is shutting down.');
+    const hasRoom = await this.space.hasRoom();
+    const { fault, hasStarted } = this.connection;
+    // The first start after a crash is tried even with no room, since reads may then go on.
+    if (fault && (hasStarted || (hasRoom && performance.now() - this.startedAt >= RESTART_EVERY_MS)))
+      await this.restart();
+    await this.connection.setReadOnly(!hasRoom);
+    return this.connection;
   }
 
-  private ask(question: Question): Promise<never[]> {
-    return new Promise((resolve, reject) => {
-      if (this.fault) return reject(this.fault);
-      this.pending = { resolve, reject };
-      this.thread.postMessage(question);
-    });
+  private start(): EmbeddedConnection {
+    this.startedAt = performance.now();
+    return new EmbeddedConnection(clusterIn(this.folder), this.space, (channel, payload) =>
+      this.listeners.get(channel)?.notified(payload),
+    );
+  }
+
+  private async restart(): Promise<void> {
+    await this.connection.close();
+    this.connection = this.start();
+    for (const [channel, listener] of this.listeners) {
+      await this.connection.query(`listen ${channel}`);
+      listener.reconnected();
+    }
   }
 }

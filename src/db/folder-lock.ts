@@ -100,7 +100,10 @@ async function takeOver(folder: string, self: Holder): Promise<string> {
   try {
     writeFileSync(pathOf(last + 1), JSON.stringify(self), { flag: 'wx', mode: 0o600 });
   } catch (error) {
-    throw Object(error).code === 'EEXIST' ? inUse('another process') : error;
+    if (Object(error).code === 'EEXIST') throw inUse('another process');
+    // A full disk leaves the file empty, and the next start would wait to see whether someone holds it.
+    rmSync(pathOf(last + 1), { force: true });
+    throw error;
   }
   const others = generations(folder).filter((generation) => generation !== last + 1);
   if (others.some((generation) => generation > last)) throw inUse('another process');

@@ -3,13 +3,17 @@ import pg from 'pg';
 import type { Logger } from 'pino';
 import { messageOf, SignoffError, StartError } from '../base/errors.js';
 import { connectionUrl } from './connection-url.js';
-import { type Database, type Listener, type Sql, transact } from './database.js';
+import { type Database, type Listener, rehearse, type Sql, transact } from './database.js';
+import { diskFull, isDiskFull, WriteProbe } from './disk-space.js';
 import { Listening } from './listening.js';
 import { Lookups } from './lookups.js';
 import type { Statement } from './statements.js';
 
-/** Connections that are lost or turned away, shutdowns, and a primary that has become a standby. */
-const OUTAGE = /^(08|57P|25006|28|3D|53300|55000)/;
+/** Connections that are lost or turned away, shutdowns, a lack of disk or memory, and a primary that has become a standby. */
+const OUTAGE = /^(08|57P|25006|28|3D|53|55000)/;
+
+/** Needs about a megabyte of new pages. It is rolled back, which gives them up at once. */
+const TRIAL_WRITE = `create unlogged table signoff.space_probe as select repeat('x', 1000) from generate_series(1, 1000)`;
 
 /** By default PostgreSQL would keep the locks of a replica whose host has died for two hours. No query repays JIT. */
 const SESSION =
@@ -35,6 +39,7 @@ class Postgres implements Database {
   private readonly pool: pg.Pool;
   private readonly sockets = new Set<Socket>();
   private readonly listenings: Listening[] = [];
+  private readonly space = new WriteProbe(() => rehearse(this, (tx) => tx.query(TRIAL_WRITE)));
   private isSilent = false;
 
   constructor(
@@ -99,6 +104,10 @@ class Postgres implements Database {
     await listening.open();
   }
 
+  async assertRoom(): Promise<void> {
+    if (!(await this.space.hasRoom())) throw diskFull();
+  }
+
   async close(): Promise<void> {
     await Promise.all([
       this.pool.end(),
@@ -109,20 +118,26 @@ class Postgres implements Database {
 
   private async withClient<T>(work: (query: Sql['query']) => Promise<T>): Promise<T> {
     if (this.isSilent) unreachable(undefined);
-    const client = await this.pool.connect().catch(unreachable);
+    const client = await this.pool.connect().catch((error: unknown) => this.fail(error));
     let isBroken = false;
     try {
       return await work(async (text, parameters) => {
         const results = await client.query(configOf(text, parameters)).catch((error: unknown) => {
           if (isRefusal(error)) throw error;
           isBroken = true;
-          return unreachable(error);
+          return this.fail(error);
         });
         return [results].flat().flatMap((result) => result.rows);
       });
     } finally {
       client.release(isBroken);
     }
+  }
+
+  private fail(cause: unknown): never {
+    if (!isDiskFull(cause)) unreachable(cause);
+    this.space.noteFailure();
+    throw diskFull(cause);
   }
 
   private newSocket(): Socket {
@@ -140,7 +155,7 @@ function configOf(statement: string | Statement, values?: unknown[]): pg.QueryCo
 
 /** The database is there, and will not do this. */
 function isRefusal(error: unknown): error is pg.DatabaseError {
-  return error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '');
+  return error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '') && !isDiskFull(error);
 }
 
 function unreachable(cause: unknown): never {

@@ -1,15 +1,21 @@
 import type { Metrics } from '../base/metrics.js';
-import type { Sql } from '../db/database.js';
+import type { Database } from '../db/database.js';
 import { countJobs, longestOverdue } from '../db/job-rows.js';
 import { countSessions } from '../mcp/sessions.js';
 import { countUnfinishedRuns } from '../runs/run-rows.js';
 
 /** These come from the database, so every replica reports the same. */
-export function addGauges(metrics: Metrics, sql: Sql): void {
+export function addGauges(metrics: Metrics, sql: Database): void {
   metrics.gauge('signoff_database_up', 'Whether this replica reaches the database.', [], () =>
     sql.query('select 1').then(
       () => [{ value: 1 }],
       () => [{ value: 0 }],
+    ),
+  );
+  metrics.gauge('signoff_disk_full', "Whether this replica has found the database's disk full.", [], () =>
+    sql.assertRoom().then(
+      () => [{ value: 0 }],
+      () => [{ value: 1 }],
     ),
   );
   metrics.gauge('signoff_runs', 'Runs that have not ended.', ['status'], () => countUnfinishedRuns(sql));

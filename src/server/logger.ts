@@ -1,7 +1,17 @@
 import { type DestinationStream, type Logger, pino } from 'pino';
 
+/** How much of the log is kept in memory while it cannot be written. */
+const BACKLOG_BYTES = 1024 * 1024;
+
+/** The log may be a file on a disk that is full, which must not end the server. */
+function standardError(): DestinationStream {
+  const stream = pino.destination({ dest: 2, sync: true, maxLength: BACKLOG_BYTES });
+  // A line that is dropped causes no write, so the backlog would stay even when there is room again.
+  return stream.on('error', () => {}).on('drop', () => stream.write(''));
+}
+
 /** JSON lines, by default on standard error. An error is logged without the fields in which a driver repeats its data. */
-export function createLogger(level: string, destination: DestinationStream = pino.destination(2)): Logger {
+export function createLogger(level: string, destination: DestinationStream = standardError()): Logger {
   const err = ({ name, message, stack }: Error): object => ({ name, message, stack });
   const formatters = { level: (label: string): object => ({ level: label }) };
   return pino(

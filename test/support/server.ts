@@ -64,10 +64,11 @@ export async function serve(files = {}, { env = {}, store, apply = true } = {}) 
   };
 }
 
-/** The built command, as a process of its own. `keep` is given the way to end it. */
-export function run(args, { env = {}, cwd = folderOf(), keep = cleanUp } = {}) {
+/** The built command, as a process of its own. `keep` is given the way to end it, and `under` is a command that execs it. */
+export function run(args, { env = {}, cwd = folderOf(), keep = cleanUp, under = [] } = {}) {
   const options = { cwd, env: { ...NO_MODEL, ...env } };
-  const child = spawn(process.execPath, [packagePath('dist/bin/signoff.js'), ...args], options);
+  const [program, ...words] = [...under, process.execPath, packagePath('dist/bin/signoff.js'), ...args];
+  const child = spawn(program, words, options);
   const command = { child, output: '', exited: once(child, 'close').then(([code]) => code) };
   for (const stream of [child.stdout, child.stderr]) {
     stream.on('data', (chunk) => {
