@@ -76,7 +76,7 @@ properties:
           type: integer,
           minimum: 0,
           default: 100,
-          description: "Requests in a window, on each replica. 0 turns the limit off.",
+          description: "Requests in a window, on each replica. 0 turns the limit off, for the console too.",
         }
       windowMinutes:
         { type: number, exclusiveMinimum: 0, default: 1, description: The length of the fixed window. }
@@ -87,6 +87,13 @@ properties:
           default: ip,
           x-aliases: {},
           description: "Count for each client address, or for each key and acting user.",
+        }
+      consolePerMinute:
+        {
+          type: integer,
+          minimum: 0,
+          default: 3000,
+          description: "Requests a minute for each person in the console, which are counted apart. 0 turns this limit off.",
         }
   tools:
     type: object

@@ -5,15 +5,15 @@ import { badArgument, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import { lookup } from '../db/statements.js';
-import { PEOPLE_REVISION } from './directory.js';
-import type { Permission, Principal } from './principal.js';
+import type { Claim, Permission, Principal, ServerKeys } from './principal.js';
 
 const PREFIX = 'so_';
 
-/** For a row with a `key_id`: that key has not been revoked, and its user is active. */
-export const KEY_STANDS = `(key_id in ('admin', 'development')
-  or key_id in (select k.id from signoff.keys k join signoff.users u on u.id = k.user_id where u.active))`;
+export interface KeyCredential {
+  secret: string | undefined;
+  /** Development mode does not stand in for it. */
+  isRequired?: boolean;
+}
 
 export interface KeyRequest {
   userId: string;
@@ -28,50 +28,24 @@ export interface KeyView extends KeyRequest {
   createdAt: string;
 }
 
-export function administrator(keyId: 'admin' | 'development'): Principal {
-  return { keyId, userId: 'admin', permissions: ['admin'], projects: ['*'] };
-}
-
 export function isSameKey(one: string, other: string): boolean {
   return timingSafeEqual(Buffer.from(digest(one)), Buffer.from(digest(other)));
 }
 
-/** Finds who holds a key. Nothing is cached, so revoking takes effect on the next request to any replica. */
-export async function authenticate(
-  sql: Sql,
-  key: string | undefined,
-  adminKey: string | undefined,
-): Promise<Principal> {
+export function isAccountKey(secret: string | undefined): boolean {
+  return !!secret?.startsWith(PREFIX);
+}
+
+export function claimOfKey({ secret, isRequired }: KeyCredential, { adminKey, localKey }: ServerKeys): Claim {
+  if ([localKey, adminKey].some((key) => key && secret && isSameKey(secret, key)))
+    return { key: { id: 'admin' } };
   // In development mode a client may send a placeholder, but an account key is still held to its limits.
-  if (!adminKey && !key?.startsWith(PREFIX)) return administrator('development');
-  if (!key)
-    throw new SignoffError(
-      'unauthorized',
-      'A key is required. Send it as X-Api-Key, or in Authorization after the word Bearer.',
-    );
-  if (adminKey && isSameKey(key, adminKey)) return administrator('admin');
-  return accountKey(sql, 'hash', digest(key));
-}
-
-/** Throws if the key that a call began with has stopped working since. A key's rights never change, but the users may have. */
-export async function recheck(sql: Sql, principal: Principal): Promise<Principal> {
-  if (!principal.keyId.startsWith('key_')) return { ...principal, peopleRevision: undefined };
-  return { ...principal, peopleRevision: (await accountKey(sql, 'id', principal.keyId)).peopleRevision };
-}
-
-export async function principalOfKey(sql: Sql, keyId: string): Promise<Principal> {
-  return keyId === 'admin' ? administrator(keyId) : accountKey(sql, 'id', keyId);
-}
-
-async function accountKey(sql: Sql, column: 'hash' | 'id', value: string): Promise<Principal> {
-  const [principal] = await sql.query<Principal>(
-    lookup(`select k.id as "keyId", k.user_id as "userId", k.permissions, k.projects, (${PEOPLE_REVISION}) as "peopleRevision"
-     from signoff.keys k join signoff.users u on u.id = k.user_id
-     where k.${column} = $1 and u.active and (k.expires_at is null or k.expires_at > now())`),
-    [value],
+  if (!adminKey && !isRequired && !isAccountKey(secret)) return { key: { id: 'development' } };
+  if (secret) return { key: { hash: digest(secret) } };
+  throw new SignoffError(
+    'unauthorized',
+    'A key is required. Send it as X-Api-Key, or in Authorization after the word Bearer.',
   );
-  if (principal) return principal;
-  throw new SignoffError('unauthorized', 'The key is unknown, expired or revoked, or its user is inactive.');
 }
 
 export async function createKey(

@@ -26,10 +26,25 @@ export interface Principal {
   projects: readonly string[];
   /** The way in, unless it is REST: a model's tool call, a form in a chat, the console, a step or a hook. */
   via?: 'tool' | 'form' | 'console' | 'step' | 'hook';
+  /** The console's sign-in that the call came with. It is a hash, and of no use as a credential. */
+  signInId?: string;
   /** The id of the HTTP request, for logs and the audit log. */
   traceId?: string;
   /** The revision of the users when the key or the user was checked. It spares the request another round trip. */
   peopleRevision?: string;
+}
+
+/** What a credential says of its holder: the key that it stands for, and where it differs from that key. */
+export interface Claim extends Partial<Pick<Principal, 'userId' | 'permissions' | 'projects' | 'signInId'>> {
+  key: { id: string } | { hash: string };
+}
+
+/** The keys that are not in the database. Both are the administrator's. */
+export interface ServerKeys {
+  /** Unset in development mode. */
+  adminKey: string | undefined;
+  /** For the commands of this machine. It lasts as long as the server. */
+  localKey: string;
 }
 
 /** The author of what no caller did: timers, results, and applying the folder. */

@@ -3,10 +3,15 @@ import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
 import { SignoffError } from '../base/errors.js';
 import type { Sql } from '../db/database.js';
-import { principalOfKey } from './keys.js';
-import type { Principal } from './principal.js';
+import { lookup } from '../db/statements.js';
+import type { Claim, Principal, ServerKeys } from './principal.js';
 
 export const SIGN_IN_HOURS = 12;
+
+export interface SignInCredential {
+  /** From the console's cookie. */
+  token: string;
+}
 
 /** The administrator key is part of each hash, so changing that key signs everyone out. */
 function hashOf(token: string, adminKey: string | undefined): string {
@@ -25,13 +30,23 @@ export async function signIn(tx: Sql, principal: Principal, adminKey: string | u
   return token;
 }
 
-export async function signedIn(sql: Sql, token: string, adminKey: string): Promise<Principal> {
+export async function claimOfSignIn(
+  { token }: SignInCredential,
+  { adminKey }: ServerKeys,
+  sql: Sql,
+): Promise<Claim> {
+  const signInId = hashOf(token, adminKey);
+  return { key: { id: await assertSignedIn(sql, signInId) }, signInId };
+}
+
+/** Returns the id of the key that signed in. */
+export async function assertSignedIn(sql: Sql, signInId: string): Promise<string> {
   const [found] = await sql.query<{ keyId: string }>(
-    'select key_id as "keyId" from signoff.sign_ins where token_hash = $1 and expires_at > now()',
-    [hashOf(token, adminKey)],
+    lookup('select key_id as "keyId" from signoff.sign_ins where token_hash = $1 and expires_at > now()'),
+    [signInId],
   );
   if (!found) throw new SignoffError('unauthorized', 'The sign-in has ended. Sign in again.');
-  return principalOfKey(sql, found.keyId);
+  return found.keyId;
 }
 
 export async function signOut(sql: Sql, token: string, adminKey: string | undefined): Promise<void> {

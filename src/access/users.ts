@@ -4,7 +4,7 @@ import { digest } from '../base/digest.js';
 import { ownedByFolder, SignoffError } from '../base/errors.js';
 import type { Person } from '../base/people.js';
 import { quote } from '../base/wording.js';
-import type { Sql } from '../db/database.js';
+import { onlyRow, type Sql } from '../db/database.js';
 import { revokeKeysOf } from './keys.js';
 import { type Principal, SYSTEM } from './principal.js';
 
@@ -70,6 +70,11 @@ export async function applyPeople(tx: Sql, people: Person[]): Promise<string[]> 
     await leaveTombstones(tx, removed, SYSTEM);
   });
   return removed;
+}
+
+export async function countKeysOfFolderUsers(sql: Sql): Promise<number> {
+  const text = `select count(*) from signoff.keys k join signoff.users u on u.id = k.user_id where u.owner = 'folder'`;
+  return onlyRow(await sql.query<{ count: number }>(text)).count;
 }
 
 /**

@@ -1,6 +1,6 @@
 import type { RequestListener } from 'node:http';
 import type { Logger } from 'pino';
-import { isSameKey } from '../access/keys.js';
+import type { Authenticator } from '../access/authenticator.js';
 import type { Database } from '../db/database.js';
 import { dump } from './dump.js';
 
@@ -12,12 +12,13 @@ const STALLED_MS = 30_000;
 export function withBackup(
   app: RequestListener,
   database: Database,
-  key: string,
+  authenticator: Authenticator,
   logger: Logger,
 ): RequestListener {
   return (request, response) => {
     const isAsked =
-      request.url === BACKUP_PATH && isSameKey(request.headers.authorization ?? '', `Bearer ${key}`);
+      request.url === BACKUP_PATH &&
+      authenticator.isLocalKey(request.headers.authorization?.replace('Bearer ', ''));
     if (!isAsked) return app(request, response);
     response.setTimeout(STALLED_MS, () => response.destroy());
     dump(database, response).catch((err: unknown) => logger.error({ err }, 'a backup failed'));

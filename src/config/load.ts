@@ -42,6 +42,7 @@ export interface Config {
   runTools: Tool[];
   hooks: Map<string, Hook>;
   people: Person[];
+  hasPeopleFile: boolean;
   processes: ProcessDefinition[];
   projects: FolderProject[];
   documents: DocumentFile[];
@@ -98,6 +99,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
     runTools,
     hooks,
     people,
+    hasPeopleFile: folder.find('people') !== undefined,
     processes,
     projects,
     documents,

@@ -43,7 +43,7 @@ export interface Settings {
   logLevel: string;
   timeZone: string;
   retentionDays?: number;
-  rateLimit: { permitLimit: number; windowMinutes: number; by: 'ip' | 'key' };
+  rateLimit: { permitLimit: number; windowMinutes: number; consolePerMinute: number; by: 'ip' | 'key' };
   tools: { disable: string[] };
   mcp: { sessionIdleSeconds: number; keepAliveSeconds: number; handBackSeconds: number };
   knowledge: KnowledgeSettings;

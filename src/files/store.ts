@@ -1,14 +1,11 @@
 import { createHash, randomBytes } from 'node:crypto';
 import { lookup } from 'mime-types';
-import { KEY_STANDS } from '../access/keys.js';
-import { digest } from '../base/digest.js';
-import { overLimit, SignoffError } from '../base/errors.js';
+import { overLimit } from '../base/errors.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import type { FileRecord } from '../schema/files.js';
 import { collectSpentBuffers } from './garbage.js';
 
 const CHUNK_BYTES = 256 * 1024;
-const LINK_MS = 3600_000;
 
 export interface FileRow extends FileRecord {
   number: number;
@@ -33,7 +30,9 @@ export function recordOf({ id, name, mimeType, size }: FileRecord): FileRecord {
   return { id, name, mimeType, size };
 }
 
-const newId = (): string => `wf_${randomBytes(16).toString('hex')}`;
+export function newFileId(): string {
+  return `wf_${randomBytes(16).toString('hex')}`;
+}
 
 /** Writes a chunk at a time and holds no transaction, so a slow sender ties up neither memory nor a connection. */
 export async function receive(
@@ -49,7 +48,7 @@ export async function receive(
       .replace(/\p{Cc}/gu, ' ')
       .trim() || 'file';
   const file = {
-    id: newId(),
+    id: newFileId(),
     name,
     mimeType: mimeType || lookup(name) || 'application/octet-stream',
     size: 0,
@@ -113,55 +112,7 @@ export async function* bytesOf(sql: Sql, { number, size }: FileRow): AsyncGenera
   }
 }
 
-/** Promises an id to a file that has yet to come, through a link with `token` in it. */
-export async function createLink(
-  tx: Sql,
-  { projectId, userId }: Owner,
-  keyId: string,
-): Promise<{ id: string; token: string; expiresAt: Date }> {
-  const link = {
-    id: newId(),
-    token: randomBytes(32).toString('base64url'),
-    expiresAt: new Date(Date.now() + LINK_MS),
-  };
-  await tx.query('insert into signoff.upload_links values ($1, $2, $3, $4, $5, $6)', [
-    digest(link.token),
-    link.id,
-    projectId,
-    userId,
-    keyId,
-    link.expiresAt,
-  ]);
-  return link;
-}
-
-/** A link stops working when the key that made it does, and while the user whom it is for is inactive. */
-const LINK = `signoff.upload_links l where token_hash = $1 and expires_at > now() and ${KEY_STANDS}
-  and not exists (select from signoff.users u where u.id = l.user_id and not u.active)`;
-
-export async function findLink(sql: Sql, token: string): Promise<Owner | undefined> {
-  return (
-    await sql.query<Owner>(`select project_id as "projectId", user_id as "userId" from ${LINK}`, [
-      digest(token),
-    ])
-  )[0];
-}
-
-export function linkIsSpent(): SignoffError {
-  return new SignoffError('not_found', 'This link has been used or has expired. Ask for a new one.');
-}
-
-/** Returns the id that the link promised. */
-export async function spendLink(tx: Sql, token: string): Promise<string> {
-  const [link] = await tx.query<{ id: string }>(`delete from ${LINK} returning file_id as id`, [
-    digest(token),
-  ]);
-  if (!link) throw linkIsSpent();
-  return link.id;
-}
-
 export async function deleteUnusedFiles(sql: Sql): Promise<void> {
-  await sql.query('delete from signoff.upload_links where expires_at < now()');
   await sql.query(
     `delete from signoff.files f where created_at < now() - interval '1 day'
      and not exists (select from signoff.run_files h where h.file = f.number)`,

@@ -4,6 +4,7 @@ import { Router, type RouterContext } from '@koa/router';
 import Koa from 'koa';
 import type { Logger } from 'pino';
 import { mountRoutes } from '../../generated/routes.js';
+import type { Authenticator } from '../access/authenticator.js';
 import type { Directory } from '../access/directory.js';
 import { can } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
@@ -37,7 +38,7 @@ export interface Parts {
   runs: Runs;
   spec: Spec;
   mcp: McpEndpoint;
-  localKey: string;
+  authenticator: Authenticator;
   logger: Logger;
   metrics: Metrics;
   baseUrl: () => string;
@@ -53,11 +54,13 @@ export interface App {
 }
 
 export function createApp(parts: Parts): App {
-  const { settings, database, catalog, runs, spec, mcp, localKey, logger, metrics, baseUrl } = parts;
+  const { settings, database, catalog, runs, spec, mcp, authenticator, logger, metrics, baseUrl } = parts;
   const { limits, trustProxy, apiKey } = settings;
   const router = new Router<State>();
-  const post = async (ctx: HttpContext, venue: Venue): Promise<void> =>
-    mcp.post(ctx, venue, ctx.state.principal, (await readJson(ctx, limits)) ?? null);
+  const post = async (ctx: HttpContext, venue: Venue): Promise<void> => {
+    const body = (await readJson(ctx, limits)) ?? null;
+    return mcp.post(ctx, venue, ctx.state.principal, body);
+  };
   const project = ({ state, params, query }: RouterContext<State>): Promise<Venue> =>
     mcp.project(state.principal, params.projectId ?? '', query.target);
   const listTools = async (ctx: HttpContext, venue: Venue): Promise<void> => {
@@ -65,10 +68,10 @@ export function createApp(parts: Parts): App {
   };
   mountRoutes(
     router,
-    guards(database, parts.directory, settings, localKey),
+    guards(authenticator, parts.directory, settings),
     (binding) => serveOperation(catalog, limits, binding),
     {
-      ...fileEndpoints(database, runs, spec, limits),
+      ...fileEndpoints(database, authenticator, runs, spec, limits),
       ...signInEndpoints(database, settings),
       postMcp: (ctx) => post(ctx, mcp.general),
       getMcp: (ctx) => mcp.listen(ctx, mcp.general, ctx.state.principal),
@@ -77,12 +80,19 @@ export function createApp(parts: Parts): App {
       getProjectMcp: async (ctx) => mcp.listen(ctx, await project(ctx), ctx.state.principal),
       deleteProjectMcp: async (ctx) => mcp.end(ctx, await project(ctx), ctx.state.principal),
       openMcpSse: (ctx) => mcp.openSse(ctx, ctx.state.principal),
-      postMcpMessage: async (ctx) => mcp.postSse(ctx, ctx.state.principal, await readJson(ctx, limits)),
+      postMcpMessage: async (ctx) => {
+        const body = await readJson(ctx, limits);
+        return mcp.postSse(ctx, ctx.state.principal, body);
+      },
       getHealth: (ctx) => {
         ctx.body = { status: 'ok' };
       },
       getReady: async (ctx) => {
-        await Promise.all([database.query('select 1'), database.query(lookup('select 1'))]);
+        await Promise.all([
+          database.query('select 1'),
+          database.query(lookup('select 1')),
+          database.assertRoom(),
+        ]);
         ctx.body = { status: 'ready' };
       },
       getMetrics: async (ctx) => {

@@ -27,15 +27,16 @@ function parsedJson(ctx: HttpContext, { bodyBytes }: Limits): Buffer | undefined
 
 export async function readBytes(ctx: HttpContext, limits: Limits, limit: keyof Limits): Promise<Buffer> {
   if (parsed.has(ctx.req)) throw readByHost();
-  try {
-    return await getRawBody(ctx.req, { limit: limits[limit], length: ctx.request.length });
-  } catch (error) {
+  const options = { limit: limits[limit], length: ctx.request.length };
+  const bytes = await getRawBody(ctx.req, options).catch((error: unknown) => {
     // The rest is thrown away, not kept, so that a client that is still sending gets to read the answer.
     ctx.req.resume();
     if (Object(error).type === 'entity.too.large')
       throw overLimit(limit, limits[limit], 'The size of the body');
     throw cutOff();
-  }
+  });
+  await ctx.state.afterBody?.();
+  return bytes;
 }
 
 /** Undefined for an empty body. */
@@ -67,6 +68,7 @@ export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): RawBody 
       } finally {
         ctx.req.resume();
       }
+      await ctx.state.afterBody?.();
     },
   };
 }

@@ -13,6 +13,10 @@ export function isFromConsole(ctx: HttpContext): boolean {
   return !isMcpPath(ctx.path) && ctx.get(CONSOLE_HEADER) !== '';
 }
 
+export function hasCookie(ctx: HttpContext): boolean {
+  return !isMcpPath(ctx.path) && !!ctx.cookies.get(COOKIE);
+}
+
 /**
  * The token of a sign-in. SameSite keeps other sites from sending it, but not a sibling host or port. Those
  * cannot add a header to a request with cookies, since no CORS answer of ours allows credentials.

@@ -1,11 +1,14 @@
 import { Readable } from 'node:stream';
 import type { RouterMiddleware } from '@koa/router';
-import { assertProject } from '../access/principal.js';
+import type { Authenticator } from '../access/authenticator.js';
+import { assertProject, type Principal } from '../access/principal.js';
+import { findLink, linkIsSpent, spendLink } from '../access/upload-links.js';
+import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { readInput } from '../catalog/catalog.js';
 import type { Spec } from '../config/spec.js';
 import type { Database } from '../db/database.js';
-import { bytesOf, discard, findLink, keep, linkIsSpent, receive, spendLink } from '../files/store.js';
+import { bytesOf, discard, type FileRow, keep, receive } from '../files/store.js';
 import { readableFile } from '../runs/files.js';
 import type { Runs } from '../runs/runs.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
@@ -19,12 +22,30 @@ type Names = 'downloadFile' | 'downloadProjectFile' | 'getUploadPage' | 'postUpl
 /** The routes that carry a file's bytes out, or take them in by a link. */
 export function fileEndpoints(
   database: Database,
+  authenticator: Authenticator,
   runs: Runs,
   spec: Spec,
   limits: Limits,
 ): Record<Names, RouterMiddleware<State>> {
   const { fileName = {}, mimeType = {} } = spec.operations.get('uploadFile')?.input.properties ?? {};
   const naming: ObjectSchema = { type: 'object', properties: { fileName, mimeType }, required: ['fileName'] };
+
+  /** Whoever holds a link is not told what has become of the key or the user behind it. */
+  const holderOfLink = (token: string): Promise<Principal> =>
+    authenticator.authenticate({ type: 'uploadLink', token }).catch((error: unknown) => {
+      const hasLapsed = error instanceof SignoffError && ['unauthorized', 'forbidden'].includes(error.code);
+      throw hasLapsed ? linkIsSpent() : error;
+    });
+
+  /** The reader decides how long a download takes, so their key is checked again as it goes. */
+  async function* whileAllowed(file: FileRow, principal: Principal): AsyncGenerator<Uint8Array> {
+    let sent = 0;
+    for await (const chunk of bytesOf(database, file)) {
+      if (sent > 0) await authenticator.recheck(principal);
+      sent += chunk.length;
+      yield chunk;
+    }
+  }
 
   const download: RouterMiddleware<State> = async (ctx) => {
     assertStorable(ctx.params, limits.nesting);
@@ -39,7 +60,7 @@ export function fileEndpoints(
       throw error;
     });
     ctx.attachment(file.name);
-    ctx.body = Readable.from(bytesOf(database, file), { objectMode: false });
+    ctx.body = Readable.from(whileAllowed(file, principal), { objectMode: false });
     ctx.set({
       'Content-Type': file.mimeType,
       'Content-Length': String(file.size),
@@ -52,19 +73,26 @@ export function fileEndpoints(
     downloadProjectFile: download,
 
     async getUploadPage(ctx) {
-      const link = await findLink(database, String(ctx.query.token));
-      if (!link) ctx.status = 404;
-      await servePage(ctx, link ? 'upload' : 'spent');
+      const token = String(ctx.query.token);
+      const works = await holderOfLink(token).catch((error: unknown) => {
+        if (!(error instanceof SignoffError && error.code === 'not_found')) throw error;
+        ctx.status = 404;
+      });
+      await servePage(ctx, works ? 'upload' : 'spent');
     },
 
     async postUpload(ctx) {
       const token = String(ctx.query.token);
-      const owner = await findLink(database, token);
-      if (!owner) throw linkIsSpent();
+      await holderOfLink(token);
+      ctx.state.afterBody = async () => void (await holderOfLink(token));
+      const link = await findLink(database, token);
       const given = readInput(naming, ctx.query, limits.nesting);
       const named = { fileName: String(given.fileName), mimeType: given.mimeType?.toString() };
-      const file = await receive(database, owner, named, streamBytes(ctx, limits), limits.uploadBytes);
-      const kept = database.transaction(async (tx) => keep(tx, { ...file, id: await spendLink(tx, token) }));
+      const file = await receive(database, link, named, streamBytes(ctx, limits), limits.uploadBytes);
+      const kept = database.transaction(async (tx) => {
+        await spendLink(tx, token);
+        return keep(tx, { ...file, id: link.fileId });
+      });
       ctx.body = { data: [await kept.finally(() => discard(database, file.number))] };
       ctx.status = 201;
     },

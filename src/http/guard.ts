@@ -1,90 +1,76 @@
 import type { Middleware } from 'koa';
-import ratelimit from 'koa-ratelimit';
+import type { Authenticator, Credential } from '../access/authenticator.js';
 import type { Directory } from '../access/directory.js';
-import { administrator, authenticate, isSameKey } from '../access/keys.js';
+import { isAccountKey } from '../access/keys.js';
 import { actingAs, type Principal } from '../access/principal.js';
-import { signedIn } from '../access/sign-ins.js';
 import { SignoffError } from '../base/errors.js';
 import { LONGEST_ID } from '../base/limits.js';
 import { decodeText } from '../base/text.js';
 import type { Settings } from '../config/settings.js';
-import type { Sql } from '../db/database.js';
-import { cookieOf, isFromConsole } from './cookie.js';
+import { cookieOf, hasCookie, isFromConsole } from './cookie.js';
+import { budgets } from './rate-limit.js';
 import type { HttpContext, State } from './state.js';
 
-const MOST_WINDOWS = 100_000;
-
-/** The limiter insists on a Map and never removes from it. This one forgets its oldest entry when full. */
-class BoundedMap<Key, Value> extends Map<Key, Value> {
-  override set(key: Key, value: Value): this {
-    this.delete(key);
-    for (const oldest of this.keys()) {
-      if (this.size < MOST_WINDOWS) break;
-      this.delete(oldest);
-    }
-    return super.set(key, value);
-  }
-}
-
-/**
- * What stands before every route that needs a key: the rate limit, the key, and the user that a header fixes.
- * `localKey` is an administrator's key for the commands of this machine, which no rate limit applies to.
- */
+/** What stands before every route that needs a key: the rate limit, the credential, and the user that a header fixes. */
 export function guards(
-  database: Sql,
+  authenticator: Authenticator,
   directory: Directory,
-  { apiKey, rateLimit }: Settings,
-  localKey: string,
+  { rateLimit }: Settings,
 ): Record<'anyKey' | 'bearer', Middleware<State>> {
-  const limiter = ratelimit({
-    driver: 'memory',
-    db: new BoundedMap(),
-    max: rateLimit.permitLimit,
-    duration: rateLimit.windowMinutes * 60_000,
-    id: ({ state: { principal }, ip }) =>
-      principal ? `key ${principal.keyId} ${principal.userId}` : `ip ${ip}`,
-  });
-  const count = async (ctx: HttpContext): Promise<void> => {
-    if (rateLimit.permitLimit === 0) return;
-    await limiter(ctx, async () => {});
-    if (ctx.status !== 429) return;
-    // The limiter rounds down, and so would say 0 through the last second.
-    const retryAfter = Number(ctx.response.get('Retry-After')) + 1;
-    const limit = `${rateLimit.permitLimit} requests in ${rateLimit.windowMinutes} min (rateLimit.permitLimit)`;
-    throw new SignoffError('rate_limited', `Over the limit of ${limit}. Try again in ${retryAfter} s.`, {
-      retryAfter,
-    });
-  };
+  const budget = budgets(rateLimit);
+
+  /** A request with a key is never the console's, whatever its headers say, so no key is guessed at that rate. */
+  const isConsole = (ctx: HttpContext): boolean =>
+    authenticator.isDevelopment
+      ? isFromConsole(ctx) && !isAccountKey(keyOf(ctx))
+      : !keyOf(ctx) && (isFromConsole(ctx) || hasCookie(ctx));
 
   const guard =
-    (identify: (ctx: HttpContext) => Promise<Principal>): Middleware<State> =>
+    (credentialOf: (ctx: HttpContext) => Credential, servesConsole: boolean): Middleware<State> =>
     async (ctx, next) => {
-      const isLocal = isSameKey(bearerOf(ctx) ?? '', localKey);
-      if (rateLimit.by === 'ip' && !isLocal) await count(ctx);
+      const isLocal = authenticator.isLocalKey(bearerOf(ctx));
+      const countBy = isLocal ? undefined : servesConsole && isConsole(ctx) ? 'person' : rateLimit.by;
+      const address = `ip ${ctx.ip}`;
+      let holder: Principal | undefined;
+      if (countBy === 'ip') await budget.keys(ctx, address);
       try {
-        const holder = isLocal ? administrator('admin') : await identify(ctx);
+        holder = await authenticator.authenticate(
+          isLocal ? { type: 'key', secret: bearerOf(ctx) } : credentialOf(ctx),
+        );
         const via = isFromConsole(ctx) ? 'console' : undefined;
         ctx.state.principal = pinned(
           { ...holder, via, traceId: ctx.state.traceId },
           ctx.headers['x-signoff-user']?.toString(),
         );
       } finally {
-        // A request with a bad key has no principal, and counts against its address.
-        if (rateLimit.by === 'key' && !isLocal) await count(ctx);
+        // A request with a bad credential has no principal, and counts against its address.
+        const { principal } = ctx.state;
+        if (countBy === 'key')
+          await budget.keys(ctx, principal ? `key ${principal.keyId} ${principal.userId}` : address);
+        // The person is whoever signed in. In development mode nobody has, and it is whom the tab acts as.
+        const person = holder?.signInId ? holder : principal;
+        if (countBy === 'person') await budget.console(ctx, person ? `user ${person.userId}` : address);
       }
       ctx.state.principal = await directory.requireActive(ctx.state.principal);
+      if (!ctx.req.complete)
+        ctx.state.afterBody = async () => {
+          ctx.state.principal = await authenticator.recheck(ctx.state.principal);
+        };
       await next();
     };
 
   return {
     anyKey: guard((ctx) => {
-      const key = ctx.get('X-Api-Key') || bearerOf(ctx);
-      const token = apiKey && !key ? cookieOf(ctx) : undefined;
-      return apiKey && token ? signedIn(database, token, apiKey) : authenticate(database, key, apiKey);
-    }),
-    // With an administrator key to compare with, there is no development mode.
-    bearer: guard((ctx) => authenticate(database, demandBearer(ctx), apiKey || localKey)),
+      const secret = keyOf(ctx);
+      const token = secret || authenticator.isDevelopment ? undefined : cookieOf(ctx);
+      return token ? { type: 'signIn', token } : { type: 'key', secret };
+    }, true),
+    bearer: guard((ctx) => ({ type: 'key', secret: demandBearer(ctx), isRequired: true }), false),
   };
+}
+
+function keyOf(ctx: HttpContext): string | undefined {
+  return ctx.get('X-Api-Key') || bearerOf(ctx);
 }
 
 function bearerOf(ctx: HttpContext): string | undefined {

@@ -17,8 +17,7 @@ export function serveOperation(
   { operation, status, body }: Binding,
 ): RouterMiddleware<State> {
   return async (ctx) => {
-    const { principal } = ctx.state;
-    catalog.authorize(catalog.find(operation), principal);
+    catalog.authorize(catalog.find(operation), ctx.state.principal);
     const input = { ...ctx.query, ...(await bodyOf(ctx, body, limits)) };
     const clash = Object.keys(ctx.params).find(
       (name) => String(own(input, name) ?? ctx.params[name]) !== ctx.params[name],
@@ -26,7 +25,7 @@ export function serveOperation(
     if (clash)
       throw new SignoffError('invalid_arguments', `${clash} differs from the one in the path. Leave it out.`);
     const bytes = body === 'application/octet-stream' ? streamBytes(ctx, limits) : undefined;
-    ctx.body = await catalog.invoke(operation, { ...input, ...ctx.params }, principal, bytes);
+    ctx.body = await catalog.invoke(operation, { ...input, ...ctx.params }, ctx.state.principal, bytes);
     ctx.status = status;
   };
 }

@@ -5,6 +5,8 @@ export interface State {
   traceId: string;
   /** Set by the guard, on every route that needs a key. */
   principal: Principal;
+  /** Set if the body was still on its way when the credential was checked. It checks that again. */
+  afterBody?: () => Promise<void>;
 }
 
 export type HttpContext = ParameterizedContext<State>;

@@ -1,4 +1,3 @@
-import type { ServerResponse } from 'node:http';
 import { toWebRequest } from '@modelcontextprotocol/node';
 import {
   type AuthInfo,
@@ -10,6 +9,7 @@ import {
   SUPPORTED_PROTOCOL_VERSIONS,
 } from '@modelcontextprotocol/server';
 import type { Context } from 'koa';
+import type { Authenticator } from '../access/authenticator.js';
 import type { Principal } from '../access/principal.js';
 import { messageOf, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
@@ -34,12 +34,12 @@ export class McpEndpoint {
   private readonly modern: McpHttpHandler;
   private readonly servers = new WeakMap<AuthInfo, () => Server>();
   private readonly answering = new Set<Promise<unknown>>();
-  private readonly subscriptions = new Set<ServerResponse>();
 
   constructor(
     private readonly backend: Backend,
     private readonly sessions: Sessions,
     private readonly streams: Streams,
+    private readonly authenticator: Authenticator,
     private readonly settings: Settings,
   ) {
     this.general = generalVenue(backend);
@@ -69,7 +69,6 @@ export class McpEndpoint {
     this.backend.calls.stop();
     await Promise.allSettled(this.answering);
     this.streams.stop();
-    for (const subscription of this.subscriptions) subscription.end();
     await drained;
     await Promise.allSettled(this.answering);
     await this.modern.close();
@@ -98,8 +97,7 @@ export class McpEndpoint {
       .then((response) => reply.forward(response));
     if (Object(body).method !== 'subscriptions/listen') return this.awaited(answered);
     // A subscription has no answer to wait for.
-    this.subscriptions.add(ctx.res);
-    return answered.finally(() => this.subscriptions.delete(ctx.res));
+    return this.streams.subscribe(principal, ctx.res, answered);
   }
 
   private async postInSession(
@@ -145,7 +143,7 @@ export class McpEndpoint {
     }
     const session = await this.sessionOf(ctx, venue, principal);
     ctx.respond = false;
-    this.streams.hold(session, ctx.res);
+    this.streams.hold(session, principal, ctx.res);
   }
 
   async end(ctx: Context, venue: Venue, principal: Principal): Promise<void> {
@@ -156,7 +154,7 @@ export class McpEndpoint {
   async openSse(ctx: Context, principal: Principal): Promise<void> {
     const session = await this.sessions.open(SSE, principal);
     ctx.respond = false;
-    this.streams.hold(session, ctx.res, () => this.sessions.end(session, principal));
+    this.streams.hold(session, principal, ctx.res, () => this.sessions.end(session, principal));
     ctx.res.write(event(`${this.settings.publicUrl ?? ''}/mcp/message?sessionId=${session.id}`, 'endpoint'));
   }
 
@@ -212,7 +210,10 @@ export class McpEndpoint {
     if (messages.length === 1 && isPlainCall(first))
       return [await answerPlainCall(this.backend, menu, caller, first)];
     const replayed = initializeOf(messages) ? undefined : (session?.initialize ?? undefined);
-    return exchange(createServer(this.backend, menu, caller), messages, outlet, replayed);
+    const recheck = async (): Promise<void> => {
+      caller.principal = await this.authenticator.recheck(caller.principal);
+    };
+    return exchange(createServer(this.backend, menu, caller), messages, outlet, recheck, replayed);
   }
 
   /** Answers and cancellations are for a call that any replica may be serving. */

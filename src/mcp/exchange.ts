@@ -51,12 +51,13 @@ export function initializeOf(messages: JSONRPCMessage[]): JSONRPCRequest | undef
 /**
  * Answers one HTTP request's messages, for the revisions that have sessions. The SDK's own transports keep a
  * session in one process's memory. Here a session is a row, and its `initialize` is replayed into a fresh
- * server, so any replica can answer.
+ * server, so any replica can answer. A request of a batch may take long, so `recheck` is asked before the next.
  */
 export async function exchange(
   server: Server,
   messages: JSONRPCMessage[],
   outlet: Outlet,
+  recheck: () => Promise<void>,
   initialize?: InitializeParams,
 ): Promise<JSONRPCMessage[]> {
   let deliver: (answer: JSONRPCMessage) => void = () => {};
@@ -79,9 +80,19 @@ export async function exchange(
     if (initialize) await ask({ jsonrpc: '2.0', id: randomUUID(), method: 'initialize', params: initialize });
     const answers: JSONRPCMessage[] = [];
     // In order, so that a batch can start a run and then read it.
-    for (const request of messages.filter(isJSONRPCRequest)) answers.push(await ask(request));
+    for (const request of messages.filter(isJSONRPCRequest)) {
+      const refusal =
+        answers.length > 0 && (await recheck().catch((error: unknown) => refusalOf(request, error)));
+      answers.push(refusal || (await ask(request)));
+    }
     return answers;
   } finally {
     await server.close();
   }
+}
+
+/** The requests before this one have been carried out, so the batch as a whole must not fail. */
+function refusalOf({ id }: JSONRPCRequest, error: unknown): JSONRPCMessage {
+  if (!(error instanceof SignoffError)) throw error;
+  return { jsonrpc: '2.0', id, error: { code: -32000, message: error.message, data: { code: error.code } } };
 }

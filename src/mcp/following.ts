@@ -1,5 +1,4 @@
-import type { Directory } from '../access/directory.js';
-import { recheck } from '../access/keys.js';
+import type { Authenticator } from '../access/authenticator.js';
 import type { Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import type { Catalog } from '../catalog/catalog.js';
@@ -25,7 +24,7 @@ const CLOSING_MS = 1000;
 
 export interface Surroundings {
   database: Sql;
-  directory: Directory;
+  authenticator: Authenticator;
   catalog: Catalog;
   bell: Bell;
   sessions: Sessions;
@@ -103,8 +102,8 @@ export class Following {
     caller: Principal,
     questions: Questions,
   ): Promise<ToolResult | Round | undefined> {
-    const { database, directory, runs, workflows } = this.world;
-    const principal = await directory.requireActive(await recheck(database, caller));
+    const { database, authenticator, runs, workflows } = this.world;
+    const principal = await authenticator.recheck(caller);
     const leaving = this.halt ?? (await this.sessionsEnd());
     if (leaving === 'cancelled' && !run.alreadyRunning) await this.cancel(run, principal);
     else await this.takeAnswer(run, questions);

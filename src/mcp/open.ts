@@ -1,4 +1,6 @@
 import type { Logger } from 'pino';
+import type { Authenticator } from '../access/authenticator.js';
+import type { Directory } from '../access/directory.js';
 import type { Settings } from '../config/settings.js';
 import { Bell } from '../db/bell.js';
 import type { Database } from '../db/database.js';
@@ -10,15 +12,17 @@ import type { Backend } from './menu.js';
 import { Sessions } from './sessions.js';
 import { Streams } from './streams.js';
 
-interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'directory' | 'runs' | 'workflows'> {
+interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'runs' | 'workflows'> {
   database: Database;
+  directory: Directory;
+  authenticator: Authenticator;
   settings: Settings;
   logger: Logger;
 }
 
 /** Puts the parts of the MCP endpoint together. */
 export async function openMcp(needs: Needs): Promise<McpEndpoint> {
-  const { database, directory, settings, logger } = needs;
+  const { database, directory, authenticator, settings, logger } = needs;
   const bell = await Bell.open(database);
   bell.on(PROJECTS_TOPIC, () => needs.toolbox.projectsChanged());
   const sessions = new Sessions(
@@ -28,6 +32,6 @@ export async function openMcp(needs: Needs): Promise<McpEndpoint> {
     settings.limits.sessionsPerKey,
   );
   const calls = await Calls.open({ ...needs, bell, sessions }, logger);
-  const streams = new Streams(database, bell, sessions, settings.mcp.keepAliveSeconds, logger);
-  return new McpEndpoint({ ...needs, calls }, sessions, streams, settings);
+  const streams = new Streams(database, bell, sessions, authenticator, settings.mcp.keepAliveSeconds, logger);
+  return new McpEndpoint({ ...needs, calls }, sessions, streams, authenticator, settings);
 }

@@ -1,6 +1,5 @@
 import { randomBytes } from 'node:crypto';
 import type { Directory } from '../access/directory.js';
-import { KEY_STANDS } from '../access/keys.js';
 import { actingAs, type Principal } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
@@ -112,7 +111,8 @@ export class Sessions {
         'not_found',
         'The draft has changed since this session began. Reconnect to use the new one.',
       );
-    if (session.isDue || initialize) await this.touch(id, initialize);
+    if (initialize) await this.touch(id, initialize);
+    else if (session.isDue) await this.prolong(id);
     return { ...session, initialize: initialize ?? session.initialize };
   }
 
@@ -120,7 +120,7 @@ export class Sessions {
   async stateOf(id: string, isActive: boolean): Promise<'open' | 'ended' | 'draft_changed'> {
     const session = await this.find(id);
     if (session?.draftChanged) return 'draft_changed';
-    if (isActive && session?.isDue) await this.touch(id);
+    if (isActive && session?.isDue) await this.prolong(id);
     return session?.isOpen ? 'open' : 'ended';
   }
 
@@ -130,7 +130,6 @@ export class Sessions {
       `update signoff.mcp_sessions s
        set expires_at = case when transport = 'sse' then now() + $2 * interval '1 second' else expires_at end
        where id = any($1) and (transport = 'sse' or expires_at > now()) and not ${DRAFT_CHANGED}
-         and ${KEY_STANDS}
        returning id`,
       [ids, this.idleSeconds],
     );
@@ -147,6 +146,13 @@ export class Sessions {
     const text = `select ${COLUMNS}, expires_at > now() as "isOpen", expires_at < now() + $2 * interval '1 second' as "isDue",
       ${DRAFT_CHANGED} as "draftChanged" from signoff.mcp_sessions s where id = $1`;
     return (await this.sql.query<Found>(lookup(text), [id, this.idleSeconds]))[0];
+  }
+
+  /** A session that cannot be given more time, as on a full disk, is still good for reading in the time that it has. */
+  private async prolong(id: string): Promise<void> {
+    await this.touch(id).catch((error: unknown) => {
+      if (!(error instanceof SignoffError && error.code === 'unavailable')) throw error;
+    });
   }
 
   private async touch(id: string, initialize?: InitializeParams): Promise<void> {

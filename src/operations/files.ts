@@ -1,8 +1,9 @@
 import { buffer } from 'node:stream/consumers';
+import { createLink } from '../access/upload-links.js';
 import { overLimit } from '../base/errors.js';
 import { charsetOf } from '../base/text.js';
 import { quote } from '../base/wording.js';
-import { bytesOf, createLink, discard, keep, receive, recordOf } from '../files/store.js';
+import { bytesOf, discard, keep, newFileId, receive, recordOf } from '../files/store.js';
 import { needsExtracting, transcoded } from '../knowledge/reader.js';
 import { findProject } from '../projects/projects.js';
 import { readableFile } from '../runs/files.js';
@@ -45,11 +46,11 @@ export function fileHandlers({
     createUpload: ({ projectId }, { principal, write }) =>
       write(async (tx) => {
         if (projectId) await findProject(tx, projectId);
-        const { id, token, expiresAt } = await createLink(
-          tx,
-          { projectId: projectId ?? null, userId: principal.userId },
-          principal.keyId,
-        );
+        const id = newFileId();
+        const { token, expiresAt } = await createLink(tx, principal, {
+          fileId: id,
+          projectId: projectId ?? null,
+        });
         return { id, url: `${baseUrl()}/upload?token=${token}`, expiresAt: expiresAt.toISOString() };
       }),
   };

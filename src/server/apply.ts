@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { SYSTEM } from '../access/principal.js';
-import { applyPeople } from '../access/users.js';
+import { applyPeople, countKeysOfFolderUsers } from '../access/users.js';
 import { StartError } from '../base/errors.js';
 import { formatProblem, type Problem } from '../base/problems.js';
 import { quote } from '../base/wording.js';
@@ -32,6 +32,12 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
       `insert into signoff.facts values ('folder', $1) on conflict (name) do update set value = $1`,
       [origin],
     );
+    // A file that was left out of an image, or is being moved, must not revoke keys for good.
+    const keys = config.hasPeopleFile ? 0 : await countKeysOfFolderUsers(tx);
+    if (keys > 0) {
+      const cause = `The config folder has no people.yaml, so its users would be deleted and their keys revoked (${keys}).`;
+      throw new StartError(`${cause} Put the file back. To delete them all, write "users: []" in it.`);
+    }
     const deleted = await applyPeople(tx, config.people);
     const [graphs, versions] = [new Graphs(), new Versions()];
     const retirements = new Retirements(graphs, versions, new Callees(config.operations, graphs, versions));

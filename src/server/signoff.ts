@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
+import { Authenticator } from '../access/authenticator.js';
 import { Directory } from '../access/directory.js';
 import { withBackup } from '../backup/door.js';
 import { StartError } from '../base/errors.js';
@@ -143,6 +144,8 @@ async function compose<Way extends Entrance>(
   let url = '';
   const baseUrl = (): string => settings.publicUrl ?? url;
   const directory = new Directory(database);
+  const localKey = database.local?.key ?? randomUUID();
+  const authenticator = new Authenticator(database, directory, { adminKey: settings.apiKey, localKey });
   const graphs = new Graphs();
   const views = new Views(baseUrl);
   const hooks = new Hooks(config.hooks, queue, views, timeZone);
@@ -170,6 +173,7 @@ async function compose<Way extends Entrance>(
     settings,
     database,
     directory,
+    authenticator,
     queue,
     runs,
     versions,
@@ -202,14 +206,13 @@ async function compose<Way extends Entrance>(
   );
   const toolbox = new Toolbox(config.tools, catalog, directory, timeZone);
   const mcp = await openMcp({ ...shared, catalog, toolbox, runTools: config.runTools });
-  const localKey = database.local?.key ?? randomUUID();
-  const app = createApp({ ...shared, catalog, mcp, localKey, isMounted });
+  const app = createApp({ ...shared, catalog, mcp, isMounted });
   const entrance = entranceTo(app);
 
   // A call whose connection the drain has cut has nobody left to answer.
   undos.push(() => within(DRAIN_MS, mcp.stop(entrance.drain())));
   url = await entrance.open();
-  database.local?.serve(withBackup(app.handle, database, localKey, logger));
+  database.local?.serve(withBackup(app.handle, database, authenticator, logger));
   const caller = new Caller(catalog, new Chat(connections, catalog), logger);
   new Worker(database, queue, runs, versions, catalog, caller).start();
   await knowledge.start();

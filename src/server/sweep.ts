@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { deleteExpiredSignIns } from '../access/sign-ins.js';
+import { deleteExpiredLinks } from '../access/upload-links.js';
 import { messageOf } from '../base/errors.js';
 import { forgetOldRequests } from '../catalog/requests.js';
 import type { Database } from '../db/database.js';
@@ -31,6 +32,7 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
   const chores = [
     () => deleteExpiredSessions(database),
     () => deleteExpiredSignIns(database),
+    () => deleteExpiredLinks(database),
     () => forgetOldRequests(database),
     () => retentionDays !== undefined && deleteEndedRuns(database, retentionDays),
     () => deleteUncollectedMail(database),
@@ -47,7 +49,8 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
     // A task may have opened for someone in the moment in which they left.
     () => restaffRuns(database, runs),
     // The embedded database has no autovacuum, and no checkpointer to keep a recovery short.
-    () => database.embedded && database.query('vacuum (analyze)').then(() => database.query('checkpoint')),
+    () => database.embedded && database.assertRoom().then(() => database.query('vacuum (analyze)')),
+    () => database.embedded && database.query('checkpoint'),
   ];
   for (const chore of chores) {
     try {
