@@ -6,6 +6,7 @@ import { countServers } from '../db/listening.js';
 import { appliedMigrations, migrate } from '../db/migrations.js';
 import type { Queue, QueueName } from '../db/queue.js';
 import { indexVectors } from '../knowledge/vectors.js';
+import { readCarryOver } from './carry-over.js';
 import { type Batch, type Header, JOBS, readBackup } from './format.js';
 import { type Table, tablesOf } from './tables.js';
 
@@ -23,6 +24,7 @@ export function load(database: Database, queue: Queue, path: string, force: bool
       throw new StartError(
         'This database holds data. Restore into an empty one, or pass --force to replace it all.',
       );
+    const carryOver = await readCarryOver(tx);
     let tables: Table[] = [];
     for await (const part of readBackup(path)) {
       if (!('rows' in part)) tables = await makeTables(tx, part);
@@ -30,6 +32,7 @@ export function load(database: Database, queue: Queue, path: string, force: bool
       else await insertRows(tx, tables, part);
     }
     await migrate(tx);
+    await carryOver();
     await indexVectors(tx);
     await tx.query(`analyze ${(await tablesOf(tx)).map(({ name }) => `signoff."${name}"`)}`);
   });

@@ -75,7 +75,7 @@ async function finishEverything(store, { key, fileId, asking, halfway, archived,
   expect(done).toMatchObject({ status: 'success', variables: { note: NOTE } });
   const trace = await api.must('get_approval_trace', { taskId: halfway.openTasks[0].taskId });
   expect(trace.data.map(({ activityId }) => activityId)).toEqual(['a', 'b']);
-  expect((await api.start('p')).processInstanceId).toBe(timed.processInstanceId + 1);
+  expect((await api.start('p')).processInstanceId).toBeGreaterThan(timed.processInstanceId);
 
   if (archived) {
     expect(await database.query('select from signoff.run_archives')).toHaveLength(1);

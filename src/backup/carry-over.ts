@@ -1,0 +1,60 @@
+import { deleteKey } from '../access/keys.js';
+import { SYSTEM } from '../access/principal.js';
+import type { Sql } from '../db/database.js';
+import { appliedMigrations } from '../db/migrations.js';
+
+/** The ids that people and programs keep: in links, in chats, and in their own records. */
+const SEQUENCES = ['runs_id_seq', 'tasks_id_seq'];
+
+/**
+ * A backup cannot know which ids were handed out after it was made, and the database that knew may be gone. So ids go
+ * on from the number of milliseconds since this moment. An earlier restore began from a smaller number, and has not
+ * caught up unless it used a thousand ids for each second since. That gives 11 digits until 2029, and 12 until 2057.
+ */
+const EPOCH = '2026-01-01T00:00:00Z';
+
+/**
+ * Reads what a restore must not take back, from the database that it is about to replace. Call the result once the
+ * backup is in place.
+ */
+export async function readCarryOver(tx: Sql): Promise<() => Promise<void>> {
+  const lastIds = await readLastIds(tx);
+  const revokedKeys = await readRevokedKeys(tx);
+  return async () => {
+    await skipUsedIds(tx, [...lastIds, ...(await readLastIds(tx))]);
+    const revived = await tx.query<{ id: string }>('select id from signoff.keys where id = any($1)', [
+      revokedKeys,
+    ]);
+    for (const { id } of revived) await deleteKey(tx, id, SYSTEM);
+    // Someone may have signed out since, and signing in again costs little.
+    await tx.query('delete from signoff.sign_ins');
+  };
+}
+
+interface LastId {
+  name: string;
+  id: number;
+}
+
+function readLastIds(tx: Sql): Promise<LastId[]> {
+  return tx.query(
+    `select sequencename::text as name, last_value as id from pg_sequences
+     where schemaname = 'signoff' and last_value is not null`,
+  );
+}
+
+async function readRevokedKeys(tx: Sql): Promise<string[]> {
+  if ((await appliedMigrations(tx)) === 0) return [];
+  const rows = await tx.query<{ id: string }>(
+    `select details->>'id' as id from signoff.audit where type = 'key.revoked'`,
+  );
+  return rows.map(({ id }) => id);
+}
+
+async function skipUsedIds(tx: Sql, known: LastId[]): Promise<void> {
+  const byClock = Date.now() - Date.parse(EPOCH);
+  for (const sequence of SEQUENCES) {
+    const used = known.filter(({ name }) => name === sequence).map(({ id }) => id);
+    await tx.query('select setval($1, $2)', [`signoff.${sequence}`, Math.max(1, byClock, ...used)]);
+  }
+}
