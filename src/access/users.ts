@@ -4,7 +4,7 @@ import { digest } from '../base/digest.js';
 import { ownedByFolder, SignoffError } from '../base/errors.js';
 import type { Person } from '../base/people.js';
 import { quote } from '../base/wording.js';
-import { onlyRow, type Sql } from '../db/database.js';
+import type { Sql } from '../db/database.js';
 import { revokeKeysOf } from './keys.js';
 import { type Principal, SYSTEM } from './principal.js';
 
@@ -72,9 +72,12 @@ export async function applyPeople(tx: Sql, people: Person[]): Promise<string[]> 
   return removed;
 }
 
-export async function countKeysOfFolderUsers(sql: Sql): Promise<number> {
-  const text = `select count(*) from signoff.keys k join signoff.users u on u.id = k.user_id where u.owner = 'folder'`;
-  return onlyRow(await sql.query<{ count: number }>(text)).count;
+/** The folder's users who have a key, as they would be if they were inactive. */
+export async function suspendedKeyHolders(sql: Sql): Promise<Person[]> {
+  const rows = await sql.query<{ person: Person }>(
+    `select person from signoff.users where owner = 'folder' and id in (select user_id from signoff.keys)`,
+  );
+  return rows.map(({ person }) => ({ ...person, active: false }));
 }
 
 /**

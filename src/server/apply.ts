@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { SYSTEM } from '../access/principal.js';
-import { applyPeople, countKeysOfFolderUsers } from '../access/users.js';
+import { applyPeople, suspendedKeyHolders } from '../access/users.js';
 import { StartError } from '../base/errors.js';
 import { formatProblem, type Problem } from '../base/problems.js';
 import { quote } from '../base/wording.js';
@@ -33,12 +33,8 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
       [origin],
     );
     // A file that was left out of an image, or is being moved, must not revoke keys for good.
-    const keys = config.hasPeopleFile ? 0 : await countKeysOfFolderUsers(tx);
-    if (keys > 0) {
-      const cause = `The config folder has no people.yaml, so its users would be deleted and their keys revoked (${keys}).`;
-      throw new StartError(`${cause} Put the file back. To delete them all, write "users: []" in it.`);
-    }
-    const deleted = await applyPeople(tx, config.people);
+    const suspended = config.hasPeopleFile ? [] : await suspendedKeyHolders(tx);
+    const deleted = await applyPeople(tx, [...config.people, ...suspended]);
     const [graphs, versions] = [new Graphs(), new Versions()];
     const retirements = new Retirements(graphs, versions, new Callees(config.operations, graphs, versions));
     let problems: Problem[] = [];
@@ -50,6 +46,10 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
     return [
       ...deleted.map(
         (id) => `The user ${quote(id)} is no longer in the folder: they are deleted, and their keys revoked.`,
+      ),
+      ...suspended.map(
+        ({ id }) =>
+          `The folder has no people.yaml, so the user ${quote(id)} is inactive until it is back. To delete them, write "users: []" in it.`,
       ),
       ...unreadable,
       ...problems.map(formatProblem),

@@ -218,13 +218,16 @@ test('a link that was made in development mode stops working once there is an ad
   expect((await (await serve({}, { store: open.store })).api.send('GET', link)).status).toBe(404);
 });
 
-test('a folder that has lost its people.yaml is refused while that would revoke keys', async () => {
+test('a folder that has lost its people.yaml locks its users out, and their keys work again when it is back', async () => {
   const server = await serve(folderOf({ 'people.yaml': PEOPLE }));
   const sam = await server.api.account('sam');
-  rmSync(pathOf(server.folder, 'people.yaml'));
-  await expect(server.reload()).rejects.toThrow(/no people\.yaml.*users: \[\]/);
-  expect((await sam.send('GET', '/api/me')).status).toBe(200);
-  writeFiles(server.folder, { 'people.yaml': { users: [] } });
-  await server.reload();
-  expect((await sam.send('GET', '/api/me')).status).toBe(401);
+  const statusWith = async (people) => {
+    if (people) writeFiles(server.folder, { 'people.yaml': people });
+    else rmSync(pathOf(server.folder, 'people.yaml'));
+    await server.reload();
+    return (await sam.send('GET', '/api/me')).status;
+  };
+  expect([await statusWith(undefined), await statusWith(PEOPLE)]).toEqual([401, 200]);
+  expect(server.logs.join()).toContain('no people.yaml');
+  expect([await statusWith({ users: [] }), await statusWith(PEOPLE)]).toEqual([401, 401]);
 });

@@ -6,7 +6,10 @@ import { PEOPLE } from '../support/projects.js';
 import { serve } from '../support/server.js';
 
 const CONSOLE = { 'X-Signoff-Console': '1' };
-const FILES = { 'people.yaml': PEOPLE, 'processes/p.bpmn': bpmn('start > a > end') };
+const FILES = {
+  'people.yaml': { users: [...PEOPLE.users, { id: 'a' }] },
+  'processes/p.bpmn': bpmn('start > a > end'),
+};
 /** The tests' servers have no rate limit unless the variable is taken away. */
 const DEFAULTS = { RATELIMIT_PERMITLIMIT: undefined };
 const DEVELOPMENT = { ...DEFAULTS, MCP_API_KEY: '' };
