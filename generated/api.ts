@@ -283,9 +283,35 @@ export interface paths {
         put?: never;
         /**
          * Retry an incident
-         * @description Tries again what made a run an incident, after setting any variables that you correct. The run's incidents give the cause.
+         * @description Tries again what made a run an incident, after setting any variables that you correct. The run's incidents give the cause. For outcome_unknown and already_done, first find out from the other system what it did, and give outcome.
          */
         post: operations["retryRun"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/runs/{processInstanceId}/writes": {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The processInstanceId of the run. */
+                processInstanceId: number;
+            };
+            cookie?: never;
+        };
+        /**
+         * List a run's writes
+         * @description Lists the writes of a run and of those that it called, oldest first, with what was sent and what came back.
+         */
+        get: operations["listWrites"];
+        put?: never;
+        post?: never;
         delete?: never;
         options?: never;
         head?: never;
@@ -1687,13 +1713,11 @@ export interface components {
                 activityId?: string;
                 code: string;
                 message: string;
+                /** @description For outcome_unknown and already_done, the write to settle. */
+                writeId?: string;
             }[];
-            /** @description After going back, the outside work that was done and still stands. */
-            effectsNotUndone?: {
-                activityId: string;
-                activityName: string;
-                effect: string;
-            }[];
+            /** @description Outside work that stands, after going back or when a run has ended other than in success. */
+            effectsNotUndone?: components["schemas"]["Effect"][];
             warnings?: string[];
         };
         StartedRun: {
@@ -1752,13 +1776,11 @@ export interface components {
                 activityId?: string;
                 code: string;
                 message: string;
+                /** @description For outcome_unknown and already_done, the write to settle. */
+                writeId?: string;
             }[];
-            /** @description After going back, the outside work that was done and still stands. */
-            effectsNotUndone?: {
-                activityId: string;
-                activityName: string;
-                effect: string;
-            }[];
+            /** @description Outside work that stands, after going back or when a run has ended other than in success. */
+            effectsNotUndone?: components["schemas"]["Effect"][];
             warnings?: string[];
             /** @description Always 1, for callers written against Slickflow. */
             Status?: number;
@@ -1822,6 +1844,37 @@ export interface components {
                     [key: string]: unknown;
                 };
             };
+        };
+        Effect: {
+            activityId: string;
+            activityName: string;
+            effect: string;
+            /** @enum {string} */
+            outcome?: "done" | "unknown";
+            writeId?: string;
+        };
+        Write: {
+            /** @description The Idempotency-Key that it was sent with. */
+            writeId: string;
+            /** @description The run that made it. */
+            processInstanceId: number;
+            activityId: string;
+            activityName: string;
+            operation: string;
+            /**
+             * @description With sent, it waits for its answer.
+             * @enum {string}
+             */
+            outcome: "sent" | "unknown" | "done" | "not_done";
+            /** @description What was sent. */
+            input?: {
+                [key: string]: unknown;
+            };
+            /** @description What came back. */
+            result?: unknown;
+            /** @description The administrator who gave its outcome. */
+            settledBy?: string;
+            at: string;
         };
         TraceEntry: {
             taskId: number;
@@ -1957,6 +2010,16 @@ export interface components {
                 /** @description Why a step failed, for the project's author. No tool call is told it. */
                 cause?: string;
             };
+            /** @description Outside work that stands, after going back or when a run has ended other than in success. */
+            effectsNotUndone?: components["schemas"]["Effect"][];
+            /** @description Why the run is an incident. */
+            incidents?: {
+                activityId?: string;
+                code: string;
+                message: string;
+                /** @description For outcome_unknown and already_done, the write to settle. */
+                writeId?: string;
+            }[];
             /** @description The task that the run waits for. */
             pendingInput?: {
                 taskId: number;
@@ -1988,6 +2051,8 @@ export interface components {
             output?: {
                 [key: string]: unknown;
             };
+            /** @description Outside work that stands, after going back or when a run has ended other than in success. */
+            effectsNotUndone?: components["schemas"]["Effect"][];
             /** @description The task that the run waits for. */
             pendingInput?: {
                 taskId: number;
@@ -2823,6 +2888,17 @@ export interface operations {
                 "application/json": {
                     /** @description The id of the person on whose behalf you act. By default, the key's own user. */
                     userId?: string;
+                    /**
+                     * @description Settles a write: done goes on without a call, and not_done makes the call.
+                     * @enum {string}
+                     */
+                    outcome?: "done" | "not_done";
+                    /** @description With done, the other system's answer, if later steps read it. */
+                    result?: {
+                        [key: string]: unknown;
+                    } | unknown[];
+                    /** @description The write to settle, if the run has several. */
+                    writeId?: string;
                     /** @description Values by name, such as {"days": 3}. */
                     variables?: {
                         [key: string]: unknown;
@@ -2847,6 +2923,48 @@ export interface operations {
             409: components["responses"]["Conflict"];
             413: components["responses"]["TooLarge"];
             422: components["responses"]["NoWayOn"];
+            429: components["responses"]["RateLimited"];
+            503: components["responses"]["Unavailable"];
+            default: components["responses"]["Problem"];
+        };
+    };
+    listWrites: {
+        parameters: {
+            query?: {
+                /** @description The most items to return. */
+                limit?: number;
+                /** @description The nextCursor of the page before. */
+                cursor?: string;
+            };
+            header?: {
+                /** @description Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII. */
+                "X-Signoff-User"?: components["parameters"]["actingUser"];
+            };
+            path: {
+                /** @description The processInstanceId of the run. */
+                processInstanceId: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The writes. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": {
+                        data: components["schemas"]["Write"][];
+                        /** @description Present when there is more. Pass it as cursor. */
+                        nextCursor?: string;
+                    };
+                };
+            };
+            400: components["responses"]["BadRequest"];
+            401: components["responses"]["Unauthorized"];
+            403: components["responses"]["Forbidden"];
+            404: components["responses"]["NotFound"];
             429: components["responses"]["RateLimited"];
             503: components["responses"]["Unavailable"];
             default: components["responses"]["Problem"];
@@ -3977,6 +4095,8 @@ export interface operations {
                 "application/json": {
                     /** @description Cancel only if this task is still open. */
                     taskId?: number;
+                    /** @description Cancel only if nobody else has decided, and no write has begun. */
+                    onlyIfUntouched?: boolean;
                     /** @description A note for the approval trace. */
                     comment?: string;
                     /** @description The id of the person on whose behalf you act. By default, the key's own user. */

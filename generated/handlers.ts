@@ -37,6 +37,8 @@ export interface Handlers<Call> {
   sendMessage(input: Filled<Arguments<'sendMessage'> & Body<'sendMessage'>, never>, call: Call): Promise<operations['sendMessage']['responses'][200]['content']['application/json']>;
   /** Retry an incident */
   retryRun(input: Filled<Arguments<'retryRun'> & Body<'retryRun'>, never>, call: Call): Promise<operations['retryRun']['responses'][200]['content']['application/json']>;
+  /** List a run's writes */
+  listWrites(input: Filled<Arguments<'listWrites'>, 'limit'>, call: Call): Promise<operations['listWrites']['responses'][200]['content']['application/json']>;
   /** List the runs of a record */
   getProcessInstancesByApp(input: Filled<Arguments<'getProcessInstancesByApp'>, 'limit'>, call: Call): Promise<operations['getProcessInstancesByApp']['responses'][200]['content']['application/json']>;
   /** List a user's to-dos */

@@ -28,6 +28,14 @@ export type Projects = {
           comment: unknown;
           found: unknown;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -124,6 +132,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -256,6 +280,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -333,6 +373,8 @@ export type Projects = {
         runId: string;
         /** Cancel only if this task is still open. */
         taskId?: number;
+        /** Cancel only if nobody else has decided, and no write has begun. */
+        onlyIfUntouched?: boolean;
         /** A note for the approval trace. */
         comment?: string;
         /** The id of the person on whose behalf you act. By default, the key's own user. */
@@ -388,6 +430,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -501,6 +559,14 @@ export type Projects = {
           costCentre: unknown;
           approvedBy: unknown;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -597,6 +663,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -729,6 +811,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -806,6 +904,8 @@ export type Projects = {
         runId: string;
         /** Cancel only if this task is still open. */
         taskId?: number;
+        /** Cancel only if nobody else has decided, and no write has begun. */
+        onlyIfUntouched?: boolean;
         /** A note for the approval trace. */
         comment?: string;
         /** The id of the person on whose behalf you act. By default, the key's own user. */
@@ -861,6 +961,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -965,6 +1081,14 @@ export type Projects = {
         output?: {
           approvedBy: unknown;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -1061,6 +1185,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -1193,6 +1333,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;
@@ -1270,6 +1426,8 @@ export type Projects = {
         runId: string;
         /** Cancel only if this task is still open. */
         taskId?: number;
+        /** Cancel only if nobody else has decided, and no write has begun. */
+        onlyIfUntouched?: boolean;
         /** A note for the approval trace. */
         comment?: string;
         /** The id of the person on whose behalf you act. By default, the key's own user. */
@@ -1325,6 +1483,22 @@ export type Projects = {
           /** Why a step failed, for the project's author. No tool call is told it. */
           cause?: string;
         };
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
+        effectsNotUndone?: Array<{
+          activityId: string;
+          activityName: string;
+          effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
+        }>;
+        /** Why the run is an incident. */
+        incidents?: Array<{
+          activityId?: string;
+          code: string;
+          message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
+        }>;
         /** The task that the run waits for. */
         pendingInput?: {
           taskId: number;

@@ -56,6 +56,7 @@ export function mountRoutes<State extends object>(
   router.post<State>('/api/runs/:processInstanceId/cancel', guards.anyKey, serve({ operation: 'cancelProcess', status: 200, body: 'application/json' }));
   router.post<State>('/api/runs/:processInstanceId/messages', guards.anyKey, serve({ operation: 'sendMessage', status: 200, body: 'application/json' }));
   router.post<State>('/api/runs/:processInstanceId/retry', guards.anyKey, serve({ operation: 'retryRun', status: 200, body: 'application/json' }));
+  router.get<State>('/api/runs/:processInstanceId/writes', guards.anyKey, serve({ operation: 'listWrites', status: 200 }));
   router.get<State>('/api/apps/:appInstanceId/runs', guards.anyKey, serve({ operation: 'getProcessInstancesByApp', status: 200 }));
   router.get<State>('/api/tasks', guards.anyKey, serve({ operation: 'getRunningTasks', status: 200 }));
   router.get<State>('/api/tasks/completed', guards.anyKey, serve({ operation: 'getCompletedTasks', status: 200 }));

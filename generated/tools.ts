@@ -147,12 +147,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
       /** Always 1, for callers written against Slickflow. */
@@ -281,12 +285,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -397,12 +405,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -684,12 +696,16 @@ export type Tools = {
           activityId?: string;
           code: string;
           message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
         }>;
-        /** After going back, the outside work that was done and still stands. */
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
         effectsNotUndone?: Array<{
           activityId: string;
           activityName: string;
           effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
         }>;
         warnings?: Array<string>;
       }>;
@@ -843,12 +859,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -967,12 +987,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -1089,12 +1113,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -1311,12 +1339,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -1435,12 +1467,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -1561,12 +1597,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -1683,12 +1723,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -1811,12 +1855,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };
@@ -1940,12 +1988,16 @@ export type Tools = {
           activityId?: string;
           code: string;
           message: string;
+          /** For outcome_unknown and already_done, the write to settle. */
+          writeId?: string;
         }>;
-        /** After going back, the outside work that was done and still stands. */
+        /** Outside work that stands, after going back or when a run has ended other than in success. */
         effectsNotUndone?: Array<{
           activityId: string;
           activityName: string;
           effect: string;
+          outcome?: "done" | "unknown";
+          writeId?: string;
         }>;
         warnings?: Array<string>;
       }>;
@@ -1953,13 +2005,19 @@ export type Tools = {
       nextCursor?: string;
     };
   };
-  /** Tries again what made a run an incident, after setting any variables that you correct. The run's incidents give the cause. */
+  /** Tries again what made a run an incident, after setting any variables that you correct. The run's incidents give the cause. For outcome_unknown and already_done, first find out from the other system what it did, and give outcome. */
   retry_run: {
     input: {
       /** The processInstanceId of the run. */
       processInstanceId: number;
       /** The id of the person on whose behalf you act. By default, the key's own user. */
       userId?: string;
+      /** Settles a write: done goes on without a call, and not_done makes the call. */
+      outcome?: "done" | "not_done";
+      /** With done, the other system's answer, if later steps read it. */
+      result?: Record<string, unknown>;
+      /** The write to settle, if the run has several. */
+      writeId?: string;
       /** Values by name, such as {"days": 3}. */
       variables?: Record<string, unknown>;
       /** Where the model leaves the way to the person, the activityId that they chose. */
@@ -2069,12 +2127,16 @@ export type Tools = {
         activityId?: string;
         code: string;
         message: string;
+        /** For outcome_unknown and already_done, the write to settle. */
+        writeId?: string;
       }>;
-      /** After going back, the outside work that was done and still stands. */
+      /** Outside work that stands, after going back or when a run has ended other than in success. */
       effectsNotUndone?: Array<{
         activityId: string;
         activityName: string;
         effect: string;
+        outcome?: "done" | "unknown";
+        writeId?: string;
       }>;
       warnings?: Array<string>;
     };

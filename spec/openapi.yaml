@@ -39,6 +39,7 @@ paths:
   /api/runs/{processInstanceId}/cancel: { $ref: "paths/runs.yaml#/cancel" }
   /api/runs/{processInstanceId}/messages: { $ref: "paths/runs.yaml#/messages" }
   /api/runs/{processInstanceId}/retry: { $ref: "paths/runs.yaml#/retry" }
+  /api/runs/{processInstanceId}/writes: { $ref: "paths/runs.yaml#/writes" }
   /api/apps/{appInstanceId}/runs: { $ref: "paths/runs.yaml#/byApp" }
   /api/tasks: { $ref: "paths/tasks.yaml#/open" }
   /api/tasks/completed: { $ref: "paths/tasks.yaml#/completed" }
@@ -171,6 +172,8 @@ components:
     StartedRun: { $ref: "schemas.yaml#/StartedRun" }
     RunStatus: { $ref: "schemas.yaml#/RunStatus" }
     Task: { $ref: "schemas.yaml#/Task" }
+    Effect: { $ref: "schemas.yaml#/Effect" }
+    Write: { $ref: "schemas.yaml#/Write" }
     TraceEntry: { $ref: "schemas.yaml#/TraceEntry" }
     Process: { $ref: "schemas.yaml#/Process" }
     Diagram: { $ref: "schemas.yaml#/Diagram" }

@@ -114,6 +114,8 @@ WorkflowRun:
             type: string,
             description: "Why a step failed, for the project's author. No tool call is told it.",
           }
+    effectsNotUndone: { $ref: "schemas.yaml#/Effects" }
+    incidents: { $ref: "schemas.yaml#/Run/properties/incidents" }
     pendingInput: { $ref: "#/PendingInput" }
     openTasks:
       type: array
@@ -134,6 +136,7 @@ ToolResult:
         description: "Nothing was started, and this call's arguments were not used. This is an earlier run with the same key.",
       }
     output: { type: object, additionalProperties: true }
+    effectsNotUndone: { $ref: "schemas.yaml#/Effects" }
     pendingInput: { $ref: "#/PendingInput" }
     error:
       type: object

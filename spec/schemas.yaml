@@ -67,17 +67,41 @@ Run:
           activityId: { type: string }
           code: { type: string }
           message: { type: string }
-    effectsNotUndone:
-      type: array
-      description: After going back, the outside work that was done and still stands.
-      items:
-        type: object
-        required: [activityId, activityName, effect]
-        properties:
-          activityId: { type: string }
-          activityName: { type: string }
-          effect: { type: string }
+          writeId: { type: string, description: "For outcome_unknown and already_done, the write to settle." }
+    effectsNotUndone: { $ref: "#/Effects" }
     warnings: { type: array, items: { type: string } }
+Effects:
+  type: array
+  description: Outside work that stands, after going back or when a run has ended other than in success.
+  items: { $ref: "openapi.yaml#/components/schemas/Effect" }
+Effect:
+  type: object
+  required: [activityId, activityName, effect]
+  properties:
+    activityId: { type: string }
+    activityName: { type: string }
+    effect: { type: string }
+    outcome: { type: string, enum: [done, unknown] }
+    writeId: { type: string }
+Write:
+  type: object
+  required: [writeId, processInstanceId, activityId, activityName, operation, outcome, at]
+  properties:
+    writeId: { type: string, description: The Idempotency-Key that it was sent with. }
+    processInstanceId: { type: integer, description: The run that made it. }
+    activityId: { type: string }
+    activityName: { type: string }
+    operation: { type: string }
+    outcome:
+      {
+        type: string,
+        enum: [sent, unknown, done, not_done],
+        description: "With sent, it waits for its answer.",
+      }
+    input: { type: object, additionalProperties: true, description: What was sent. }
+    result: { description: What came back. }
+    settledBy: { type: string, description: The administrator who gave its outcome. }
+    at: { type: string }
 Refusal:
   type: object
   description: The earliest refusal that stands.

@@ -81,15 +81,15 @@ export type Run = {
         activityId?: string;
         code: string;
         message: string;
+        /**
+         * For outcome_unknown and already_done, the write to settle.
+         */
+        writeId?: string;
     }>;
     /**
-     * After going back, the outside work that was done and still stands.
+     * Outside work that stands, after going back or when a run has ended other than in success.
      */
-    effectsNotUndone?: Array<{
-        activityId: string;
-        activityName: string;
-        effect: string;
-    }>;
+    effectsNotUndone?: Array<Effect>;
     warnings?: Array<string>;
 };
 
@@ -170,15 +170,15 @@ export type StartedRun = {
         activityId?: string;
         code: string;
         message: string;
+        /**
+         * For outcome_unknown and already_done, the write to settle.
+         */
+        writeId?: string;
     }>;
     /**
-     * After going back, the outside work that was done and still stands.
+     * Outside work that stands, after going back or when a run has ended other than in success.
      */
-    effectsNotUndone?: Array<{
-        activityId: string;
-        activityName: string;
-        effect: string;
-    }>;
+    effectsNotUndone?: Array<Effect>;
     warnings?: Array<string>;
     /**
      * Always 1, for callers written against Slickflow.
@@ -264,6 +264,47 @@ export type Task = {
             [key: string]: unknown;
         };
     };
+};
+
+export type Effect = {
+    activityId: string;
+    activityName: string;
+    effect: string;
+    outcome?: 'done' | 'unknown';
+    writeId?: string;
+};
+
+export type Write = {
+    /**
+     * The Idempotency-Key that it was sent with.
+     */
+    writeId: string;
+    /**
+     * The run that made it.
+     */
+    processInstanceId: number;
+    activityId: string;
+    activityName: string;
+    operation: string;
+    /**
+     * With sent, it waits for its answer.
+     */
+    outcome: 'sent' | 'unknown' | 'done' | 'not_done';
+    /**
+     * What was sent.
+     */
+    input?: {
+        [key: string]: unknown;
+    };
+    /**
+     * What came back.
+     */
+    result?: unknown;
+    /**
+     * The administrator who gave its outcome.
+     */
+    settledBy?: string;
+    at: string;
 };
 
 export type TraceEntry = {
@@ -439,6 +480,22 @@ export type WorkflowRun = {
         cause?: string;
     };
     /**
+     * Outside work that stands, after going back or when a run has ended other than in success.
+     */
+    effectsNotUndone?: Array<Effect>;
+    /**
+     * Why the run is an incident.
+     */
+    incidents?: Array<{
+        activityId?: string;
+        code: string;
+        message: string;
+        /**
+         * For outcome_unknown and already_done, the write to settle.
+         */
+        writeId?: string;
+    }>;
+    /**
      * The task that the run waits for.
      */
     pendingInput?: {
@@ -484,6 +541,10 @@ export type ToolResult = {
     output?: {
         [key: string]: unknown;
     };
+    /**
+     * Outside work that stands, after going back or when a run has ended other than in success.
+     */
+    effectsNotUndone?: Array<Effect>;
     /**
      * The task that the run waits for.
      */
@@ -1673,6 +1734,20 @@ export type RetryRunData = {
          */
         userId?: string;
         /**
+         * Settles a write: done goes on without a call, and not_done makes the call.
+         */
+        outcome?: 'done' | 'not_done';
+        /**
+         * With done, the other system's answer, if later steps read it.
+         */
+        result?: {
+            [key: string]: unknown;
+        } | Array<unknown>;
+        /**
+         * The write to settle, if the run has several.
+         */
+        writeId?: string;
+        /**
          * Values by name, such as {"days": 3}.
          */
         variables?: {
@@ -1762,6 +1837,81 @@ export type RetryRunResponses = {
 };
 
 export type RetryRunResponse = RetryRunResponses[keyof RetryRunResponses];
+
+export type ListWritesData = {
+    body?: never;
+    headers?: {
+        /**
+         * Fixes the acting user, for a key that may act as others. Percent-encode what is not ASCII.
+         */
+        'X-Signoff-User'?: string;
+    };
+    path: {
+        /**
+         * The processInstanceId of the run.
+         */
+        processInstanceId: number;
+    };
+    query?: {
+        /**
+         * The most items to return.
+         */
+        limit?: number;
+        /**
+         * The nextCursor of the page before.
+         */
+        cursor?: string;
+    };
+    url: '/api/runs/{processInstanceId}/writes';
+};
+
+export type ListWritesErrors = {
+    /**
+     * An argument, a header or the body is not valid. For arguments, `problems` names each field.
+     */
+    400: Problem;
+    /**
+     * The key is missing, unknown, expired or revoked.
+     */
+    401: Problem;
+    /**
+     * The key or its user may not do this, or the request comes from a foreign Origin.
+     */
+    403: Problem;
+    /**
+     * What the request names does not exist, or this key cannot see it.
+     */
+    404: Problem;
+    /**
+     * Over the rate limit.
+     */
+    429: Problem;
+    /**
+     * The database cannot be reached, or the server is shutting down. Try again.
+     */
+    503: Problem;
+    /**
+     * Any other failure, such as a fault of the server. It changed nothing, and `code` says why.
+     */
+    default: Problem;
+};
+
+export type ListWritesError = ListWritesErrors[keyof ListWritesErrors];
+
+export type ListWritesResponses = {
+    /**
+     * The writes.
+     */
+    200: {
+        data: Array<Write>;
+        /**
+         * Present when there is more. Pass it as cursor.
+         */
+        nextCursor?: string;
+    };
+};
+
+export type ListWritesResponse = ListWritesResponses[keyof ListWritesResponses];
 
 export type GetProcessInstancesByAppData = {
     body?: never;
@@ -3780,6 +3930,10 @@ export type CancelWorkflowRunData = {
          * Cancel only if this task is still open.
          */
         taskId?: number;
+        /**
+         * Cancel only if nobody else has decided, and no write has begun.
+         */
+        onlyIfUntouched?: boolean;
         /**
          * A note for the approval trace.
          */

@@ -67,6 +67,7 @@ properties:
         overrules: { $ref: "steps.schema.yaml#/$defs/overrules" }
         evenIfRefused: { $ref: "steps.schema.yaml#/$defs/evenIfRefused" }
         harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }
+        repeat: { $ref: "steps.schema.yaml#/$defs/repeat" }
   refused:
     type: object
     additionalProperties: { type: string, description: The id of the step to which a refusal goes. }
@@ -93,3 +94,6 @@ properties:
         optional: { $ref: "steps.schema.yaml#/$defs/optional" }
         evenIfRefused: { $ref: "steps.schema.yaml#/$defs/evenIfRefused" }
         harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }
+        idempotent: { $ref: "steps.schema.yaml#/$defs/idempotent" }
+        failsWith: { $ref: "steps.schema.yaml#/$defs/failsWith" }
+        repeat: { $ref: "steps.schema.yaml#/$defs/repeat" }

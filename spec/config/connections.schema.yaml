@@ -55,6 +55,16 @@ properties:
             type: boolean,
             description: "Each of its calls is a notice, a log line or a search, and is treated as a read.",
           }
+        idempotent: { $ref: "steps.schema.yaml#/$defs/idempotent" }
+        failsWith: { $ref: "steps.schema.yaml#/$defs/failsWith" }
+        repeat: { $ref: "steps.schema.yaml#/$defs/repeat" }
+        maxConcurrent:
+          {
+            type: integer,
+            minimum: 1,
+            maximum: 1000,
+            description: "How many calls one replica makes at a time. By default 20.",
+          }
         timeoutSeconds:
           {
             type: number,

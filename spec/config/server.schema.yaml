@@ -243,4 +243,7 @@ $defs:
       call: { type: string, description: The operation to call. }
       with: { $ref: "common.schema.yaml#/$defs/values" }
       harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }
+      idempotent: { $ref: "steps.schema.yaml#/$defs/idempotent" }
+      failsWith: { $ref: "steps.schema.yaml#/$defs/failsWith" }
+      repeat: { $ref: "steps.schema.yaml#/$defs/repeat" }
       if: { type: [string, boolean], description: A FEEL condition. The hook is skipped when it is false. }

@@ -75,6 +75,9 @@ $defs:
         overrules: { $ref: "#/$defs/overrules" }
         evenIfRefused: { $ref: "#/$defs/evenIfRefused" }
         harmless: { $ref: "#/$defs/harmless" }
+        idempotent: { $ref: "#/$defs/idempotent" }
+        failsWith: { $ref: "#/$defs/failsWith" }
+        repeat: { $ref: "#/$defs/repeat" }
         next: { type: string, description: "The step of this list to go to afterwards, or end." }
         catch:
           { type: string, description: "The step to go to on a failure, or end. This one then yields error." }
@@ -89,6 +92,16 @@ $defs:
     { type: boolean, description: "This write runs while a refusal stands, say to record the outcome." }
   harmless:
     { type: boolean, description: "It is a notice, a log line or a search, and is treated as a read." }
+  idempotent:
+    {
+      type: boolean,
+      description: "The other system acts once for one Idempotency-Key, so a write whose outcome is unknown can be tried again.",
+    }
+  failsWith:
+    type: array
+    items: { type: integer, minimum: 300, maximum: 599 }
+    description: "More statuses by which the other system says that it did nothing. A 4xx and a 503 always do."
+  repeat: { type: boolean, description: "The write is made again when the run comes back to it." }
   approve:
     type: object
     additionalProperties: false

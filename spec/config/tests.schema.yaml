@@ -64,10 +64,16 @@ $defs:
       result: { description: "What it returns. A model returns text, or the agent's output." }
       error:
         type: object
-        description: It fails with this message and code.
+        description: It fails with this message and code, and has done nothing.
         additionalProperties: false
         required: [message]
         properties: { message: { type: string }, code: { type: string, default: connection_failed } }
+      outcome:
+        {
+          type: string,
+          enum: [unknown],
+          description: "No answer comes, so a write may have been done. In place of result.",
+        }
       tool: { type: string, description: The model asks for this operation to be called. }
       arguments: { type: object, description: The arguments that the model gives the tool. }
       takes: { type: string, description: "How long it takes, such as PT10M." }
@@ -85,6 +91,14 @@ $defs:
       delegate: { type: string, description: Hands the task of this step over. }
       addSigner: { type: string, description: Asks one more person at this step. }
       message: { type: string, description: Sends the message of this name. }
+      settle:
+        {
+          type: string,
+          description: "An administrator settles the write of this step, with outcome and result.",
+        }
+      retry: { type: string, description: An administrator retries the incident at this step. }
+      outcome: { type: string, enum: [done, not_done], description: What became of the write. }
+      result: { description: "With done, what the write returned." }
       wait: { type: string, description: "Moves the clock by a duration, or to a date." }
       expect: { $ref: "#/$defs/expect", description: How the run stands at this point. }
       by: { $ref: "common.schema.yaml#/$defs/id", description: "Who acts. By default, the task's only user." }
@@ -149,6 +163,16 @@ $defs:
               verdicts: { type: array, items: { type: string } }
               refusal: { $ref: "#/$defs/refusal" }
           else: { type: string }
+      writes:
+        type: array
+        description: All its writes and those of the runs that it called, in order, each as its activityId, outcome or input.
+        items:
+          type: object
+          additionalProperties: false
+          properties:
+            activityId: { type: string }
+            outcome: { type: string, enum: [sent, unknown, done, not_done] }
+            input: { type: object }
       variables: { type: object, description: "Variables, and what steps yielded." }
       output: { type: object, description: What an entrypoint returned. }
       error:

@@ -202,6 +202,11 @@ cancel:
             type: object
             properties:
               taskId: { <<: *taskId, description: Cancel only if this task is still open. }
+              onlyIfUntouched:
+                {
+                  type: boolean,
+                  description: "Cancel only if nobody else has decided, and no write has begun.",
+                }
               comment: { $ref: "../common.yaml#/schemas/comment" }
               userId: { $ref: "../common.yaml#/schemas/operatorId" }
               requestId: { $ref: "../common.yaml#/schemas/requestId" }

@@ -229,7 +229,7 @@ retry:
     operationId: retryRun
     tags: [Runs]
     summary: Retry an incident
-    description: Tries again what made a run an incident, after setting any variables that you correct. The run's incidents give the cause.
+    description: Tries again what made a run an incident, after setting any variables that you correct. The run's incidents give the cause. For outcome_unknown and already_done, first find out from the other system what it did, and give outcome.
     x-permission: [admin]
     requestBody:
       content:
@@ -238,8 +238,46 @@ retry:
             type: object
             properties:
               userId: { $ref: "../common.yaml#/schemas/operatorId" }
+              outcome:
+                {
+                  type: string,
+                  enum: [done, not_done],
+                  x-caseless: true,
+                  description: "Settles a write: done goes on without a call, and not_done makes the call.",
+                }
+              result:
+                {
+                  type: [object, array],
+                  additionalProperties: true,
+                  description: "With done, the other system's answer, if later steps read it.",
+                }
+              writeId: { type: string, description: "The write to settle, if the run has several." }
               variables: { $ref: "../common.yaml#/schemas/variables" }
               nextActivityId: { $ref: "../common.yaml#/schemas/nextActivityId" }
               nextPerformers: { $ref: "../common.yaml#/schemas/nextPerformers" }
               requestId: { $ref: "../common.yaml#/schemas/requestId" }
     responses: *moves
+writes:
+  parameters: *ofRun
+  get:
+    operationId: listWrites
+    tags: [Runs]
+    summary: List a run's writes
+    description: Lists the writes of a run and of those that it called, oldest first, with what was sent and what came back.
+    x-permission: [runs.read_all, definitions.write]
+    parameters:
+      - $ref: "../common.yaml#/parameters/limit"
+      - $ref: "../common.yaml#/parameters/cursor"
+    responses:
+      "200":
+        description: The writes.
+        content:
+          application/json:
+            schema:
+              type: object
+              required: [data]
+              properties:
+                data: { type: array, items: { $ref: "../openapi.yaml#/components/schemas/Write" } }
+                nextCursor: { $ref: "../common.yaml#/schemas/nextCursor" }
+      "404": *notFound
+      <<: *failures

@@ -28,6 +28,8 @@ export interface Principal {
   via?: 'tool' | 'form' | 'console' | 'step' | 'hook';
   /** The console's sign-in that the call came with. It is a hash, and of no use as a credential. */
   signInId?: string;
+  /** The result goes through a tool's `result`, so its author has chosen what the caller sees. */
+  isMapped?: boolean;
   /** The id of the HTTP request, for logs and the audit log. */
   traceId?: string;
   /** The revision of the users when the key or the user was checked. It spares the request another round trip. */

@@ -8,13 +8,24 @@ import type { Queue, QueueName } from '../db/queue.js';
 import { indexVectors } from '../knowledge/vectors.js';
 import { readCarryOver } from './carry-over.js';
 import { type Batch, type Header, JOBS, readBackup } from './format.js';
+import { holdWrites } from './holding.js';
 import { type Table, tablesOf } from './tables.js';
+
+interface Options {
+  force: boolean;
+  holdsWrites: boolean;
+}
 
 /**
  * Replaces all the data with a backup's, in one transaction. The tables are made as they were when it was taken,
- * and then migrated, so a backup is upgraded by the same steps as a database.
+ * and then migrated, so a backup is upgraded by the same steps as a database. Returns the number of runs whose writes are held.
  */
-export function load(database: Database, queue: Queue, path: string, force: boolean): Promise<void> {
+export function load(
+  database: Database,
+  queue: Queue,
+  path: string,
+  { force, holdsWrites }: Options,
+): Promise<number> {
   return database.transaction(async (tx) => {
     await lockFor(tx, 'migrate');
     const servers = await countServers(tx);
@@ -35,6 +46,7 @@ export function load(database: Database, queue: Queue, path: string, force: bool
     await carryOver();
     await indexVectors(tx);
     await tx.query(`analyze ${(await tablesOf(tx)).map(({ name }) => `signoff."${name}"`)}`);
+    return holdsWrites ? holdWrites(tx) : 0;
   });
 }
 

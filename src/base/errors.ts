@@ -13,6 +13,7 @@ export type ErrorCode =
   | 'no_route'
   | 'self_approval'
   | 'version_retired'
+  | 'outcome_unknown'
   | 'unauthorized'
   | 'conflict'
   | 'invalid_definition'
@@ -33,6 +34,19 @@ export class SignoffError extends Error {
     readonly details: Record<string, unknown> = {},
   ) {
     super(message);
+  }
+}
+
+/** What a call that has failed may have done. With `partial` the other system has reported the failure itself. */
+export type SideEffect = 'unknown' | 'partial';
+
+/** A call of a connection has failed. Without an `effect`, the other system did nothing. */
+export class CallFailure extends SignoffError {
+  constructor(
+    { code, message, details }: SignoffError,
+    readonly effect?: SideEffect,
+  ) {
+    super(code, message, details);
   }
 }
 

@@ -26,6 +26,13 @@ export class Metrics {
     registers: this.registers,
   });
 
+  readonly unknownHooks: Counter<'event'> = new Counter({
+    name: 'signoff_hook_outcomes_unknown_total',
+    help: 'Writes of hooks on this replica that may or may not have been made, and were not repeated.',
+    labelNames: ['event'],
+    registers: this.registers,
+  });
+
   /** It is read at each scrape. While `read` fails the gauge has no value, and the others are still served. */
   gauge(name: string, help: string, labelNames: string[], read: () => Promise<Reading[]>): void {
     const gauge: Gauge = new Gauge({

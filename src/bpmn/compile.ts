@@ -6,7 +6,7 @@ import type { Graph, Node } from '../engine/graph.js';
 import type { Review } from '../steps/review.js';
 import { Diagram } from './diagram.js';
 import { processGraph, stepsOf } from './process.js';
-import { type Bind, boundStepOf, processCodeOf } from './reading.js';
+import { type Bind, boundStepOf, otherKeysOf, processCodeOf } from './reading.js';
 
 export interface ProcessDefinition {
   processCode: string;
@@ -91,12 +91,7 @@ function checkBindIds(bind: Bind, place: Place, graphs: Graph[]): void {
     }
   }
   for (const id of idsOf('scope', 'child')) {
-    const {
-      optional: _optional,
-      evenIfRefused: _evenIfRefused,
-      harmless: _harmless,
-      ...others
-    } = own(bind.tasks, id) ?? {};
-    for (const key of Object.keys(others)) place.at('tasks', id, key).error(`Only a task takes ${key}.`);
+    for (const key of otherKeysOf(own(bind.tasks, id)))
+      place.at('tasks', id, key).error(`Only a task takes ${key}.`);
   }
 }

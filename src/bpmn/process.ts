@@ -13,6 +13,7 @@ import { formOf } from './forms.js';
 import { ioOf } from './mappings.js';
 import { eachOf } from './multi-instance.js';
 import type { Reading } from './reading.js';
+import { stepKeysOf } from './reading.js';
 import { callActivity, humanTask, serviceTask } from './tasks.js';
 
 interface Parts {
@@ -112,11 +113,8 @@ function readContainer(
   const steps = stepsOf(container);
   for (const element of steps) {
     const { id, name } = element;
-    const { optional, evenIfRefused, harmless } = {
-      ...own(reading.bind.tasks, id),
-      ...own(reading.bind.steps, id),
-    };
-    const node = readStep(element, { id, name, parent, optional, evenIfRefused, harmless }, reading, parts);
+    const keys = stepKeysOf({ ...own(reading.bind.tasks, id), ...own(reading.bind.steps, id) });
+    const node = readStep(element, { id, name, parent, ...keys }, reading, parts);
     parts.elements.set(element.id, element);
     if (node) parts.nodes.set(node.id, node);
   }

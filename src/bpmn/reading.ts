@@ -1,5 +1,6 @@
 import type { Place } from '../base/problems.js';
 import { own, type Values } from '../base/values.js';
+import { type WriteKeys, writeKeysOf } from '../engine/writes/record.js';
 import type { Fields } from '../schema/fields.js';
 import type { Agent } from '../steps/agent.js';
 import type { By } from '../steps/assignment.js';
@@ -21,14 +22,22 @@ export interface Bind {
   steps?: Record<string, BoundStep>;
 }
 
-/** What any step can be told about refusals, under `tasks` or `steps`. */
-export interface RefusalKeys {
+/** What any step can be told about refusals and writes, under `tasks` or `steps`. */
+export interface StepKeys extends WriteKeys {
   optional?: boolean;
   evenIfRefused?: boolean;
-  harmless?: boolean;
 }
 
-export interface BoundTask extends RefusalKeys {
+export function stepKeysOf(given: StepKeys = {}): StepKeys {
+  return { optional: given.optional, evenIfRefused: given.evenIfRefused, ...writeKeysOf(given) };
+}
+
+/** The keys that a bind file gives an element, other than its `StepKeys`. */
+export function otherKeysOf(given: StepKeys = {}): string[] {
+  return Object.keys(given).filter((key) => !(key in stepKeysOf()));
+}
+
+export interface BoundTask extends StepKeys {
   title?: string;
   details?: string;
   fields?: Fields;
@@ -39,7 +48,7 @@ export interface BoundTask extends RefusalKeys {
   refusedWhen?: string;
 }
 
-export interface BoundStep extends RefusalKeys {
+export interface BoundStep extends StepKeys {
   call?: string;
   agent?: Agent;
   with?: Values;
@@ -65,7 +74,5 @@ export function processCodeOf(process: Element): string {
 /** Whether the bind file puts a step of its own in the place of an element, and does not just give it keys. */
 export function boundStepOf({ steps }: Bind, id: string): BoundStep | undefined {
   const step = own(steps, id);
-  const { optional, evenIfRefused, harmless, ...work } = step ?? {};
-  const hasKeys = [optional, evenIfRefused, harmless].some((key) => key !== undefined);
-  return hasKeys && Object.keys(work).length === 0 ? undefined : step;
+  return step && Object.keys(step).length > 0 && otherKeysOf(step).length === 0 ? undefined : step;
 }

@@ -4,7 +4,7 @@ import { actingAs, assertProject, can, mayNameUser, type Principal } from '../ac
 import { badArgument, SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
-import type { Operation } from '../config/spec.js';
+import { inputFor, type Operation } from '../config/spec.js';
 import { type Database, optimistically, type Sql } from '../db/database.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
@@ -39,7 +39,8 @@ export type Handler = (input: never, call: Call) => Promise<object>;
 export interface Outside {
   find(name: string): Promise<Operation>;
   /** `key` is the same when a call is tried again. */
-  call(operation: Operation, input: Values, key: string): Promise<unknown>;
+  call(operation: Operation, input: Values, key: string, failsWith?: number[]): Promise<unknown>;
+  inSlot<T>(connection: string, work: () => Promise<T>): Promise<T>;
 }
 
 export function allows(principal: Principal, { permissions }: Operation): boolean {
@@ -78,7 +79,7 @@ export class Catalog {
   constructor(
     private readonly operations: Map<string, Operation>,
     private readonly handlers: Record<string, Handler>,
-    private readonly outside: Outside,
+    readonly outside: Outside,
     private readonly database: Database,
     private readonly directory: Directory,
     readonly nesting: number,
@@ -140,7 +141,13 @@ export class Catalog {
   }
 
   /** Calls any operation, a connection's too. `key` makes a repeated attempt act once. */
-  async invokeOnce(name: string, given: Values, principal: Principal, key?: string): Promise<unknown> {
+  async invokeOnce(
+    name: string,
+    given: Values,
+    principal: Principal,
+    key?: string,
+    failsWith?: number[],
+  ): Promise<unknown> {
     const operation = await this.resolve(name);
     if (!operation.connection)
       return this.invoke(
@@ -149,6 +156,11 @@ export class Catalog {
         principal,
       );
     this.authorize(operation, principal);
-    return this.outside.call(operation, readInput(operation.input, given, this.nesting), key ?? randomUUID());
+    return this.outside.call(
+      operation,
+      readInput(inputFor(operation, Object.keys(given)), given, this.nesting),
+      key ?? randomUUID(),
+      failsWith,
+    );
   }
 }

@@ -97,6 +97,8 @@ function operationOf(spec: Spec, definition: Required<Omit<CodeOperation, 'run'>
     permissions: [permission],
     readOnly,
     destructive: !readOnly,
+    idempotent: readOnly,
+    isKeyed: true,
     attended: permission === 'admin' || permission === 'tasks.act',
     streamed: false,
   };

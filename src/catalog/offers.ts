@@ -1,6 +1,8 @@
 import { filterValues, mapValues, own } from '../base/values.js';
+import { type Hints, hintsOf } from '../config/hints.js';
 import type { Config } from '../config/load.js';
 import type { EntrypointDefinition, ProjectDefinition } from '../config/projects.js';
+import { callablesOf } from '../config/reach.js';
 import type { Spec } from '../config/spec.js';
 import { type EntrypointTool, isOperationTool, KEPT_ARGUMENTS, type Tool } from '../config/tools.js';
 import type { Expression } from '../expressions/expression.js';
@@ -21,6 +23,7 @@ export interface Offer {
 export function describeEntrypoint(
   spec: Spec,
   { id, title, description, parameters }: Entrypoint,
+  hints: Hints,
 ): Described {
   return {
     name: id,
@@ -28,8 +31,7 @@ export function describeEntrypoint(
     description,
     input: closedSchema(parameters),
     output: spec.toolResult,
-    readOnly: false,
-    destructive: false,
+    ...hints,
     files: fileFields(parameters),
   };
 }
@@ -39,35 +41,50 @@ export function keptBy({ parameters }: Entrypoint): string[] {
   return KEPT_ARGUMENTS.filter((name) => !own(parameters, name));
 }
 
-export function describeOnMcp(spec: Spec, tool: EntrypointTool, entrypoint: Entrypoint): Described {
-  const { input, ...described } = describeEntrypoint(spec, entrypoint);
+export function describeOnMcp(
+  spec: Spec,
+  tool: EntrypointTool,
+  entrypoint: Entrypoint,
+  hints: Hints,
+): Described {
+  const { input, ...described } = describeEntrypoint(spec, entrypoint, hints);
   const starting = spec.operations.get('startWorkflowRun')?.input.properties ?? {};
   const kept = filterValues(starting, (_, name) => keptBy(entrypoint).includes(name));
   return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...kept } } };
 }
 
+function hintsIn({ operations, processes, projects }: Config, { graph }: EntrypointDefinition): Hints {
+  return hintsOf([graph], callablesOf(operations, processes, projects), operations);
+}
+
 /** Undefined for a tool whose arguments only the database or another server knows. */
-export function offerOf(spec: Spec, { projects }: Config, tool: Tool | EntrypointTool): Offer | undefined {
+export function offerOf(spec: Spec, config: Config, tool: Tool | EntrypointTool): Offer | undefined {
   if (isOperationTool(tool)) {
     const isUnknown = tool.reshape && Object.keys(tool.input.properties).length === 0;
     return isUnknown ? undefined : { described: tool, configured: tool };
   }
   const { project: projectId, id, target } = tool.entrypoint;
-  const project = projects.find(
+  const project = config.projects.find(
     (other) => other.id === projectId && ['latest', 'draft', other.version].includes(target),
   );
   const entrypoint = project?.entrypoints.find((other) => other.id === id);
-  return entrypoint && { described: describeOnMcp(spec, tool, entrypoint), configured: tool, entrypoint };
+  return (
+    entrypoint && {
+      described: describeOnMcp(spec, tool, entrypoint, hintsIn(config, entrypoint)),
+      configured: tool,
+      entrypoint,
+    }
+  );
 }
 
 /** The tools of a project's own endpoint. */
-export function projectOffers(spec: Spec, { runTools }: Config, project: ProjectDefinition): Offer[] {
+export function projectOffers(spec: Spec, config: Config, project: ProjectDefinition): Offer[] {
   return [
     ...project.entrypoints.map((entrypoint) => ({
-      described: describeEntrypoint(spec, entrypoint),
+      described: describeEntrypoint(spec, entrypoint, hintsIn(config, entrypoint)),
       entrypoint,
     })),
-    ...(project.runTools ? runTools : []).map((tool) => ({ described: tool, configured: tool })),
+    ...(project.runTools ? config.runTools : []).map((tool) => ({ described: tool, configured: tool })),
   ];
 }
 

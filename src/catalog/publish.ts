@@ -1,12 +1,10 @@
 import { filterValues, isValues, mapValues } from '../base/values.js';
+import type { Hints } from '../config/hints.js';
 import type { Tool } from '../config/tools.js';
 import { type JsonSchema, type ObjectSchema, typesOf } from '../schema/json-schema.js';
 import { formatExample } from '../schema/validate.js';
 
-export type Described = Pick<
-  Tool,
-  'name' | 'title' | 'description' | 'input' | 'output' | 'readOnly' | 'destructive' | 'files' | 'connection'
->;
+export type Described = Pick<Tool, 'name' | 'title' | 'description' | 'input' | 'output' | 'files'> & Hints;
 
 /** The key of `_meta` that says which arguments are files, for `signoff stdio` to upload. */
 export const FILES_META = 'signoff/files';
@@ -18,7 +16,12 @@ export interface PublishedTool {
   description: string;
   inputSchema: ObjectSchema;
   outputSchema: ObjectSchema;
-  annotations: { readOnlyHint: boolean; destructiveHint: boolean; openWorldHint: boolean };
+  annotations: {
+    readOnlyHint: boolean;
+    destructiveHint: boolean;
+    idempotentHint: boolean;
+    openWorldHint: boolean;
+  };
   _meta?: { [FILES_META]: Tool['files'] };
 }
 
@@ -52,7 +55,8 @@ export function publish(tool: Described, namesUser: boolean): PublishedTool {
     annotations: {
       readOnlyHint: tool.readOnly,
       destructiveHint: tool.destructive,
-      openWorldHint: !!tool.connection,
+      idempotentHint: tool.idempotent,
+      openWorldHint: tool.openWorld,
     },
     ...(Object.keys(tool.files).length > 0 && { _meta: { [FILES_META]: tool.files } }),
   };

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 import type { Directory } from '../access/directory.js';
 import { can, hasProject, type Principal } from '../access/principal.js';
-import { SignoffError } from '../base/errors.js';
+import { CallFailure, SignoffError } from '../base/errors.js';
 import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Operation } from '../config/spec.js';
@@ -71,15 +71,31 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
     return shaped;
   }
 
-  async call(configured: Tool, args: Values, caller: Principal): Promise<object> {
+  /** `beforeSending` is awaited before a connection is called. */
+  async call(
+    configured: Tool,
+    args: Values,
+    caller: Principal,
+    beforeSending?: () => Promise<void>,
+  ): Promise<object> {
     const { catalog } = this;
     catalog.authorize(configured.operation, caller);
     assertPermitted(configured, caller);
     const tool = await this.current(configured);
     // A tool may open a connection to keys with another permission.
     const permissions = tool.connection ? (['connections.call'] as const) : caller.permissions;
+    const principal: Principal = { ...caller, permissions, via: 'tool', isMapped: !!tool.result };
+    const once = (given: Values): Promise<unknown> =>
+      catalog.invokeOnce(tool.operation.name, given, principal);
     const invoke = (given: Values): Promise<unknown> =>
-      catalog.invokeOnce(tool.operation.name, given, { ...caller, permissions, via: 'tool' });
+      tool.connection
+        ? catalog.outside
+            .inSlot(tool.connection, async () => {
+              await beforeSending?.();
+              return once(given);
+            })
+            .catch((error: unknown) => Promise.reject(withDoubt(tool, error)))
+        : once(given);
     const input = readInput(tool.input, withoutCallId(tool.input, args), catalog.nesting);
     const passed = filterValues(input, (_, name) => tool.passed.includes(name));
     if (!tool.result && Object.keys(tool.with).length === 0) return asObject(await invoke(passed));
@@ -99,6 +115,18 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
       ? applyMapping(tool.result, { names: { ...names, result }, ...clock })
       : asObject(result);
   }
+}
+
+/** A model that hears only of a failure would call again. */
+function withDoubt({ readOnly, idempotent }: Tool, error: unknown): unknown {
+  if (!(error instanceof CallFailure) || error.effect !== 'unknown' || readOnly) return error;
+  const advice = idempotent
+    ? 'It may have been done, and is safe to repeat.'
+    : 'It may have been done, so do not repeat it: ask the person to check in the other system.';
+  return new SignoffError(error.code, `${error.message} ${advice}`, {
+    ...error.details,
+    outcome: 'unknown',
+  });
 }
 
 /** MCP's structured result is an object, and another system may answer with a list. */

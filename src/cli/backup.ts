@@ -19,6 +19,7 @@ import { type ConfigOptions, readServerSettings } from './setup.js';
 interface Options extends ConfigOptions {
   data: string;
   force?: boolean;
+  holdWrites?: boolean;
 }
 
 /** The file is written beside its place, read back and then moved there, so an older one outlives a failure. */
@@ -61,9 +62,13 @@ export async function restore(path: string, options: Options): Promise<void> {
   const logger = createLogger(logLevel);
   const counts = await verifyBackup(path);
   const database = await connectDatabase(databaseUrl, options.data, logger);
+  let held: number;
   try {
     const queue = await Queue.open(database, logger);
-    await load(database, queue, path, !!options.force).finally(() => queue.close());
+    held = await load(database, queue, path, {
+      force: !!options.force,
+      holdsWrites: options.holdWrites !== false,
+    }).finally(() => queue.close());
   } catch (error) {
     throw error instanceof StartError
       ? error
@@ -72,6 +77,11 @@ export async function restore(path: string, options: Options): Promise<void> {
     await database.close();
   }
   console.log(`${placeOf(databaseUrl, options)} is restored from ${path} (${summaryOf(counts)}).`);
+  if (held === 0) return;
+  console.log(
+    `${held} unfinished ${held === 1 ? 'run' : 'runs'} may have gone on since the backup. Each write of theirs that is not idempotent ` +
+      'is first the incident outcome_unknown: check the other system, and settle it with signoff runs retry.',
+  );
 }
 
 function placeOf(databaseUrl: string | undefined, { data }: Options): string {

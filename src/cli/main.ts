@@ -69,6 +69,10 @@ program
   .addOption(configOption)
   .addOption(dataOption)
   .option('--force', 'replace the data that the database holds')
+  .option(
+    '--no-hold-writes',
+    'let unfinished runs write at once; only if no server has run on the data since the backup',
+  )
   .action(async (file, options) => (await import('./backup.js')).restore(file, options));
 addRemoteCommands(program);
 

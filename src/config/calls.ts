@@ -8,7 +8,7 @@ import { type Expression, evaluateLeniently } from '../expressions/expression.js
 import { coerceValues } from '../schema/coerce.js';
 import { violations } from '../schema/validate.js';
 import { type Operations, splitName } from './connections.js';
-import type { Operation } from './spec.js';
+import { inputFor, type Operation } from './spec.js';
 import { spellInput } from './spelling.js';
 
 export function operationAt(
@@ -29,13 +29,13 @@ export function operationAt(
  * Fixed values become text where the operation asks for text.
  */
 export function checkInput(
-  operation: Pick<Operation, 'name' | 'input' | 'isDiscovered'>,
+  operation: Pick<Operation, 'name' | 'input' | 'optionalBody' | 'isDiscovered'>,
   input: Mapping,
   place: Place,
   alsoGiven: string[] = [],
 ): void {
   spellInput({ kind: 'map', entries: input }, operation.isDiscovered ? undefined : operation.input, place);
-  const { properties, required, additionalProperties } = operation.input;
+  const { properties, required, additionalProperties } = inputFor(operation, Object.keys(input));
   for (const [name, expression] of Object.entries(input)) {
     const schema = own(properties, name);
     if (!schema && additionalProperties) continue;

@@ -6,6 +6,7 @@ import type { Place } from '../base/problems.js';
 import { groupBy, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { isListed } from '../engine/conversation.js';
+import { type WriteKeys, writeKeysOf } from '../engine/writes/record.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Folder } from './folder.js';
 import { pastedIn } from './mistakes.js';
@@ -24,19 +25,22 @@ export interface OAuth2 {
 }
 
 /** spec/config/connections.schema.yaml describes this. */
-interface Entry extends Partial<Record<(typeof KINDS)[number] | 'url' | 'model' | 'apiKey', string>> {
+interface Entry
+  extends WriteKeys,
+    Partial<Record<(typeof KINDS)[number] | 'url' | 'model' | 'apiKey', string>> {
   headers: Record<string, string>;
   oauth2?: OAuth2;
   timeoutSeconds?: number;
-  harmless?: boolean;
+  maxConcurrent?: number;
 }
 
-export interface Connection extends Pick<Entry, 'headers' | 'oauth2' | 'model' | 'harmless'> {
+export interface Connection extends WriteKeys, Pick<Entry, 'headers' | 'oauth2' | 'model'> {
   name: string;
   kind: (typeof KINDS)[number];
   /** Without one the connection is off. */
   url?: string;
   timeoutSeconds: number;
+  maxConcurrent: number;
   /** Those of an OpenAPI document, by their whole name. */
   operations: Map<string, RestOperation>;
 }
@@ -142,8 +146,19 @@ async function connectionOf(
           `${others.length + 1} operations are named ${quote(id)}, so none can be called. Give each its own operationId.`,
         );
   }
-  const { oauth2, model, harmless, timeoutSeconds = kind === 'openai' ? 120 : 30 } = entry;
-  return { name, kind, url, headers, oauth2, model, harmless, timeoutSeconds, operations };
+  const { oauth2, model, maxConcurrent = 20, timeoutSeconds = kind === 'openai' ? 120 : 30 } = entry;
+  return {
+    name,
+    kind,
+    url,
+    headers,
+    oauth2,
+    model,
+    ...writeKeysOf(entry),
+    timeoutSeconds,
+    maxConcurrent,
+    operations,
+  };
 }
 
 async function readDocument(folder: Folder, name: string, place: Place): Promise<Values> {

@@ -1,5 +1,6 @@
 import type { Place } from '../base/problems.js';
 import type { Mapping } from '../engine/graph.js';
+import { type WriteKeys, writeKeysOf } from '../engine/writes/record.js';
 import type { Source } from '../expressions/expression.js';
 import { checkNames } from '../steps/names.js';
 import { conditionAt, mappingAt } from '../steps/values.js';
@@ -7,7 +8,7 @@ import { checkInput, checkUnattended, operationAt } from './calls.js';
 import type { Known } from './reach.js';
 import type { Settings } from './settings.js';
 
-export interface Hook {
+export interface Hook extends WriteKeys {
   operation: string;
   with: Mapping;
   if?: Source;
@@ -33,7 +34,8 @@ export function compileHooks(on: Settings['on'], { operations }: Known, place: P
     checkNames({ kind: 'map', entries: input }, known, at.at('with'));
     if (condition) checkNames(condition, known, at.at('if'));
     const isOff = operation.connection && !operations.connections.get(operation.connection)?.url;
-    if (!isOff) hooks.set(event, { operation: operation.name, with: input, if: condition });
+    if (!isOff)
+      hooks.set(event, { operation: operation.name, with: input, if: condition, ...writeKeysOf(entry) });
   }
   return hooks;
 }

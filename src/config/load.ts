@@ -10,15 +10,18 @@ import type { ProcessDefinition } from '../bpmn/compile.js';
 import { Operations, readConnections } from './connections.js';
 import { type DocumentFile, readDocuments } from './documents.js';
 import { Folder } from './folder.js';
+import { runHinter } from './hints.js';
 import { compileHooks, type Hook } from './hooks.js';
 import { readPeople } from './people.js';
 import { readProcesses } from './processes.js';
 import { type FolderProject, readProjects } from './projects.js';
+import { callablesOf } from './reach.js';
 import { readSettings, type Settings, type Sources } from './settings.js';
 import type { Spec } from './spec.js';
 import { TestChecker } from './test-checks.js';
 import { readTests, type Test } from './tests.js';
 import { type EntrypointTool, readRunTools, readTools, type Tool } from './tools.js';
+import { workflowsOf } from './workflows.js';
 
 export const PACKAGED_CONFIG: string = packagePath('config');
 const PARTS = [
@@ -91,12 +94,17 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   const tests = sources.withoutSecrets ? readTests(folder, spec.files.tests, checker) : [];
   if (report.errors.length > 0) throw new ConfigError(report.errors);
   const { warnings } = report;
+  const hinted = runHinter(
+    workflowsOf(tested),
+    callablesOf(spec.operations, processes, projects),
+    spec.operations,
+  );
   return {
     path,
     settings,
     operations: spec.operations,
-    tools,
-    runTools,
+    tools: new Map([...tools].map(([name, tool]) => [name, hinted(tool)])),
+    runTools: runTools.map(hinted),
     hooks,
     people,
     hasPeopleFile: folder.find('people') !== undefined,

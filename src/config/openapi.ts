@@ -61,9 +61,15 @@ export function operationsOf(connection: string, document: Values, fixedHeaders:
       return {
         ...foreignOperation(connection, id, route.summary, route.description),
         readOnly: method === 'get' || method === 'head',
-        destructive: method === 'delete',
+        destructive: method !== 'get' && method !== 'head',
+        idempotent: method !== 'post' && method !== 'patch',
+        isKeyed: parameters.some((one) => one.in === 'header' && /^idempotency-key$/i.test(String(one.name))),
+        setsState: method === 'put' || method === 'delete',
         get input() {
           return shaped().input;
+        },
+        get optionalBody() {
+          return shaped().optionalBody;
         },
         get encoding() {
           return shaped().encoding;
@@ -92,13 +98,14 @@ export function foreignOperation(
     output: { type: 'object' },
     permissions: ['connections.call'],
     readOnly: false,
-    destructive: false,
+    destructive: true,
+    idempotent: false,
     attended: false,
     streamed: false,
   };
 }
 
-type Shape = Pick<RestOperation, 'input' | 'encoding' | 'streamed'>;
+type Shape = Pick<RestOperation, 'input' | 'optionalBody' | 'encoding' | 'streamed'>;
 
 function shapeOf(
   document: Values,
@@ -146,16 +153,18 @@ function shapeOf(
   const mayBeOther = typesOf(schema).some((type) => type !== 'object' && type !== 'null');
   const isWhole = mayBeOther || names.length === 0 || names.some((name) => own(input.properties, name));
   Object.assign(input.properties, isWhole ? { body: schema } : properties);
-  if (isRequired)
-    input.required.push(
-      ...(isWhole ? ['body'] : (schema.required ?? []).filter((name) => names.includes(name))),
-    );
+  const isGivable = (name: string): boolean => names.includes(name) || !!schema.additionalProperties;
+  const needed = isWhole ? ['body'] : (schema.required ?? []).filter(isGivable);
+  if (isRequired) input.required.push(...needed);
+  // A whole body may be null on purpose, unless its schema asks for properties.
+  const isOptional = !isRequired && (schema.required ?? []).length > 0;
+  const optionalBody = isOptional ? { properties: isWhole ? ['body'] : names, required: needed } : undefined;
   if (!isWhole && schema.additionalProperties) input.additionalProperties = true;
   const styles = mapValues<Values, Style>(Object(media.encoding), (part) =>
     styleOf(Object(part), /json/.test(String(part?.contentType))),
   );
   const body = { mediaType: key.includes('*') ? 'application/json' : key, isWhole, isRequired, styles };
-  return { input, encoding: { ...route, parameters, body }, streamed: false };
+  return { input, optionalBody, encoding: { ...route, parameters, body }, streamed: false };
 }
 
 function styleOf({ style, explode }: Values, asJson: boolean): Style {

@@ -42,10 +42,18 @@ export interface Operation {
   description: string;
   input: ObjectSchema;
   output: JsonSchema;
+  /** For a body that may be left out: its properties, and those that it needs if it is sent. */
+  optionalBody?: { properties: string[]; required: string[] };
   /** Any one of them allows the call. */
   permissions: Permission[];
   readOnly: boolean;
   destructive: boolean;
+  /** Calling it twice with the same input does no more than calling it once. */
+  idempotent: boolean;
+  /** It acts once for one `Idempotency-Key` or `requestId`. */
+  isKeyed?: boolean;
+  /** It is a PUT or DELETE of a connection, which sets a state, and is made again when a run comes back to it. */
+  setsState?: boolean;
   /** It is for people and administrators, so nothing that runs by itself may call it. */
   attended: boolean;
   /** Its body is a stream of bytes, which only HTTP can carry. */
@@ -161,8 +169,23 @@ function operationOf(route: Route): Operation {
     permissions,
     readOnly: route['x-read-only'] ?? route.method === 'get',
     destructive: route['x-destructive'] ?? false,
+    idempotent: route['x-read-only'] ?? ['get', 'put', 'delete'].includes(route.method),
+    isKeyed: true,
     attended:
       route['x-decides'] ?? permissions.every((needed) => needed === 'tasks.act' || needed === 'admin'),
     streamed,
   };
 }
+
+/** The input of a call that gives these names, null or not. Whoever gives a part of a body means to send it. */
+export function inputFor(
+  { input, optionalBody }: Pick<Operation, 'input' | 'optionalBody'>,
+  given: string[],
+): ObjectSchema {
+  if (!optionalBody?.properties.some((name) => given.includes(name))) return input;
+  const schema = withBody.get(input) ?? { ...input, required: [...input.required, ...optionalBody.required] };
+  withBody.set(input, schema);
+  return schema;
+}
+
+const withBody = new WeakMap<ObjectSchema, ObjectSchema>();

@@ -16,7 +16,7 @@ const DIRECTING: (keyof Action)[] = ['with', 'nextActivityId', 'nextPerformers']
 const COMPLETING: (keyof Action)[] = [...ACTING, ...DIRECTING, 'shown'];
 
 /** The keys that may stand beside each verb of a script. */
-const KEYS: Record<TaskVerb | 'message' | 'wait' | 'expect', (keyof Action)[]> = {
+const KEYS: Record<TaskVerb | 'message' | 'settle' | 'retry' | 'wait' | 'expect', (keyof Action)[]> = {
   answer: COMPLETING,
   agree: COMPLETING,
   refuse: COMPLETING,
@@ -26,6 +26,8 @@ const KEYS: Record<TaskVerb | 'message' | 'wait' | 'expect', (keyof Action)[]> =
   delegate: [...ACTING, 'to'],
   addSigner: [...ACTING, 'to'],
   message: ['fails', ...DIRECTING],
+  settle: ['fails', 'outcome', 'result'],
+  retry: ['fails', 'with'],
   wait: [],
   expect: [],
 };
@@ -78,7 +80,7 @@ export class TestChecker {
     const { operations } = this.tested;
     const { call, model, tool, result, takes } = standIn;
     if (!oneOf(standIn, ['call', 'model'], 'A stand-in', place)) return;
-    oneOf(standIn, ['result', 'error', 'tool'], 'A stand-in', place);
+    oneOf(standIn, ['result', 'error', 'tool', 'outcome'], 'A stand-in', place);
     if (tool && !model) place.at('tool').error('Only a model asks for a tool.');
     else if (tool) operationAt(tool, operations, place.at('tool'));
     if (standIn.arguments && !tool) place.at('arguments').error('arguments are those of a tool. Use with.');
@@ -108,7 +110,15 @@ export class TestChecker {
     if (verb === 'wait')
       checkTime(given, /^[P\d]/i, 'a duration, such as P2D, or a date such as 2026-08-28', place.at(verb));
     else if (verb === 'message') checkName(given, this.messagesOf(workflow), 'message', place.at(verb));
+    else if (verb === 'settle' || verb === 'retry')
+      checkName(
+        given,
+        this.nodesOf(workflow).map(({ id }) => id),
+        'step',
+        place.at(verb),
+      );
     else checkName(given, this.tasksOf(workflow), 'task', place.at(verb));
+    if (verb === 'settle' && !action.outcome) place.error('settle needs an outcome: done or not_done.');
     if (verb === 'sendBack' && action.to !== undefined)
       checkName(action.to, this.tasksOf(workflow), 'task', place.at('to'));
     if (verb !== 'delegate' && verb !== 'addSigner') return;

@@ -3,7 +3,7 @@ import type { Place, Problem } from '../base/problems.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
-import type { Directions } from '../engine/command.js';
+import type { Directions, Settlement } from '../engine/command.js';
 import type { OpenTask, Shown } from '../engine/events.js';
 import type { Refused } from '../engine/token.js';
 import type { FileRecord } from '../schema/files.js';
@@ -19,6 +19,7 @@ export interface StandIn {
   with?: Values;
   result?: unknown;
   error?: { code: string; message: string };
+  outcome?: 'unknown';
   tool?: string;
   arguments?: Values;
   takes?: string;
@@ -40,6 +41,7 @@ export interface Expectation {
   refusal?: ExpectedRefusal;
   path?: string[];
   openTasks?: (string | ExpectedTask)[];
+  writes?: Values[];
   variables?: Values;
   output?: Values;
   error?: Values;
@@ -59,7 +61,10 @@ export type TaskVerb = (typeof TASK_VERBS)[number];
 
 type Routing = Omit<Directions, 'variables'>;
 
-export interface Action extends Routing, Partial<Record<TaskVerb | 'message' | 'wait', string>> {
+export interface Action
+  extends Routing,
+    Partial<Omit<Settlement, 'writeId'>>,
+    Partial<Record<TaskVerb | 'message' | 'wait' | 'settle' | 'retry', string>> {
   expect?: Expectation;
   by?: string;
   with?: Values;

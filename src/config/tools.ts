@@ -32,6 +32,9 @@ interface ToolEntry {
 /** An operation as models see it. No tool has code of its own. */
 export interface Tool extends Omit<Operation, 'permissions' | 'attended' | 'streamed'> {
   operation: Operation;
+  openWorld: boolean;
+  /** The hints that its author has given. */
+  stated: Pick<ToolEntry, 'readOnly' | 'destructive'>;
   permission?: Permission;
   with: Mapping;
   /** The arguments that reach the operation under their own name. */
@@ -174,7 +177,10 @@ function shapeTool(
     input,
     output: result ? outputOf(operation, result) : operation.output,
     readOnly: entry.readOnly ?? operation.readOnly,
-    destructive: entry.destructive ?? operation.destructive,
+    destructive: entry.destructive ?? (!entry.readOnly && operation.destructive),
+    openWorld: !!operation.connection,
+    stated: { readOnly: entry.readOnly, destructive: entry.destructive },
+    idempotent: entry.readOnly || operation.idempotent,
     connection: operation.connection,
     operation: operation.connection && permission ? { ...operation, permissions: [permission] } : operation,
     permission,

@@ -6,8 +6,10 @@ import type { Outside } from '../catalog/catalog.js';
 import { type Connection, splitName } from '../config/connections.js';
 import type { Operation } from '../config/spec.js';
 import { exactInput } from '../schema/exact.js';
+import { Attempt } from './attempt.js';
 import type { McpServer } from './mcp.js';
 import { callRest } from './rest.js';
+import { Slots } from './slots.js';
 import { Wire } from './wire.js';
 
 const FRESH_MS = 60_000;
@@ -26,6 +28,8 @@ interface Link {
 export class Connections implements Outside {
   private links = new Map<string, Link>();
 
+  readonly slots = new Slots((name) => this.configured(name)?.maxConcurrent ?? Infinity);
+
   constructor(private readonly limits: Limits) {}
 
   replace(connections: Map<string, Connection>): void {
@@ -36,6 +40,10 @@ export class Connections implements Outside {
         return [name, { wire: new Wire(connection, this.limits), known }];
       }),
     );
+  }
+
+  configured(name: string): Connection | undefined {
+    return this.links.get(name)?.wire.connection;
   }
 
   wire(name: string): Wire {
@@ -68,14 +76,31 @@ export class Connections implements Outside {
     throw new SignoffError('not_found', `There is no operation ${quote(name)}.${hint}`);
   }
 
-  async call({ name, input: schema }: Operation, given: Values, key: string): Promise<unknown> {
+  async call(
+    { name, input: schema }: Operation,
+    given: Values,
+    key: string,
+    failsWith: number[] = [],
+  ): Promise<unknown> {
     const [connection, id] = splitName(name);
     const link = this.link(connection);
     const input = exactInput(schema, given);
     const described = link.wire.connection.operations.get(name);
+    const attempt = new Attempt([...failsWith, ...(link.wire.connection.failsWith ?? [])]);
     return described
-      ? callRest(link.wire, described.encoding, input, key)
-      : (await serverOf(link)).call(id, input, key);
+      ? callRest(link.wire, described.encoding, input, key, attempt)
+      : (await serverOf(link)).call(id, input, key, attempt);
+  }
+
+  /** For a caller who waits for the answer, and so for no longer than a call may take. */
+  async inSlot<T>(connection: string, work: () => Promise<T>): Promise<T> {
+    const wire = this.wire(connection);
+    const release = await this.slots.take(
+      connection,
+      AbortSignal.timeout(wire.connection.timeoutSeconds * 1000),
+    );
+    if (!release) throw wire.failure('is busy with other calls (maxConcurrent), so this one was not made');
+    return work().finally(release);
   }
 
   private link(name: string): Link {

@@ -1,6 +1,6 @@
 import { pipeline, type Readable, type Transform } from 'node:stream';
 import { constants, createBrotliDecompress, createUnzip } from 'node:zlib';
-import { request } from 'undici';
+import { Dispatcher, getGlobalDispatcher, request } from 'undici';
 import { overLimit } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { own } from '../base/values.js';
@@ -27,12 +27,14 @@ export async function send(
   init: RequestInit & { headers: Headers },
   connection: string,
   limit: number,
+  onSending?: () => void,
 ): Promise<Response> {
   const answer = await request(url, {
     method: init.method ?? 'GET',
     headers: { ...DEFAULT_HEADERS, ...Object.fromEntries(init.headers) },
     body: init.body?.toString(),
     signal: init.signal,
+    dispatcher: onSending && new Announcing(onSending),
   });
   const status = answer.statusCode;
   const headers = new Headers();
@@ -44,6 +46,25 @@ export async function send(
   const decoder = own(DECODERS, headers.get('Content-Encoding')?.toLowerCase() ?? '');
   const body = decoder ? pipeline(answer.body, decoder(), () => {}) : answer.body;
   return new Response(capped(body, connection, limit), { status, headers });
+}
+
+/** Tells when a request has a connected socket, just before it is written to it. */
+class Announcing extends Dispatcher {
+  constructor(private readonly onSending: () => void) {
+    super();
+  }
+
+  override dispatch(options: Dispatcher.DispatchOptions, handler: Dispatcher.DispatchHandler): boolean {
+    // The shared dispatcher may be that of Node's own, older undici, which has only this hook.
+    const connect = handler.onConnect?.bind(handler);
+    if (!connect) this.onSending();
+    else
+      handler.onConnect = (abort) => {
+        this.onSending();
+        connect(abort);
+      };
+    return getGlobalDispatcher().dispatch(options, handler);
+  }
 }
 
 function capped(source: Readable, connection: string, limit: number): ReadableStream<Uint8Array> {

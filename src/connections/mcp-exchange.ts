@@ -2,11 +2,13 @@ import { createParser, type EventSourceMessage } from 'eventsource-parser';
 import { SignoffError } from '../base/errors.js';
 import type { Values } from '../base/values.js';
 import { quoteLongIntegers, stringifyExactly } from '../schema/exact.js';
+import type { Attempt } from './attempt.js';
 import type { Wire } from './wire.js';
 
 export interface ToolUse {
   key: string;
   input: Values;
+  attempt: Attempt;
 }
 
 /**
@@ -30,11 +32,13 @@ export class Exchange {
 
   readonly fetch = async (url: string | URL, init: RequestInit = {}): Promise<Response> => {
     const headers = new Headers(init.headers);
-    const request = { ...init, headers, body: this.bodyOf(init.body, headers) };
+    const use = isToolCall(init.body) ? this.use : undefined;
+    if (use) headers.set('Idempotency-Key', use.key);
+    const request = { ...init, headers, body: use ? withArguments(String(init.body), use.input) : init.body };
     const isNeeded = this.isLegacy || init.method === 'POST' || headers.has('Last-Event-ID');
     if (!isNeeded) return this.wire.fetch(url, request);
     try {
-      const response = await this.wire.fetch(url, request);
+      const response = await this.wire.fetch(url, request, use?.attempt);
       if (!response.ok) throw await this.wire.refusal(response);
       if (response.status === 202 || !response.body) return response;
       const isStream = /event-stream/i.test(response.headers.get('Content-Type') ?? '');
@@ -45,13 +49,6 @@ export class Exchange {
       throw error;
     }
   };
-
-  private bodyOf(body: RequestInit['body'], headers: Headers): RequestInit['body'] {
-    const message = typeof body === 'string' && JSON.parse(body);
-    if (!this.use || message?.method !== 'tools/call') return body;
-    headers.set('Idempotency-Key', this.use.key);
-    return stringifyExactly({ ...message, params: { ...message.params, arguments: this.use.input } });
-  }
 
   /** The bounds in a listed schema stay numbers. */
   private exact(json: string): string {
@@ -94,6 +91,15 @@ export class Exchange {
   private brokenOff(): SignoffError {
     return this.wire.failure('broke off before it answered, and may or may not have acted');
   }
+}
+
+function isToolCall(body: RequestInit['body']): boolean {
+  return typeof body === 'string' && JSON.parse(body).method === 'tools/call';
+}
+
+function withArguments(body: string, input: Values): string {
+  const message = JSON.parse(body);
+  return stringifyExactly({ ...message, params: { ...message.params, arguments: input } });
 }
 
 function isAnswer(data: string): boolean {

@@ -14,6 +14,7 @@ import { isValues, type Values } from '../base/values.js';
 import { foreignOperation } from '../config/openapi.js';
 import type { Operation } from '../config/spec.js';
 import { plainSchema } from '../schema/foreign.js';
+import type { Attempt } from './attempt.js';
 import { Exchange, type ToolUse } from './mcp-exchange.js';
 import type { Wire } from './wire.js';
 
@@ -23,6 +24,7 @@ const NOT_STREAMABLE = [400, 404, 405];
 
 /** The one file that uses the SDK's older line. Each call has a session of its own, so none is ever stale. */
 export class McpServer {
+  /** Which transport worked last. It is only a hint, and each session finds its own, since several set up at once. */
   private isLegacy = false;
 
   constructor(private readonly wire: Wire) {}
@@ -48,19 +50,26 @@ export class McpServer {
   }
 
   /** Gives the structured result, or else the JSON that its text holds, or else `{ text }`. */
-  call(name: string, input: Values, key: string): Promise<unknown> {
+  call(name: string, input: Values, key: string, attempt: Attempt): Promise<unknown> {
     const { wire } = this;
-    return this.inSession(wire.connection.timeoutSeconds, { key, input }, async (client, options) => {
-      const result = await client.request(
-        { method: 'tools/call', params: { name } },
-        CallToolResultSchema,
-        options,
-      );
-      const text = result.content.map(textOf).join('\n');
-      if (result.isError) throw wire.failure(`reports an error: ${wire.excerpt(text)}`);
-      if (result.structuredContent) return wire.parse(JSON.stringify(result.structuredContent));
-      return wire.parse(holdsJson(text) ? text : JSON.stringify({ text }));
-    });
+    return this.inSession(
+      wire.connection.timeoutSeconds,
+      { key, input, attempt },
+      async (client, options) => {
+        const result = await client.request(
+          { method: 'tools/call', params: { name } },
+          CallToolResultSchema,
+          options,
+        );
+        const text = result.content.map(textOf).join('\n');
+        if (result.isError) {
+          attempt.reported(false);
+          throw wire.failure(`reports an error: ${wire.excerpt(text)}`);
+        }
+        if (result.structuredContent) return wire.parse(JSON.stringify(result.structuredContent));
+        return wire.parse(holdsJson(text) ? text : JSON.stringify({ text }));
+      },
+    );
   }
 
   private operationOf({ name, title, description, inputSchema, annotations }: Values): Operation {
@@ -81,6 +90,7 @@ export class McpServer {
       },
       readOnly,
       destructive: !readOnly && hints.destructiveHint !== false,
+      idempotent: readOnly || hints.idempotentHint === true,
     };
   }
 
@@ -90,30 +100,38 @@ export class McpServer {
     work: (client: Client, options: { timeout: number }) => Promise<T>,
   ): Promise<T> {
     const { wire } = this;
-    return wire.call(async (signal) => {
-      const { client, lost, close } = await this.connect(use, signal);
-      try {
-        return await Promise.race([lost, work(client, { timeout: seconds * 1000 })]);
-      } catch (error) {
-        const isAnswer =
-          error instanceof McpError &&
-          ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
-        throw isAnswer ? wire.failure(`refused: ${wire.excerpt(error.message)}`) : error;
-      } finally {
-        close();
-      }
-    }, seconds);
+    return wire.call(
+      async (signal) => {
+        const { client, lost, close } = await this.connect(use, signal);
+        try {
+          return await Promise.race([lost, work(client, { timeout: seconds * 1000 })]);
+        } catch (error) {
+          const isAnswer =
+            error instanceof McpError &&
+            ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
+          if (!isAnswer) throw error;
+          use?.attempt.reported([ErrorCode.InvalidParams, ErrorCode.MethodNotFound].includes(error.code));
+          throw wire.failure(`refused: ${wire.excerpt(error.message)}`);
+        } finally {
+          close();
+        }
+      },
+      use?.attempt,
+      seconds,
+    );
   }
 
   private async connect(
     use: ToolUse | undefined,
     signal: AbortSignal,
+    isLegacy = this.isLegacy,
   ): Promise<{ client: Client; lost: Promise<never>; close(): void }> {
-    const { fetch, lost } = new Exchange(this.wire, this.isLegacy, use);
+    const { fetch, lost } = new Exchange(this.wire, isLegacy, use);
     const client = new Client({ name: 'signoff', version: VERSION });
-    const transport = this.isLegacy
+    const transport = isLegacy
       ? new SSEClientTransport(this.wire.url, { fetch })
       : new StreamableHTTPClientTransport(this.wire.url, { fetch });
+    signal.throwIfAborted();
     const hangUp = (): Promise<void> => client.close().catch(() => {});
     signal.addEventListener('abort', hangUp);
     try {
@@ -121,11 +139,11 @@ export class McpServer {
     } catch (error) {
       await hangUp();
       const status = error instanceof SignoffError && Number(error.details.upstreamStatus);
-      const mayBeLegacy = !this.isLegacy && status && NOT_STREAMABLE.includes(status);
-      this.isLegacy = !!mayBeLegacy;
-      if (mayBeLegacy) return this.connect(use, signal);
+      if (!isLegacy && status && NOT_STREAMABLE.includes(status)) return this.connect(use, signal, true);
+      if (isLegacy) this.isLegacy = false;
       throw error;
     }
+    this.isLegacy = isLegacy;
     const end = async (): Promise<unknown> =>
       transport instanceof StreamableHTTPClientTransport && transport.terminateSession();
     return { client, lost, close: () => void end().then(hangUp, hangUp) };

@@ -3,6 +3,7 @@ import { filterValues, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Encoding, Placement, Style } from '../config/openapi.js';
 import { stringifyExactly } from '../schema/exact.js';
+import type { Attempt } from './attempt.js';
 import type { Wire } from './wire.js';
 
 const SEPARATORS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|' };
@@ -10,7 +11,13 @@ const SEPARATORS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited:
 type Pair = [name: string, value: string];
 
 /** Gives the answer's JSON, a list for JSON Lines, `{ text }` for other text, and `{}` for none. */
-export function callRest(wire: Wire, encoding: Encoding, input: Values, key: string): Promise<unknown> {
+export function callRest(
+  wire: Wire,
+  encoding: Encoding,
+  input: Values,
+  key: string,
+  attempt: Attempt,
+): Promise<unknown> {
   const { url, headers, body } = requestOf(wire.url, encoding, input);
   const init = {
     method: encoding.method.toUpperCase(),
@@ -18,7 +25,7 @@ export function callRest(wire: Wire, encoding: Encoding, input: Values, key: str
     body,
   };
   return wire.call(async (signal) => {
-    const response = await wire.fetch(url, { ...init, signal });
+    const response = await wire.fetch(url, { ...init, signal }, attempt);
     if (!response.ok) throw await wire.refusal(response);
     const text = await wire.text(response);
     if (!text.trim()) return {};
@@ -27,7 +34,7 @@ export function callRest(wire: Wire, encoding: Encoding, input: Values, key: str
       return wire.parse(/json/i.test(type) ? text : JSON.stringify({ text }));
     const lines = text.replaceAll('\x1e', '').split('\n');
     return wire.parse(`[${lines.filter((line) => line.trim()).join()}]`);
-  });
+  }, attempt);
 }
 
 function requestOf(

@@ -1,5 +1,6 @@
-import iconv from 'iconv-lite';
-import { SignoffError } from '../base/errors.js';
+import { charsetOf, decodeText } from '../base/text.js';
+import { messageOf } from '../base/errors.js';
+import { CallFailure, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { retryAfterOf } from '../base/retry-after.js';
 import { isValues } from '../base/values.js';
@@ -7,6 +8,7 @@ import { cut } from '../base/wording.js';
 import type { Connection } from '../config/connections.js';
 import { quoteLongIntegers } from '../schema/exact.js';
 import { assertStorable } from '../schema/storable.js';
+import type { Attempt } from './attempt.js';
 import { Secrets } from './secrets.js';
 import { Tokens } from './tokens.js';
 
@@ -43,6 +45,7 @@ export class Wire {
   /** Does one call within the connection's time. Whatever it throws is fit to show, and names no URL. */
   async call<T>(
     work: (signal: AbortSignal) => Promise<T>,
+    attempt?: Attempt,
     seconds = this.connection.timeoutSeconds,
   ): Promise<T> {
     const signal = AbortSignal.timeout(seconds * 1000);
@@ -51,21 +54,25 @@ export class Wire {
       return await Promise.race([work(signal), expired]);
     } catch (error) {
       const causes = [error, Object(error).cause, Object(Object(error).cause).cause];
-      const ours = causes.find((cause) => cause instanceof SignoffError);
-      if (ours) throw ours;
-      if (signal.aborted) throw this.failure(`did not answer in ${seconds} s, and may or may not have acted`);
       const code = causes.map((cause) => Object(cause).code).find((found) => typeof found === 'string');
-      if (code && BROKEN.test(code)) throw this.failure(`broke off (${code}), and may or may not have acted`);
-      throw this.failure(code ? `cannot be reached (${code})` : 'did not answer as it should');
+      const ours = causes.find((cause) => cause instanceof SignoffError);
+      const doubt = attempt && !attempt.effect ? '' : ', and may or may not have acted';
+      const cause = signal.aborted ? `did not answer in ${seconds} s${doubt}` : faultOf(code, doubt);
+      throw new CallFailure(ours ?? this.failure(cause), attempt?.effect);
     }
   }
 
-  readonly fetch = async (target: string | URL | Request, init: RequestInit = {}): Promise<Response> => {
+  /** `attempt` is given with the request that does a call's work. */
+  readonly fetch = async (
+    target: string | URL | Request,
+    init: RequestInit = {},
+    attempt?: Attempt,
+  ): Promise<Response> => {
     let [url, request] = [new URL(target instanceof Request ? target.url : target), init];
     for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
       if (url.origin !== this.url.origin)
         throw this.failure('redirected to another host, which is not followed');
-      const response = await this.send(url, request);
+      const response = await this.send(url, request, attempt);
       const location =
         [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('Location');
       if (!location) return response;
@@ -84,19 +91,19 @@ export class Wire {
   /** The error for an answer that is not a success. */
   async refusal(response: Response): Promise<SignoffError> {
     const { status, headers } = response;
-    const body = EXPLAINED.includes(status) ? await this.text(response) : await response.body?.cancel();
+    const body = EXPLAINED.includes(status) ? await this.text(response).catch(() => '') : await response.body?.cancel();
     const details = { upstreamStatus: status, ...retryAfterOf(headers) };
     return this.failure(`answered ${status}${body ? `: ${this.excerpt(body)}` : ''}`, details);
   }
 
   /** An answer's body, in the charset that it declares. */
   async text(response: Response): Promise<string> {
-    const [, charset = 'utf-8'] =
-      response.headers.get('Content-Type')?.match(/;\s*charset="?([\w-]+)/i) ?? [];
-    return iconv.decode(
-      Buffer.from(await response.arrayBuffer()),
-      iconv.encodingExists(charset) ? charset : 'utf-8',
-    );
+    const bytes = Buffer.from(await response.arrayBuffer());
+    try {
+      return decodeText(bytes, charsetOf(response.headers.get('Content-Type') ?? ''));
+    } catch (error) {
+      throw this.failure(`gave an answer that cannot be read: ${messageOf(error).split('. ')[0]}`);
+    }
   }
 
   failure(cause: string, details?: Record<string, unknown>): SignoffError {
@@ -146,17 +153,29 @@ export class Wire {
   }
 
   /** A token may be revoked before its time, so a 401 is tried once more with a new one. */
-  private async send(url: URL, init: RequestInit, isSecondTry = false): Promise<Response> {
+  private async send(url: URL, init: RequestInit, attempt?: Attempt, isSecondTry = false): Promise<Response> {
     const headers = new Headers(init.headers);
     const token = await this.tokens?.current();
     for (const [name, value] of Object.entries(this.connection.headers)) headers.set(name, value);
     if (token) headers.set('Authorization', `Bearer ${token}`);
     this.http ??= import('./http.js');
     const { send } = await this.http;
-    const response = await send(url, { ...init, headers }, this.connection.name, this.limits.responseBytes);
+    const response = await send(
+      url,
+      { ...init, headers },
+      this.connection.name,
+      this.limits.responseBytes,
+      attempt?.sending,
+    );
+    attempt?.answered(response.status);
     if (!token || response.status !== 401 || isSecondTry) return response;
     await response.body?.cancel();
     this.tokens?.forget(token);
-    return this.send(url, init, true);
+    return this.send(url, init, attempt, true);
   }
+}
+
+function faultOf(code: string | undefined, doubt: string): string {
+  if (!code) return 'did not answer as it should';
+  return BROKEN.test(code) ? `broke off (${code})${doubt}` : `cannot be reached (${code})`;
 }

@@ -83,3 +83,24 @@ export function settling(after: string, { queue, id }: JobId): Part {
   const text = `delete from ${JOB_SCHEMA}.job j using ${after} where j.name = $1 and j.id = $2`;
   return { name: 'settled', text, values: [queue, id] };
 }
+
+/** Returns a job to its place in the queue, in a group that a fetch can pass over. It counts as no attempt. */
+export async function putBack(sql: Sql, { queue, id }: JobId, group: string): Promise<void> {
+  const text = `update ${JOB_SCHEMA}.job set state = 'created', started_on = null, group_id = $3, data = data || '{"hasWaited": true}'
+    where name = $1 and id = $2 and state = 'active'`;
+  await sql.query(text, [queue, id, group]);
+}
+
+/** Records on a job whether its call has begun. False if it stood so already, or the job is gone. */
+export async function markBegun(sql: Sql, { queue, id }: JobId, isBegun: boolean): Promise<boolean> {
+  const text = `update ${JOB_SCHEMA}.job set data = data || jsonb_build_object('isBegun', $3::boolean)
+    where name = $1 and id = $2 and coalesce((data->'isBegun')::boolean, false) <> $3 returning 1`;
+  return (await sql.query(text, [queue, id, isBegun])).length > 0;
+}
+
+export async function markAllBegun(sql: Sql, queue: string): Promise<void> {
+  await sql.query(
+    `update ${JOB_SCHEMA}.job set data = data || '{"isBegun": true}' where name = $1 and state < 'completed'`,
+    [queue],
+  );
+}

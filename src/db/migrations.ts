@@ -303,6 +303,27 @@ const MIGRATIONS: string[] = [
   alter table signoff.processes add keep_open integer[] not null default '{}', add startable boolean not null default false;
   alter table signoff.projects add keep_open text[] not null default '{}', add startable text[] not null default '{}';
   insert into signoff.facts values ('definitions', gen_random_uuid());`,
+
+  `-- The writes of a topmost run and of all that it calls. Each is recorded before it is sent.
+  create table signoff.writes (
+    key text primary key,
+    root_id bigint not null references signoff.runs on delete cascade,
+    run_id bigint not null,
+    path text not null,
+    items text not null,
+    ordinal integer not null,
+    holders text[] not null,
+    outcome text not null,
+    returned text,
+    record json not null,
+    input json,
+    result json,
+    begun_at timestamptz not null default clock_timestamp()
+  );
+  create index writes_at on signoff.writes (root_id, md5(path), items, ordinal);
+  create index writes_open on signoff.writes (root_id) where outcome in ('sent', 'unknown') or returned is not null;
+  -- In milliseconds, when the run was restored from a backup in which it was unfinished.
+  alter table signoff.runs add restored_at bigint;`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

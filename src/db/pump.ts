@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.js';
@@ -6,8 +7,17 @@ import { within } from '../base/waiting.js';
 const HEARTBEAT_MS = 3000;
 const LAST_JOBS_MS = 5000;
 
-/** It gives `settled` if it has ended the job itself. */
-export type Perform<Data> = (data: Data, id: string) => Promise<unknown>;
+/** A job that a pump has begun. */
+export interface Running {
+  id: string;
+  /** The server is stopping. */
+  stopping: AbortSignal;
+  /** Gives its place in the pump to another job. Something else must then bound how many run. */
+  leavePlace(): void;
+}
+
+/** It gives `settled` if it has ended the job itself, or has put it back. */
+export type Perform<Data> = (data: Data, job: Running) => Promise<unknown>;
 
 /**
  * Works one queue whenever it is woken, with up to `most` jobs at a time.
@@ -16,10 +26,13 @@ export type Perform<Data> = (data: Data, id: string) => Promise<unknown>;
  */
 export class Pump<Data extends object> {
   private readonly active = new Map<string, Promise<void>>();
+  private readonly placed = new Set<string>();
+  private readonly stopping = new AbortController();
   private readonly running: Promise<void>;
   private readonly heartbeat = setInterval(() => this.touch(), HEARTBEAT_MS).unref();
   private resume: () => void = () => {};
-  private isStopped = false;
+  /** The last fetch took all that there was room for. */
+  private mayHaveMore = false;
 
   constructor(
     private readonly boss: PgBoss,
@@ -27,7 +40,9 @@ export class Pump<Data extends object> {
     private readonly most: number,
     private readonly perform: Perform<Data>,
     private readonly logger: Logger,
+    private readonly ignoredGroups: () => string[],
   ) {
+    setMaxListeners(0, this.stopping.signal);
     this.running = this.run();
   }
 
@@ -36,16 +51,19 @@ export class Pump<Data extends object> {
   }
 
   room(): number {
-    return this.isStopped ? 0 : this.most - this.active.size;
+    return this.stopping.signal.aborted ? 0 : this.most - this.placed.size;
   }
 
   begin(id: string, data: Data): void {
+    // pg-boss gives a job out again if it has missed the heartbeats of a worker that is still at it.
+    if (this.active.has(id)) return;
+    this.placed.add(id);
     this.active.set(id, this.attempt(id, data));
   }
 
   /** A job that does not finish in time is given back, for another replica or the next start. */
   async stop(): Promise<void> {
-    this.isStopped = true;
+    this.stopping.abort();
     this.wake();
     await this.running;
     await within(LAST_JOBS_MS, this.idle());
@@ -62,28 +80,32 @@ export class Pump<Data extends object> {
   }
 
   private async run(): Promise<void> {
-    while (!this.isStopped) {
+    while (!this.stopping.signal.aborted) {
       const woken = new Promise<void>((resolve) => {
         this.resume = resolve;
       });
       const batchSize = Math.max(0, this.room());
-      const jobs =
-        batchSize > 0 ? await this.boss.fetch<Data>(this.name, { batchSize }).catch(this.warn) : [];
+      const options = { batchSize, ignoreGroups: this.ignoredGroups() };
+      const jobs = batchSize > 0 ? await this.boss.fetch<Data>(this.name, options).catch(this.warn) : [];
+      this.mayHaveMore = batchSize === (jobs?.length ?? 0);
       for (const { id, data } of jobs ?? []) this.begin(id, data);
-      // With every place taken there may be more, and the first job to finish makes room.
-      const isFull = batchSize === (jobs?.length ?? 0);
-      await (isFull ? Promise.race([woken, ...this.active.values()]) : woken);
+      if (!this.mayHaveMore || this.room() <= 0) await woken;
     }
   }
 
   private async attempt(id: string, data: Data): Promise<void> {
+    const leavePlace = (): void => {
+      if (this.placed.delete(id) && this.mayHaveMore) this.wake();
+    };
     try {
-      if ((await this.perform(data, id)) !== 'settled') await this.boss.complete(this.name, id);
+      const outcome = await this.perform(data, { id, stopping: this.stopping.signal, leavePlace });
+      if (outcome !== 'settled') await this.boss.complete(this.name, id);
     } catch (error) {
       this.logger.warn({ queue: this.name, job: id, cause: messageOf(error) }, 'a job failed');
       await this.boss.fail(this.name, id).catch(this.warn);
     } finally {
       this.active.delete(id);
+      leavePlace();
     }
   }
 

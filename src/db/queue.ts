@@ -118,9 +118,17 @@ export class Queue {
   }
 
   /** A job is retried, with backoff, when `perform` throws. `id` is the same on each attempt. */
-  work<Data extends object>(name: QueueName, perform: Perform<Data>): void {
+  work<Data extends object>(
+    name: QueueName,
+    perform: Perform<Data>,
+    ignoredGroups: () => string[] = () => [],
+  ): void {
     if (this.pumps.size === 0) void this.poll();
-    this.pumps.set(name, new Pump(this.boss, name, QUEUES[name].atOnce, perform, this.logger));
+    this.pumps.set(name, new Pump(this.boss, name, QUEUES[name].atOnce, perform, this.logger, ignoredGroups));
+  }
+
+  wake(name: QueueName): void {
+    this.pumps.get(name)?.wake();
   }
 
   async close(): Promise<void> {

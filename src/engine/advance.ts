@@ -21,6 +21,7 @@ import { type Arrival, ROOT, type Visit } from './state.js';
 import { stands, type Token } from './token.js';
 import { applyMapping, write } from './variables.js';
 import { armBoundaries, armTimeout } from './waits.js';
+import { noteRound } from './writes/returning.js';
 
 type Finishing = Extract<Move, { type: 'finish' }>;
 
@@ -90,7 +91,11 @@ function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
   if (node.kind === 'task' || !stands(token)) delete token.timedOut;
   if (unrouted && !unrouted.optional && !token.unrouted) stopAt(machine, scope, causes, move.token);
   else if (isBarred(machine, node, token)) endRefused(machine, token, id);
-  else perform(machine, { type: 'open', visit: machine.addVisit({ node: id, scope, causes, token }) });
+  else {
+    const visit = machine.addVisit({ node: id, scope, causes, token });
+    noteRound(machine, visit, move.token);
+    perform(machine, { type: 'open', visit });
+  }
 }
 
 /** A refusal with no route ends the run. Inside a step that is `optional`, it ends only its own branch. */

@@ -1,9 +1,11 @@
 import type { Values } from '../base/values.js';
 import type { Fields } from '../schema/fields.js';
 import type { FileRecord } from '../schema/files.js';
+import type { Signal } from './command.js';
 import type { ModelRequest } from './conversation.js';
 import type { Outcome, Seat } from './state.js';
 import type { Refused } from './token.js';
+import type { WriteKeys } from './writes/record.js';
 
 export type Action =
   | 'agreed'
@@ -77,24 +79,34 @@ export type Event =
   | { type: 'run.message'; userId: string; name: string }
   | { type: 'run.timer'; activityId: string }
   | { type: 'run.agent_call'; activityId: string; operation: string }
+  | { type: 'write.settled'; activityId: string; writeId: string; outcome: string; userId: string }
+  | { type: 'write.reused'; activityId: string; writeId: string }
+  | { type: 'write.holding'; activityId: string }
+  | { type: 'write.answered_late'; activityId: string; writeId: string; outcome: string }
   | { type: 'task.created'; task: OpenTask }
   | { type: 'task.updated'; task: OpenTask }
   | { type: 'task.cancelled'; task: number }
   | Acted;
 
+export interface CallEffect extends WriteKeys {
+  type: 'call';
+  ticket: number;
+  operation: string;
+  input: Values;
+  /** How fixed values such as 12E4 were typed, for an operation whose schema is known only at the call. */
+  spellings?: Values;
+  retry: number;
+  key: string;
+  /** Set for a later attempt of a write. */
+  attempt?: number;
+  at?: number;
+}
+
 /** Work for the world outside. Each answers with a signal that carries its ticket. */
 export type Effect =
   | { type: 'timer'; ticket: number; at: number }
-  | {
-      type: 'call';
-      ticket: number;
-      operation: string;
-      input: Values;
-      /** How fixed values such as 12E4 were typed, for an operation whose schema is known only at the call. */
-      spellings?: Values;
-      retry: number;
-      key: string;
-    }
+  | CallEffect
+  | { type: 'redeliver'; ticket: number; signal: Signal }
   | { type: 'think'; ticket: number; request: ModelRequest; retry: number }
   | {
       type: 'start_child';
@@ -105,6 +117,8 @@ export type Effect =
       agreed?: boolean;
       /** The variables that the parent will not take back. */
       kept?: string[];
+      /** Those that hold what a call returned. */
+      returned?: string[];
     }
   | { type: 'cancel_child'; ticket: number };
 

@@ -1,12 +1,14 @@
+import type { Node } from './graph.js';
 import type { Machine } from './machine.js';
 import { keep } from './results.js';
 import { endRun } from './rules/outcome.js';
+import { canWrite } from './rules/writes.js';
 import type { Visit } from './state.js';
 import { catchError } from './waits.js';
 
 /**
  * Deals with a YAML step that has failed. Its `catch`, or that of a step around it, takes the error. Uncaught,
- * it ends an entrypoint's run, and stays an incident in a process, unless the author wrote it as a `fail`.
+ * it ends an entrypoint's run unless it is owed, and stays an incident in a process, unless the author wrote it as a `fail`.
  */
 export function settleFailure(machine: Machine, visit: Visit): void {
   const { code = '', message = '', errCode } = visit.incident ?? {};
@@ -14,7 +16,18 @@ export function settleFailure(machine: Machine, visit: Visit): void {
   const catcher = catchError(machine, visit, code, visit.token);
   const name = catcher && machine.nodeOf(catcher).catchesInto;
   if (name) keep(machine, catcher, name, { error: { code, message, errCode } });
-  if (catcher || !(machine.topology.graph.steps?.entrypoint || errCode !== undefined)) return;
+  const endsRun =
+    errCode !== undefined || (machine.topology.graph.steps?.entrypoint && !isOwed(machine, visit));
+  if (catcher || !endsRun) return;
   const failure = { code, message, errCode };
   endRun(machine, { status: 'failed', node: visit.node, errorCode: String(errCode ?? code), failure });
+}
+
+/** A write that follows a decision. People expect it to be made, so its failure must be one that can be retried. */
+export function isOwed(machine: Machine, visit: Visit): boolean {
+  const { state, context, topology } = machine;
+  const isDecided = !!state.agreed || !!state.agreedAbove || !!visit.token.refusals;
+  const isWrite = (node: Node): boolean =>
+    topology.around(node.id).includes(visit.node) && canWrite(context, node);
+  return isDecided && !visit.onlyRead && topology.graph.nodes.some(isWrite);
 }

@@ -1,5 +1,6 @@
 import type { Expression, Source } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
+import type { WriteKeys } from './writes/record.js';
 
 /** Stored with every graph. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const GRAPH_FORMAT = 2;
@@ -56,7 +57,7 @@ export interface Flow {
 
 export type Mapping = Record<string, Expression>;
 
-export interface NodeBase {
+export interface NodeBase extends WriteKeys {
   id: string;
   name: string;
   /** The sub-process that holds the node. */
@@ -76,8 +77,6 @@ export interface NodeBase {
   optional?: boolean;
   /** This write runs while a refusal stands. */
   evenIfRefused?: boolean;
-  /** Whatever it calls is taken for a read. */
-  harmless?: boolean;
 }
 
 /** Where repeated work gets its items: a list, or a number. */

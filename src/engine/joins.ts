@@ -6,6 +6,7 @@ import { carrying, mergeTokens, onOpening } from './rules/refusals.js';
 import type { Arrival, Visit } from './state.js';
 import { standingIn } from './token.js';
 import { consume, cut } from './waits.js';
+import { noteRound } from './writes/returning.js';
 
 interface Gathering {
   join: string;
@@ -72,6 +73,7 @@ function fireJoin(machine: Machine, scope: number, { join, present, absent }: Ga
     token,
     depends,
   });
+  noteRound(machine, visit, merged);
   consume(machine, visit, present);
   machine.moves.push({ type: 'open', visit });
 }

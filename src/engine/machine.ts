@@ -21,6 +21,8 @@ import {
 } from './state.js';
 import { decisionOf, standingIn, type Token } from './token.js';
 import { type Topology, topologyOf } from './topology.js';
+import { Ledger } from './writes/ledger.js';
+import type { WriteQuery, WriteRecord } from './writes/record.js';
 
 /** What a graph can call. */
 export interface Callables {
@@ -34,6 +36,11 @@ export interface Callables {
 export interface Context extends Callables, ClockReading {
   /** The child run that a run has started with a ticket, if it has begun. */
   childOf(processInstanceId: number, ticket: number): State | undefined;
+  /** The runs above this one, topmost first, each with the ticket by which it called the next. */
+  callers(): { state: State; ticket: number }[];
+  writesOf(query: WriteQuery): WriteRecord[];
+  /** When the topmost run was restored from a backup in which it was unfinished. */
+  restoredAt(): number | undefined;
   people: People;
   limits: Limits;
   /** The files that the command names, by id. */
@@ -68,6 +75,9 @@ export class Machine {
   readonly files = new Set<string>();
   /** The visits that open once a change of values has been looked into. */
   readonly paused = new Set<Visit>();
+  readonly ledger: Ledger;
+  /** The key under which the worker that asked may send its write. */
+  sends?: string;
   /** The activities that the caller chose with `nextActivityId`. */
   chosen: string[] = [];
   variables: Values = {};
@@ -83,6 +93,7 @@ export class Machine {
   ) {
     this.topology = topologyOf(graph);
     this.state = copyOf(state);
+    this.ledger = new Ledger(context);
     this.reindex();
   }
 
@@ -149,6 +160,7 @@ export class Machine {
     delete visit.waits;
     delete visit.incident;
     delete visit.failing;
+    delete visit.write;
     this.open.delete(visit);
   }
 
@@ -187,6 +199,7 @@ export class Machine {
     delete this.state.deadlock;
     delete this.state.changes;
     delete this.state.revived;
+    delete this.state.deferred;
   }
 
   /** The visit itself, then the sub-processes and loops around it, innermost first. */

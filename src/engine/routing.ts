@@ -1,10 +1,11 @@
 import { SignoffError } from '../base/errors.js';
 import { unique, type Values } from '../base/values.js';
-import { quote, quoteAll } from '../base/wording.js';
+import { quoteAll } from '../base/wording.js';
 import { holds, missingVariables, type Scope, textOf, unsetNames } from '../expressions/expression.js';
 import { candidatesOf, readsDecision } from './choices.js';
 import type { Decision, Flow, Node } from './graph.js';
 import type { Machine } from './machine.js';
+import { describeValue } from './rules/returned.js';
 import { withoutSkipping } from './rules/skipping.js';
 import type { Visit } from './state.js';
 import { decisionOf, stands, type Token, type Unrouted } from './token.js';
@@ -149,7 +150,9 @@ function missingAt(machine: Machine, node: Node, flows: Flow[], scope: Scope): S
 function noRoute(machine: Machine, node: Node, flows: Flow[], scope: Scope): SignoffError {
   const conditions = flows.flatMap((flow) => flow.condition ?? []);
   const names = unique(conditions.flatMap((condition) => unsetNames(condition, {})));
-  const values = names.map((name) => `${name} is ${quote(scope.names[name])}`).join(', ');
+  const values = names
+    .map((name) => `${name} is ${describeValue(machine, name, scope.names[name])}`)
+    .join(', ');
   return new SignoffError(
     'no_route',
     `No flow leaves ${machine.label(node.id)}${values && ` when ${values}`}. ` +

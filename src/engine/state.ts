@@ -5,6 +5,7 @@ import type { Conversation } from './conversation.js';
 import type { Decision } from './graph.js';
 import type { ItemPath } from './item-values.js';
 import type { Refused, Token } from './token.js';
+import type { OpenWrite } from './writes/record.js';
 
 /** Stored with every state. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const STATE_FORMAT = 2;
@@ -35,7 +36,15 @@ export interface State {
   /** Set while tokens wait at a join that nothing can reach any more. */
   deadlock?: Incident;
   /** How long an entrypoint has worked, and while it does, since when and the ticket of its timeout. */
-  work?: { spentMs: number; since?: number; ticket?: number };
+  work?: { spentMs: number; since?: number; ticket?: number; extended?: boolean };
+  /** The steps that have begun a write or a child run. It spares a look at the writes. */
+  wroteAt?: string[];
+  /** The steps that may have written before an upgrade, in a way that left no trace. */
+  mayHaveWritten?: string[];
+  /** Signals that would have moved the run past an unsettled write. */
+  deferred?: Signal[];
+  /** For each step, the restore after which an administrator has found that it had not written. */
+  checkedSince?: Record<string, number>;
   /** What people have changed, until the engine has seen whether anyone must be asked again. */
   changes?: Change[];
   /** The visits that going back has made count again, until the engine has held them against later changes. */
@@ -48,6 +57,8 @@ export interface State {
   agreedAbove?: boolean;
   /** What a child run was started with, and its parent will go on with whatever becomes of it here. */
   keptAbove?: string[];
+  /** The variables that another run has handed over, and that hold what a call returned. */
+  returned?: string[];
   /** In a child run: a write has been done, here or in a run that this one called. */
   wrote?: boolean;
   outcome?: Outcome;
@@ -128,6 +139,17 @@ export interface Visit {
   ticket?: number;
   /** That work is a call, not a child run. */
   calling?: boolean;
+  /** That call waits for a slot of its connection. */
+  waitsForSlot?: boolean;
+  write?: OpenWrite;
+  /** An earlier release asked for its call, and kept no record of sending it. */
+  mayHaveSent?: boolean;
+  /** An administrator has found that its write was not done. */
+  isChecked?: boolean;
+  /** The digest of an input with which an administrator has let it write again. */
+  repeatsWith?: string;
+  /** Its call has failed, and was a read although the model could not show that. */
+  onlyRead?: boolean;
   conversation?: Conversation;
   locals?: Values;
   /** Set on the visit that holds a loop. */
@@ -257,6 +279,10 @@ export interface Failure {
 export interface Incident extends Failure {
   /** What could not be applied, and a retry applies again. Without it a retry opens the step anew. */
   signal?: Signal;
+  /** The write that an administrator must settle. */
+  writeId?: string;
+  /** For `already_done`, that of the input which was not sent. */
+  digest?: string;
 }
 
 export type RunStatus = Outcome['status'] | 'queued' | 'running' | 'waiting_for_input' | 'incident';

@@ -20,6 +20,9 @@ import { replaceOutdatedTasks } from './rules/shown.js';
 import { assertSomeoneElseDecides } from './rules/starter.js';
 import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from './state.js';
 import { runWorkClock } from './work-clock.js';
+import { recordAnswer } from './writes/answers.js';
+import { assertNoneLeftBehind, defer, Held, releaseDeferred, resume } from './writes/holding.js';
+import type { WriteRecord } from './writes/record.js';
 
 export interface Step {
   state: State;
@@ -32,6 +35,10 @@ export interface Step {
   warnings: string[];
   /** The ids of the files that the run holds from now on. */
   files: string[];
+  /** The records of writes that are new or have changed. */
+  writes: WriteRecord[];
+  /** The key under which the worker that asked may now send its write. */
+  sends?: string;
 }
 
 type Commands = { [Type in Command['type']]: CommandOf<Type> };
@@ -51,7 +58,10 @@ const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Command
   admit,
   recover,
   restaff,
+  resume,
   timer: applySignal,
+  slot: applySignal,
+  sending: applySignal,
   result: applySignal,
   failure: applySignal,
   child_ended: applySignal,
@@ -83,16 +93,24 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
     work(machine);
     replaceOutdatedTasks(machine, tasksBefore, valuesBefore);
     runWorkClock(machine);
+    assertNoneLeftBehind(machine, state, command);
     return conclude(machine, state, tasksBefore, command);
   };
-  try {
-    return attempt((machine) => apply(machine, command.type, command));
-  } catch (error) {
-    if (!(error instanceof SignoffError)) throw error;
-    if (graph.steps?.entrypoint && error.code === 'limit_exceeded')
+  const firstTry = (): Step => {
+    try {
+      return attempt((machine) => apply(machine, command.type, command));
+    } catch (error) {
+      const isOverrun =
+        error instanceof SignoffError && error.code === 'limit_exceeded' && graph.steps?.entrypoint;
+      if (!isOverrun) throw error;
       return attempt((machine) => overrun(machine, command.type, command, error));
-    if (!('ticket' in command)) throw error;
-    return attempt((machine) => holdForRetry(machine, command, error));
+    }
+  };
+  try {
+    return firstTry();
+  } catch (error) {
+    if (!(error instanceof SignoffError) || !('ticket' in command)) throw error;
+    return attempt((machine) => keepSignal(machine, command, error));
   }
 }
 
@@ -102,6 +120,12 @@ function apply<Type extends Command['type']>(machine: Machine, type: Type, comma
   if (!machine.state.outcome) advance(machine);
   if (type === 'start') assertSomeoneElseDecides(machine);
   if (machine.state.writes.at(-1) !== lastWrite) weigh(machine, machine.variables);
+  // A write that is about to be made keeps what it held back waiting.
+  const isCallingAgain =
+    'settlement' in command &&
+    command.settlement?.outcome === 'not_done' &&
+    machine.effects.some((effect) => effect.type === 'call');
+  if (type !== 'sending' && type !== 'slot' && !isCallingAgain) releaseDeferred(machine);
 }
 
 /** An entrypoint whose steps go past a limit fails, and nothing catches that. Input past one is still refused. */
@@ -116,9 +140,22 @@ function overrun<Type extends Command['type']>(
   endRun(machine, { status: 'failed', errorCode: code, failure: { code, message } });
 }
 
-function holdForRetry(machine: Machine, signal: Signal, { code, message }: SignoffError): void {
+/** What a signal says of a write is recorded now, although the run cannot go on with it yet. */
+function keepSignal(machine: Machine, signal: Signal, error: SignoffError): void {
   const visit = visitAwaiting(machine, signal.ticket);
-  if (visit) visit.incident = { code, message, signal };
+  const isAnswer = signal.type === 'result' || signal.type === 'failure';
+  if (isAnswer) recordAnswer(machine, visit, signal);
+  // The call is done, so the step's own timers must not make it fail.
+  if (visit?.calling && signal.type === 'result' && !visit.conversation) delete visit.waits;
+  // Its answer may be what the signals before it were waiting for.
+  if (isAnswer && machine.ledger.changed.size > 0) releaseDeferred(machine);
+  if (error instanceof Held) defer(machine, signal, error);
+  else if (visit)
+    visit.incident = {
+      code: error.code,
+      message: error.message,
+      signal: signal.type === 'sending' ? undefined : signal,
+    };
 }
 
 /** Events and effects are the net change: what was opened and closed within one command never happened. */
@@ -155,6 +192,8 @@ function conclude(
     standing,
     warnings,
     files: [...machine.files],
+    writes: [...machine.ledger.changed.values()],
+    sends: machine.sends,
   };
 }
 

@@ -40,6 +40,8 @@ export interface Token {
   unrouted?: Unrouted;
   /** The step whose timer sent it, if nobody has acted since. At a join its refusal needs a route. */
   timedOut?: string;
+  /** The step whose refusal sent it this way, where that no longer stands: it was a choice, or has been overruled. */
+  detour?: string;
 }
 
 export interface Unrouted {

@@ -1,6 +1,7 @@
 import type { Machine } from './machine.js';
 import { clearVote } from './people/seats.js';
 import type { Visit, Write } from './state.js';
+import { returnWrites } from './writes/returning.js';
 
 export interface Undoing {
   /** The writes of removed visits that stay. */
@@ -24,6 +25,7 @@ export function undo(
   const { state } = machine;
   const gone = new Set([...removed].map((visit) => visit.id));
   const silenced = new Set([...gone, ...targets.map((visit) => visit.id)]);
+  returnWrites(machine, removed);
   for (const visit of removed) {
     listStanding(machine, visit);
     if (visit.status === 'open') machine.close(visit, 'cancelled');

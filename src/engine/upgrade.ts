@@ -8,6 +8,8 @@ import { isOwn, termsOf } from './rules/starter.js';
 import { verdictNames } from './rules/verdicts.js';
 import { type Arrival, ROOT, STATE_FORMAT, type State, type Visit } from './state.js';
 import { standingIn, stands, type Token } from './token.js';
+import type { WriteRecord } from './writes/record.js';
+import { recordEarlierWrites } from './writes/upgrading.js';
 
 // Reads graphs and states of format 1, whose tokens forgot a refusal as soon as it was routed.
 
@@ -27,16 +29,25 @@ interface FirstToken extends Token {
   undecided?: boolean;
 }
 
-/** Takes a whole state, and the comments of its tasks by number. It finds the refusals by going over the run again. */
+/** What only the audit log tells of a run. */
+export interface Past {
+  /** By the number of their task. */
+  comments: Map<number, string>;
+  /** The steps from which it has been sent back. */
+  returnedFrom: string[];
+}
+
+/** Takes a whole state. It finds the refusals by going over the run again. */
 export function upgradeState(
   graph: Graph,
   state: State,
   context: Context,
-  comments: Map<number, string>,
-): State {
+  past: Past,
+): { state: State; writes: WriteRecord[] } {
   const machine = new Machine(graph, state, context);
-  new Replay(machine, comments).play();
-  return { ...machine.state, format: STATE_FORMAT };
+  new Replay(machine, past.comments).play();
+  recordEarlierWrites(machine, past.returnedFrom);
+  return { state: { ...machine.state, format: STATE_FORMAT }, writes: [...machine.ledger.changed.values()] };
 }
 
 class Replay {

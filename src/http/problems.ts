@@ -17,6 +17,7 @@ const STATUSES: Record<ErrorCode, number> = {
   already_running: 409,
   already_handled: 409,
   version_retired: 409,
+  outcome_unknown: 409,
   limit_exceeded: 413,
   invalid_definition: 422,
   route_required: 422,

@@ -8,12 +8,12 @@ import type { Sql } from '../db/database.js';
 import { gatesOf } from '../projects/gates.js';
 import { type Runs, runTopic } from '../runs/runs.js';
 import type { TaskRow } from '../runs/task-rows.js';
-import { STEP_FAILED, type Standing, type WorkflowRun, type WorkflowViews } from '../runs/workflow-views.js';
+import type { Standing, WorkflowRun, WorkflowViews } from '../runs/workflow-views.js';
 import type { Form } from './forms.js';
 import { cancelTopic, type Line } from './line.js';
 import { collect, mailTopic } from './mail.js';
 import { newQuestionId, type Questions } from './questions.js';
-import { ending, failure, type ToolResult, waitingForCaller, waitingForOthers } from './results.js';
+import { ending, failure, stuck, type ToolResult, waitingForCaller, waitingForOthers } from './results.js';
 import { endTopic, type Sessions } from './sessions.js';
 
 /** A session expires and a key is revoked with no bell to tell of it. */
@@ -127,7 +127,7 @@ export class Following {
 
   /** The result, if nothing more will happen until somebody acts elsewhere. */
   private async standstill(
-    { view, entrypoint, own, others, isBusy, hasIncident }: Standing,
+    { view, entrypoint, own, others, isBusy }: Standing,
     questions: Questions,
   ): Promise<ToolResult | undefined> {
     if (view.status === 'queued' && (await gatesOf(this.world.database, view.projectId)).paused) {
@@ -137,10 +137,7 @@ export class Following {
     }
     if (isBusy) return undefined;
     if (own[0]) return waitingForCaller(view, own[0], questions.limitReached());
-    if (hasIncident) {
-      const message = 'The run is stuck until an administrator puts it right. Give them the runId.';
-      return failure(view, { code: 'workflow_failed', message, errCode: STEP_FAILED });
-    }
+    if (view.incidents) return stuck(view, view.incidents);
     return others[0] && waitingForOthers(view, others[0], entrypoint.async);
   }
 
@@ -164,9 +161,14 @@ export class Following {
 
   private async cancel({ projectId, runId }: WorkflowRun, principal: Principal): Promise<void> {
     try {
-      await this.world.catalog.invoke('cancelWorkflowRun', { projectId, runId }, principal);
+      await this.world.catalog.invoke(
+        'cancelWorkflowRun',
+        { projectId, runId, onlyIfUntouched: true },
+        principal,
+      );
     } catch (error) {
-      if (!(error instanceof SignoffError && error.code === 'already_handled')) throw error;
+      if (!(error instanceof SignoffError && ['already_handled', 'conflict'].includes(error.code)))
+        throw error;
     }
   }
 
@@ -221,7 +223,7 @@ export class Following {
 const GOES_ON = 'The run goes on, so do not call this tool again. Look it up by its runId.';
 
 const LEAVINGS = {
-  cancelled: `The call was cancelled, but another call had started its run. ${GOES_ON}`,
+  cancelled: `The call was cancelled, but another call had started its run, or the run has gone too far to be dropped. ${GOES_ON}`,
   shutdown: `The server is shutting down. ${GOES_ON}`,
   draft_changed: `The draft has changed, which ended this session. Reconnect. ${GOES_ON}`,
   dropped: `The connection was lost. ${GOES_ON}`,

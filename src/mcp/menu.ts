@@ -10,10 +10,13 @@ import type { Catalog } from '../catalog/catalog.js';
 import { describeEntrypoint, describeOnMcp, keptBy } from '../catalog/offers.js';
 import { type Described, type PublishedTool, publish } from '../catalog/publish.js';
 import { assertPermitted, type Toolbox, withoutCallId } from '../catalog/toolbox.js';
+import { type Hints, hintsOf } from '../config/hints.js';
 import type { Spec } from '../config/spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
 import type { Sql } from '../db/database.js';
 import { literal } from '../expressions/expression.js';
+import type { Graphs } from '../processes/graphs.js';
+import { type Callees, reading } from '../projects/callees.js';
 import { findEntrypoint, findProject, type ProjectVersion, type Versions } from '../projects/projects.js';
 import type { Starts } from '../projects/starts.js';
 import { closedSchema } from '../schema/fields.js';
@@ -45,6 +48,8 @@ export interface Backend {
   toolbox: Toolbox;
   runTools: Tool[];
   versions: Versions;
+  graphs: Graphs;
+  callees: Callees;
   starts: Starts;
   calls: Calls;
   logger: Logger;
@@ -74,7 +79,15 @@ export function generalMenu(backend: Backend): Menu {
     const found = await resolve(tool).catch((error: unknown) =>
       Object(error).code === 'not_found' ? undefined : Promise.reject(error),
     );
-    return found && withObstacle(backend, principal, found, describeOnMcp(spec, tool, found.entrypoint));
+    return (
+      found &&
+      withObstacle(
+        backend,
+        principal,
+        found,
+        describeOnMcp(spec, tool, found.entrypoint, await hintsFor(backend, found)),
+      )
+    );
   };
 
   return {
@@ -112,7 +125,11 @@ export function projectMenu(backend: Backend, version: ProjectVersion): Menu {
     async list(principal) {
       const described: Described[] = [];
       for (const entrypoint of entrypoints) {
-        const tool = describeEntrypoint(backend.spec, entrypoint);
+        const tool = describeEntrypoint(
+          backend.spec,
+          entrypoint,
+          await hintsFor(backend, { version, entrypoint }),
+        );
         described.push(await withObstacle(backend, principal, { version, entrypoint }, tool));
       }
       return [...described, ...tools].map((tool) => publish(tool, false));
@@ -130,6 +147,15 @@ export function projectMenu(backend: Backend, version: ProjectVersion): Menu {
       });
     },
   };
+}
+
+async function hintsFor(
+  { database, graphs, callees }: Backend,
+  { version, entrypoint }: Pick<Start, 'version' | 'entrypoint'>,
+): Promise<Hints> {
+  const graph = await graphs.of(database, entrypoint.graphId);
+  const callables = callees.of(database, version.id);
+  return reading(() => hintsOf([graph], callables, callees.operations));
 }
 
 /** A tool that its caller cannot start stays listed, so that a model learns what to use in its place. */
@@ -152,11 +178,10 @@ async function callOperation(
   args: Values,
   { principal }: Line,
 ): Promise<Answer> {
-  const result = await toolbox.call(tool, args, principal);
-  // Our own operations audit what they change. What another system has changed is known only here.
+  // Our own operations audit what they change. A call of another system is audited first, since it may fail after it has acted.
   const details = { tool: tool.name, operation: tool.operation.name };
-  if (tool.connection) await audit(database, principal, [{ type: 'mcp.tool.called', details }]);
-  return structured(result);
+  const begin = (): Promise<void> => audit(database, principal, [{ type: 'mcp.tool.called', details }]);
+  return structured(await toolbox.call(tool, args, principal, begin));
 }
 
 async function callEntrypoint(

@@ -1,10 +1,12 @@
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { components } from '../../generated/api.js';
 import type { SignoffError } from '../base/errors.js';
+import { own } from '../base/values.js';
 import { cut, quote, quoteAll } from '../base/wording.js';
+import { PLAIN_WORDS } from '../engine/writes/incidents.js';
 import type { TaskRow } from '../runs/task-rows.js';
 import { LONGEST_MESSAGE } from '../runs/views.js';
-import { pendingInputOf, type WorkflowRun } from '../runs/workflow-views.js';
+import { pendingInputOf, STEP_FAILED, type WorkflowRun } from '../runs/workflow-views.js';
 
 export type ToolResult = components['schemas']['ToolResult'];
 /** What every result of one call begins with. */
@@ -40,7 +42,16 @@ export function failure(head: Head, error: NonNullable<ToolResult['error']>): To
 }
 
 export function ending(run: WorkflowRun): ToolResult {
-  return run.error ? failure(run, run.error) : { ...headOf(run), output: run.output };
+  const { error, effectsNotUndone } = run;
+  return error ? { ...failure(run, error), effectsNotUndone } : { ...headOf(run), output: run.output };
+}
+
+export function stuck(head: Head, incidents: { code: string }[]): ToolResult {
+  const code = incidents.map((incident) => incident.code).find((one) => own(PLAIN_WORDS, one));
+  if (code) return failure(head, { code, message: `${PLAIN_WORDS[code]} Give them the runId.` });
+  const message =
+    'The run is stuck until an administrator puts it right, and then goes on. Give them the runId, and do not call this tool again.';
+  return failure(head, { code: 'workflow_failed', message, errCode: STEP_FAILED });
 }
 
 export function waitingForCaller(head: Head, row: TaskRow, limit?: number): ToolResult {

@@ -1,13 +1,14 @@
 import { can, type Principal, stepPermissions } from '../access/principal.js';
-import { SignoffError } from '../base/errors.js';
+import { badArgument, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Call } from '../catalog/catalog.js';
-import { type Page, pageOf } from '../db/page.js';
+import { cursorKey, type Page, pageOf } from '../db/page.js';
 import type { Command, Directions } from '../engine/command.js';
 import { findProcess } from '../processes/store.js';
+import { incidentsFor } from '../runs/disclosure.js';
 import { listRunRows, type NewRun, type RunFilter, type RunRow, type RunView } from '../runs/run-rows.js';
 import { asReader } from '../runs/viewer.js';
-import { withoutCauses } from '../runs/views.js';
+import { listWrites } from '../runs/write-rows.js';
 import type { Area, Services } from './services.js';
 
 type Names =
@@ -17,7 +18,8 @@ type Names =
   | 'listRuns'
   | 'cancelProcess'
   | 'sendMessage'
-  | 'retryRun';
+  | 'retryRun'
+  | 'listWrites';
 
 export function directionsOf({ variables, nextActivityId, nextPerformers }: Directions): Directions {
   return { variables, nextActivityId, nextPerformers };
@@ -52,7 +54,7 @@ export function runHandlers({ database, runs, starts }: Services): Area<Names> {
       rows,
       filter,
       (row) => row.id,
-      (row) => withoutCauses(view(row), row, principal),
+      (row) => ({ ...view(row), incidents: incidentsFor(principal, row, row.summary.incidents) }),
     );
   }
 
@@ -101,11 +103,26 @@ export function runHandlers({ database, runs, starts }: Services): Area<Names> {
         ...directionsOf(input),
       }),
 
-    retryRun: (input, call) =>
-      steer(input.processInstanceId, call, {
+    async retryRun({ outcome, result, writeId, ...input }, call) {
+      if (!outcome && (result ?? writeId) !== undefined)
+        throw badArgument('outcome', 'is needed with result and writeId.');
+      return steer(input.processInstanceId, call, {
         type: 'retry',
         userId: call.principal.userId,
+        settlement: outcome && { outcome, result, writeId },
         ...directionsOf(input),
-      }),
+      });
+    },
+
+    async listWrites(input, { principal }) {
+      const run = await runs.run(await runs.access(database, principal), input.processInstanceId);
+      const writes = await listWrites(database, run, cursorKey(input, 'text'), input.limit + 1);
+      return pageOf(
+        writes,
+        input,
+        (write) => write.writeId,
+        (write) => write,
+      );
+    },
   };
 }

@@ -14,6 +14,7 @@ import { findRun, isWithin, listRunRows, type StoredRun } from '../runs/run-rows
 import type { TaskRow } from '../runs/task-rows.js';
 import { type Access, asReader } from '../runs/viewer.js';
 import type { WorkflowRun } from '../runs/workflow-views.js';
+import { isUnderWay } from '../runs/write-rows.js';
 import { closedSchema } from '../schema/fields.js';
 import { assertMaySteer, originOf } from './runs.js';
 import type { Area, Services } from './services.js';
@@ -104,7 +105,7 @@ export function workflowRunHandlers({
       const { people } = await runs.access(database, principal);
       const rows = await listRunRows(database, asReader(principal, people), input);
       if (rows.length === 0) await findProject(database, input.projectId);
-      const views = await Promise.all(rows.map((row) => workflows.summary(database, row)));
+      const views = await workflows.summaries(database, rows);
       return pageOf(
         views,
         input,
@@ -143,13 +144,18 @@ export function workflowRunHandlers({
         return viewOf(access, run.id === top.id ? applied.run : top);
       }),
 
-    cancelWorkflowRun: ({ projectId, runId, taskId, comment }, { principal, write }) =>
+    cancelWorkflowRun: ({ projectId, runId, taskId, comment, onlyIfUntouched }, { principal, write }) =>
       write(async (tx) => {
         const access = await runs.access(tx, principal);
         const run = await runs.ofProject(access, projectId, runId, 'for update of r');
         assertMaySteer(run, principal);
         if (taskId && (await taskWithin(access, run, taskId)).row.state !== 'open')
           throw new SignoffError('task_closed', 'The task is closed, so the run was not cancelled.');
+        if (onlyIfUntouched && !run.endedAt && (await isUnderWay(tx, run)))
+          throw new SignoffError(
+            'conflict',
+            'Someone else has decided, or a write has begun, so the run was not cancelled.',
+          );
         const applied = await runs.apply(access, run, { type: 'cancel', userId: principal.userId, comment });
         return viewOf(access, applied.run);
       }),

@@ -1,66 +1,85 @@
 import type { Logger } from 'pino';
 import type { Principal } from '../access/principal.js';
-import { SignoffError } from '../base/errors.js';
+import { CallFailure, SignoffError } from '../base/errors.js';
+import type { Values } from '../base/values.js';
 import type { Catalog } from '../catalog/catalog.js';
+import { splitName } from '../config/connections.js';
 import type { Chat } from '../connections/chat.js';
-import type { Signal } from '../engine/command.js';
-import type { CallJob } from './jobs.js';
+import type { Connections } from '../connections/connections.js';
+import type { Failed } from '../engine/command.js';
+import type { ModelRequest } from '../engine/conversation.js';
+import type { WriteKeys } from '../engine/writes/record.js';
 import type { RunRow } from './run-rows.js';
+import { type Terms, termsOf } from './terms.js';
 
-const LONGEST_BACKOFF_SECONDS = 300;
-const LONGEST_RETRY_AFTER_SECONDS = 86_400;
+export type Outcome = { type: 'result'; result: unknown } | Omit<Failed, 'ticket'>;
 
-export function retryAt(attempt: number, retryAfter = 0, now: number = Date.now()): number {
-  const backoff = Math.min(2 ** attempt, LONGEST_BACKOFF_SECONDS);
-  return now + 1000 * Math.max(backoff, Math.min(retryAfter, LONGEST_RETRY_AFTER_SECONDS));
+/** A call that is ready to be made. */
+export interface Prepared {
+  /** Undefined for a read. */
+  terms?: Terms;
+  /** Throws only if the database is away, which is no failure of the call. */
+  make(input: Values, principal: Principal, key: string): Promise<Outcome>;
 }
 
-/** Makes the calls of steps and agents, outside any transaction. */
+/** Makes the calls of steps, agents and hooks, outside any transaction. */
 export class Caller {
   constructor(
     private readonly catalog: Catalog,
+    private readonly connections: Connections,
     private readonly chat: Chat,
     private readonly logger: Logger,
   ) {}
 
-  /** Throws only if the database is away, which is no failure of the step. */
-  async perform(run: RunRow, job: CallJob): Promise<{ signal: Signal; retryAfter?: number }> {
-    const { ticket } = job;
+  /** Finds out whether an operation is a write, for which an MCP server may have to be asked. */
+  async prepare(name: string, keys: WriteKeys & { spellings?: Values }): Promise<Prepared> {
+    const [connectionName] = splitName(name);
+    const connection = this.connections.configured(connectionName);
+    const found = this.catalog.resolve(name);
+    const operation = await found.catch(() => undefined);
+    const make: Prepared['make'] = async (input, principal, key) => {
+      const outcome = await this.attempt(async () => {
+        await found;
+        const spelled = await this.catalog.spelled(name, input, keys.spellings);
+        return this.catalog.invokeOnce(name, spelled, principal, key, keys.failsWith);
+      });
+      const isUnconfigured = outcome.type === 'failure' && !!connectionName && !connection;
+      return isUnconfigured ? { ...outcome, isUnconfigured, isFinal: true } : outcome;
+    };
+    return { terms: termsOf(operation, keys, connection), make };
+  }
+
+  async think(request: ModelRequest): Promise<Outcome> {
+    const outcome = await this.attempt(() => this.chat.round(request));
+    const isUnconfigured = outcome.type === 'failure' && !this.connections.configured(request.model);
+    return isUnconfigured ? { ...outcome, isUnconfigured, isFinal: true } : outcome;
+  }
+
+  private async attempt(work: () => Promise<unknown>): Promise<Outcome> {
     try {
-      const result = await (job.type === 'think'
-        ? this.chat.round(job.request)
-        : this.catalog.invokeOnce(
-            job.operation,
-            await this.catalog.spelled(job.operation, job.input, job.spellings),
-            principalOf(run),
-            job.key,
-          ));
-      return { signal: { type: 'result', ticket, result: JSON.parse(JSON.stringify(result)) } };
+      return { type: 'result', result: JSON.parse(JSON.stringify(await work())) };
     } catch (error) {
       if (!(error instanceof SignoffError)) {
         this.logger.error({ err: error }, 'a step failed');
         return {
-          signal: {
-            type: 'failure',
-            ticket,
-            code: 'internal',
-            message: "The server's log has the cause.",
-            uncatchable: true,
-          },
+          type: 'failure',
+          code: 'internal',
+          message: "The server's log has the cause.",
+          uncatchable: true,
         };
       }
       const { code, message, details } = error;
       if (code === 'unavailable') throw error;
-      return {
-        signal: { type: 'failure', ticket, code, message },
-        retryAfter: Number(details.retryAfter ?? 0),
-      };
+      // An app's own function has thrown, at some point of its work.
+      const effect =
+        error instanceof CallFailure ? error.effect : code === 'internal' ? 'unknown' : undefined;
+      return { type: 'failure', code, message, effect, retryAfter: Number(details.retryAfter ?? 0) };
     }
   }
 }
 
 /** A step acts as the starter, with what the starting key could do. Its author, not that key, chose its connections. */
-function principalOf({ keyId, startedBy, permissions, projectId }: RunRow): Principal {
+export function principalOf({ keyId, startedBy, permissions, projectId }: RunRow): Principal {
   const projects = projectId ? [projectId] : [];
   return {
     keyId,

@@ -6,6 +6,7 @@ import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
 import { lookup, type Part, prepared } from '../db/statements.js';
 import type { Event, Shown } from '../engine/events.js';
+import type { Past } from '../engine/upgrade.js';
 import type { RunRow } from './run-rows.js';
 import { SAVED } from './saving.js';
 import { listsRun, SEES_RUN, type Viewer } from './viewer.js';
@@ -100,14 +101,22 @@ export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<
   );
 }
 
-/** What was said with each decision of a run, by the number of its task. */
-export async function commentsOf(sql: Sql, { runId }: RunRow): Promise<Map<number, string>> {
-  const rows = await sql.query<{ number: number; comment: string }>(
-    `select t.number, a.details->>'comment' as comment from signoff.audit a join signoff.tasks t on t.id = a.task_id
-     where a.run_id = $1 and a.type in ('task.agreed', 'task.refused') and a.details->>'comment' is not null`,
+export async function pastOf(sql: Sql, { runId }: RunRow): Promise<Past> {
+  const rows = await sql.query<{ number: number; details: TraceEntry }>(
+    `select t.number, a.details from signoff.audit a join signoff.tasks t on t.id = a.task_id
+     where a.run_id = $1 and a.type in ('task.agreed', 'task.refused', 'task.sent_back', 'task.rejected')`,
     [runId],
   );
-  return new Map(rows.map(({ number, comment }) => [number, comment]));
+  const isReturn = ({ details }: (typeof rows)[number]): boolean =>
+    ['sent_back', 'rejected'].includes(details.action);
+  return {
+    comments: new Map(
+      rows.flatMap((row) =>
+        row.details.comment && !isReturn(row) ? [[row.number, row.details.comment]] : [],
+      ),
+    ),
+    returnedFrom: rows.filter(isReturn).map(({ details }) => details.activityId),
+  };
 }
 
 type Decided = NonNullable<components['schemas']['WorkflowRun']['decisions']>[number];

@@ -1,30 +1,17 @@
-import { PERMISSIONS, type Principal } from '../access/principal.js';
 import type { People, Person } from '../base/people.js';
 import { unique } from '../base/values.js';
-import type { Catalog } from '../catalog/catalog.js';
 import type { Hook } from '../config/hooks.js';
 import type { Sql } from '../db/database.js';
 import type { Queue } from '../db/queue.js';
 import type { Event } from '../engine/events.js';
-import { applyMapping } from '../engine/variables.js';
-import { holds } from '../expressions/expression.js';
-import { spellingsOf } from '../expressions/spellings.js';
 import type { HookJob } from './jobs.js';
 import type { StoredRun } from './run-rows.js';
 import type { TaskRow } from './task-rows.js';
 import type { Views } from './views.js';
+import { effectsOf } from './write-rows.js';
 
 /** An event of the engine, or a task that has become overdue. */
 type Occasion = Event | { type: 'task.overdue'; task: { number: number } };
-
-/** A hook is the operator's own config, so it may do anything but decide a task or administer. */
-const HOOK: Principal = {
-  keyId: 'hook',
-  userId: 'system',
-  permissions: PERMISSIONS.filter((permission) => permission !== 'admin' && permission !== 'tasks.act'),
-  projects: ['*'],
-  via: 'hook',
-};
 
 export class Hooks {
   constructor(
@@ -32,7 +19,7 @@ export class Hooks {
     public configured: Map<string, Hook>,
     private readonly queue: Queue,
     private readonly views: Views,
-    private readonly timeZone: string,
+    readonly timeZone: string,
   ) {}
 
   hears(occasions: Occasion[]): boolean {
@@ -48,7 +35,7 @@ export class Hooks {
     people: People,
   ): Promise<void> {
     if (!this.hears(occasions)) return;
-    const view = this.views.run(stored, tasks);
+    const view = this.views.run(stored, tasks, (await effectsOf(tx, [stored])).get(stored.id));
     const byNumber = new Map(tasks.map((row) => [row.task.number, row]));
     const jobs: { data: HookJob }[] = [];
     for (const occasion of occasions.filter((one) => this.hears([one]))) {
@@ -61,18 +48,6 @@ export class Hooks {
       jobs.push({ data: { event, names: { run, task, recipients } } });
     }
     await this.queue.send(tx, 'hooks', jobs);
-  }
-
-  async perform({ event, names }: HookJob, jobId: string, catalog: Catalog): Promise<void> {
-    const hook = this.configured.get(event);
-    const scope = { names, now: Date.now(), timeZone: this.timeZone };
-    if (!hook || (hook.if && !holds(hook.if, scope))) return;
-    const input = await catalog.spelled(
-      hook.operation,
-      applyMapping(hook.with, scope),
-      spellingsOf(hook.with),
-    );
-    await catalog.invokeOnce(hook.operation, input, HOOK, jobId);
   }
 }
 

@@ -1,9 +1,11 @@
 import type { Values } from '../base/values.js';
 import type { Job } from '../db/queue.js';
-import type { Signal } from '../engine/command.js';
+import type { Command, Signal } from '../engine/command.js';
 import type { Effect } from '../engine/events.js';
+import type { Graph } from '../engine/graph.js';
 import { childResultOf } from '../engine/nodes/child.js';
 import type { Step } from '../engine/step.js';
+import { isUnsettled } from '../engine/writes/record.js';
 import type { RunRow } from './run-rows.js';
 
 /** Jobs wait in the database across releases, so these shapes may only grow. */
@@ -12,13 +14,23 @@ export type SignalJob =
   | { type: 'overdue'; run: number; task: number }
   | { type: 'admit'; projectId: string }
   | { type: 'restaff' }
+  | { type: 'resume'; run: number }
   | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
 
-export type CallJob = { run: number; attempt: number } & Extract<Effect, { type: 'call' | 'think' }>;
+/** A job that calls a connection. */
+export interface SlotJob {
+  /** It has been put back to wait for a slot. */
+  hasWaited?: boolean;
+}
+
+export type CallJob = SlotJob & { run: number; attempt: number } & Extract<
+    Effect,
+    { type: 'call' | 'think' }
+  >;
 
 export type Lineage = Pick<RunRow, 'id' | 'parentId' | 'parentTicket'>;
 
-export interface HookJob {
+export interface HookJob extends SlotJob {
   event: string;
   /** `run`, `task` and `recipients`, as they were at the commit. */
   names: Values;
@@ -30,9 +42,16 @@ export function admitJob(projectId: string, at?: number): Job<SignalJob> {
 }
 
 /** A command writes one run. Whatever else must follow from it, another run included, is a job. */
-export function signalJobsOf(run: Lineage, { effects, events, state }: Step): Job<SignalJob>[] {
+export function signalJobsOf(
+  run: Lineage,
+  graph: Graph,
+  { effects, events, state, writes }: Step,
+  command: Command,
+): Job<SignalJob>[] {
   const jobs = effects.flatMap((effect): Job<SignalJob>[] => {
     if (effect.type === 'call' || effect.type === 'think') return [];
+    if (effect.type === 'redeliver')
+      return [{ data: { type: 'signal', run: run.id, signal: effect.signal } }];
     if (effect.type !== 'timer') return [{ data: { run: run.id, ...effect } }];
     return [
       {
@@ -41,11 +60,15 @@ export function signalJobsOf(run: Lineage, { effects, events, state }: Step): Jo
       },
     ];
   });
+  // The runs above may be keeping a signal until a write here is settled.
+  const hasSettled =
+    command.type === 'resume' || (command.type !== 'sending' && writes.some((write) => !isUnsettled(write)));
+  if (run.parentId && hasSettled) jobs.push({ data: { type: 'resume', run: run.parentId } });
   for (const event of events) {
     if (event.type === 'task.created' && event.task.dueAt !== undefined)
       jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, task: event.task.number } });
     if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
-      const child = childResultOf(state);
+      const child = childResultOf(graph, state);
       jobs.push({
         data: {
           type: 'signal',
@@ -59,9 +82,10 @@ export function signalJobsOf(run: Lineage, { effects, events, state }: Step): Jo
 }
 
 export function callJobsOf(run: Lineage, { effects }: Step): Job<CallJob>[] {
-  return effects.flatMap((effect) =>
-    effect.type === 'call' || effect.type === 'think'
-      ? [{ data: { run: run.id, attempt: 0, ...effect } }]
-      : [],
-  );
+  return effects.flatMap((effect): Job<CallJob>[] => {
+    if (effect.type === 'think') return [{ data: { run: run.id, attempt: 0, ...effect } }];
+    if (effect.type !== 'call') return [];
+    const { at, attempt = 0, ...call } = effect;
+    return [{ at, data: { run: run.id, attempt, ...call } }];
+  });
 }

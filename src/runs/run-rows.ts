@@ -50,6 +50,8 @@ export interface RunRow {
   status: RunView['status'];
   summary: Summary;
   revision: number;
+  /** When it was restored from a backup in which it was unfinished. */
+  restoredAt: number | null;
   startedAt: Date;
   endedAt: Date | null;
 }
@@ -62,7 +64,7 @@ const COLUMNS = `r.id, r.run_id as "runId", r.graph_id as "graphId", r.process_c
   r.app_instance_id as "appInstanceId", r.started_by as "startedBy", r.key_id as "keyId", r.permissions,
   r.parent_id as "parentId", r.parent_ticket as "parentTicket", r.status, r.summary, r.revision,
   r.root_id as "rootId", r.source, r.project_id as "projectId", r.project_version_id as "projectVersionId",
-  r.entrypoint_id as "entrypointId", r.started_at as "startedAt", r.ended_at as "endedAt"`;
+  r.entrypoint_id as "entrypointId", r.restored_at as "restoredAt", r.started_at as "startedAt", r.ended_at as "endedAt"`;
 
 /** In a transaction, a command locks its run. Outside one, the write finds out whether the run has changed. */
 export type Lock = '' | 'for update of r';
@@ -114,6 +116,35 @@ export function findRunOfTask(
 
 export function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[]> {
   return sql.query(`select ${COLUMNS}, r.state from signoff.runs r where r.parent_id = $1`, [parentId]);
+}
+
+const ABOVE = `with recursive above as (
+    select parent_id as id, parent_ticket as ticket, 1 as level from signoff.runs where id = $1
+    union all select p.parent_id, p.parent_ticket, level + 1 from signoff.runs p join above using (id)
+  )`;
+
+/** The runs above one, topmost first, each with the ticket by which it called the next. */
+export function callersOf(
+  sql: Sql,
+  { id }: RunRow,
+): Promise<(Pick<StoredRun, 'state' | 'restoredAt'> & { ticket: number })[]> {
+  return sql.query(
+    `${ABOVE} select r.state, r.restored_at as "restoredAt", ticket from above join signoff.runs r using (id) order by level desc`,
+    [id],
+  );
+}
+
+/**
+ * Locks the runs above one, topmost first, and raises their revisions. A command that has read one of them is then
+ * done again, and sees what this transaction has written below.
+ */
+export async function holdCallers(tx: Sql, id: number): Promise<void> {
+  const above = await tx.query<{ id: number }>(
+    `${ABOVE} select id from above where id is not null order by level desc`,
+    [id],
+  );
+  for (const caller of above)
+    await tx.query('update signoff.runs set revision = revision + 1 where id = $1', [caller.id]);
 }
 
 /** The unfinished runs that a run has called, at any depth. */
@@ -202,7 +233,7 @@ export async function draftRun(sql: Sql, process: Runnable, run: NewRun, timeZon
   return {
     ...{ id, runId, graphId, processCode, version, projectId, projectVersionId, entrypointId },
     ...{ startedBy, keyId, permissions, source, appInstanceId, parentId, parentTicket, rootId },
-    ...{ status: 'running', summary: {}, revision: 0, startedAt, endedAt: null },
+    ...{ status: 'running', summary: {}, revision: 0, restoredAt: null, startedAt, endedAt: null },
   };
 }
 

@@ -15,20 +15,21 @@ import type { Event } from '../engine/events.js';
 import { type Context, Machine } from '../engine/machine.js';
 import { openTasks } from '../engine/people/open-tasks.js';
 import { type NextStep, previewNextSteps, type Question } from '../engine/preview.js';
-import { inputOf, isWorking, type State, statusOf } from '../engine/state.js';
+import { isWorking, statusOf } from '../engine/state.js';
 import { initialState, type Step, step } from '../engine/step.js';
-import { upgradeState } from '../engine/upgrade.js';
+import { type Past, upgradeState } from '../engine/upgrade.js';
 import { recordOf } from '../files/store.js';
 import type { Graphs } from '../processes/graphs.js';
-import { type Callees, reading, Unread } from '../projects/callees.js';
+import { type Callees, reading } from '../projects/callees.js';
 import { archiveParts, onState } from './archives.js';
+import { contextOf } from './context.js';
+import { incidentsFor, variablesFor } from './disclosure.js';
 import { filesOf, holdingParts } from './files.js';
 import { auditParts } from './history.js';
 import type { Hooks } from './hooks.js';
 import { callJobsOf, signalJobsOf } from './jobs.js';
 import {
   assertNoneRunning,
-  childrenOf,
   draftRun,
   findRun,
   findRunOfTask,
@@ -43,14 +44,15 @@ import { isHeld, slotOffers } from './slots.js';
 import { openRowsOf, type SavedTasks, taskParts } from './task-changes.js';
 import { findTaskRow, openTaskRows, type TaskRow } from './task-rows.js';
 import { type Access, asReader } from './viewer.js';
-import { summaryOf, type Views, withoutCauses } from './views.js';
+import { summaryOf, type Views } from './views.js';
+import { effectsOf, writeParts } from './write-rows.js';
 
 /** The topic that is rung when a project's run changes, or any run that it has called. */
 export function runTopic(rootId: number): string {
   return `run:${rootId}`;
 }
 
-export interface Applied extends Pick<Step, 'standing' | 'warnings'> {
+export interface Applied extends Pick<Step, 'standing' | 'warnings' | 'sends'> {
   run: StoredRun;
   tasks: TaskRow[];
 }
@@ -154,7 +156,7 @@ export class Runs {
     const stepped = await reading(() =>
       onState(sql, before, (state) => step(graph, state, command, context)),
     );
-    const { events, standing, warnings } = stepped;
+    const { events, standing, warnings, sends } = stepped;
     if (command.type === 'restaff' && isDeepStrictEqual(stepped.state, before.state))
       return { run: before, tasks: [], standing, warnings };
     const { state, archived } = archive(stepped.state);
@@ -162,9 +164,10 @@ export class Runs {
     const parts = [
       ...archiveParts(before.state, stepped.state, archived),
       ...taskParts(stepped),
+      ...writeParts(after, stepped.writes),
       ...auditParts(principal, after, events),
       ...holdingParts(offered.filter(({ id }) => handedOver || stepped.files.includes(id))),
-      ...(await this.jobParts(sql, before, after, stepped)),
+      ...(await this.jobParts(sql, before, after, stepped, command)),
       ...(job ? [settling(SAVED, job)] : []),
       ...(isNews(before, stepped) ? [ringing(SAVED, runTopic(before.rootId ?? before.id))] : []),
     ];
@@ -173,13 +176,22 @@ export class Runs {
       const tasks = openRowsOf(run, stepped, returned);
       await this.hooks.enqueue(into, run, tasks, events, people);
       into.afterCommit(() => this.queue.begin(returned));
-      return { run, tasks, standing, warnings };
+      return { run, tasks, standing, warnings, sends };
     };
     return this.hooks.hears(events) ? sql.transaction(save) : save(sql);
   }
 
-  private async jobParts(sql: Sql, before: StoredRun, after: StoredRun, stepped: Step): Promise<Part[]> {
-    const signals = [...signalJobsOf(after, stepped), ...(await slotOffers(sql, after, before.state))];
+  private async jobParts(
+    sql: Sql,
+    before: StoredRun,
+    after: StoredRun,
+    stepped: Step,
+    command: Command,
+  ): Promise<Part[]> {
+    const signals = [
+      ...signalJobsOf(after, await this.graphs.of(sql, after.graphId), stepped, command),
+      ...(await slotOffers(sql, after, before.state)),
+    ];
     const jobs = [
       ...this.queue.claim('signals', signals),
       ...this.queue.claim('effects', callJobsOf(after, stepped)),
@@ -188,10 +200,10 @@ export class Runs {
   }
 
   /** Saves in today's format a run whose whole state is of an earlier one. No hook hears of it. */
-  async upgrade(access: Access, run: StoredRun, comments: Map<number, string>): Promise<void> {
+  async upgrade(access: Access, run: StoredRun, past: Past): Promise<void> {
     const graph = await this.graphs.of(access.sql, run.graphId);
     const context = this.context(access, run);
-    const whole = await reading(() => upgradeState(graph, run.state, context, comments));
+    const { state: whole, writes } = await reading(() => upgradeState(graph, run.state, context, past));
     const { state, archived } = archive(whole);
     const tasks = [...openTasks(new Machine(graph, whole, context)).values()];
     const events = tasks.map((task): Event => ({ type: 'task.updated', task }));
@@ -199,6 +211,7 @@ export class Runs {
     const saved = await saveRun(access.sql, upgraded, [
       ...archiveParts(whole, whole, archived),
       ...taskParts({ events, tasks: [] }),
+      ...writeParts(run, writes),
     ]);
     if (tasks.length > 0) await this.apply(access, saved.run, { type: 'restaff' });
   }
@@ -211,45 +224,28 @@ export class Runs {
     );
   }
 
-  /** A model sees the input and output of a project's steps, and not what they have read. */
   async view({ sql, principal }: Access, run: StoredRun, tasks?: TaskRow[]): Promise<RunView> {
-    const view = withoutCauses(
-      this.views.run(run, tasks ?? (await openTaskRows(sql, [run]))),
-      run,
-      principal,
-    );
-    if (!run.projectId || principal.via !== 'tool') return view;
+    const effects = (await effectsOf(sql, [run])).get(run.id);
+    const view = this.views.run(run, tasks ?? (await openTaskRows(sql, [run])), effects);
     const graph = await this.graphs.of(sql, run.graphId);
-    if (!graph.steps) return view;
-    const input = inputOf(graph.parameters, view.variables ?? {});
-    return { ...view, variables: { input, output: run.state.outcome?.output } };
+    return {
+      ...view,
+      variables: variablesFor(principal, run, graph, view.variables),
+      incidents: incidentsFor(principal, run, view.incidents),
+    };
   }
 
   async answer(access: Access, { run, tasks, standing, warnings }: Applied): Promise<RunView> {
     const view = await this.view(access, run, tasks);
     return {
       ...view,
-      ...(standing.length > 0 && { effectsNotUndone: standing }),
+      ...(standing.length > 0 && !view.effectsNotUndone && { effectsNotUndone: standing }),
       ...(warnings.length > 0 && { warnings }),
     };
   }
 
-  /** For use inside `reading`. */
-  private context({ sql, people }: Access, { projectVersionId }: StoredRun): Context {
-    const children = new Map<number, StoredRun[]>();
-    const childOf = (parentId: number, ticket: number): State | undefined => {
-      const known = children.get(parentId);
-      if (known) return known.find(({ parentTicket }) => parentTicket === ticket)?.state;
-      throw new Unread(async () => children.set(parentId, await childrenOf(sql, parentId)));
-    };
-    return {
-      now: Date.now(),
-      timeZone: this.timeZone,
-      people,
-      limits: this.limits,
-      childOf,
-      ...this.callees.of(sql, projectVersionId),
-    };
+  private context(access: Access, run: StoredRun): Context {
+    return contextOf(access, run, this.callees, { limits: this.limits, timeZone: this.timeZone });
   }
 }
 

@@ -2,13 +2,16 @@ import { SYSTEM } from '../access/principal.js';
 import type { Database, Sql } from '../db/database.js';
 import { STATE_FORMAT } from '../engine/state.js';
 import { wholeState } from './archives.js';
-import { commentsOf } from './history.js';
+import { pastOf } from './history.js';
 import { findRunAsStored } from './run-rows.js';
 import type { Runs } from './runs.js';
 
 const AT_ONCE = 200;
 
 const UNFINISHED = 'r.ended_at is null';
+/** A child that has ended may have written for a parent that goes on. */
+const BELOW_UNFINISHED =
+  'exists (select from signoff.runs root where root.id = r.root_id and root.ended_at is null)';
 
 /** Any other run has ended with nothing refused or cut short, and reads the same in every format. */
 const MAY_BE_REFUSED = `r.summary->>'approvalStatus' = 'refused' or r.status in ('success', 'failed') and (
@@ -26,7 +29,7 @@ export async function upgradeRuns(database: Database, runs: Runs): Promise<void>
     0
   )
     return;
-  await upgradeWhere(database, runs, MAY_BE_REFUSED);
+  await upgradeWhere(database, runs, `${BELOW_UNFINISHED} or ${MAY_BE_REFUSED}`);
   await database.query(
     `insert into signoff.facts values ('states', $1) on conflict (name) do update set value = $1`,
     format,
@@ -47,5 +50,5 @@ async function upgradeRun(tx: Sql, runs: Runs, id: number): Promise<void> {
   if (!run || run.state.format === STATE_FORMAT) return;
   const state = await wholeState(tx, run);
   await tx.query('delete from signoff.run_archives where run_id = $1', [id]);
-  await runs.upgrade(await runs.access(tx, SYSTEM), { ...run, state }, await commentsOf(tx, run));
+  await runs.upgrade(await runs.access(tx, SYSTEM), { ...run, state }, await pastOf(tx, run));
 }

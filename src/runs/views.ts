@@ -1,4 +1,3 @@
-import { can, type Principal } from '../access/principal.js';
 import { groupBy } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
@@ -7,6 +6,7 @@ import { incidentsOf, type State, type Visit, variablesOf } from '../engine/stat
 import { type Topology, topologyOf } from '../engine/topology.js';
 import type { RunRow, RunView, StoredRun, Summary } from './run-rows.js';
 import { openTaskRows, type TaskRow, type TaskView } from './task-rows.js';
+import { type Effect, effectsOf } from './write-rows.js';
 
 export const LONGEST_MESSAGE = 500;
 
@@ -18,10 +18,11 @@ export function summaryOf(graph: Graph, state: State): Summary {
   const waitingFor = state.visits
     .filter((visit) => visit.status === 'open')
     .flatMap((visit) => waitsAt(topology, visit));
-  const incidents = incidentsOf(state).map(({ node: activityId, code, message }) => ({
+  const incidents = incidentsOf(state).map(({ node: activityId, code, message, writeId }) => ({
     activityId,
     code,
     message,
+    writeId,
   }));
   return {
     endActivityId: node,
@@ -50,13 +51,6 @@ function waitsAt(topology: Topology, visit: Visit): Waiting[] {
   ];
 }
 
-/** Why a project's step is stuck may hold what it has read. Only an administrator's model is told. */
-export function withoutCauses(view: RunView, run: RunRow, principal: Principal): RunView {
-  if (!view.incidents || !run.projectId || principal.via !== 'tool' || can(principal, 'admin')) return view;
-  const message = 'An administrator can see the cause.';
-  return { ...view, incidents: view.incidents.map((incident) => ({ ...incident, message })) };
-}
-
 /** Runs and tasks as callers see them. */
 export class Views {
   /** The base URL is known only once the server listens. */
@@ -80,17 +74,18 @@ export class Views {
     };
   }
 
-  run(run: StoredRun, tasks: TaskRow[]): RunView {
-    return { ...this.listed(run, tasks), variables: variablesOf(run.state) };
+  run(run: StoredRun, tasks: TaskRow[], effects?: Effect[]): RunView {
+    return { ...this.listed(run, tasks, effects), variables: variablesOf(run.state) };
   }
 
   /** Reads the open tasks of many runs at once, and returns the view of any one of them, less its variables. */
   async viewerOf(sql: Sql, runs: RunRow[]): Promise<(run: RunRow) => RunView> {
     const tasks = groupBy(await openTaskRows(sql, runs), (row) => row.processInstanceId);
-    return (run) => this.listed(run, tasks.get(run.id) ?? []);
+    const effects = await effectsOf(sql, runs);
+    return (run) => this.listed(run, tasks.get(run.id) ?? [], effects.get(run.id));
   }
 
-  private listed(run: RunRow, tasks: TaskRow[]): RunView {
+  private listed(run: RunRow, tasks: TaskRow[], effectsNotUndone?: Effect[]): RunView {
     return {
       processInstanceId: run.id,
       runId: run.runId,
@@ -107,6 +102,7 @@ export class Views {
       endedAt: run.endedAt?.toISOString(),
       parentProcessInstanceId: run.parentId ?? undefined,
       ...run.summary,
+      effectsNotUndone,
     };
   }
 }

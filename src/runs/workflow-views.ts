@@ -7,10 +7,12 @@ import { APPROVAL_FORM } from '../engine/graph.js';
 import { inputOf, type Outcome, variablesOf } from '../engine/state.js';
 import { type Entrypoint, findEntrypoint, type Versions } from '../projects/projects.js';
 import type { Field, Fields } from '../schema/fields.js';
+import { incidentsFor } from './disclosure.js';
 import { type RunRow, type StoredRun, unfinishedBelow } from './run-rows.js';
 import { openTaskRows, type TaskRow } from './task-rows.js';
 import { type Access, asReader } from './viewer.js';
 import { LONGEST_MESSAGE, type Views } from './views.js';
+import { effectsOf } from './write-rows.js';
 
 export type WorkflowRun = components['schemas']['WorkflowRun'];
 export type PendingInput = NonNullable<WorkflowRun['pendingInput']>;
@@ -27,7 +29,6 @@ export interface Standing {
   others: TaskRow[];
   /** The server has something to do for it, so it is about to change. */
   isBusy: boolean;
-  hasIncident: boolean;
 }
 
 /** What an answer to a task holds. */
@@ -53,8 +54,13 @@ export class WorkflowViews {
     private readonly views: Views,
   ) {}
 
-  async summary(sql: Sql, run: RunRow): Promise<WorkflowRun> {
-    return (await this.head(sql, run)).view;
+  async summaries(sql: Sql, runs: RunRow[]): Promise<WorkflowRun[]> {
+    const effects = await effectsOf(sql, runs);
+    const summaryOf = async (run: RunRow): Promise<WorkflowRun> => ({
+      ...(await this.head(sql, run)).view,
+      effectsNotUndone: effects.get(run.id),
+    });
+    return Promise.all(runs.map(summaryOf));
   }
 
   /** `known` is the run's own open tasks, where the caller has them. */
@@ -75,6 +81,8 @@ export class WorkflowViews {
     const [first] = [...own, ...others];
     const { outcome } = run.state;
     const isAuthor = can(principal, 'definitions.write') && (!principal.via || principal.via === 'console');
+    const incidents = tree.flatMap((one) => incidentsFor(principal, one, one.summary.incidents) ?? []);
+    const effectsNotUndone = (await effectsOf(sql, [run])).get(run.id);
     const waits = tree.flatMap(({ summary }) => summary.waitingFor ?? []).map(({ type }) => type);
     return {
       view: {
@@ -85,6 +93,8 @@ export class WorkflowViews {
           outcome && outcome.status !== 'success'
             ? { ...causeOf(outcome, isAuthor), ...refusalOf(outcome) }
             : undefined,
+        effectsNotUndone,
+        incidents: incidents.length > 0 ? incidents : undefined,
         pendingInput: first && pendingInputOf(first),
         openTasks: principal.via === 'tool' ? undefined : tasks.map((row) => this.views.task(row)),
       },
@@ -93,7 +103,6 @@ export class WorkflowViews {
       others,
       // A child that is awaited and is not among the unfinished has yet to start, or to report its end.
       isBusy: waits.includes('call') || waits.filter((type) => type === 'child').length >= tree.length,
-      hasIncident: tree.some(({ status }) => status === 'incident'),
     };
   }
 

@@ -11,7 +11,6 @@ import { codeHandlers } from '../catalog/code-operations.js';
 import { Toolbox } from '../catalog/toolbox.js';
 import type { Config } from '../config/load.js';
 import type { Spec } from '../config/spec.js';
-import { Chat } from '../connections/chat.js';
 import { Connections } from '../connections/connections.js';
 import type { Database } from '../db/database.js';
 import { openDatabase } from '../db/open.js';
@@ -30,17 +29,16 @@ import { Versions } from '../projects/projects.js';
 import { Publisher } from '../projects/publishing.js';
 import { Retirements } from '../projects/retirements.js';
 import { Starts } from '../projects/starts.js';
-import { Caller } from '../runs/caller.js';
 import { Hooks } from '../runs/hooks.js';
 import { Runs } from '../runs/runs.js';
 import { restaffRuns } from '../runs/staffing.js';
 import { upgradeRuns } from '../runs/upgrading.js';
 import { Views } from '../runs/views.js';
-import { Worker } from '../runs/worker.js';
 import { WorkflowViews } from '../runs/workflow-views.js';
 import { applyConfig } from './apply.js';
 import { addGauges } from './gauges.js';
 import { regularly, sweep } from './sweep.js';
+import { startWorkers } from './workers.js';
 
 export interface Launch {
   spec: Spec;
@@ -205,7 +203,7 @@ async function compose<Way extends Entrance>(
     limits.nesting,
   );
   const toolbox = new Toolbox(config.tools, catalog, directory, timeZone);
-  const mcp = await openMcp({ ...shared, catalog, toolbox, runTools: config.runTools });
+  const mcp = await openMcp({ ...shared, graphs, callees, catalog, toolbox, runTools: config.runTools });
   const app = createApp({ ...shared, catalog, mcp, isMounted });
   const entrance = entranceTo(app);
 
@@ -213,8 +211,7 @@ async function compose<Way extends Entrance>(
   undos.push(() => within(DRAIN_MS, mcp.stop(entrance.drain())));
   url = await entrance.open();
   database.local?.serve(withBackup(app.handle, database, authenticator, logger));
-  const caller = new Caller(catalog, new Chat(connections, catalog), logger);
-  new Worker(database, queue, runs, versions, catalog, caller).start();
+  startWorkers({ ...shared, catalog, connections });
   await knowledge.start();
   const sweepNow = (): Promise<void> => sweep(shared, settings.retentionDays);
   undos.push(regularly(sweepNow));

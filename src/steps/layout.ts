@@ -1,6 +1,7 @@
 import type { Place } from '../base/problems.js';
 import { quote, quoteAll, suggest } from '../base/wording.js';
 import type { Flow, Node, NodeBase } from '../engine/graph.js';
+import { writeKeysOf } from '../engine/writes/record.js';
 import { type Expression, literal, type Source } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 import type { Reach, Step, Verbs } from './step.js';
@@ -100,10 +101,18 @@ export class Layout {
   }
 
   private baseOf(step: Step, { parent }: List, place: Place, reads: Compiling['reads']): NodeBase {
-    const { id, each, timeout, optional, evenIfRefused, harmless } = step;
+    const { id, each, timeout, optional, evenIfRefused } = step;
     // Parameters are variables too, and a step may share its name with one.
     const yields = Object.hasOwn(this.parameters, id) ? `steps.${id}` : id;
-    const base: NodeBase = { id, name: step.title ?? id, parent, yields, optional, evenIfRefused, harmless };
+    const base: NodeBase = {
+      id,
+      name: step.title ?? id,
+      parent,
+      yields,
+      optional,
+      evenIfRefused,
+      ...writeKeysOf(step),
+    };
     if (timeout) base.timeout = reads(scheduleAt(timeout, place.at('timeout')), place.at('timeout'));
     if (each === undefined) return base;
     const list = typeof each === 'string' && !each.startsWith('=') ? `= ${each}` : each;

@@ -1,6 +1,7 @@
 import type { Place } from '../base/problems.js';
 import type { Values } from '../base/values.js';
 import type { AgentNode, Mapping } from '../engine/graph.js';
+import type { WriteKeys } from '../engine/writes/record.js';
 import type { Fields } from '../schema/fields.js';
 import type { Agent } from './agent.js';
 import type { By } from './assignment.js';
@@ -32,7 +33,7 @@ export interface Verbs {
   fail: { errCode?: number | string; message: string };
 }
 
-export interface Step extends Partial<Verbs> {
+export interface Step extends Partial<Verbs>, WriteKeys {
   id: string;
   title?: string;
   if?: string | boolean;
@@ -44,7 +45,6 @@ export interface Step extends Partial<Verbs> {
   optional?: boolean;
   overrules?: boolean | string | string[];
   evenIfRefused?: boolean;
-  harmless?: boolean;
   next?: string;
   catch?: string;
   refused?: string;

@@ -33,11 +33,12 @@ interface Verb<Given> {
 
 const FLOWING: (keyof Step)[] = ['next', 'each'];
 const DECIDED: (keyof Step)[] = [...FLOWING, 'timeout', 'refused', 'optional'];
-const WRITING: (keyof Step)[] = ['retry', 'evenIfRefused', 'harmless'];
+const WRITING: (keyof Step)[] = ['retry', 'evenIfRefused', 'harmless', 'repeat'];
+const CALLING: (keyof Step)[] = [...WRITING, 'idempotent', 'failsWith'];
 
 export const VERBS: { [Name in keyof Verbs]: Verb<Verbs[Name]> } = {
   set: { keys: FLOWING, compile: set },
-  call: { keys: [...DECIDED, ...WRITING, 'with'], compile: call },
+  call: { keys: [...DECIDED, ...CALLING, 'with'], compile: call },
   ask: { keys: [...DECIDED, 'allowSelf'], compile: (given, compiling) => task('ask', given, compiling) },
   approve: {
     keys: [...DECIDED, 'allowSelf', 'overrules'],
@@ -51,7 +52,7 @@ export const VERBS: { [Name in keyof Verbs]: Verb<Verbs[Name]> } = {
   parallel: { keys: DECIDED, compile: parallel },
   wait: { keys: [...FLOWING, 'timeout'], compile: wait },
   process: { keys: [...DECIDED, ...WRITING, 'with'], compile: awaitProcess },
-  agent: { keys: [...FLOWING, ...WRITING, 'timeout', 'allowSelf'], compile: agent },
+  agent: { keys: [...FLOWING, ...CALLING, 'timeout', 'allowSelf'], compile: agent },
   fail: { keys: [], compile: fail },
 };
 
@@ -84,6 +85,9 @@ function call(name: string, compiling: Compiling): Compiled {
   const { step, base, place, reach } = compiling;
   const input = mapping(step.with, place.at('with'), compiling);
   const { operation = name, projectId, returns } = reach.callee(name, input, place) ?? {};
+  for (const key of projectId ? (['idempotent', 'failsWith'] as const) : [])
+    if (step[key])
+      place.at(key).error(`A project is no other system. Give ${key} to the step that makes its call.`);
   if (projectId) return { node: child(compiling, operation, input, projectId), returns };
   for (const key of ['refused', 'optional'] as const)
     if (step[key]) place.at(key).error('An operation is never refused. Use catch for its failure.');

@@ -5,7 +5,7 @@ import { liveTokens, mergeTokens } from '../engine/rules/refusals.js';
 import { incidentsOf, statusOf, variablesOf } from '../engine/state.js';
 import { type Refused, standingIn } from '../engine/token.js';
 import { type Difference, differences, type Keys } from './difference.js';
-import type { Run } from './stage.js';
+import type { Run, Stage } from './stage.js';
 
 /** Why a run failed, or is an incident. */
 export function errorOf({ state }: Run): { code: string; message?: string } | undefined {
@@ -19,12 +19,17 @@ export function refusalOf({ state }: Run): Refused | undefined {
 }
 
 /** Holds the tested run against what is expected of it. Open tasks and incidents are those of the runs that it called too. */
-export function unmet({ openTasks, refusal, ...expected }: Expectation, top: Run, runs: Run[]): Difference[] {
+export function unmet(
+  { openTasks, refusal, ...expected }: Expectation,
+  top: Run,
+  { runs, writes }: Stage,
+): Difference[] {
   const { state, path } = top;
   const actual: Record<keyof typeof expected, unknown> = {
     status: statusOf(state),
     approvalStatus: state.outcome?.decision,
     path: [...path],
+    writes: writes.all(),
     variables: variablesOf(state),
     output: state.outcome?.output,
     error:

@@ -64,13 +64,13 @@ function playThrough(test: Test, config: Config, stage: Stage, standIns: StandIn
   if (!top) return standIns.unused();
   for (const [index, action] of test.script.entries()) {
     const at = ['script', index];
-    const found = action.expect ? unmet(action.expect, top, stage.runs) : [];
+    const found = action.expect ? unmet(action.expect, top, stage) : [];
     if (found.length > 0) return under([...at, 'expect'], found);
     if (!action.expect) perform(stage, top, action, at);
     const misshown = unmetShown(stage, action, at);
     if (misshown.length > 0) return misshown;
   }
-  return [...under(['expect'], unmet(test.expect ?? {}, top, stage.runs)), ...standIns.unused()];
+  return [...under(['expect'], unmet(test.expect ?? {}, top, stage)), ...standIns.unused()];
 }
 
 function start(test: Test, workflow: Workflow, { settings }: Config, stage: Stage): void {

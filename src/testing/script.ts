@@ -6,6 +6,7 @@ import { withArchives } from '../engine/archive.js';
 import type { Command, Directions, OnTask } from '../engine/command.js';
 import { wasActedOn } from '../engine/commands/withdraw.js';
 import type { Acted } from '../engine/events.js';
+import { incidentsOf } from '../engine/state.js';
 import { summaryOf } from '../runs/views.js';
 import { type Difference, differences, type Keys, Stopped, under } from './difference.js';
 import type { Run, Stage } from './stage.js';
@@ -45,7 +46,8 @@ const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: Run[]) =
 export function act(stage: Stage, top: Run, action: Action, at: Keys): void {
   const verb = TASK_VERBS.find((name) => action[name] !== undefined);
   if (!verb) {
-    sendMessage(stage, top, action);
+    if (action.message === undefined) retry(stage, action, at);
+    else sendMessage(stage, top, action);
     return;
   }
   const id = action[verb] ?? '';
@@ -77,6 +79,23 @@ function meansAgree({ tasks }: Run, task: number, { fails }: Action, error: unkn
 export function unmetShown({ actions }: Stage, { shown }: Action, at: Keys): Difference[] {
   const actual = actions.findLast(({ event }) => event.shown)?.event.shown;
   return shown ? under(at, differences(shown, actual, ['shown'])) : [];
+}
+
+function retry(
+  stage: Stage,
+  { settle, retry: retried, outcome, result, with: variables }: Action,
+  at: Keys,
+): void {
+  const id = settle ?? retried;
+  const all = stage.runs.flatMap((run) => incidentsOf(run.state).map((incident) => ({ run, ...incident })));
+  const found = all.find(({ node }) => node === id);
+  if (!found)
+    throw new Stopped(
+      [...at, settle ? 'settle' : 'retry'],
+      `Expected an incident at ${quote(id)}, but there is none.`,
+    );
+  const settlement = outcome && { outcome, result, writeId: found.writeId };
+  stage.apply(found.run, { type: 'retry', userId: 'admin', variables, settlement });
 }
 
 /** It goes to the first run that waits for it. If none does, the tested run says what it waits for. */

@@ -1,18 +1,21 @@
 import { SignoffError } from '../base/errors.js';
 import { People } from '../base/people.js';
 import { quote, suggest } from '../base/wording.js';
+import { splitName } from '../config/connections.js';
 import type { Config } from '../config/load.js';
 import { callablesOf } from '../config/reach.js';
 import { named, stepIdsOf, type Workflow, workflowsOf } from '../config/workflows.js';
 import { type Archive, archive, NeedsArchives, withArchives } from '../engine/archive.js';
 import type { Command, CommandOf } from '../engine/command.js';
 import type { Acted, OpenTask } from '../engine/events.js';
-import { readSchedule } from '../engine/schedule.js';
+import type { Context } from '../engine/machine.js';
+import { readSchedule, retryAt } from '../engine/schedule.js';
 import { awaits, type RunFacts, type State } from '../engine/state.js';
 import { initialState, type Step, step } from '../engine/step.js';
-import { retryAt } from '../runs/caller.js';
+import { WritesInMemory } from '../engine/writes/memory.js';
 import { assertRelated } from '../runs/entrypoints.js';
 import { type CallJob, callJobsOf, type Lineage, type SignalJob, signalJobsOf } from '../runs/jobs.js';
+import { sendingOf, termsOf } from '../runs/terms.js';
 import type { FileRecord } from '../schema/files.js';
 import type { Difference } from './difference.js';
 import type { StandIns } from './stand-ins.js';
@@ -42,6 +45,7 @@ export class Stage {
   readonly actions: { run: Run; event: Acted }[] = [];
   /** What the script should say differently, although it could be played. */
   readonly warnings: Difference[] = [];
+  readonly writes = new WritesInMemory();
   private pending: Pending[] = [];
   readonly people: People;
   readonly timeZone: string;
@@ -78,8 +82,9 @@ export class Stage {
     this.runs.push(run);
   }
 
-  apply(run: Run, command: Command): void {
+  apply(run: Run, command: Command): Step {
     const stepped = this.step(run, command);
+    this.writes.save(stepped.writes);
     const { state, archived } = archive(stepped.state);
     // The server keeps a state, and a job, as JSON.
     run.state = JSON.parse(JSON.stringify(state));
@@ -88,8 +93,10 @@ export class Stage {
     const steps = new Set(stepIdsOf(run.workflow.graph));
     for (const { node } of stepped.state.visits) if (steps.has(node)) run.path.add(node);
     for (const event of stepped.events) if (event.type === 'task.acted') this.actions.push({ run, event });
-    for (const { at = this.now, data } of [...signalJobsOf(run, stepped), ...callJobsOf(run, stepped)])
-      this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: false });
+    const jobs = [...signalJobsOf(run, run.workflow.graph, stepped, command), ...callJobsOf(run, stepped)];
+    for (const { at = this.now, data } of jobs)
+      this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: data.type === 'call' });
+    return stepped;
   }
 
   /** Does all that falls due by `until`, and lets the clock run on for as long as a call is outstanding. */
@@ -106,7 +113,12 @@ export class Stage {
     this.now = Math.max(this.now, until);
   }
 
-  private step({ workflow: { graph }, state, archives }: Run, command: Command): Step {
+  private step(run: Run, command: Command): Step {
+    const {
+      workflow: { graph },
+      state,
+      archives,
+    } = run;
     const { now, people, files } = this;
     const { operations, processes, projects, settings } = this.config;
     const childOf = (id: number, ticket: number): State | undefined => this.child(id, ticket)?.state;
@@ -117,6 +129,9 @@ export class Stage {
       files,
       limits: settings.limits,
       childOf,
+      callers: () => this.callersOf(run),
+      writesOf: () => this.writes.all(),
+      restoredAt: () => undefined,
       ...callablesOf(operations, processes, projects),
     };
     try {
@@ -125,6 +140,12 @@ export class Stage {
       if (!(error instanceof NeedsArchives)) throw error;
       return step(graph, withArchives(state, archives), command, context);
     }
+  }
+
+  private callersOf({ parentId, parentTicket }: Run): ReturnType<Context['callers']> {
+    if (!parentId || !parentTicket) return [];
+    const parent = this.run(parentId);
+    return [...this.callersOf(parent), { state: parent.state, ticket: parentTicket }];
   }
 
   private child(parent: number, ticket: number): Run | undefined {
@@ -140,12 +161,18 @@ export class Stage {
   /** Hooks and queue gates take no part in a test, so neither do their jobs. */
   private isAwaited(job: Pending['job']): boolean {
     if (job.type === 'overdue' || job.type === 'admit' || job.type === 'restaff') return false;
-    if (job.type === 'cancel_child') return true;
+    if (
+      job.type === 'cancel_child' ||
+      job.type === 'resume' ||
+      (job.type === 'signal' && 'writeId' in job.signal)
+    )
+      return true;
     return awaits(this.run(job.run).state, job.type === 'signal' ? job.signal.ticket : job.ticket);
   }
 
   private perform(job: Pending['job']): void {
     if (job.type === 'signal') this.apply(this.run(job.run), job.signal);
+    if (job.type === 'resume') this.apply(this.run(job.run), { type: 'resume' });
     if (job.type === 'call' || job.type === 'think') this.call(job);
     if (job.type === 'start_child') this.startChild(job);
     if (job.type !== 'cancel_child') return;
@@ -154,9 +181,17 @@ export class Stage {
   }
 
   private call(job: CallJob): void {
-    const { signal, takes } = this.standIns.reply(job);
+    const { operations } = this.config;
+    const terms =
+      job.type === 'call' &&
+      termsOf(operations.get(job.operation), job, operations.connections.get(splitName(job.operation)[0]));
+    const writeId =
+      terms && job.type === 'call' ? this.apply(this.run(job.run), sendingOf(job, terms)).sends : undefined;
+    if (terms && !writeId) return;
+    const { signal: answer, takes } = this.standIns.reply(job);
     const at = takes ? readSchedule(takes, this).at : this.now;
-    if (signal.type === 'failure' && job.attempt < job.retry)
+    const signal = writeId ? { ...answer, writeId, attempt: job.attempt } : answer;
+    if (!writeId && signal.type === 'failure' && job.attempt < job.retry)
       this.pending.push({
         at: retryAt(job.attempt, 0, at),
         job: { ...job, attempt: job.attempt + 1 },
@@ -167,13 +202,13 @@ export class Stage {
 
   private startChild(job: StartChild): void {
     const parent = this.run(job.run);
-    const { ticket, variables, agreed, kept } = job;
+    const { ticket, variables, agreed, kept, returned } = job;
     const { startedBy, appInstanceId, depth } = parent.state.run;
     try {
       this.start(
         this.calleeOf(parent, job),
         { startedBy, appInstanceId, depth: depth + 1 },
-        { variables, agreed, kept },
+        { variables, agreed, kept, returned },
         job,
       );
     } catch (error) {

@@ -3,17 +3,24 @@ import { SignoffError } from '../base/errors.js';
 import type { Values } from '../base/values.js';
 import { principalFor, readInput } from '../catalog/catalog.js';
 import type { Config } from '../config/load.js';
-import type { Operation } from '../config/spec.js';
+import { inputFor, type Operation } from '../config/spec.js';
 import type { StandIn } from '../config/tests.js';
 import { toolCallOf } from '../connections/chat.js';
-import type { Signal } from '../engine/command.js';
+import type { Answer } from '../engine/command.js';
 import type { ModelReply, ModelRequest } from '../engine/conversation.js';
 import type { CallJob } from '../runs/jobs.js';
 import { exactInput } from '../schema/exact.js';
 import { type Difference, differences, Stopped, shown } from './difference.js';
 
+const NO_ANSWER = {
+  type: 'failure',
+  code: 'connection_failed',
+  message: 'No answer came.',
+  effect: 'unknown',
+} as const;
+
 export interface Reply {
-  signal: Signal;
+  signal: Answer;
   takes?: string;
 }
 
@@ -38,6 +45,7 @@ export class StandIns {
       return { signal: { type: 'failure', ticket, code: input.code, message: input.message } };
     const standIn = this.take(job, input);
     const { error, takes } = standIn;
+    if (standIn.outcome) return { signal: { ...NO_ANSWER, ticket }, takes };
     if (error) return { signal: { type: 'failure', ticket, ...error }, takes };
     const result = job.type === 'call' ? standIn.result : this.modelReply(standIn, ticket);
     return { signal: { type: 'result', ticket, result }, takes };
@@ -59,7 +67,8 @@ export class StandIns {
   }
 
   private inputOf(name: string, given: Values): Values | SignoffError {
-    const { input: schema, connection } = this.operation(name);
+    const operation = this.operation(name);
+    const [schema, { connection }] = [inputFor(operation, Object.keys(given)), operation];
     try {
       const input = readInput(schema, given, this.config.settings.limits.nesting);
       if (connection) exactInput(schema, input);

@@ -55,6 +55,15 @@ const IN_BOTH = [
   ...['error invalid_arguments', 'error not_assignee', 'error already_handled', 'error forbidden'],
   ...['success', 'refused', 'failed', 'cancelled'].map((status) => `ended ${status}`),
   ...['guarded call', 'guarded child'],
+  ...[
+    'write.reused',
+    'write.holding',
+    'write.settled',
+    'write.answered_late',
+    'incident outcome_unknown',
+    'incident already_done',
+    'error conflict',
+  ],
 ];
 
 /** What a default run must have done at least once, or it would pass with nothing checked. */

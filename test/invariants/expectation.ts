@@ -120,7 +120,7 @@ export class Expectation {
     if (fact.closed && fact.outcome !== 'failed') return isWork(fact) ? { ...left, reopenedAt: 0 } : left;
     if (fact.closed && !fact.isUncatchable && place.isCaught)
       return jumping(fact.leftRefusal ? withRefusals(left, [refusalAt(fact)]) : left, 'error');
-    if (fact.closed && (this.isEntrypoint || fact.isFatal)) return jumping(left, 'error');
+    if (fact.closed && ((this.isEntrypoint && !fact.isOwed) || fact.isFatal)) return jumping(left, 'error');
     this.waits.push({ fact, token });
     return undefined;
   }

@@ -79,6 +79,7 @@ export function askAgain(history, { activityIds, variables }, seen) {
   const removed = history.descendantsOf(named, true);
   const targets = named.filter((fact) => !removed.has(fact));
   for (const name of variables) {
+    history.changedResults.add(name);
     const change = history.changes.findLast((one) => one.name === name);
     if (!removed.has(change?.fact)) continue;
     const earlier = history.ancestorsOf(change.fact);

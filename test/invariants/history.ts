@@ -8,6 +8,8 @@ export class History {
   facts = [];
   /** Each value that was given to a variable, in order: its `giver` gave it, and it goes when its `fact` does. */
   changes = [];
+  /** The variables whose new value has sent the run back, and so has stayed. */
+  changedResults = new Set();
   /** Counts the run's commands. */
   clock = 0;
 

@@ -10,7 +10,7 @@ const SEQUENCES_PER_MODEL = Math.min(200, Math.max(4, Math.ceil(SEQUENCES / 1000
 const MOST_MODELS = 2000;
 
 test(
-  'random commands on random diagrams and workflows keep the six invariants',
+  'random commands on random diagrams and workflows keep the invariants',
   async () => {
     const seen = new Set();
     const missing = () => REQUIRED.filter((name) => !seen.has(name));

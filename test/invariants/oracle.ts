@@ -11,7 +11,7 @@ import { canBePassed, mayLackPeople } from './votes.js';
 const idsOf = (refusals) => refusals.map(({ fact }) => fact.block.id).join(' and ');
 
 /**
- * Checks the six invariants for one run. After each command it compares what the trace has opened and ended with
+ * Checks the invariants of decisions for one run. After each command it compares what the trace has opened and ended with
  * what the model and the history lead it to expect. It never sees the engine's state.
  */
 export class Oracle extends Trace {
@@ -27,8 +27,17 @@ export class Oracle extends Trace {
   /** `seen` is `{ events, effects, status, variables, now, staff }`. */
   observe(command, seen) {
     const hadEnded = this.hasEnded;
-    Object.assign(this, { staff: seen.staff, status: seen.status, variables: seen.variables });
-    if (hadEnded && seen.events.length + seen.effects.length > 0)
+    const { staff, status, variables, effects, sends, incidents } = seen;
+    Object.assign(this, {
+      staff,
+      status,
+      variables,
+      effects,
+      sends,
+      incidents,
+      incidentsBefore: this.incidents,
+    });
+    if (hadEnded && (seen.events.some(({ type }) => type !== 'write.answered_late') || effects.length > 0))
       throw new Violation('route', `${command.type} has changed a run that had ended`);
     if (hadEnded) return;
     this.read(command, seen.events);
@@ -164,7 +173,7 @@ export class Oracle extends Trace {
 
   began(effect, now) {
     const { type, ticket } = effect;
-    if (type === 'cancel_child') return;
+    if (type === 'cancel_child' || type === 'redeliver' || effect.attempt) return;
     if (type === 'timer') {
       const { number, item } = readDuration(effect.at - now);
       // An entrypoint's own timeout is far off, and is no part of the model.
@@ -210,7 +219,10 @@ export class Oracle extends Trace {
         throw new Violation(this.wentBack && tasks.length === 0 ? 5 : 6, `nothing can move ${block.id} on`);
       if (!tasks && !fact.ticket && block.on !== 'message')
         throw new Violation(this.wentBack ? 5 : 6, `${block.id} has not begun`);
-      hasCause ||= isStuck || (tasks && mayLackPeople(this, fact, tasks));
+      hasCause ||=
+        isStuck ||
+        this.incidents.some(({ node, writeId }) => writeId && node === block.id) ||
+        (tasks && mayLackPeople(this, fact, tasks));
     }
     if (isIncident && !hasCause) throw new Violation('route', 'it is an incident, and nothing is amiss');
   }

@@ -40,8 +40,10 @@ export class Player {
       editing: random.pick([0.1, 0.5, 0.9]),
     };
     const [root] = server.runs;
-    for (let turns = random.pick([0, 6, 10, 15, 20, 30]); turns > 0 && !root.oracle.hasEnded; turns--)
+    for (let turns = random.pick([0, 6, 12, 18, 25, 40]); turns > 0 && !root.oracle.hasEnded; turns--) {
       this.turn();
+      server.check();
+    }
     this.finish(root);
   }
 
@@ -60,7 +62,14 @@ export class Player {
     const listening = [...run.oracle.awaited].filter(
       ({ block }) => block.on === 'message' || block.hearsMessage,
     );
-    const failure = { type: 'failure', code: 'connection_failed', message: 'It is down.' };
+    const down = { type: 'failure', code: 'connection_failed', message: 'It is down.' };
+    const failure = pick([
+      down,
+      down,
+      { ...down, effect: 'unknown', pays: chance(0.5) },
+      { type: 'crash', pays: chance(0.5) },
+    ]);
+    const unsettled = run.oracle.incidents.filter(({ writeId }) => writeId);
     oneOf(
       [tasks.length > 0 && 20, () => this.act(pick(tasks))],
       [work.length > 0 && 20, () => this.perform(pick(work), chance(bias.failing) && failure)],
@@ -68,6 +77,7 @@ export class Player {
       [listening.length > 0 ? 4 : 0.1, () => this.send(run, pick(listening)?.block.id ?? 'unheard')],
       [run.oracle.known.size > 0 && bias.undoing, () => this.withdraw(run)],
       [run.oracle.status === 'incident' ? 8 : 0.1, () => this.retry(run, this.values(['amount'], 0.5))],
+      [unsettled.length > 0 && 6, () => this.settle(run, pick(unsettled))],
       [0.7, () => server.setAway(chance(0.3) ? [] : [pick(ANYONE), pick(ANYONE)])],
       [run.parent ? 2 : 0.1, () => server.apply(run, { type: 'cancel', userId: 'root' })],
     );
@@ -80,8 +90,22 @@ export class Player {
   }
 
   perform(job, failure) {
-    const error = this.server.perform(job, failure || { type: 'result', result: this.random.pick(AMOUNTS) });
+    const error = this.server.perform(
+      job,
+      failure || { type: 'result', result: this.random.pick(AMOUNTS), pays: true },
+    );
     if (error) throw error;
+  }
+
+  /** Returns whether it was taken. What follows one write may be held up by another. */
+  settle(run, incident) {
+    const error = this.server.settle(run, incident, this.random.pick(['done', 'not_done']));
+    if (error && !this.isHeldUp(error)) throw error;
+    return !error;
+  }
+
+  isHeldUp({ code }) {
+    return ['conflict', 'outcome_unknown'].includes(code) && this.server.bank.unsettled.length > 0;
   }
 
   send(run, name) {
@@ -176,7 +200,7 @@ export class Player {
     const decision = isSaid ? (agrees ? 'agreed' : 'refused') : undefined;
     if (verdict) variables[verdict] = (!fact.decides ? fact.votes[0]?.verdict : undefined) ?? agrees;
     const error = this.server.apply(run, { type: 'complete', task: task.number, actor, decision, variables });
-    if (error && !mayBeTurnedDown && (agrees || fact.decides))
+    if (error && !mayBeTurnedDown && !this.isHeldUp(error) && (agrees || fact.decides))
       throw new Violation('route', `an answer at ${task.activityId} met ${error.message}`);
   }
 
@@ -189,6 +213,13 @@ export class Player {
       const isPause = ({ run, effect }) =>
         [...run.oracle.awaited].some((fact) => fact.ticket === effect.ticket && fact.block.kind === 'wait');
       const job = server.jobs.find((one) => one.effect?.type !== 'timer' || isPause(one));
+      const isSettled =
+        !job &&
+        server.unfinished.some((run) =>
+          run.oracle.incidents.some((one) => one.writeId && this.settle(run, one)),
+        );
+      server.check();
+      if (isSettled) continue;
       const open = !job && this.random.pick(this.tasks.filter((one) => this.holder(one)));
       const incident = server.runs.find((run) => run.oracle.status === 'incident' && !retried.has(run));
       if (job) this.perform(job);

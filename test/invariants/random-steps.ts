@@ -69,8 +69,14 @@ export class RandomSteps {
   }
 
   write(where) {
-    const evenIfRefused = this.random.chance(0.12);
-    return this.block('call', { writes: true, evenIfRefused, onlyRefused: where.onlyRefused }, 'write');
+    const { chance } = this.random;
+    const keys = {
+      evenIfRefused: chance(0.12),
+      idempotent: chance(0.25),
+      repeat: chance(0.1),
+      retry: chance(0.3) ? 1 : 0,
+    };
+    return this.block('call', { writes: true, ...keys, onlyRefused: where.onlyRefused }, 'write');
   }
 
   /** A call that is no write. In BPMN its result may replace the amount. */

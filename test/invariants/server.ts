@@ -1,10 +1,13 @@
 import { SignoffError } from '../../src/base/errors.js';
 import { DEFAULT_LIMITS } from '../../src/base/limits.js';
 import { People } from '../../src/base/people.js';
-import { childResultOf } from '../../src/engine/nodes/child.js';
-import { awaits, statusOf, variablesOf } from '../../src/engine/state.js';
+import { awaits, incidentsOf, statusOf, variablesOf } from '../../src/engine/state.js';
 import { initialState, step } from '../../src/engine/step.js';
-import { isRead } from './conventions.js';
+import { WritesInMemory } from '../../src/engine/writes/memory.js';
+import { signalJobsOf } from '../../src/runs/jobs.js';
+import { sendingOf } from '../../src/runs/terms.js';
+import { Bank } from './bank.js';
+import { AMOUNTS, isRead } from './conventions.js';
 import { Oracle } from './oracle.js';
 import { STAFF, STARTER } from './staff.js';
 
@@ -17,6 +20,8 @@ export class Server {
   /** `{ run, effect }` or `{ run, command }`, which may be done in any order. */
   jobs = [];
   log = [];
+  bank = new Bank();
+  writes = new WritesInMemory();
   staff = STAFF;
 
   /** With `storesJson`, each state is stored as the database would, and `step` is checked to leave it as it was. */
@@ -33,6 +38,8 @@ export class Server {
       isRead,
       calleeOf,
       childOf,
+      writesOf: () => this.writes.all(),
+      restoredAt: () => undefined,
     };
   }
 
@@ -51,7 +58,15 @@ export class Server {
     const facts = { processInstanceId: id, runId: `run${id}`, processCode: model.code, appInstanceId: 'app' };
     const fact = parent && [...parent.oracle.awaited].find((awaited) => awaited.ticket === ticket);
     const oracle = new Oracle(model, parent && { oracle: parent.oracle, fact });
-    const run = { id, model, oracle, parent, ticket, depth };
+    const run = {
+      id,
+      model,
+      oracle,
+      parent,
+      ticket,
+      depth,
+      items: parent ? [...parent.items, fact.frame.item] : [],
+    };
     run.state = initialState({ ...facts, startedBy: STARTER, depth });
     this.runs.push(run);
     const error = this.apply(run, { type: 'start', ...command });
@@ -72,44 +87,95 @@ export class Server {
       entry.error = stepped;
       return stepped;
     }
-    const { state, events, effects } = stepped;
+    const { state, events, effects, writes, sends } = stepped;
+    this.writes.save(writes);
     Object.assign(entry, {
       events,
       effects,
+      sends,
       status: statusOf(state),
       wasIncident: run.oracle.status === 'incident',
     });
     run.state = stored ? JSON.parse(JSON.stringify(state)) : state;
-    const seen = { events, effects, status: entry.status, variables: variablesOf(state) };
+    const seen = {
+      events,
+      effects,
+      status: entry.status,
+      variables: variablesOf(state),
+      incidents: incidentsOf(state),
+      sends,
+    };
     run.oracle.observe(command, { ...seen, now: NOW, staff: this.staff });
     for (const effect of effects) if (!(effect.at > NOW + 10 ** 9)) this.jobs.push({ run, effect });
-    if (run.parent && events.some(({ type }) => type === 'run.ended'))
-      this.jobs.push({
-        run: run.parent,
-        command: { type: 'child_ended', ticket: run.ticket, child: childResultOf(run.state) },
-      });
+    const lineage = { id: run.id, parentId: run.parent?.id, parentTicket: run.ticket };
+    for (const { data } of signalJobsOf(lineage, run.model.graph, stepped, command))
+      if (data.run === run.parent?.id)
+        this.jobs.push({ run: run.parent, command: data.signal ?? { type: data.type } });
     return undefined;
   }
 
-  attempt({ model, state }, command) {
+  attempt(run, command) {
+    const callersOf = ({ parent, ticket }) =>
+      parent ? [...callersOf(parent), { state: parent.state, ticket }] : [];
     try {
-      return step(model.graph, state, command, this.context);
+      return step(run.model.graph, run.state, command, { ...this.context, callers: () => callersOf(run) });
     } catch (error) {
       if (error instanceof SignoffError) return error;
       throw error;
     }
   }
 
-  /** `answer` is the signal for a call, less its ticket. */
+  /** `answer` is the signal for a call, less its ticket. For a write it may be a `crash`, and says whether it `pays`. */
   perform(job, answer) {
     this.jobs.splice(this.jobs.indexOf(job), 1);
     const { run, effect, command } = job;
+    if (command?.writeId) this.bank.answered(command.writeId, command.ticket, command);
     if (command) return this.apply(run, command);
     const { type, ticket } = effect;
     if (type === 'start_child') return this.startChild(run, effect);
-    if (type !== 'cancel_child') return this.apply(run, { ...(type === 'call' ? answer : { type }), ticket });
+    if (type === 'redeliver') return this.apply(run, effect.signal);
+    const block = type === 'call' && run.model.blocks.get(effect.operation.split('.')[1]);
+    if (block?.writes) return this.write(job, block, answer);
+    const { pays: _, ...signal } = answer.type === 'crash' ? { type: 'result', result: AMOUNTS[0] } : answer;
+    if (type !== 'cancel_child') return this.apply(run, { ...(type === 'call' ? signal : { type }), ticket });
     const child = this.childOf(run, ticket);
     return child && !child.oracle.hasEnded ? this.apply(child, { type: 'cancel' }) : undefined;
+  }
+
+  /** The answer is a job of its own, so anything can happen while a write is out. After a crash the job comes again. */
+  write(job, block, { pays, ...answer }) {
+    const { run, effect } = job;
+    const { ticket, attempt = 0 } = effect;
+    if (!awaits(run.state, ticket)) return undefined;
+    this.bank.asked(run, block, effect.input);
+    const error = this.apply(
+      run,
+      sendingOf({ ...effect, attempt }, { idempotent: block.idempotent, repeats: false }),
+    );
+    const { sends, events = [] } = this.log.at(-1);
+    for (const { type, writeId } of events) if (type === 'write.reused') this.bank.reused(block, writeId);
+    if (!sends) return error;
+    this.bank.receive(run, block, sends, ticket, pays);
+    this.jobs.push(
+      answer.type === 'crash' ? job : { run, command: { ...answer, ticket, writeId: sends, attempt } },
+    );
+    return undefined;
+  }
+
+  /** An administrator looks in the bank, and says truly what it has. To other input they say `outcome`. */
+  settle(run, { code, node, writeId }, outcome) {
+    const isPaid = this.bank.writes.get(writeId).isPaid;
+    const said = code === 'already_done' ? outcome : isPaid ? 'done' : 'not_done';
+    const settlement = { outcome: said, writeId, result: said === 'done' ? AMOUNTS[0] : undefined };
+    const error = this.apply(run, { type: 'retry', userId: 'root', variables: {}, settlement });
+    if (error) return error;
+    if (code !== 'already_done') this.bank.settled(writeId);
+    else if (said === 'not_done') this.bank.allowRepeat(run, run.model.blocks.get(node));
+    return undefined;
+  }
+
+  check() {
+    this.bank.check(this.writes.all());
   }
 
   startChild(parent, { ticket, processCode, variables, agreed, kept }) {

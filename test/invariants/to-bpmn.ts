@@ -100,8 +100,8 @@ class Drawing {
   call(call, next) {
     this.bind.steps[call.id] = {
       call: operationOf(call),
-      with: { item: itemText(this.inItem) },
-      ...keysOf(call, 'harmless', 'evenIfRefused'),
+      with: { item: itemText(this.inItem), amount: '= amount' },
+      ...keysOf(call, 'harmless', 'evenIfRefused', 'repeat', 'retry'),
       ...(call.computes && { output: { amount: '= result' } }),
     };
     return this.add(call.id, xml.service, next);

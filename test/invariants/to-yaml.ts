@@ -60,7 +60,11 @@ const VERBS = {
     if (task.duty === 'decision') return { approve: question };
     return { ask: { ...question, fields: { note: { type: 'string' } } } };
   },
-  call: (call, inItem) => ({ call: operationOf(call), with: { item: itemText(inItem) } }),
+  call: (call, inItem) => ({
+    call: operationOf(call),
+    with: { item: itemText(inItem), amount: '= input.amount' },
+    ...keysOf(call, 'repeat', 'retry'),
+  }),
   wait: (wait, inItem) => ({ wait: duration(wait, itemText(inItem)) }),
   child: ({ model }, inItem) => ({
     process: model.code,

@@ -16,6 +16,7 @@ export class Trace {
   /** The facts that the run is expected to wait for. */
   awaited = new Set();
   wasRejected = false;
+  incidents = [];
 
   constructor(model) {
     this.model = model;
@@ -34,13 +35,35 @@ export class Trace {
     );
     if (command.type === 'start')
       history.set({ ...watched(command.variables), urgent: command.variables.urgent }, 'start');
-    if (command.type === 'retry') this.retried(command);
-    if (command.ticket) this.signalled(command, events);
+    const has = (wanted) => events.some(({ type }) => type === wanted);
+    if (command.settlement) this.settled(command.settlement);
+    else if (command.type === 'retry') this.retried(command);
+    else if (command.type === 'sending') this.sending(command, events);
+    else if (command.ticket && !has('write.holding')) this.signalled(command, events);
     for (const event of events) {
       if (event.type === 'task.acted') this.acted(command, event);
       if (event.type === 'task.cancelled') this.open.delete(event.task);
       if (event.type === 'run.message') this.heard(command);
     }
+  }
+
+  /** The awaited write that an incident is about. A child run that has ended is not one. */
+  settled({ writeId, outcome, result }) {
+    const { node } = this.incidentsBefore.find((incident) => incident.writeId === writeId);
+    const candidates = [...this.awaited].filter(({ block }) => block.id === node && block.kind === 'call');
+    const fact = candidates.find((one) => one.writeId === writeId);
+    if (!fact) return;
+    fact.writeId = undefined;
+    if (outcome === 'done') this.signalled({ type: 'result', ticket: fact.ticket, result }, []);
+    else Object.assign(fact, { ticket: undefined });
+  }
+
+  sending({ ticket }, events) {
+    const fact = [...this.awaited].find((one) => one.ticket === ticket);
+    const isNew = ({ writeId }) => writeId && !this.incidentsBefore.some((one) => one.writeId === writeId);
+    if (fact) fact.writeId = this.sends ?? this.incidents.find(isNew)?.writeId ?? fact.writeId;
+    if (events.some(({ type }) => type === 'write.reused'))
+      this.signalled({ type: 'result', ticket }, events);
   }
 
   retried(command) {
@@ -61,14 +84,24 @@ export class Trace {
         fact ? `${fact.block.id} ignores its timer` : 'a cancelled timer has fired',
       );
     if (!fact) return;
+    const isRetried = this.effects.some(({ type, ticket }) => type === 'call' && ticket === signal.ticket);
+    const isUnknown = signal.writeId && this.incidents.some(({ writeId }) => writeId === signal.writeId);
+    if (signal.type === 'failure' && (isRetried || isUnknown)) return;
     if (signal.type === 'child_ended') this.childEnded(fact);
     else if (signal.type !== 'failure') history.close(fact, { outcome: 'done' });
     else {
       const isUncatchable = signal.uncatchable && !this.model.isYaml;
       history.close(fact, { outcome: 'failed', isUncatchable, isFatal: false, leftRefusal: false });
     }
+    if (fact.outcome === 'failed') fact.isOwed = this.isOwed(fact);
     if (signal.type === 'result' && fact.block.computes)
       history.set({ amount: signal.result }, 'computation', fact);
+  }
+
+  /** A write that fails after an agreement is an incident. After any other decision the contract leaves that open. */
+  isOwed(fact) {
+    const isWrite = fact.block.writes || fact.block.model?.canWrite;
+    return isWrite && (agreementsIn(this.history.ancestorsOf(fact)).length > 0 || this.status !== 'failed');
   }
 
   childEnded(fact) {
@@ -94,7 +127,17 @@ export class Trace {
     if (isYaml || fact.outcome === 'failed') return;
     const lastOf = ({ changes }, name) => changes.findLast((change) => change.name === name);
     // What nobody was asked for in the child never replaces a value of the parent's.
-    const isKept = (name) => lastOf(inner, name).isUnasked && lastOf(this.history, name)?.isUnasked === false;
+    const isAskedHere = (name) =>
+      [...this.model.blocks.values()].some(
+        (block) =>
+          block.fields?.includes(name) &&
+          block.duty !== 'own' &&
+          (this.model.declares || this.history.facts.some((one) => one.block === block)),
+      );
+    const staysBlank = (name) =>
+      !lastOf(this.history, name) && lastOf(inner, name).source === 'starter' && isAskedHere(name);
+    const isKept = (name) =>
+      lastOf(inner, name).isUnasked && (lastOf(this.history, name)?.isUnasked === false || staysBlank(name));
     const held = {};
     for (const { name, value, source, isUnasked } of inner.changes.filter(({ name }) => !isKept(name))) {
       const more = { isUnasked, isOverwritten: value !== inner.valueOf(name) };

@@ -120,7 +120,12 @@ export function checkVariables({ model, history }, variables, invariant) {
   if (!model.isYaml || invariant !== 5) return;
   const visited = new Set(history.facts.map(({ block }) => block.id));
   for (const { id, kind } of model.blocks.values()) {
-    if ((kind === 'task' || kind === 'call') && variables[id] && !visited.has(id))
+    if (
+      (kind === 'task' || kind === 'call') &&
+      variables[id] &&
+      !visited.has(id) &&
+      !history.changedResults.has(id)
+    )
       throw new Violation(5, `the result of ${id} is still there`);
   }
   for (const { block, outcome, frame } of history.facts) {

@@ -5,6 +5,9 @@ const INVARIANTS = {
   4: 'When a write runs, each agreed value is as it was agreed',
   5: 'Going back takes back exactly what descends from its target',
   6: 'An unfinished run waits for something that can happen, or is an incident',
+  7: 'A write is made once, unless the model or an administrator says otherwise',
+  8: 'Nothing moves a run past a write whose outcome is not known',
+  9: 'The record of a write says what happened',
   route: 'A run takes the way that its model gives, and is not held up without cause',
 };
 

@@ -1,28 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { expect } from 'vitest';
+import { mapValues } from '../../src/base/values.js';
+import { BANK_API, openBank } from './bank.js';
 import { connect } from './clients.js';
 import { bpmn, service } from './model.js';
 import { PEOPLE } from './projects.js';
 import { serve } from './server.js';
-import { standIn } from './stand-ins.js';
-
-const BANK = {
-  openapi: '3.0.3',
-  info: { title: 'Bank', version: '1' },
-  paths: {
-    '/payments': {
-      post: {
-        operationId: 'pay',
-        requestBody: {
-          content: {
-            'application/json': { schema: { type: 'object', properties: { amount: { type: 'number' } } } },
-          },
-        },
-        responses: { 200: { description: 'Paid.' } },
-      },
-    },
-  },
-};
 
 export const AMOUNT = { amount: { type: 'number', required: true } };
 /** The payment as a YAML step, and as the `steps` of a bind file. */
@@ -38,18 +21,28 @@ export const drawn = (code, paths, nodes, bind) => ({
   [`processes/${code}.bind.yaml`]: { steps: PAYING, ...bind },
 });
 
-export const filesWith = (bank, files) => ({
+/** `connections` are further ones on the same bank, each with keys of its own. */
+export const filesWith = (bank, files, connections = {}) => ({
   'people.yaml': PEOPLE,
-  'connections.yaml': { connections: { bank: { openapi: 'apis/bank.yaml', url: bank.url } } },
-  'apis/bank.yaml': BANK,
+  'connections.yaml': {
+    connections: mapValues({ bank: {}, ...connections }, (keys) =>
+      keys.mcp || keys.openai ? keys : { openapi: 'apis/bank.yaml', url: bank.url, ...keys },
+    ),
+  },
+  'apis/bank.yaml': BANK_API,
   ...files,
 });
 
 /** A server with people and a bank, and a real MCP client whose key acts as anyone. */
-export async function company(files, options) {
-  const bank = await standIn();
-  const server = await serve(filesWith(bank, files), options);
-  const { call } = await connect('Streamable HTTP', server.api);
+export async function company(files, { connections, ...options } = {}) {
+  const bank = await openBank();
+  const server = await serve(filesWith(bank, files, connections), options);
+  return { ...server, bank, paid: bank.paid, ...(await actorsOn(server.api)) };
+}
+
+/** What people do, through a real MCP client. */
+export async function actorsOn(api) {
+  const { call } = await connect('Streamable HTTP', api);
   const read = ({ processInstanceId }) => call('get_process_instance', { processInstanceId });
   const start = (processCode, variables, more) =>
     call('start_process', { processCode, userId: 'sam', appInstanceId: randomUUID(), variables, ...more });
@@ -69,9 +62,21 @@ export async function company(files, options) {
     await expect.poll(async () => (await read(run)).status).toBe(status);
     return read(run);
   };
+  /** The incident of a run, or of one that it has called, once there is one. */
+  const incident = async ({ appInstanceId }, code) => {
+    const find = async () =>
+      (await call('get_process_instances_by_app', { appInstanceId })).data
+        .flatMap(({ processInstanceId, incidents = [] }) =>
+          incidents.map((one) => ({ processInstanceId, ...one })),
+        )
+        .find((one) => one.code === code);
+    await expect.poll(find, { message: `the incident ${code}` }).toBeDefined();
+    return find();
+  };
   return {
-    ...server,
-    bank,
+    incident,
+    settle: ({ processInstanceId }, outcome, more) =>
+      call('retry_run', { processInstanceId, outcome, ...more }),
     call,
     read,
     start,
@@ -81,6 +86,5 @@ export async function company(files, options) {
     agree: (run, step, userId, more) => act(run, step, userId, { approvalStatus: 'agreed', ...more }),
     refuse: (run, step, userId, more) =>
       act(run, step, userId, { approvalStatus: 'refused', comment: 'No', ...more }),
-    paid: () => bank.seen.map(({ json }) => json.amount),
   };
 }

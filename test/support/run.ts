@@ -6,6 +6,7 @@ import { archive, NeedsArchives, withArchives } from '../../src/engine/archive.j
 import { previewNextSteps } from '../../src/engine/preview.js';
 import { incidentsOf, statusOf, variablesOf } from '../../src/engine/state.js';
 import { initialState, step } from '../../src/engine/step.js';
+import { WritesInMemory } from '../../src/engine/writes/memory.js';
 import { bpmn, graphOf } from './model.js';
 
 const person = (id, roles, more) => ({ id, roles, active: true, attributes: {}, ...more });
@@ -40,6 +41,7 @@ export class Run {
   tasks = new Map();
   done = [];
   effects = [];
+  writes = new WritesInMemory();
   recent = 1;
   archiveReads = 0;
   context = {
@@ -50,6 +52,9 @@ export class Run {
     isRead: (operation) => operation.startsWith('read'),
     calleeOf: () => undefined,
     childOf: () => undefined,
+    callers: () => [],
+    writesOf: () => this.writes.all(),
+    restoredAt: () => undefined,
   };
 
   constructor(graph, facts = {}) {
@@ -71,6 +76,7 @@ export class Run {
     if (this.twin) assert.equal(comparable(outcomeOf(() => this.stepTwin(command))), comparable(whole));
     if (whole instanceof Error) throw whole;
     this.last = whole;
+    this.writes.save(whole.writes);
     this.state = JSON.parse(JSON.stringify(this.last.state));
     this.effects.push(...this.last.effects);
     for (const event of this.last.events) {

@@ -2,10 +2,12 @@ import { isDeepStrictEqual } from 'node:util';
 import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { type Offer, offerOf, outputOf, resultOf } from '../../catalog/offers.js';
+import { splitName } from '../../config/connections.js';
 import type { Config } from '../../config/load.js';
 import type { ProjectDefinition } from '../../config/projects.js';
 import type { Spec } from '../../config/spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../../config/tools.js';
+import { workflowsOf } from '../../config/workflows.js';
 import type { Graph } from '../../engine/graph.js';
 import { describeGraph } from '../../processes/describe.js';
 import { breakingChanges, fieldChanges, worded } from '../../projects/breaking.js';
@@ -14,7 +16,7 @@ import type { Fields } from '../../schema/fields.js';
 
 /** A change that would fail a caller who was written against the earlier folder. */
 export interface Break {
-  kind: 'tool' | 'project' | 'process';
+  kind: 'tool' | 'project' | 'process' | 'connection';
   name: string;
   message: string;
 }
@@ -33,7 +35,37 @@ export function breaksBetween(spec: Spec, before: Config, after: Config): Break[
     ...compare('tool', before.tools, after.tools, toolBreaks),
     ...compare('project', projectsOf(before), projectsOf(after), projectBreaks),
     ...compare('process', processesOf(before), processesOf(after), processBreaks),
+    ...connectionBreaks(before, after),
   ];
+}
+
+/** A run under way stays on its old version, and so goes on calling what that called. */
+function connectionBreaks(before: Config, after: Config): Break[] {
+  const called = workflowsOf(before)
+    .flatMap(({ graph }) => graph.nodes)
+    .flatMap((node) =>
+      node.kind === 'call'
+        ? [node.operation]
+        : node.kind === 'agent'
+          ? [`${node.model}.*`, ...node.tools]
+          : [],
+    );
+  const breaks = called.flatMap((operation): Break[] => {
+    const [name] = splitName(operation);
+    const lost = (what: string): Break[] => [
+      {
+        kind: 'connection',
+        name,
+        message: `${what}, and runs under way that call it would become incidents.`,
+      },
+    ];
+    if (!name) return [];
+    if (!after.operations.connections.has(name)) return lost('It is removed');
+    return operation.endsWith('*') || after.operations.get(operation)
+      ? []
+      : lost(`Its operation ${quote(operation)} is removed`);
+  });
+  return [...new Map(breaks.map((one) => [one.name + one.message, one])).values()];
 }
 
 function compare<T>(

@@ -214,7 +214,16 @@ function addRuns(program: Command, define: Define): void {
     async () => (await loadTasks()).answer,
   );
   define(
-    withValues(onRun('retry')).description('try an incident again, with any variables corrected'),
+    onRun('writes').description('list the writes of a run, with what was sent'),
+    'runs writes 42',
+    async () => (await load()).writes,
+  );
+  define(
+    withValues(onRun('retry'))
+      .description('try an incident again, with any variables corrected, or settle a write')
+      .addOption(new Option('--outcome <outcome>', 'what became of the write').choices(['done', 'not_done']))
+      .option('--result <json>', "with --outcome done, the other system's answer")
+      .option('--write <id>', 'the write to settle, if the run has several'),
     'runs retry 42 amount=120',
     async () => (await load()).retry,
   );

@@ -1,4 +1,4 @@
-import type { Run, Task } from '../../../generated/client/index.js';
+import type { Run, Task, Write } from '../../../generated/client/index.js';
 import { describeRefusal } from '../../base/refusal-wording.js';
 import { type Cell, facts, type Screen } from './screen.js';
 
@@ -35,6 +35,16 @@ export function runColumns(runs: Run[]): Columns<Run> {
   };
 }
 
+export const WRITE_COLUMNS: Columns<Write> = {
+  WRITE: (write) => write.writeId,
+  RUN: (write) => write.processInstanceId,
+  STEP: (write) => write.activityId,
+  OPERATION: (write) => write.operation,
+  OUTCOME: (write) => write.outcome,
+  AT: (write) => write.at,
+  SENT: (write) => JSON.stringify(write.input),
+};
+
 export function runLines(run: Run, screen: Screen): string[] {
   const { openTasks } = run;
   const waits = run.waitingFor?.map(({ type, activityId, message, at }) =>
@@ -55,7 +65,17 @@ export function runLines(run: Run, screen: Screen): string[] {
   });
   return [
     ...summary,
-    ...(run.incidents ?? []).map(({ code, message }) => `Incident (${code}): ${message}`),
+    ...(run.incidents ?? []).flatMap(({ code, message, writeId }) => [
+      `Incident (${code}): ${message}`,
+      ...(writeId
+        ? [
+            `See what was sent with: signoff runs writes ${run.processInstanceId}. Then: signoff runs retry ${run.processInstanceId} --write ${writeId} --outcome done|not_done`,
+          ]
+        : []),
+    ]),
+    ...(run.effectsNotUndone ?? []).map(
+      ({ activityName, effect }) => `Not undone: ${activityName} ${effect}`,
+    ),
     ...(run.warnings ?? []).map((warning) => `Warning: ${warning}`),
     ...(openTasks.length > 0 ? ['', ...screen.table(openTasks, taskColumns(openTasks))] : []),
   ];

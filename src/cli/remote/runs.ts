@@ -4,18 +4,24 @@ import {
   getWorkflowRun,
   type ListRunsData,
   listRuns,
+  listWrites,
   retryRun,
 } from '../../../generated/client/index.js';
 import { StartError } from '../../base/errors.js';
+import type { Values } from '../../base/values.js';
+import { parseExactly } from '../../schema/exact.js';
 import { readArguments } from './arguments.js';
 import { collect, type Remote } from './remote.js';
-import { runColumns, runLines } from './run-lines.js';
+import { runColumns, runLines, WRITE_COLUMNS } from './run-lines.js';
 import { jsonLines } from './screen.js';
 
 export interface RunOptions {
   project?: string;
   comment?: string;
   file?: string;
+  outcome?: 'done' | 'not_done';
+  result?: string;
+  write?: string;
 }
 
 export interface ListOptions extends Pick<NonNullable<ListRunsData['query']>, 'status' | 'startedBy'> {
@@ -48,10 +54,30 @@ export async function cancel(remote: Remote, id: string, options: RunOptions): P
 }
 
 export async function retry(remote: Remote, id: string, pairs: string[], options: RunOptions): Promise<void> {
-  const body = { variables: readArguments({}, pairs, options.file) };
+  const { outcome, write: writeId } = options;
+  const body = {
+    variables: readArguments({}, pairs, options.file),
+    outcome,
+    writeId,
+    result: resultOf(options.result),
+  };
   const { data } = await retryRun({ ...remote.api, path: await pathOf(remote, id, options), body });
   remote.screen.result(data, runLines(data, remote.screen));
   if (data.status === 'incident') remote.screen.fail('The run is still an incident.');
+}
+
+function resultOf(json: string | undefined): Values | undefined {
+  try {
+    return json === undefined ? undefined : Object(parseExactly(json));
+  } catch {
+    throw new StartError('--result must be JSON, such as {"id": "PAY-17"}.');
+  }
+}
+
+export async function writes(remote: Remote, id: string, options: RunOptions): Promise<void> {
+  const path = await pathOf(remote, id, options);
+  const all = await collect((query) => listWrites({ ...remote.api, path, query }), Number.POSITIVE_INFINITY);
+  remote.screen.list(all, WRITE_COLUMNS, 'The run has made no write.');
 }
 
 /** A run has two ids, and the API finds it by its runId only within a project. */

@@ -20,6 +20,7 @@ import { Diagram } from '../parts/diagram.js';
 import { refusalOf } from '../parts/refusal.js';
 import { RunHistory } from '../parts/run-history.js';
 import { RunOutcome } from '../parts/run-outcome.js';
+import { RunWrites } from '../parts/run-writes.js';
 import { sourceName } from '../parts/runs.js';
 import { Due, holdersOf } from '../parts/tasks.js';
 import { useMe } from '../session.js';
@@ -95,6 +96,7 @@ function RunDetails({ run }: { run: Run }): ReactElement {
         </Notice>
       ))}
       <RunOutcome run={run} drawing={diagram.data} marks={marks.data} />
+      <RunWrites run={run} stage={stage} />
       <Loaded query={diagram}>
         {(drawing) => <Diagram drawing={drawing} marks={marks.data} isRefused={isRefused} />}
       </Loaded>
@@ -186,7 +188,7 @@ function RunActions({ run }: { run: Run }): ReactElement {
     answer(cancelProcess({ path, body: { userId, comment: textOf(form, 'comment'), requestId } }));
   return (
     <>
-      {run.status === 'incident' && me.can('admin') && (
+      {run.incidents?.some(({ writeId }) => !writeId) && me.can('admin') && (
         <Ask label="Retry" tone="primary" action={retry}>
           <p>The step that is stuck is tried again.</p>
           <TextArea

@@ -17,6 +17,7 @@ import { type Answer, keepNoes, readDecision, statedDecision, verdictsAt } from 
 import { noteChanges } from '../rules/changes.js';
 import { routesOnDecision } from '../rules/decisions.js';
 import { agree, refuse, submit, unrouted } from '../rules/refusals.js';
+import { returnedNames } from '../rules/returned.js';
 import { checkStaffing } from '../rules/staffing.js';
 import { inputOf, type Vote } from '../state.js';
 import type { Token } from '../token.js';
@@ -66,7 +67,12 @@ function shownAt(machine: Machine, { visit, node, seat, task }: Place): Omit<Sho
   const names = Object.entries({ ...variablesAt(machine, visit), ...seat.locals }).sort(([a], [b]) =>
     a < b ? -1 : 1,
   );
-  const values = steps ? inputOf(parameters, machine.variables) : Object.fromEntries(names);
+  const returned = returnedNames(machine.topology.graph, machine.state).filter(
+    (name) => !own(node.form, name),
+  );
+  const values = steps
+    ? inputOf(parameters, machine.variables)
+    : Object.fromEntries(names.filter(([name]) => !returned.includes(name)));
   const ids = files.map(({ id }) => id);
   mapFiles({ ...parameters, ...(!steps && node.form) }, values, (file) => ids.push(Object(file).id));
   return { title, details, values, files: unique(ids.filter(Boolean)) };
@@ -194,6 +200,12 @@ export function tokenAfter(machine: Machine, { visit, node, round }: Place, outc
     .filter(({ byVerdict }) => byVerdict)
     .flatMap(({ verdicts = {} }) => Object.keys(verdicts));
   const fields = unique([...votes.flatMap(({ falseFields }) => falseFields), ...noes]);
-  const token = refuse(machine, visit, visit.token, told, first?.verdicts);
+  const token = refuse(
+    machine,
+    visit,
+    visit.token,
+    told,
+    (votes.find(({ byVerdict }) => byVerdict) ?? first)?.verdicts,
+  );
   return unrouted(token, node, { fields, ...(noes.length > 0 && { byVerdict: true }) });
 }

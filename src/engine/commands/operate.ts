@@ -1,4 +1,4 @@
-import { SignoffError } from '../../base/errors.js';
+import { badArgument, SignoffError } from '../../base/errors.js';
 import type { Fields } from '../../schema/fields.js';
 import { advance } from '../advance.js';
 import type { CommandOf } from '../command.js';
@@ -8,6 +8,9 @@ import { noteChanges } from '../rules/changes.js';
 import { endRun } from '../rules/outcome.js';
 import { ROOT, type Visit } from '../state.js';
 import { lastWrite, readForm, write } from '../variables.js';
+import { raiseUnknown } from '../writes/incidents.js';
+import { isUnsettled } from '../writes/record.js';
+import { settleWrite } from '../writes/settling.js';
 import { takeDirections } from './directions.js';
 import { applySignal, assertUnfinished } from './signals.js';
 
@@ -31,19 +34,22 @@ export function recover(machine: Machine): void {
       if (at !== undefined) machine.effects.push({ type: 'timer', ticket, at });
     if (!visit.ticket || visit.incident) continue;
     const cause = `The job of ${machine.label(visit.node)} is gone from the database, and may or may not have been done.`;
-    machine.raise(visit, 'job_lost', `${cause} Find out which, and then retry or cancel the run.`);
+    if (visit.write && isUnsettled(visit.write.record))
+      raiseUnknown(machine, visit, 'Its job is gone from the database.');
+    else machine.raise(visit, 'job_lost', `${cause} Find out which, and then retry or cancel the run.`);
   }
 }
 
 /** An operator may change any variable, which is how an incident is put right. Whoever had agreed to it is asked again. */
 export function retry(machine: Machine, command: CommandOf<'retry'>): void {
-  assertUnfinished(machine);
-  const stuck = [...machine.open].filter((visit) => visit.incident);
-  if (stuck.length === 0) {
-    const message =
-      machine.state.deadlock?.message ?? 'The run has no incident, so there is nothing to retry.';
-    throw new SignoffError('invalid_arguments', message);
+  const { settlement, userId } = command;
+  if (settlement && machine.state.outcome) {
+    settleWrite(machine, { ...settlement, userId });
+    return;
   }
+  assertUnfinished(machine);
+  const stuck = settlement ? [] : retriable(machine);
+  delete machine.state.work;
   const values = readForm(machine, correctable(machine), command.variables);
   assertMayCorrect(machine, values);
   noteChanges(machine, values, { visit: ROOT, userId: command.userId, asksAgain: true });
@@ -51,14 +57,31 @@ export function retry(machine: Machine, command: CommandOf<'retry'>): void {
   write(machine, values);
   for (const name of corrected)
     Object.assign(lastWrite(machine, name) ?? {}, { userId: command.userId, corrected: true });
-  const origins = stuck.flatMap((visit) => [visit.node, ...(visit.waits ?? []).map((wait) => wait.node)]);
+  const origins = [...machine.open]
+    .filter(({ incident }) => incident)
+    .flatMap((visit) => [visit.node, ...(visit.waits ?? []).map((wait) => wait.node)]);
   takeDirections(machine, command, origins);
   machine.events.push({ type: 'run.retried', userId: command.userId, variables: Object.keys(values) });
+  if (settlement) settleWrite(machine, { ...settlement, userId });
   for (const visit of stuck) {
     if (visit.status !== 'open' || !visit.incident) continue;
     retryVisit(machine, visit);
     advance(machine);
   }
+}
+
+/** An incident about a write is not retried. It is settled. */
+function retriable(machine: Machine): Visit[] {
+  const all = [...machine.open].filter((visit) => visit.incident);
+  const stuck = all.filter(({ incident }) => !incident?.writeId);
+  if (stuck.length > 0) return stuck;
+  if (all[0])
+    throw badArgument(
+      'outcome',
+      `is needed: done, or not_done to make the call again. ${all[0].incident?.message}`,
+    );
+  const message = machine.state.deadlock?.message ?? 'The run has no incident, so there is nothing to retry.';
+  throw new SignoffError('invalid_arguments', message);
 }
 
 function retryVisit(machine: Machine, visit: Visit): void {

@@ -3,17 +3,16 @@ import { unique } from '../../base/values.js';
 import { quote, suggest } from '../../base/wording.js';
 import type { CommandOf, Signal } from '../command.js';
 import type { Machine } from '../machine.js';
-import { hearAgent } from '../nodes/agent.js';
 import { endChild } from '../nodes/child.js';
-import { failVisit } from '../nodes/failure.js';
+import { takeFailure, takeResult } from '../nodes/outside.js';
 import { assertMayChange } from '../rules/agreed-values.js';
 import { noteChanges } from '../rules/changes.js';
-import { endRun } from '../rules/outcome.js';
-import { afterWrite } from '../rules/refusals.js';
-import { canWrite } from '../rules/writes.js';
 import { holdsTicket, type Visit } from '../state.js';
 import { readForm, write } from '../variables.js';
 import { fire } from '../waits.js';
+import { timeOut } from '../work-clock.js';
+import { recordAnswer } from '../writes/answers.js';
+import { beginWrite } from '../writes/sending.js';
 import { takeDirections } from './directions.js';
 
 /** The open visit that waits for a ticket. A signal that finds none is stale. */
@@ -22,23 +21,24 @@ export function visitAwaiting(machine: Machine, ticket: number): Visit | undefin
 }
 
 export function applySignal(machine: Machine, signal: Signal): void {
-  if (signal.ticket === machine.state.work?.ticket) endRun(machine, { status: 'timed_out' });
+  if (signal.ticket === machine.state.work?.ticket) timeOut(machine);
   const visit = visitAwaiting(machine, signal.ticket);
-  if (!visit) return;
+  const isAnswer = signal.type === 'result' || signal.type === 'failure';
+  if ((isAnswer && !recordAnswer(machine, visit, signal)) || !visit) return;
   const node = machine.nodeOf(visit);
   const wait = visit.waits?.find(({ ticket }) => ticket === signal.ticket);
   if (wait) {
     machine.events.push({ type: 'run.timer', activityId: wait.node });
     fire(machine, visit, wait);
-  } else if (node.kind === 'agent') {
-    hearAgent(machine, visit, node, signal);
+  } else if (signal.type === 'slot') {
+    visit.waitsForSlot = signal.isWaiting || undefined;
+  } else if (signal.type === 'sending') {
+    delete visit.waitsForSlot;
+    beginWrite(machine, visit, signal);
   } else if (signal.type === 'result') {
-    const token = canWrite(machine.context, node) ? afterWrite(machine, visit.token) : visit.token;
-    machine.finish(visit, token, { result: signal.result ?? null });
+    takeResult(machine, visit, signal.result);
   } else if (signal.type === 'failure') {
-    const message = `${machine.label(node.id)} failed: ${signal.message}`;
-    if (signal.uncatchable && !machine.topology.graph.steps) machine.raise(visit, signal.code, message);
-    else failVisit(machine, visit, { code: signal.code, message });
+    takeFailure(machine, visit, signal);
   } else if (signal.type === 'child_ended' && node.kind === 'child') {
     endChild(machine, visit, node, signal.child);
   }

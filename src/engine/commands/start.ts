@@ -3,6 +3,7 @@ import { mapFiles } from '../../schema/files.js';
 import type { CommandOf } from '../command.js';
 import { START } from '../graph.js';
 import type { Machine } from '../machine.js';
+import { noteReturned } from '../rules/returned.js';
 import { ROOT } from '../state.js';
 import { assertDeclared, assertFilled, readForm, write } from '../variables.js';
 import { takeDirections } from './directions.js';
@@ -18,6 +19,7 @@ export function start(machine: Machine, command: CommandOf<'start'>): void {
       filterValues(given ?? {}, (_, name) => !initiators.includes(name)),
     );
   if (command.kept?.length) machine.state.keptAbove = command.kept;
+  noteReturned(machine, command.returned);
   if (command.agreed) machine.state.agreedAbove = true;
   // A child's variables come from its parent's model, not from a caller.
   write(machine, depth > 0 && !steps ? { ...given, ...starter } : starter);

@@ -6,47 +6,51 @@ import { coerceValues } from '../../schema/coerce.js';
 import { closedSchema, type Fields } from '../../schema/fields.js';
 import { assertStorable } from '../../schema/storable.js';
 import { assertValid } from '../../schema/validate.js';
-import type { Signal } from '../command.js';
 import { type Conversation, isListed, type ModelReply, objectIn, type SoundCall } from '../conversation.js';
 import { type AgentNode, confirmationOf } from '../graph.js';
 import type { Machine } from '../machine.js';
 import { afterWrite } from '../rules/refusals.js';
-import { inputOf, type Visit } from '../state.js';
+import { type Failure, inputOf, type Visit } from '../state.js';
 import type { Token } from '../token.js';
+import { returnWrites } from '../writes/returning.js';
+import { awaitCall, callEffect } from './call.js';
 import { failVisit } from './failure.js';
 
 /** Of a tool's result, as the model reads it. */
 const LONGEST_RESULT = 32_000;
 
+interface Heard {
+  result?: unknown;
+  failure?: Failure;
+}
+
 /** Does the one next thing: a call that the model asked for, its approval, or another round. */
 export function openAgent(machine: Machine, visit: Visit, node: AgentNode): void {
+  if (!visit.conversation) returnWrites(machine, [visit]);
   visit.conversation ??= begin(machine, visit, node);
   const { conversation } = visit;
   const call = nextCall(conversation, node);
   if (!call) think(machine, visit, node, conversation);
   else if (isListed(node.confirm, call.operation) && !call.isApproved) askApproval(machine, visit, call);
-  else makeCall(machine, visit, conversation, call);
+  else makeCall(machine, visit, call);
 }
 
 /** The result or failure of what `openAgent` began. */
-export function hearAgent(machine: Machine, visit: Visit, node: AgentNode, signal: Signal): void {
+export function hearAgent(machine: Machine, visit: Visit, node: AgentNode, { result, failure }: Heard): void {
   const { conversation } = visit;
-  if (!conversation || (signal.type !== 'result' && signal.type !== 'failure')) return;
+  if (!conversation) return;
   delete visit.ticket;
   delete visit.calling;
   if (conversation.calls.length > 0) {
     const [made] = conversation.calls;
     const isWrite = made && 'operation' in made && !node.harmless && !machine.context.isRead(made.operation);
-    if (isWrite && signal.type === 'result') visit.token = afterWrite(machine, visit.token);
-    answer(
-      conversation,
-      signal.type === 'result' ? JSON.stringify(signal.result) : `Error: ${signal.message}`,
-    );
+    if (isWrite && !failure) visit.token = afterWrite(machine, visit.token);
+    answer(conversation, failure ? `Error: ${failure.message}` : JSON.stringify(result));
     machine.moves.push({ type: 'open', visit });
-  } else if (signal.type === 'failure') {
-    giveUp(machine, visit, signal.code, signal.message);
+  } else if (failure) {
+    giveUp(machine, visit, failure.code, failure.message);
   } else {
-    endRound(machine, visit, node, conversation, Object(signal.result));
+    endRound(machine, visit, node, conversation, Object(result));
   }
 }
 
@@ -62,16 +66,11 @@ function nextCall(conversation: Conversation, { tools }: AgentNode): SoundCall |
   return undefined;
 }
 
-function makeCall(
-  machine: Machine,
-  visit: Visit,
-  { messages }: Conversation,
-  { operation, input }: SoundCall,
-): void {
-  const key = `${machine.state.run.runId}.${visit.id}.m${messages.length}`;
+function makeCall(machine: Machine, visit: Visit, { operation, input }: SoundCall): void {
   visit.reached = `called ${operation}`;
   machine.events.push({ type: 'run.agent_call', activityId: visit.node, operation });
-  machine.effects.push({ type: 'call', ticket: awaitCall(machine, visit), operation, input, retry: 0, key });
+  awaitCall(machine, visit);
+  machine.effects.push(callEffect(machine, visit, operation, input, 0));
 }
 
 function think(
@@ -203,12 +202,6 @@ function askApproval(machine: Machine, visit: Visit, { operation, input }: Sound
     locals,
   });
   machine.moves.push({ type: 'open', visit: task });
-}
-
-function awaitCall(machine: Machine, visit: Visit): number {
-  visit.calling = true;
-  visit.ticket = machine.nextNumber();
-  return visit.ticket;
 }
 
 function giveUp(machine: Machine, visit: Visit, code: string, cause: string): void {

@@ -1,27 +1,42 @@
-import { mapValues } from '../../base/values.js';
+import { mapValues, type Values } from '../../base/values.js';
 import { evaluate } from '../../expressions/expression.js';
 import { spellingsOf } from '../../expressions/spellings.js';
+import type { CallEffect } from '../events.js';
 import type { CallNode } from '../graph.js';
 import type { Machine } from '../machine.js';
 import type { Visit } from '../state.js';
+import { writeKeysOf } from '../writes/record.js';
+import { returnWrites } from '../writes/returning.js';
 
 export function openCall(machine: Machine, visit: Visit, node: CallNode): void {
   const scope = machine.scopeAt(visit);
   const input = mapValues(node.with, (expression) => evaluate(expression, scope));
-  // Each item of a loop has a visit of its own, so the key survives a retry and changes after going back.
-  const key = `${machine.state.run.runId}.${visit.id}.${visit.pass}`;
-  const { operation, retry } = node;
-  visit.ticket = machine.nextNumber();
+  returnWrites(machine, [visit]);
+  awaitCall(machine, visit);
+  visit.reached = `called ${node.operation}`;
+  machine.effects.push(callEffect(machine, visit, node.operation, input, node.retry));
+}
+
+export function awaitCall(machine: Machine, visit: Visit): number {
   visit.calling = true;
-  visit.reached = `called ${operation}`;
-  const spellings = spellingsOf(node.with);
-  machine.effects.push({
-    type: 'call',
-    ticket: visit.ticket,
-    operation,
-    input,
-    retry,
-    key,
-    ...(spellings && { spellings }),
-  });
+  visit.ticket = machine.nextNumber();
+  delete visit.write;
+  delete visit.waitsForSlot;
+  delete visit.onlyRead;
+  return visit.ticket;
+}
+
+/** `key` is for a read. A write is given its key when it is recorded. */
+export function callEffect(
+  machine: Machine,
+  visit: Visit,
+  operation: string,
+  input: Values,
+  retry: number,
+): CallEffect {
+  const { id, pass, ticket = 0, conversation } = visit;
+  const key = `${machine.state.run.runId}.${id}.${conversation ? `m${conversation.messages.length}` : pass}`;
+  const node = machine.nodeOf(visit);
+  const spellings = node.kind === 'call' ? spellingsOf(node.with) : undefined;
+  return { type: 'call', ticket, operation, input, spellings, retry, key, ...writeKeysOf(node) };
 }

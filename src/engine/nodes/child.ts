@@ -2,17 +2,21 @@ import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { asText, evaluate, literal, readsOf, textOf } from '../../expressions/expression.js';
 import type { ChildResult } from '../command.js';
-import type { ChildNode, Mapping } from '../graph.js';
+import type { ChildNode, Graph, Mapping } from '../graph.js';
 import { variablesAt } from '../item-values.js';
 import { noteAgreement } from '../lineage.js';
 import type { Machine } from '../machine.js';
 import { isLeftBlank, isWritable } from '../rules/agreed-values.js';
 import { writeTaken } from '../rules/changes.js';
 import { afterWrite, agree, refuse, unrouted } from '../rules/refusals.js';
+import { noteReturned, returnedNames } from '../rules/returned.js';
 import { type Outcome, ROOT, type State, type Visit, variablesOf } from '../state.js';
 import type { Token } from '../token.js';
 import { applyMapping } from '../variables.js';
 import { catchError } from '../waits.js';
+import { Held, unsettledBelow } from '../writes/holding.js';
+import { returnWrites } from '../writes/returning.js';
+import { noteWriter } from '../writes/sending.js';
 import { failVisit } from './failure.js';
 
 export function openChild(machine: Machine, visit: Visit, node: ChildNode): void {
@@ -32,9 +36,12 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
   const inherited = node.passAll ? Object.assign({}, variablesAt(machine, visit), ...locals) : {};
   const variables = { ...inherited, ...applyMapping(node.variables, scope) };
   const agreed = machine.state.agreedAbove || !!machine.state.agreed;
-  const returned = readsOf({ kind: 'map', entries: node.output ?? {} }).names;
-  const kept = node.takeAll ? [] : Object.keys(variables).filter((name) => !returned.includes(name));
+  const takenBack = readsOf({ kind: 'map', entries: node.output ?? {} }).names;
+  const kept = node.takeAll ? [] : Object.keys(variables).filter((name) => !takenBack.includes(name));
+  const returned = returnedNames(machine.topology.graph, machine.state).filter((name) => name in inherited);
   delete visit.undecided;
+  returnWrites(machine, [visit]);
+  noteWriter(machine, visit);
   visit.ticket = machine.nextNumber();
   visit.reached = `started the process ${processCode}`;
   machine.effects.push({
@@ -45,11 +52,12 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
     variables,
     ...(agreed && { agreed }),
     ...(kept.length > 0 && { kept }),
+    ...(returned.length > 0 && { returned }),
   });
 }
 
 /** What the parent of a run that has ended is told. */
-export function childResultOf(state: State): ChildResult {
+export function childResultOf(graph: Graph, state: State): ChildResult {
   const outcome: Outcome = state.outcome ?? { status: 'cancelled' };
   const last = [...new Map(state.writes.map((entry) => [entry.name, entry])).values()];
   const { processInstanceId, runId } = state.run;
@@ -65,6 +73,7 @@ export function childResultOf(state: State): ChildResult {
       ),
     ),
     untouched: last.filter(({ visit, corrected }) => visit === ROOT && !corrected).map(({ name }) => name),
+    returned: returnedNames(graph, state),
     wrote: state.wrote,
     hadAgreement: state.agreed && true,
   };
@@ -88,6 +97,8 @@ function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: Chil
 }
 
 export function endChild(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+  const [unsettled] = child.status === 'success' ? [] : unsettledBelow(machine, visit);
+  if (unsettled) throw new Held([visit.id], unsettled);
   const isRefused = child.status === 'refused' || !!child.refusal;
   visit.undecided = child.undecided;
   if (child.status !== 'success' && !isRefused) failCall(machine, visit, node, child);
@@ -120,6 +131,10 @@ function takeVariables(machine: Machine, visit: Visit, node: ChildNode, child: C
     (unasked.includes(name) &&
       (!isWritable(machine, visit, {}, name) || (isStarters(name) && isLeftBlank(machine, name))));
   const taken = filterValues(child.variables, (_, name) => node.takeAll && !isKept(name));
+  noteReturned(
+    machine,
+    child.returned?.filter((name) => name in taken),
+  );
   writeTaken(machine, visit, taken, (name) => own(givenBy, name));
   const isCopy = (mapping: Mapping | undefined, name: string): boolean =>
     textOf(own(mapping, name) ?? literal('')) === name;

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { SignoffError } from '../../base/errors.js';
 import { own, type Values } from '../../base/values.js';
-import { quote, quoteAll } from '../../base/wording.js';
+import { quoteAll } from '../../base/wording.js';
 import { readsOf } from '../../expressions/expression.js';
 import type { Fields } from '../../schema/fields.js';
 import { type Node, RESUBMIT, type TaskNode } from '../graph.js';
@@ -11,6 +11,7 @@ import { ROOT, type Visit } from '../state.js';
 import { lastWrite } from '../variables.js';
 import { isStartersOwn } from './decisions.js';
 import { willAskAgain } from './resubmitting.js';
+import { describeValue } from './returned.js';
 import { requestMade } from './starter.js';
 import { offers } from './verdicts.js';
 
@@ -92,7 +93,8 @@ export function assertMayChange(machine: Machine, changer: Changer, values: Valu
   if (locked.length === 0) return;
   const current = locked
     .map(
-      (name) => `${name} is ${lastWrite(machine, name) ? quote(own(machine.variables, name)) : 'left blank'}`,
+      (name) =>
+        `${name} is ${lastWrite(machine, name) ? describeValue(machine, name, own(machine.variables, name)) : 'left blank'}`,
     )
     .join(', ');
   const remedy = locked.some((name) => cameFromParent(machine, name))

@@ -40,7 +40,7 @@ export function refuse(
   verdicts?: Values,
 ): Token {
   const node = stepAt(machine.topology, visit.node);
-  if (node.optional) return { ...token, decision: 'refused' };
+  if (node.optional) return { ...token, decision: 'refused', detour: node.id };
   const ids = (refusals: Refusal[]): number[] => refusals.map(({ id }) => id);
   const [under, against] = [ids(standingIn(visit.token)), ids(appealed(machine, node, visit.token))];
   const refusal: Refusal = {
@@ -81,7 +81,7 @@ export function agree(machine: Machine, visit: Visit, by: string[]): Token {
   const isOthers = by.some((userId) => userId !== machine.state.run.startedBy);
   const lifted = isOthers ? appealed(machine, machine.nodeOf(visit), visit.token) : [];
   const token = restate(visit.token, (refusal) => lifted.includes(refusal) && { status: 'settled' });
-  return { ...settleReopened(token), decision: 'agreed' };
+  return { ...settleReopened(token), decision: 'agreed', ...(lifted[0] && { detour: lifted[0].node }) };
 }
 
 /** The token that goes on from a task that decides nothing. It has the word only where the diagram asks it. */
@@ -131,12 +131,14 @@ export function mergeTokens(tokens: Token[]): Token {
     tokens.map((token) => token.presumed),
     ['refused', 'nothing', 'agreed'] as const,
   );
+  const detour = tokens.find((token) => token.detour)?.detour;
   const all = tokens.flatMap((token) => token.unrouted ?? []);
   const first = all.find(({ optional }) => !optional) ?? all[0];
   const fields = unique(all.flatMap((one) => one.fields));
   return {
     ...(decision && { decision }),
     ...(presumed && { presumed }),
+    ...(detour && { detour }),
     ...(byId.size > 0 && { refusals: [...byId.values()].sort((a, b) => a.id - b.id) }),
     ...(first && { unrouted: { ...first, fields, byVerdict: all.some(({ byVerdict }) => byVerdict) } }),
   };
@@ -165,6 +167,7 @@ function withoutOptional(machine: Machine, scope: Visit, token: Token): Token {
   return {
     ...restate(token, (refusal) => inner.includes(refusal) && { status: 'settled' }),
     decision: 'refused',
+    detour: scope.node,
   };
 }
 

@@ -31,7 +31,7 @@ export function guardOf({ condition, decision, isDefault }: Flow): string {
 }
 
 function stepShape({ steps, earlier }: Cut, node: Node): Values {
-  const shape = { ...withoutFalse(node), name: null };
+  const shape = { ...withoutFalse(node), name: null, idempotent: null, failsWith: null, repeat: null };
   switch (node.kind) {
     case 'task': {
       const { form, by, decides } = node;

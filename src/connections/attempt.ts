@@ -1,0 +1,31 @@
+import type { SideEffect } from '../base/errors.js';
+
+/** How far the one request that does a call's work has got. */
+export class Attempt {
+  private stage: 'unsent' | 'sent' | 'declined' | 'reported' | 'accepted' = 'unsent';
+
+  constructor(private readonly failsWith: number[] = []) {}
+
+  /** Call just before the first byte is written. */
+  readonly sending = (): void => {
+    if (this.stage !== 'accepted') this.stage = 'sent';
+  };
+
+  answered(status: number): void {
+    if (this.stage === 'accepted') return;
+    const didNothing = (status >= 400 && status < 500) || [307, 308, 503, ...this.failsWith].includes(status);
+    // A 303 follows work that is done, whatever becomes of the request for its result.
+    if (status === 303) this.stage = 'accepted';
+    else if (didNothing) this.stage = 'declined';
+  }
+
+  /** An MCP server has answered with an error of its own. */
+  reported(didNothing: boolean): void {
+    this.stage = didNothing ? 'declined' : 'reported';
+  }
+
+  get effect(): SideEffect | undefined {
+    if (this.stage === 'reported') return 'partial';
+    return this.stage === 'sent' || this.stage === 'accepted' ? 'unknown' : undefined;
+  }
+}

@@ -1,0 +1,66 @@
+import { standIn } from './stand-ins.js';
+
+const PAYMENT = {
+  type: 'object',
+  required: ['amount'],
+  properties: { amount: { type: 'number' }, to: { type: 'string' } },
+};
+const operation = (operationId, more) => ({
+  operationId,
+  requestBody: { content: { 'application/json': { schema: PAYMENT } } },
+  responses: {
+    200: {
+      description: 'Paid.',
+      content: {
+        'application/json': {
+          schema: { type: 'object', properties: { id: { type: 'string' } }, additionalProperties: false },
+        },
+      },
+    },
+  },
+  ...more,
+});
+
+export const BANK_API = {
+  openapi: '3.0.3',
+  info: { title: 'Bank', version: '1' },
+  paths: {
+    '/payments': { post: operation('pay') },
+    '/keyed': { post: operation('payKeyed', { parameters: [{ name: 'Idempotency-Key', in: 'header' }] }) },
+    '/limit': { put: operation('setLimit') },
+    '/balance': { get: { operationId: 'balance', responses: { 200: { description: 'The balance.' } } } },
+  },
+};
+
+/**
+ * A bank with no idempotency of its own, which counts what it is paid. `script` holds what it does with the next requests: a
+ * status by which it `declines`, or one that it answers with after it has paid, or a promise that holds its answer back.
+ */
+export async function openBank() {
+  const bank = await standIn(async ({ method, json, headers }, response) => {
+    const { declines, status = 200, until, hangsUp, body } = bank.script.shift() ?? {};
+    if (declines) return { status: declines, body: body ?? { error: 'Declined.' } };
+    if (method !== 'GET') bank.payments.push({ ...json, key: headers['idempotency-key'] });
+    const id = `PAY-${bank.payments.length}`;
+    await until;
+    if (hangsUp) response.destroy();
+    return { status, body: body ?? { id, account: 'the-private-account' } };
+  });
+  return Object.assign(bank, {
+    script: [],
+    payments: [],
+    paid: () => bank.payments.map(({ amount }) => amount),
+    /** Holds back the answer to the next request, and returns the way to let it go. */
+    hold(more) {
+      let release = () => {};
+      const until = new Promise((resolve) => {
+        release = resolve;
+      });
+      bank.script.push({ until, ...more });
+      return release;
+    },
+    reset() {
+      for (const list of [bank.script, bank.payments, bank.seen]) list.length = 0;
+    },
+  });
+}
