@@ -1,7 +1,7 @@
 import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import { asMergePatch, isSet, plainSchema, resolved } from '../schema/foreign.js';
-import { type ObjectSchema, typesOf } from '../schema/json-schema.js';
+import { type JsonSchema, type ObjectSchema, typesOf } from '../schema/json-schema.js';
 import type { Operation } from './spec.js';
 
 const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete'];
@@ -67,6 +67,9 @@ export function operationsOf(connection: string, document: Values, fixedHeaders:
         setsState: method === 'put' || method === 'delete',
         get input() {
           return shaped().input;
+        },
+        get answer() {
+          return answerOf(document, route);
         },
         get optionalBody() {
           return shaped().optionalBody;
@@ -165,6 +168,16 @@ function shapeOf(
   );
   const body = { mediaType: key.includes('*') ? 'application/json' : key, isWhole, isRequired, styles };
   return { input, optionalBody, encoding: { ...route, parameters, body }, streamed: false };
+}
+
+function answerOf(document: Values, { responses }: Values): JsonSchema | undefined {
+  const schemas = Object.entries(Object(responses))
+    .filter(([status]) => status.startsWith('2'))
+    .map(([, response]) =>
+      Object.entries(Object(resolved(document, response).content)).find(([type]) => /json/.test(type)),
+    )
+    .map((media) => Object(media?.[1]).schema);
+  return schemas.length > 0 && schemas.every(Boolean) ? plainSchema(document, { anyOf: schemas }) : undefined;
 }
 
 function styleOf({ style, explode }: Values, asJson: boolean): Style {

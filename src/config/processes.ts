@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.js';
 import type { People } from '../base/people.js';
-import { groupBy } from '../base/values.js';
+import { groupBy, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
@@ -10,6 +10,7 @@ import { warnOfUnknown } from '../steps/assignment.js';
 import { Review } from '../steps/review.js';
 import { checkAgent, checkInput, checkUnattended, operationAt } from './calls.js';
 import type { Folder } from './folder.js';
+import { checkInputPaths } from './input-paths.js';
 import { callablesOf, type Known, parametersByCode, type World } from './reach.js';
 import { readYaml, type YamlFile } from './yaml-file.js';
 import { compileYamlProcess, type ProcessEntry } from './yaml-processes.js';
@@ -77,8 +78,8 @@ export async function readProcesses(
   const warnings = groupBy(folder.report.warnings, (warning) => warning.file);
   return processes.map((process) => {
     const name = files.get(process.processCode) ?? '';
-    const own = [name, binds.get(name.replace(DIAGRAM, ''))].filter((file) => file !== undefined);
-    return { ...process, warnings: own.flatMap((file) => warnings.get(folder.display(file)) ?? []) };
+    const its = [name, binds.get(name.replace(DIAGRAM, ''))].filter((file) => file !== undefined);
+    return { ...process, warnings: its.flatMap((file) => warnings.get(folder.display(file)) ?? []) };
   });
 }
 
@@ -107,6 +108,10 @@ function checkBind(
     if (operation) checkUnattended(operation, at.at('call'));
     if (operation) checkInput(operation, node.with, at.at('with'));
   }
+  for (const { graph } of processes)
+    checkInputPaths(graph, spec.operations, (id) =>
+      own(value.steps, id)?.call ? place.at('steps', id) : undefined,
+    );
   for (const [id, by] of Object.entries(value.assign ?? {}))
     warnOfUnknown(by, people, place.at('assign', id));
   for (const [id, { agent }] of Object.entries(value.steps ?? {}))

@@ -7,6 +7,7 @@ import type { ProcessDefinition } from '../bpmn/compile.js';
 import type { Graph } from '../engine/graph.js';
 import { readSchedule } from '../engine/schedule.js';
 import type { Expression } from '../expressions/expression.js';
+import { readsOf } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 import { compileSteps, FACTS, type Workflow } from '../steps/compile.js';
 import { checkNames } from '../steps/names.js';
@@ -167,8 +168,12 @@ export function compileProject(
 function compileEntrypoint(entry: EntrypointEntry, place: Place, reach: Reach): EntrypointDefinition {
   const { id, title = id, description = title, parameters, output = {} } = entry;
   const key = entry.key === undefined ? undefined : valueAt(entry.key, place.at('key'));
-  if (key?.kind === 'literal' && !entry.key?.startsWith('='))
-    place.at('key').warn('This is fixed text, so all calls share one run. An expression starts with =.');
+  if (key && !readsOf(key).names.some((name) => name === 'input' || name === 'starter'))
+    place
+      .at('key')
+      .error(
+        'This reads neither input nor starter, so all calls would share one run. Write an expression such as "= input.invoice".',
+      );
   if (key) checkNames(key, { input: Object.keys(parameters), starter: FACTS.starter }, place.at('key'));
   const timeoutMs = durationAt(entry.timeout, place.at('timeout'));
   const graph = compileSteps(entry, place, reach, { id, title, timeoutMs });

@@ -10,6 +10,7 @@ import type { Review } from '../steps/review.js';
 import type { Callee, Reach } from '../steps/step.js';
 import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './calls.js';
 import type { Operations } from './connections.js';
+import { checkInputPaths } from './input-paths.js';
 import type { Spec } from './spec.js';
 import { spellInput } from './spelling.js';
 
@@ -86,6 +87,8 @@ export function reachIn(world: World, related: Record<string, string> = {}): Rea
     },
 
     agent: (node, place) => checkAgent(node, world.operations, place),
+
+    paths: (graph, placeOf) => checkInputPaths(graph, world.operations, placeOf),
 
     assignees: (by, place) => warnOfUnknown(by, world.people, place),
   };

@@ -42,6 +42,8 @@ export interface Operation {
   description: string;
   input: ObjectSchema;
   output: JsonSchema;
+  /** What a connection's document says that it answers. Nothing is held against it. */
+  answer?: JsonSchema;
   /** For a body that may be left out: its properties, and those that it needs if it is sent. */
   optionalBody?: { properties: string[]; required: string[] };
   /** Any one of them allows the call. */

@@ -11,6 +11,7 @@ import { checkNames } from '../steps/names.js';
 import { checkFields, mappingAt, warnOfSpelling } from '../steps/values.js';
 import { checkInput, operationAt, returnsOf } from './calls.js';
 import type { Folder } from './folder.js';
+import { checkPaths, shapesOfFields } from './input-paths.js';
 import { noEntrypoint, type ProjectOutline } from './reach.js';
 import type { Operation, Spec } from './spec.js';
 import { readYaml } from './yaml-file.js';
@@ -142,6 +143,13 @@ function compileTool(entry: ToolEntry, spec: Spec, place: Place): Tool | undefin
   };
   checkInput(operation, fixed, place.at('with'), tool.passed);
   checkNames({ kind: 'map', entries: fixed }, known, place.at('with'));
+  if (entry.parameters) {
+    const fields = {
+      ...mapValues(tool.input.properties, () => undefined),
+      ...shapesOfFields(entry.parameters),
+    };
+    checkPaths(fixed, { input: { fields, isChecked: true } }, !tool.readOnly, place.at('with'));
+  }
   if (result)
     checkNames(
       { kind: 'map', entries: result },

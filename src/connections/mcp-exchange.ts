@@ -79,7 +79,10 @@ export class Exchange {
       // An answer that came just before the end is let through first.
       if (!mayEnd || cause instanceof SignoffError) setImmediate(this.lose, cause ?? this.brokenOff());
     };
-    body.pipeThrough(new TextDecoderStream()).pipeTo(writable).then(ended, ended);
+    body
+      .pipeThrough(new TextDecoderStream('utf-8', { fatal: true }))
+      .pipeTo(writable)
+      .then(ended, ended);
     return readable.pipeThrough(new TextEncoderStream());
   }
 

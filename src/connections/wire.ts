@@ -1,8 +1,7 @@
-import { charsetOf, decodeText } from '../base/text.js';
-import { messageOf } from '../base/errors.js';
-import { CallFailure, SignoffError } from '../base/errors.js';
+import { CallFailure, messageOf, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { retryAfterOf } from '../base/retry-after.js';
+import { charsetOf, decodeText } from '../base/text.js';
 import { isValues } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import type { Connection } from '../config/connections.js';
@@ -91,7 +90,9 @@ export class Wire {
   /** The error for an answer that is not a success. */
   async refusal(response: Response): Promise<SignoffError> {
     const { status, headers } = response;
-    const body = EXPLAINED.includes(status) ? await this.text(response).catch(() => '') : await response.body?.cancel();
+    const body = EXPLAINED.includes(status)
+      ? await this.text(response).catch(() => '')
+      : await response.body?.cancel();
     const details = { upstreamStatus: status, ...retryAfterOf(headers) };
     return this.failure(`answered ${status}${body ? `: ${this.excerpt(body)}` : ''}`, details);
   }

@@ -8,8 +8,8 @@ export interface Reads {
   guarded: string[];
   /** The names that cannot be a property of a filter's item, and so must exist. */
   free: string[];
-  /** The first two segments of each path, such as `input.days`. */
-  paths: [name: string, property: string][];
+  /** The segments of each path, such as `input.payee.iban`. */
+  paths: [name: string, property: string, ...deeper: string[]][];
 }
 
 export interface EvaluationOptions extends ClockReading {

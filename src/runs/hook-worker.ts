@@ -1,4 +1,3 @@
-import { spellingsOf } from '../expressions/spellings.js';
 import type { Logger } from 'pino';
 import { PERMISSIONS, type Principal } from '../access/principal.js';
 import type { Metrics } from '../base/metrics.js';
@@ -10,6 +9,7 @@ import { markBegun } from '../db/job-rows.js';
 import type { Running } from '../db/pump.js';
 import { applyMapping } from '../engine/variables.js';
 import { holds, type Scope } from '../expressions/expression.js';
+import { spellingsOf } from '../expressions/spellings.js';
 import type { Caller } from './caller.js';
 import type { Hooks } from './hooks.js';
 import type { HookJob } from './jobs.js';
@@ -51,7 +51,10 @@ export class HookWorker {
   /** A write that is not idempotent is marked as begun on its job, and is never sent while that mark stands. */
   private async call(event: string, hook: Hook, scope: Scope, id: string): Promise<void> {
     const input = applyMapping(hook.with, scope);
-    const { terms, make } = await this.caller.prepare(hook.operation, { ...hook, spellings: spellingsOf(hook.with) });
+    const { terms, make } = await this.caller.prepare(hook.operation, {
+      ...hook,
+      spellings: spellingsOf(hook.with),
+    });
     const isOnce = !!terms && !terms.idempotent;
     const job = { queue: 'hooks', id };
     const giveUp = (what: string, cause: string): void =>

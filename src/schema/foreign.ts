@@ -111,6 +111,7 @@ function keywordsOf(part: Values, inner: ((child: unknown) => JsonSchema) | unde
   if (inner && Array.isArray(part.required)) schema.required = part.required.map(String);
   if (isValues(part.additionalProperties) || isSet(part.additionalProperties))
     schema.additionalProperties = true;
+  if (part.additionalProperties === false) schema['x-closed'] = true;
   return schema;
 }
 

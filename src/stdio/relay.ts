@@ -180,7 +180,7 @@ async function deliver(response: Response, write: Write): Promise<void> {
   const type = response.headers.get('Content-Type') ?? '';
   if (response.body && type.startsWith('text/event-stream')) {
     const events = response.body
-      .pipeThrough(new TextDecoderStream())
+      .pipeThrough(new TextDecoderStream('utf-8', { fatal: true }))
       .pipeThrough(new EventSourceParserStream());
     for await (const { data } of events) write(JSON.parse(data));
   } else if (type.startsWith('application/json')) {

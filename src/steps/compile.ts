@@ -52,6 +52,7 @@ export function compileSteps(
   const checker = new Checker(topologyOf(graph), layout.laid, Object.keys(parameters));
   checker.checkSteps();
   checkNames(output, checker.known(Object.keys(laid)), place.at('output'));
+  reach.paths(graph, (id) => layout.laid.get(id)?.place);
   reach.review.add(graph, (id) => {
     const at = layout.laid.get(id)?.place;
     const about = (message: string): string => `The step ${quote(id)} ${message}`;

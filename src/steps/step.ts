@@ -1,6 +1,6 @@
 import type { Place } from '../base/problems.js';
 import type { Values } from '../base/values.js';
-import type { AgentNode, Mapping } from '../engine/graph.js';
+import type { AgentNode, Graph, Mapping } from '../engine/graph.js';
 import type { WriteKeys } from '../engine/writes/record.js';
 import type { Fields } from '../schema/fields.js';
 import type { Agent } from './agent.js';
@@ -64,5 +64,7 @@ export interface Reach {
   callee(name: string, input: Mapping, step: Place): Callee | undefined;
   process(code: string, input: Mapping, step: Place): void;
   agent(node: AgentNode, place: Place): void;
+  /** Checks the paths in the input of each call, once the whole graph is known. */
+  paths(graph: Graph, placeOf: (id: string) => Place | undefined): void;
   assignees(by: By | undefined, place: Place): void;
 }

@@ -10,18 +10,22 @@ const PATTERN_FUNCTIONS = ['matches', 'replace', 'split'];
 export function analyseFeel(source: string): Reads {
   const reads: Reads = { names: [], guarded: [], free: [], paths: [] };
 
+  const parents = new Map<Syntax, Syntax>();
+
   const read = (node: Syntax, parent: Syntax, inFilter: boolean): void => {
     const name = nameOf(node);
     // Inside a filter a bare name may be a property of the item, which only the data can tell.
     if (inFilter || comparesWithNull(parent)) reads.guarded.push(name);
     reads.names.push(name);
     if (!inFilter) reads.free.push(name);
-    if (parent.type === 'PathExpression') reads.paths.push([name, nameOf(childOf(parent, -1))]);
+    const [property, ...deeper] = propertiesAfter(node, parents);
+    if (property !== undefined) reads.paths.push([name, property, ...deeper]);
   };
 
   const walk = (node: Syntax, bound: string[], inFilter: boolean): void => {
     let names = bound;
     for (const [index, child] of node.children.entries()) {
+      parents.set(child, node);
       if (index === 0 && node.type === 'FunctionInvocation') continue;
       assertAllowed(child, node, node.children[index + 1]);
       const filtering = index > 0 && node.type === 'FilterExpression';
@@ -36,6 +40,16 @@ export function analyseFeel(source: string): Reads {
   if (!source) throw new Error('the expression is empty');
   walk(parseFeel(source), [], false);
   return { ...reads, names: unique(reads.names) };
+}
+
+/** The properties that are taken of a value, one after another. A filter between them picks items, and changes no shape. */
+function propertiesAfter(node: Syntax, parents: Map<Syntax, Syntax>): string[] {
+  const parent = parents.get(node);
+  if (!parent || parent.children[0] !== node) return [];
+  if (parent.type === 'FilterExpression') return propertiesAfter(parent, parents);
+  return parent.type === 'PathExpression'
+    ? [nameOf(childOf(parent, -1)), ...propertiesAfter(parent, parents)]
+    : [];
 }
 
 /** The names that a node defines for the siblings after it. */

@@ -1,0 +1,139 @@
+import type { Place } from '../base/problems.js';
+import { mapValues, own } from '../base/values.js';
+import { quote, suggest } from '../base/wording.js';
+import type { Graph, Mapping, Node } from '../engine/graph.js';
+import { topologyOf } from '../engine/topology.js';
+import { type Expression, readsOf } from '../expressions/expression.js';
+import type { Field, Fields } from '../schema/fields.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import { FACTS } from '../steps/compile.js';
+import type { Operations } from './connections.js';
+
+// A path that names no field is null, and a call that is given it would go out without that value.
+
+/** The fields of a value, or of each of its items. With `isOpen` it may have others. */
+export interface Shape {
+  fields: Shapes;
+  isOpen?: boolean;
+  /** `checkNames` knows these fields, and has reported any other. */
+  isChecked?: boolean;
+}
+
+export type Shapes = Record<string, Shape | undefined>;
+
+const named = (names: string[]): Shape => ({
+  fields: Object.fromEntries(names.map((name) => [name, undefined])),
+});
+
+const unchecked = (shape: Shape | undefined): Shape | undefined => shape && { ...shape, isChecked: false };
+
+export function shapesOfFields(fields: Fields): Shapes {
+  const shapeOf = ({ type, fields: inner }: Field): Shape | undefined =>
+    inner
+      ? { fields: shapesOfFields(inner) }
+      : type === 'file'
+        ? named(['id', 'name', 'mimeType', 'size'])
+        : undefined;
+  return mapValues(fields, shapeOf);
+}
+
+function shapeOfSchema(schema: JsonSchema | undefined, isOurs: boolean): Shape | undefined {
+  if (schema?.items) return shapeOfSchema(schema.items, isOurs);
+  if (!schema?.properties || schema.additionalProperties) return undefined;
+  return {
+    fields: mapValues(schema.properties, (one) => shapeOfSchema(one, isOurs)),
+    isOpen: !isOurs && !schema['x-closed'],
+  };
+}
+
+/** Of a map that the author wrote, or of a path that is all there is to an expression. */
+function shapeOfValue(value: Expression, known: Shapes): Shape | undefined {
+  if (value.kind === 'map')
+    return { fields: mapValues(value.entries, (entry) => shapeOfValue(entry, known)) };
+  if (value.kind !== 'feel' || !/^[\p{L}\p{N}_.]+$/u.test(value.source)) return undefined;
+  return value.source
+    .split('.')
+    .reduce<Shape | undefined>((shape, key) => own(shape?.fields, key), { fields: known });
+}
+
+function resultShape(node: Node, operations: Operations, known: Shapes): Shape | undefined {
+  if (node.kind === 'set') return node.value && shapeOfValue(node.value, known);
+  if (node.kind === 'agent') return node.returns && { fields: shapesOfFields(node.returns) };
+  if (node.kind === 'task')
+    return node.taskKind === 'ask' ? { fields: shapesOfFields(node.form) } : undefined;
+  const operation = node.kind === 'call' ? operations.get(node.operation) : undefined;
+  return (
+    operation &&
+    (operation.connection ? shapeOfSchema(operation.answer, false) : shapeOfSchema(operation.output, true))
+  );
+}
+
+/** A variable of a diagram that is set in several places may have any of their shapes. */
+function shapesIn({ nodes, parameters, steps }: Graph, operations: Operations): Shapes {
+  const facts = mapValues(FACTS, (names) => names && named(names));
+  const known: Shapes = steps
+    ? { ...facts, input: { fields: shapesOfFields(parameters) } }
+    : { ...facts, ...shapesOfFields(parameters) };
+  const learn = (name: string, shape: Shape | undefined): void => {
+    const earlier = own(known, name);
+    const both = earlier &&
+      shape && { fields: { ...earlier.fields, ...shape.fields }, isOpen: earlier.isOpen || shape.isOpen };
+    known[name] = Object.hasOwn(known, name) ? both : shape;
+  };
+  for (const node of nodes) {
+    const result = resultShape(node, operations, known);
+    if (steps && own(steps.results, node.id))
+      learn(node.id, result && { ...result, fields: { ...result.fields, error: undefined } });
+    for (const [name, value] of Object.entries(node.output ?? {}))
+      learn(name, shapeOfValue(value, { ...known, result }));
+    if (!steps && node.kind === 'task')
+      for (const [name, shape] of Object.entries(shapesOfFields(node.form))) learn(name, shape);
+  }
+  const isChecked = (name: string): boolean => {
+    const node = nodes.find(({ id }) => id === name);
+    return !!steps && !node?.each && !(node?.kind === 'call' && operations.get(node.operation)?.connection);
+  };
+  return mapValues(known, (shape, name) => shape && { ...shape, isChecked: isChecked(name) });
+}
+
+/** Reports each path that leaves the fields of its source: as an error if it goes into a write and the source has no others. */
+export function checkPaths(input: Mapping, known: Shapes, isWrite: boolean, place: Place): void {
+  for (const [key, value] of Object.entries(input)) {
+    for (const [name, ...properties] of readsOf(value).paths) {
+      let [shape, path] = [own(known, name), name];
+      for (const property of properties) {
+        if (shape && !shape.isChecked && !Object.hasOwn(shape.fields, property)) {
+          const message = `${path} has no ${quote(property)}${shape.isOpen ? ' in its OpenAPI document' : ''}.${suggest(property, Object.keys(shape.fields))}`;
+          place.at(key)[isWrite && !shape.isOpen ? 'error' : 'warn'](message);
+        }
+        [shape, path] = [own(shape?.fields, property), `${path}.${property}`];
+      }
+    }
+  }
+}
+
+/** Checks the input of each call in a graph. `placeOf` gives where a step is written. */
+export function checkInputPaths(
+  graph: Graph,
+  operations: Operations,
+  placeOf: (id: string) => Place | undefined,
+): void {
+  const topology = topologyOf(graph);
+  const shared = shapesIn(graph, operations);
+  for (const node of graph.nodes) {
+    const known = { ...shared };
+    for (const { each, input } of topology
+      .around(node.id)
+      .reverse()
+      .map((id) => topology.node(id))) {
+      if (each?.items.as) known[each.items.as] = unchecked(shapeOfValue(each.items.source, known));
+      for (const name of Object.keys(input ?? {})) known[name] = undefined;
+    }
+    const place = placeOf(node.id);
+    if (place && node.kind === 'call')
+      checkPaths(node.with, known, !node.harmless && !operations.isRead(node.operation), place.at('with'));
+    if (place && node.kind === 'child') checkPaths(node.variables, known, !node.harmless, place.at('with'));
+    if (place && node.kind === 'set' && node.value?.kind === 'map')
+      checkPaths(node.value.entries, known, false, place.at('set'));
+  }
+}
