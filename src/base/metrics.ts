@@ -28,7 +28,7 @@ export class Metrics {
 
   readonly unknownHooks: Counter<'event'> = new Counter({
     name: 'signoff_hook_outcomes_unknown_total',
-    help: 'Writes of hooks on this replica that may or may not have been made, and were not repeated.',
+    help: 'Writes of hooks on this replica whose outcome is unknown. They are not repeated.',
     labelNames: ['event'],
     registers: this.registers,
   });

@@ -1,5 +1,5 @@
 import { isListed } from '../engine/conversation.js';
-import type { Graph, Node } from '../engine/graph.js';
+import { type Graph, isAddedTask, type Node } from '../engine/graph.js';
 import type { Callables } from '../engine/machine.js';
 import { canWrite, stepsBelow } from '../engine/rules/writes.js';
 import { type Operations, splitName } from './connections.js';
@@ -39,8 +39,7 @@ export function hintsOf(graphs: Graph[], callables: Callables, operations: Opera
     );
   };
   const writes = nodes.filter((node) => canWrite(callables, node));
-  const readOnly =
-    !isUnknown && writes.length === 0 && !nodes.some((node) => node.kind === 'task' && !isCallersForm(node));
+  const readOnly = !isUnknown && writes.length === 0 && !nodes.some(asksOthers);
   return {
     readOnly,
     idempotent: readOnly,
@@ -51,9 +50,9 @@ export function hintsOf(graphs: Graph[], callables: Callables, operations: Opera
   };
 }
 
-/** A question to the caller troubles nobody else, and decides nothing. */
-function isCallersForm(node: Extract<Node, { kind: 'task' }>): boolean {
-  return node.taskKind === 'ask' && !!node.by?.starter;
+/** A question to the caller troubles nobody else. A task that the engine adds opens only after another task or for a write. */
+function asksOthers(node: Node): boolean {
+  return node.kind === 'task' && !isAddedTask(node) && !(node.taskKind === 'ask' && node.by?.starter);
 }
 
 /** A tool that moves a run can do what the folder's workflows can, or what the one process that it starts can. */

@@ -1,4 +1,4 @@
-import type { Graph } from '../engine/graph.js';
+import { type Graph, isAddedTask } from '../engine/graph.js';
 import type { EntrypointDefinition, ProjectDefinition } from './projects.js';
 import type { Tested } from './tests.js';
 
@@ -42,6 +42,6 @@ export function stepIdsOf({ steps, nodes }: Graph): string[] {
   if (steps) return Object.keys(steps.results);
   return nodes
     .filter(({ kind }) => kind !== 'gateway' && kind !== 'race')
-    .filter((node) => node.kind !== 'task' || !(node.confirmsCall || node.taskKind === 'resubmit'))
+    .filter((node) => !isAddedTask(node))
     .map(({ id }) => id);
 }

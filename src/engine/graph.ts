@@ -258,3 +258,8 @@ export type Node =
   | SetNode
   | FailNode
   | ReturnNode;
+
+/** Whether a node is a task that no author wrote: the starter's resubmission, or the confirmation of an agent's call. */
+export function isAddedTask(node: Node): boolean {
+  return node.kind === 'task' && (node.taskKind === 'resubmit' || !!node.confirmsCall);
+}

@@ -83,6 +83,9 @@ export class WorkflowViews {
     const isAuthor = can(principal, 'definitions.write') && (!principal.via || principal.via === 'console');
     const incidents = tree.flatMap((one) => incidentsFor(principal, one, one.summary.incidents) ?? []);
     const effectsNotUndone = (await effectsOf(sql, [run])).get(run.id);
+    const isDue =
+      tree.some(({ summary }) => summary.waitingFor?.some(({ at }) => at && Date.parse(at) <= Date.now())) &&
+      incidents.length === 0;
     const waits = tree.flatMap(({ summary }) => summary.waitingFor ?? []).map(({ type }) => type);
     return {
       view: {
@@ -102,7 +105,8 @@ export class WorkflowViews {
       own,
       others,
       // A child that is awaited and is not among the unfinished has yet to start, or to report its end.
-      isBusy: waits.includes('call') || waits.filter((type) => type === 'child').length >= tree.length,
+      isBusy:
+        isDue || waits.includes('call') || waits.filter((type) => type === 'child').length >= tree.length,
     };
   }
 

@@ -137,7 +137,7 @@ test('a backup of a restored database has the same lines, also after a way back 
   const linesOf = (path) => gunzipSync(readFileSync(path)).toString().split('\n').slice(1, -2);
   let last = file;
   for (const store of [await newStore(), await newStore({ embedded: true })].slice(POSTGRES ? 0 : 1)) {
-    await command(restore, last, store);
+    await command(restore, last, store, { holdWrites: false });
     last = join(folderOf(), 'again.backup');
     await command(backup, last, store);
     expect(linesOf(last)).toEqual(linesOf(file));

@@ -2,6 +2,8 @@ import { spawn } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
+import { McpServer } from '../../src/connections/mcp.js';
+import { Wire } from '../../src/connections/wire.js';
 import { cleanUp } from '../support/cleanups.js';
 import { project, restOf } from '../support/projects.js';
 import { ADMIN_KEY, serve } from '../support/server.js';
@@ -164,6 +166,15 @@ test.each(['/mcp', '/mcp/sse'])(
     expect(got).toMatchObject({ processCode: 'leave', version: 1 });
   },
 );
+
+test('calls that are the first on a legacy connection all find its transport', async () => {
+  const { url } = await serve(PACKAGED_CONFIG);
+  const headers = { Authorization: `Bearer ${ADMIN_KEY}` };
+  const connection = { name: 'other', url: `${url}/mcp/sse`, headers, timeoutSeconds: 30 };
+  const server = new McpServer(new Wire(connection, { responseBytes: 10_000_000 }));
+  const lists = await Promise.all(Array.from({ length: 5 }, () => server.discover(30)));
+  for (const tools of lists) expect(tools.map(({ name }) => name)).toContain('other.start_process');
+});
 
 test.skipIf(!MCP_PYTHON).each([
   ['streamable-http', '/mcp'],

@@ -125,7 +125,12 @@ test('409: a requestId that was used with other input, or what the folder owns',
 });
 
 test('409: a preflight of a start that someone else has made', async () => {
-  const keyed = { id: 'e', key: '= "one"', steps: [{ id: 'w', wait: 'P1D' }] };
+  const keyed = {
+    id: 'e',
+    parameters: { n: { type: 'number', default: 1 } },
+    key: '= input.n',
+    steps: [{ id: 'w', wait: 'P1D' }],
+  };
   const request = { path: { projectId: 'keyed' }, body: { entrypointId: 'e', target: 'draft' } };
   await call('saveDraft', { ...request, body: JSON.stringify(project('keyed', [keyed])) });
   await call('startWorkflowRun', request);

@@ -41,6 +41,7 @@ export const STORIES = {
     await call('getNextSteps', byA);
     await call('runProcess', onTask(started, { userId: 'a', approvalStatus: 'agreed', comment: 'fine' }));
     await call('retryRun', onRun(started));
+    await call('listWrites', { path: onRun(started).path });
     await call(
       'runProcess',
       onTask(await call('withdrawProcess', byA), { userId: 'a', approvalStatus: 'agreed' }),

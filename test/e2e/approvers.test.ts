@@ -170,11 +170,10 @@ test.each(['yamlRetry', 'bpmnRetry'])(
   'retry_run with another amount asks again who had agreed, in %s',
   async (code) => {
     const run = await firm.start(code, { amount: 11 });
-    firm.bank.answer = () => ({ status: 400 });
+    firm.bank.reset();
+    firm.bank.script.push({ declines: 400 });
     await firm.agree(run, 'review', 'mia');
     const { processInstanceId } = await firm.until(run, 'incident');
-    firm.bank.answer = () => ({});
-    firm.bank.seen.length = 0;
     const retried = await firm.call('retry_run', { processInstanceId, variables: { amount: 12 } });
     expect([openSteps(retried), retried.waitingFor]).toEqual([['review'], undefined]);
     await firm.agree(run, 'review', 'mia');

@@ -14,7 +14,7 @@ const runs = JSON.parse(readFileSync(`${FIXTURE}.json`, 'utf8'));
 const REFUSAL = { activityId: 'review', by: 'fay', comment: 'No' };
 
 const store = await newStore();
-await run(['restore', `${FIXTURE}.backup`, '--data', store.data], store).exited;
+await run(['restore', `${FIXTURE}.backup`, '--data', store.data, '--no-hold-writes'], store).exited;
 const firm = await company({}, { store, apply: false });
 
 test.each([

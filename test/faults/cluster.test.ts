@@ -1,13 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { beforeAll, describe, expect, onTestFinished, test } from 'vitest';
 import { groupBy, unique } from '../../src/base/values.js';
-import { standIn } from '../support/stand-ins.js';
+import { openBank } from '../support/bank.js';
 import { NGINX, ownPostgres, POSTGRES_BIN, startCluster } from './cluster.js';
-import { amountOf, configOf, Payer } from './payers.js';
+import { amountOf, configOf, Payer, settleUnknown } from './payers.js';
 
 const IS_FULL = process.env.TEST_SIZE === 'full';
+const KILLS = Number(process.env.KILLS ?? 21);
 const SIZE = IS_FULL
-  ? { runs: 2000, clients: 60, kills: 21, crashes: 3, rolling: 300, timeout: 3_600_000 }
+  ? { runs: 2000, clients: 60, kills: KILLS, crashes: Math.ceil(KILLS / 7), rolling: 300, timeout: 3_600_000 }
   : { runs: 60, clients: 24, kills: 3, crashes: 1, rolling: 24, timeout: 300_000 };
 const IS_POSSIBLE = !!NGINX && !!POSTGRES_BIN;
 if (IS_FULL && !IS_POSSIBLE)
@@ -17,7 +18,7 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
   const world = {};
   beforeAll(async () => {
     // A payment takes a moment, so that kills fall between its arrival and its answer.
-    world.bank = await standIn(() => sleep(100, {}));
+    world.bank = await openBank(() => sleep(100));
     world.postgres = await ownPostgres();
     world.cluster = await startCluster(world.postgres, configOf(world.bank.url));
   });
@@ -36,8 +37,15 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
     const disturbed = disturb(reaching, ledger).finally(() => {
       isCalm = true;
     });
-    await Promise.all([disturbed, ...clients]);
-    return ledger;
+    let isOver = false;
+    const working = Promise.all([disturbed, ...clients]).finally(() => {
+      isOver = true;
+    });
+    const [unknown] = await Promise.all([
+      settleUnknown(world.cluster.api, world.bank, () => isOver),
+      working,
+    ]);
+    return { ...ledger, unknown };
   }
 
   /** Holds the database, and what the bank has seen, against what the clients were told. */
@@ -52,9 +60,11 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
       [`%"${name}-%`],
     );
     expect(stored.map((run) => run.run_id).sort()).toEqual(ledger.runs.map((run) => run.runId).sort());
+    const writes = await postgres.query(`select key, outcome from signoff.writes`);
+    const outcomes = new Map(writes.map(({ key, outcome }) => [key, outcome]));
     const byRun = groupBy(stored, (run) => run.run_id);
-    const payments = groupBy(bank.seen, ({ json }) => `${json.ref} ${json.leg}`);
-    const keysOf = (requests = []) => unique(requests.map(({ headers }) => headers['idempotency-key']));
+    const payments = groupBy(bank.payments, ({ ref, leg }) => `${ref} ${leg}`);
+    const dropped = cluster.logged('warn').filter((line) => line.includes('outcome_unknown'));
     for (const { runId, reference, isAsked, approvals } of ledger.runs) {
       const [{ status, events }] = byRun.get(runId);
       const of = (type) =>
@@ -65,23 +75,26 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
         status,
         once: ['run.started', 'run.timer', 'run.ended'].map((type) => of(type).length),
         decisions: of('task.agreed'),
-        keys: [...legs, payments.get(`${runId} hook`)].map((requests) => keysOf(requests).length),
-        amounts: unique(legs.flat().map(({ json }) => json.amount)),
+        paid: legs.map((made) => made.map(({ amount }) => amount)),
+        unrecorded: legs.flat().filter(({ key }) => outcomes.get(key) !== 'done'),
       }).toMatchObject({
         reference,
         status: 'success',
         once: [1, 1, 1],
         decisions: [...(isAsked ? [{ activityId: 'sum' }] : []), ...approvals],
-        keys: [1, 1, 1],
-        amounts: [amountOf(reference)],
+        paid: [[amountOf(reference)], [amountOf(reference)]],
+        unrecorded: [],
       });
     }
-    expect(keysOf(bank.seen)).toHaveLength(payments.size);
+    const hooks = ledger.runs.map(({ runId }) => payments.get(`${runId} hook`)?.length ?? 0);
+    expect(Math.max(...hooks)).toBe(1);
+    expect(hooks.filter((count) => count === 0).length).toBeLessThanOrEqual(dropped.length);
+    expect(writes.filter(({ outcome }) => outcome !== 'done')).toEqual([]);
     expect(unique(ledger.runs.map(({ way, isAsked }) => `${way} ${isAsked}`))).toHaveLength(6);
     expect(cluster.logged('error')).toEqual([]);
-    const repeats = bank.seen.length - payments.size;
     console.log(
-      `${name}: ${ledger.runs.length} runs, ${ledger.retries.length} calls retried, ${repeats} effects repeated`,
+      `${name}: ${ledger.runs.length} runs, ${ledger.retries.length} calls retried, ${ledger.unknown.size} unknown outcomes, ` +
+        `${dropped.length} of hooks`,
     );
   }
 
@@ -94,7 +107,7 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
       }
     });
     await reconcile('rolling', ledger);
-    expect(world.cluster.logged('warn')).toEqual([]);
+    expect([world.cluster.logged('warn'), ledger.unknown.size]).toEqual([[], 0]);
     const broken = ledger.retries.filter(({ way, code }) => way !== 'legacy SSE' && code === 'broken');
     console.log(`rolling: ${broken.length} requests broke, besides those of legacy SSE`);
     for (const port of world.cluster.ports)
@@ -106,7 +119,7 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
       for (let kill = 1; kill <= SIZE.kills; kill++) {
         await reaching(kill / (SIZE.kills + 1));
         await world.cluster.restart(kill % 3, 'SIGKILL');
-        if (kill % (SIZE.kills / SIZE.crashes) === 2) await world.postgres.crash();
+        if (kill % Math.ceil(SIZE.kills / SIZE.crashes) === 2) await world.postgres.crash();
       }
     });
     await reconcile('faults', ledger);
@@ -120,7 +133,7 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
     const losing = async (url, init) =>
       /"action"/.test(init.body) && ++answers === 1 ? new Response('', { status: 502 }) : fetch(url, init);
     await new Payer(0, { ...cluster.api, fetch: losing }, ledger).pay('lost-7', true);
-    const paid = bank.seen.map(({ json }) => json).filter(({ ref }) => ref === 'lost-7');
+    const paid = bank.payments.filter(({ ref }) => ref === 'lost-7');
     expect([answers, paid.map(({ leg, amount }) => `${leg} ${amount}`)]).toEqual([2, ['hold 7', 'settle 7']]);
     expect((await cluster.api.get('/api/workflows/a/runs?status=waiting_for_input')).data).toEqual([]);
   });

@@ -10,7 +10,7 @@ const LOOK_MS = 500;
 const SILENCE_MS = 10_000;
 const GIVE_UP_MS = 180_000;
 /** What a call may answer without having failed. Any other error goes into the ledger as a fault. */
-const RETRIED = ['unavailable', 'cancelled', 'still_running'];
+const RETRIED = ['unavailable', 'cancelled', 'still_running', 'outcome_unknown'];
 
 const pay = (leg, amount) => ({ id: leg, call: 'bank.pay', with: { ref: '= input.ref', leg, amount } });
 const stepsFor = (amount) => [
@@ -181,4 +181,21 @@ function resolvers() {
     made.reject = reject;
   });
   return made;
+}
+
+/** An administrator who, until `isDone`, asks the bank about each unknown outcome and settles it. Gives their keys. */
+export async function settleUnknown(api, bank, isDone) {
+  const keys = new Set();
+  for (; !isDone(); await sleep(LOOK_MS)) {
+    const { data = [] } = await api.tool('list_runs', { status: 'incident' }).catch(() => ({}));
+    for (const { processInstanceId, incidents } of data) {
+      const [{ code, writeId, message }] = incidents;
+      if (code !== 'outcome_unknown') throw new Error(`A run is stuck: ${message}`);
+      const outcome = bank.payments.some(({ key }) => key === writeId) ? 'done' : 'not_done';
+      keys.add(writeId);
+      // The answer may have settled it since, or the replica may be gone. The next look shows what is left.
+      await api.tool('retry_run', { processInstanceId, writeId, outcome }).catch(() => {});
+    }
+  }
+  return keys;
 }

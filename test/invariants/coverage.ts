@@ -98,7 +98,7 @@ export function* featuresOf({ log, runs }) {
     if (command?.type === 'restaff' && wasIncident && status !== 'incident')
       yield 'incident cleared by a return';
     for (const { type, action, code, outcome } of events)
-      yield action ?? (code && `incident ${code}`) ?? (outcome && `ended ${outcome.status}`) ?? type;
+      yield action ?? (code && `incident ${code}`) ?? (outcome?.status && `ended ${outcome.status}`) ?? type;
   }
   for (const { oracle } of runs) {
     const { history, expected, wasAbandoned } = oracle;

@@ -154,7 +154,10 @@ class RandomModel extends RandomScenes {
     };
     inner.inBranches ||= repeats;
     const vote = () => sequence(chance(0.3) && this.read(), this.plainDecision());
-    return this.block('scope', { each, body: each.oneSuffices ? vote() : body(inner) });
+    const scope = this.block('scope', { each, body: each.oneSuffices ? vote() : body(inner) });
+    // The oracle follows one amount for a run. An item that computed one would have its own.
+    if (repeats) for (const block of blocksBelow(scope)) block.computes = false;
+    return scope;
   }
 
   /** A block of several steps, and what deals with its refusal or cuts it short. */
@@ -197,6 +200,9 @@ export function partsOf(block) {
 }
 
 export const blocksOf = (block) => [block, ...partsOf(block).flatMap(blocksOf)];
+
+const blocksBelow = (block) =>
+  blocksOf(block).flatMap((part) => [part, ...(part.model ? blocksBelow(part.model.body) : [])]);
 
 /** Gives each block `precedes`: the blocks to which every way from the start leads through it. */
 function markOrder(block, following) {

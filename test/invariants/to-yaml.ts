@@ -91,7 +91,14 @@ export function toYaml(model) {
       throw new Error(`${path.join('.')}: ${message}\n${text()}`);
     },
   });
-  const anything = { callee() {}, process() {}, agent() {}, assignees() {}, review: { add() {} } };
+  const anything = {
+    callee() {},
+    process() {},
+    agent() {},
+    assignees() {},
+    paths() {},
+    review: { add() {} },
+  };
   const entrypoint = model.isEntrypoint
     ? { id: model.code, title: model.code, timeoutMs: FOREVER }
     : undefined;

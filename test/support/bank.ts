@@ -36,13 +36,13 @@ export const BANK_API = {
  * A bank with no idempotency of its own, which counts what it is paid. `script` holds what it does with the next requests: a
  * status by which it `declines`, or one that it answers with after it has paid, or a promise that holds its answer back.
  */
-export async function openBank() {
+export async function openBank(working = () => {}) {
   const bank = await standIn(async ({ method, json, headers }, response) => {
     const { declines, status = 200, until, hangsUp, body } = bank.script.shift() ?? {};
     if (declines) return { status: declines, body: body ?? { error: 'Declined.' } };
     if (method !== 'GET') bank.payments.push({ ...json, key: headers['idempotency-key'] });
     const id = `PAY-${bank.payments.length}`;
-    await until;
+    await (until ?? working());
     if (hangsUp) response.destroy();
     return { status, body: body ?? { id, account: 'the-private-account' } };
   });

@@ -1,5 +1,5 @@
 import { randomUUID } from 'node:crypto';
-import { expect } from 'vitest';
+import { expect, vi } from 'vitest';
 import { mapValues } from '../../src/base/values.js';
 import { BANK_API, openBank } from './bank.js';
 import { connect } from './clients.js';
@@ -40,6 +40,16 @@ export async function company(files, { connections, ...options } = {}) {
   return { ...server, bank, paid: bank.paid, ...(await actorsOn(server.api)) };
 }
 
+const PATIENCE = { timeout: 60_000, interval: 50 };
+
+/** What `find` gives, once it gives something. Unlike `expect.poll`, it works while a file is set up. */
+const eventually = (find, what) =>
+  vi.waitFor(async () => {
+    const found = await find();
+    expect(found, what).toBeDefined();
+    return found;
+  }, PATIENCE);
+
 /** What people do, through a real MCP client. */
 export async function actorsOn(api) {
   const { call } = await connect('Streamable HTTP', api);
@@ -53,13 +63,12 @@ export async function actorsOn(api) {
       (await call('get_process_instances_by_app', { appInstanceId })).data
         .flatMap(({ openTasks }) => openTasks)
         .find(({ activityId }) => activityId === step);
-    await expect.poll(find, { message: `the task ${step}` }).toBeDefined();
-    return find();
+    return eventually(find, `the task ${step}`);
   };
   const act = async (run, step, userId, more, tool = 'run_process') =>
     call(tool, { taskId: (await task(run, step)).taskId, userId, ...more });
   const until = async (run, status) => {
-    await expect.poll(async () => (await read(run)).status).toBe(status);
+    await vi.waitFor(async () => expect((await read(run)).status).toBe(status), PATIENCE);
     return read(run);
   };
   /** The incident of a run, or of one that it has called, once there is one. */
@@ -70,8 +79,7 @@ export async function actorsOn(api) {
           incidents.map((one) => ({ processInstanceId, ...one })),
         )
         .find((one) => one.code === code);
-    await expect.poll(find, { message: `the incident ${code}` }).toBeDefined();
-    return find();
+    return eventually(find, `the incident ${code}`);
   };
   return {
     incident,

@@ -7,7 +7,9 @@ import { newStore, run } from './server.js';
 export async function restored(name) {
   const fixture = packagePath('test/e2e/fixtures', name);
   const store = await newStore();
-  expect(await run(['restore', `${fixture}.backup`, '--data', store.data], store).exited).toBe(0);
+  expect(
+    await run(['restore', `${fixture}.backup`, '--data', store.data, '--no-hold-writes'], store).exited,
+  ).toBe(0);
   return { store, ...JSON.parse(readFileSync(`${fixture}.json`, 'utf8')) };
 }
 

@@ -69,7 +69,8 @@ const COMPANY = {
       entry('claim', [approve('review', { by: { role: 'finance' } }), pay({ retry: 1 })], {
         output: { id: '= pay.id' },
       }),
-      entry('slow', [pay({ timeout: 'PT1M', catch: 'why', next: 'end' }), ask('why')]),
+      entry('slow', [pay({ timeout: 'PT1M', catch: 'why', next: 'end', harmless: true }), ask('why')]),
+      entry('late', [pay({ timeout: 'PT1M', catch: 'why', next: 'end' }), ask('why')]),
       entry('poll', [ask('why'), { id: 'pause', wait: 'PT1S', each: Array(250).fill(0) }, approve('sure')]),
       entry('agent', [{ id: 'triage', agent: { ...triage, output: { paid: { type: 'boolean' } } } }]),
       entry('both', [
@@ -260,6 +261,40 @@ const PASSING = [
         { answer: 'why', with: { why: 'Late' } },
       ],
       expect: { ...success, path: ['pay', 'why'], variables: { why: { why: 'Late' } } },
+    }),
+  ],
+  [
+    'a write that is answered after its timeout goes on as done',
+    claim({ entrypoint: 'late', calls: [{ ...paid, takes: 'PT2M' }], expect: { ...success, path: ['pay'] } }),
+  ],
+  [
+    'a write with no answer is an incident, which is settled as done',
+    claim({
+      calls: [{ call: 'erp.pay', outcome: 'unknown' }],
+      script: [
+        ...agreed,
+        { expect: { status: 'incident', error: { code: 'outcome_unknown' } } },
+        { retry: 'pay', fails: 'invalid_arguments' },
+        { settle: 'pay', outcome: 'done', result: { id: 'P9' } },
+      ],
+      expect: {
+        ...success,
+        output: { id: 'P9' },
+        writes: [{ activityId: 'pay', outcome: 'done', input: { amount: 50 } }],
+      },
+    }),
+  ],
+  [
+    'or as not done, and a failure after a decision is retried',
+    claim({
+      calls: [{ call: 'erp.pay', outcome: 'unknown' }, { ...down, times: 2 }, paid],
+      script: [
+        ...agreed,
+        { settle: 'pay', outcome: 'not_done' },
+        { expect: { status: 'incident' } },
+        { retry: 'pay' },
+      ],
+      expect: { ...success, output: { id: 'P1' } },
     }),
   ],
   [
@@ -502,7 +537,7 @@ test('a check reports each fault of a test at its place, with the nearest name',
     ['"2 days" is not a duration, such as P2D', acting({ wait: '2 days' })],
     ['There is no message "paid".', acting({ message: 'paid' })],
     ['7:11: There is no operation "erp.pya". Did you mean "erp.pay"?', calling({ ...paid, call: 'erp.pya' })],
-    ['A stand-in needs one of "result", "error", "tool".', calling({ call: 'erp.pay' })],
+    ['A stand-in needs one of "result", "error", "tool", "outcome".', calling({ call: 'erp.pay' })],
     ['There is no openai connection "erp".', calling({ model: 'erp', result: 'Yes' })],
     [
       'result.txt of readFile is unknown. Did you mean "text"?',
