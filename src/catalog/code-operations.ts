@@ -78,6 +78,7 @@ function definitionSchema({ files }: Spec): JsonSchema {
       input: fields,
       output: fields,
       readOnly: { type: 'boolean', default: false },
+      idempotent: { type: 'boolean', default: false },
     },
   };
 }
@@ -98,7 +99,7 @@ function operationOf(spec: Spec, definition: Required<Omit<CodeOperation, 'run'>
     readOnly,
     destructive: !readOnly,
     idempotent: readOnly,
-    isKeyed: true,
+    isKeyed: definition.idempotent,
     attended: permission === 'admin' || permission === 'tasks.act',
     streamed: false,
   };

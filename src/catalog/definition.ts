@@ -22,6 +22,8 @@ export interface CodeOperation<Input extends Fields = Fields, Output extends Fie
   output?: Output;
   /** It changes nothing. */
   readOnly?: boolean;
+  /** `run` acts once for one `idempotencyKey`, so a call whose outcome is unknown can be made again. */
+  idempotent?: boolean;
   run(input: Filled<Input>, call: OperationCall): Returned<Output> | Promise<Returned<Output>>;
 }
 

@@ -17,6 +17,7 @@ const pay = defineOperation({
   name: 'pay',
   description: 'Pays.',
   permission: 'connections.call',
+  idempotent: true,
   input: {
     memo: { type: 'string', required: true },
     amount: { type: 'number', default: 1 },
@@ -27,7 +28,10 @@ const pay = defineOperation({
     calls.push({ ...input, ...call });
     if (input.memo === 'refused') throw new OperationError('conflict', 'The account is closed.');
     if (input.memo === 'miscoded') throw new OperationError('unavailable', 'Later.');
-    if (input.memo === 'crash' || (input.memo === 'flaky' && callsOf('flaky').length === 1))
+    if (
+      ['crash', 'halfway'].includes(input.memo) ||
+      (input.memo === 'flaky' && callsOf('flaky').length === 1)
+    )
       throw new Error('the bank said hunter2');
     if (input.memo === 'slow') await new Promise((resolve) => Object.assign(gate, { resolve }));
     return input.memo === 'misfit' ? {} : { receipt: `r-${input.memo}`, cardNumber: '4111' };
@@ -43,6 +47,10 @@ const config = folderOf({
     code: 'payout',
     steps: [{ id: 'paid', call: 'pay', with: { memo: 'flaky' }, retry: 1 }],
   },
+  'processes/unkeyed.yaml': {
+    code: 'unkeyed',
+    steps: [{ id: 'paid', call: 'payEachTime', with: { memo: 'halfway' }, retry: 1, catch: 'end' }],
+  },
   'processes/p.bpmn': bpmn('start > a > end'),
 });
 
@@ -52,7 +60,13 @@ cleanUp(() => server.close().closeAllConnections());
 const origin = `http://127.0.0.1:${server.address().port}`;
 const [store, logs, seen] = [await newStore(), [], []];
 const env = { ...NO_MODEL, ...store.env, MCP_API_KEY: ADMIN_KEY, RATELIMIT_PERMITLIMIT: '0', PORT: 'a pipe' };
-const options = { config, env, data: store.data, publicUrl: `${origin}/hr/signoff`, operations: [pay] };
+const options = {
+  config,
+  env,
+  data: store.data,
+  publicUrl: `${origin}/hr/signoff`,
+  operations: [pay, { ...pay, name: 'payEachTime', idempotent: undefined }],
+};
 const signoff = await createSignoff({ ...options, log: { write: (line) => logs.push(line) } });
 cleanUp(signoff.close);
 
@@ -169,6 +183,12 @@ describe('an operation in code', () => {
     });
     const [first] = callsOf('flaky');
     expect(callsOf('flaky')).toEqual([{ ...first, userId: 'sam' }, first]);
+  });
+
+  test('one that does not say that it is idempotent is not called again after it has thrown', async () => {
+    const run = await (await api.account('sam')).start('unkeyed');
+    await expect.poll(() => api.reread(run)).toMatchObject({ incidents: [{ code: 'outcome_unknown' }] });
+    expect(callsOf('halfway')).toHaveLength(1);
   });
 
   test('only an OperationError reaches the caller, and no other failure says that nothing happened', async () => {
