@@ -74,6 +74,7 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
         reference,
         status,
         once: ['run.started', 'run.timer', 'run.ended'].map((type) => of(type).length),
+        answers: of('task.submitted'),
         decisions: of('task.agreed'),
         paid: legs.map((made) => made.map(({ amount }) => amount)),
         unrecorded: legs.flat().filter(({ key }) => outcomes.get(key) !== 'done'),
@@ -81,7 +82,8 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
         reference,
         status: 'success',
         once: [1, 1, 1],
-        decisions: [...(isAsked ? [{ activityId: 'sum' }] : []), ...approvals],
+        answers: isAsked ? [{ activityId: 'sum' }] : [],
+        decisions: approvals,
         paid: [[amountOf(reference)], [amountOf(reference)]],
         unrecorded: [],
       });
