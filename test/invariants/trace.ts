@@ -135,7 +135,9 @@ export class Trace {
           (this.model.declares || this.history.facts.some((one) => one.block === block)),
       );
     const staysBlank = (name) =>
-      !lastOf(this.history, name) && lastOf(inner, name).source === 'starter' && isAskedHere(name);
+      !lastOf(this.history, name) &&
+      ['starter', 'message'].includes(lastOf(inner, name).source) &&
+      isAskedHere(name);
     const isKept = (name) =>
       lastOf(inner, name).isUnasked && (lastOf(this.history, name)?.isUnasked === false || staysBlank(name));
     const held = {};
