@@ -1,6 +1,6 @@
 import type { Problem } from '../base/problems.js';
 import { quote } from '../base/wording.js';
-import type { Graph } from '../engine/graph.js';
+import type { Graph } from '../engine/model/graph.js';
 
 /** Warnings for the call activities whose process is not among `known`. Reaching one is an incident. */
 export function missingCallees(graph: Graph, known: string[]): Problem[] {

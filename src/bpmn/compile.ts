@@ -2,7 +2,7 @@ import { LONGEST_ID } from '../base/limits.js';
 import type { Place, Problem, Report } from '../base/problems.js';
 import { groupBy, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Graph, Node } from '../engine/graph.js';
+import type { Graph, Node } from '../engine/model/graph.js';
 import type { Review } from '../steps/review.js';
 import { Diagram } from './diagram.js';
 import { processGraph, stepsOf } from './process.js';

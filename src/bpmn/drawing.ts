@@ -1,6 +1,6 @@
 import { BpmnModdle } from 'bpmn-moddle';
 import { isValues, type Values } from '../base/values.js';
-import type { Graph } from '../engine/graph.js';
+import type { Graph } from '../engine/model/graph.js';
 import { parsableId, withParsableIds } from './ids.js';
 
 /** BPMN for a viewer. Its ids are those that `parsableId` gives. */

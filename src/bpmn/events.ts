@@ -1,4 +1,4 @@
-import type { Node, NodeBase, Trigger } from '../engine/graph.js';
+import type { Node, NodeBase, Trigger } from '../engine/model/graph.js';
 import type { Element } from './element.js';
 import { required, schedule } from './expressions.js';
 import { ioOf } from './mappings.js';

@@ -1,7 +1,7 @@
 import { messageOf } from '../base/errors.js';
 import { ANY_TIME } from '../base/time.js';
 import { quote } from '../base/wording.js';
-import { readSchedule } from '../engine/schedule.js';
+import { readSchedule } from '../engine/flow/schedule.js';
 import { type Expression, parse, type Source } from '../expressions/expression.js';
 import { compileJuelText } from '../expressions/template.js';
 import type { Diagram } from './diagram.js';

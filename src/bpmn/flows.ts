@@ -1,7 +1,7 @@
 import { groupBy, own } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import { DECISION_NAMES } from '../engine/choices.js';
-import type { Decision, Flow, Node } from '../engine/graph.js';
+import { DECISION_NAMES } from '../engine/flow/choices.js';
+import type { Decision, Flow, Node } from '../engine/model/graph.js';
 import { readsOf, type Source } from '../expressions/expression.js';
 import { conditionAt } from '../steps/values.js';
 import type { Element } from './element.js';

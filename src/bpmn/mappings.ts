@@ -1,4 +1,4 @@
-import type { ChildNode, Mapping, NodeBase } from '../engine/graph.js';
+import type { ChildNode, Mapping, NodeBase } from '../engine/model/graph.js';
 import { literal } from '../expressions/expression.js';
 import type { Diagram } from './diagram.js';
 import type { Element } from './element.js';

@@ -1,8 +1,8 @@
 import { mapValues, own, unique } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import { assembleGraph } from '../engine/assemble.js';
-import type { Flow, GatewayNode, Graph, Node, NodeBase } from '../engine/graph.js';
-import { topologyOf } from '../engine/topology.js';
+import type { Flow, GatewayNode, Graph, Node, NodeBase } from '../engine/model/graph.js';
+import { topologyOf } from '../engine/model/topology.js';
+import { assembleGraph } from '../engine/nodes/assemble.js';
 import type { Fields } from '../schema/fields.js';
 import type { PlaceOf } from '../steps/review.js';
 import { checkFields } from '../steps/values.js';

@@ -1,6 +1,6 @@
 import type { Place } from '../base/problems.js';
 import { own, type Values } from '../base/values.js';
-import { type WriteKeys, writeKeysOf } from '../engine/writes/record.js';
+import { type WriteKeys, writeKeysOf } from '../engine/rules/writes/record.js';
 import type { Fields } from '../schema/fields.js';
 import type { Agent } from '../steps/agent.js';
 import type { By } from '../steps/assignment.js';

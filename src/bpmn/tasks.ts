@@ -1,5 +1,5 @@
 import { own } from '../base/values.js';
-import type { Node, NodeBase, TaskNode } from '../engine/graph.js';
+import type { Node, NodeBase, TaskNode } from '../engine/model/graph.js';
 import { type Expression, literal, parse } from '../expressions/expression.js';
 import { compileJuelText } from '../expressions/template.js';
 import { agentNode } from '../steps/agent.js';

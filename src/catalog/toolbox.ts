@@ -6,7 +6,7 @@ import { filterValues, isValues, mapValues, own, type Values } from '../base/val
 import { quote } from '../base/wording.js';
 import type { Operation } from '../config/spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
-import { applyMapping } from '../engine/variables.js';
+import { applyMapping } from '../engine/flow/variables.js';
 import { spellingsOf } from '../expressions/spellings.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { allows, type Catalog, principalFor, readInput } from './catalog.js';

@@ -1,7 +1,7 @@
-import { isListed } from '../engine/conversation.js';
-import { type Graph, isAddedTask, type Node } from '../engine/graph.js';
-import type { Callables } from '../engine/machine.js';
-import { canWrite, stepsBelow } from '../engine/rules/writes.js';
+import { isListed } from '../engine/model/conversation.js';
+import { type Graph, isAddedTask, type Node } from '../engine/model/graph.js';
+import type { Callables } from '../engine/model/machine.js';
+import { canWrite, stepsBelow } from '../engine/rules/step-effects.js';
 import { type Operations, splitName } from './connections.js';
 import type { Operation } from './spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from './tools.js';

@@ -1,6 +1,6 @@
 import type { Place } from '../base/problems.js';
-import type { Mapping } from '../engine/graph.js';
-import { type WriteKeys, writeKeysOf } from '../engine/writes/record.js';
+import type { Mapping } from '../engine/model/graph.js';
+import { type WriteKeys, writeKeysOf } from '../engine/rules/writes/record.js';
 import type { Source } from '../expressions/expression.js';
 import { checkNames } from '../steps/names.js';
 import { conditionAt, mappingAt } from '../steps/values.js';

@@ -1,8 +1,8 @@
 import type { Place } from '../base/problems.js';
 import { mapValues, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Graph, Mapping, Node } from '../engine/graph.js';
-import { topologyOf } from '../engine/topology.js';
+import type { Graph, Mapping, Node } from '../engine/model/graph.js';
+import { topologyOf } from '../engine/model/topology.js';
 import { type Expression, readsOf } from '../expressions/expression.js';
 import type { Field, Fields } from '../schema/fields.js';
 import type { JsonSchema } from '../schema/json-schema.js';

@@ -3,7 +3,7 @@ import { resolve } from 'node:path';
 import { DEFAULT_LIMITS, type Limits } from '../base/limits.js';
 import type { Place } from '../base/problems.js';
 import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
-import type { WriteKeys } from '../engine/writes/record.js';
+import type { WriteKeys } from '../engine/rules/writes/record.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Folder } from './folder.js';
 import { conform, parseYaml, type YamlFile } from './yaml-file.js';

@@ -3,9 +3,9 @@ import type { Place, Problem } from '../base/problems.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
-import type { Directions, Settlement } from '../engine/command.js';
-import type { OpenTask, Shown } from '../engine/events.js';
-import type { Refused } from '../engine/token.js';
+import type { Directions, Settlement } from '../engine/model/commands.js';
+import type { OpenTask, Shown } from '../engine/model/events.js';
+import type { RefusalSummary } from '../engine/model/token.js';
 import type { FileRecord } from '../schema/files.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Operations } from './connections.js';
@@ -27,7 +27,7 @@ export interface StandIn {
 }
 
 /** With true any refusal will do, and with false there must be none. */
-export type ExpectedRefusal = boolean | (Partial<Refused> & { cutShort?: boolean });
+export type ExpectedRefusal = boolean | (Partial<RefusalSummary> & { cutShort?: boolean });
 
 export interface ExpectedTask
   extends Partial<Pick<OpenTask, 'title' | 'details' | 'users' | 'roles' | 'decides' | 'verdicts'>> {

@@ -2,7 +2,7 @@ import type { Permission } from '../access/principal.js';
 import type { Place } from '../base/problems.js';
 import { filterValues, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { Mapping } from '../engine/graph.js';
+import type { Mapping } from '../engine/model/graph.js';
 import { type Expression, readsOf } from '../expressions/expression.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
 import { fileFields } from '../schema/files.js';

@@ -1,4 +1,4 @@
-import { type Graph, isAddedTask } from '../engine/graph.js';
+import { type Graph, isAddedTask } from '../engine/model/graph.js';
 import type { EntrypointDefinition, ProjectDefinition } from './projects.js';
 import type { Tested } from './tests.js';
 

@@ -8,7 +8,7 @@ import { plainInput } from '../catalog/publish.js';
 import { splitName } from '../config/connections.js';
 import type { Operation } from '../config/spec.js';
 import { KEPT_ARGUMENTS } from '../config/tools.js';
-import { isListed, type ModelReply, type ModelRequest, type ToolCall } from '../engine/conversation.js';
+import { isListed, type ModelReply, type ModelRequest, type ToolCall } from '../engine/model/conversation.js';
 import { exactInput, parseExactly } from '../schema/exact.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import type { Connections } from './connections.js';

@@ -312,7 +312,7 @@ const MIGRATIONS: string[] = [
     path text not null,
     items text not null,
     ordinal integer not null,
-    holders text[] not null,
+    visit_keys text[] not null,
     outcome text not null,
     returned text,
     record json not null,

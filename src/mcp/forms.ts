@@ -1,5 +1,5 @@
 import { isValues, own, type Values } from '../base/values.js';
-import type { OpenTask } from '../engine/events.js';
+import type { OpenTask } from '../engine/model/events.js';
 import type { Field, Fields } from '../schema/fields.js';
 import { fieldsSchema } from '../schema/fields.js';
 import { formatExample } from '../schema/validate.js';

@@ -3,7 +3,7 @@ import type { components } from '../../generated/api.js';
 import type { SignoffError } from '../base/errors.js';
 import { own } from '../base/values.js';
 import { cut, quote, quoteAll } from '../base/wording.js';
-import { PLAIN_WORDS } from '../engine/writes/incidents.js';
+import { PLAIN_WORDS } from '../engine/rules/writes/incidents.js';
 import type { TaskRow } from '../runs/task-rows.js';
 import { LONGEST_MESSAGE } from '../runs/views.js';
 import { pendingInputOf, STEP_FAILED, type WorkflowRun } from '../runs/workflow-views.js';

@@ -3,7 +3,7 @@ import { badArgument, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Call } from '../catalog/catalog.js';
 import { cursorKey, type Page, pageOf } from '../db/page.js';
-import type { Command, Directions } from '../engine/command.js';
+import type { Command, Directions } from '../engine/model/commands.js';
 import { findProcess } from '../processes/store.js';
 import { incidentsFor } from '../runs/disclosure.js';
 import { listRunRows, type NewRun, type RunFilter, type RunRow, type RunView } from '../runs/run-rows.js';

@@ -1,7 +1,7 @@
 import type { Call } from '../catalog/catalog.js';
 import type { Sql } from '../db/database.js';
-import type { Command, OnTask } from '../engine/command.js';
-import { wasActedOn } from '../engine/commands/withdraw.js';
+import { wasActedOn } from '../engine/flow/commands/withdraw.js';
+import type { Command, OnTask } from '../engine/model/commands.js';
 import { wholeState } from '../runs/archives.js';
 import { childrenOf, type RunView, type StoredRun } from '../runs/run-rows.js';
 import { directionsOf } from './runs.js';

@@ -1,6 +1,6 @@
 import { can, type Principal } from '../access/principal.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import type { Actor } from '../engine/command.js';
+import type { Actor } from '../engine/model/commands.js';
 import { traceOf } from '../runs/history.js';
 import type { RunRow } from '../runs/run-rows.js';
 import { doneRows, type TaskRow, type TaskView, todoRows } from '../runs/task-rows.js';

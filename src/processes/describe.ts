@@ -1,6 +1,6 @@
-import { type Flow, type Graph, type Node, RESUBMIT, START, type TaskNode } from '../engine/graph.js';
-import { withNeeded } from '../engine/people/open-tasks.js';
-import { topologyOf } from '../engine/topology.js';
+import { type Flow, type Graph, type Node, RESUBMIT, START, type TaskNode } from '../engine/model/graph.js';
+import { topologyOf } from '../engine/model/topology.js';
+import { withNeeded } from '../engine/rules/people/open-tasks.js';
 import { textOf } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 

@@ -1,7 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { onlyRow, type Sql } from '../db/database.js';
-import { GRAPH_FORMAT, type Graph } from '../engine/graph.js';
-import { upgradeGraph } from '../engine/upgrade.js';
+import { upgradeGraph } from '../engine/history/upgrade.js';
+import { GRAPH_FORMAT, type Graph } from '../engine/model/graph.js';
 
 /** Returns the graph's id. */
 export async function saveGraph(tx: Sql, graph: Graph): Promise<number> {

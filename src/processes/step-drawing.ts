@@ -3,8 +3,8 @@ import type { Values } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import { type Drawing, sketchOf } from '../bpmn/drawing.js';
 import { parsableId } from '../bpmn/ids.js';
-import { type Graph, type Node, RESUBMIT, START } from '../engine/graph.js';
-import { type Topology, topologyOf } from '../engine/topology.js';
+import { type Graph, type Node, RESUBMIT, START } from '../engine/model/graph.js';
+import { type Topology, topologyOf } from '../engine/model/topology.js';
 import { textOf } from '../expressions/expression.js';
 
 const LONGEST_LABEL = 36;

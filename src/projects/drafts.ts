@@ -5,7 +5,7 @@ import { compileProject, outlineOf, type ProjectDefinition, type ProjectEntry } 
 import { type Known, type ProjectOutline, parametersByCode } from '../config/reach.js';
 import { conformFile, parseYamlText } from '../config/yaml-file.js';
 import type { Sql } from '../db/database.js';
-import type { Graph } from '../engine/graph.js';
+import type { Graph } from '../engine/model/graph.js';
 import type { Graphs } from '../processes/graphs.js';
 import { publishedProcesses } from '../processes/store.js';
 import { Review } from '../steps/review.js';

@@ -8,7 +8,7 @@ import { ConfigError } from '../config/load.js';
 import type { Exemptions, FolderProject, ProjectDefinition } from '../config/projects.js';
 import { ring } from '../db/bell.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
-import type { Graph } from '../engine/graph.js';
+import type { Graph } from '../engine/model/graph.js';
 import { type Graphs, saveGraph } from '../processes/graphs.js';
 import { reviseDefinitions } from '../processes/revision.js';
 import { publishedVersion } from '../processes/store.js';

@@ -1,8 +1,8 @@
 import type { Sql } from '../db/database.js';
-import { calledCode, type Graph } from '../engine/graph.js';
-import type { Callables } from '../engine/machine.js';
-import { actsUndecided, callsAfterDecision } from '../engine/rules/starts.js';
-import { type Approvals, approvalsOf, isRetired } from '../engine/rules/versions.js';
+import { calledCode, type Graph } from '../engine/model/graph.js';
+import type { Callables } from '../engine/model/machine.js';
+import { actsUndecided, callsAfterDecision } from '../engine/rules/versions/direct-starts.js';
+import { type Approvals, approvalsOf, isRetired } from '../engine/rules/versions/retirement.js';
 import type { Graphs } from '../processes/graphs.js';
 import { openProcessVersions, type ProcessVersion } from '../processes/store.js';
 import { type Callees, reading } from './callees.js';

@@ -5,7 +5,7 @@ import { unique, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import type { Operations } from '../config/connections.js';
 import type { Sql } from '../db/database.js';
-import { type Approvals, undeclaredOnline } from '../engine/rules/versions.js';
+import { type Approvals, undeclaredOnline } from '../engine/rules/versions/retirement.js';
 import type { Graphs } from '../processes/graphs.js';
 import { type NewestProcess, newestProcess, type PublishedProcess } from '../processes/store.js';
 import type { Callees } from './callees.js';

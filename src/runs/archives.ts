@@ -1,8 +1,9 @@
 import { SignoffError } from '../base/errors.js';
 import type { Sql } from '../db/database.js';
 import type { Part } from '../db/statements.js';
-import { type Archive, NeedsArchives, withArchives } from '../engine/archive.js';
-import type { State } from '../engine/state.js';
+import { type Archive, NeedsArchives, withArchives } from '../engine/history/archives.js';
+import { withCurrentNames } from '../engine/history/stored-names.js';
+import type { State } from '../engine/model/state.js';
 import type { StoredRun } from './run-rows.js';
 import { SAVED } from './saving.js';
 
@@ -15,7 +16,7 @@ export async function wholeState(sql: Sql, run: StoredRun): Promise<State> {
     [run.id],
   );
   if (!found) throw new SignoffError('not_found', `The run ${run.runId} has ended, and has been deleted.`);
-  return withArchives(found.state, found.archives ?? []);
+  return withArchives(withCurrentNames(found.state), (found.archives ?? []).map(withCurrentNames));
 }
 
 /** Gives the engine a run's state, and its archives too if it asks for them. */

@@ -6,9 +6,9 @@ import type { Catalog } from '../catalog/catalog.js';
 import { splitName } from '../config/connections.js';
 import type { Chat } from '../connections/chat.js';
 import type { Connections } from '../connections/connections.js';
-import type { Failed } from '../engine/command.js';
-import type { ModelRequest } from '../engine/conversation.js';
-import type { WriteKeys } from '../engine/writes/record.js';
+import type { Failed } from '../engine/model/commands.js';
+import type { ModelRequest } from '../engine/model/conversation.js';
+import type { WriteKeys } from '../engine/rules/writes/record.js';
 import type { RunRow } from './run-rows.js';
 import { type Terms, termsOf } from './terms.js';
 

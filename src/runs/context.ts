@@ -1,6 +1,6 @@
-import type { Context } from '../engine/machine.js';
-import type { State } from '../engine/state.js';
-import type { WriteQuery, WriteRecord } from '../engine/writes/record.js';
+import type { Context } from '../engine/model/machine.js';
+import type { State } from '../engine/model/state.js';
+import type { WriteQuery, WriteRecord } from '../engine/rules/writes/record.js';
 import { type Callees, Unread } from '../projects/callees.js';
 import { callersOf, childrenOf, type StoredRun } from './run-rows.js';
 import type { Access } from './viewer.js';

@@ -1,9 +1,9 @@
 import { can, type Principal } from '../access/principal.js';
 import { filterValues, own } from '../base/values.js';
-import type { Graph } from '../engine/graph.js';
-import { returnedNames } from '../engine/rules/returned.js';
-import { inputOf } from '../engine/state.js';
-import { PLAIN_WORDS } from '../engine/writes/incidents.js';
+import type { Graph } from '../engine/model/graph.js';
+import { inputOf } from '../engine/model/state.js';
+import { returnedNames } from '../engine/rules/values/call-results.js';
+import { PLAIN_WORDS } from '../engine/rules/writes/incidents.js';
 import type { RunRow, RunView, StoredRun } from './run-rows.js';
 
 // What of a run each caller is shown.

@@ -6,7 +6,7 @@ import type { ClockReading } from '../base/time.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
-import { inputOf } from '../engine/state.js';
+import { inputOf } from '../engine/model/state.js';
 import { asText, evaluateLeniently } from '../expressions/expression.js';
 import {
   type Definition,

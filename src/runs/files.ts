@@ -4,7 +4,7 @@ import { unique } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import type { Part } from '../db/statements.js';
-import type { Command } from '../engine/command.js';
+import type { Command } from '../engine/model/commands.js';
 import { FILE_COLUMNS, type FileRow } from '../files/store.js';
 import { findRun, type StoredRun } from './run-rows.js';
 import { SAVED } from './saving.js';

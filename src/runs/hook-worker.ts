@@ -7,7 +7,7 @@ import type { Slots } from '../connections/slots.js';
 import type { Sql } from '../db/database.js';
 import { markBegun } from '../db/job-rows.js';
 import type { Running } from '../db/pump.js';
-import { applyMapping } from '../engine/variables.js';
+import { applyMapping } from '../engine/flow/variables.js';
 import { holds, type Scope } from '../expressions/expression.js';
 import { spellingsOf } from '../expressions/spellings.js';
 import type { Caller } from './caller.js';

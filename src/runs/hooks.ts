@@ -3,7 +3,7 @@ import { unique } from '../base/values.js';
 import type { Hook } from '../config/hooks.js';
 import type { Sql } from '../db/database.js';
 import type { Queue } from '../db/queue.js';
-import type { Event } from '../engine/events.js';
+import type { Event } from '../engine/model/events.js';
 import type { HookJob } from './jobs.js';
 import type { StoredRun } from './run-rows.js';
 import type { TaskRow } from './task-rows.js';

@@ -1,16 +1,16 @@
 import type { Values } from '../base/values.js';
 import type { Job } from '../db/queue.js';
-import type { Command, Signal } from '../engine/command.js';
-import type { Effect } from '../engine/events.js';
-import type { Graph } from '../engine/graph.js';
+import type { StepResult } from '../engine/flow/step.js';
+import type { Command, JobResult } from '../engine/model/commands.js';
+import type { Effect } from '../engine/model/events.js';
+import type { Graph } from '../engine/model/graph.js';
 import { childResultOf } from '../engine/nodes/child.js';
-import type { Step } from '../engine/step.js';
-import { isUnsettled } from '../engine/writes/record.js';
+import { isUnsettled } from '../engine/rules/writes/record.js';
 import type { RunRow } from './run-rows.js';
 
 /** Jobs wait in the database across releases, so these shapes may only grow. */
 export type SignalJob =
-  | { type: 'signal'; run: number; signal: Signal }
+  | { type: 'signal'; run: number; signal: JobResult }
   | { type: 'overdue'; run: number; task: number }
   | { type: 'admit'; projectId: string }
   | { type: 'restaff' }
@@ -45,13 +45,13 @@ export function admitJob(projectId: string, at?: number): Job<SignalJob> {
 export function signalJobsOf(
   run: Lineage,
   graph: Graph,
-  { effects, events, state, writes }: Step,
+  { effects, events, state, writes }: StepResult,
   command: Command,
 ): Job<SignalJob>[] {
   const jobs = effects.flatMap((effect): Job<SignalJob>[] => {
     if (effect.type === 'call' || effect.type === 'think') return [];
     if (effect.type === 'redeliver')
-      return [{ data: { type: 'signal', run: run.id, signal: effect.signal } }];
+      return [{ data: { type: 'signal', run: run.id, signal: effect.jobResult } }];
     if (effect.type !== 'timer') return [{ data: { run: run.id, ...effect } }];
     return [
       {
@@ -81,7 +81,7 @@ export function signalJobsOf(
   return jobs;
 }
 
-export function callJobsOf(run: Lineage, { effects }: Step): Job<CallJob>[] {
+export function callJobsOf(run: Lineage, { effects }: StepResult): Job<CallJob>[] {
   return effects.flatMap((effect): Job<CallJob>[] => {
     if (effect.type === 'think') return [{ data: { run: run.id, attempt: 0, ...effect } }];
     if (effect.type !== 'call') return [];

@@ -1,11 +1,11 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../base/values.js';
 import { parsableId } from '../bpmn/ids.js';
-import type { Graph } from '../engine/graph.js';
-import { liveTokens, mergeTokens } from '../engine/rules/refusals.js';
-import type { State, Visit } from '../engine/state.js';
-import { standingIn } from '../engine/token.js';
-import { topologyOf } from '../engine/topology.js';
+import type { Graph } from '../engine/model/graph.js';
+import type { State, Visit } from '../engine/model/state.js';
+import { standingIn } from '../engine/model/token.js';
+import { topologyOf } from '../engine/model/topology.js';
+import { liveTokens, mergeTokens } from '../engine/rules/refusals/refusals.js';
 import { entryFlowOf, joinOf } from '../processes/step-drawing.js';
 
 /** Ids of elements in the run's drawing. */
@@ -56,6 +56,6 @@ function refusedSteps(state: State): string[] {
   if (!outcome) return standingIn(mergeTokens(liveTokens(state))).map(({ node }) => node);
   const { refusals = [] } = mergeTokens(outcome.refusal ? visits.map(({ token }) => token) : []);
   return refusals
-    .filter(({ status, told }) => status === 'stands' || isDeepStrictEqual(told, outcome.refusal))
+    .filter(({ status, summary: told }) => status === 'stands' || isDeepStrictEqual(told, outcome.refusal))
     .map(({ node }) => node);
 }

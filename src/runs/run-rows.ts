@@ -7,7 +7,8 @@ import { quote } from '../base/wording.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
 import { lookup, prepared } from '../db/statements.js';
-import { STATE_FORMAT, type State } from '../engine/state.js';
+import { withCurrentNames } from '../engine/history/stored-names.js';
+import { STATE_FORMAT, type State } from '../engine/model/state.js';
 import { listsRun, SEES_RUN, UNRESTRICTED, type Viewer } from './viewer.js';
 
 const DELETED_AT_ONCE = 1000;
@@ -83,7 +84,11 @@ async function readRun<More>(
   // A run that has ended is only shown, which takes nothing that a format has changed.
   if (run && run.state.format !== STATE_FORMAT && !run.endedAt)
     throw new Error(`Run ${run.id} has a state of format ${run.state.format}.`);
-  return run;
+  return run && withState(run);
+}
+
+function withState<Row extends { state: State }>(row: Row): Row {
+  return { ...row, state: withCurrentNames(row.state) };
 }
 
 /** By either of its ids. */
@@ -100,7 +105,7 @@ export function findRun(
 /** Locks a run, whatever the format of its state. */
 export async function findRunAsStored(tx: Sql, id: number): Promise<StoredRun | undefined> {
   const text = `select ${COLUMNS}, r.state from signoff.runs r where r.id = $1 for update`;
-  return (await tx.query<StoredRun>(text, [id]))[0];
+  return (await tx.query<StoredRun>(text, [id])).map(withState)[0];
 }
 
 /** The run that a task is of, with that task's number in it. */
@@ -114,8 +119,9 @@ export function findRunOfTask(
   return readRun(sql, query, [...viewer, taskId], lock);
 }
 
-export function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[]> {
-  return sql.query(`select ${COLUMNS}, r.state from signoff.runs r where r.parent_id = $1`, [parentId]);
+export async function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[]> {
+  const text = `select ${COLUMNS}, r.state from signoff.runs r where r.parent_id = $1`;
+  return (await sql.query<StoredRun>(text, [parentId])).map(withState);
 }
 
 const ABOVE = `with recursive above as (
@@ -124,15 +130,12 @@ const ABOVE = `with recursive above as (
   )`;
 
 /** The runs above one, topmost first, each with the ticket by which it called the next. */
-export function callersOf(
-  sql: Sql,
-  { id }: RunRow,
-): Promise<(Pick<StoredRun, 'state' | 'restoredAt'> & { ticket: number })[]> {
-  return sql.query(
-    `${ABOVE} select r.state, r.restored_at as "restoredAt", ticket from above join signoff.runs r using (id) order by level desc`,
-    [id],
-  );
+export async function callersOf(sql: Sql, { id }: RunRow): Promise<CallingRun[]> {
+  const text = `${ABOVE} select r.state, r.restored_at as "restoredAt", ticket from above join signoff.runs r using (id) order by level desc`;
+  return (await sql.query<CallingRun>(text, [id])).map(withState);
 }
+
+type CallingRun = Pick<StoredRun, 'state' | 'restoredAt'> & { ticket: number };
 
 /**
  * Locks the runs above one, topmost first, and raises their revisions. A command that has read one of them is then

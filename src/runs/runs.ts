@@ -9,15 +9,15 @@ import { type Sql, Stale } from '../db/database.js';
 import { type JobId, type SentJobs, sending, settling } from '../db/job-rows.js';
 import type { Queue } from '../db/queue.js';
 import type { Part } from '../db/statements.js';
-import { archive } from '../engine/archive.js';
-import type { Command, CommandOf } from '../engine/command.js';
-import type { Event } from '../engine/events.js';
-import { type Context, Machine } from '../engine/machine.js';
-import { openTasks } from '../engine/people/open-tasks.js';
-import { type NextStep, previewNextSteps, type Question } from '../engine/preview.js';
-import { isWorking, statusOf } from '../engine/state.js';
-import { initialState, type Step, step } from '../engine/step.js';
-import { type Past, upgradeState } from '../engine/upgrade.js';
+import { type NextStep, type PreviewRequest, previewNextSteps } from '../engine/flow/preview.js';
+import { initialState, type StepResult, step } from '../engine/flow/step.js';
+import { archive } from '../engine/history/archives.js';
+import { type Past, upgradeState } from '../engine/history/upgrade.js';
+import type { Command, CommandOf } from '../engine/model/commands.js';
+import type { Event } from '../engine/model/events.js';
+import { type Context, Machine } from '../engine/model/machine.js';
+import { isWorking, statusOf } from '../engine/model/state.js';
+import { openTasks } from '../engine/rules/people/open-tasks.js';
 import { recordOf } from '../files/store.js';
 import type { Graphs } from '../processes/graphs.js';
 import { type Callees, reading } from '../projects/callees.js';
@@ -52,7 +52,7 @@ export function runTopic(rootId: number): string {
   return `run:${rootId}`;
 }
 
-export interface Applied extends Pick<Step, 'standing' | 'warnings' | 'sends'> {
+export interface Applied extends Pick<StepResult, 'effectsNotUndone' | 'warnings' | 'sends'> {
   run: StoredRun;
   tasks: TaskRow[];
 }
@@ -149,16 +149,17 @@ export class Runs {
     const { sql, principal, people } = access;
     const graph = await this.graphs.of(sql, before.graphId);
     const held = await isHeld(sql, before, command);
-    if (held && command.type === 'admit') return { run: before, tasks: [], standing: [], warnings: [] };
+    if (held && command.type === 'admit')
+      return { run: before, tasks: [], effectsNotUndone: [], warnings: [] };
     const { offered, handedOver } = await filesOf(access, before, command);
     const files = new Map(offered.map((file) => [file.id, recordOf(file)]));
     const context = { ...this.context(access, before), files, held };
     const stepped = await reading(() =>
       onState(sql, before, (state) => step(graph, state, command, context)),
     );
-    const { events, standing, warnings, sends } = stepped;
+    const { events, effectsNotUndone, warnings, sends } = stepped;
     if (command.type === 'restaff' && isDeepStrictEqual(stepped.state, before.state))
-      return { run: before, tasks: [], standing, warnings };
+      return { run: before, tasks: [], effectsNotUndone: effectsNotUndone, warnings };
     const { state, archived } = archive(stepped.state);
     const after = { ...before, state, status: statusOf(state), summary: summaryOf(graph, state) };
     const parts = [
@@ -176,7 +177,7 @@ export class Runs {
       const tasks = openRowsOf(run, stepped, returned);
       await this.hooks.enqueue(into, run, tasks, events, people);
       into.afterCommit(() => this.queue.begin(returned));
-      return { run, tasks, standing, warnings, sends };
+      return { run, tasks, effectsNotUndone: effectsNotUndone, warnings, sends };
     };
     return this.hooks.hears(events) ? sql.transaction(save) : save(sql);
   }
@@ -185,7 +186,7 @@ export class Runs {
     sql: Sql,
     before: StoredRun,
     after: StoredRun,
-    stepped: Step,
+    stepped: StepResult,
     command: Command,
   ): Promise<Part[]> {
     const signals = [
@@ -216,7 +217,7 @@ export class Runs {
     if (tasks.length > 0) await this.apply(access, saved.run, { type: 'restaff' });
   }
 
-  async preview(access: Access, run: StoredRun, question: Question): Promise<NextStep[]> {
+  async preview(access: Access, run: StoredRun, question: PreviewRequest): Promise<NextStep[]> {
     const graph = await this.graphs.of(access.sql, run.graphId);
     const context = this.context(access, run);
     return reading(() =>
@@ -235,11 +236,11 @@ export class Runs {
     };
   }
 
-  async answer(access: Access, { run, tasks, standing, warnings }: Applied): Promise<RunView> {
+  async answer(access: Access, { run, tasks, effectsNotUndone, warnings }: Applied): Promise<RunView> {
     const view = await this.view(access, run, tasks);
     return {
       ...view,
-      ...(standing.length > 0 && !view.effectsNotUndone && { effectsNotUndone: standing }),
+      ...(effectsNotUndone.length > 0 && !view.effectsNotUndone && { effectsNotUndone: effectsNotUndone }),
       ...(warnings.length > 0 && { warnings }),
     };
   }
@@ -267,7 +268,7 @@ function noTask(id: number): SignoffError {
  * Whether a call that follows the run may have something to tell. A notification makes commits wait for each other,
  * so there is none for a run that is only now starting, or that goes from one call to the next.
  */
-function isNews(before: StoredRun, { state, events }: Step): boolean {
+function isNews(before: StoredRun, { state, events }: StepResult): boolean {
   const isFollowed = !!before.projectId && (!!before.rootId || before.revision > 0);
   return isFollowed && (events.length > 0 || !isWorking(before.state) || !isWorking(state));
 }

@@ -1,6 +1,6 @@
 import { type Sql, Stale } from '../db/database.js';
 import { type Part, together } from '../db/statements.js';
-import { isQueued, isWorking, STATE_FORMAT } from '../engine/state.js';
+import { isQueued, isWorking, STATE_FORMAT } from '../engine/model/state.js';
 import type { StoredRun } from './run-rows.js';
 
 /** Every other part of the statement reads the part of this name, and so does nothing if it has found no row. */

@@ -1,8 +1,8 @@
 import { SYSTEM } from '../access/principal.js';
 import { type Database, optimistically, type Sql } from '../db/database.js';
 import type { JobId } from '../db/job-rows.js';
-import type { Signal } from '../engine/command.js';
-import { awaits } from '../engine/state.js';
+import type { JobResult } from '../engine/model/commands.js';
+import { awaits } from '../engine/model/state.js';
 import { findRun, type Lock, type StoredRun } from './run-rows.js';
 import type { Applied, Runs } from './runs.js';
 import { UNRESTRICTED } from './viewer.js';
@@ -29,7 +29,7 @@ export function deliver(
   database: Database,
   runs: Runs,
   id: number,
-  signal: Signal,
+  signal: JobResult,
   { job, read }: Delivery = {},
 ): Promise<Applied | undefined> {
   return optimistically(database, async (sql) => {

@@ -1,7 +1,7 @@
 import type { Sql } from '../db/database.js';
 import type { Job } from '../db/queue.js';
-import type { Command } from '../engine/command.js';
-import { isQueued, isWorking, type State } from '../engine/state.js';
+import type { Command } from '../engine/model/commands.js';
+import { isQueued, isWorking, type State } from '../engine/model/state.js';
 import { gatesOf, mustWait } from '../projects/gates.js';
 import { admitJob, type SignalJob } from './jobs.js';
 import type { StoredRun } from './run-rows.js';

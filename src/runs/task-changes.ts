@@ -1,6 +1,6 @@
 import type { Part } from '../db/statements.js';
-import type { Action, Event, OpenTask, Shown } from '../engine/events.js';
-import type { Step } from '../engine/step.js';
+import type { StepResult } from '../engine/flow/step.js';
+import type { Action, Event, OpenTask, Shown } from '../engine/model/events.js';
 import type { RunRow } from './run-rows.js';
 import { SAVED } from './saving.js';
 import type { TaskRow } from './task-rows.js';
@@ -29,7 +29,7 @@ function closingOf(event: Event): { number: number; state: string; actor?: strin
 }
 
 /** Makes the task rows follow a step's events. No two of the parts write the same row. */
-export function taskParts({ events, tasks }: Pick<Step, 'events' | 'tasks'>): Part[] {
+export function taskParts({ events, tasks }: Pick<StepResult, 'events' | 'tasks'>): Part[] {
   const tasksOf = (type: 'task.created' | 'task.updated'): OpenTask[] =>
     events.flatMap((event) => (event.type === type ? [event.task] : []));
   const [closed, updated, created] = [
@@ -73,7 +73,7 @@ export function taskParts({ events, tasks }: Pick<Step, 'events' | 'tasks'>): Pa
 }
 
 /** The rows of the tasks that are open after the step, oldest first, with no need to read them back. */
-export function openRowsOf(run: RunRow, { tasks }: Step, { created, earlier }: SavedTasks): TaskRow[] {
+export function openRowsOf(run: RunRow, { tasks }: StepResult, { created, earlier }: SavedTasks): TaskRow[] {
   const { id: processInstanceId, processCode, appInstanceId, startedBy } = run;
   const open = new Map(tasks.map((task) => [task.number, task]));
   const rows = [...(earlier ?? []), ...(created ?? [])].flatMap(({ number, id, created_at }): TaskRow[] => {

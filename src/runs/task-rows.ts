@@ -2,7 +2,7 @@ import type { components } from '../../generated/api.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
 import { lookup } from '../db/statements.js';
-import type { OpenTask, Shown } from '../engine/events.js';
+import type { OpenTask, Shown } from '../engine/model/events.js';
 import { HOLDS_TASK, type Viewer } from './viewer.js';
 
 export type TaskView = components['schemas']['Task'];

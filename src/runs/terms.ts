@@ -1,6 +1,6 @@
 import type { Operation } from '../config/spec.js';
-import type { Sending } from '../engine/command.js';
-import type { WriteKeys } from '../engine/writes/record.js';
+import type { Sending } from '../engine/model/commands.js';
+import type { WriteKeys } from '../engine/rules/writes/record.js';
 import type { CallJob } from './jobs.js';
 
 /** What is known of a write. */

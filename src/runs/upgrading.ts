@@ -1,6 +1,6 @@
 import { SYSTEM } from '../access/principal.js';
 import type { Database, Sql } from '../db/database.js';
-import { STATE_FORMAT } from '../engine/state.js';
+import { STATE_FORMAT } from '../engine/model/state.js';
 import { wholeState } from './archives.js';
 import { pastOf } from './history.js';
 import { findRunAsStored } from './run-rows.js';

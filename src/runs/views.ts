@@ -1,9 +1,9 @@
 import { groupBy } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
-import type { Graph } from '../engine/graph.js';
-import { incidentsOf, type State, type Visit, variablesOf } from '../engine/state.js';
-import { type Topology, topologyOf } from '../engine/topology.js';
+import type { Graph } from '../engine/model/graph.js';
+import { incidentsOf, type State, type Visit, variablesOf } from '../engine/model/state.js';
+import { type Topology, topologyOf } from '../engine/model/topology.js';
 import type { RunRow, RunView, StoredRun, Summary } from './run-rows.js';
 import { openTaskRows, type TaskRow, type TaskView } from './task-rows.js';
 import { type Effect, effectsOf } from './write-rows.js';

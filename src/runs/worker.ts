@@ -2,7 +2,7 @@ import { SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
 import { type Database, optimistically, type Sql } from '../db/database.js';
-import { isQueued } from '../engine/state.js';
+import { isQueued } from '../engine/model/state.js';
 import { longestQueued } from '../projects/gates.js';
 import type { Versions } from '../projects/projects.js';
 import { relatedEntrypoint } from './entrypoints.js';

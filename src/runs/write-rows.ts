@@ -2,7 +2,7 @@ import type { components } from '../../generated/api.js';
 import { groupBy } from '../base/values.js';
 import type { Sql } from '../db/database.js';
 import { lookup, type Part } from '../db/statements.js';
-import type { WriteQuery, WriteRecord } from '../engine/writes/record.js';
+import type { WriteQuery, WriteRecord } from '../engine/rules/writes/record.js';
 import type { RunRow } from './run-rows.js';
 import { SAVED } from './saving.js';
 
@@ -16,11 +16,17 @@ const rootOf = ({ id, rootId }: Rooted): number => rootId ?? id;
 /** Saves records as `merged` has it: one that is done stays done, and keeps the input and result that it has. */
 export function writeParts(run: Rooted, writes: WriteRecord[]): Part[] {
   if (writes.length === 0) return [];
-  const rows = writes.map(({ input, result, ...record }) => ({ ...record, record, input, result }));
-  const text = `insert into signoff.writes as w (root_id, run_id, key, path, items, ordinal, holders, outcome, returned, record, input, result)
+  const rows = writes.map(({ input, result, ...record }) => ({
+    ...record,
+    visit_keys: record.visitKeys,
+    record,
+    input,
+    result,
+  }));
+  const text = `insert into signoff.writes as w (root_id, run_id, key, path, items, ordinal, visit_keys, outcome, returned, record, input, result)
     select $2, ${SAVED}.id, n.* from ${SAVED}, json_to_recordset($1) as n (key text, path text, items text, ordinal integer,
-      holders text[], outcome text, returned text, record json, input json, result json)
-    on conflict (key) do update set holders = excluded.holders, returned = excluded.returned, record = excluded.record,
+      visit_keys text[], outcome text, returned text, record json, input json, result json)
+    on conflict (key) do update set visit_keys = excluded.visit_keys, returned = excluded.returned, record = excluded.record,
       outcome = case when w.outcome = 'done' then 'done' else excluded.outcome end,
       input = coalesce(excluded.input, w.input), result = coalesce(excluded.result, w.result)`;
   return [{ name: 'written', text, values: [JSON.stringify(rows), rootOf(run)] }];
@@ -32,7 +38,7 @@ const BARE = `select record, outcome, null::json as result ${OF_ROOT}`;
 /** Only a record that can answer for a step comes with its result. */
 const QUERIES: Record<WriteQuery['by'], string> = {
   key: `select record, outcome, result ${OF_ROOT} and key = $2`,
-  holders: `${BARE} and holders && $2::text[]`,
+  visitKeys: `${BARE} and visit_keys && $2::text[]`,
   unsettled: `${BARE} and outcome in ('sent', 'unknown')`,
   place: `(${BARE} and md5(path) = md5($2) and items = $3 order by ordinal desc limit 1)
     union all select record, outcome, case when record->>'digest' = $4 then result end ${OF_ROOT}
@@ -45,7 +51,7 @@ export async function readWrites(sql: Sql, run: Rooted, query: WriteQuery): Prom
       ? [query.path, query.items, query.digest]
       : query.by === 'unsettled'
         ? []
-        : [query.by === 'key' ? query.key : query.holders];
+        : [query.by === 'key' ? query.key : query.visitKeys];
   type Row = { record: WriteRecord } & Pick<WriteRecord, 'outcome' | 'result'>;
   const rows = await sql.query<Row>(lookup(QUERIES[query.by]), [rootOf(run), ...values]);
   return rows.map(({ record, outcome, result }) => ({ ...record, outcome, result: result ?? undefined }));
@@ -53,7 +59,7 @@ export async function readWrites(sql: Sql, run: Rooted, query: WriteQuery): Prom
 
 /** The write `w` was made by the run `r`, or stands for one of its steps or for one of a run that it called. */
 const IS_OF_RUN = `w.root_id = coalesce(r.root_id, r.id)
-  and (r.root_id is null or w.run_id = r.id or exists (select from unnest(w.holders) h where h like r.id || ':%'))`;
+  and (r.root_id is null or w.run_id = r.id or exists (select from unnest(w.visit_keys) h where h like r.id || ':%'))`;
 
 /** The writes that stand, by run, for those of some runs that have ended other than in success. */
 export async function effectsOf(sql: Sql, runs: RunRow[]): Promise<Map<number, Effect[]>> {

@@ -1,7 +1,7 @@
 import type { Place } from '../base/problems.js';
 import { quote } from '../base/wording.js';
-import { isListed } from '../engine/conversation.js';
-import type { AgentNode, NodeBase } from '../engine/graph.js';
+import { isListed } from '../engine/model/conversation.js';
+import type { AgentNode, NodeBase } from '../engine/model/graph.js';
 import type { Expression } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 import { fileFields } from '../schema/files.js';

@@ -1,7 +1,7 @@
 import type { People } from '../base/people.js';
 import type { Place } from '../base/problems.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Assignment, Quorum, TaskNode } from '../engine/graph.js';
+import type { Assignment, Quorum, TaskNode } from '../engine/model/graph.js';
 import type { Expression } from '../expressions/expression.js';
 import { valueAt } from './values.js';
 

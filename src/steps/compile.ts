@@ -1,9 +1,9 @@
 import type { Place } from '../base/problems.js';
 import { mapValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import { assembleGraph } from '../engine/assemble.js';
-import { type Graph, type Node, START, type Steps } from '../engine/graph.js';
-import { closure, type Topology, topologyOf } from '../engine/topology.js';
+import { type Graph, type Node, START, type Steps } from '../engine/model/graph.js';
+import { closure, type Topology, topologyOf } from '../engine/model/topology.js';
+import { assembleGraph } from '../engine/nodes/assemble.js';
 import type { Fields } from '../schema/fields.js';
 import { type Laid, Layout } from './layout.js';
 import { checkNames, type Known } from './names.js';

@@ -1,7 +1,7 @@
 import type { Place } from '../base/problems.js';
 import { quote, quoteAll, suggest } from '../base/wording.js';
-import type { Flow, Node, NodeBase } from '../engine/graph.js';
-import { writeKeysOf } from '../engine/writes/record.js';
+import type { Flow, Node, NodeBase } from '../engine/model/graph.js';
+import { writeKeysOf } from '../engine/rules/writes/record.js';
 import { type Expression, literal, type Source } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
 import type { Reach, Step, Verbs } from './step.js';

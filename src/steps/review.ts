@@ -1,7 +1,7 @@
 import type { Place } from '../base/problems.js';
-import type { Graph } from '../engine/graph.js';
-import type { Callables } from '../engine/machine.js';
-import { findingsOf } from '../engine/rules/findings.js';
+import type { Graph } from '../engine/model/graph.js';
+import type { Callables } from '../engine/model/machine.js';
+import { findingsOf } from '../engine/rules/deploy-checks.js';
 
 /** Where a step is written. What is said there goes on from the step's name. */
 export type PlaceOf = (id: string) => Pick<Place, 'error' | 'warn'> | undefined;

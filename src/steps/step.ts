@@ -1,7 +1,7 @@
 import type { Place } from '../base/problems.js';
 import type { Values } from '../base/values.js';
-import type { AgentNode, Graph, Mapping } from '../engine/graph.js';
-import type { WriteKeys } from '../engine/writes/record.js';
+import type { AgentNode, Graph, Mapping } from '../engine/model/graph.js';
+import type { WriteKeys } from '../engine/rules/writes/record.js';
 import type { Fields } from '../schema/fields.js';
 import type { Agent } from './agent.js';
 import type { By } from './assignment.js';

@@ -1,6 +1,6 @@
 import type { Place } from '../base/problems.js';
 import { mapValues } from '../base/values.js';
-import type { Countersign, Mapping, Node, NodeBase, TaskNode } from '../engine/graph.js';
+import type { Countersign, Mapping, Node, NodeBase, TaskNode } from '../engine/model/graph.js';
 import { type Expression, literal } from '../expressions/expression.js';
 import { agentNode } from './agent.js';
 import { assignmentAt, overrulesOf, quorumOf } from './assignment.js';

@@ -1,9 +1,9 @@
 import { describeRefusal } from '../base/refusal-wording.js';
 import type { Expectation, ExpectedRefusal, ExpectedTask } from '../config/tests.js';
-import type { OpenTask } from '../engine/events.js';
-import { liveTokens, mergeTokens } from '../engine/rules/refusals.js';
-import { incidentsOf, statusOf, variablesOf } from '../engine/state.js';
-import { type Refused, standingIn } from '../engine/token.js';
+import type { OpenTask } from '../engine/model/events.js';
+import { incidentsOf, statusOf, variablesOf } from '../engine/model/state.js';
+import { type RefusalSummary, standingIn } from '../engine/model/token.js';
+import { liveTokens, mergeTokens } from '../engine/rules/refusals/refusals.js';
 import { type Difference, differences, type Keys } from './difference.js';
 import type { Run, Stage } from './stage.js';
 
@@ -14,8 +14,8 @@ export function errorOf({ state }: Run): { code: string; message?: string } | un
 }
 
 /** The refusal with which a run ended, or the earliest that stands in one that goes on. */
-export function refusalOf({ state }: Run): Refused | undefined {
-  return state.outcome ? state.outcome.refusal : standingIn(mergeTokens(liveTokens(state)))[0]?.told;
+export function refusalOf({ state }: Run): RefusalSummary | undefined {
+  return state.outcome ? state.outcome.refusal : standingIn(mergeTokens(liveTokens(state)))[0]?.summary;
 }
 
 /** Holds the tested run against what is expected of it. Open tasks and incidents are those of the runs that it called too. */
@@ -49,7 +49,7 @@ export function unmet(
 
 function unmetRefusal(
   expected: ExpectedRefusal | undefined,
-  actual: Refused | undefined,
+  actual: RefusalSummary | undefined,
   at: Keys,
 ): Difference[] {
   if (expected === undefined || expected === !!actual) return [];

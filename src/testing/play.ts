@@ -6,7 +6,7 @@ import { readInput } from '../catalog/catalog.js';
 import type { Config } from '../config/load.js';
 import type { Action, Test } from '../config/tests.js';
 import { named, type Workflow, workflowsOf } from '../config/workflows.js';
-import { readSchedule } from '../engine/schedule.js';
+import { readSchedule } from '../engine/flow/schedule.js';
 import { keyOf } from '../runs/entrypoints.js';
 import { closedSchema } from '../schema/fields.js';
 import type { FileRecord } from '../schema/files.js';

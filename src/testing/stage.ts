@@ -5,14 +5,14 @@ import { splitName } from '../config/connections.js';
 import type { Config } from '../config/load.js';
 import { callablesOf } from '../config/reach.js';
 import { named, stepIdsOf, type Workflow, workflowsOf } from '../config/workflows.js';
-import { type Archive, archive, NeedsArchives, withArchives } from '../engine/archive.js';
-import type { Command, CommandOf } from '../engine/command.js';
-import type { Acted, OpenTask } from '../engine/events.js';
-import type { Context } from '../engine/machine.js';
-import { readSchedule, retryAt } from '../engine/schedule.js';
-import { awaits, type RunFacts, type State } from '../engine/state.js';
-import { initialState, type Step, step } from '../engine/step.js';
-import { WritesInMemory } from '../engine/writes/memory.js';
+import { readSchedule, retryAt } from '../engine/flow/schedule.js';
+import { initialState, type StepResult, step } from '../engine/flow/step.js';
+import { type Archive, archive, NeedsArchives, withArchives } from '../engine/history/archives.js';
+import type { Command, CommandOf } from '../engine/model/commands.js';
+import type { Acted, OpenTask } from '../engine/model/events.js';
+import type { Context } from '../engine/model/machine.js';
+import { awaits, type RunFacts, type State } from '../engine/model/state.js';
+import { WritesInMemory } from '../engine/rules/writes/ledger.js';
 import { assertRelated } from '../runs/entrypoints.js';
 import { type CallJob, callJobsOf, type Lineage, type SignalJob, signalJobsOf } from '../runs/jobs.js';
 import { sendingOf, termsOf } from '../runs/terms.js';
@@ -82,7 +82,7 @@ export class Stage {
     this.runs.push(run);
   }
 
-  apply(run: Run, command: Command): Step {
+  apply(run: Run, command: Command): StepResult {
     const stepped = this.step(run, command);
     this.writes.save(stepped.writes);
     const { state, archived } = archive(stepped.state);
@@ -113,7 +113,7 @@ export class Stage {
     this.now = Math.max(this.now, until);
   }
 
-  private step(run: Run, command: Command): Step {
+  private step(run: Run, command: Command): StepResult {
     const {
       workflow: { graph },
       state,

@@ -1,8 +1,8 @@
 import { formatProblem, type Problem } from '../base/problems.js';
 import type { Config } from '../config/load.js';
 import { stepIdsOf, workflowsOf } from '../config/workflows.js';
-import { type RunStatus, statusOf } from '../engine/state.js';
-import type { Refused } from '../engine/token.js';
+import { type RunStatus, statusOf } from '../engine/model/state.js';
+import type { RefusalSummary } from '../engine/model/token.js';
 import { refusalOf } from './expectation.js';
 import { play } from './play.js';
 
@@ -14,7 +14,7 @@ export interface TestResult {
   warnings: Problem[];
   /** Absent if the start was turned away. */
   status?: RunStatus;
-  refusal?: Refused;
+  refusal?: RefusalSummary;
   path: string[];
   notes: string[];
 }

@@ -132,7 +132,7 @@ test('a veto does not wait for an added signer', async () => {
 
 test("what someone supplies unasked in a child run replaces none of its parent's variables", async () => {
   const child = (await start('start > k > end')).agreeWith('k', { amount: 999, note: 'n' });
-  expect(child.state.writes.every((write) => write.unasked)).toBe(true);
+  expect(child.state.updates.every((write) => write.unasked)).toBe(true);
   const c = raw(
     'callActivity',
     '',

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.js';
-import { findingsOf } from '../../src/engine/rules/findings.js';
+import { findingsOf } from '../../src/engine/rules/deploy-checks.js';
 import { AMOUNT, filesWith, PAY } from '../support/company.js';
 import { folderOf } from '../support/files.js';
 import {

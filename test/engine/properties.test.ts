@@ -53,21 +53,21 @@ function violation(run, tolerant) {
 
   const places = openVisits(run).map(({ node, scope, index }) => `${node}[${index}] in ${scope}`);
   if (new Set(places).size < places.length) return `a step is open twice: ${places}`;
-  const seats = openVisits(run)
-    .flatMap((visit) => visit.round?.seats ?? [])
-    .filter((seat) => seat.task && !seat.vote);
-  if (String(seats.map((seat) => seat.task).sort()) !== String([...run.tasks.keys()].sort()))
+  const signers = openVisits(run)
+    .flatMap((visit) => visit.signing?.signers ?? [])
+    .filter((signer) => signer.task && !signer.vote);
+  if (String(signers.map((signer) => signer.task).sort()) !== String([...run.tasks.keys()].sort()))
     return 'events lost a task';
 
   // Follow each refusal along the path taken: the first thing that it may start is a step made for refusals.
-  const refuses = (visit) => visit.round?.seats.some((seat) => seat.vote?.decision === 'refused');
+  const refuses = (visit) => visit.signing?.signers.some((signer) => signer.vote?.decision === 'refused');
   const tainted = new Set();
   for (const visit of visits) {
     const follows = visit.causes.some((cause) => tainted.has(cause));
     const isWork =
       /^(task|vote|call|pause|box|race)/.test(visit.node) &&
       !visit.exits &&
-      (visit.round || visit.ticket || visit.waits);
+      (visit.signing || visit.ticket || visit.waits);
     if (follows && isWork) return `${visit.node} followed a refusal`;
     const passesOn = follows && !/^(fix|signoff)/.test(visit.node);
     if (passesOn || (visit.status === 'done' && refuses(visit) && !tolerant.has(visit.node)))

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { nextTick, readSchedule } from '../../src/engine/schedule.js';
+import { nextTick, readSchedule } from '../../src/engine/flow/schedule.js';
 import { feel } from '../expressions/feel.js';
 
 // Berlin's clocks go forward on 29 March 2026.

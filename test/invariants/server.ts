@@ -1,9 +1,9 @@
 import { SignoffError } from '../../src/base/errors.js';
 import { DEFAULT_LIMITS } from '../../src/base/limits.js';
 import { People } from '../../src/base/people.js';
-import { awaits, incidentsOf, statusOf, variablesOf } from '../../src/engine/state.js';
-import { initialState, step } from '../../src/engine/step.js';
-import { WritesInMemory } from '../../src/engine/writes/memory.js';
+import { initialState, step } from '../../src/engine/flow/step.js';
+import { awaits, incidentsOf, statusOf, variablesOf } from '../../src/engine/model/state.js';
+import { WritesInMemory } from '../../src/engine/rules/writes/ledger.js';
 import { signalJobsOf } from '../../src/runs/jobs.js';
 import { sendingOf } from '../../src/runs/terms.js';
 import { Bank } from './bank.js';
@@ -133,7 +133,7 @@ export class Server {
     if (command) return this.apply(run, command);
     const { type, ticket } = effect;
     if (type === 'start_child') return this.startChild(run, effect);
-    if (type === 'redeliver') return this.apply(run, effect.signal);
+    if (type === 'redeliver') return this.apply(run, effect.jobResult);
     const block = type === 'call' && run.model.blocks.get(effect.operation.split('.')[1]);
     if (block?.writes) return this.write(job, block, answer);
     const { pays: _, ...signal } = answer.type === 'crash' ? { type: 'result', result: AMOUNTS[0] } : answer;

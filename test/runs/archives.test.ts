@@ -30,9 +30,9 @@ test('steps forward in a long run read no archive, and leave a state of bounded 
   const run = await start(paths, { g: xor, b: user('mia') }, { variables: { again: true } });
   run.recent = 5;
   for (let lap = 0; lap < 50; lap++) run.agreeWith('a', { lap }).agree('b');
-  expect([run.archiveReads, run.state.visits.length, run.state.writes.length]).toEqual([0, 153, 51]);
+  expect([run.archiveReads, run.state.visits.length, run.state.updates.length]).toEqual([0, 153, 51]);
   expect(run.twin.state.visits.length).toBeLessThan(12);
-  expect(run.twin.state.writes.length).toBeLessThan(5);
+  expect(run.twin.state.updates.length).toBeLessThan(5);
 });
 
 test('a run whose history is archived shows its whole path, goes back into it, and ends', async () => {

@@ -2,11 +2,11 @@ import assert from 'node:assert/strict';
 import { DEFAULT_LIMITS } from '../../src/base/limits.js';
 import { People } from '../../src/base/people.js';
 import { groupBy } from '../../src/base/values.js';
-import { archive, NeedsArchives, withArchives } from '../../src/engine/archive.js';
-import { previewNextSteps } from '../../src/engine/preview.js';
-import { incidentsOf, statusOf, variablesOf } from '../../src/engine/state.js';
-import { initialState, step } from '../../src/engine/step.js';
-import { WritesInMemory } from '../../src/engine/writes/memory.js';
+import { previewNextSteps } from '../../src/engine/flow/preview.js';
+import { initialState, step } from '../../src/engine/flow/step.js';
+import { archive, NeedsArchives, withArchives } from '../../src/engine/history/archives.js';
+import { incidentsOf, statusOf, variablesOf } from '../../src/engine/model/state.js';
+import { WritesInMemory } from '../../src/engine/rules/writes/ledger.js';
 import { bpmn, graphOf } from './model.js';
 
 const person = (id, roles, more) => ({ id, roles, active: true, attributes: {}, ...more });
@@ -30,8 +30,8 @@ function outcomeOf(work) {
 /** Archiving keeps the order of the writes to each name, and of the performers of each step, and no other. */
 function comparable(outcome) {
   if (outcome instanceof Error) return outcome.message;
-  const { writes, performers, ...rest } = outcome.state;
-  const groups = [...groupBy(writes, ({ name }) => name), ...groupBy(performers, ({ node }) => node)];
+  const { updates, performers, ...rest } = outcome.state;
+  const groups = [...groupBy(updates, ({ name }) => name), ...groupBy(performers, ({ node }) => node)];
   const parts = [...groups, ...Object.entries(rest)].map((part) => JSON.stringify(part));
   return JSON.stringify({ ...outcome, state: parts.sort() });
 }

@@ -8,7 +8,7 @@ import type { ProjectDefinition } from '../../config/projects.js';
 import type { Spec } from '../../config/spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../../config/tools.js';
 import { workflowsOf } from '../../config/workflows.js';
-import type { Graph } from '../../engine/graph.js';
+import type { Graph } from '../../engine/model/graph.js';
 import { describeGraph } from '../../processes/describe.js';
 import { breakingChanges, fieldChanges, worded } from '../../projects/breaking.js';
 import { inputChanges, outputChanges } from '../../schema/changes.js';

@@ -6,15 +6,21 @@ import { coerceValues } from '../../schema/coerce.js';
 import { closedSchema, type Fields } from '../../schema/fields.js';
 import { assertStorable } from '../../schema/storable.js';
 import { assertValid } from '../../schema/validate.js';
-import { type Conversation, isListed, type ModelReply, objectIn, type SoundCall } from '../conversation.js';
-import { type AgentNode, confirmationOf } from '../graph.js';
-import type { Machine } from '../machine.js';
-import { afterWrite } from '../rules/refusals.js';
-import { type Failure, inputOf, type Visit } from '../state.js';
-import type { Token } from '../token.js';
-import { returnWrites } from '../writes/returning.js';
+import { failVisit } from '../flow/failures.js';
+import {
+  type Conversation,
+  isListed,
+  type ModelReply,
+  objectIn,
+  type SoundCall,
+} from '../model/conversation.js';
+import { type AgentNode, confirmationOf } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import { type Failure, inputOf, type Visit } from '../model/state.js';
+import type { Token } from '../model/token.js';
+import { afterWrite } from '../rules/refusals/refusals.js';
+import { markComingBack } from '../rules/writes/coming-back.js';
 import { awaitCall, callEffect } from './call.js';
-import { failVisit } from './failure.js';
 
 /** Of a tool's result, as the model reads it. */
 const LONGEST_RESULT = 32_000;
@@ -26,7 +32,7 @@ interface Heard {
 
 /** Does the one next thing: a call that the model asked for, its approval, or another round. */
 export function openAgent(machine: Machine, visit: Visit, node: AgentNode): void {
-  if (!visit.conversation) returnWrites(machine, [visit]);
+  if (!visit.conversation) markComingBack(machine, [visit]);
   visit.conversation ??= begin(machine, visit, node);
   const { conversation } = visit;
   const call = nextCall(conversation, node);
@@ -36,7 +42,12 @@ export function openAgent(machine: Machine, visit: Visit, node: AgentNode): void
 }
 
 /** The result or failure of what `openAgent` began. */
-export function hearAgent(machine: Machine, visit: Visit, node: AgentNode, { result, failure }: Heard): void {
+export function resumeAgent(
+  machine: Machine,
+  visit: Visit,
+  node: AgentNode,
+  { result, failure }: Heard,
+): void {
   const { conversation } = visit;
   if (!conversation) return;
   delete visit.ticket;
@@ -125,7 +136,7 @@ export function finishConfirmation(machine: Machine, confirmation: Visit, { unro
   const visit = machine.visit(confirmation.scope);
   const [call] = visit.conversation?.calls ?? [];
   if (!visit.conversation || !call || 'fault' in call) return;
-  const comment = confirmation.round?.seats.map(({ vote }) => vote?.values?.comment).find(Boolean);
+  const comment = confirmation.signing?.signers.map(({ vote }) => vote?.values?.comment).find(Boolean);
   if (!unrouted) call.isApproved = true;
   else
     answer(

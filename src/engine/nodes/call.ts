@@ -1,17 +1,17 @@
 import { mapValues, type Values } from '../../base/values.js';
 import { evaluate } from '../../expressions/expression.js';
 import { spellingsOf } from '../../expressions/spellings.js';
-import type { CallEffect } from '../events.js';
-import type { CallNode } from '../graph.js';
-import type { Machine } from '../machine.js';
-import type { Visit } from '../state.js';
-import { writeKeysOf } from '../writes/record.js';
-import { returnWrites } from '../writes/returning.js';
+import type { CallEffect } from '../model/events.js';
+import type { CallNode } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
+import { markComingBack } from '../rules/writes/coming-back.js';
+import { writeKeysOf } from '../rules/writes/record.js';
 
 export function openCall(machine: Machine, visit: Visit, node: CallNode): void {
   const scope = machine.scopeAt(visit);
   const input = mapValues(node.with, (expression) => evaluate(expression, scope));
-  returnWrites(machine, [visit]);
+  markComingBack(machine, [visit]);
   awaitCall(machine, visit);
   visit.reached = `called ${node.operation}`;
   machine.effects.push(callEffect(machine, visit, node.operation, input, node.retry));

@@ -1,7 +1,7 @@
-import type { CatchNode, RaceNode } from '../graph.js';
-import type { Machine } from '../machine.js';
-import type { Visit } from '../state.js';
-import { listen } from '../waits.js';
+import { listen } from '../flow/catch-events.js';
+import type { CatchNode, RaceNode } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
 
 export function openCatch(machine: Machine, visit: Visit, node: CatchNode): void {
   listen(machine, visit, node);

@@ -1,23 +1,23 @@
 import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { asText, evaluate, literal, readsOf, textOf } from '../../expressions/expression.js';
-import type { ChildResult } from '../command.js';
-import type { ChildNode, Graph, Mapping } from '../graph.js';
-import { variablesAt } from '../item-values.js';
-import { noteAgreement } from '../lineage.js';
-import type { Machine } from '../machine.js';
-import { isLeftBlank, isWritable } from '../rules/agreed-values.js';
-import { writeTaken } from '../rules/changes.js';
-import { afterWrite, agree, refuse, unrouted } from '../rules/refusals.js';
-import { noteReturned, returnedNames } from '../rules/returned.js';
-import { type Outcome, ROOT, type State, type Visit, variablesOf } from '../state.js';
-import type { Token } from '../token.js';
-import { applyMapping } from '../variables.js';
-import { catchError } from '../waits.js';
-import { Held, unsettledBelow } from '../writes/holding.js';
-import { returnWrites } from '../writes/returning.js';
-import { noteWriter } from '../writes/sending.js';
-import { failVisit } from './failure.js';
+import { catchError } from '../flow/catch-events.js';
+import { failVisit } from '../flow/failures.js';
+import { variablesAt } from '../flow/item-variables.js';
+import { applyMapping } from '../flow/variables.js';
+import { noteAgreement } from '../history/lineage.js';
+import type { ChildResult } from '../model/commands.js';
+import type { ChildNode, Graph, Mapping } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import { type Outcome, ROOT, type State, type Visit, variablesOf } from '../model/state.js';
+import type { Token } from '../model/token.js';
+import { afterWrite, agree, refuse, unrouted } from '../rules/refusals/refusals.js';
+import { isLeftBlank, isWritable } from '../rules/values/agreed-values.js';
+import { noteReturned, returnedNames } from '../rules/values/call-results.js';
+import { setFromChild } from '../rules/values/changes.js';
+import { markComingBack } from '../rules/writes/coming-back.js';
+import { noteWriter } from '../rules/writes/sending.js';
+import { unsettledBelow, WriteUnsettled } from '../rules/writes/unknown-outcomes.js';
 
 export function openChild(machine: Machine, visit: Visit, node: ChildNode): void {
   const { callDepth } = machine.context.limits;
@@ -40,7 +40,7 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
   const kept = node.takeAll ? [] : Object.keys(variables).filter((name) => !takenBack.includes(name));
   const returned = returnedNames(machine.topology.graph, machine.state).filter((name) => name in inherited);
   delete visit.undecided;
-  returnWrites(machine, [visit]);
+  markComingBack(machine, [visit]);
   noteWriter(machine, visit);
   visit.ticket = machine.nextNumber();
   visit.reached = `started the process ${processCode}`;
@@ -59,7 +59,7 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
 /** What the parent of a run that has ended is told. */
 export function childResultOf(graph: Graph, state: State): ChildResult {
   const outcome: Outcome = state.outcome ?? { status: 'cancelled' };
-  const last = [...new Map(state.writes.map((entry) => [entry.name, entry])).values()];
+  const last = [...new Map(state.updates.map((entry) => [entry.name, entry])).values()];
   const { processInstanceId, runId } = state.run;
   return {
     ...outcome,
@@ -87,18 +87,18 @@ function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: Chil
     noteAgreement(machine, visit, visit.agreedAt);
   }
   // A child that has ended with a decision still open was not agreed either.
-  const told =
+  const summary =
     child.refusal ??
     child.undecided ??
     ([child.status, child.decision].includes('refused') && { activityId: node.id });
-  if (told) return unrouted(refuse(machine, visit, token, told), node);
+  if (summary) return unrouted(refuse(machine, visit, token, summary), node);
   if (child.decision !== 'agreed') return token;
   return agree(machine, { ...visit, token }, []);
 }
 
 export function endChild(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
   const [unsettled] = child.status === 'success' ? [] : unsettledBelow(machine, visit);
-  if (unsettled) throw new Held([visit.id], unsettled);
+  if (unsettled) throw new WriteUnsettled([visit.id], unsettled);
   const isRefused = child.status === 'refused' || !!child.refusal;
   visit.undecided = child.undecided;
   if (child.status !== 'success' && !isRefused) failCall(machine, visit, node, child);
@@ -135,7 +135,7 @@ function takeVariables(machine: Machine, visit: Visit, node: ChildNode, child: C
     machine,
     child.returned?.filter((name) => name in taken),
   );
-  writeTaken(machine, visit, taken, (name) => own(givenBy, name));
+  setFromChild(machine, visit, taken, (name) => own(givenBy, name));
   const isCopy = (mapping: Mapping | undefined, name: string): boolean =>
     textOf(own(mapping, name) ?? literal('')) === name;
   const isEcho = (name: string): boolean =>

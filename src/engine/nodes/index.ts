@@ -1,6 +1,6 @@
-import type { Node } from '../graph.js';
-import type { Machine } from '../machine.js';
-import type { Visit } from '../state.js';
+import type { Node } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
 import { openAgent } from './agent.js';
 import { openCall } from './call.js';
 import { openCatch, openRace } from './catch.js';

@@ -1,16 +1,16 @@
-import type { Failed } from '../command.js';
-import type { Machine } from '../machine.js';
-import { afterWrite } from '../rules/refusals.js';
-import { canWrite } from '../rules/writes.js';
-import type { Visit } from '../state.js';
-import { hearAgent } from './agent.js';
-import { failVisit } from './failure.js';
+import { failVisit } from '../flow/failures.js';
+import type { Failed } from '../model/commands.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
+import { afterWrite } from '../rules/refusals/refusals.js';
+import { canWrite } from '../rules/step-effects.js';
+import { resumeAgent } from './agent.js';
 
 /** Gives a step the result of its call. */
 export function takeResult(machine: Machine, visit: Visit, result: unknown): void {
   const node = machine.nodeOf(visit);
   if (node.kind === 'agent') {
-    hearAgent(machine, visit, node, { result });
+    resumeAgent(machine, visit, node, { result });
     return;
   }
   const token = canWrite(machine.context, node) ? afterWrite(machine, visit.token) : visit.token;
@@ -27,7 +27,7 @@ export function takeFailure(machine: Machine, visit: Visit, failure: Failed): vo
   if (failure.isUnconfigured) {
     delete visit.ticket;
     machine.raise(visit, code, message);
-  } else if (node.kind === 'agent') hearAgent(machine, visit, node, { failure });
+  } else if (node.kind === 'agent') resumeAgent(machine, visit, node, { failure });
   else if (failure.uncatchable && !machine.topology.graph.steps) machine.raise(visit, code, message);
   else failVisit(machine, visit, { code, message });
 }

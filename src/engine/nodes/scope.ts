@@ -1,8 +1,8 @@
 import { own } from '../../base/values.js';
-import type { ScopeNode } from '../graph.js';
-import type { Machine } from '../machine.js';
-import { keep } from '../results.js';
-import type { Visit } from '../state.js';
+import { storeResult } from '../flow/results.js';
+import type { ScopeNode } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
 
 /** A sub-process that is reopened still holds its steps, and starts none. */
 export function openScope(machine: Machine, visit: Visit, node: ScopeNode): void {
@@ -10,7 +10,7 @@ export function openScope(machine: Machine, visit: Visit, node: ScopeNode): void
   // A step that this pass jumps over must not show what it yielded for the item before.
   for (const id of Object.values(node.branches ?? {}).flat()) {
     const { yields } = machine.topology.node(id);
-    if (yields && own(machine.variables, yields) !== undefined) keep(machine, visit, yields, null);
+    if (yields && own(machine.variables, yields) !== undefined) storeResult(machine, visit, yields, null);
   }
   for (const entry of node.entries) {
     machine.moves.push({

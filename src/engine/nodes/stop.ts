@@ -1,10 +1,10 @@
 import { isValues } from '../../base/values.js';
 import { asText, evaluate } from '../../expressions/expression.js';
-import type { FailNode, ReturnNode } from '../graph.js';
-import type { Machine } from '../machine.js';
-import { weigh } from '../results.js';
-import { endRefused, endRun, lastWord, outputOf } from '../rules/outcome.js';
-import type { Visit } from '../state.js';
+import { assertSize } from '../flow/results.js';
+import type { FailNode, ReturnNode } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
+import { endRefused, endRun, finalRefusal, outputOf } from '../rules/refusals/run-outcome.js';
 
 export function openFail(machine: Machine, visit: Visit, node: FailNode): void {
   const scope = machine.scopeAt(visit);
@@ -15,14 +15,14 @@ export function openFail(machine: Machine, visit: Visit, node: FailNode): void {
 /** An output with an `errCode` other than 0 is a failure, as if a `fail` had given it. */
 export function openReturn(machine: Machine, visit: Visit, node: ReturnNode): void {
   // The output may read steps that the refusal has kept from running.
-  if (lastWord(machine, visit.token) && !errCodeOf(outputOf(machine, visit.token)?.errCode)) {
+  if (finalRefusal(machine, visit.token) && !errCodeOf(outputOf(machine, visit.token)?.errCode)) {
     endRefused(machine, visit.token);
     return;
   }
   const value = evaluate(node.value, machine.scopeAt(visit));
   const output = isValues(value) ? value : {};
   const errCode = errCodeOf(output.errCode);
-  weigh(machine, output);
+  assertSize(machine, output);
   machine.close(visit, 'done');
   if (errCode === undefined) {
     endRun(machine, { status: 'success', output }, visit.token);

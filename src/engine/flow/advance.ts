@@ -1,0 +1,207 @@
+import { SignoffError } from '../../base/errors.js';
+import { filterValues, mapValues, own } from '../../base/values.js';
+import { evaluate, evaluateLeniently, literal, readsOf, unsetNames } from '../../expressions/expression.js';
+import type { Flow, Node } from '../model/graph.js';
+import type { Machine, Move } from '../model/machine.js';
+import { type Arrival, ROOT, type Visit } from '../model/state.js';
+import { stands, type Token } from '../model/token.js';
+import { finishConfirmation } from '../nodes/agent.js';
+import { openNode } from '../nodes/index.js';
+import { copiesOfDecision } from '../rules/decisions/deciding-tasks.js';
+import { onOpening } from '../rules/refusals/refusals.js';
+import { endRefused } from '../rules/refusals/run-outcome.js';
+import { isBlockedByRefusal } from '../rules/refusals/write-guard.js';
+import { noteResult, setFromChild } from '../rules/values/changes.js';
+import { noteAsked } from '../rules/values/outdated-decisions.js';
+import { noteLoopPass } from '../rules/writes/coming-back.js';
+import { armBoundaries, armTimeout } from './catch-events.js';
+import { isRouted } from './choices.js';
+import { escapedFork } from './fork-exits.js';
+import { openLoop } from './loops.js';
+import { assertSize, resultOf, storeResult } from './results.js';
+import { route } from './routing.js';
+import { settle } from './scopes.js';
+import { applyMapping, setVariables } from './variables.js';
+
+type Finishing = Extract<Move, { type: 'finish' }>;
+
+/** Moves tokens until each one waits for something, or the run has ended. */
+export function advance(machine: Machine): void {
+  delete machine.state.deadlock;
+  do {
+    for (const move of machine.moves) perform(machine, move);
+    machine.moves.length = 0;
+  } while (!machine.state.outcome && settle(machine));
+}
+
+function perform(machine: Machine, move: Move): void {
+  if (move.type === 'travel') travel(machine, move.flow, move.from, move.token);
+  else if (move.type === 'enter') enter(machine, move);
+  else if (move.type === 'open') attempt(machine, move.visit, () => open(machine, move.visit));
+  else if (move.type === 'leave') attempt(machine, move.visit, () => chooseAgain(machine, move.visit));
+  else attempt(machine, move.visit, () => finish(machine, move.visit, move));
+}
+
+/** In BPMN a fault refuses the command, whose caller can supply what is missing. In YAML it fails the step. */
+function attempt(machine: Machine, visit: Visit, work: () => void): void {
+  try {
+    work();
+  } catch (error) {
+    const isStepsFault = error instanceof SignoffError && error.code !== 'limit_exceeded';
+    if (!isStepsFault || !machine.topology.graph.steps) throw error;
+    machine.fail(visit, {
+      code: error.code,
+      message: `${machine.label(visit.node)} failed: ${error.message}`,
+    });
+  }
+}
+
+function travel(machine: Machine, flow: Flow, from: Visit, token: Token): void {
+  const { scope } = from;
+  if (!machine.topology.joinOf(flow.to)) {
+    enter(machine, { type: 'enter', node: flow.to, scope, causes: [from.id], token });
+    return;
+  }
+  const arriving = token.timedOut ? { ...token, unrouted: { node: token.timedOut, fields: [] } } : token;
+  arrive(machine, { scope, from: from.id, flow: flow.id, token: arriving }, flow.to);
+}
+
+/** Parks a token. One whose refusal nothing after `at` could route ends the run instead, so that nobody decides in vain. */
+function arrive(machine: Machine, arrival: Arrival, at: string): void {
+  const { unrouted } = arrival.token;
+  const mayBeLifted = (visit: Visit): boolean => {
+    const { each, optional } = machine.nodeOf(visit);
+    return !!optional || (!!visit.items && !!each?.until);
+  };
+  const isLost =
+    unrouted &&
+    !unrouted.optional &&
+    !machine.enclosing(machine.visit(arrival.from)).some(mayBeLifted) &&
+    !isRouted(machine.topology, at, unrouted.fields);
+  if (isLost) endRefused(machine, arrival.token);
+  else machine.state.arrivals.push(arrival);
+}
+
+function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
+  const { node: id, scope, causes } = move;
+  const node = machine.topology.node(id);
+  const { unrouted, ...routed } = move.token;
+  const arriving = machine.topology.passesThrough(id) ? move.token : routed;
+  const token = { ...onOpening(machine, node, arriving) };
+  if (node.kind === 'task' || !stands(token)) delete token.timedOut;
+  if (unrouted && !unrouted.optional && !token.unrouted) stopAt(machine, scope, causes, move.token);
+  else if (isBlockedByRefusal(machine, node, token)) endRefused(machine, token, id);
+  else {
+    const visit = machine.addVisit({ node: id, scope, causes, token });
+    noteLoopPass(machine, visit, move.token);
+    perform(machine, { type: 'open', visit });
+  }
+}
+
+/** A refusal with no route ends the run. Inside a step that is `optional`, it ends only its own branch. */
+function stopAt(machine: Machine, scope: number, [from]: number[], token: Token): void {
+  const isChoice =
+    scope !== ROOT && machine.enclosing(machine.visit(scope)).some((one) => machine.nodeOf(one).optional);
+  if (isChoice && from !== undefined) machine.state.arrivals.push({ scope, from, token });
+  else endRefused(machine, token);
+}
+
+function open(machine: Machine, visit: Visit): void {
+  const node = machine.nodeOf(visit);
+  // A refusal on its way to ending the run, and a step that people have gone back to, need no slot.
+  if (machine.context.held && !visit.token.unrouted && visit.pass === 0) {
+    visit.queued = true;
+    return;
+  }
+  if ((machine.state.changes || machine.state.revived) && !stands(visit.token)) {
+    machine.paused.add(visit);
+    return;
+  }
+  noteAsked(machine, node.id);
+  if (node.each && visit.index === undefined) {
+    openLoop(machine, visit, node.each);
+  } else {
+    if (node.input) visit.locals = { ...visit.locals, ...applyMapping(node.input, machine.scopeAt(visit)) };
+    openNode(machine, visit, node.kind, node);
+  }
+  if (node.kind === 'catch' || !visit.waits) armBoundaries(machine, visit);
+  armTimeout(machine, visit);
+}
+
+/** After a refusal only the outputs that copy the decision are set. One that is false can then route it. */
+function withMappedDecision(machine: Machine, visit: Visit, token: Token): Token {
+  const node = machine.nodeOf(visit);
+  const { unrouted } = token;
+  if (!node.output || !unrouted) return token;
+  const copies = filterValues(node.output, (_, name) => copiesOfDecision(node).includes(name));
+  const values = applyMapping(copies, machine.scopeAt(visit, token));
+  setVariables(machine, values, visit);
+  const falseFields = Object.keys(values).filter((name) => values[name] === false);
+  return { ...token, unrouted: { ...unrouted, fields: [...unrouted.fields, ...falseFields] } };
+}
+
+function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, givenBy }: Finishing): void {
+  const node = machine.nodeOf(visit);
+  if (node.kind === 'task' && node.confirmsCall) {
+    finishConfirmation(machine, visit, arriving);
+    return;
+  }
+  const isWholeLoop = node.each && visit.index === undefined;
+  const token = withMappedDecision(machine, visit, arriving);
+  if (node.output && !isWholeLoop && (!token.unrouted || token.unrouted.optional)) {
+    const { output } = node;
+    const scope = machine.scopeAt(visit, token, names);
+    // Reading an unset name as null here would let a later condition be quietly false.
+    const known = filterValues(node.output, (expression) => unsetNames(expression, scope.names).length === 0);
+    const values = mapValues(node.kind === 'set' ? node.output : known, (value) => evaluate(value, scope));
+    const sourcesOf = (name: string): string[] => readsOf(output[name] ?? literal(null)).names;
+    setFromChild(machine, visit, values, (name) =>
+      sourcesOf(name)
+        .map((read) => own(givenBy, read))
+        .find(Boolean),
+    );
+  }
+  const yields = node.yields && !isWholeLoop && node.kind !== 'gateway';
+  const result = yields ? resultOf(machine, visit, node, token, names) : undefined;
+  machine.close(visit, 'done');
+  if (visit.index === undefined) {
+    if (yields) noteResult(machine, visit, result);
+    if (yields && node.yields) storeResult(machine, visit, node.yields, result);
+    leave(machine, node, visit, token);
+    return;
+  }
+  const collected = node.each?.collect?.value;
+  const value = collected ? evaluateLeniently(collected, machine.scopeAt(visit, token, names)) : result;
+  const loop = machine.visit(visit.scope);
+  if (yields) loop.bytes = assertSize(machine, result, loop.bytes);
+  arrive(
+    machine,
+    { scope: visit.scope, from: visit.id, token, item: { index: visit.index, value } },
+    node.id,
+  );
+}
+
+/** A step that is done stays done, and only takes its flows anew. */
+function chooseAgain(machine: Machine, visit: Visit): void {
+  leave(machine, machine.nodeOf(visit), visit, visit.left ?? visit.token);
+}
+
+function leave(machine: Machine, node: Node, from: Visit, arriving: Token): void {
+  const taken = route(machine, node, from, arriving);
+  if (!taken) {
+    stopAt(machine, from.scope, [from.id], arriving);
+    return;
+  }
+  if (node.kind !== 'gateway' && machine.topology.outgoing(node.id).some(({ condition }) => condition))
+    from.left = arriving;
+  const { flows, token } = taken;
+  if (node.kind === 'gateway' && node.yields)
+    storeResult(machine, from, node.yields, { next: flows[0]?.name });
+  const parked = { scope: from.scope, from: from.id, token };
+  if (flows.length === 0) arrive(machine, parked, node.id);
+  for (const flow of flows) {
+    const escapes = escapedFork(machine.topology, flow);
+    if (escapes) machine.state.arrivals.push({ ...parked, flow: flow.id, escapes });
+    else machine.moves.push({ type: 'travel', flow, from, token });
+  }
+}

@@ -1,0 +1,137 @@
+import { evaluate } from '../../expressions/expression.js';
+import type { CatchNode } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import type { Arrival, Visit, Wait } from '../model/state.js';
+import type { Token } from '../model/token.js';
+import { madeWithin, onInterruption, undecidedAt } from '../rules/refusals/refusals.js';
+import { nextTick, readSchedule, type Schedule } from './schedule.js';
+
+/** Makes a visit listen for a catch's timer or message. */
+export function listen(machine: Machine, visit: Visit, node: CatchNode): void {
+  const { trigger } = node;
+  visit.waits ??= [];
+  if (trigger.type === 'message') {
+    visit.waits.push({ node: node.id, ticket: machine.nextNumber(), message: trigger.name });
+  }
+  if (trigger.type === 'timer') {
+    const value = evaluate(trigger.schedule, machine.scopeAt(visit));
+    setTimer(machine, visit, node.id, readSchedule(value, machine.context));
+  }
+}
+
+/** A step's timeout covers all its items and retries. */
+export function armTimeout(machine: Machine, visit: Visit): void {
+  const { id, timeout } = machine.nodeOf(visit);
+  if (!timeout || visit.index !== undefined || visit.waits?.some((wait) => wait.expires)) return;
+  const { at } = readSchedule(evaluate(timeout, machine.scopeAt(visit)), machine.context);
+  visit.waits ??= [];
+  setTimer(machine, visit, id, { at, expires: true });
+}
+
+function setTimer(machine: Machine, visit: Visit, node: string, schedule: Schedule & Partial<Wait>): void {
+  const ticket = machine.nextNumber();
+  visit.waits?.push({ node, ticket, ...schedule });
+  machine.effects.push({ type: 'timer', ticket, at: schedule.at });
+}
+
+/** Boundaries guard a loop as a whole, not each item. A timer whose branch still stands does not start again. */
+export function armBoundaries(machine: Machine, visit: Visit): void {
+  if (visit.index !== undefined) return;
+  for (const node of machine.topology.boundaries(visit.node)) {
+    const started = (other: Visit): boolean => other.node === node.id && other.causes.includes(visit.id);
+    const spent =
+      visit.pass > 0 && node.trigger.type === 'timer' && machine.visitsAfter(visit.id).some(started);
+    if (!spent) listen(machine, visit, node);
+  }
+}
+
+/** Sends a token from the catch that a wait stands for, and returns the visit of that catch. */
+export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
+  const node = machine.topology.node(wait.node);
+  if (node.id === host.node) {
+    if (wait.expires && host.ticket) host.undecided = undecidedAt(machine, host);
+    if (wait.expires)
+      machine.fail(host, { code: 'timeout', message: `${machine.label(node.id)} timed out.` });
+    else machine.finish(host);
+    return host;
+  }
+  const boundary = node.kind === 'catch' ? node.boundary : undefined;
+  if (boundary && !boundary.interrupting) return branchAside(machine, host, wait);
+  return interrupt(machine, host, node.id, boundary ? interruptedToken(machine, host, wait) : host.token);
+}
+
+/** Nobody has agreed at a step that is cut short, so the approval of the step before must not travel on. */
+function interruptedToken(machine: Machine, host: Visit, wait: Wait): Token {
+  const node = machine.nodeOf(host);
+  if (wait.at !== undefined) return { ...host.token, decision: 'refused', timedOut: host.node };
+  if (node.kind === 'task' && node.taskKind !== 'external') return { ...host.token, decision: 'refused' };
+  const mayHoldApproval = node.kind === 'scope' || node.kind === 'child';
+  return mayHoldApproval && host.token.decision !== 'refused' ? undecided(host.token) : host.token;
+}
+
+function undecided({ refusals }: Token): Token {
+  return { presumed: 'nothing', ...(refusals && { refusals }) };
+}
+
+function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
+  if (wait.at !== undefined) {
+    host.waits = host.waits?.filter((other) => other !== wait);
+    const next = wait.repeat && nextTick(wait.at, wait.repeat, machine.context);
+    if (next) setTimer(machine, host, wait.node, next);
+  }
+  // The host is undecided, so the branch must not carry the approval of the step before it.
+  const visit = machine.addVisit({
+    node: wait.node,
+    scope: host.scope,
+    causes: [host.id],
+    token: undecided(host.token),
+    aside: true,
+  });
+  machine.finish(visit);
+  return visit;
+}
+
+/** Ends a visit, with all that runs inside it, and goes on from one of its catches. */
+function interrupt(machine: Machine, host: Visit, node: string, arriving: Token, cause: Visit = host): Visit {
+  const { unrouted: _routedByCatch, ...token } = onInterruption(machine, host, arriving);
+  if (arriving.timedOut && madeWithin(host, token).length > 0) token.timedOut = arriving.timedOut;
+  else delete token.timedOut;
+  const visit = machine.addVisit({ node, scope: host.scope, causes: [cause.id], token });
+  cancelInside(machine, host.id, visit);
+  machine.close(host, 'cancelled', visit);
+  machine.finish(visit);
+  return visit;
+}
+
+/** Cancels the visits and consumes the arrivals that pass a test, in a way that undoing `closer` reverses. */
+export function cancelWhere(machine: Machine, closer: Visit, isCancelled: (visit: Visit) => boolean): void {
+  for (const visit of machine.open) {
+    if (visit !== closer && isCancelled(visit)) machine.close(visit, 'cancelled', closer);
+  }
+  const taken = machine.state.arrivals.filter((arrival) => isCancelled(machine.visit(arrival.from)));
+  consume(machine, closer, taken);
+}
+
+export function cancelInside(machine: Machine, scope: number, closer: Visit): void {
+  cancelWhere(machine, closer, (visit) => machine.enclosing(visit).some((outer) => outer.scope === scope));
+}
+
+export function consume(machine: Machine, consumer: Visit, arrivals: Arrival[]): void {
+  if (arrivals.length === 0) return;
+  const taken = new Set(arrivals);
+  machine.state.arrivals = machine.state.arrivals.filter((arrival) => !taken.has(arrival));
+  consumer.consumed = [...(consumer.consumed ?? []), ...arrivals];
+}
+
+/** Hands an error to the innermost boundary that takes it, and returns the visit of that boundary. */
+export function catchError(machine: Machine, source: Visit, code: string, token: Token): Visit | undefined {
+  for (const host of machine.enclosing(source).filter((visit) => visit.index === undefined)) {
+    const catching = (wanted: string | undefined): CatchNode | undefined =>
+      machine.topology
+        .boundaries(host.node)
+        .find(({ trigger }) => trigger.type === 'error' && trigger.code === wanted);
+    const boundary = catching(code) ?? catching(undefined);
+    if (boundary) return interrupt(machine, host, boundary.id, token, source);
+  }
+  return undefined;
+}

@@ -1,0 +1,63 @@
+import { readsOf, type Source } from '../../expressions/expression.js';
+import type { Truth } from '../../expressions/logic.js';
+import type { Decision, Flow, Node } from '../model/graph.js';
+import { closure, perNode, type Topology } from '../model/topology.js';
+
+export const DECISION_NAMES = ['approved', 'approvalStatus'];
+
+/** Whether a flow depends on the decision, or on one of the named fields. */
+export function readsDecision(flow: Flow, fields: string[] = []): boolean {
+  const names = flow.condition ? readsOf(flow.condition).names : [];
+  return !!flow.decision || names.some((name) => DECISION_NAMES.includes(name) || fields.includes(name));
+}
+
+/** The nodes that a token passes from a node up to the next choice on each of its ways, with no step in between. */
+export const wayToChoice = perNode((topology, from): Node[] => {
+  const passed = closure([from], (id) => {
+    const node = topology.node(id);
+    if (topology.isChoice(node)) return [];
+    const flows = topology.outgoing(id);
+    if (flows.length === 0) return node.parent ? [node.parent] : [];
+    return flows.map((flow) => flow.to).filter((next) => topology.passesThrough(next));
+  });
+  return [...passed].map((id) => topology.node(id));
+});
+
+export function choicesAfter(topology: Topology, from: string): Node[] {
+  return wayToChoice(topology, from).filter((node) => topology.isChoice(node));
+}
+
+/** Whether the choice right after a node reads its decision, or one of the named fields. */
+export function isRouted(topology: Topology, from: string, fields: string[] = []): boolean {
+  return choicesAfter(topology, from).some(({ id }) =>
+    topology.outgoing(id).some((flow) => readsDecision(flow, fields)),
+  );
+}
+
+/** The flows that are open to a decision. One that is tagged Refused takes a refusal from all the others. */
+export function candidatesOf(topology: Topology, node: Node, decision: Decision | undefined): Flow[] {
+  const flows = topology.outgoing(node.id);
+  const tagged = flows.filter((flow) => flow.decision === 'refused');
+  if (decision !== 'refused') return flows.filter((flow) => !tagged.includes(flow));
+  return tagged.length > 0 ? tagged : flows.filter((flow) => !flow.decision);
+}
+
+/** Those of a node's `flows` that a token could take, when all that is known of a condition is what it could give. */
+export function possibleFlows(
+  topology: Topology,
+  node: Node,
+  flows: Flow[],
+  truths: (condition: Source) => Truth[],
+): Flow[] {
+  const isExclusive = topology.splitOf(node) === 'exclusive';
+  const possible: Flow[] = [];
+  let mayAllFail = true;
+  for (const flow of flows) {
+    if (!flow.condition || (isExclusive && !mayAllFail)) continue;
+    const given = truths(flow.condition);
+    if (given.includes(true)) possible.push(flow);
+    mayAllFail &&= given.some((truth) => truth !== true);
+  }
+  const isFree = (flow: Flow): boolean => !flow.condition && (mayAllFail || !(isExclusive || flow.isDefault));
+  return [...possible, ...flows.filter(isFree)];
+}

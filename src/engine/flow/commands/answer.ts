@@ -1,0 +1,32 @@
+import { filterValues, type Values } from '../../../base/values.js';
+import { coerceValues } from '../../../schema/coerce.js';
+import { closedSchema } from '../../../schema/fields.js';
+import { assertValid } from '../../../schema/validate.js';
+import type { CommandOf } from '../../model/commands.js';
+import { APPROVAL_FORM, type Decision } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import { assertNotOwnModel, type TaskContext } from '../../rules/people/signers.js';
+import { withFiles } from '../variables.js';
+
+/** What a person has given at an `ask` or `approve`. It sets no variable: it becomes the step's result. */
+export function readAnswer(
+  machine: Machine,
+  place: TaskContext,
+  { variables = {}, comment, actor }: Omit<CommandOf<'complete'>, 'type'>,
+  decision: Decision,
+): Values {
+  const { node } = place;
+  if (node.taskKind === 'ask') {
+    if (decision === 'refused') return {};
+    const schema = closedSchema(node.form);
+    const values = coerceValues(schema, variables);
+    assertValid(schema, values);
+    return withFiles(machine, node.form, values);
+  }
+  assertNotOwnModel(machine, place, actor);
+  const given = filterValues(variables, (_, name) => name !== 'approvalStatus');
+  const schema = closedSchema(APPROVAL_FORM);
+  const values = coerceValues(schema, { ...given, approved: decision === 'agreed' });
+  assertValid(schema, values);
+  return filterValues({ comment: comment ?? values.comment }, (value) => !!value);
+}

@@ -1,0 +1,73 @@
+import { SignoffError } from '../../../base/errors.js';
+import { unique } from '../../../base/values.js';
+import { quote, suggest } from '../../../base/wording.js';
+import type { CommandOf, JobResult } from '../../model/commands.js';
+import type { Machine } from '../../model/machine.js';
+import { holdsTicket, type Visit } from '../../model/state.js';
+import { endChild } from '../../nodes/child.js';
+import { takeFailure, takeResult } from '../../nodes/outside.js';
+import { assertMayChange } from '../../rules/values/agreed-values.js';
+import { noteChanges } from '../../rules/values/changes.js';
+import { recordAnswer } from '../../rules/writes/attempt-results.js';
+import { beginWrite } from '../../rules/writes/sending.js';
+import { fire } from '../catch-events.js';
+import { timeOut } from '../entrypoint-timeout.js';
+import { readForm, setVariables } from '../variables.js';
+import { takeDirections } from './next-steps.js';
+
+/** The open visit that waits for a ticket. A signal that finds none is stale. */
+export function visitAwaiting(machine: Machine, ticket: number): Visit | undefined {
+  return [...machine.open].find((visit) => holdsTicket(visit, ticket));
+}
+
+export function applyJobResult(machine: Machine, jobResult: JobResult): void {
+  if (jobResult.ticket === machine.state.work?.ticket) timeOut(machine);
+  const visit = visitAwaiting(machine, jobResult.ticket);
+  const isAnswer = jobResult.type === 'result' || jobResult.type === 'failure';
+  if ((isAnswer && !recordAnswer(machine, visit, jobResult)) || !visit) return;
+  const node = machine.nodeOf(visit);
+  const wait = visit.waits?.find(({ ticket }) => ticket === jobResult.ticket);
+  if (wait) {
+    machine.events.push({ type: 'run.timer', activityId: wait.node });
+    fire(machine, visit, wait);
+  } else if (jobResult.type === 'slot') {
+    visit.waitsForSlot = jobResult.isWaiting || undefined;
+  } else if (jobResult.type === 'sending') {
+    delete visit.waitsForSlot;
+    beginWrite(machine, visit, jobResult);
+  } else if (jobResult.type === 'result') {
+    takeResult(machine, visit, jobResult.result);
+  } else if (jobResult.type === 'failure') {
+    takeFailure(machine, visit, jobResult);
+  } else if (jobResult.type === 'child_ended' && node.kind === 'child') {
+    endChild(machine, visit, node, jobResult.child);
+  }
+}
+
+/** A message goes to the one that has waited longest for it. It is never kept for later. */
+export function deliverMessage(machine: Machine, command: CommandOf<'message'>): void {
+  assertUnfinished(machine);
+  const { name, userId } = command;
+  const waits = [...machine.open].flatMap((host) => (host.waits ?? []).map((wait) => ({ host, wait })));
+  const found = waits.find(({ wait }) => wait.message === name);
+  if (!found) {
+    const messages = unique(waits.flatMap(({ wait }) => wait.message ?? []));
+    const hint = suggest(name, messages) || ' It waits for no message now.';
+    throw new SignoffError('not_found', `The run does not wait for the message ${quote(name)}.${hint}`, {
+      messages,
+    });
+  }
+  const values = readForm(machine, {}, command.variables);
+  const visit = fire(machine, found.host, found.wait);
+  assertMayChange(machine, { visit, userId, form: {}, verdicts: [] }, values);
+  noteChanges(machine, values, { visit: visit.id, userId });
+  setVariables(machine, values, visit, userId);
+  takeDirections(machine, command, [visit.node], visit);
+  visit.actedBy = userId;
+  machine.events.push({ type: 'run.message', userId, name });
+}
+
+export function assertUnfinished(machine: Machine): void {
+  const { outcome } = machine.state;
+  if (outcome) throw new SignoffError('already_handled', `The run has already ended as ${outcome.status}.`);
+}

@@ -1,0 +1,104 @@
+import { badArgument, SignoffError } from '../../../base/errors.js';
+import type { Fields } from '../../../schema/fields.js';
+import type { CommandOf } from '../../model/commands.js';
+import type { Machine } from '../../model/machine.js';
+import { ROOT, type Visit } from '../../model/state.js';
+import { endRun } from '../../rules/refusals/run-outcome.js';
+import { assertMayCorrect, changedNames } from '../../rules/values/agreed-values.js';
+import { noteChanges } from '../../rules/values/changes.js';
+import { raiseUnknown } from '../../rules/writes/incidents.js';
+import { isUnsettled } from '../../rules/writes/record.js';
+import { settleWrite } from '../../rules/writes/settling.js';
+import { advance } from '../advance.js';
+import { lastUpdate, readForm, setVariables } from '../variables.js';
+import { applyJobResult, assertUnfinished } from './job-results.js';
+import { takeDirections } from './next-steps.js';
+
+export function cancel(machine: Machine): void {
+  assertUnfinished(machine);
+  endRun(machine, { status: 'cancelled' });
+}
+
+/** Opens the steps that waited for the project's queue. */
+export function admit(machine: Machine): void {
+  for (const visit of [...machine.open].filter(({ queued }) => queued)) {
+    delete visit.queued;
+    machine.reopen(visit);
+  }
+}
+
+/** The run's jobs are gone. A timer is set again. A call or a child may have acted, so a person must look. */
+export function recover(machine: Machine): void {
+  for (const visit of machine.open) {
+    for (const { ticket, at } of visit.waits ?? [])
+      if (at !== undefined) machine.effects.push({ type: 'timer', ticket, at });
+    if (!visit.ticket || visit.incident) continue;
+    const cause = `The job of ${machine.label(visit.node)} is gone from the database, and may or may not have been done.`;
+    if (visit.write && isUnsettled(visit.write.record))
+      raiseUnknown(machine, visit, 'Its job is gone from the database.');
+    else machine.raise(visit, 'job_lost', `${cause} Find out which, and then retry or cancel the run.`);
+  }
+}
+
+/** An operator may change any variable, which is how an incident is put right. Whoever had agreed to it is asked again. */
+export function retry(machine: Machine, command: CommandOf<'retry'>): void {
+  const { settlement, userId } = command;
+  if (settlement && machine.state.outcome) {
+    settleWrite(machine, { ...settlement, userId });
+    return;
+  }
+  assertUnfinished(machine);
+  const stuck = settlement ? [] : retriable(machine);
+  delete machine.state.work;
+  const values = readForm(machine, correctable(machine), command.variables);
+  assertMayCorrect(machine, values);
+  noteChanges(machine, values, { visit: ROOT, userId: command.userId, asksAgain: true });
+  const corrected = changedNames(machine, values);
+  setVariables(machine, values);
+  for (const name of corrected)
+    Object.assign(lastUpdate(machine, name) ?? {}, { userId: command.userId, corrected: true });
+  const origins = [...machine.open]
+    .filter(({ incident }) => incident)
+    .flatMap((visit) => [visit.node, ...(visit.waits ?? []).map((wait) => wait.node)]);
+  takeDirections(machine, command, origins);
+  machine.events.push({ type: 'run.retried', userId: command.userId, variables: Object.keys(values) });
+  if (settlement) settleWrite(machine, { ...settlement, userId });
+  for (const visit of stuck) {
+    if (visit.status !== 'open' || !visit.incident) continue;
+    retryVisit(machine, visit);
+    advance(machine);
+  }
+}
+
+/** An incident about a write is not retried. It is settled. */
+function retriable(machine: Machine): Visit[] {
+  const all = [...machine.open].filter((visit) => visit.incident);
+  const stuck = all.filter(({ incident }) => !incident?.writeId);
+  if (stuck.length > 0) return stuck;
+  if (all[0])
+    throw badArgument(
+      'outcome',
+      `is needed: done, or not_done to make the call again. ${all[0].incident?.message}`,
+    );
+  const message = machine.state.deadlock?.message ?? 'The run has no incident, so there is nothing to retry.';
+  throw new SignoffError('invalid_arguments', message);
+}
+
+function retryVisit(machine: Machine, visit: Visit): void {
+  const jobResult = visit.incident?.jobResult;
+  delete visit.incident;
+  if (jobResult) {
+    applyJobResult(machine, jobResult);
+    return;
+  }
+  // The step names its people anew, unless someone has already acted on it.
+  if (!visit.signing?.signers.some((signer) => signer.vote || signer.added)) delete visit.signing;
+  // A parallel step that timed out still holds its branches.
+  if (machine.visitsAfter(visit.id).some(({ scope }) => scope === visit.id)) visit.pass++;
+  machine.reopen(visit);
+}
+
+/** What YAML steps read of their parameters has types, and a correction must keep them. */
+function correctable({ topology: { graph } }: Machine): Fields {
+  return graph.steps ? graph.parameters : {};
+}

@@ -1,0 +1,41 @@
+import { isDeepStrictEqual } from 'node:util';
+import type { Values } from '../../base/values.js';
+import type { Machine } from '../model/machine.js';
+import type { VariableUpdate, Visit } from '../model/state.js';
+
+// The items of a repeated sub-process write to the same variables. Each must still act on its own values.
+
+/** The index of the item that a visit is in, by the id of each repeated step around it. */
+export type ItemPath = Record<string, number>;
+
+export function itemPathOf(machine: Machine, visit: Visit): ItemPath | undefined {
+  const items = machine
+    .enclosing(visit)
+    .flatMap(({ node, index }) => (index === undefined ? [] : [[node, index]]));
+  return items.length > 0 ? Object.fromEntries(items) : undefined;
+}
+
+/**
+ * The variables as a visit reads them. An item reads what it has written itself, and not what a person has entered
+ * for another item. A person's change of a value from outside the repeated step, and a verdict, are for all items.
+ */
+export function variablesAt(machine: Machine, visit: Visit): Values {
+  const path = machine.topology.graph.steps ? undefined : itemPathOf(machine, visit);
+  if (!path) return machine.variables;
+  const isOthers = ({ items = {} }: VariableUpdate): boolean =>
+    Object.entries(items).some(([step, index]) => (path[step] ?? index) !== index);
+  const isOwn = ({ items = {} }: VariableUpdate): boolean => Object.keys(items).some((step) => step in path);
+  const [latest, visible] = [new Map<string, VariableUpdate>(), new Map<string, VariableUpdate>()];
+  for (const write of machine.state.updates) {
+    latest.set(write.name, write);
+    if (!isOthers(write) || write.verdict || (write.userId && !write.perItem)) visible.set(write.name, write);
+  }
+  const values = { ...machine.variables };
+  for (const [name, last] of latest) {
+    const seen = visible.get(name);
+    if (seen === last || !isDeepStrictEqual(values[name], last.value)) continue;
+    if (seen && isOwn(seen) && !isOthers(seen)) values[name] = seen.value;
+    else if (last.userId) delete values[name];
+  }
+  return values;
+}

@@ -1,0 +1,132 @@
+import { unique } from '../../base/values.js';
+import { holds, readsOf } from '../../expressions/expression.js';
+import type { Each, Node, TaskNode } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import type { Arrival, Visit } from '../model/state.js';
+import type { Token } from '../model/token.js';
+import { madeWithin, mergeTokens, refuse } from '../rules/refusals/refusals.js';
+import { consume } from './catch-events.js';
+import { COUNTERS, counters, evaluateItems, itemLocals } from './loop-items.js';
+import { storeResult } from './results.js';
+import { exitScope } from './scope-exit.js';
+import { setVariables } from './variables.js';
+
+/** A loop is a scope whose visits are its items. One that is reopened still holds them. */
+export function openLoop(machine: Machine, loop: Visit, each: Each): void {
+  if (loop.items) return;
+  const listed = evaluateItems(machine, loop, each.items);
+  const arePeople = namesPeople(machine, loop, each);
+  // Under a completion condition the items are votes, and one person has one.
+  const items = arePeople && each.until ? unique(listed) : listed;
+  const isEmptyVote = items.length === 0 && (arePeople || mayAskPeople(machine, loop, each));
+  if (isEmptyVote || (items.length > 0 && isOutOfReach(machine, loop, each, items.length, items.length))) {
+    const remedy = 'Correct the variables and call retry_run.';
+    const message = `${machine.label(loop.node)} cannot be decided with ${items.length} in its list. ${remedy}`;
+    machine.raise(loop, 'too_few_people', message);
+    return;
+  }
+  loop.items = items;
+  const starting = each.sequential ? loop.items.slice(0, 1) : loop.items;
+  for (const index of starting.keys()) startItem(machine, loop, each, index, loop.id, loop.token);
+}
+
+/** The human tasks that a loop repeats: itself, or those at any depth inside it. */
+function tasksOf({ topology }: Machine, loop: Visit): TaskNode[] {
+  const isInside = ({ id, parent }: Node): boolean =>
+    id === loop.node || (parent !== undefined && isInside(topology.node(parent)));
+  return topology.graph.nodes
+    .filter((node) => node.kind === 'task')
+    .filter((node) => node.taskKind !== 'external' && isInside(node));
+}
+
+/** Whether the items are people who each get a task, so that an empty list would pass with nobody asked. */
+function namesPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
+  const named = tasksOf(machine, loop).flatMap(({ by }) => (by ? [...by.users, ...by.roles] : []));
+  return named.some((expression) => readsOf(expression).names.includes(items.as ?? ''));
+}
+
+/** The items may be approvals too where they only count tasks, or go to a process that this one cannot see into. */
+function mayAskPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
+  if (machine.topology.graph.steps) return false;
+  return machine.nodeOf(loop).kind === 'child' || (!!items.counted && tasksOf(machine, loop).length > 0);
+}
+
+/** Whether a condition on the counters alone is false for every number of agreed items up to `most`. */
+function isOutOfReach(machine: Machine, loop: Visit, { until }: Each, total: number, most: number): boolean {
+  if (!until || !readsOf(until).names.every((name) => COUNTERS.includes(name))) return false;
+  for (let count = most; count > 0; count--) {
+    if (holds(until, machine.scopeAt(loop, loop.token, counters(total, count)))) return false;
+  }
+  return true;
+}
+
+function startItem(
+  machine: Machine,
+  loop: Visit,
+  each: Each,
+  index: number,
+  cause: number,
+  token: Token,
+): Visit {
+  const items = loop.items ?? [];
+  const locals = itemLocals(each.items, items[index], index, items.length);
+  const visit = machine.addVisit({ node: loop.node, scope: loop.id, causes: [cause], token, index, locals });
+  machine.moves.push({ type: 'open', visit });
+  return visit;
+}
+
+/** Starts the next item, or ends the loop. False when it must wait for an item. */
+export function settleLoop(
+  machine: Machine,
+  loop: Visit,
+  each: Each,
+  waiting: Arrival[],
+  busy: boolean,
+): boolean {
+  if (busy && !each.until) return false;
+  const [latest] = waiting;
+  const ended = each.sequential ? endedItems(machine, latest) : waiting;
+  const total = loop.items?.length ?? 0;
+  const isAgreed = ({ token }: Arrival): boolean =>
+    madeWithin(loop, token).length === 0 &&
+    (token.decision !== 'refused' || loop.token.decision === 'refused');
+  const agreed = ended.filter(isAgreed);
+  const last = ended.at(-1);
+  const scope = machine.scopeAt(loop, last?.token, counters(total, agreed.length));
+  const holdsNow = !!each.until && !!last && holds(each.until, scope);
+  // A condition that a refusal makes true, such as `!approved`, is a veto.
+  const met = holdsNow && isAgreed(last);
+  const refusals = ended.length - agreed.length;
+  const lost =
+    !met && refusals > 0 && (holdsNow || isOutOfReach(machine, loop, each, total, total - refusals));
+  if (busy && !met && !lost) return false;
+
+  const stopped = met || lost || (!each.until && latest?.token.unrouted && !latest.token.unrouted.optional);
+  if (each.sequential && latest && !stopped && ended.length < total) {
+    consume(machine, startItem(machine, loop, each, ended.length, latest.from, loop.token), [latest]);
+    return true;
+  }
+  const tokens = (met ? agreed : ended).map(({ token }) => token);
+  const missed = each.until && !met && agreed.length < total;
+  const merged = total === 0 ? loop.token : mergeTokens(tokens);
+  const isUnexplained = missed && madeWithin(loop, merged).length === 0;
+  const token = isUnexplained ? refuse(machine, loop, merged, { activityId: loop.node }) : merged;
+  const exit = exitScope(machine, loop, waiting, token);
+  const { yields } = machine.nodeOf(loop);
+  const values: unknown[] = Array(total).fill(null);
+  for (const { item } of ended) values[item?.index ?? 0] = item?.value ?? null;
+  if (each.collect) setVariables(machine, { [each.collect.into]: values }, exit);
+  if (yields) storeResult(machine, exit, yields, values);
+  return true;
+}
+
+/** In a sequence each item consumed the arrival of the one before it. */
+function endedItems(machine: Machine, latest: Arrival | undefined): Arrival[] {
+  const ended: Arrival[] = [];
+  for (let arrival = latest; arrival; ) {
+    ended.push(arrival);
+    const last = machine.visit(arrival.from);
+    arrival = machine.visit(last.exits ?? last.id).consumed?.[0];
+  }
+  return ended.reverse();
+}

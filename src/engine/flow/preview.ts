@@ -1,0 +1,117 @@
+import { SignoffError } from '../../base/errors.js';
+import { unique, type Values } from '../../base/values.js';
+import { textOf } from '../../expressions/expression.js';
+import type { OnTask } from '../model/commands.js';
+import type { Decision, Graph, Node } from '../model/graph.js';
+import { type Context, Machine } from '../model/machine.js';
+import type { State, Visit } from '../model/state.js';
+import { decisionOf, type Token } from '../model/token.js';
+import { assignSigners } from '../rules/people/assignment.js';
+import { eligibleFor, heldTask } from '../rules/people/signers.js';
+import { onOpening } from '../rules/refusals/refusals.js';
+import { isBlockedByRefusal } from '../rules/refusals/write-guard.js';
+import { candidatesOf } from './choices.js';
+import { assumedVote, tokenAfter } from './commands/complete.js';
+import { resultOf, storeResult } from './results.js';
+import { type Route, route } from './routing.js';
+
+export interface NextStep {
+  activityId: string;
+  activityName: string;
+  condition?: string;
+  performers: string[];
+  takesPerformers?: boolean;
+}
+
+export interface PreviewRequest extends OnTask {
+  decision?: Decision;
+  variables?: Values;
+}
+
+interface Branch {
+  node: Node;
+  token: Token;
+  conditions: string[];
+}
+
+/** Where the run would go once a task's step is decided. Where that cannot be told yet, every way it could. */
+export function previewNextSteps(
+  graph: Graph,
+  state: State,
+  question: PreviewRequest,
+  context: Context,
+): NextStep[] {
+  const machine = new Machine(graph, state, context);
+  const { topology } = machine;
+  const place = heldTask(machine, question.task, question.actor);
+  if (place.node.confirmsCall) return [];
+  place.signer.vote = assumedVote(machine, place, question);
+  const leaving = tokenAfter(machine, place, place.signer.vote.decision);
+  if (place.node.yields && !place.node.each)
+    storeResult(
+      machine,
+      place.visit,
+      place.node.yields,
+      resultOf(machine, place.visit, place.node, leaving, {}),
+    );
+
+  const steps = new Map<string, NextStep>();
+  const pending: Branch[] = [{ node: place.node, token: leaving, conditions: [] }];
+  const passed = new Set<string>();
+  for (const { node, token, conditions } of pending) {
+    const taken = possibleRoute(machine, node, place.visit, token);
+    if (taken?.flows.length === 0 && node.parent) {
+      pending.push({ node: topology.node(node.parent), token: taken.token, conditions });
+    }
+    for (const flow of taken?.flows ?? []) {
+      const next = topology.node(flow.to);
+      const met = flow.condition ? [...conditions, textOf(flow.condition)] : conditions;
+      if (passed.has(next.id)) continue;
+      passed.add(next.id);
+      const onward = onOpening(machine, next, taken?.token ?? token);
+      const isLost = onward.unrouted && !onward.unrouted.optional;
+      if (topology.passesThrough(next.id) || (next.kind === 'set' && next.id.endsWith(':skip')))
+        pending.push({ node: next, token: onward, conditions: met });
+      else if (!isLost && !isBlockedByRefusal(machine, next, onward))
+        steps.set(next.id, describe(machine, next, place.visit, met));
+    }
+  }
+  return [...steps.values()];
+}
+
+function possibleRoute(machine: Machine, node: Node, visit: Visit, token: Token): Route | undefined {
+  try {
+    return route(machine, node, visit, token);
+  } catch (error) {
+    // In YAML a field that has not been supplied is null, and a condition on it cannot be evaluated.
+    const codes = ['missing_variable', 'route_required', machine.topology.graph.steps && 'invalid_arguments'];
+    if (!(error instanceof SignoffError && codes.includes(error.code))) throw error;
+    const flows = candidatesOf(machine.topology, node, decisionOf(token));
+    const free = error.code === 'route_required' ? flows.filter((flow) => !flow.condition) : flows;
+    return { flows: free, token: { ...token, unrouted: undefined } };
+  }
+}
+
+function describe(machine: Machine, node: Node, from: Visit, conditions: string[]): NextStep {
+  const condition =
+    conditions.length > 1 ? conditions.map((text) => `(${text})`).join(' and ') : conditions[0];
+  return {
+    activityId: node.id,
+    activityName: node.name,
+    condition,
+    performers: performersOf(machine, node, from),
+    takesPerformers: (node.kind === 'task' && node.taskKind === 'user' && !node.by) || undefined,
+  };
+}
+
+function performersOf(machine: Machine, node: Node, from: Visit): string[] {
+  if (node.kind !== 'task') return [];
+  try {
+    const visit = machine.addVisit({ node: node.id, scope: from.scope, causes: [from.id], token: {} });
+    const signing = assignSigners(machine, visit, node);
+    return unique(signing.signers.flatMap((signer) => eligibleFor(machine, signing, signer)));
+  } catch (error) {
+    if (error instanceof SignoffError && error.code === 'missing_variable') return [];
+    throw error;
+  }
+}

@@ -1,0 +1,91 @@
+import { Temporal } from 'temporal-polyfill';
+import { SignoffError } from '../../base/errors.js';
+import { type ClockReading, localTime, parseDateTime, withZone } from '../../base/time.js';
+import { quote } from '../../base/wording.js';
+import type { Repeat } from '../model/state.js';
+
+export interface Schedule {
+  at: number;
+  repeat?: Repeat;
+}
+
+const LATEST = Date.UTC(9000, 0);
+const SHORTEST_CYCLE_MS = 100;
+
+/** The slashes between the parts of a cycle: those before a date or a duration, and none inside Europe/Berlin. */
+const CYCLE_SEPARATOR = /\/(?=\d|PT?\d)/;
+
+/** Reads an ISO 8601 duration, date or repeating interval. A date with no zone is in the clock's. */
+export function readSchedule(value: unknown, clock: ClockReading): Schedule {
+  const text = String(value).trim().toUpperCase();
+  try {
+    const once = (): Schedule => ({ at: text.startsWith('P') ? after(clock, text) : instant(text, clock) });
+    const schedule = text.startsWith('R') ? readCycle(text, clock) : once();
+    if (schedule.at < 0 || schedule.at > LATEST) throw new RangeError(text);
+    return schedule;
+  } catch {
+    throw new SignoffError(
+      'invalid_arguments',
+      `${quote(value)} is not an ISO 8601 duration (PT2H), date (2026-08-28T14:30:00Z) or cycle (R3/P1D).`,
+    );
+  }
+}
+
+function readCycle(text: string, clock: ClockReading): Schedule {
+  const [head = '', ...parts] = text.split(CYCLE_SEPARATOR);
+  const start = parts[0]?.startsWith('P') ? undefined : parts.shift();
+  const [every, end, ...extra] = parts;
+  const count = head.slice(1);
+  if (!every || extra.length > 0 || !/^(0*[1-9]\d*)?$/.test(count)) throw new RangeError(text);
+  if (after(clock, every) - clock.now < SHORTEST_CYCLE_MS) throw new RangeError(text);
+  const repeat: Repeat = { every };
+  if (count) repeat.left = Number(count) - 1;
+  if (end) repeat.until = instant(end, clock);
+  const first = start === undefined ? undefined : parseDateTime(start);
+  if (first instanceof Temporal.ZonedDateTime) repeat.timeZone = first.timeZoneId;
+  return { at: start ? instant(start, clock) : after(clock, every), repeat };
+}
+
+function instant(text: string, { timeZone }: ClockReading): number {
+  return withZone(parseDateTime(text), timeZone).epochMilliseconds;
+}
+
+/** Days are those of the calendar: a day after 09:00 is 09:00, also when the clocks change in between. */
+function after(clock: ClockReading, duration: string): number {
+  return localTime(clock).add(duration).epochMilliseconds;
+}
+
+/** The first tick after now, if the cycle has one. Ticks that were missed are used up, not made up for. */
+export function nextTick(at: number, repeat: Repeat, clock: ClockReading): Schedule | undefined {
+  const first = localTime({ now: at, timeZone: repeat.timeZone ?? clock.timeZone });
+  const every = Temporal.Duration.from(repeat.every);
+  const tick = (count: number): number => first.add(times(every, count)).epochMilliseconds;
+  // Days and months differ in length, so the count is estimated from the first interval and then corrected.
+  let ticks = Math.floor(Math.max(0, clock.now - at) / (tick(1) - at)) + 1;
+  while (ticks > 1 && tick(ticks - 1) > clock.now) ticks--;
+  while (tick(ticks) <= clock.now) ticks++;
+  const next = tick(ticks);
+  const left = repeat.left === undefined ? undefined : repeat.left - ticks;
+  if ((left ?? 0) < 0 || next > (repeat.until ?? next)) return undefined;
+  return { at: next, repeat: { ...repeat, left } };
+}
+
+function times(duration: Temporal.Duration, count: number): Temporal.DurationLike {
+  const { years, months, weeks, days } = duration;
+  const time = duration.with({ years: 0, months: 0, weeks: 0, days: 0 });
+  return {
+    years: years * count,
+    months: months * count,
+    days: (7 * weeks + days) * count,
+    milliseconds: Math.trunc(time.total('milliseconds')) * count,
+  };
+}
+
+const LONGEST_BACKOFF_SECONDS = 300;
+const LONGEST_RETRY_AFTER_SECONDS = 86_400;
+
+/** When a call is tried again, after the attempt of this number has failed. */
+export function retryAt(attempt: number, retryAfter: number | undefined, now: number): number {
+  const backoff = Math.min(2 ** attempt, LONGEST_BACKOFF_SECONDS);
+  return now + 1000 * Math.max(backoff, Math.min(retryAfter ?? 0, LONGEST_RETRY_AFTER_SECONDS));
+}

@@ -1,0 +1,105 @@
+import { groupBy } from '../../base/values.js';
+import type { EndNode } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import { type Arrival, ROOT, type Visit } from '../model/state.js';
+import { stands, type Token } from '../model/token.js';
+import { madeWithin, mergeTokens, onInterruption } from '../rules/refusals/refusals.js';
+import { endRefused, endRun } from '../rules/refusals/run-outcome.js';
+import { settleChanges } from '../rules/values/changes.js';
+import { catchError } from './catch-events.js';
+import { settleFailure } from './failures.js';
+import { settleEscape, settleJoins } from './joins.js';
+import { settleLoop } from './loops.js';
+import { exitScope } from './scope-exit.js';
+
+/**
+ * Resolves one thing that depends on where all the tokens are: a join, the end of a scope, or anything that
+ * cancels other branches. It runs only when no token is moving, so whatever it cancels can be put back.
+ */
+export function settle(machine: Machine): boolean {
+  if (settleChanges(machine)) return true;
+  const { arrivals } = machine.state;
+  const failed = [...machine.open].find((visit) => visit.failing);
+  if (failed) {
+    settleFailure(machine, failed);
+    return true;
+  }
+  if (arrivals.some((arrival) => settleAbrupt(machine, arrival))) return true;
+  const byScope = groupBy(arrivals, (arrival) => arrival.scope);
+  const busy = new Set([...machine.open].map((visit) => visit.scope));
+  const visitKeys = [...machine.open].filter((visit) => holdsVisits(machine, visit));
+  const scopes = [...visitKeys.map((visit) => visit.id).reverse(), ROOT];
+  return scopes.some((scope) => settleScope(machine, scope, byScope.get(scope) ?? [], busy.has(scope)));
+}
+
+function holdsVisits(machine: Machine, visit: Visit): boolean {
+  const { kind, each } = machine.nodeOf(visit);
+  if (visit.queued || visit.incident) return false;
+  return each && visit.index === undefined ? !!visit.items : kind === 'scope';
+}
+
+function endOf(machine: Machine, arrival: Arrival): EndNode | undefined {
+  const node = machine.nodeOf(machine.visit(arrival.from));
+  return node.kind === 'end' ? node : undefined;
+}
+
+function settleAbrupt(machine: Machine, arrival: Arrival): boolean {
+  const { token } = arrival;
+  const end = endOf(machine, arrival);
+  if (arrival.escapes && arrival.flow) {
+    settleEscape(machine, arrival, machine.topology.flow(arrival.flow));
+  } else if (end?.errorCode !== undefined) {
+    const caught = catchError(machine, machine.visit(arrival.from), end.errorCode, token);
+    if (!caught) endRun(machine, { status: 'failed', node: end.id, errorCode: end.errorCode }, token);
+  } else if (end?.terminate) {
+    const beside = machine.state.arrivals.filter(
+      (other) => other.scope === arrival.scope && other.token.unrouted,
+    );
+    const merged = mergeTokens([arrival, ...beside].map((other) => other.token));
+    const cut =
+      arrival.scope === ROOT ? merged : onInterruption(machine, machine.visit(arrival.scope), merged);
+    leaveScope(machine, arrival.scope, [arrival], cut);
+  } else {
+    return false;
+  }
+  return true;
+}
+
+function settleScope(machine: Machine, scope: number, arrivals: Arrival[], busy: boolean): boolean {
+  const holder = scope === ROOT ? undefined : machine.visit(scope);
+  const each = holder?.items && machine.nodeOf(holder).each;
+  if (holder && each) return settleLoop(machine, holder, each, arrivals, busy);
+  if (settleJoins(machine, scope, arrivals)) return true;
+  if (busy) return false;
+
+  const stranded = arrivals.find((arrival) => arrival.flow);
+  const token =
+    holder && arrivals.length === 0 ? holder.token : mergeTokens(arrivals.map((arrival) => arrival.token));
+  if (!stranded?.flow) {
+    leaveScope(machine, scope, arrivals, token);
+    return true;
+  }
+  // The branch that the join waits for has gone another way on a refusal.
+  const refused = arrivals.find((arrival) => stands(arrival.token));
+  if (refused && holder && madeWithin(holder, token).length > 0) leaveScope(machine, scope, arrivals, token);
+  else if (refused) endRefused(machine, token, machine.visit(refused.from).node);
+  if (refused) return true;
+  const join = machine.label(machine.topology.flow(stranded.flow).to);
+  const message = `${join} waits for a branch that can no longer arrive. Correct the model, and cancel this run.`;
+  machine.state.deadlock = { code: 'deadlock', message };
+  return false;
+}
+
+function leaveScope(machine: Machine, scope: number, arrivals: Arrival[], token: Token): void {
+  if (scope !== ROOT) {
+    exitScope(machine, machine.visit(scope), arrivals, token);
+    return;
+  }
+  const last = arrivals.findLast((arrival) => stands(arrival.token)) ?? arrivals.at(-1);
+  const unrouted = token.unrouted?.optional ? undefined : token.unrouted;
+  endRun(
+    machine,
+    { status: 'success', node: unrouted?.node ?? (last && machine.visit(last.from).node) },
+    token,
+  );
+}

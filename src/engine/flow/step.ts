@@ -1,0 +1,218 @@
+import { isDeepStrictEqual } from 'node:util';
+import { SignoffError } from '../../base/errors.js';
+import type { Command, CommandOf, JobResult } from '../model/commands.js';
+import type { Effect, EffectNotUndone, Event, OpenTask } from '../model/events.js';
+import type { Graph } from '../model/graph.js';
+import { type Context, Machine } from '../model/machine.js';
+import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from '../model/state.js';
+import { openTasks } from '../rules/people/open-tasks.js';
+import { assertSomeoneElseDecides } from '../rules/people/starter.js';
+import { endRun } from '../rules/refusals/run-outcome.js';
+import { replaceOutdatedTasks } from '../rules/values/outdated-decisions.js';
+import { recordAnswer } from '../rules/writes/attempt-results.js';
+import type { WriteRecord } from '../rules/writes/record.js';
+import {
+  assertNoneLeftBehind,
+  defer,
+  releaseDeferred,
+  resume,
+  WriteUnsettled,
+} from '../rules/writes/unknown-outcomes.js';
+import { advance } from './advance.js';
+import { complete } from './commands/complete.js';
+import { reject, sendBack } from './commands/go-back.js';
+import { addSigner, delegate, reassign } from './commands/hand-over.js';
+import { applyJobResult, deliverMessage, visitAwaiting } from './commands/job-results.js';
+import { admit, cancel, recover, retry } from './commands/operator.js';
+import { restaff } from './commands/restaff.js';
+import { start } from './commands/start.js';
+import { withdraw } from './commands/withdraw.js';
+import { runWorkClock } from './entrypoint-timeout.js';
+import { assertSize } from './results.js';
+
+export interface StepResult {
+  state: State;
+  events: Event[];
+  effects: Effect[];
+  /** The tasks that are open afterwards. */
+  tasks: OpenTask[];
+  /** Outside work that the command went back over, and could not undo. */
+  effectsNotUndone: EffectNotUndone[];
+  warnings: string[];
+  /** The ids of the files that the run holds from now on. */
+  files: string[];
+  /** The records of writes that are new or have changed. */
+  writes: WriteRecord[];
+  /** The key under which the worker that asked may now send its write. */
+  sends?: string;
+}
+
+type Commands = { [Type in Command['type']]: CommandOf<Type> };
+
+const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Commands[Type]) => void } = {
+  start,
+  complete,
+  withdraw,
+  send_back: sendBack,
+  reject,
+  delegate,
+  add_signer: addSigner,
+  reassign,
+  message: deliverMessage,
+  retry,
+  cancel,
+  admit,
+  recover,
+  restaff,
+  resume,
+  timer: applyJobResult,
+  slot: applyJobResult,
+  sending: applyJobResult,
+  result: applyJobResult,
+  failure: applyJobResult,
+  child_ended: applyJobResult,
+};
+
+/** The state of a run that has yet to be given its `start` command. */
+export function initialState(run: RunFacts): State {
+  return {
+    format: STATE_FORMAT,
+    run,
+    visits: [],
+    arrivals: [],
+    updates: [],
+    performers: [],
+    sequence: 0,
+    nodesVisited: 0,
+  };
+}
+
+/**
+ * The whole engine. It reads no clock and does no I/O, and it never changes `state`: a command that cannot be
+ * applied throws, and so changes nothing. A signal that cannot be applied makes an incident instead.
+ */
+export function step(graph: Graph, state: State, command: Command, context: Context): StepResult {
+  const attempt = (work: (machine: Machine) => void): StepResult => {
+    const machine = new Machine(graph, state, context);
+    const tasksBefore = openTasks(machine);
+    const valuesBefore = { ...machine.variables };
+    work(machine);
+    replaceOutdatedTasks(machine, tasksBefore, valuesBefore);
+    runWorkClock(machine);
+    assertNoneLeftBehind(machine, state, command);
+    return conclude(machine, state, tasksBefore, command);
+  };
+  const firstTry = (): StepResult => {
+    try {
+      return attempt((machine) => apply(machine, command.type, command));
+    } catch (error) {
+      const isOverrun =
+        error instanceof SignoffError && error.code === 'limit_exceeded' && graph.steps?.entrypoint;
+      if (!isOverrun) throw error;
+      return attempt((machine) => overrun(machine, command.type, command, error));
+    }
+  };
+  try {
+    return firstTry();
+  } catch (error) {
+    if (!(error instanceof SignoffError) || !('ticket' in command)) throw error;
+    return attempt((machine) => keepJobResult(machine, command, error));
+  }
+}
+
+function apply<Type extends Command['type']>(machine: Machine, type: Type, command: Commands[Type]): void {
+  const lastWrite = machine.state.updates.at(-1);
+  COMMANDS[type](machine, command);
+  if (!machine.state.outcome) advance(machine);
+  if (type === 'start') assertSomeoneElseDecides(machine);
+  if (machine.state.updates.at(-1) !== lastWrite) assertSize(machine, machine.variables);
+  // A write that is about to be made keeps what it held back waiting.
+  const isCallingAgain =
+    'settlement' in command &&
+    command.settlement?.outcome === 'not_done' &&
+    machine.effects.some((effect) => effect.type === 'call');
+  if (type !== 'sending' && type !== 'slot' && !isCallingAgain) releaseDeferred(machine);
+}
+
+/** An entrypoint whose steps go past a limit fails, and nothing catches that. Input past one is still refused. */
+function overrun<Type extends Command['type']>(
+  machine: Machine,
+  type: Type,
+  command: Commands[Type],
+  { code, message }: SignoffError,
+): void {
+  COMMANDS[type](machine, command);
+  assertSize(machine, [machine.variables, 'variables' in command && command.variables]);
+  endRun(machine, { status: 'failed', errorCode: code, failure: { code, message } });
+}
+
+/** What a signal says of a write is recorded now, although the run cannot go on with it yet. */
+function keepJobResult(machine: Machine, jobResult: JobResult, error: SignoffError): void {
+  const visit = visitAwaiting(machine, jobResult.ticket);
+  const isAnswer = jobResult.type === 'result' || jobResult.type === 'failure';
+  if (isAnswer) recordAnswer(machine, visit, jobResult);
+  // The call is done, so the step's own timers must not make it fail.
+  if (visit?.calling && jobResult.type === 'result' && !visit.conversation) delete visit.waits;
+  // Its answer may be what the signals before it were waiting for.
+  if (isAnswer && machine.ledger.changed.size > 0) releaseDeferred(machine);
+  if (error instanceof WriteUnsettled) defer(machine, jobResult, error);
+  else if (visit)
+    visit.incident = {
+      code: error.code,
+      message: error.message,
+      jobResult: jobResult.type === 'sending' ? undefined : jobResult,
+    };
+}
+
+/** Events and effects are the net change: what was opened and closed within one command never happened. */
+function conclude(
+  machine: Machine,
+  before: State,
+  tasksBefore: Map<number, OpenTask>,
+  command: Command,
+): StepResult {
+  const { state, effectsNotUndone: standing, warnings } = machine;
+  const tasks = openTasks(machine);
+  const events = [...machine.events, ...taskEvents(machine, tasksBefore, tasks)];
+  const known = command.type === 'retry' ? [] : incidentsOf(before);
+  for (const { node, code, message } of incidentsOf(state)) {
+    if (!known.some((incident) => incident.node === node && incident.code === code))
+      events.push({ type: 'run.incident', activityId: node, code, message });
+  }
+  if (state.outcome && !before.outcome) {
+    const { userId, comment } = command.type === 'cancel' ? command : {};
+    events.push({ type: 'run.ended', outcome: state.outcome, userId, comment });
+  }
+  const awaited = new Set(
+    [...machine.open].flatMap((visit) => [visit, ...(visit.waits ?? [])].map((w) => w.ticket)),
+  );
+  awaited.add(state.work?.ticket);
+  const effects = machine.effects.filter(({ type, ticket }) =>
+    type === 'cancel_child' ? ticket <= before.sequence : awaited.has(ticket),
+  );
+  return {
+    state,
+    events,
+    effects,
+    tasks: [...tasks.values()],
+    effectsNotUndone: standing,
+    warnings,
+    files: [...machine.files],
+    writes: [...machine.ledger.changed.values()],
+    sends: machine.sends,
+  };
+}
+
+function taskEvents(machine: Machine, before: Map<number, OpenTask>, after: Map<number, OpenTask>): Event[] {
+  const acted = machine.events.flatMap((event) => (event.type === 'task.acted' ? [event.task] : []));
+  const events: Event[] = [];
+  for (const task of before.keys()) {
+    if (!after.has(task) && !acted.includes(task)) events.push({ type: 'task.cancelled', task });
+  }
+  for (const task of after.values()) {
+    const earlier = before.get(task.number);
+    if (!isDeepStrictEqual(earlier, task))
+      events.push({ type: earlier ? 'task.updated' : 'task.created', task });
+  }
+  return events;
+}

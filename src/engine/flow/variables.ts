@@ -1,0 +1,142 @@
+import { isDeepStrictEqual } from 'node:util';
+import { SignoffError } from '../../base/errors.js';
+import { filterValues, mapValues, own, type Values } from '../../base/values.js';
+import { quote, quoteAll } from '../../base/wording.js';
+import { evaluateLeniently, type Scope } from '../../expressions/expression.js';
+import { coerceValues } from '../../schema/coerce.js';
+import { type Fields, fieldsSchema } from '../../schema/fields.js';
+import { fileFields, mapFiles } from '../../schema/files.js';
+import type { JsonSchema } from '../../schema/json-schema.js';
+import { assertValid } from '../../schema/validate.js';
+import type { Mapping } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
+import { ROOT, type VariableUpdate, type Visit } from '../model/state.js';
+import { itemPathOf } from './item-variables.js';
+
+export function applyMapping(mapping: Mapping, scope: Scope): Values {
+  return mapValues(mapping, (expression) => evaluateLeniently(expression, scope));
+}
+
+export function lastUpdate({ state, variables }: Machine, name: string): VariableUpdate | undefined {
+  return own(variables, name) === undefined
+    ? undefined
+    : state.updates.findLast((entry) => entry.name === name);
+}
+
+/** The name by which expressions read a variable. */
+export function nameOf({ topology: { graph } }: Machine, variable: string): string {
+  if (!graph.steps) return variable;
+  return Object.entries(graph.steps.results).find(([, held]) => held === variable)?.[0] ?? 'input';
+}
+
+/**
+ * A value that is written again is recorded again, so that it stays when the first write is taken back. That gives
+ * the second writer no claim to the variable.
+ */
+export function setVariables(
+  machine: Machine,
+  values: Values,
+  visit?: Visit,
+  userId?: string,
+  verdicts: string[] = [],
+): void {
+  const { state, topology } = machine;
+  const items = visit && !topology.graph.steps ? itemPathOf(machine, visit) : undefined;
+  for (const [name, value] of Object.entries(values)) {
+    if (value === undefined) continue;
+    const last = lastUpdate(machine, name);
+    const isSame = last && isDeepStrictEqual(last.value, value);
+    const at = visit?.id ?? ROOT;
+    if (isSame && ((last.visit === ROOT && !items) || last.visit === at || at === ROOT)) continue;
+    const entry: VariableUpdate = isSame
+      ? { ...last, visit: at }
+      : { visit: at, node: visit?.node, userId, name, value, since: last?.since ?? state.sequence };
+    if (items || entry.items) Object.assign(entry, { items, perItem: !!items && (!last || !!last.perItem) });
+    if (!isSame && userId && visit && isUnasked(machine, visit, name, last)) entry.unasked = true;
+    if (!isSame && last) entry.changedAt = state.sequence;
+    if (verdicts.includes(name)) entry.verdict = true;
+    state.updates.push(entry);
+    machine.variables[name] = value;
+  }
+}
+
+function isUnasked(machine: Machine, visit: Visit, name: string, last: VariableUpdate | undefined): boolean {
+  const node = machine.nodeOf(visit);
+  return !(node.kind === 'task' && own(node.form, name)) && (!last || !!last.unasked);
+}
+
+const schemas = new WeakMap<Fields, JsonSchema>();
+
+function formSchema(form: Fields): JsonSchema {
+  const schema = schemas.get(form) ?? { ...fieldsSchema(form), required: [], additionalProperties: true };
+  schemas.set(form, schema);
+  return schema;
+}
+
+/** A caller's variables, converted and checked by a form. Null is absent, and a default fills what is unset. */
+export function readForm(
+  machine: Machine,
+  form: Fields,
+  given: Values = {},
+  known: Values = machine.variables,
+): Values {
+  const present = filterValues(given, (value) => value !== null);
+  const values = filterValues(
+    coerceValues(formSchema(form), present),
+    (_, name) => Object.hasOwn(present, name) || own(known, name) === undefined,
+  );
+  if (Object.keys(form).length > 0) assertValid(formSchema(form), values, ['variables']);
+  const { steps, initiators } = machine.topology.graph;
+  const reserved = steps ? [] : ['run', 'starter', ...initiators];
+  const taken = reserved.filter(
+    (name) => own(values, name) !== undefined && values[name] !== own(machine.variables, name),
+  );
+  if (taken.length > 0) {
+    const message = `${quoteAll(taken)} is set by the server, and tells who started the run. Leave it out.`;
+    throw new SignoffError('forbidden', message, { variables: taken });
+  }
+  return withFiles(machine, form, values);
+}
+
+/** Puts the server's own record in place of each file's id. */
+export function withFiles({ context, files }: Machine, form: Fields, values: Values): Values {
+  return mapFiles(form, values, (given, path) => {
+    const { id } = Object(given);
+    const record = context.files?.get(id);
+    if (record) files.add(id);
+    if (record) return record;
+    const message = `names ${quote(id)}, which is no file that you can use here. Upload it first, to this project.`;
+    throw new SignoffError('invalid_arguments', `${path} ${message}`, {
+      problems: [{ field: path, message }],
+    });
+  });
+}
+
+/** Takes no variable but those of a form: any other could pose as the result of a step, or steer a later choice. */
+export function assertDeclared(form: Fields, given: Values = {}): void {
+  const names = mapValues(form, () => ({}));
+  const unknown = filterValues(given, (_, name) => !own(form, name));
+  if (Object.keys(unknown).length > 0)
+    assertValid({ properties: names, additionalProperties: false }, unknown, ['variables']);
+}
+
+/** What a task agrees to must fit its form, also where a value was set before the task and not at it. */
+export function assertFits(form: Fields, names: Values): void {
+  const files = fileFields(form);
+  const present = filterValues(
+    names,
+    (value, name) => value !== null && !!own(form, name) && !form[name]?.readOnly && !own(files, name),
+  );
+  if (Object.keys(present).length > 0)
+    assertValid(formSchema(form), coerceValues(formSchema(form), present), ['variables']);
+}
+
+export function assertFilled(form: Fields, names: Values): void {
+  const missing = Object.keys(form).filter(
+    (name) => form[name]?.required && !form[name].readOnly && own(names, name) === undefined,
+  );
+  if (missing.length === 0) return;
+  const problems = missing.map((name) => ({ field: `variables.${name}`, message: 'is required.' }));
+  const message = `The form requires ${quoteAll(missing)}. Supply ${missing.length > 1 ? 'them' : 'it'} in variables.`;
+  throw new SignoffError('invalid_arguments', message, { problems });
+}

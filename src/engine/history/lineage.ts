@@ -1,0 +1,103 @@
+import { groupBy } from '../../base/values.js';
+import { dominatorsOf } from '../model/dominators.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
+import { closure } from '../model/topology.js';
+
+function causesOf(machine: Machine, visit: Visit): Visit[] {
+  return visit.causes.map((id) => machine.visit(id));
+}
+
+/** The visits that led to any of `visits`, nearest first. */
+export function ancestorsOf(machine: Machine, visits: Visit[]): Set<Visit> {
+  const parents = visits.flatMap((visit) => causesOf(machine, visit));
+  return closure(parents, (visit) => causesOf(machine, visit));
+}
+
+/** The nearest visit on the way to `visit` that passes a test. */
+export function findAncestor(
+  machine: Machine,
+  visit: Visit,
+  test: (found: Visit) => boolean,
+): Visit | undefined {
+  const reached = new Set(visit.causes);
+  for (const id of reached) {
+    const ancestor = machine.visit(id);
+    if (test(ancestor)) return ancestor;
+    for (const cause of ancestor.causes) reached.add(cause);
+  }
+  return undefined;
+}
+
+/** The visits that any of `visits` led to. With `spareAsides`, not those that its own boundaries started. */
+export function descendantsOf(machine: Machine, visits: Visit[], spareAsides = false): Set<Visit> {
+  const earliest = visits.reduce((least, { id }) => Math.min(least, id), Infinity);
+  const edges = machine
+    .visitsAfter(earliest)
+    .flatMap((child) => [...child.causes, ...(child.depends ?? [])].map((parent) => ({ parent, child })));
+  const byParent = groupBy(edges, (edge) => edge.parent);
+  const childrenOf = (visit: Visit): Visit[] => (byParent.get(visit.id) ?? []).map((edge) => edge.child);
+  const children = visits.flatMap(childrenOf).filter((child) => !(spareAsides && child.aside));
+  return closure(children, childrenOf);
+}
+
+/** A step that people have decided, and that the run can therefore go back to. */
+export function isHumanStep(machine: Machine, visit: Visit): boolean {
+  const node = machine.nodeOf(visit);
+  return visit.status === 'done' && !!visit.signing && node.kind === 'task' && node.taskKind !== 'external';
+}
+
+export function earlierSteps(machine: Machine, visit: Visit): Visit[] {
+  return [...ancestorsOf(machine, [visit])].filter((ancestor) => isHumanStep(machine, ancestor));
+}
+
+/** Those of `visits` that led to none of the others: the last one on each branch. */
+export function latestOf(machine: Machine, visits: Visit[]): Visit[] {
+  const earlier = ancestorsOf(machine, visits);
+  return visits.filter((visit) => !earlier.has(visit)).sort((a, b) => a.id - b.id);
+}
+
+export function votersOf(visit: Visit): string[] {
+  return (visit.signing?.signers ?? []).flatMap((signer) => signer.vote?.userId ?? []);
+}
+
+/** The run's `sequence` when someone, other than `besides`, last agreed at a visit or in its child run. Else 0. */
+export function agreedAt(visit: Visit, besides?: string): number {
+  if (visit.status === 'cancelled') return 0;
+  const votes = visit.signing?.decides ? visit.signing.signers.flatMap(({ vote }) => vote ?? []) : [];
+  const agreed = votes.filter(({ decision, userId }) => decision === 'agreed' && userId !== besides);
+  return Math.max(visit.agreedAt ?? 0, ...agreed.map(({ at }) => at));
+}
+
+export function noteAgreement({ state }: Machine, { node }: Visit, at: number): void {
+  state.agreed = { ...state.agreed, [node]: at };
+}
+
+/** Whether a visit has brought the run round to before a step, so that no earlier visit of that step counts. */
+export function supersedes(machine: Machine, visit: Visit, node: string): boolean {
+  const isAlone = machine.enclosing(visit).every(({ index, aside }) => index === undefined && !aside);
+  return isAlone && dominatorsOf(machine.topology, node).has(visit.node);
+}
+
+/** False only if no agreement that still counts at a visit was given after `since`. It reads no history. */
+export function mayHaveAgreed(machine: Machine, visit: Visit | undefined, since: number): boolean {
+  return Object.entries(machine.state.agreed ?? {}).some(
+    ([node, at]) => at > since && !(visit && at < visit.id && supersedes(machine, visit, node)),
+  );
+}
+
+/** The visits on which the run now rests: they lead to where it is, and it has not since come round to before them. */
+export function currentVisits(machine: Machine): Visit[] {
+  const live = [...machine.open, ...machine.state.arrivals.map(({ from }) => machine.visit(from))];
+  const history = machine.history();
+  const leading = new Set([...live, ...ancestorsOf(machine, live)]);
+  const later = new Set<string>();
+  const isCurrent = (visit: Visit): boolean => {
+    const scopes = machine.enclosing(visit).map(({ scope }) => scope);
+    const before = [...dominatorsOf(machine.topology, visit.node)];
+    const isPast = scopes.some((scope) => before.some((node) => later.has(`${scope} ${node}`)));
+    if (visit.index === undefined && !visit.exits && !visit.aside) later.add(`${visit.scope} ${visit.node}`);
+    return visit.status === 'open' || (!isPast && visit.status === 'done' && leading.has(visit));
+  };
+  return history.toReversed().filter(isCurrent).reverse();
+}

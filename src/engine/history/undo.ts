@@ -1,0 +1,68 @@
+import type { Machine } from '../model/machine.js';
+import type { VariableUpdate, Visit } from '../model/state.js';
+import { clearVote } from '../rules/people/signers.js';
+import { markComingBack } from '../rules/writes/coming-back.js';
+
+export interface Undoing {
+  /** The writes of removed visits that stay. */
+  keep?(write: VariableUpdate): boolean;
+  /** The targets that stay done, and only choose their flows again. */
+  passed?: Visit[];
+  /** The targets that name their people, or list their items, anew. */
+  renamed?: Visit[];
+}
+
+/**
+ * Removes visits from the run as if they had never happened, and reopens the targets that caused them.
+ * `removed` must hold every descendant of each of its members.
+ */
+export function undo(
+  machine: Machine,
+  targets: Visit[],
+  removed: Set<Visit>,
+  { keep, passed = [], renamed = [] }: Undoing = {},
+): void {
+  const { state } = machine;
+  const gone = new Set([...removed].map((visit) => visit.id));
+  const silenced = new Set([...gone, ...targets.map((visit) => visit.id)]);
+  markComingBack(machine, removed);
+  for (const visit of removed) {
+    listStanding(machine, visit);
+    if (visit.status === 'open') machine.close(visit, 'cancelled');
+  }
+  const released = [...removed].sort((a, b) => a.id - b.id).flatMap((visit) => visit.consumed ?? []);
+  state.arrivals = [...released, ...state.arrivals].filter((arrival) => !silenced.has(arrival.from));
+  state.visits = machine.history().filter((visit) => !removed.has(visit));
+  state.updates = state.updates.filter((write) => !gone.has(write.visit) || keep?.(write));
+  state.changes &&= state.changes.filter((change) => !gone.has(change.visit));
+  if (state.changes?.length === 0) delete state.changes;
+  state.performers = state.performers.filter((entry) => !gone.has(entry.visit));
+  machine.reindex();
+  for (const visit of passed) machine.moves.push({ type: 'leave', visit });
+  for (const visit of renamed) {
+    delete visit.signing;
+    delete visit.items;
+  }
+
+  for (const visit of state.visits) {
+    const isTarget = targets.includes(visit) && !passed.includes(visit);
+    if (!isTarget && !gone.has(visit.closedBy ?? 0)) continue;
+    for (const signer of visit.signing?.signers ?? []) {
+      if (isTarget || !signer.vote) clearVote(signer);
+    }
+    if (isTarget && visit.status === 'open' && machine.nodeOf(visit).kind === 'child')
+      machine.close(visit, 'cancelled');
+    delete visit.agreedAt;
+    visit.pass++;
+    machine.reopen(visit);
+  }
+}
+
+/** A child run that is still open is cancelled. One that has ended, like a call, stands. */
+function listStanding(machine: Machine, visit: Visit): void {
+  const node = machine.nodeOf(visit);
+  const external = node.kind === 'task' && node.taskKind === 'external' && visit.actedBy;
+  const effect = external ? `done outside by ${visit.actedBy}` : visit.reached;
+  if (!effect || (node.kind === 'child' && visit.status !== 'done')) return;
+  machine.effectsNotUndone.push({ activityId: node.id, activityName: node.name, effect });
+}

@@ -1,0 +1,198 @@
+import { groupBy } from '../../base/values.js';
+import { type Decision, GRAPH_FORMAT, type Graph, type Node } from '../model/graph.js';
+import { type Context, Machine } from '../model/machine.js';
+import { type Arrival, ROOT, STATE_FORMAT, type State, type Visit } from '../model/state.js';
+import { standingIn, stands, type Token } from '../model/token.js';
+import { routesOnDecision } from '../rules/decisions/deciding-tasks.js';
+import { verdictNames } from '../rules/decisions/verdicts.js';
+import { isOwn, signingRulesOf } from '../rules/people/starter.js';
+import {
+  agree,
+  madeWithin,
+  mergeTokens,
+  onLeavingScope,
+  onOpening,
+  refuse,
+  submit,
+} from '../rules/refusals/refusals.js';
+import type { WriteRecord } from '../rules/writes/record.js';
+import { agreedAt, descendantsOf, noteAgreement } from './lineage.js';
+import { recordEarlierWrites } from './upgrade-writes.js';
+
+// Reads graphs and states of format 1, whose tokens forgot a refusal as soon as it was routed.
+
+export function upgradeGraph(graph: Graph): Graph {
+  if (graph.format !== 1) return graph;
+  const guarding = (node: Node): Node =>
+    graph.steps && node.kind === 'gateway' && node.id.endsWith(':if')
+      ? { ...node, guards: node.id.slice(0, -3) }
+      : node;
+  // Only a bind file could make a parameter required.
+  const declared = !!graph.steps || Object.values(graph.parameters).some(({ required }) => required);
+  return { ...graph, format: GRAPH_FORMAT, nodes: graph.nodes.map(guarding), ...(declared && { declared }) };
+}
+
+interface FirstToken extends Token {
+  refusal?: { node: string; falseFields: string[] };
+  undecided?: boolean;
+}
+
+/** What only the audit log tells of a run. */
+export interface Past {
+  /** By the number of their task. */
+  comments: Map<number, string>;
+  /** The steps from which it has been sent back. */
+  returnedFrom: string[];
+}
+
+/** Takes a whole state. It finds the refusals by going over the run again. */
+export function upgradeState(
+  graph: Graph,
+  state: State,
+  context: Context,
+  past: Past,
+): { state: State; writes: WriteRecord[] } {
+  const machine = new Machine(graph, state, context);
+  new Replay(machine, past.comments).play();
+  recordEarlierWrites(machine, past.returnedFrom);
+  return { state: { ...machine.state, format: STATE_FORMAT }, writes: [...machine.ledger.changed.values()] };
+}
+
+class Replay {
+  /** The token with which each visit was left, as it was stored and as it is now. */
+  private readonly stored = new Map<number, FirstToken>();
+  private readonly leaving = new Map<number, Token>();
+  private readonly arrivals: Arrival[];
+  private readonly closed: Map<number | undefined, Visit[]>;
+
+  constructor(
+    private readonly machine: Machine,
+    private readonly comments: Map<number, string>,
+  ) {
+    const { visits, arrivals } = machine.state;
+    this.arrivals = [...arrivals, ...visits.flatMap(({ consumed = [] }) => consumed)];
+    this.closed = groupBy(
+      visits.filter(({ status }) => status === 'cancelled'),
+      ({ closedBy }) => closedBy,
+    );
+    for (const { causes, token, aside } of visits)
+      for (const id of aside ? [] : causes) this.stored.set(id, token);
+    for (const { from, token } of this.arrivals) this.stored.set(from, token);
+  }
+
+  play(): void {
+    const { state, topology } = this.machine;
+    // When each vote was cast is not stored, so each is taken to have seen every value.
+    const now = state.sequence + 1;
+    const first = new Map(state.updates.toReversed().map(({ name, visit }) => [name, visit]));
+    for (const write of state.updates) {
+      write.since = first.get(write.name) ?? ROOT;
+      if (write.node && write.userId && verdictNames(topology, write.node).includes(write.name))
+        write.verdict = true;
+    }
+    for (const visit of state.visits) {
+      visit.token = restated(visit.token, this.arriving(visit));
+      this.classify(visit, now);
+      const { unrouted: _, ...token } = visit.status === 'done' ? this.left(visit, now) : visit.token;
+      this.leaving.set(visit.id, token);
+    }
+    for (const arrival of this.arrivals)
+      arrival.token = restated(arrival.token, this.leaving.get(arrival.from));
+    state.sequence = now;
+    for (const visit of state.visits) if (agreedAt(visit) > 0) noteAgreement(this.machine, visit, now);
+    state.agreedAbove = state.run.depth > 0;
+    if (state.outcome) this.conclude();
+  }
+
+  private arriving(visit: Visit): Token {
+    const { machine } = this;
+    const node = machine.nodeOf(visit);
+    const isItem = visit.index !== undefined && !visit.exits;
+    const from = isItem ? [visit.scope] : visit.causes;
+    const tokenOf = (id: number): Token =>
+      visit.aside || id === visit.scope ? machine.visit(id).token : (this.leaving.get(id) ?? {});
+    const scope = visit.exits === undefined ? undefined : machine.visit(visit.exits);
+    const wasOutvoted = scope?.items && node.each?.until && visit.token.decision !== 'refused';
+    let token = mergeTokens(
+      from.map(tokenOf).filter((one) => !wasOutvoted || madeWithin(scope, one).length === 0),
+    );
+    const isCut = node.kind === 'catch' || (scope && !scope.items);
+    for (const other of isCut ? (this.closed.get(visit.id) ?? []) : []) {
+      token = mergeTokens([token, other.token]);
+      const mayHaveDecided = machine.nodeOf(other).kind === 'child' && visit.token.decision === 'refused';
+      if (other.signing?.binds || mayHaveDecided) token = this.refusing(other, token);
+    }
+    return scope ? onLeavingScope(machine, scope, token) : onOpening(machine, node, token);
+  }
+
+  private classify(visit: Visit, now: number): void {
+    const { machine } = this;
+    const [node, { signing }] = [machine.nodeOf(visit), visit];
+    if (!signing || node.kind !== 'task') return;
+    const own = isOwn(machine, node, () => signing.signers[0]);
+    Object.assign(signing, signingRulesOf(machine, visit, node, own));
+    for (const { vote, task = 0 } of signing.signers)
+      if (vote) Object.assign(vote, { at: now, comment: this.comments.get(task) });
+  }
+
+  private left(visit: Visit, now: number): Token {
+    const { machine } = this;
+    const node = machine.nodeOf(visit);
+    const decision = (this.stored.get(visit.id) ?? machine.state.outcome)?.decision;
+    const votersFor = (wanted: Decision): string[] =>
+      (visit.signing?.signers ?? []).flatMap(({ vote }) => (vote?.decision === wanted ? [vote.userId] : []));
+    if (node.kind === 'child' && !visit.items && !visit.exits) {
+      if (decision === 'agreed') visit.agreedAt = now;
+      return decision === 'refused' && !stands(visit.token) ? this.refusing(visit, visit.token) : visit.token;
+    }
+    if (!visit.signing || (node.kind === 'task' && node.confirmsCall)) return visit.token;
+    const [agreed, refused] = [votersFor('agreed'), votersFor('refused')];
+    if (refused.length > 0 && (agreed.length === 0 || decision === 'refused'))
+      return this.refusing(visit, visit.token);
+    if (visit.signing.decides) return agree(machine, visit, agreed);
+    const byStarter = agreed.includes(machine.state.run.startedBy);
+    return submit(visit, { byStarter, isRouted: routesOnDecision(machine.topology, node) });
+  }
+
+  /** A refusal takes the number of its visit, which places it among the scopes as it would have been. */
+  private refusing(visit: Visit, token: Token): Token {
+    const votes = visit.status === 'done' ? (visit.signing?.signers ?? []).map(({ vote }) => vote) : [];
+    const vote = votes.find((one) => one?.decision === 'refused');
+    this.machine.state.sequence = visit.id - 1;
+    return refuse(this.machine, visit, token, {
+      activityId: visit.node,
+      by: vote?.userId,
+      comment: vote?.comment,
+    });
+  }
+
+  /** A run that was agreed to after all, and so went on, keeps the result that it had. */
+  private conclude(): void {
+    const { machine } = this;
+    const { outcome, visits } = machine.state;
+    const causes = new Set(visits.flatMap((visit) => visit.causes));
+    const last = visits.filter(({ id, closedBy }) => !causes.has(id) && !closedBy);
+    const [refusal] = standingIn(mergeTokens(last.map(({ id }) => this.leaving.get(id) ?? {})));
+    if (!outcome || !['success', 'refused', 'failed'].includes(outcome.status)) return;
+    const after = refusal ? [...descendantsOf(machine, [machine.visit(refusal.id)])] : [];
+    const isRefused =
+      refusal && !(outcome.status === 'success' && after.some((visit) => agreedAt(visit) > 0));
+    if (isRefused) Object.assign(outcome, { decision: 'refused', refusal: refusal.summary });
+    if (isRefused && outcome.status === 'success') outcome.status = 'refused';
+    if (outcome.status === 'success' && outcome.decision === 'refused') delete outcome.decision;
+  }
+}
+
+/** A stored token, with the refusals of a replayed one. */
+function restated({ decision, refusal, undecided }: FirstToken, replayed: Token = {}): Token {
+  const { refusals } = replayed;
+  const pending = refusal && { node: refusal.node, fields: refusal.falseFields };
+  const isExplained = !!refusals?.some(({ status }) => status !== 'settled');
+  const presumed = isExplained ? 'refused' : undecided && 'nothing';
+  return {
+    ...(decision && !isExplained && { decision }),
+    ...(presumed && { presumed }),
+    ...(refusals && { refusals }),
+    ...(pending && { unrouted: pending }),
+  };
+}

@@ -1,0 +1,216 @@
+import { groupBy } from '../../base/values.js';
+import { quote } from '../../base/wording.js';
+import { type CatchNode, type Flow, type Graph, type Node, START } from './graph.js';
+
+const topologies = new WeakMap<Graph, Topology>();
+
+export function topologyOf(graph: Graph): Topology {
+  const topology = topologies.get(graph) ?? new Topology(graph);
+  topologies.set(graph, topology);
+  return topology;
+}
+
+/** A question about a diagram that is worked out once for each. */
+export function perGraph<Answer>(work: (topology: Topology) => Answer): (topology: Topology) => Answer {
+  const answers = new WeakMap<Topology, { answer: Answer }>();
+  return (topology) => {
+    const known = answers.get(topology) ?? { answer: work(topology) };
+    answers.set(topology, known);
+    return known.answer;
+  };
+}
+
+/** A question about a node that is worked out once for each. */
+export function perNode<Answer>(
+  work: (topology: Topology, id: string) => Answer,
+): (topology: Topology, id: string) => Answer {
+  const answersOf = perGraph(() => new Map<string, { answer: Answer }>());
+  return (topology, id) => {
+    const known = answersOf(topology).get(id) ?? { answer: work(topology, id) };
+    answersOf(topology).set(id, known);
+    return known.answer;
+  };
+}
+
+/** Everything reached from `seeds` by repeating `next`, the seeds included, nearest first. */
+export function closure<T>(seeds: Iterable<T>, next: (item: T) => Iterable<T>): Set<T> {
+  const reached = new Set(seeds);
+  for (const item of reached) {
+    for (const neighbour of next(item)) reached.add(neighbour);
+  }
+  return reached;
+}
+
+/** A graph, indexed. It answers questions about the diagram, never about a run. */
+export class Topology {
+  private readonly nodes: Map<string, Node>;
+  private readonly flows: Map<string, Flow>;
+  private readonly bySource: Map<string, Flow[]>;
+  private readonly byTarget: Map<string, Flow[]>;
+  private readonly byHost: Map<string | undefined, CatchNode[]>;
+  private readonly upstreams = new Map<Flow, Set<string>>();
+
+  constructor(readonly graph: Graph) {
+    this.nodes = new Map(graph.nodes.map((node) => [node.id, node]));
+    this.flows = new Map(graph.flows.map((flow) => [flow.id, flow]));
+    this.bySource = groupBy(graph.flows, (flow) => flow.from);
+    this.byTarget = groupBy(graph.flows, (flow) => flow.to);
+    const catches = graph.nodes.filter((node) => node.kind === 'catch');
+    this.byHost = groupBy(catches, (node) => node.boundary?.host);
+  }
+
+  find(id: string): Node | undefined {
+    return this.nodes.get(id);
+  }
+
+  node(id: string): Node {
+    const node = this.nodes.get(id);
+    if (!node) throw new Error(`The graph has no node ${id}.`);
+    return node;
+  }
+
+  flow(id: string): Flow {
+    const flow = this.flows.get(id);
+    if (!flow) throw new Error(`The graph has no flow ${id}.`);
+    return flow;
+  }
+
+  outgoing(id: string): Flow[] {
+    return this.bySource.get(id) ?? [];
+  }
+
+  incoming(id: string): Flow[] {
+    return this.byTarget.get(id) ?? [];
+  }
+
+  boundaries(id: string): CatchNode[] {
+    return this.byHost.get(id) ?? [];
+  }
+
+  splitOf(node: Node): 'exclusive' | 'inclusive' | 'parallel' {
+    return node.kind === 'gateway' ? node.split : 'inclusive';
+  }
+
+  joinOf(id: string): 'all' | 'active' | undefined {
+    const node = this.node(id);
+    return node.kind === 'gateway' && this.incoming(id).length > 1 ? node.join : undefined;
+  }
+
+  /** The nodes that some run could visit. */
+  reachable(): Set<string> {
+    return closure([START], (id) => {
+      const node = this.node(id);
+      return [...this.successors(id), ...(node.kind === 'scope' ? node.entries : [])];
+    });
+  }
+
+  private successors(id: string): string[] {
+    return [...this.outgoing(id).map((flow) => flow.to), ...this.boundaries(id).map((node) => node.id)];
+  }
+
+  /** The nodes that a token can reach from `seeds`, going no further than `barrier`. */
+  downstream(seeds: string[], barrier?: string): Set<string> {
+    return closure(seeds, (id) => (id === barrier ? [] : this.successors(id)));
+  }
+
+  /** The nodes from which a token can reach `seeds`, going back no further than any of `barriers`. */
+  upstream(seeds: string[], ...barriers: string[]): Set<string> {
+    return closure(seeds, (id) => {
+      if (barriers.includes(id)) return [];
+      const node = this.node(id);
+      return node.kind === 'catch' && node.boundary
+        ? [node.boundary.host]
+        : this.incoming(id).map((flow) => flow.from);
+    });
+  }
+
+  /**
+   * The nodes that can still send a token down a flow into a join. A token that would first have to pass the
+   * join, or the split that it belongs to, is on its way to the next pass of a loop, and is not waited for.
+   */
+  feeders(flow: Flow): Set<string> {
+    const feeders =
+      this.upstreams.get(flow) ?? this.upstream([flow.from], flow.to, this.splitBefore(flow.to));
+    feeders.delete(flow.to);
+    this.upstreams.set(flow, feeders);
+    return feeders;
+  }
+
+  /** The nearest node that every way to a join passes: its immediate dominator. */
+  private splitBefore(join: string): string {
+    const { parent } = this.node(join);
+    const scope = parent === undefined ? undefined : this.node(parent);
+    const entries = scope?.kind === 'scope' ? scope.entries : [START];
+    const splits = (id: string): boolean => this.outgoing(id).length + this.boundaries(id).length > 1;
+    const dominates = (id: string): boolean => {
+      const reached = this.upstream([join], id);
+      return entries.every((entry) => entry === id || !reached.has(entry));
+    };
+    return [...this.upstream([join])].find((id) => id !== join && splits(id) && dominates(id)) ?? join;
+  }
+
+  /** Where a token goes from a node with no step in between. The end of a sub-process leads out of it. */
+  onward(id: string): string[] {
+    const flows = this.outgoing(id);
+    const { parent } = this.node(id);
+    return flows.length > 0 || !parent ? flows.map((flow) => flow.to) : this.onward(parent);
+  }
+
+  /** The node, then the sub-processes around it, innermost first. */
+  around(id: string): string[] {
+    const { parent } = this.node(id);
+    return parent === undefined ? [id] : [id, ...this.around(parent)];
+  }
+
+  /** Every node that can come straight after one, into and out of sub-processes, and by any boundary. */
+  following(id: string): string[] {
+    const node = this.node(id);
+    const boundaries = this.around(id).flatMap((host) => this.boundaries(host).map((other) => other.id));
+    if (node.kind === 'scope' && node.entries.length > 0) return [...node.entries, ...boundaries];
+    const throws = node.kind === 'fail' || (node.kind === 'end' && node.errorCode !== undefined);
+    return throws ? boundaries : [...this.onward(id), ...boundaries];
+  }
+
+  /** Whether leaving a node decides something, rather than sending the token down every flow. */
+  isChoice(node: Node): boolean {
+    const flows = this.outgoing(node.id);
+    const split = this.splitOf(node);
+    if (split === 'parallel') return false;
+    return (
+      flows.some((flow) => flow.condition || flow.decision) || (split === 'exclusive' && flows.length > 1)
+    );
+  }
+
+  /** Whether a node can send tokens down several flows at once. */
+  isFork(node: Node): boolean {
+    const flows = this.outgoing(node.id).filter((flow) => flow.decision !== 'refused');
+    return flows.length > 1 && node.kind !== 'race' && this.splitOf(node) !== 'exclusive';
+  }
+
+  /** A step as messages name it. */
+  label(id: string): string {
+    const { name } = this.node(id);
+    return name === id ? quote(id) : `${quote(name)} (${id})`;
+  }
+
+  /** Whether a token passes through the node at once, with no work done and nothing decided about the run. */
+  passesThrough(id: string): boolean {
+    const node = this.node(id);
+    if (node.kind === 'end') return node.parent !== undefined && node.errorCode === undefined;
+    return node.kind === 'gateway';
+  }
+
+  /** The nodes that a token meets from `seeds` up to and including the next steps. */
+  ahead(seeds: string[]): Set<string> {
+    return closure(seeds, (id) => (this.passesThrough(id) ? this.onward(id) : []));
+  }
+
+  /** Like `ahead`, but on into sub-processes and past `set` steps: all that one command can reach. */
+  withinReach(seeds: string[]): Set<string> {
+    return closure(seeds, (id) => {
+      const node = this.node(id);
+      if (node.kind === 'scope') return node.entries.length > 0 ? node.entries : this.onward(id);
+      return this.passesThrough(id) || node.kind === 'set' ? this.onward(id) : [];
+    });
+  }
+}

@@ -1,0 +1,167 @@
+import { SignoffError } from '../../../base/errors.js';
+import { filterValues, own, type Values } from '../../../base/values.js';
+import { quote, quoteAll } from '../../../base/wording.js';
+import { holds, readsOf, unsetNames } from '../../../expressions/expression.js';
+import { choicesAfter, DECISION_NAMES, isRouted } from '../../flow/choices.js';
+import { setVariables } from '../../flow/variables.js';
+import type { Decision, TaskNode } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import type { Signing } from '../../model/state.js';
+import { standingIn } from '../../model/token.js';
+import type { Topology } from '../../model/topology.js';
+import type { TaskContext } from '../people/signers.js';
+import { requestMade } from '../people/starter.js';
+import { booleanFields } from '../refusals/known-values.js';
+import { liveTokens, mergeTokens } from '../refusals/refusals.js';
+import { routesOnDecision } from './deciding-tasks.js';
+import { answersOf, leadsToNo, offers, sharesChoice, verdictNames } from './verdicts.js';
+
+// A decision is given in so many words: by approvalStatus, or by a verdict that stands for it.
+
+const SPELLINGS: Record<Decision, string[]> = {
+  agreed: ['true', 'agreed', '1'],
+  refused: ['false', 'refused', '-1'],
+};
+
+export interface Answer {
+  decision: Decision;
+  /** Its verdicts are a "no". */
+  byVerdict?: boolean;
+}
+
+/** The variables that are the verdicts of a task now. */
+export function verdictsAt(machine: Machine, node: TaskNode, signing: Signing): string[] {
+  const names = signing.own ? [] : verdictNames(machine.topology, node.id);
+  const request = names.length > 0 ? requestMade(machine) : undefined;
+  const isFresh = (name: string): boolean =>
+    machine.state.updates.findLast((write) => write.name === name)?.verdict ??
+    own(machine.variables, name) === undefined;
+  return names.filter((name) => !own(request?.form, name) && (offers(node, name) || isFresh(name)));
+}
+
+/** The decision that a caller has stated. A variable that is named like it must say the same, or may stand for it. */
+export function statedDecision(
+  { topology }: Machine,
+  node: TaskNode,
+  stated?: Decision,
+  given?: Values,
+): Decision | undefined {
+  let decision = stated;
+  for (const name of DECISION_NAMES) {
+    const value = own(given, name) ?? null;
+    if (value === null) continue;
+    const said = (['agreed', 'refused'] as const).find((one) =>
+      SPELLINGS[one].includes(String(value).toLowerCase()),
+    );
+    if (name === 'approved' && !node.yields && (own(node.form, name) || isRouted(topology, node.id)))
+      decision ??= said;
+    if (said === (decision ?? 'agreed')) continue;
+    throw new SignoffError(
+      'invalid_arguments',
+      `variables.${name} is ${quote(value)}${decision ? `, but the decision is ${quote(decision)}` : ''}. ` +
+        `Give the decision in approvalStatus ("agreed" or "refused"), and leave variables.${name} out.`,
+    );
+  }
+  return decision;
+}
+
+/** What a person's answer comes to. `given` are the variables that they gave with it, and no earlier ones. */
+export function readDecision(
+  machine: Machine,
+  place: TaskContext,
+  stated: Decision | undefined,
+  given: Values,
+): Answer {
+  const { node, signing } = place;
+  if (!signing.decides) {
+    if (stated === 'refused') assertRefusable(machine, place, given);
+    return { decision: stated ?? 'agreed' };
+  }
+  const names = verdictsAt(machine, node, signing);
+  const verdicts = filterValues(given, (_, name) => names.includes(name));
+  const hasNo = !!answersOf(machine.topology, node, names);
+  if (!stated && !hasNo) {
+    const message = `${machine.label(node.id)} is a decision. Set approvalStatus to "agreed" or "refused".`;
+    throw new SignoffError('invalid_arguments', message);
+  }
+  const missing = missingVerdicts(machine, node, names, verdicts);
+  if (stated === 'refused' && missing.length > 0) return { decision: stated };
+  if (missing.length > 0) {
+    const message = `${machine.label(node.id)} must give ${quoteAll(missing)}, and no earlier value counts. Supply it in variables.`;
+    throw new SignoffError('missing_variable', message, { variables: missing });
+  }
+  const byVerdict = hasNo && isNo(machine, place, verdicts, given);
+  const decision = byVerdict ? 'refused' : 'agreed';
+  if (!hasNo || !stated || stated === decision)
+    return { decision: hasNo ? decision : (stated ?? decision), byVerdict };
+  const values = Object.entries(verdicts).map(([name, value]) => `variables.${name} is ${quote(value)}`);
+  throw new SignoffError(
+    'invalid_arguments',
+    `approvalStatus is ${quote(stated)}, but ${values.join(' and ')}, which at ${machine.label(node.id)} means ` +
+      `${quote(decision)}. Make them say the same.`,
+  );
+}
+
+/** Before a join, a verdict that is on no form may be another branch's to give, as long as this one gives some. */
+function missingVerdicts({ topology }: Machine, node: TaskNode, names: string[], verdicts: Values): string[] {
+  const missing = names.filter((name) => own(verdicts, name) === undefined);
+  const isShared = sharesChoice(topology, node) && missing.length < names.length;
+  return isShared ? missing.filter((name) => offers(node, name)) : missing;
+}
+
+function isNo(
+  machine: Machine,
+  { node, visit, signer }: TaskContext,
+  verdicts: Values,
+  given: Values,
+): boolean {
+  if (leadsToNo(machine.topology, node, verdicts)) return true;
+  const scope = machine.scopeAt(visit, { decision: 'agreed' }, { ...signer.locals, ...given });
+  const { refusedWhen } = node;
+  const isOthers =
+    refusedWhen && sharesChoice(machine.topology, node) && unsetNames(refusedWhen, scope.names).length > 0;
+  const isAbout = refusedWhen && readsOf(refusedWhen).names.some((name) => own(verdicts, name) !== undefined);
+  return !!refusedWhen && (!isOthers || !!isAbout) && holds(refusedWhen, scope);
+}
+
+/** Leaves in the variables the verdict that carried a vote, and a "no" that stands on another branch, not the last one given. */
+export function keepNoes(machine: Machine, { visit, node, signing }: TaskContext, outcome: Decision): void {
+  const carried = signing.signers.find(({ vote }) => vote?.decision === outcome)?.vote;
+  const names = Object.keys(carried?.verdicts ?? {});
+  if (!carried?.verdicts) return;
+  if (signing.signers.length > 1) setVariables(machine, carried.verdicts, visit, carried.userId, names);
+  // A choice that is this branch's or this item's alone is made by its own verdict.
+  const isOwnChoice = choicesAfter(machine.topology, node.id).some(({ parent }) => parent === node.parent);
+  if (outcome === 'refused' || (isOwnChoice && !sharesChoice(machine.topology, node))) return;
+  const here = standingIn(visit.token).map(({ id }) => id);
+  const beside = standingIn(mergeTokens(liveTokens(machine.state))).filter(({ id }) => !here.includes(id));
+  for (const { verdicts = {}, summary } of beside)
+    setVariables(
+      machine,
+      filterValues(verdicts, (_, name) => names.includes(name)),
+      visit,
+      summary.by,
+      names,
+    );
+}
+
+/** Whether a task that decides nothing can be refused, when the answer gives `falseFields` as false. */
+export function isRefusable(
+  topology: Topology,
+  { node, signing, signer }: Pick<TaskContext, 'node' | 'signing' | 'signer'>,
+  falseFields: string[] = [],
+): boolean {
+  const isRead = routesOnDecision(topology, node) || isRouted(topology, node.id, falseFields);
+  return !!(signing.own || signer.added || node.optional || isRead);
+}
+
+function assertRefusable({ topology }: Machine, place: TaskContext, given: Values): void {
+  const { node } = place;
+  const falseFields = booleanFields(node).filter((name) => own(given, name) === false);
+  if (isRefusable(topology, place, falseFields)) return;
+  throw new SignoffError(
+    'invalid_arguments',
+    `${topology.label(node.id)} is no decision, and nothing routes on its refusal. Complete it with no approvalStatus, ` +
+      'or use sendback_process or reject_process.',
+  );
+}

@@ -1,0 +1,55 @@
+import { isDeepStrictEqual } from 'node:util';
+import { readsOf } from '../../../expressions/expression.js';
+import { DECISION_NAMES, isRouted } from '../../flow/choices.js';
+import { type Node, START, type TaskNode } from '../../model/graph.js';
+import { closure, perGraph, type Topology } from '../../model/topology.js';
+
+// What the model alone says of a task: whether it can be a decision, and whether it is the starter's.
+
+/** The model gives the task to the starter, and to nobody else. */
+export function isStartersOwn({ graph }: Topology, { by }: TaskNode): boolean {
+  if (!by || by.manager || by.roles.length > 0) return false;
+  return by.users.every((user) => 'source' in user && graph.initiators.includes(user.source));
+}
+
+/** Whether a node is a decision, unless it turns out to be the request or a notice. */
+export function mayDecide(topology: Topology, node: Node): boolean {
+  if (node.kind !== 'task' || node.confirmsCall) return false;
+  if (node.taskKind === 'approve') return true;
+  return node.decides ?? (node.taskKind === 'user' && !isStartersOwn(topology, node));
+}
+
+/** The variables into which a step's own output copies its decision. */
+export function copiesOfDecision({ output = {} }: Node): string[] {
+  return Object.entries(output)
+    .filter(([, value]) => readsOf(value).names.some((name) => DECISION_NAMES.includes(name)))
+    .map(([name]) => name);
+}
+
+/** Whether the diagram or the bind file routes on a step's own decision. */
+export function routesOnDecision(topology: Topology, node: Node): boolean {
+  return isRouted(topology, node.id, copiesOfDecision(node)) || (node.kind === 'task' && !!node.refusedWhen);
+}
+
+/**
+ * The task that has the place of a request: it is the first human step, every run passes it, and nothing routes on
+ * its decision. Whether it is one depends also on whom it names, and on what can follow it.
+ */
+export const openingTask = perGraph((topology): TaskNode | undefined => {
+  const isStep = (node: Node): boolean =>
+    node.kind === 'child' || (node.kind === 'task' && node.taskKind === 'user');
+  const before = closure([START], (id) => (isStep(topology.node(id)) ? [] : topology.following(id)));
+  const nodes = [...before].map((id) => topology.node(id));
+  const [first, second] = nodes.filter(isStep);
+  const canEndFirst = nodes.some((node) => !isStep(node) && topology.following(node.id).length === 0);
+  if (first?.kind !== 'task' || second || canEndFirst) return undefined;
+  const isVote = first.countersign && !first.starterFirst;
+  return isVote || first.decides || first.overrules || routesOnDecision(topology, first) ? undefined : first;
+});
+
+/** Whether a task names its one assignee as the request does. */
+export function sharesAssignee({ by }: TaskNode, request: TaskNode): boolean {
+  return (
+    !!by && by.users.length > 0 && isDeepStrictEqual(by.users, request.by?.users) && by.roles.length === 0
+  );
+}

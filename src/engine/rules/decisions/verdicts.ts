@@ -1,0 +1,172 @@
+import { groupBy, own, unique, type Values } from '../../../base/values.js';
+import { readsOf, type Source } from '../../../expressions/expression.js';
+import { type Knowledge, type Test, testsOf, truthsOf } from '../../../expressions/logic.js';
+import {
+  candidatesOf,
+  choicesAfter,
+  DECISION_NAMES,
+  possibleFlows,
+  wayToChoice,
+} from '../../flow/choices.js';
+import { COUNTERS } from '../../flow/loop-items.js';
+import { dominatorsOf, precedingIn } from '../../model/dominators.js';
+import type { Flow, Node, TaskNode } from '../../model/graph.js';
+import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
+import { isStartersOwn, openingTask } from './deciding-tasks.js';
+
+// A verdict is a variable by which a person gives a decision, as `ok` is where the next gateway tests it.
+
+/** Stands for every value that no condition names. */
+const OTHER = '\0other';
+const MOST_COMBINATIONS = 256;
+
+export const AGREED: Values = { approved: true, approvalStatus: 'agreed' };
+
+const tasksOf = perGraph((topology): TaskNode[] =>
+  topology.graph.nodes.filter((node) => node.kind === 'task'),
+);
+
+/** Names that the server, a step or a loop sets. */
+const computedNames = perGraph(
+  ({ graph }): Set<string> =>
+    new Set(
+      graph.nodes.flatMap((node) => [
+        ...Object.keys({ ...node.input, ...node.output }),
+        ...[node.each?.items.as, node.each?.collect?.into].flatMap((name) => name ?? []),
+      ]),
+    ),
+);
+
+const startersTasks = perGraph((topology): TaskNode[] => {
+  const opening = openingTask(topology);
+  const isRequest = (task: TaskNode): boolean => task === opening && (!task.by || !!task.starterFirst);
+  return tasksOf(topology).filter((task) => isStartersOwn(topology, task) || isRequest(task));
+});
+
+export function offers({ form }: TaskNode, name: string): boolean {
+  const field = own(form, name);
+  return !!field && !field.readOnly;
+}
+
+function conditionsAfter(topology: Topology, task: TaskNode): Source[] {
+  const flows = choicesAfter(topology, task.id).flatMap(({ id }) => topology.outgoing(id));
+  const quorum = task.countersign?.quorum;
+  const counted = quorum?.kind === 'condition' ? quorum.condition : undefined;
+  return [...flows.map((flow) => flow.condition), counted, task.refusedWhen].flatMap((one) => one ?? []);
+}
+
+/** Whether other branches join a task's own before the choice, and may give what it tests. */
+export function sharesChoice(topology: Topology, { id }: TaskNode): boolean {
+  return wayToChoice(topology, id).some((node) => topology.joinOf(node.id));
+}
+
+/** The variables that are a task's verdicts if its form offers them, or no one else has given them a value. */
+export const verdictNames = perNode((topology, id): string[] => {
+  const task = topology.node(id);
+  if (task.kind !== 'task' || task.yields || task.confirmsCall || isStartersOwn(topology, task)) return [];
+  const { parameters, initiators } = topology.graph;
+  const tested = conditionsAfter(topology, task)
+    .flatMap(testsOf)
+    .filter(({ path, equals, isOptional }) => !isOptional && equals?.value !== null && !path.includes('.'))
+    .map(({ path }) => path);
+  const reserved = [...DECISION_NAMES, ...COUNTERS, ...initiators, 'loopCounter', 'run', 'starter'];
+  const isOthers = (name: string): boolean =>
+    computedNames(topology).has(name) ||
+    name === task.countersign?.items?.as ||
+    (sharesChoice(topology, task) && tasksOf(topology).some((other) => offers(other, name)));
+  return unique([...tested, ...(task.refusedWhen ? readsOf(task.refusedWhen).free : [])]).filter(
+    (name) =>
+      !reserved.includes(name) &&
+      !own(parameters, name) &&
+      !startersTasks(topology).some((other) => other !== task && own(other.form, name)) &&
+      (own(task.form, name) ? offers(task, name) : !isOthers(name)),
+  );
+});
+
+/** The flows of the choice after a task on which every way goes back, or ends in an error. */
+const flowsOfNo = perNode((topology, id): Set<Flow> => {
+  const leading = (counts: (from: string, to: string) => boolean): Set<string> =>
+    closure([id], (to) =>
+      (precedingIn(topology).get(to) ?? []).map(({ from }) => from).filter((from) => counts(from, to)),
+    );
+  const returning = leading(() => true);
+  const isError = (node: Node): boolean => node.kind === 'end' && node.errorCode !== undefined;
+  const isNo = (flow: Flow): boolean => {
+    // A step that comes to the task only round a loop is a later one.
+    const earlier = leading((from, to) => from !== flow.from && !dominatorsOf(topology, from).has(to));
+    const next = topology.ahead([flow.to]);
+    const isStarters = (node: Node): boolean =>
+      startersTasks(topology).some((task) => task === node) &&
+      (returning.has(node.id) || (next.has(node.id) && !isForTruth(flow)));
+    const ends = (node: Node): boolean => isError(node) || earlier.has(node.id) || isStarters(node);
+    const reached = closure([flow.to], (node) => (ends(topology.node(node)) ? [] : topology.following(node)));
+    return [...reached].every((node) => ends(topology.node(node)) || topology.following(node).length > 0);
+  };
+  return new Set(choicesAfter(topology, id).flatMap((choice) => topology.outgoing(choice.id).filter(isNo)));
+});
+
+/** The starter's next task on the flow of a true value, with no way back, is as likely to be "Book the trip". */
+function isForTruth({ condition }: Flow): boolean {
+  return !!condition && !truthsOf(condition, () => [true]).includes(false);
+}
+
+/** The flows that the choice after a task could take for some values of its verdicts. */
+export function flowsFor(topology: Topology, task: TaskNode, values: Values): Flow[] {
+  return choicesAfter(topology, task.id).flatMap((choice) =>
+    possibleFlows(topology, choice, candidatesOf(topology, choice, 'agreed'), (condition) =>
+      truthsOf(condition, knowing(values)),
+    ),
+  );
+}
+
+function knowing(values: Values): Knowledge {
+  const all = { ...values, ...AGREED };
+  return (path) => (own(all, path) === undefined ? undefined : [all[path]]);
+}
+
+/** Whether the diagram alone shows these values of a task's verdicts to be a "no". */
+export function leadsToNo(topology: Topology, task: TaskNode, values: Values): boolean {
+  const isNo = (flows: Flow[]): boolean =>
+    flows.length > 0 && flows.every((flow) => flowsOfNo(topology, task.id).has(flow));
+  return isNo(flowsFor(topology, task, values)) && !isNo(flowsFor(topology, task, {}));
+}
+
+/** The answers that can be given with a task's verdicts, as far as conditions tell them apart. */
+export interface Answers {
+  yes: Values[];
+  no: Values[];
+}
+
+/** Undefined where it cannot be told which values are a "no". */
+export function answersOf(topology: Topology, task: TaskNode, names: string[]): Answers | undefined {
+  if (names.length === 0) return undefined;
+  const tests = groupBy(conditionsAfter(topology, task).flatMap(testsOf), ({ path }) => path);
+  let answers: Values[] = [{}];
+  for (const name of names) {
+    const values = valuesFor(tests.get(name) ?? []);
+    // What there is no room for stays unknown.
+    if (values.length > 0 && answers.length * values.length <= MOST_COMBINATIONS)
+      answers = answers.flatMap((answer) => values.map((value) => ({ ...answer, [name]: value })));
+  }
+  const said = (answer: Values): unknown[] =>
+    task.refusedWhen ? truthsOf(task.refusedWhen, knowing(answer)) : [false];
+  const routed = answers.filter((answer) => flowsFor(topology, task, answer).length > 0);
+  const given = routed.length > 0 ? routed : answers;
+  const no = given.filter((answer) => leadsToNo(topology, task, answer) || said(answer).includes(true));
+  const yes = given.filter((answer) => !leadsToNo(topology, task, answer) && said(answer).includes(false));
+  return task.refusedWhen || (no.length > 0 && yes.length > 0) ? { yes, no } : undefined;
+}
+
+function valuesFor(tests: Test[]): unknown[] {
+  const named = unique(tests.map(({ equals }) => (equals ? equals.value : true))).filter(
+    (one) => one !== null && one !== undefined,
+  );
+  if (named.length === 0) return [];
+  return named.every((value) => /^(true|false)$/i.test(String(value))) ? [true, false] : [...named, OTHER];
+}
+
+/** `answersOf` for all that may be a task's verdicts. */
+export const likelyAnswers = perNode((topology, id): Answers | undefined => {
+  const task = topology.node(id);
+  return task.kind === 'task' ? answersOf(topology, task, verdictNames(topology, id)) : undefined;
+});

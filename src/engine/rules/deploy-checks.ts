@@ -1,0 +1,191 @@
+import { own, unique } from '../../base/values.js';
+import { quote, quoteAll } from '../../base/wording.js';
+import { readsOf } from '../../expressions/expression.js';
+import { DECISION_NAMES } from '../flow/choices.js';
+import { type Graph, type Node, START, type TaskNode } from '../model/graph.js';
+import type { Callables } from '../model/machine.js';
+import { closure, type Topology, topologyOf } from '../model/topology.js';
+import { mayDecide, openingTask } from './decisions/deciding-tasks.js';
+import { likelyAnswers, offers, verdictNames } from './decisions/verdicts.js';
+import { requestIn } from './people/starter.js';
+import { tasksAfter } from './refusals/appeals.js';
+import { reachabilityOf } from './refusals/reachability.js';
+import { refusalsBarredAt, refusalsReaching } from './refusals/write-guard.js';
+import { canWrite } from './step-effects.js';
+
+/** What is wrong with a step, or may be. The message goes on from the step's name. */
+export interface Finding {
+  node: string;
+  isError?: boolean;
+  message: string;
+}
+
+const TOO_MANY_WAYS =
+  'begins more ways for a refusal than can be followed. So in this process no write runs under a refusal without ' +
+  'evenIfRefused, and no task is an appeal without overrules. Split the process, or end more of its refusals.';
+
+/** What the rules of decisions find in a definition, before any run of it. */
+export function findingsOf(callables: Callables, graph: Graph): Finding[] {
+  const topology = topologyOf(graph);
+  const request = requestIn(callables, topology);
+  const isRequest = (node: Node): boolean => node === request && (!request.by || !!request.starterFirst);
+  const decisions = graph.nodes
+    .filter((node) => node.kind === 'task')
+    .filter((node) => mayDecide(topology, node) && !isRequest(node));
+  const ofDecision = (task: TaskNode): (string | undefined)[] => [
+    unknownOverruled(topology, task),
+    ...(task.yields
+      ? []
+      : [
+          unclearVerdict(topology, task),
+          unclearBoundary(topology, task),
+          unclearFirst(topology, task, request),
+        ]),
+  ];
+  return [
+    ...graph.nodes.flatMap((node) => guardFinding(callables, topology, node, isRequest) ?? []),
+    ...decisions.flatMap((task) =>
+      ofDecision(task).flatMap((message, index) =>
+        message ? [{ node: task.id, message, isError: index === 0 }] : [],
+      ),
+    ),
+    ...(reachabilityOf(topology).isPartial ? decisions.slice(0, 1) : []).map(({ id }) => ({
+      node: id,
+      message: TOO_MANY_WAYS,
+    })),
+    ...(graph.declared ? [] : presets(topology, decisions)),
+    ...(graph.steps ? [] : graph.nodes.flatMap((node) => staleComputations(callables, topology, node))),
+  ];
+}
+
+function guardFinding(
+  callables: Callables,
+  topology: Topology,
+  node: Node,
+  isRequest: (node: Node) => boolean,
+): Finding | undefined {
+  const named = (ids: string[]): string => quoteAll(ids.filter((id) => !isRequest(topology.node(id))));
+  const barred = named(refusalsBarredAt(callables, topology, node));
+  if (barred) {
+    const stop = node.yields
+      ? 'End the path of the refusal with next: end'
+      : 'Lead the refusal to an end of its own under refused, say with refusedWhen which verdict is a "no"';
+    const key =
+      node.kind === 'task'
+        ? 'give this step overrules: true if it is an appeal'
+        : `give this step evenIfRefused: true if it records the outcome, or harmless: true if it is only a notice`;
+    const message =
+      `can be reached by an agreement, and also while the refusal of ${barred} stands. ${stop}, put a condition on ` +
+      `the decision before this step, or ${key}. If refusing is only a choice, give that step optional: true.`;
+    return { node: node.id, isError: true, message };
+  }
+  const reaching = node.kind === 'task' && !node.yields && named(refusalsReaching(callables, topology, node));
+  if (!reaching || node.evenIfRefused) return undefined;
+  const message =
+    `can open while the refusal of ${reaching} stands. It then shows the refusal and decides nothing, and the run ` +
+    'ends as refused unless an appeal follows. Lead the refusal to an end of its own, or give overrules: true to the task that is its appeal.';
+  return { node: node.id, message };
+}
+
+function unknownOverruled(topology: Topology, { overrules }: TaskNode): string | undefined {
+  const unknown = Array.isArray(overrules) ? overrules.filter((id) => !topology.find(id)) : [];
+  return unknown.length > 0 ? `overrules ${quoteAll(unknown)}, and there is no such step.` : undefined;
+}
+
+function unclearVerdict(topology: Topology, task: TaskNode): string | undefined {
+  if (verdictNames(topology, task.id).length === 0 || likelyAnswers(topology, task.id)) return undefined;
+  const earlier = topology.upstream([task.id]);
+  const isGivenEarlier = (name: string): boolean =>
+    topology.graph.nodes.some(
+      (other) =>
+        other.kind === 'task' &&
+        earlier.has(other.id) &&
+        offers(other, name) &&
+        !verdictNames(topology, other.id).includes(name),
+    );
+  const names = verdictNames(topology, task.id).filter((name) => offers(task, name) || !isGivenEarlier(name));
+  if (names.length === 0) return undefined;
+  return (
+    `is followed by a choice on ${quoteAll(names)}, and nothing shows which value is a "no". If one is, say so in the ` +
+    `bind file with tasks.${task.id}.refusedWhen. Until then only approvalStatus refuses.`
+  );
+}
+
+function unclearBoundary(topology: Topology, task: TaskNode): string | undefined {
+  const { appeals, shared } = reachabilityOf(topology);
+  const boundaries = topology.boundaries(task.id).filter(({ boundary }) => boundary?.interrupting);
+  const after = boundaries.flatMap((boundary) => tasksAfter(topology, boundary));
+  const [notice] = after.filter(
+    ({ id, decides }) => !appeals.has(id) && !shared.has(id) && decides !== false,
+  );
+  return (
+    notice &&
+    `counts as refused when its boundary event cuts it short, and ${quote(notice.id)} is then only a notice. If it is ` +
+      `to decide instead, give it tasks.${notice.id}.overrules: true in the bind file. If not, decides: false says so.`
+  );
+}
+
+function unclearFirst(topology: Topology, task: TaskNode, request?: TaskNode): string | undefined {
+  if (task === request && task.by?.roles.length)
+    return (
+      'is a decision, so the starter cannot do it. If it is the request, give it starter: true under assign in the ' +
+      'bind file. If it is a form for its role, give it decides: false under tasks.'
+    );
+  if (task.by) return undefined;
+  const isFirst = task === openingTask(topology) || topology.withinReach(topology.onward(START)).has(task.id);
+  if (!isFirst) return undefined;
+  return (
+    'names nobody and is a decision, so it is unassigned, and not for the starter. Name its people under assign in ' +
+    'the bind file, or give it starter: true there if it is the request.'
+  );
+}
+
+/** The variables by which a start could steer a choice that comes after a decision. */
+function presets(topology: Topology, decisions: TaskNode[]): Finding[] {
+  const { nodes, flows, parameters, initiators } = topology.graph;
+  const after = closure(
+    decisions.map(({ id }) => id),
+    (id) => topology.following(id),
+  );
+  const set = nodes.flatMap((node) => [
+    ...Object.keys({ ...node.input, ...node.output, ...(node.kind === 'task' && node.form) }),
+    node.each?.items.as,
+  ]);
+  const known = new Set([...DECISION_NAMES, 'run', 'starter', 'loopCounter', ...initiators, ...set]);
+  const reads = flows
+    .filter(({ from }) => after.has(from))
+    .flatMap(({ from, condition }) =>
+      condition ? readsOf(condition).free.map((name) => ({ from, name })) : [],
+    )
+    .filter(({ name }) => !known.has(name) && !own(parameters, name));
+  return unique(reads.map(({ name }) => name)).map((name) => ({
+    node: reads.find((read) => read.name === name)?.from ?? START,
+    message:
+      `routes on ${quote(name)} after a decision, and whoever starts a run can set that. List what a start takes ` +
+      'under parameters in the bind file, and it will take nothing else.',
+  }));
+}
+
+/** A value is computed once. If a later form corrects what it was computed from, a write still gets the old result. */
+function staleComputations(callables: Callables, topology: Topology, step: Node): Finding[] {
+  if (step.kind !== 'set' || !step.output) return [];
+  const after = (id: string): Node[] =>
+    [...closure(topology.following(id), (next) => (next === step.id ? [] : topology.following(next)))].map(
+      (next) => topology.node(next),
+    );
+  return Object.entries(step.output).flatMap(([name, value]) => {
+    const sources = readsOf(value).names.filter((source) => source !== name);
+    const isSentBy = (node: Node): boolean =>
+      node.kind === 'call' &&
+      canWrite(callables, node) &&
+      readsOf({ kind: 'map', entries: node.with }).names.includes(name);
+    const corrects = (node: Node): boolean =>
+      node.kind === 'task' && sources.some((source) => offers(node, source));
+    const task = after(step.id).find((node) => corrects(node) && after(node.id).some(isSentBy));
+    if (!task) return [];
+    const message =
+      `computes ${quote(name)} from ${quoteAll(sources)}, which ${quote(task.id)} can change afterwards. A write is then ` +
+      `sent the old ${quote(name)}. Compute it after ${quote(task.id)}, or in the input of the write.`;
+    return { node: step.id, message };
+  });
+}

@@ -1,0 +1,113 @@
+import { SignoffError } from '../../../base/errors.js';
+import { LONGEST_ID } from '../../../base/limits.js';
+import { unique, type Values } from '../../../base/values.js';
+import { quote } from '../../../base/wording.js';
+import {
+  type Expression,
+  evaluate,
+  type Scope,
+  textOf,
+  unsetNames,
+} from '../../../expressions/expression.js';
+import { assertFewEnough, evaluateItems, itemLocals } from '../../flow/loop-items.js';
+import { findAncestor } from '../../history/lineage.js';
+import type { Assignment, TaskNode } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import type { Signer, Signing, Visit } from '../../model/state.js';
+import { isOwn, type Named, signingRulesOf } from './starter.js';
+
+/** Who is to act at a step. The round has no seats when the step names people and none are to be had. */
+export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): Signing {
+  const { startedBy } = machine.state.run;
+  const picked = machine.state.performers.findLast((entry) => entry.node === node.id)?.users;
+  const named = (locals?: Values): Named | undefined =>
+    node.by ? resolve(machine, node.by, machine.scopeAt(visit, visit.token, locals)) : undefined;
+  const chosen = (): Named | undefined => named() ?? (picked && { users: picked, roles: [] });
+  const own = isOwn(machine, node, chosen);
+  const terms = { ...signingRulesOf(machine, visit, node, own), first: isFirst(machine, visit, node) };
+  const signing = (all: Signer[], countersign: boolean): Signing => {
+    // The starter keeps a seat that they cannot take only if there is no other, so that the incident can say why.
+    const isLeftOut = (signer: Signer): boolean =>
+      countersign &&
+      terms.barsStarter &&
+      signer.users.join() === startedBy &&
+      (terms.decides || !!signer.memberOf);
+    const signers = all.every(isLeftOut) ? all : all.filter((signer) => !isLeftOut(signer));
+    const asksStarter = !terms.barsStarter && signers.some(({ users }) => users.includes(startedBy));
+    const confirms = node.confirmsCall || (node.taskKind === 'approve' && asksStarter);
+    return { signers, countersign, ...terms, ...(confirms && { confirms }) };
+  };
+  if (own && (node.starterFirst || !node.countersign))
+    return signing([{ users: [startedBy], roles: [] }], false);
+
+  const items = node.countersign?.items;
+  if (items && !picked) {
+    const signers = evaluateItems(machine, visit, items).map((item, index, all): Signer => {
+      const locals = itemLocals(items, item, index, all.length);
+      return { users: [], roles: [], ...named(locals), locals };
+    });
+    return signing(node.by && signers.some(isUnassigned) ? [] : onePerPerson(signers), true);
+  }
+  // Whoever picks the signers does not pick how many the model demands.
+  const isCounted = items && unsetNames(items.source, machine.scopeAt(visit).names).length === 0;
+  if (picked && isCounted && picked.length < evaluateItems(machine, visit, items).length)
+    return signing([], true);
+  const people = chosen();
+  if (!people) return signing([{ users: [], roles: [] }], false);
+  if (!node.countersign) return signing(isUnassigned(people) ? [] : [people], false);
+  const signers = signersOf(machine, people);
+  assertFewEnough(machine, visit, signers.length);
+  return signing(signers, true);
+}
+
+export function isUnassigned({ users, roles }: Named): boolean {
+  return users.length === 0 && roles.length === 0;
+}
+
+/** The tasks of a child run come after whatever its parent did. */
+function isFirst(machine: Machine, visit: Visit, node: TaskNode): boolean {
+  if (node.taskKind !== 'user' || machine.state.run.depth > 0) return false;
+  const isStep = (other: Visit): boolean => {
+    const step = machine.nodeOf(other);
+    return step.kind === 'child' || (step.kind === 'task' && step.taskKind === 'user');
+  };
+  const wasFirst = (other: Visit): boolean => other.node === node.id && !!other.signing?.first;
+  if (!findAncestor(machine, visit, isStep)) return true;
+  return machine.state.visits.some(wasFirst) && !!findAncestor(machine, visit, wasFirst);
+}
+
+function resolve(machine: Machine, by: Assignment, scope: Scope): Named {
+  const { startedBy } = machine.state.run;
+  const users = by.users.flatMap((expression) => idsOf(expression, scope));
+  const manager = by.manager && machine.context.people.get(startedBy).manager;
+  if (manager) users.push(manager);
+  if (by.starter) users.push(startedBy);
+  return { users: unique(users), roles: unique(by.roles.flatMap((expression) => idsOf(expression, scope))) };
+}
+
+/** One id, a list of them, or text with commas between them. */
+function idsOf(expression: Expression, scope: Scope): string[] {
+  const value = evaluate(expression, scope) ?? [];
+  const ids: unknown[] = typeof value === 'string' ? value.split(/[,，]/) : [value].flat();
+  if (ids.some((id) => !['string', 'number'].includes(typeof id) || String(id).length > LONGEST_ID)) {
+    const message = `${quote(textOf(expression))} must give an id or a list of ids, not ${quote(value)}.`;
+    throw new SignoffError('invalid_arguments', message);
+  }
+  return ids.map((id) => String(id).trim()).filter(Boolean);
+}
+
+function onePerPerson(signers: Signer[]): Signer[] {
+  const seen = new Set<string>();
+  return signers.filter(({ users: [user, ...others], roles }) => {
+    if (user === undefined || others.length > 0 || roles.length > 0) return true;
+    return !seen.has(user) && seen.add(user);
+  });
+}
+
+function signersOf(machine: Machine, { users, roles }: Named): Signer[] {
+  const members = roles.flatMap((role) => machine.context.people.membersOf(role));
+  return onePerPerson([
+    ...users.map((id) => ({ users: [id], roles: [] })),
+    ...members.map((id) => ({ users: [id], roles: [], memberOf: roles })),
+  ]);
+}

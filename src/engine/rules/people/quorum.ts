@@ -1,0 +1,69 @@
+import { decimalOf } from '../../../base/decimal.js';
+import { holds, readsOf } from '../../../expressions/expression.js';
+import { DECISION_NAMES } from '../../flow/choices.js';
+import { COUNTERS, counters } from '../../flow/loop-items.js';
+import type { Decision, Quorum, TaskNode } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import type { Signing, Visit } from '../../model/state.js';
+import { isWritable } from '../values/agreed-values.js';
+
+export interface TaskVisit {
+  visit: Visit;
+  node: TaskNode;
+  signing: Signing;
+}
+
+function quorumOf({ node, signing }: TaskVisit): Quorum {
+  return (signing.countersign && node.countersign?.quorum) || { kind: 'all' };
+}
+
+function isMet(
+  machine: Machine,
+  taskVisit: TaskVisit,
+  agreed: number,
+  decision: Decision = 'agreed',
+): boolean {
+  const quorum = quorumOf(taskVisit);
+  const total = taskVisit.signing.signers.filter((signer) => !signer.added).length;
+  switch (quorum.kind) {
+    case 'all':
+      return agreed === total;
+    case 'count':
+      return agreed >= quorum.count;
+    case 'share':
+      return total > 0 && decimalOf(quorum.share).times(total).lte(agreed);
+    case 'condition':
+      return holds(quorum.condition, machine.scopeAt(taskVisit.visit, { decision }, counters(total, agreed)));
+  }
+}
+
+/** Whether some number of agreements up to `most` meets the quorum, or a voter could yet change what it reads. */
+export function isInReach(machine: Machine, taskVisit: TaskVisit, agreed: number, most: number): boolean {
+  const quorum = quorumOf(taskVisit);
+  const read = quorum.kind === 'condition' ? readsOf(quorum.condition).names : [];
+  const variables = read.filter((name) => !COUNTERS.includes(name) && !DECISION_NAMES.includes(name));
+  if (
+    most > agreed &&
+    variables.some((name) => isWritable(machine, taskVisit.visit, taskVisit.node.form, name))
+  )
+    return true;
+  for (let count = most; count >= Math.max(agreed, 1); count--) {
+    if (isMet(machine, taskVisit, count)) return true;
+  }
+  return false;
+}
+
+/** The round's decision, counted from its votes, as soon as it is certain. `last` is the vote just cast. */
+export function countVotes(machine: Machine, taskVisit: TaskVisit, last: Decision): Decision | undefined {
+  const added = taskVisit.signing.signers.filter((signer) => signer.added);
+  const signers = taskVisit.signing.signers.filter((signer) => !signer.added);
+  if (added.some((signer) => signer.vote?.decision === 'refused')) return 'refused';
+  const agreed = signers.filter((signer) => signer.vote?.decision === 'agreed').length;
+  const undecided = signers.filter((signer) => !signer.vote).length;
+  if (!isMet(machine, taskVisit, agreed, last)) {
+    return isInReach(machine, taskVisit, agreed, agreed + undecided) ? undefined : 'refused';
+  }
+  // A condition that a refusal makes true, such as `!approved`, is a veto.
+  if (agreed === 0 || (last === 'refused' && !isMet(machine, taskVisit, agreed))) return 'refused';
+  return added.some((signer) => !signer.vote) ? undefined : last;
+}

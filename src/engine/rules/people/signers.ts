@@ -1,0 +1,182 @@
+import { SignoffError } from '../../../base/errors.js';
+import type { People } from '../../../base/people.js';
+import { unique } from '../../../base/values.js';
+import { nearest, quote, quoteAll } from '../../../base/wording.js';
+import type { Actor } from '../../model/commands.js';
+import type { Action, Shown } from '../../model/events.js';
+import type { TaskNode } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import type { Signer, Signing, Visit } from '../../model/state.js';
+import { isUnassigned } from './assignment.js';
+import { leavesOut, notOwnRequest } from './starter.js';
+
+/** A task, with everything around it. */
+export interface TaskContext {
+  visit: Visit;
+  node: TaskNode;
+  signing: Signing;
+  signer: Signer;
+  task: number;
+}
+
+export function findTask(machine: Machine, task: number): TaskContext | undefined {
+  for (const visit of machine.state.visits) {
+    const signer = visit.signing?.signers.find((candidate) => candidate.task === task);
+    const node = signer && machine.nodeOf(visit);
+    if (signer && visit.signing && node?.kind === 'task')
+      return { visit, node, signing: visit.signing, signer, task };
+  }
+  machine.assertWhole();
+  return undefined;
+}
+
+export function isOpen({ visit, signer }: TaskContext): boolean {
+  return visit.status === 'open' && !signer.vote;
+}
+
+export function openTask(machine: Machine, task: number): TaskContext {
+  const place = findTask(machine, task);
+  if (place && isOpen(place)) return place;
+  const { outcome } = machine.state;
+  const vote = place?.signer.vote;
+  const moved = outcome ? `the run has ended as ${outcome.status}` : 'the run has moved on without it';
+  const did = vote?.decision === 'agreed' && !place?.signing.decides ? 'completed' : vote?.decision;
+  const cause = vote ? `${quote(vote.userId)} ${did} it` : moved;
+  throw new SignoffError(
+    'task_closed',
+    `The task is closed: ${cause}. Call get_running_tasks for open ones.`,
+  );
+}
+
+/** An open task that the actor may act on. */
+export function heldTask(machine: Machine, task: number, actor: Actor): TaskContext {
+  const place = openTask(machine, task);
+  const cause = whyNotHolder(machine, place, actor);
+  if (!cause) return place;
+  const { users, roles } = place.signer;
+  const message = `${quote(actor.userId)} may not act on ${machine.label(place.node.id)}: ${cause}.`;
+  throw new SignoffError('not_assignee', message, { users, roles });
+}
+
+/** A model must not confirm its own action, nor pass the question on to someone whom the author did not name. */
+export function assertNotOwnModel(machine: Machine, { node, signing }: TaskContext, actor: Actor): void {
+  const isStarters = signing.confirms || actor.userId === machine.state.run.startedBy;
+  if (node.taskKind !== 'approve' || !actor.isStartersModel || !isStarters) return;
+  throw new SignoffError(
+    'forbidden',
+    `${machine.label(node.id)} asks a person to confirm what this key started, so no tool call with this key can ` +
+      'answer it or hand it over. Give them the task, to answer in a form or over REST.',
+  );
+}
+
+function whyNotHolder(machine: Machine, { signing, signer }: TaskContext, actor: Actor): string | undefined {
+  const person = machine.context.people.get(actor.userId);
+  const hasRole = (roles: string[]): boolean => roles.some((role) => person.roles.includes(role));
+  if (!person.active) return 'the user is inactive';
+  if (signer.memberOf && !hasRole(signer.memberOf))
+    return `it takes one of the roles ${quoteAll(signer.memberOf)}`;
+  if (isUnassigned(signer) && !actor.actsAsOthers)
+    return 'it is unassigned, and an administrator must assign it';
+  if (!isUnassigned(signer) && !signer.users.includes(person.id) && !hasRole(signer.roles)) {
+    const users = signer.users.length > 0 ? [quoteAll(signer.users)] : [];
+    const roles = signer.roles.length > 0 ? [`the role ${quoteAll(signer.roles)}`] : [];
+    return `it is for ${[...users, ...roles].join(' or ')}`;
+  }
+  if (!barredFrom(machine, signing, signer).includes(person.id)) return undefined;
+  return person.id === machine.state.run.startedBy && leavesOut(machine, signing, signer)
+    ? 'nobody approves their own request'
+    : 'one person has one vote a round';
+}
+
+function ownerOf(signer: Signer): string | undefined {
+  return (
+    signer.vote?.userId ??
+    (signer.users.length === 1 && signer.roles.length === 0 ? signer.users[0] : undefined)
+  );
+}
+
+function isSigner(signing: Signing, userId: string): boolean {
+  return signing.signers.some((signer) => ownerOf(signer) === userId);
+}
+
+/** Who cannot take a seat: the starter where they are left out, and from a shared one those with a seat of their own. */
+export function barredFrom(machine: Machine, signing: Signing, signer: Signer): string[] {
+  const owners = ownerOf(signer) ? [] : signing.signers.flatMap((other) => ownerOf(other) ?? []);
+  return unique(leavesOut(machine, signing, signer) ? [...owners, machine.state.run.startedBy] : owners);
+}
+
+/** The active people whom a seat names now. */
+export function membersOf(
+  people: People,
+  { users, roles, memberOf }: Pick<Signer, 'users' | 'roles' | 'memberOf'>,
+): string[] {
+  const isMember = (id: string): boolean =>
+    !memberOf || memberOf.some((role) => people.get(id).roles.includes(role));
+  const named = unique([...users, ...roles.flatMap((role) => people.membersOf(role))]);
+  return named.filter((id) => people.get(id).active && isMember(id));
+}
+
+/** The people who could act on a seat now. */
+export function eligibleFor(machine: Machine, signing: Signing, signer: Signer): string[] {
+  const barred = barredFrom(machine, signing, signer);
+  return membersOf(machine.context.people, signer).filter((id) => !barred.includes(id));
+}
+
+/** Checks someone to whom a task is to be handed. `where` begins the message. */
+export function assertCanAct({ context: { people } }: Machine, userId: string, where = ''): void {
+  if (!people.get(userId).active)
+    throw new SignoffError('invalid_arguments', `${where}${quote(userId)} is inactive. Name someone else.`);
+  const listed = people.ids();
+  if (listed.length > 0 && !people.has(userId))
+    throw new SignoffError(
+      'invalid_arguments',
+      `${where}${quote(userId)} is not a listed user.${nearest(userId, listed)}`,
+    );
+}
+
+/** Checks someone who is to be given a seat in a round. */
+export function assertMayJoin(machine: Machine, signing: Signing, userId: string): void {
+  if (signing.barsStarter && userId === machine.state.run.startedBy) throw notOwnRequest(userId);
+  assertCanAct(machine, userId);
+  if (isSigner(signing, userId)) {
+    const message = `${quote(userId)} already has a task in this step, and one person has one vote. Name someone else.`;
+    throw new SignoffError('invalid_arguments', message);
+  }
+}
+
+/** Opens a task for each seat whose turn it is, and for no other. An added signer's turn is at once. */
+export function openTasksInTurn(machine: Machine, node: TaskNode, signing: Signing): void {
+  const next = signing.signers.find((signer) => !signer.vote && !signer.added);
+  for (const signer of signing.signers.filter((candidate) => !candidate.vote)) {
+    if (!node.countersign?.sequential || signer.added || signer === next)
+      signer.task ??= machine.nextNumber();
+    else delete signer.task;
+  }
+}
+
+/** Takes back a vote. The seat is now that of the person who cast it. */
+export function clearVote(signer: Signer): void {
+  if (signer.vote) Object.assign(signer, { users: [signer.vote.userId], roles: [] });
+  delete signer.vote;
+  delete signer.task;
+}
+
+export function recordAction(
+  machine: Machine,
+  { node, task }: TaskContext,
+  action: Action,
+  { actor, comment, shown }: { actor: Actor; comment?: string; shown?: Shown },
+  to?: string[],
+): void {
+  const step = { activityId: node.id, activityName: node.name };
+  machine.events.push({
+    type: 'task.acted',
+    task,
+    ...step,
+    userId: actor.userId,
+    action,
+    comment,
+    to,
+    shown,
+  });
+}

@@ -1,0 +1,82 @@
+import { unique } from '../../../base/values.js';
+import { quote, quoteAll } from '../../../base/wording.js';
+import type { Machine } from '../../model/machine.js';
+import type { Incident, Signer, Visit } from '../../model/state.js';
+import { isUnassigned } from './assignment.js';
+import { isInReach, type TaskVisit } from './quorum.js';
+import { eligibleFor, membersOf } from './signers.js';
+import { leavesOut } from './starter.js';
+
+// A task that nobody can decide makes its run an incident, for as long as that is so.
+
+export function lacksPeople({ incident }: Visit): boolean {
+  return incident?.code === 'too_few_people' || incident?.code === 'self_approval';
+}
+
+/** Why a round cannot be decided by the people it names, if it cannot. */
+function shortage(machine: Machine, taskVisit: TaskVisit): string | undefined {
+  const { node, signing } = taskVisit;
+  if (signing.signers.length === 0) {
+    const { startedBy } = machine.state.run;
+    return node.by?.manager
+      ? `${quote(startedBy)} has no manager`
+      : 'its list of people is empty or too short';
+  }
+  const isEmpty = (signer: Signer): boolean =>
+    !isUnassigned(signer) && eligibleFor(machine, signing, signer).length === 0;
+  const undecided = signing.signers.filter((signer) => !signer.vote);
+  const waiting = undecided.filter((signer) => !signer.added);
+  const assigned = waiting.filter((signer) => !isUnassigned(signer));
+  const people = new Set(assigned.flatMap((signer) => eligibleFor(machine, signing, signer)));
+  const obtainable =
+    Math.min(people.size, assigned.filter((signer) => !isEmpty(signer)).length) +
+    waiting.length -
+    assigned.length;
+  const agreed = signing.signers.filter(
+    (signer) => !signer.added && signer.vote?.decision === 'agreed',
+  ).length;
+  const roles = unique(assigned.flatMap((signer) => signer.roles));
+  const among = roles.length > 0 ? ` in the role ${quoteAll(roles)}` : '';
+  if (!isInReach(machine, taskVisit, agreed, agreed + obtainable))
+    return obtainable === 0
+      ? `nobody${among} is eligible`
+      : `its quorum is out of reach with ${obtainable} eligible${among}`;
+  // An added signer must answer whatever the quorum, and signers in turn wait for the one whose turn it is.
+  const awaited = undecided.filter(
+    (signer) => signer.added || (node.countersign?.sequential && signer === waiting[0]),
+  );
+  const stuck = awaited.find(isEmpty);
+  return stuck && `it waits for ${quoteAll([...stuck.users, ...stuck.roles])}, who cannot act`;
+}
+
+export function staffingIncident(machine: Machine, taskVisit: TaskVisit): Incident | undefined {
+  const cause = shortage(machine, taskVisit);
+  if (!cause) return undefined;
+  const { visit, signing } = taskVisit;
+  const { startedBy } = machine.state.run;
+  const undecided = signing.signers.filter((signer) => !signer.vote);
+  const hasTask = undecided.some((signer) => signer.task !== undefined);
+  const isSelf =
+    undecided.some(
+      (signer) =>
+        leavesOut(machine, signing, signer) && membersOf(machine.context.people, signer).includes(startedBy),
+    ) && undecided.every((signer) => eligibleFor(machine, signing, signer).length === 0);
+  const step = machine.label(visit.node);
+  if (isSelf) {
+    const message =
+      `Only ${quote(startedBy)} could decide ${step}, and nobody approves their own request. Name someone else for ` +
+      'the step, or give it allowSelf: true. In a run that has begun, reassign_task gives its task to someone else.';
+    return { code: 'self_approval', message };
+  }
+  const remedy = `Correct the people, or the variables with retry_run${hasTask ? ', or call reassign_task on its task' : ''}.`;
+  return { code: 'too_few_people', message: `${step} cannot be decided: ${cause}. ${remedy}` };
+}
+
+/** Makes a round that is short of people an incident, and clears the incident once it no longer is. */
+export function checkStaffing(machine: Machine, taskVisit: TaskVisit): void {
+  const { visit } = taskVisit;
+  if (visit.incident && !lacksPeople(visit)) return;
+  const incident = staffingIncident(machine, taskVisit);
+  if (incident) visit.incident = incident;
+  else delete visit.incident;
+}

@@ -1,0 +1,168 @@
+import { unique, type Values } from '../../../base/values.js';
+import type { Source } from '../../../expressions/expression.js';
+import { type Truth, testsOf, truthsOf } from '../../../expressions/logic.js';
+import { dominatorsOf } from '../../model/dominators.js';
+import type { Node, TaskNode } from '../../model/graph.js';
+import { perGraph, perNode, type Topology } from '../../model/topology.js';
+import { mayDecide } from '../decisions/deciding-tasks.js';
+import { likelyAnswers, offers, verdictNames } from '../decisions/verdicts.js';
+
+// What can be known of a run's decisions from the way that it has come, and with no run at hand.
+
+/** The values that each path may have, such as `review.approved`. A path that is not here may have any. */
+export type KnownValues = Map<string, unknown[]>;
+
+/** How a step ended. `unsure` is an agreement with a boolean field given as false, which may be meant as a "no". */
+export type Ending = 'agreed' | 'unsure' | 'refused' | 'failed' | 'skipped';
+
+const SOMETHING = 'something';
+
+/** Only what some condition tests is worth knowing. */
+const testedPaths = perGraph(({ graph }): Set<string> => {
+  const outputs = graph.nodes.flatMap(({ output = {} }) => Object.values(output));
+  const sources = [...graph.flows.map(({ condition }) => condition), ...outputs];
+  return new Set(
+    sources.flatMap((one) => (one && 'source' in one ? testsOf(one) : [])).map(({ path }) => path),
+  );
+});
+
+/** The name by which expressions read the result that each variable holds. */
+const resultNames = perGraph(
+  ({ graph }): Map<string, string> =>
+    new Map(Object.entries(graph.steps?.results ?? {}).map(([id, variable]) => [variable, id])),
+);
+
+/** A step that has not run yields null. */
+export function initialValues(topology: Topology): KnownValues {
+  const results = new Set(resultNames(topology).values());
+  const paths = [...testedPaths(topology)].filter((path) => results.has(path.split('.')[0] ?? ''));
+  return new Map(paths.map((path) => [path, [null]]));
+}
+
+export function truthsUnder(facts: KnownValues, isRefused: boolean, condition: Source): Truth[] {
+  return truthsOf(condition, (path) => {
+    if (isRefused && path === 'approved') return [false];
+    return isRefused && path === 'approvalStatus' ? ['refused'] : facts.get(path);
+  });
+}
+
+/** What is known on either way. Undefined if that is no more than on the first. */
+export function widened(known: KnownValues, other: KnownValues): KnownValues | undefined {
+  const both: KnownValues = new Map();
+  let grew = false;
+  for (const [path, values] of known) {
+    const more = other.get(path);
+    const all = more && unique([...values, ...more]);
+    if (all) both.set(path, all);
+    grew ||= all?.length !== values.length;
+  }
+  return grew ? both : undefined;
+}
+
+/** The fields of a task's form that can route a refusal by being false. */
+export function booleanFields(task: Node): string[] {
+  if (task.kind !== 'task' || task.yields) return [];
+  return Object.keys(task.form).filter((name) => task.form[name]?.type === 'boolean' && offers(task, name));
+}
+
+/** What a step's ending says of the tested paths. Undefined is a value that it makes unknown. */
+export function valuesAfter(topology: Topology, node: Node, ending: Ending, decides: boolean): NewValues {
+  const result = resultNames(topology).get(node.yields ?? node.catchesInto ?? '');
+  const tested = testedPaths(topology);
+  const entries = result
+    ? ofResult(topology, node, result, ending)
+    : [
+        ...(node.kind === 'task' ? ofForm(topology, node, ending, decides) : []),
+        ...ofDecision(ending, decides),
+      ];
+  return new Map(entries.filter(([path]) => tested.has(path)));
+}
+
+type NewValues = Map<string, unknown[] | undefined>;
+type Entry = [path: string, values: unknown[] | undefined];
+
+function ofDecision(ending: Ending, decides: boolean): Entry[] {
+  if (ending === 'skipped' || (!decides && ending !== 'refused')) return [];
+  const isAgreed = ending === 'agreed' || ending === 'unsure';
+  return [
+    ['approved', [isAgreed]],
+    ['approvalStatus', [isAgreed ? 'agreed' : 'refused']],
+  ];
+}
+
+function ofForm(topology: Topology, task: TaskNode, ending: Ending, decides: boolean): Entry[] {
+  if (ending === 'failed' || ending === 'skipped') return [];
+  const names = [
+    ...verdictNames(topology, task.id),
+    ...Object.keys(task.form).filter((name) => offers(task, name)),
+  ];
+  const unknown = names.map((name): Entry => [name, undefined]);
+  const answers = likelyAnswers(topology, task.id);
+  if (!decides) return unknown;
+  if (!answers)
+    return [
+      ...unknown,
+      ...booleanFields(task).map((name): Entry => [name, ending === 'agreed' ? [true] : undefined]),
+    ];
+  const given: Values[] = ending === 'refused' ? answers.no : answers.yes;
+  const known = Object.keys(given[0] ?? {}).map(
+    (name): Entry => [name, unique(given.map((one) => one[name]))],
+  );
+  return [...unknown, ...known];
+}
+
+function ofResult(topology: Topology, node: Node, result: string, ending: Ending): Entry[] {
+  const isApprove = node.kind === 'task' && node.taskKind === 'approve';
+  const valuesOf = (path: string): unknown[] | undefined => {
+    const property = path.slice(result.length + 1);
+    if (ending === 'skipped') return [null];
+    if (property === '') return [SOMETHING];
+    if (property === 'error') return [ending === 'failed' ? SOMETHING : null];
+    if (property.startsWith('error.')) return undefined;
+    if (ending === 'failed') return [null];
+    if (node.each) return undefined;
+    if (isApprove && property === 'approved') return [ending !== 'refused'];
+    const isProcess = node.kind === 'child' && !node.projectId;
+    return isProcess && property === 'status' ? [ending === 'refused' ? 'refused' : 'success'] : undefined;
+  };
+  const paths = [...testedPaths(topology)].filter((path) => `${path}.`.startsWith(`${result}.`));
+  return paths.map((path) => [path, valuesOf(path)]);
+}
+
+/** What is known once a step has been agreed. */
+export const whenAgreed = perNode((topology, id): Entry[] => {
+  const node = topology.node(id);
+  return [...valuesAfter(topology, node, 'agreed', node.kind === 'child' || mayDecide(topology, node))];
+});
+
+/** The steps that some branch has to pass before a join or the end of a `parallel`, and that conditions ask about. */
+export const testedStepsBefore = perNode((topology, id): string[] => {
+  const ends = topology.graph.nodes
+    .filter(({ kind, parent }) => kind === 'end' && parent === id)
+    .map((end) => end.id);
+  const lasts = ends.length > 0 ? ends : topology.incoming(id).map(({ from }) => from);
+  const passed = unique(lasts.flatMap((last) => [...dominatorsOf(topology, last)]));
+  return passed.filter((step) => whenAgreed(topology, step).length > 0);
+});
+
+export function withValues(facts: KnownValues, news: NewValues): KnownValues {
+  if (news.size === 0) return facts;
+  const known = new Map(facts);
+  for (const [path, values] of news) {
+    if (values) known.set(path, values);
+    else known.delete(path);
+  }
+  return known;
+}
+
+/** What a step's output sets. A condition, or a copy of a value that is known, is known too. */
+export function afterOutput(facts: KnownValues, isRefused: boolean, node: Node): KnownValues {
+  const news: NewValues = new Map();
+  if (node.kind === 'child' && node.takeAll)
+    for (const path of facts.keys()) if (!path.startsWith('approv')) news.set(path, undefined);
+  for (const [name, value] of Object.entries(node.output ?? {})) {
+    const truths = 'source' in value ? truthsUnder(facts, isRefused, value) : [];
+    news.set(name, truths.length === 1 && truths[0] !== null ? truths : undefined);
+  }
+  return withValues(facts, news);
+}

@@ -1,0 +1,59 @@
+import { calledCode, type Node } from '../../model/graph.js';
+import { perGraph, type Topology } from '../../model/topology.js';
+import { type Appeals, possibleAppeals } from './appeals.js';
+import { booleanFields } from './known-values.js';
+import { type Arrived, type Path, PathSearch } from './path-search.js';
+
+/** Which steps a run can reach with a refusal standing, and which with none, whatever its other values are. */
+export interface Reachability {
+  /** The steps that some way reaches with no refusal standing. Only a refusal leads to the others. */
+  shared: Set<string>;
+  /** For each step, those whose refusal can stand when it opens. */
+  refusals: Map<string, Set<string>>;
+  appeals: Appeals;
+  /** There were too many ways to follow, so every step counts as shared. */
+  isPartial: boolean;
+}
+
+export const reachabilityOf = perGraph((topology): Reachability => {
+  const appeals = new Map(possibleAppeals(topology));
+  const isStated = (node: Node): boolean => node.kind === 'task' && !!node.overrules;
+  /** A task that an agreement reaches too is no appeal. Gives whether there was one. */
+  const dropAppealsIn = (reached: Set<string>): boolean => {
+    const ordinary = [...appeals.keys()].filter((id) => reached.has(id) && !isStated(topology.node(id)));
+    for (const id of ordinary) appeals.delete(id);
+    return ordinary.length > 0;
+  };
+  // Most are ruled out by the ways on which nothing is refused, which are few.
+  dropAppealsIn(reachedByAgreement(topology, new PathSearch(topology, appeals, false).follow().all));
+  for (;;) {
+    const { all, isPartial } = new PathSearch(topology, appeals, true).follow();
+    const refusals = new Map<string, Set<string>>();
+    for (const { node, way } of all)
+      if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
+    const agreed = reachedByAgreement(topology, all);
+    const ids = topology.graph.nodes.map(({ id }) => id);
+    const shared = new Set(ids.filter((id) => isPartial || agreed.has(id) || !refusals.has(id)));
+    if (!dropAppealsIn(isPartial ? shared : agreed)) return { shared, refusals, appeals, isPartial };
+  }
+});
+
+function reachedByAgreement(topology: Topology, all: Arrived[]): Set<string> {
+  const where = (test: (way: Path) => unknown): Set<string> =>
+    new Set(all.filter(({ way }) => test(way)).map(({ node }) => node.id));
+  // Past an unsure point the author may have meant a refusal. That says nothing for one that comes after it.
+  const refusedAfter = where(({ refusal, unsureAt }) => refusal && unsureAt);
+  const unsure = [...where(({ refusal }) => !refusal)].filter((id) => refusedAfter.has(id));
+  const sure = where(({ refusal, unsureAt }) => !refusal && !unsureAt);
+  // A false field that leads to the very call that a true one makes is a detail of the work, such as `urgent`.
+  const agreedWork = new Set([...sure].map((id) => workOf(topology.node(id))));
+  const isByField = ({ refusal, unsureAt }: Path): boolean =>
+    !refusal && !!unsureAt && booleanFields(topology.node(unsureAt)).length > 0;
+  const alike = all.filter(({ node, way }) => isByField(way) && workOf(node) && agreedWork.has(workOf(node)));
+  return new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
+}
+
+function workOf(node: Node): string | undefined {
+  if (node.kind === 'child') return `process ${calledCode(node)}`;
+  return node.kind === 'call' ? node.operation : undefined;
+}

@@ -1,0 +1,230 @@
+import { unique, type Values } from '../../../base/values.js';
+import type { Node } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import type { State, Visit } from '../../model/state.js';
+import {
+  type Refusal,
+  type RefusalSummary,
+  standingIn,
+  type Token,
+  type Unrouted,
+} from '../../model/token.js';
+import { type Topology, topologyOf } from '../../model/topology.js';
+import { canDecide } from '../step-effects.js';
+import { isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
+import { reachabilityOf } from './reachability.js';
+
+// A refusal travels with its token, so it stands on its own branch, spreads at a join, and goes when the run goes back.
+
+const RANK: Refusal['status'][] = ['stands', 'reopened', 'settled'];
+
+function restate(token: Token, change: (refusal: Refusal) => Partial<Refusal> | false): Token {
+  if (!token.refusals) return token;
+  return { ...token, refusals: token.refusals.map((refusal) => ({ ...refusal, ...change(refusal) })) };
+}
+
+/** The tokens that are somewhere in a run now, of the visits that pass a test. Each item of a sequence holds those before it. */
+export function liveTokens(
+  { visits, arrivals }: State,
+  isAmong: (id: number) => boolean = () => true,
+): Token[] {
+  const open = visits.filter(({ status }) => status === 'open');
+  const loops = new Set(open.filter(({ items }) => items).map(({ id }) => id));
+  const held = visits
+    .flatMap(({ scope, consumed }) => (loops.has(scope) && consumed) || [])
+    .filter(({ item }) => item);
+  const parked = [...arrivals, ...held].filter(({ from }) => isAmong(from));
+  return [...open.filter(({ id }) => isAmong(id)), ...parked].map(({ token }) => token);
+}
+
+/** The token that goes on from a step that is refused, or cut short. */
+export function refuse(
+  machine: Machine,
+  visit: Visit,
+  token: Token,
+  summary: RefusalSummary,
+  verdicts?: Values,
+): Token {
+  const node = stepAt(machine.topology, visit.node);
+  if (node.optional) return { ...token, decision: 'refused', detour: node.id };
+  const ids = (refusals: Refusal[]): number[] => refusals.map(({ id }) => id);
+  const [under, against] = [ids(standingIn(visit.token)), ids(appealed(machine, node, visit.token))];
+  const refusal: Refusal = {
+    ...{ id: machine.nextNumber(), node: node.id, summary: summary, status: 'stands', verdicts },
+    ...(under.length > 0 && { under, against }),
+  };
+  // What is settled is carried only while some other token has yet to hear of it, or a loop would pile it up.
+  const elsewhere = liveTokens(machine.state).filter((other) => other !== visit.token);
+  const awaited = ids(elsewhere.flatMap(standingIn));
+  const kept = (settleReopened(token).refusals ?? []).filter(
+    ({ id, status }) => status === 'stands' || awaited.includes(id),
+  );
+  return { presumed: 'refused', refusals: [...kept, refusal] };
+}
+
+export function unrouted(token: Token, node: Node, how: Partial<Unrouted> = {}): Token {
+  return {
+    ...token,
+    unrouted: { node: node.id, fields: [], ...how, ...(node.optional && { optional: true }) },
+  };
+}
+
+/** The standing refusals that agreeing at a step would lift. */
+export function appealed({ topology }: Machine, node: Node, token: Token): Refusal[] {
+  const standing = standingIn(token);
+  if (standing.length === 0 || !possibleAppeals(topology).has(node.id)) return [];
+  const { appeals } = reachabilityOf(topology);
+  const contested = standing.filter((refusal) => isAgainst(topology, appeals, node, refusal.node));
+  if (node.kind === 'task' && Array.isArray(node.overrules)) return contested;
+  // A refusal that another was made under no longer leads the run, unless that other was of its appeal.
+  const leading = contested.filter(({ id }) => !standing.some(({ under }) => under?.includes(id)));
+  const ids = leading.flatMap(({ id, against = [] }) => [id, ...against]);
+  return standing.filter(({ id }) => ids.includes(id));
+}
+
+/** The token that goes on from a decision to which `by` have agreed. */
+export function agree(machine: Machine, visit: Visit, by: string[]): Token {
+  const isOthers = by.some((userId) => userId !== machine.state.run.startedBy);
+  const lifted = isOthers ? appealed(machine, machine.nodeOf(visit), visit.token) : [];
+  const token = restate(visit.token, (refusal) => lifted.includes(refusal) && { status: 'settled' });
+  return { ...settleReopened(token), decision: 'agreed', ...(lifted[0] && { detour: lifted[0].node }) };
+}
+
+/** The token that goes on from a task that decides nothing. It has the word only where the diagram asks it. */
+export function submit(
+  visit: Visit,
+  { byStarter, isRouted }: { byStarter: boolean; isRouted: boolean },
+): Token {
+  const token = restate(visit.token, ({ status, node }) =>
+    status === 'reopened' && node === visit.node ? { status: 'settled' } : byStarter && { reworked: true },
+  );
+  return isRouted && token.presumed !== 'nothing' ? { ...token, presumed: 'agreed' } : token;
+}
+
+/** The token that goes on from a write that has been done. */
+export function afterWrite({ state }: Machine, token: Token): Token {
+  if (state.run.depth > 0) state.wrote = true;
+  return settleReopened(token);
+}
+
+/** Something has been agreed or written, so a refusal whose step was opened again is no longer the last word. */
+function settleReopened(token: Token): Token {
+  return restate(token, ({ status }) => status === 'reopened' && { status: 'settled' });
+}
+
+/** Lifts the refusals that opening a node puts before people afresh. */
+export function onOpening({ topology }: Machine, node: Node, token: Token): Token {
+  const lifts = ({ status, node: refused, reworked = false }: Refusal): boolean =>
+    status === 'stands' && reopens(topology, node, refused, reworked);
+  return token.unrouted ? token : restate(token, (refusal) => lifts(refusal) && { status: 'reopened' });
+}
+
+/** The token that leaves a join. A refusal stands if it does on any branch, unless another branch has lifted it. */
+export function mergeTokens(tokens: Token[]): Token {
+  const byId = new Map<number, Refusal>();
+  for (const refusal of tokens.flatMap(({ refusals = [] }) => refusals)) {
+    const other = byId.get(refusal.id) ?? refusal;
+    const latest = RANK.indexOf(refusal.status) > RANK.indexOf(other.status) ? refusal : other;
+    byId.set(refusal.id, refusal.reworked ? { ...latest, reworked: true } : latest);
+  }
+  const pick = <Value>(given: (Value | undefined)[], order: Value[]): Value | undefined =>
+    order.find((value) => given.includes(value));
+  const decision = pick(
+    tokens.map((token) => token.decision),
+    ['refused', 'agreed'] as const,
+  );
+  const presumed = pick(
+    tokens.map((token) => token.presumed),
+    ['refused', 'nothing', 'agreed'] as const,
+  );
+  const detour = tokens.find((token) => token.detour)?.detour;
+  const all = tokens.flatMap((token) => token.unrouted ?? []);
+  const first = all.find(({ optional }) => !optional) ?? all[0];
+  const fields = unique(all.flatMap((one) => one.fields));
+  return {
+    ...(decision && { decision }),
+    ...(presumed && { presumed }),
+    ...(detour && { detour }),
+    ...(byId.size > 0 && { refusals: [...byId.values()].sort((a, b) => a.id - b.id) }),
+    ...(first && { unrouted: { ...first, fields, byVerdict: all.some(({ byVerdict }) => byVerdict) } }),
+  };
+}
+
+/** The refusals of a token that were made inside a scope, or an item, and that nothing has settled. */
+export function madeWithin(scope: Visit, { refusals = [] }: Token): Refusal[] {
+  return refusals.filter(({ id, status }) => id > scope.id && status !== 'settled');
+}
+
+/** A refusal that leaves a sub-process or a loop is a refusal of that step, and needs a route there too. */
+export function onLeavingScope(machine: Machine, scope: Visit, token: Token): Token {
+  const node = machine.nodeOf(scope);
+  const inner = madeWithin(scope, token).filter(({ status }) => status === 'stands');
+  const { unrouted: pending, ...routed } = token;
+  if (scope.index !== undefined) return token;
+  // The choice that was made at a step inside is not one of the step around it.
+  if (inner.length === 0) return pending?.optional && pending.node !== node.id ? routed : token;
+  const how = pending?.optional ? {} : pending;
+  return unrouted(withoutOptional(machine, scope, token), node, how);
+}
+
+function withoutOptional(machine: Machine, scope: Visit, token: Token): Token {
+  const inner = machine.nodeOf(scope).optional ? madeWithin(scope, token) : [];
+  if (inner.length === 0) return token;
+  return {
+    ...restate(token, (refusal) => inner.includes(refusal) && { status: 'settled' }),
+    decision: 'refused',
+    detour: scope.node,
+  };
+}
+
+/** Adds to a token the refusals that stand on the branches which it cancels. */
+export function carrying(machine: Machine, token: Token, isCancelled: (visit: Visit) => boolean): Token {
+  const others = liveTokens(machine.state, (id) => isCancelled(machine.visit(id)));
+  const { refusals } = mergeTokens([token, ...others]);
+  return refusals ? { ...token, refusals } : token;
+}
+
+/** The token that goes on when a step is cut short, with all inside it. Each decision still open counts as refused. */
+export function onInterruption(machine: Machine, host: Visit, token: Token): Token {
+  const isCancelled = (visit: Visit): boolean => machine.enclosing(visit).includes(host);
+  let cut = carrying(machine, token, isCancelled);
+  for (const visit of [...machine.open].filter(isCancelled)) {
+    const summary = undecidedAt(machine, visit);
+    const isKnown = standingIn(cut).some(({ id, node }) => id > host.id && node === visit.node);
+    if (summary && !isKnown) cut = refuse(machine, visit, cut, summary);
+  }
+  return withoutOptional(machine, host, cut);
+}
+
+/** The decision that would go unmade if an open visit were closed. */
+export function undecidedAt(machine: Machine, visit: Visit): RefusalSummary | undefined {
+  const node = stepAt(machine.topology, visit.node);
+  if (node.kind === 'child') return visit.ticket ? undecidedBelow(machine, visit) : visit.undecided;
+  if (node.kind !== 'task' || node.confirmsCall) return undefined;
+  return (visit.signing?.decides ?? node.taskKind === 'approve') ? { activityId: node.id } : undefined;
+}
+
+function undecidedBelow({ context, topology, state }: Machine, call: Visit): RefusalSummary | undefined {
+  /** `caller` is undefined where the graph of that run is not known. */
+  const below = (
+    { run }: State,
+    caller: Topology | undefined,
+    { node, ticket = 0 }: Visit,
+  ): RefusalSummary | undefined => {
+    const step = caller?.find(node);
+    const child = context.childOf(run.processInstanceId, ticket);
+    if (!child)
+      return !caller || !step || canDecide(context, caller, step) ? { activityId: node } : undefined;
+    if (child.outcome) return child.outcome.undecided;
+    const [refusal] = standingIn(mergeTokens(liveTokens(child)));
+    const open = child.visits.filter(({ status }) => status === 'open');
+    const asked = open.find(({ signing }) => signing?.decides && signing.binds);
+    if (refusal || asked) return refusal?.summary ?? (asked && { activityId: asked.node });
+    const callee = step?.kind === 'child' ? context.calleeOf(step) : undefined;
+    return open
+      .filter((one) => one.ticket && !one.calling)
+      .map((one) => below(child, callee && topologyOf(callee), one))
+      .find(Boolean);
+  };
+  return below(state, topology, call);
+}

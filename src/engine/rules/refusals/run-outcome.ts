@@ -1,0 +1,84 @@
+import { SignoffError } from '../../../base/errors.js';
+import { isValues, type Values } from '../../../base/values.js';
+import { evaluate } from '../../../expressions/expression.js';
+import { assertSize } from '../../flow/results.js';
+import type { Machine } from '../../model/machine.js';
+import { type Outcome, ROOT } from '../../model/state.js';
+import { type Refusal, type RefusalSummary, standingIn, type Token } from '../../model/token.js';
+import { closure } from '../../model/topology.js';
+import { canDecide } from '../step-effects.js';
+import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
+
+/** The refusal that would be the run's result if it ended now: the earliest that stands on any branch. */
+export function finalRefusal(machine: Machine, token: Token = {}): Refusal | undefined {
+  const moving = machine.moves.flatMap((move) => ('token' in move ? [move.token] : []));
+  const all = mergeTokens([token, ...moving, ...liveTokens(machine.state)]);
+  return standingIn(all)[0] ?? all.refusals?.findLast(({ status }) => status === 'reopened');
+}
+
+/** Every run ends here, and none as a success while a refusal stands. */
+export function endRun(machine: Machine, given: Outcome, token: Token = {}): void {
+  const refusal = finalRefusal(machine, token);
+  const outcome = { ...given };
+  if (refusal && outcome.status === 'success') outcome.status = 'refused';
+  if (refusal && ['refused', 'failed'].includes(outcome.status)) outcome.output ??= outputOf(machine, token);
+  if (outcome.status === 'refused' || (refusal && outcome.status === 'failed'))
+    Object.assign(outcome, { decision: 'refused', refusal: refusal?.summary });
+  else if (token.decision === 'agreed') outcome.decision = 'agreed';
+  if (machine.state.run.depth > 0) {
+    const binding = [...machine.open].filter((visit) => !machine.nodeOf(visit).optional);
+    outcome.undecided = refusal?.summary ?? binding.map((visit) => undecidedAt(machine, visit)).find(Boolean);
+    if (outcome.status !== 'success') outcome.undecided ??= decisionAhead(machine);
+  }
+  machine.end(outcome);
+}
+
+/** A decision that the run had yet to come to. Whoever stops a child run early must not spare its parent that. */
+function decisionAhead({ topology, context, open }: Machine): RefusalSummary | undefined {
+  const next = (id: string): string[] => {
+    const node = topology.node(id);
+    if (node.kind === 'fail') return [];
+    return node.kind === 'scope' ? [...node.entries, ...topology.onward(id)] : topology.onward(id);
+  };
+  const seeds = [...open].flatMap(({ node, items, queued }) => {
+    const { kind } = topology.node(node);
+    return queued || (items && kind !== 'child')
+      ? [node]
+      : kind === 'scope'
+        ? topology.onward(node)
+        : next(node);
+  });
+  const isBinding = (id: string): boolean =>
+    !topology.around(id).some((step) => topology.node(step).optional) &&
+    canDecide(context, topology, topology.node(id));
+  const activityId = [...closure(seeds, next)].find(isBinding);
+  return activityId === undefined ? undefined : { activityId };
+}
+
+/** Ends the run on a refusal that has no route, or that has come to a step which it may not pass. */
+export function endRefused(machine: Machine, token: Token, node = token.unrouted?.node): void {
+  endRun(machine, { status: 'refused', node }, token);
+}
+
+/** What an entrypoint returns, if that can be made from the steps which ran. */
+export function outputOf(machine: Machine, token: Token): Values | undefined {
+  const last = machine.topology.graph.nodes.find((node) => node.kind === 'return');
+  if (!last) return undefined;
+  try {
+    const visit = {
+      id: ROOT,
+      node: last.id,
+      scope: ROOT,
+      status: 'done' as const,
+      causes: [],
+      token,
+      pass: 0,
+    };
+    const output = evaluate(last.value, machine.scopeAt(visit));
+    assertSize(machine, output);
+    return isValues(output) ? output : undefined;
+  } catch (error) {
+    if (error instanceof SignoffError) return undefined;
+    throw error;
+  }
+}

@@ -1,0 +1,93 @@
+import { unique } from '../../../base/values.js';
+import { quote } from '../../../base/wording.js';
+import type { Node, TaskNode } from '../../model/graph.js';
+import type { Callables, Machine } from '../../model/machine.js';
+import type { Visit } from '../../model/state.js';
+import { type Refusal, standingIn, type Token } from '../../model/token.js';
+import { closure, type Topology } from '../../model/topology.js';
+import { mayDecide } from '../decisions/deciding-tasks.js';
+import { canDecide, canWrite } from '../step-effects.js';
+import { isAgainst } from './appeals.js';
+import { reachabilityOf } from './reachability.js';
+import { appealed } from './refusals.js';
+
+// The guard: what an agreement can reach is not done on a refusal. `check` asks it of the model, and the engine of the run.
+
+function isGuarded(callables: Callables, topology: Topology, node: Node): boolean {
+  if (node.evenIfRefused || !['task', 'call', 'agent', 'child'].includes(node.kind)) return false;
+  if (!reachabilityOf(topology).shared.has(node.id)) return false;
+  return node.kind === 'task' ? node.taskKind === 'approve' : canWrite(callables, node);
+}
+
+/** Whether a token must not open a node, so that the run ends there as refused. */
+export function isBlockedByRefusal(machine: Machine, node: Node, token: Token): boolean {
+  const standing = standingIn(token);
+  if (standing.length === 0 || !isGuarded(machine.context, machine.topology, node)) return false;
+  return appealed(machine, node, token).length < standing.length;
+}
+
+/** What a task under a refusal says first: that it is an appeal, or that it is not what it looks like. */
+export function refusalNoticeAt(machine: Machine, visit: Visit, node: TaskNode): string | undefined {
+  const { token } = visit;
+  const tell = (refusals: Refusal[]): string =>
+    refusals
+      .map(({ node: step, summary: { by, comment } }) =>
+        by
+          ? `${quote(by)} refused ${machine.label(step)}${comment ? `: ${comment}` : '.'}`
+          : `${machine.label(step)} closed undecided, which counts as refused.`,
+      )
+      .join('\n');
+  const [standing, contested] = [standingIn(token), appealed(machine, node, token)];
+  if (contested.length > 0)
+    return [tell(contested), 'Agreeing here overrules that.', ...passedOver(machine, visit, contested)].join(
+      '\n',
+    );
+  const isShared = standing.length > 0 && reachabilityOf(machine.topology).shared.has(node.id);
+  return isShared ? `${tell(standing)}\nThe request stays refused, whatever is done here.` : undefined;
+}
+
+/** What an appeal decides besides: the rest of a step that a refusal ended early, and the decisions that became notices. */
+function passedOver(machine: Machine, appeal: Visit, contested: Refusal[]): string[] {
+  const { topology } = machine;
+  const hasParts = (step: Node): boolean =>
+    !!step.each ||
+    step.kind === 'child' ||
+    step.kind === 'scope' ||
+    (step.kind === 'task' && !!step.countersign);
+  const ended = contested.flatMap(({ node }) =>
+    topology.around(node).filter((id) => !topology.around(appeal.node).includes(id)),
+  );
+  const isUnder = ({ token }: Visit): boolean =>
+    standingIn(token).some(({ id }) => contested.some((one) => one.id === id));
+  const since = closure([appeal], (visit) =>
+    isUnder(visit) ? visit.causes.map((id) => machine.visit(id)) : [],
+  );
+  const notices = [...since].filter(
+    (visit) =>
+      visit.signing?.decides === false && !visit.signing.own && mayDecide(topology, machine.nodeOf(visit)),
+  );
+  return [
+    ...unique(ended.filter((id) => hasParts(topology.node(id)))).map(
+      (id) =>
+        `It also approves all that was still undecided in ${machine.label(id)}: nobody else there will be asked.`,
+    ),
+    ...unique(notices.map(({ node }) => node)).map(
+      (id) => `${machine.label(id)} came after the refusal, and has decided nothing.`,
+    ),
+  ];
+}
+
+/** The steps whose refusal can still stand at a node that an agreement reaches too, and is no appeal against them. */
+export function refusalsReaching(callables: Callables, topology: Topology, node: Node): string[] {
+  const { shared, refusals, appeals } = reachabilityOf(topology);
+  const canRefuse = (step: Node): boolean => step.kind !== 'child' || canDecide(callables, topology, step);
+  return [...((shared.has(node.id) && refusals.get(node.id)) || [])].filter(
+    (id) => !isAgainst(topology, appeals, node, id) && canRefuse(topology.node(id)),
+  );
+}
+
+/** Those of `refusalsReaching` that the engine would end the run for. */
+export function refusalsBarredAt(callables: Callables, topology: Topology, node: Node): string[] {
+  const reaching = refusalsReaching(callables, topology, node);
+  return reaching.length > 0 && isGuarded(callables, topology, node) ? reaching : [];
+}

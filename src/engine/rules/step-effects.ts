@@ -1,0 +1,89 @@
+import type { Graph, Node } from '../model/graph.js';
+import { START } from '../model/graph.js';
+import type { Callables } from '../model/machine.js';
+import { closure, type Topology, topologyOf } from '../model/topology.js';
+import { mayDecide } from './decisions/deciding-tasks.js';
+
+/** The steps that a node runs: itself, and those of every process below it. Undefined stands for unknown ones. */
+export function stepsBelow(
+  callables: Callables,
+  node: Node,
+  enters: (call: Node) => boolean,
+): (CalledStep | undefined)[] {
+  const calleesOf = (nodes: Node[]): (Graph | undefined)[] =>
+    nodes.flatMap((other) => (other.kind === 'child' && enters(other) ? [callables.calleeOf(other)] : []));
+  const graphs = closure(calleesOf([node]), (graph) => calleesOf(graph?.nodes ?? []));
+  return [...graphs].flatMap((graph) => graph?.nodes.map((other) => ({ graph, node: other })) ?? [undefined]);
+}
+
+export interface CalledStep {
+  graph: Graph;
+  node: Node;
+}
+
+function writesItself({ isRead }: Callables, node: Node): boolean {
+  if (node.harmless) return false;
+  if (node.kind === 'agent') return !node.tools.every((tool) => isRead(tool));
+  return node.kind === 'call' && !isRead(node.operation);
+}
+
+/** Whether a step is a write, or calls a process that can write. One that is not known can. */
+export function canWrite(callables: Callables, node: Node): boolean {
+  const below = stepsBelow(callables, node, (call) => !call.harmless);
+  return writesItself(callables, node) || below.some((step) => !step || writesItself(callables, step.node));
+}
+
+/** Whether a step can be a decision, or calls a process that has one. One that is not known may. */
+export function canDecide(callables: Callables, topology: Topology, node: Node): boolean {
+  const decides = (step: CalledStep | undefined): boolean =>
+    !step || mayDecide(topologyOf(step.graph), step.node);
+  return mayDecide(topology, node) || stepsBelow(callables, node, () => true).some(decides);
+}
+
+export interface Undecided {
+  /** The steps that can be reached, in this process and in those that it calls. */
+  steps: Node[];
+  /** One of them calls a process that is not known. */
+  callsUnknown: boolean;
+  /** The process can end with nothing decided. */
+  ends: boolean;
+}
+
+/** All that can happen from some nodes on before anyone decides. */
+export function beforeDecision(
+  callables: Callables,
+  topology: Topology,
+  seeds: string[],
+  decides: (topology: Topology, node: Node) => boolean = mayDecide,
+  known: Map<Graph, Undecided> = new Map(),
+): Undecided {
+  const found: Undecided = { steps: [], callsUnknown: false, ends: false };
+  const passes = (node: Node): boolean => {
+    if (node.kind !== 'child') return !decides(topology, node) || !!node.optional;
+    const callee = callables.calleeOf(node);
+    found.callsUnknown ||= !callee && !node.harmless;
+    if (!callee) return true;
+    if (!known.has(callee)) {
+      // A process that calls itself adds nothing the second time.
+      known.set(callee, { steps: [], callsUnknown: false, ends: true });
+      known.set(callee, beforeDecision(callables, topologyOf(callee), [START], decides, known));
+    }
+    const inside = known.get(callee);
+    if (!node.harmless) found.steps = [...new Set([...found.steps, ...(inside?.steps ?? [])])];
+    found.callsUnknown ||= !!inside?.callsUnknown;
+    return !!inside?.ends || !!node.optional;
+  };
+  closure(seeds, (id) => {
+    const node = topology.node(id);
+    found.steps.push(node);
+    if (!passes(node)) return [];
+    const next = topology.following(id);
+    found.ends ||= next.length === 0 && node.kind !== 'fail' && !(node.kind === 'end' && node.errorCode);
+    return next;
+  });
+  return found;
+}
+
+export function holdsWrite(callables: Callables, { steps, callsUnknown }: Undecided): boolean {
+  return callsUnknown || steps.some((node) => writesItself(callables, node));
+}

@@ -1,0 +1,128 @@
+import { isDeepStrictEqual } from 'node:util';
+import { SignoffError } from '../../../base/errors.js';
+import { own, type Values } from '../../../base/values.js';
+import { quoteAll } from '../../../base/wording.js';
+import { readsOf } from '../../../expressions/expression.js';
+import type { Fields } from '../../../schema/fields.js';
+import { lastUpdate } from '../../flow/variables.js';
+import { agreedAt, mayHaveAgreed } from '../../history/lineage.js';
+import { type Node, RESUBMIT, type TaskNode } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import { ROOT, type Visit } from '../../model/state.js';
+import { isStartersOwn } from '../decisions/deciding-tasks.js';
+import { offers } from '../decisions/verdicts.js';
+import { requestMade } from '../people/starter.js';
+import { describeValue } from './call-results.js';
+import { willAskAgain } from './resubmitting.js';
+
+// Who may change a variable, and above all one that had a value when someone agreed.
+
+export interface Changer {
+  visit: Visit;
+  userId: string;
+  form: Fields;
+  verdicts: string[];
+}
+
+export function changedNames(machine: Machine, values: Values): string[] {
+  return Object.keys(values).filter((name) => !isDeepStrictEqual(own(machine.variables, name), values[name]));
+}
+
+/** Whether a step could give a variable a new value if nobody had agreed: it is unset, on the form, or the step's own. */
+export function isWritable(machine: Machine, visit: Visit, form: Fields, name: string): boolean {
+  const field = own(form, name);
+  if (field && visit.node !== RESUBMIT) return !field.readOnly;
+  const last = lastUpdate(machine, name);
+  return !last || last.node === visit.node;
+}
+
+function isAgreed(machine: Machine, name: string, { visit, userId }: Changer): boolean {
+  const last = lastUpdate(machine, name);
+  if (!last) return false;
+  if (machine.state.agreedAbove && cameFromParent(machine, name)) return true;
+  if (!mayHaveAgreed(machine, visit, last.since)) return false;
+  // People are not bound by their own agreement, but a message is by everyone's.
+  return machine.history().some((other) => agreedAt(other, visit.signing && userId) > last.since);
+}
+
+/** Whoever does the starter's own task does it for the starter. */
+export function speaksForStarter({ state }: Machine, { signing }: Visit, userId: string): boolean {
+  return userId === state.run.startedBy || (!!signing?.own && !signing.decides);
+}
+
+/** A variable with no value that is not for the starter or a message to fill: others are asked for it, or have agreed without it. */
+export function isLeftBlank(machine: Machine, name: string): boolean {
+  const { topology, state } = machine;
+  const { nodes, parameters, declared } = topology.graph;
+  if (lastUpdate(machine, name)) return false;
+  const agreed = Object.keys(state.agreed ?? {}).map((id) => topology.node(id));
+  if (own(parameters, name)) return agreed.length > 0;
+  const request = requestMade(machine);
+  const isAskedOfOthers = (task: TaskNode): boolean =>
+    offers(task, name) &&
+    task !== request &&
+    !isStartersOwn(topology, task) &&
+    (!!declared || machine.history().some(({ node }) => node === task.id));
+  return (
+    agreed.some((step) => shows(step, name)) ||
+    nodes.some((node) => node.kind === 'task' && isAskedOfOthers(node))
+  );
+}
+
+/** Whether a step is a task whose text or files read a variable. */
+export function shows(node: Node, name: string): boolean {
+  const texts = node.kind === 'task' ? [node.title, node.details ?? [], node.files ?? []].flat() : [];
+  return readsOf({ kind: 'list', items: texts }).names.includes(name);
+}
+
+function mayChange(machine: Machine, changer: Changer, name: string): boolean {
+  const { visit, userId, form, verdicts } = changer;
+  const isStarter = speaksForStarter(machine, visit, userId);
+  const writable = isWritable(machine, visit, form, name);
+  if (verdicts.includes(name) || (writable && own(form, name) && !isStarter)) return true;
+  if ((isStarter || !visit.signing) && !own(form, name) && isLeftBlank(machine, name))
+    return willAskAgain(machine, visit, userId);
+  // The approvers here would see one value, and the parent would act on another.
+  if (machine.state.keptAbove?.includes(name) && cameFromParent(machine, name)) return false;
+  if (writable && !isAgreed(machine, name, changer)) return true;
+  return (writable || isStarter) && willAskAgain(machine, visit, userId) && !cameFromParent(machine, name);
+}
+
+export function assertMayChange(machine: Machine, changer: Changer, values: Values): void {
+  const locked = changedNames(machine, values).filter((name) => !mayChange(machine, changer, name));
+  if (locked.length === 0) return;
+  const current = locked
+    .map(
+      (name) =>
+        `${name} is ${lastUpdate(machine, name) ? describeValue(machine, name, own(machine.variables, name)) : 'left blank'}`,
+    )
+    .join(', ');
+  const remedy = locked.some((name) => cameFromParent(machine, name))
+    ? FROM_PARENT
+    : 'Or use reject_process, so that the starter can resubmit with a new value.';
+  throw new SignoffError(
+    'forbidden',
+    `${machine.label(changer.visit.node)} may not change ${quoteAll(locked)} (${current}). Leave it out. ${remedy}`,
+    { variables: locked },
+  );
+}
+
+const FROM_PARENT =
+  'It comes from the run that called this one: to change it, cancel that run and start it again.';
+
+/** An operator's correction asks again those who agreed, and a child run cannot ask those who agreed above it. */
+export function assertMayCorrect(machine: Machine, values: Values): void {
+  const above = machine.state.agreedAbove ? changedNames(machine, values) : [];
+  const locked = above.filter((name) => cameFromParent(machine, name));
+  if (locked.length === 0) return;
+  const message = `${quoteAll(locked)} has been agreed, and cannot be changed here. ${FROM_PARENT}`;
+  throw new SignoffError('forbidden', message, { variables: locked });
+}
+
+/** A child run's input may rest on approvals in its parent, which going back inside the child does not undo. */
+function cameFromParent(machine: Machine, name: string): boolean {
+  const { run, updates: writes } = machine.state;
+  if (run.depth === 0) return false;
+  machine.assertWhole();
+  return writes.some((entry) => entry.name === name && entry.visit === ROOT && entry.since === 0);
+}

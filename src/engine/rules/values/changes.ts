@@ -1,0 +1,231 @@
+import { isDeepStrictEqual } from 'node:util';
+import { groupBy, own, unique, type Values } from '../../../base/values.js';
+import { readsOf } from '../../../expressions/expression.js';
+import { lastUpdate, nameOf, setVariables } from '../../flow/variables.js';
+import { agreedAt, ancestorsOf, currentVisits, descendantsOf, mayHaveAgreed } from '../../history/lineage.js';
+import { type Undoing, undo } from '../../history/undo.js';
+import type { Node } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import { type Change, ROOT, type ValueSource, type VariableUpdate, type Visit } from '../../model/state.js';
+import { stands } from '../../model/token.js';
+import { perGraph } from '../../model/topology.js';
+import { offers } from '../decisions/verdicts.js';
+import { canDecide } from '../step-effects.js';
+import { shows, speaksForStarter } from './agreed-values.js';
+import { noteOutdated } from './outdated-decisions.js';
+import { mayReroute, missedChoices } from './rerouting.js';
+
+// What follows when a person changes a value: the run goes back to wherever that would have mattered.
+
+/** Call before `values` are written. With `asksAgain`, whoever had agreed to one of them is asked again. */
+export function noteChanges(
+  machine: Machine,
+  values: Values,
+  by: Pick<Change, 'visit' | 'userId' | 'asksAgain'>,
+): void {
+  const { state, topology } = machine;
+  const visit = by.visit === ROOT ? undefined : machine.visit(by.visit);
+  const isBusy = [...machine.open].some((other) => other !== visit && (other.signing || other.ticket));
+  for (const [name, value] of Object.entries(values)) {
+    const was = own(machine.variables, name);
+    if (value === undefined || isDeepStrictEqual(was, value)) continue;
+    const couldAsk = (was ?? null) !== null && (by.asksAgain || hasBranches(topology));
+    const since = lastUpdate(machine, name)?.since ?? 0;
+    const isStarters = !!visit && speaksForStarter(machine, visit, by.userId);
+    if (isStarters && was !== undefined) noteOutdated(machine, visit, since);
+    const fillsBlank = was === undefined && (isStarters || !!by.asksAgain) && isShown(machine, name);
+    const concernsOthers = (couldAsk || fillsBlank) && (isBusy || mayHaveAgreed(machine, visit, since));
+    const change = { ...by, name, was, ...(fillsBlank && { asksAgain: true }) };
+    if (concernsOthers || mayReroute(machine, visit, name))
+      state.changes = [...(state.changes ?? []), { ...change, at: machine.nextNumber() }];
+  }
+}
+
+function isShown({ topology: { graph } }: Machine, name: string): boolean {
+  return !graph.steps && graph.nodes.some((node) => shows(node, name));
+}
+
+/** Writes what a step has taken from a child run. What a person gave there is their change here too. */
+export function setFromChild(
+  machine: Machine,
+  visit: Visit,
+  values: Values,
+  giverOf: (name: string) => ValueSource | undefined,
+): void {
+  const given = Object.keys(values).flatMap((name) => {
+    const giver = giverOf(name);
+    return giver && !isDeepStrictEqual(own(machine.variables, name), values[name]) ? [{ name, giver }] : [];
+  });
+  for (const { name, giver } of given) noteGiven(machine, visit, { [name]: values[name] }, giver);
+  setVariables(machine, values, visit);
+  for (const { name, giver } of given) Object.assign(lastUpdate(machine, name) ?? {}, giver);
+}
+
+/** The answer to a question that is asked again is a change. */
+export function noteResult(machine: Machine, visit: Visit, result: unknown): void {
+  const node = machine.nodeOf(visit);
+  const isForm = node.kind === 'task' && node.taskKind === 'ask';
+  if (isForm && node.yields && visit.actedBy)
+    noteGiven(machine, visit, { [node.yields]: result }, { userId: visit.actedBy });
+}
+
+/** A change that could not be turned down where it was made. The starter's or an operator's asks again all who agreed. */
+function noteGiven(machine: Machine, visit: Visit, values: Values, { userId, corrected }: ValueSource): void {
+  const asksAgain = corrected || speaksForStarter(machine, visit, userId);
+  noteChanges(machine, values, { visit: visit.id, userId, asksAgain });
+}
+
+/** Goes back to some steps. A value that this puts back has changed for the other branches, who may have agreed to it. */
+export function takeBack(
+  machine: Machine,
+  targets: Visit[],
+  removed: Set<Visit>,
+  userId: string,
+  how?: Undoing,
+): void {
+  const { state, variables: before, topology } = machine;
+  const names = hasBranches(topology) ? Object.keys(before) : [];
+  const origins = names.map((name) => ({ name, target: targetAbove(machine, name, targets, removed) }));
+  const counted = new Set([...targets, ...currentVisits(machine)]);
+  undo(machine, targets, removed, how);
+  for (const { name, target } of origins) {
+    const last = lastUpdate(machine, name);
+    if (!target || !last || isDecisions(machine, last) || isDeepStrictEqual(before[name], last.value))
+      continue;
+    const change = { name, was: before[name], visit: target.id, userId, at: machine.nextNumber() };
+    state.changes = [...(state.changes ?? []), change];
+  }
+  // An earlier pass of a loop, or a branch that had been cancelled, was passed over when the values changed.
+  const revived = currentVisits(machine).filter((visit) => !counted.has(visit));
+  if (revived.length > 0 && standingChanges(machine).length > 0)
+    state.revived = [...(state.revived ?? []), ...revived.map(({ id }) => id)];
+}
+
+/** A verdict, or the result of an `approve`. Nobody agrees to those. */
+function isDecisions({ topology }: Machine, { verdict, node }: VariableUpdate): boolean {
+  const writer = node === undefined ? undefined : topology.node(node);
+  return !!verdict || (writer?.kind === 'task' && writer.taskKind === 'approve');
+}
+
+/** The changes that people have made, and that are the variables' values now. */
+function standingChanges({ state }: Machine): Change[] {
+  return [...groupBy(state.updates, ({ name }) => name)].flatMap(([name, writes]) => {
+    const last = writes.at(-1);
+    const was = writes.findLast(({ value }) => !isDeepStrictEqual(value, last?.value));
+    if (!last?.userId || last.verdict || last.changedAt === undefined || !was) return [];
+    const { visit, userId, changedAt, corrected } = last;
+    const asksAgain = corrected || userId === state.run.startedBy;
+    return [{ name, was: was.value, visit, userId, at: changedAt + 1, asksAgain }];
+  });
+}
+
+/** The target that going back to would take a variable's last write away. */
+function targetAbove(
+  machine: Machine,
+  name: string,
+  targets: Visit[],
+  removed: Set<Visit>,
+): Visit | undefined {
+  const last = lastUpdate(machine, name);
+  const writer = [...removed].find(({ id }) => id === last?.visit);
+  const earlier = writer && ancestorsOf(machine, [writer]);
+  return earlier && (targets.find((visit) => earlier.has(visit)) ?? targets[0]);
+}
+
+const hasBranches = perGraph((topology): boolean =>
+  topology.graph.nodes.some(
+    (node) =>
+      topology.isFork(node) ||
+      node.each?.sequential === false ||
+      (node.kind === 'scope' && node.entries.length > 1) ||
+      (node.kind === 'catch' && node.boundary?.interrupting === false),
+  ),
+);
+
+/**
+ * Looks into the changes that people have made, and lets the steps open that waited for that. While a refusal
+ * stands on every branch nothing is done, so it waits: the run may yet come round to ask everyone anyway.
+ */
+export function settleChanges(machine: Machine): boolean {
+  const { state, paused } = machine;
+  if (!state.changes && !state.revived) return false;
+  const asking = [...machine.open].filter(
+    (visit) => visit.signing || (visit.ticket && isAsking(machine, visit)),
+  );
+  const isIdle = paused.size === 0 && [...asking, ...state.arrivals].every(({ token }) => stands(token));
+  const { changes, revived } = state;
+  if (isIdle) return false;
+  if (changes) delete state.changes;
+  else delete state.revived;
+  const visits = currentVisits(machine).filter(({ id }) => changes || revived?.includes(id));
+  const reopened = goBack(machine, visits, changes ?? standingChanges(machine));
+  for (const visit of paused)
+    if (visit.status === 'open' && !reopened.includes(visit)) machine.moves.push({ type: 'open', visit });
+  paused.clear();
+  return true;
+}
+
+function goBack(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
+  const missed = missedChoices(machine, visits, changes);
+  const asked = visits.filter((visit) => changes.some((change) => mustAskAgain(machine, visit, change)));
+  const all = unique([...missed.choices, ...missed.steps, ...asked]);
+  if (all.length === 0) return [];
+  const removed = descendantsOf(machine, all, true);
+  const targets = all.filter((visit) => !removed.has(visit));
+  // The new values stay. They now belong to the step that the run has gone back to, and go if that is undone.
+  for (const { name } of changes) {
+    const [last, target] = [lastUpdate(machine, name), targetAbove(machine, name, targets, removed)];
+    if (last && target) last.visit = target.id;
+  }
+  const userId = changes.at(-1)?.userId ?? '';
+  const variables = unique(changes.map(({ name }) => name));
+  const activityIds = unique(targets.map(({ node }) => node));
+  machine.events.push({
+    type: 'run.went_back',
+    activityIds,
+    variables,
+    userId,
+  });
+  const passed = targets.filter(
+    (visit) => visit.left && !asked.includes(visit) && !missed.steps.includes(visit),
+  );
+  takeBack(machine, targets, removed, userId, { passed, renamed: missed.steps });
+  return targets;
+}
+
+function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
+  const { name, was, at, asksAgain } = change;
+  const node = machine.nodeOf(visit);
+  const wasSeen = was !== undefined || (!!asksAgain && !machine.topology.graph.steps && shows(node, name));
+  if (!wasSeen || visit.id > at || visit.id === change.visit) return false;
+  const since = was === undefined ? 0 : (lastUpdate(machine, name)?.since ?? 0);
+  const agreed = agreedAt(visit);
+  // A child run has the values that it was started with, however late it ends.
+  const shownAt = node.kind === 'child' ? (visit.ticket ?? agreed) : agreed;
+  const hasSeen = (agreed > since && shownAt < at) || (visit.status === 'open' && isAsking(machine, visit));
+  if (!hasSeen || (node.kind === 'child' && !asksAgain && !isGiven(machine, node, name))) return false;
+  if (asksAgain) return true;
+  return !(node.kind === 'task' && offers(node, name)) && since < partedAt(machine, visit, change.visit);
+}
+
+/** A child run that has a decision would make it on the old value, also if it has yet to come to it. */
+function isAsking({ context, topology }: Machine, { node, signing, ticket }: Visit): boolean {
+  const step = topology.node(node);
+  return step.kind === 'child' ? !!ticket && canDecide(context, topology, step) : !!signing?.decides;
+}
+
+function isGiven(machine: Machine, node: Extract<Node, { kind: 'child' }>, variable: string): boolean {
+  const given = { kind: 'map' as const, entries: { ...node.input, ...node.variables } };
+  return node.passAll || readsOf(given).names.includes(nameOf(machine, variable));
+}
+
+/** The run's `sequence` when the branches of two visits parted, and 0 if one of them led to the other. */
+function partedAt(machine: Machine, visit: Visit, otherId: number): number {
+  if (otherId === ROOT) return 0;
+  const other = machine.visit(otherId);
+  const [one, two] = [ancestorsOf(machine, [visit]).add(visit), ancestorsOf(machine, [other]).add(other)];
+  if (one.has(other) || (two.has(visit) && visit.status !== 'open')) return 0;
+  return [...two]
+    .filter((ancestor) => !one.has(ancestor))
+    .reduce((least, { id }) => Math.min(least, id), Infinity);
+}

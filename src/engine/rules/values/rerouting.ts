@@ -1,0 +1,181 @@
+import { isDeepStrictEqual } from 'node:util';
+import { SignoffError } from '../../../base/errors.js';
+import { filterValues, groupBy, type Values } from '../../../base/values.js';
+import { type Expression, evaluate, holds, readsOf, type Scope } from '../../../expressions/expression.js';
+import { candidatesOf, possibleFlows } from '../../flow/choices.js';
+import { evaluateItems } from '../../flow/loop-items.js';
+import { nameOf } from '../../flow/variables.js';
+import { descendantsOf, supersedes } from '../../history/lineage.js';
+import type { Flow, Node } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import type { Change, Visit } from '../../model/state.js';
+import { closure, perGraph, type Topology } from '../../model/topology.js';
+import { assignSigners } from '../people/assignment.js';
+import { canDecide } from '../step-effects.js';
+
+// Whether a changed value would have led to a decision, or an approver, that the run has not had.
+
+function conditionsOf(topology: Topology, { id }: Node): Expression[] {
+  return topology.outgoing(id).flatMap(({ condition }) => condition ?? []);
+}
+
+/** What names a step's people or its items. */
+function assigneesAndItemsOf(node: Node): Expression[] {
+  const named = node.kind === 'task' ? [...(node.by?.users ?? []), ...(node.by?.roles ?? [])] : [];
+  const items = node.each?.items ?? (node.kind === 'task' ? node.countersign?.items : undefined);
+  return items ? [...named, items.source] : named;
+}
+
+function computedBy(node: Node): Record<string, Expression> {
+  if (node.kind !== 'set') return {};
+  return node.yields && node.value ? { [node.yields]: node.value } : (node.output ?? {});
+}
+
+const namesIn = (expressions: Expression[]): string[] => readsOf({ kind: 'list', items: expressions }).names;
+
+/** An approver who fills in the very variable that named them is naming the next. */
+function isBareName(expression: Expression): boolean {
+  return 'source' in expression && readsOf(expression).names.includes(expression.source);
+}
+
+/** For each name, the steps whose flows, people or results depend on it. */
+const readersOf = perGraph((topology): Map<string, { name: string; node: Node }[]> => {
+  const read = (node: Node): Expression[] => [
+    ...conditionsOf(topology, node),
+    ...assigneesAndItemsOf(node),
+    ...Object.values(computedBy(node)),
+  ];
+  const reads = topology.graph.nodes.flatMap((node) => namesIn(read(node)).map((name) => ({ name, node })));
+  return groupBy(reads, ({ name }) => name);
+});
+
+/** False only if no step that the run has passed can depend on a variable that is changed at a visit. */
+export function mayReroute(machine: Machine, visit: Visit | undefined, variable: string): boolean {
+  const readers = readersOf(machine.topology).get(nameOf(machine, variable)) ?? [];
+  return readers.some(({ node }) =>
+    node.id === visit?.node
+      ? assigneesAndItemsOf(node).length > 0
+      : !visit || !supersedes(machine, visit, node.id),
+  );
+}
+
+export interface Missed {
+  /** Where the run is to choose, or compute, again. */
+  choices: Visit[];
+  /** The steps that are to name their people or items again. */
+  steps: Visit[];
+}
+
+export function missedChoices(machine: Machine, visits: Visit[], changes: Change[]): Missed {
+  const { topology } = machine;
+  const missed: Missed = { choices: [], steps: [] };
+  const was = Object.fromEntries(changes.toReversed().map(({ name, was }) => [name, was]));
+  const before = filterValues({ ...machine.variables, ...was }, (value) => value !== undefined);
+  const after = { ...machine.variables };
+  /** The names that differ, each with the first step that computed it from a changed one. */
+  const origins = new Map<string, Visit | undefined>(
+    changes.map(({ name }) => [nameOf(machine, name), undefined]),
+  );
+  const differing = (expressions: Expression[]): string[] =>
+    namesIn(expressions).filter((name) => origins.has(name));
+  const originOf = (names: string[]): Visit | undefined =>
+    names.map((name) => origins.get(name)).find(Boolean);
+  const latest = Math.max(...changes.map(({ at }) => at));
+
+  for (const visit of visits.filter(({ id }) => id < latest)) {
+    const node = machine.nodeOf(visit);
+    const isChanger = changes.some((change) => change.visit === visit.id);
+    for (const [name, value] of Object.entries(computedBy(node))) {
+      const read = Object.hasOwn(was, name) ? [] : differing([value]);
+      if (read.length === 0) continue;
+      after[name] = withVariables(machine, after, () => evaluate(value, machine.scopeAt(visit)));
+      origins.set(nameOf(machine, name), originOf(read) ?? visit);
+    }
+    const hasChosen = !isChanger && visit.status === 'done' && (visit.left || node.kind === 'gateway');
+    const [tested, assignees] = [
+      hasChosen ? differing(conditionsOf(topology, node)) : [],
+      differing(assigneesAndItemsOf(node).filter((named) => !isChanger || !isBareName(named))),
+    ];
+    if (tested.length > 0 && missesDecision(machine, visit, before, after))
+      missed.choices.push(originOf(tested) ?? visit);
+    if (assignees.length === 0 || !missesPeople(machine, visit, before, after)) continue;
+    const origin = originOf(assignees);
+    if (origin) missed.choices.push(origin);
+    else missed.steps.push(visit);
+  }
+  return missed;
+}
+
+/** What some work gives with other variables. Undefined if it fails with them. */
+function withVariables<Result>(machine: Machine, variables: Values, work: () => Result): Result | undefined {
+  const actual = machine.variables;
+  machine.variables = variables;
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof SignoffError && error.code !== 'limit_exceeded') return undefined;
+    throw error;
+  } finally {
+    machine.variables = actual;
+  }
+}
+
+function missesDecision(machine: Machine, visit: Visit, before: Values, after: Values): boolean {
+  const { topology, context } = machine;
+  const flowsAt = (node: Node, variables: Values): { flows: Flow[]; isSure: boolean } => {
+    const token = node.id === visit.node ? (visit.left ?? visit.token) : { decision: 'agreed' as const };
+    const scope = (): Scope => machine.scopeAt(visit, token);
+    let isSure = true;
+    const flows = possibleFlows(topology, node, candidatesOf(topology, node, 'agreed'), (condition) => {
+      const truth = withVariables(machine, variables, () => holds(condition, scope()));
+      isSure &&= truth !== undefined;
+      return truth === undefined ? [true, false] : [truth];
+    });
+    return { flows, isSure: isSure && (flows.length < 2 || topology.isFork(node)) };
+  };
+  /** Where some flows lead if all agree, with the new values. */
+  const walk = (flows: Flow[], goesOn: (id: string, isSure: boolean) => boolean): Set<string> => {
+    const onward = (node: Node): string[] => {
+      if (topology.outgoing(node.id).length === 0)
+        return node.parent ? onward(topology.node(node.parent)) : [];
+      const next = flowsAt(node, after);
+      return goesOn(node.id, next.isSure) ? next.flows.map(({ to }) => to) : [];
+    };
+    return closure(
+      flows.map(({ to }) => to),
+      (id) => {
+        const node = topology.node(id);
+        if (id === visit.node || !goesOn(id, true)) return [];
+        return node.kind === 'scope' ? node.entries : onward(node);
+      },
+    );
+  };
+  const choice = machine.nodeOf(visit);
+  const taken = flowsAt(choice, before).flows;
+  const instead = flowsAt(choice, after).flows.filter((flow) => !taken.includes(flow));
+  if (instead.length === 0) return false;
+  const anyway = walk(taken, (_, isSure) => isSure);
+  const had = new Set([...descendantsOf(machine, [visit])].map(({ node }) => node));
+  return [...walk(instead, (id) => !anyway.has(id))].some(
+    (id) => !anyway.has(id) && !had.has(id) && canDecide(context, topology, topology.node(id)),
+  );
+}
+
+function missesPeople(machine: Machine, visit: Visit, before: Values, after: Values): boolean {
+  const { topology, context } = machine;
+  const node = machine.nodeOf(visit);
+  const assigneesWith = (variables: Values): unknown[] | undefined =>
+    withVariables(machine, variables, () => {
+      if (visit.items && node.each) return evaluateItems(machine, visit, node.each.items);
+      const signers =
+        node.kind === 'task' && visit.signing?.decides ? assignSigners(machine, visit, node).signers : [];
+      return signers.flatMap(({ users, roles }) => [...users, ...roles.map((role) => ({ role }))]);
+    });
+  const inside = topology.graph.nodes.filter(({ id }) => topology.around(id).includes(node.id));
+  const had = [
+    ...(assigneesWith(before) ?? []),
+    ...(visit.signing?.signers ?? []).map(({ vote }) => vote?.userId),
+  ];
+  const isNew = (one: unknown): boolean => !had.some((other) => isDeepStrictEqual(one, other));
+  return !!assigneesWith(after)?.some(isNew) && inside.some((step) => canDecide(context, topology, step));
+}

@@ -1,0 +1,147 @@
+import { groupBy } from '../../../base/values.js';
+import { readsOf } from '../../../expressions/expression.js';
+import { truthsOf } from '../../../expressions/logic.js';
+import { candidatesOf, DECISION_NAMES, possibleFlows } from '../../flow/choices.js';
+import { type Flow, type Node, START } from '../../model/graph.js';
+import type { Callables } from '../../model/machine.js';
+import { closure, type Topology, topologyOf } from '../../model/topology.js';
+import { copiesOfDecision } from '../decisions/deciding-tasks.js';
+import { AGREED, flowsFor, likelyAnswers, verdictNames } from '../decisions/verdicts.js';
+import { canDecide, stepsBelow } from '../step-effects.js';
+import { requestOfAnyone } from './direct-starts.js';
+
+// Which steps of one graph count when two versions are compared.
+
+/** The keys of a YAML step's result that tell how it was decided. */
+const OUTCOME_KEYS = ['approved', 'status', 'error'];
+
+/**
+ * Where a graph stands in the version that is compared: at its top, called as its last decision, or called before a
+ * decision, so that all of it can come before one.
+ */
+export type Position = 'top' | 'last' | 'before';
+
+export interface ComparedSteps {
+  topology: Topology;
+  standing: Position;
+  /** The steps at which someone decides, in this graph or in one that it calls. */
+  decisions: Node[];
+  /** The nodes that can come before a decision. */
+  earlier: Set<string>;
+  /** Those, the decisions, and the boundaries that can cut any of them short. */
+  steps: Set<string>;
+  /** The choices that read how a decision went, however late they come. */
+  routers: Set<string>;
+  /** The flows that only a refusal takes. */
+  refusals: Set<Flow>;
+  /** The decisions, and all that can follow one. */
+  later: Set<string>;
+}
+
+export function comparedStepsOf(callables: Callables, topology: Topology, standing: Position): ComparedSteps {
+  const next = (id: string): string[] => topology.following(id);
+  const nodes = [...closure([START], next)].map((id) => topology.node(id));
+  const request = standing === 'top' ? requestOfAnyone(callables, topology) : undefined;
+  const decisions = nodes.filter((node) => node !== request && asksSomeone(callables, topology, node));
+  const decided = decisions.map(({ id }) => id);
+  const earlier =
+    standing === 'before' ? new Set(nodes.map(({ id }) => id)) : before(topology, nodes, decided);
+  const leading = [...earlier, ...decided];
+  const steps = new Set([...leading, ...leading.flatMap((id) => interruptionsOf(topology, id))]);
+  const later = closure(decided, next);
+  const reads = readsOutcome(callables, topology, decisions);
+  const routers = [...later].filter((id) => topology.outgoing(id).some(reads));
+  const refusals = new Set(refusalFlows(topology, decisions, routers));
+  return { topology, standing, decisions, earlier, steps, routers: new Set(routers), refusals, later };
+}
+
+/** The approval of an agent's call counts too, since a version without it makes the call unasked. */
+function asksSomeone(callables: Callables, topology: Topology, node: Node): boolean {
+  const confirms = (step: Node | undefined): boolean => step?.kind === 'agent' && step.confirm.length > 0;
+  return (
+    canDecide(callables, topology, node) ||
+    confirms(node) ||
+    stepsBelow(callables, node, () => true).some((step) => confirms(step?.node))
+  );
+}
+
+function before(topology: Topology, nodes: Node[], decided: string[]): Set<string> {
+  const edges = nodes.flatMap(({ id }) => topology.following(id).map((to) => ({ from: id, to })));
+  const into = groupBy(edges, ({ to }) => to);
+  const previous = (id: string): string[] => (into.get(id) ?? []).map(({ from }) => from);
+  // The items of a BPMN sub-process share variables, so all of one item comes before the decision of the next.
+  const repeated = decided
+    .flatMap((id) => topology.around(id).slice(1))
+    .filter((id) => topology.node(id).each && !topology.graph.steps);
+  const inside = nodes.filter(({ id }) => topology.around(id).some((outer) => repeated.includes(outer)));
+  return closure([...decided.flatMap(previous), ...inside.map(({ id }) => id)], previous);
+}
+
+function interruptionsOf(topology: Topology, host: string): string[] {
+  return topology.boundaries(host).flatMap(({ id, boundary }) => (boundary?.interrupting ? [id] : []));
+}
+
+/** Whether a flow's condition reads a decision, a verdict, or a checkbox of a decision's form. */
+function readsOutcome(callables: Callables, topology: Topology, decisions: Node[]): (flow: Flow) => boolean {
+  const givenAt = (inside: Topology, node: Node): string[] => [
+    ...copiesOfDecision(node),
+    ...verdictNames(inside, node.id),
+    ...Object.entries(node.kind === 'task' ? node.form : {}).flatMap(([name, { type }]) =>
+      type === 'boolean' ? [name] : [],
+    ),
+  ];
+  const handedBack = (node: Node): string[] =>
+    stepsBelow(callables, node, (call) => call.kind === 'child' && call.takeAll).flatMap((step) =>
+      step ? givenAt(topologyOf(step.graph), step.node) : [],
+    );
+  const given = decisions.flatMap((node) => [...givenAt(topology, node), ...handedBack(node)]);
+  const variables = new Set([...DECISION_NAMES, ...given]);
+  const results = new Set(decisions.flatMap(({ id }) => topology.around(id)));
+  return ({ condition }) => {
+    if (!condition) return false;
+    const { names, paths } = readsOf(condition);
+    if (!topology.graph.steps) return names.some((name) => variables.has(name));
+    const isOutcome = (name: string): boolean => {
+      const keys = paths.filter(([head]) => head === name).map(([, key]) => key);
+      const isScope = topology.node(name).kind === 'scope';
+      return isScope || keys.length === 0 || keys.some((key) => OUTCOME_KEYS.includes(key));
+    };
+    return names.some((name) => results.has(name) && isOutcome(name));
+  };
+}
+
+function refusalFlows(topology: Topology, decisions: Node[], routers: string[]): Flow[] {
+  const cutShort = decisions
+    .flatMap(({ id }) => topology.around(id))
+    .flatMap((id) => interruptionsOf(topology, id))
+    .flatMap((id) => topology.outgoing(id));
+  const agreed = new Map([
+    ...Object.entries(AGREED),
+    ...decisions.map(({ id }): [string, unknown] => [`${id}.approved`, true]),
+  ]);
+  const closedToAgreement = routers.flatMap((id) => {
+    const node = topology.node(id);
+    const open = possibleFlows(topology, node, candidatesOf(topology, node, 'agreed'), (condition) =>
+      truthsOf(condition, (path) => (agreed.has(path) ? [agreed.get(path)] : undefined)),
+    );
+    return topology.outgoing(id).filter((flow) => !open.includes(flow));
+  });
+  const ofNo = decisions.flatMap((task) => {
+    const answers = likelyAnswers(topology, task.id);
+    if (!answers || task.kind !== 'task') return [];
+    const ofYes = answers.yes.flatMap((values) => flowsFor(topology, task, values));
+    return answers.no
+      .flatMap((values) => flowsFor(topology, task, values))
+      .filter((flow) => !ofYes.includes(flow));
+  });
+  const tagged = topology.graph.flows.filter(({ decision }) => decision === 'refused');
+  return [...tagged, ...cutShort, ...closedToAgreement, ...ofNo];
+}
+
+/** Whether it matters to the cut which of a node's flows is taken. After the last decision it does not. */
+export function steers({ topology, steps, routers }: ComparedSteps, id: string): boolean {
+  return (
+    routers.has(id) ||
+    topology.outgoing(id).some(({ to, decision }) => steps.has(to) && decision !== 'refused')
+  );
+}

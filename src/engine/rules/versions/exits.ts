@@ -1,0 +1,93 @@
+import { type Node, START } from '../../model/graph.js';
+import type { Callables } from '../../model/machine.js';
+import { closure, type Topology } from '../../model/topology.js';
+import { canWrite, stepsBelow } from '../step-effects.js';
+import { type ComparedSteps, steers } from './compared-steps.js';
+import { guardOf } from './fingerprint.js';
+
+// Two versions can have the same cut and still differ in what needs an approval: one pays for a case that passes the
+// decision by, or beside the decision, where the other does not. So each way out of a cut notes the work that it leads to.
+
+/** A called process that ends well lets its caller go on, which is as good as work. */
+const ENDS_WELL = 'ends well';
+
+/** The work that can follow each way out of a cut, by a key that is the same in a cut of the same shape. */
+export function exitsOf(callables: Callables, cut: ComparedSteps): Map<string, Set<string>> {
+  const { topology, steps, routers, refusals, standing } = cut;
+  const exits = new Map<string, Set<string>>();
+  const add = (key: string, from: string, to: string): void => {
+    const nodes = [...unhindered(cut, from, to)].map((id) => topology.node(id));
+    const ends = standing !== 'top' && nodes.some((node) => endsWell(topology, node));
+    const work = [
+      ...nodes.flatMap((node) => stepsAt(callables, node)).flatMap(workOf),
+      ...(ends ? [ENDS_WELL] : []),
+    ];
+    exits.set(key, new Set([...(exits.get(key) ?? []), ...work]));
+  };
+  if (steps.size === 0) add(START, START, START);
+  for (const id of new Set([...steps, ...routers])) {
+    const node = topology.node(id);
+    for (const flow of topology.outgoing(id))
+      add(`${id} ${steers(cut, id) || refusals.has(flow) ? guardOf(flow) : 'on'}`, id, flow.to);
+    const beside = [
+      ...topology.boundaries(id).map((other) => other.id),
+      ...(node.kind === 'scope' ? node.entries : []),
+    ];
+    for (const other of beside) add(`${id} beside`, id, other);
+  }
+  return exits;
+}
+
+/** The work of a graph, and of those that it calls, that an approval may be there to hold back. */
+export function writesOf(callables: Callables, { graph }: Topology): string[] {
+  const steps = graph.nodes.flatMap((node) => stepsAt(callables, node));
+  const writes = steps.filter((node) => node.kind === 'task' || canWrite(callables, node));
+  return [...writes.flatMap(workOf), ENDS_WELL];
+}
+
+function stepsAt(callables: Callables, node: Node): Node[] {
+  return [node, ...stepsBelow(callables, node, () => true).flatMap((step) => step?.node ?? [])];
+}
+
+/** Calls go by their operation, since a step is easily renamed. */
+function workOf(node: Node): string[] {
+  if (node.kind === 'call') return [`calls ${node.operation}`];
+  if (node.kind === 'agent') return node.tools.map((tool) => `calls ${tool}`);
+  const isWork = node.kind === 'task' && (node.taskKind === 'external' || node.decides === false);
+  return isWork ? [`opens ${node.id}`] : [];
+}
+
+function endsWell(topology: Topology, node: Node): boolean {
+  const fails = node.kind === 'fail' || (node.kind === 'end' && node.errorCode !== undefined);
+  return !fails && topology.onward(node.id).length === 0;
+}
+
+/** The nodes that a token reaches from an exit, until it comes back to the cut or waits for another branch's decision. */
+function unhindered(
+  { topology, steps, routers, later }: ComparedSteps,
+  exit: string,
+  first: string,
+): Set<string> {
+  const isOutside = (id: string): boolean => !steps.has(id) && !routers.has(id);
+  const own = closure([first], (id) => topology.following(id)).add(exit);
+  const isAwaited = (id: string): boolean => later.has(id) && !own.has(id);
+  const lastIn = (scope: string): string[] =>
+    topology.graph.nodes.flatMap(({ id, parent }) =>
+      parent === scope && topology.outgoing(id).length === 0 ? [id] : [],
+    );
+  const waits = (from: string, to: string): boolean => {
+    const joined = topology.joinOf(to) ? topology.incoming(to).map((flow) => flow.from) : [];
+    const left = topology
+      .around(from)
+      .slice(1)
+      .filter((id) => !topology.around(to).includes(id));
+    const hasBranches = (node: Node): boolean => node.kind === 'scope' && node.entries.length > 1;
+    return [...joined, ...left.filter((id) => hasBranches(topology.node(id))).flatMap(lastIn)].some(
+      isAwaited,
+    );
+  };
+  const passes = (from: string, to: string): boolean => isOutside(to) && !waits(from, to);
+  return closure(passes(exit, first) ? [first] : [], (id) =>
+    topology.following(id).filter((to) => passes(id, to)),
+  );
+}

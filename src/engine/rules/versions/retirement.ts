@@ -1,0 +1,82 @@
+import { digest } from '../../../base/digest.js';
+import { own, type Values } from '../../../base/values.js';
+import { calledCode, type Graph } from '../../model/graph.js';
+import type { Callables } from '../../model/machine.js';
+import { topologyOf } from '../../model/topology.js';
+import { comparedStepsOf, type Position } from './compared-steps.js';
+import { exitsOf, writesOf } from './exits.js';
+import { fingerprintOf } from './fingerprint.js';
+
+// No other version is a way around an approval of the online one.
+
+/** One version of a process or entrypoint, cut down to what its approvals depend on. */
+export interface Approvals {
+  decides: boolean;
+  /** A digest of its decisions and all that can come before one, callees included. */
+  shape: string;
+  /** The work that can follow each way out of that. */
+  exits: Map<string, Set<string>>;
+  /** All its work that changes something. */
+  writes: Set<string>;
+}
+
+/** `callables` must give the callees that this version runs, which for a release are those that it has pinned. */
+export function approvalsOf(callables: Callables, graph: Graph): Approvals {
+  const parts = new Map<string, { graph: Graph; standing: Position }>([['', { graph, standing: 'top' }]]);
+  const shapes: [string, Values][] = [];
+  const exits = new Map<string, Set<string>>();
+  let decides = false;
+  for (const [name, part] of parts) {
+    const cut = comparedStepsOf(callables, topologyOf(part.graph), part.standing);
+    decides ||= cut.decisions.length > 0;
+    shapes.push([name, fingerprintOf(cut)]);
+    for (const [key, work] of exitsOf(callables, cut)) exits.set(`${name} ${key}`, work);
+    for (const node of [...cut.steps].map((id) => cut.topology.node(id))) {
+      if (node.kind !== 'child') continue;
+      const callee = callables.calleeOf(node);
+      const standing = cut.earlier.has(node.id) ? 'before' : 'last';
+      if (callee)
+        parts.set(JSON.stringify([node.projectId, calledCode(node), standing]), { graph: callee, standing });
+    }
+  }
+  const writes = new Set(writesOf(callables, topologyOf(graph)));
+  return { decides, shape: digest(Object.fromEntries(shapes)), exits, writes };
+}
+
+/**
+ * Whether a version of the process or entrypoint `id` may no longer start. `online` has each entrypoint of the online
+ * version, or the newest version of the process.
+ */
+export function isRetired(id: string, other: Approvals, online: Map<string, Approvals>): boolean {
+  const deciding = [...online.values()].filter(({ decides }) => decides);
+  const namesake = online.get(id);
+  if (namesake?.decides) return !asksAsMuch(other, namesake);
+  if (deciding.some((one) => asksAsMuch(other, one))) return false;
+  // It was renamed or dropped, so any of them may have taken its place.
+  if (!namesake) return deciding.length > 0;
+  // The name has stayed, but the work may have moved to an entrypoint that has it approved.
+  const kept = new Set([...namesake.exits.values()].flatMap((work) => [...work]));
+  const done = [...other.exits.values()].flatMap((work) => [...work]);
+  return done.some((work) => !kept.has(work) && deciding.some(({ writes }) => writes.has(work)));
+}
+
+/** The cuts are the same, and none of their ways out leads to work that the online version does only elsewhere. */
+function asksAsMuch(other: Approvals, online: Approvals): boolean {
+  const isHeldBack = (exit: string, work: string): boolean =>
+    online.writes.has(work) && !online.exits.get(exit)?.has(work);
+  return (
+    other.shape === online.shape &&
+    ![...other.exits].some(([exit, works]) => [...works].some((work) => isHeldBack(exit, work)))
+  );
+}
+
+/**
+ * The variables that a start of another version would take, although the online version declares its parameters and
+ * would not. That is no part of the shape, because a graph of format 1 does not always say whether it declares them.
+ */
+export function undeclaredOnline(online: Graph, other: Graph, variables: Values): string[] {
+  if (!online.declared || other.declared) return [];
+  const takes = ({ parameters, initiators }: Graph, name: string): boolean =>
+    !!own(parameters, name) || initiators.includes(name);
+  return Object.keys(variables).filter((name) => !takes(online, name) && !takes(other, name));
+}

@@ -1,0 +1,41 @@
+import type { Machine } from '../../model/machine.js';
+import type { Incident, Visit } from '../../model/state.js';
+import type { WriteRecord } from './record.js';
+
+const SETTLE = 'An administrator settles it with retry_run';
+
+/** What anyone may be told of such an incident. The full message also has the cause, which may quote an answer. */
+export const PLAIN_WORDS: Record<string, string> = {
+  outcome_unknown: `The call may have been done, so do not repeat it. ${SETTLE} and outcome: done or not_done, and the run then goes on.`,
+  already_done:
+    `The call was already made, with other input, and has not been made again. Do not repeat it. ${SETTLE}: ` +
+    'outcome: done goes on with the earlier call, and not_done makes this one as well.',
+};
+
+export function unknownOutcome(
+  machine: Machine,
+  visit: Visit,
+  { key, operation }: WriteRecord,
+  cause: string,
+): Incident {
+  const message = `${machine.label(visit.node)} has an unknown outcome of ${operation}. ${cause} ${PLAIN_WORDS.outcome_unknown}`;
+  return { code: 'outcome_unknown', message, writeId: key };
+}
+
+export function raiseUnknown(machine: Machine, visit: Visit, cause: string): void {
+  if (!visit.write) return;
+  const { record, input } = visit.write;
+  record.outcome = 'unknown';
+  machine.ledger.save({ ...record, input });
+  visit.incident = unknownOutcome(machine, visit, record, cause);
+}
+
+export function raiseAlreadyDone(
+  machine: Machine,
+  visit: Visit,
+  { key, operation }: WriteRecord,
+  digest: string,
+): void {
+  const message = `${machine.label(visit.node)} has come back to ${operation}. ${PLAIN_WORDS.already_done}`;
+  visit.incident = { code: 'already_done', message, writeId: key, digest };
+}

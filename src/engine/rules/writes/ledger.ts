@@ -1,0 +1,61 @@
+import type { Context } from '../../model/machine.js';
+import type { RunFacts, Visit } from '../../model/state.js';
+import type { WriteLocation, WriteQuery, WriteRecord } from './record.js';
+import { isUnsettled, merged } from './record.js';
+
+export function visitKeyOf({ processInstanceId }: RunFacts, visit: Pick<Visit, 'id'>): string {
+  return `${processInstanceId}:${visit.id}`;
+}
+
+/** The stored writes as one command sees them, with its own changes laid over them. */
+export class Ledger {
+  readonly changed = new Map<string, WriteRecord>();
+
+  constructor(private readonly context: Context) {}
+
+  save(record: WriteRecord): void {
+    this.changed.set(record.key, merged(this.changed.get(record.key), record));
+  }
+
+  find(key: string): WriteRecord | undefined {
+    return this.read({ by: 'key', key }).find((record) => record.key === key);
+  }
+
+  heldBy(visitKeys: string[]): WriteRecord[] {
+    const wanted = new Set(visitKeys);
+    const found = visitKeys.length > 0 ? this.read({ by: 'visitKeys', visitKeys }) : [];
+    return found.filter((record) => record.visitKeys.some((holder) => wanted.has(holder)));
+  }
+
+  unsettled(): WriteRecord[] {
+    return this.read({ by: 'unsettled' }).filter(isUnsettled);
+  }
+
+  /** Oldest first. */
+  at(place: WriteLocation, digest: string): WriteRecord[] {
+    return this.read({ by: 'place', ...place, digest })
+      .filter(({ path }) => path === place.path)
+      .sort((a, b) => a.ordinal - b.ordinal);
+  }
+
+  private read(query: WriteQuery): WriteRecord[] {
+    const records = new Map(this.context.writesOf(query).map((record) => [record.key, record]));
+    for (const [key, record] of this.changed) records.set(key, merged(records.get(key), record));
+    return [...records.values()];
+  }
+}
+
+/** The writes of one topmost run, where there is no database. */
+export class WritesInMemory {
+  private readonly records = new Map<string, WriteRecord>();
+
+  save(writes: WriteRecord[]): void {
+    for (const record of writes)
+      this.records.set(record.key, merged(this.records.get(record.key), structuredClone(record)));
+  }
+
+  /** Oldest first. It answers any query. */
+  all(): WriteRecord[] {
+    return [...this.records.values()];
+  }
+}

@@ -1,0 +1,119 @@
+import { badArgument, SignoffError } from '../../../base/errors.js';
+import { isValues } from '../../../base/values.js';
+import { quote, quoteAll } from '../../../base/wording.js';
+import { type Expression, readsOf } from '../../../expressions/expression.js';
+import type { Settlement } from '../../model/commands.js';
+import type { Node } from '../../model/graph.js';
+import type { Machine } from '../../model/machine.js';
+import type { Visit } from '../../model/state.js';
+import { takeResult } from '../../nodes/outside.js';
+import { addressOf } from './idempotency-keys.js';
+import type { WriteRecord } from './record.js';
+
+// An administrator says what became of one write.
+
+export function settleWrite(machine: Machine, settlement: Settlement & { userId: string }): void {
+  const { outcome, userId } = settlement;
+  if (outcome === 'not_done' && settlement.result !== undefined)
+    throw badArgument('result', 'goes with the outcome done. Leave it out.');
+  const { record, visit } = chosen(machine, settlement.writeId);
+  machine.events.push({
+    type: 'write.settled',
+    activityId: record.activityId,
+    writeId: record.key,
+    outcome,
+    userId,
+  });
+  const { digest } = visit?.incident ?? {};
+  const isDone = outcome === 'done';
+  if (digest === undefined)
+    machine.ledger.save({ ...record, outcome, result: settlement.result, inDoubt: false, settledBy: userId });
+  else if (!isDone) machine.ledger.save({ ...record, returned: 'passed' });
+  if (!visit) return;
+  delete visit.incident;
+  delete visit.write;
+  // The write is that of a child run which has ended, and the news of that end is delivered again.
+  if (!visit.calling) return;
+  if (isDone) goOn(machine, visit, record, settlement, digest);
+  else callAgain(machine, visit, digest);
+}
+
+function chosen(machine: Machine, writeId: string | undefined): { record: WriteRecord; visit?: Visit } {
+  const { state, ledger } = machine;
+  const isOfRun = ({ visitKeys }: WriteRecord): boolean =>
+    visitKeys.some((one) => one.startsWith(`${state.run.processInstanceId}:`));
+  const open = state.outcome
+    ? ledger
+        .unsettled()
+        .filter(isOfRun)
+        .map(({ key }) => ({ key, visit: undefined }))
+    : [...machine.open].flatMap((visit) =>
+        visit.incident?.writeId ? [{ key: visit.incident.writeId, visit }] : [],
+      );
+  const writeIds = open.map(({ key }) => key);
+  const [only, second] = open.filter(({ key }) => (writeId ?? key) === key);
+  const record = only && !second && ledger.find(only.key);
+  if (record) return { record, visit: only.visit };
+  const message =
+    open.length === 0
+      ? 'The run has no write to settle. If it is in a run that this one called, settle it there. Otherwise leave outcome out.'
+      : `Say with writeId which write you mean. Those to settle are ${quoteAll(writeIds)}.`;
+  throw new SignoffError('invalid_arguments', message, { writeIds });
+}
+
+/** With `digest`, the earlier write is taken for this one, and answers its input from now on. */
+function goOn(
+  machine: Machine,
+  visit: Visit,
+  record: WriteRecord,
+  { result }: Settlement,
+  digest?: string,
+): void {
+  const given = result ?? (digest === undefined ? undefined : record.result);
+  const reader = given === undefined ? readerOf(machine, machine.nodeOf(visit)) : undefined;
+  if (reader && reader.kind !== 'return')
+    throw badArgument(
+      'result',
+      `is needed, since ${machine.label(reader.id)} reads it. Give the other system's answer.`,
+    );
+  if (reader)
+    machine.warnings.push(`The output reads the result of ${quote(visit.node)}, and none was given.`);
+  const visitKeys = addressOf(machine, visit, record.operation)?.visitKeys ?? record.visitKeys;
+  if (digest !== undefined)
+    machine.ledger.save({ ...record, digest, visitKeys, result, returned: undefined });
+  takeResult(machine, visit, given ?? {});
+}
+
+/** The step has its time afresh, and reads its input again. */
+function callAgain(machine: Machine, visit: Visit, digest?: string): void {
+  const { state, context } = machine;
+  const restoredAt = context.restoredAt();
+  if (digest !== undefined) visit.repeatsWith = digest;
+  else if (restoredAt !== undefined) state.checkedSince = { ...state.checkedSince, [visit.node]: restoredAt };
+  visit.isChecked = true;
+  delete visit.waits;
+  machine.reopen(visit);
+}
+
+/** A step that reads the result of a call, or else the end of an entrypoint if its output does. */
+function readerOf({ topology }: Machine, call: Node): Node | undefined {
+  const reads = (part: unknown, name: string): boolean =>
+    readsOf({ kind: 'list', items: expressionsIn(part) }).names.includes(name);
+  if (call.kind !== 'call') return undefined;
+  const mapped = Object.entries(call.output ?? {}).filter(([name]) => name !== call.id);
+  if (reads(mapped, 'result')) return call;
+  const readers = topology.graph.nodes.filter(
+    (node) => node !== call && reads([node, topology.outgoing(node.id)], call.id),
+  );
+  return readers.find(({ kind }) => kind !== 'return') ?? readers[0];
+}
+
+function expressionsIn(part: unknown): Expression[] {
+  if (Array.isArray(part)) return part.flatMap(expressionsIn);
+  if (!isValues(part) || part.kind === 'literal') return [];
+  return isSource(part) ? [part] : Object.values(part).flatMap(expressionsIn);
+}
+
+function isSource(part: object): part is Expression {
+  return 'kind' in part && 'source' in part && typeof part.source === 'string';
+}

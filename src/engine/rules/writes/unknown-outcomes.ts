@@ -1,0 +1,94 @@
+import { SignoffError } from '../../../base/errors.js';
+import type { Command, JobResult } from '../../model/commands.js';
+import type { Machine } from '../../model/machine.js';
+import { awaits, type State, type Visit } from '../../model/state.js';
+import { raiseUnknown, unknownOutcome } from './incidents.js';
+import { visitKeyOf } from './ledger.js';
+import { isUnsettled, type WriteRecord } from './record.js';
+
+// Nothing moves a run past a write whose outcome is not known. A person is turned away, and a signal is kept for later.
+
+const WHY = {
+  sent: ['conflict', 'is under way. Nothing was changed. Try again in a moment.'],
+  unknown: [
+    'outcome_unknown',
+    'may have been done. Nothing was changed. An administrator must first settle it with retry_run.',
+  ],
+} as const;
+
+/** A command would have left some visits behind, and their writes with them. */
+export class WriteUnsettled extends SignoffError {
+  constructor(
+    readonly visits: number[],
+    { activityName, operation, outcome }: WriteRecord,
+  ) {
+    const [code, cause] = WHY[outcome === 'sent' ? 'sent' : 'unknown'];
+    super(code, `That would leave "${activityName}" behind, and its call of ${operation} ${cause}`);
+  }
+}
+
+/** The unsettled writes of the child runs that a visit has started. */
+export function unsettledBelow(machine: Machine, visit: Visit): WriteRecord[] {
+  const holder = visitKeyOf(machine.state.run, visit);
+  return machine.ledger.unsettled().filter(({ visitKeys }) => visitKeys.includes(holder));
+}
+
+/** Throws `Held`. A person may still end the run other than in success, and its result then lists the write. */
+export function assertNoneLeftBehind(machine: Machine, before: State, command: Command): void {
+  const { outcome } = machine.state;
+  if (outcome && outcome.status !== 'success' && !('ticket' in command)) return;
+  const waiting = new Set([...machine.open].map(({ ticket }) => ticket));
+  const left = before.visits
+    .filter(({ status, ticket }) => status === 'open' && ticket && !waiting.has(ticket))
+    .flatMap((visit) => {
+      const own = visit.write && (machine.ledger.changed.get(visit.write.record.key) ?? visit.write.record);
+      const [record] = visit.calling
+        ? [own ?? []].flat().filter(isUnsettled)
+        : unsettledBelow(machine, visit);
+      return record ? [{ id: visit.id, record }] : [];
+    });
+  if (left[0])
+    throw new WriteUnsettled(
+      left.map(({ id }) => id),
+      left[0].record,
+    );
+}
+
+/** Keeps a signal until a write has been settled. An incident says so, unless an answer is about to come in time. */
+export function defer(machine: Machine, jobResult: JobResult, held: WriteUnsettled): void {
+  const { state } = machine;
+  if (!state.deferred?.some(({ ticket }) => ticket === jobResult.ticket))
+    state.deferred = [...(state.deferred ?? []), jobResult];
+  for (const id of held.visits)
+    machine.events.push({ type: 'write.holding', activityId: machine.visit(id).node });
+  for (const visit of held.visits.map((id) => machine.visit(id)).filter(({ incident }) => !incident)) {
+    const [below] =
+      jobResult.type === 'child_ended' && visit.ticket === jobResult.ticket
+        ? unsettledBelow(machine, visit)
+        : [];
+    if (below)
+      visit.incident = unknownOutcome(machine, visit, below, 'The run that made the call has ended.');
+    else if (jobResult.type === 'timer')
+      raiseUnknown(machine, visit, 'Its time ran out before the answer came.');
+  }
+}
+
+/** Has the deferred signals delivered again. One that is still held comes back. */
+export function releaseDeferred(machine: Machine): void {
+  const { state } = machine;
+  for (const jobResult of state.deferred ?? [])
+    if (awaits(state, jobResult.ticket))
+      machine.effects.push({ type: 'redeliver', ticket: jobResult.ticket, jobResult });
+  delete state.deferred;
+}
+
+/** A write of a child run has been settled. */
+export function resume(machine: Machine): void {
+  for (const visit of machine.open)
+    if (
+      visit.incident?.writeId &&
+      !visit.calling &&
+      unsettledBelow(machine, visit).every(({ key }) => key !== visit.incident?.writeId)
+    )
+      delete visit.incident;
+}
