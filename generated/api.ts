@@ -2596,6 +2596,8 @@ export interface operations {
             query?: {
                 /** @description Only runs in this status. */
                 status?: components["schemas"]["RunStatus"];
+                /** @description Only runs, ended or not, with a write whose outcome is unknown. */
+                unknownWrites?: boolean;
                 /** @description Only runs of this process. */
                 processCode?: string;
                 /** @description Only runs that this user started. */

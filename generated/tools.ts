@@ -1874,6 +1874,8 @@ export type Tools = {
     input: {
       /** Only runs in this status. */
       status?: "queued" | "running" | "waiting_for_input" | "incident" | "success" | "refused" | "failed" | "cancelled" | "timed_out";
+      /** Only runs, ended or not, with a write whose outcome is unknown. */
+      unknownWrites?: boolean;
       /** Only runs of this process. */
       processCode?: string;
       /** Only runs that this user started. */

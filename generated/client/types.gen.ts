@@ -1177,6 +1177,10 @@ export type ListRunsData = {
          */
         status?: RunStatus;
         /**
+         * Only runs, ended or not, with a write whose outcome is unknown.
+         */
+        unknownWrites?: boolean;
+        /**
          * Only runs of this process.
          */
         processCode?: string;

@@ -65,6 +65,12 @@ all:
           description: Only runs in this status.,
           schema: { $ref: "../openapi.yaml#/components/schemas/RunStatus" },
         }
+      - {
+          name: unknownWrites,
+          in: query,
+          description: "Only runs, ended or not, with a write whose outcome is unknown.",
+          schema: { type: boolean },
+        }
       - { name: processCode, in: query, description: Only runs of this process., schema: { type: string } }
       - {
           name: startedBy,

@@ -61,3 +61,15 @@ export function resetDecimals(): void {
   // The switch for rounding is private, and a square root leaves it on.
   Decimal.sqrt(2);
 }
+
+const scales = new WeakMap<Decimal, number>();
+
+/** Notes that a number has been rounded to some places. As text it then has them all, as 19.90 does. */
+export function withScale(decimal: Decimal, places: number): Decimal {
+  if (places > 0) scales.set(decimal, places);
+  return decimal;
+}
+
+export function decimalText(decimal: Decimal): string {
+  return decimal.toFixed(scales.get(decimal));
+}

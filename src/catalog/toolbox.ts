@@ -109,7 +109,7 @@ export class Toolbox extends EventEmitter<{ changed: [] }> {
       caller: { userId, roles },
     };
     const clock = { now: Date.now(), timeZone: this.timeZone };
-    const given = { ...passed, ...applyMapping(tool.with, { names, ...clock }) };
+    const given = { ...passed, ...applyMapping(tool.with, { names, ...clock, isForWrite: !tool.readOnly }) };
     const result = await invoke(await catalog.spelled(tool.operation.name, given, spellingsOf(tool.with)));
     return tool.result
       ? applyMapping(tool.result, { names: { ...names, result }, ...clock })

@@ -59,6 +59,8 @@ function spellExpectation(expectation: Expectation | undefined, place: Place): v
   for (const key of ['variables', 'output'] as const) {
     if (expectation?.[key]) expectation[key] = expectedValues(expectation[key], place.at(key));
   }
+  for (const [index, write] of expectation?.writes?.entries() ?? [])
+    write.input &&= expectedValues(write.input, place.at('writes', index, 'input'));
 }
 
 /** Keeps the spelling of what a test gives and expects, wherever the workflow or an operation has text. */

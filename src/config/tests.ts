@@ -41,7 +41,7 @@ export interface Expectation {
   refusal?: ExpectedRefusal;
   path?: string[];
   openTasks?: (string | ExpectedTask)[];
-  writes?: Values[];
+  writes?: { activityId?: string; outcome?: string; input?: Values }[];
   variables?: Values;
   output?: Values;
   error?: Values;

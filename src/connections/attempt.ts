@@ -19,9 +19,13 @@ export class Attempt {
     else if (didNothing) this.stage = 'declined';
   }
 
-  /** An MCP server has answered with an error of its own. */
-  reported(didNothing: boolean): void {
-    this.stage = didNothing ? 'declined' : 'reported';
+  /** An MCP tool has answered with a result that is an error. */
+  reported(): void {
+    this.stage = 'reported';
+  }
+
+  declined(): void {
+    this.stage = 'declined';
   }
 
   get effect(): SideEffect | undefined {

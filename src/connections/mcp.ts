@@ -63,7 +63,7 @@ export class McpServer {
         );
         const text = result.content.map(textOf).join('\n');
         if (result.isError) {
-          attempt.reported(false);
+          attempt.reported();
           throw wire.failure(`reports an error: ${wire.excerpt(text)}`);
         }
         if (result.structuredContent) return wire.parse(JSON.stringify(result.structuredContent));
@@ -110,7 +110,8 @@ export class McpServer {
             error instanceof McpError &&
             ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
           if (!isAnswer) throw error;
-          use?.attempt.reported([ErrorCode.InvalidParams, ErrorCode.MethodNotFound].includes(error.code));
+          // Any other code may follow the work: the SDK answers -32602 for a malformed result too.
+          if (error.code === ErrorCode.MethodNotFound) use?.attempt.declined();
           throw wire.failure(`refused: ${wire.excerpt(error.message)}`);
         } finally {
           close();

@@ -33,6 +33,8 @@ export interface Scope extends ClockReading {
   fields?: Fields;
   /** The time left for all the expressions of one command. */
   budget?: { ms: number };
+  /** The value is the input of a write, where an amount or an id with a part missing is null. */
+  isForWrite?: boolean;
 }
 
 const LANGUAGES = {
@@ -122,7 +124,7 @@ export function evaluateLeniently(expression: Expression, scope: Scope): unknown
     case 'literal':
       return structuredClone(expression.value);
     case 'text':
-      return expression.parts.map((part) => asText(evaluatePart(part, scope))).join('');
+      return evaluateText(expression.parts, scope);
     case 'list':
       return expression.items.map((item) => evaluateLeniently(item, scope));
     case 'map':
@@ -130,6 +132,17 @@ export function evaluateLeniently(expression: Expression, scope: Scope): unknown
     default:
       return run(expression, scope, { strict: false });
   }
+}
+
+function evaluateText(parts: Expression[], scope: Scope): string | null {
+  const values = parts.map((part) => evaluatePart(part, scope));
+  return scope.isForWrite && values.includes(null) && !isProse(parts) ? null : values.map(asText).join('');
+}
+
+/** Whether a template has spaces of its own, other than that beside a currency code. */
+function isProse(parts: Expression[]): boolean {
+  const fixed = parts.map((part) => (part.kind === 'literal' ? String(part.value) : '0')).join('');
+  return /\s/.test(fixed.trim().replace(/^[A-Z]{3}\s|\s[A-Z]{3}$/, ''));
 }
 
 function evaluatePart(part: Expression, scope: Scope): unknown {

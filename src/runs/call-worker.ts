@@ -60,7 +60,7 @@ export class CallWorker {
     const { terms, make } = await this.caller.prepare(job.operation, job);
     // A write that was begun stays one, also if the tool has since been found to be a read.
     const begun = run.state.visits.find(({ ticket }) => ticket === job.ticket)?.write;
-    const write = terms ?? (begun && { idempotent: true, repeats: true });
+    const write = terms ?? (begun && { idempotent: true, repeats: true, timeoutMs: 0 });
     if (!write) return this.endRead(run, job, running, await make(job.input, principalOf(run), job.key));
 
     reach('before_write_recorded');

@@ -50,11 +50,11 @@ export class HookWorker {
 
   /** A write that is not idempotent is marked as begun on its job, and is never sent while that mark stands. */
   private async call(event: string, hook: Hook, scope: Scope, id: string): Promise<void> {
-    const input = applyMapping(hook.with, scope);
     const { terms, make } = await this.caller.prepare(hook.operation, {
       ...hook,
       spellings: spellingsOf(hook.with),
     });
+    const input = applyMapping(hook.with, { ...scope, isForWrite: !!terms });
     const isOnce = !!terms && !terms.idempotent;
     const job = { queue: 'hooks', id };
     const giveUp = (what: string, cause: string): void =>

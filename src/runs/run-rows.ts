@@ -26,6 +26,7 @@ export type Summary = Pick<
   | 'message'
   | 'waitingFor'
   | 'incidents'
+  | 'effectsNotUndone'
 >;
 
 export interface RunRow {
@@ -173,6 +174,10 @@ export async function childId(sql: Sql, parentId: number, ticket: number): Promi
   return (await sql.query<{ id: number }>(text, [parentId, ticket]))[0]?.id;
 }
 
+/** The run `r` has a write that an administrator must settle. One that was out when its run ended may never be answered. */
+const HAS_UNKNOWN_WRITE = `r.id in (select w.run_id from signoff.writes w join signoff.runs own on own.id = w.run_id
+  where w.outcome in ('sent', 'unknown') and (w.outcome = 'unknown' or own.ended_at is not null))`;
+
 export interface RunFilter extends Paging {
   status?: string;
   processCode?: string;
@@ -181,6 +186,7 @@ export interface RunFilter extends Paging {
   projectId?: string;
   entrypointId?: string;
   source?: string;
+  unknownWrites?: boolean;
 }
 
 export async function listRunRows(sql: Sql, viewer: Viewer, filter: RunFilter): Promise<RunRow[]> {
@@ -191,6 +197,7 @@ export async function listRunRows(sql: Sql, viewer: Viewer, filter: RunFilter): 
        and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
        and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
        and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)
+       ${filter.unknownWrites ? `and ${HAS_UNKNOWN_WRITE}` : ''}
      order by r.id desc limit $9`,
     [
       ...viewer,
@@ -258,6 +265,7 @@ export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
   const text = `delete from signoff.runs where id in (
       select id from signoff.runs r where ended_at < now() - $1 * interval '1 day'
         and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)
+        and not exists (select from signoff.writes where root_id = coalesce(r.root_id, r.id) and outcome in ('sent', 'unknown'))
       limit ${DELETED_AT_ONCE} for update skip locked
     ) returning 1`;
   while ((await sql.query(text, [days])).length === DELETED_AT_ONCE);
@@ -268,4 +276,8 @@ export function countUnfinishedRuns(sql: Sql): Promise<{ status: string; value: 
     `select s.status, (select count(*) from signoff.runs r where r.status = s.status) as value
      from unnest(array['running', 'waiting_for_input', 'queued', 'incident']) as s (status)`,
   );
+}
+
+export function countRunsWithUnknownWrites(sql: Sql): Promise<{ value: number }[]> {
+  return sql.query(`select count(*) as value from signoff.runs r where ${HAS_UNKNOWN_WRITE}`);
 }

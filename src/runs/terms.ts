@@ -1,22 +1,30 @@
+import type { Connection } from '../config/connections.js';
 import type { Operation } from '../config/spec.js';
 import type { Sending } from '../engine/model/commands.js';
 import type { WriteKeys } from '../engine/rules/writes/record.js';
 import type { CallJob } from './jobs.js';
 
 /** What is known of a write. */
-export type Terms = Pick<Sending, 'idempotent' | 'repeats'>;
+export type Terms = Pick<Sending, 'idempotent' | 'repeats' | 'timeoutMs' | 'startsRun'>;
 
-/** Undefined for a read. An operation that is not known is a write. `said` are the keys of its step or hook, and of its connection. */
+/** For an operation that is no connection's, and so has no `timeoutSeconds`. */
+const USUAL_SECONDS = 30;
+
+/** Undefined for a read. An operation that is not known is a write. `own` are the keys of its step or hook. */
 export function termsOf(
   operation: Operation | undefined,
-  ...said: (WriteKeys | undefined)[]
+  own: WriteKeys,
+  connection: Connection | undefined,
 ): Terms | undefined {
+  const said = [own, connection];
   const says = (key: keyof WriteKeys): boolean =>
     !!said.map((keys) => keys?.[key]).find((value) => value !== undefined);
   if (operation?.readOnly || said.some((keys) => keys?.harmless)) return undefined;
   return {
     idempotent: says('idempotent') || !!operation?.idempotent || !!operation?.isKeyed,
     repeats: says('repeat') || !!operation?.setsState,
+    timeoutMs: 1000 * (connection?.timeoutSeconds ?? USUAL_SECONDS),
+    startsRun: operation?.name === 'startProcess' || operation?.name === 'startWorkflowRun',
   };
 }
 

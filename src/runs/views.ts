@@ -14,7 +14,7 @@ type Waiting = NonNullable<Summary['waitingFor']>[number];
 
 export function summaryOf(graph: Graph, state: State): Summary {
   const topology = topologyOf(graph);
-  const { node, decision, refusal, errorCode, failure } = state.outcome ?? {};
+  const { node, decision, refusal, errorCode, failure, mayHaveWritten } = state.outcome ?? {};
   const waitingFor = state.visits
     .filter((visit) => visit.status === 'open')
     .flatMap((visit) => waitsAt(topology, visit));
@@ -34,6 +34,12 @@ export function summaryOf(graph: Graph, state: State): Summary {
     message: failure?.errCode === undefined ? undefined : cut(failure.message, LONGEST_MESSAGE),
     waitingFor: waitingFor.length > 0 ? waitingFor : undefined,
     incidents: incidents.length > 0 ? incidents : undefined,
+    effectsNotUndone: mayHaveWritten?.map((activityId) => ({
+      activityId,
+      activityName: topology.node(activityId).name,
+      effect: 'may have been done after the backup from which the run was restored',
+      outcome: 'unknown',
+    })),
   };
 }
 

@@ -40,20 +40,30 @@ const QUERIES: Record<WriteQuery['by'], string> = {
   key: `select record, outcome, result ${OF_ROOT} and key = $2`,
   visitKeys: `${BARE} and visit_keys && $2::text[]`,
   unsettled: `${BARE} and outcome in ('sent', 'unknown')`,
+  returned: `${BARE} and returned is not null and path = $2`,
   place: `(${BARE} and md5(path) = md5($2) and items = $3 order by ordinal desc limit 1)
     union all select record, outcome, case when record->>'digest' = $4 then result end ${OF_ROOT}
       and returned is not null and path = $2 and (items = $3 or record->>'digest' = $4)`,
 };
 
+function valuesOf(query: WriteQuery): unknown[] {
+  switch (query.by) {
+    case 'key':
+      return [query.key];
+    case 'visitKeys':
+      return [query.visitKeys];
+    case 'unsettled':
+      return [];
+    case 'returned':
+      return [query.path];
+    case 'place':
+      return [query.path, query.items, query.digest];
+  }
+}
+
 export async function readWrites(sql: Sql, run: Rooted, query: WriteQuery): Promise<WriteRecord[]> {
-  const values =
-    query.by === 'place'
-      ? [query.path, query.items, query.digest]
-      : query.by === 'unsettled'
-        ? []
-        : [query.by === 'key' ? query.key : query.visitKeys];
   type Row = { record: WriteRecord } & Pick<WriteRecord, 'outcome' | 'result'>;
-  const rows = await sql.query<Row>(lookup(QUERIES[query.by]), [rootOf(run), ...values]);
+  const rows = await sql.query<Row>(lookup(QUERIES[query.by]), [rootOf(run), ...valuesOf(query)]);
   return rows.map(({ record, outcome, result }) => ({ ...record, outcome, result: result ?? undefined }));
 }
 
@@ -80,7 +90,13 @@ export async function effectsOf(sql: Sql, runs: RunRow[]): Promise<Map<number, E
     outcome: outcome === 'done' ? 'done' : 'unknown',
     writeId: key,
   });
-  return new Map([...groupBy(rows, ({ id }) => id)].map(([id, own]) => [id, own.map(effectOf)]));
+  const byRun = groupBy(rows, ({ id }) => id);
+  return new Map(
+    runs.flatMap(({ id, summary }) => {
+      const effects = [...(byRun.get(id) ?? []).map(effectOf), ...(summary.effectsNotUndone ?? [])];
+      return effects.length > 0 ? [[id, effects]] : [];
+    }),
+  );
 }
 
 /** Oldest first, with what was sent and what came back. */

@@ -1,3 +1,4 @@
+import { decimalOf } from '../base/decimal.js';
 import { isValues, own, type Values } from '../base/values.js';
 import { isLongInteger, parseExactly } from './exact.js';
 import { type JsonSchema, type JsonType, typesOf } from './json-schema.js';
@@ -56,7 +57,7 @@ function coerce(schema: JsonSchema, value: unknown): unknown {
 function convert(types: JsonType[], value: unknown): unknown {
   if (typeof value === 'number' && types.length === 1 && types[0] === 'string') {
     // Past 2^53 the JSON parser has already rounded the id that the caller meant.
-    return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? String(value) : value;
+    return Math.abs(value) <= Number.MAX_SAFE_INTEGER ? decimalOf(value).toFixed() : value;
   }
   if (typeof value !== 'string' || types.includes('string')) return value;
   const text = value.trim();

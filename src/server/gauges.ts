@@ -2,7 +2,7 @@ import type { Metrics } from '../base/metrics.js';
 import type { Database } from '../db/database.js';
 import { countJobs, longestOverdue } from '../db/job-rows.js';
 import { countSessions } from '../mcp/sessions.js';
-import { countUnfinishedRuns } from '../runs/run-rows.js';
+import { countRunsWithUnknownWrites, countUnfinishedRuns } from '../runs/run-rows.js';
 
 /** These come from the database, so every replica reports the same. */
 export function addGauges(metrics: Metrics, sql: Database): void {
@@ -19,6 +19,9 @@ export function addGauges(metrics: Metrics, sql: Database): void {
     ),
   );
   metrics.gauge('signoff_runs', 'Runs that have not ended.', ['status'], () => countUnfinishedRuns(sql));
+  metrics.gauge('signoff_runs_with_unknown_writes', 'Runs, ended or not, with a write to settle.', [], () =>
+    countRunsWithUnknownWrites(sql),
+  );
   metrics.gauge('signoff_jobs', 'Jobs that have not been done.', ['queue', 'state'], () => countJobs(sql));
   metrics.gauge(
     'signoff_job_overdue_seconds',

@@ -19,6 +19,7 @@ import { sendingOf, termsOf } from '../runs/terms.js';
 import type { FileRecord } from '../schema/files.js';
 import type { Difference } from './difference.js';
 import type { StandIns } from './stand-ins.js';
+import { NO_ANSWER } from './stand-ins.js';
 
 export interface Run extends Lineage {
   workflow: Workflow;
@@ -182,14 +183,17 @@ export class Stage {
 
   private call(job: CallJob): void {
     const { operations } = this.config;
-    const terms =
-      job.type === 'call' &&
-      termsOf(operations.get(job.operation), job, operations.connections.get(splitName(job.operation)[0]));
+    const connection = operations.connections.get(
+      job.type === 'call' ? splitName(job.operation)[0] : job.request.model,
+    );
+    const terms = job.type === 'call' && termsOf(operations.get(job.operation), job, connection);
     const writeId =
       terms && job.type === 'call' ? this.apply(this.run(job.run), sendingOf(job, terms)).sends : undefined;
     if (terms && !writeId) return;
-    const { signal: answer, takes } = this.standIns.reply(job);
-    const at = takes ? readSchedule(takes, this).at : this.now;
+    const { signal: given, takes } = this.standIns.reply(job);
+    const due = takes ? readSchedule(takes, this).at : this.now;
+    const at = Math.min(due, this.now + 1000 * (connection?.timeoutSeconds ?? Infinity));
+    const answer = at < due ? { ...NO_ANSWER, ticket: job.ticket } : given;
     const signal = writeId ? { ...answer, writeId, attempt: job.attempt } : answer;
     if (!writeId && signal.type === 'failure' && job.attempt < job.retry)
       this.pending.push({

@@ -12,7 +12,7 @@ import type { CallJob } from '../runs/jobs.js';
 import { exactInput } from '../schema/exact.js';
 import { type Difference, differences, Stopped, shown } from './difference.js';
 
-const NO_ANSWER = {
+export const NO_ANSWER = {
   type: 'failure',
   code: 'connection_failed',
   message: 'No answer came.',

@@ -54,6 +54,20 @@ steps:
   - { id: check, ask: { fields: { ledger: { type: string } } } }
   - { id: seen, set: { account: = input.account, codes: = input.codes, amount: = input.amount, ledger: = check.ledger } }`;
 
+test('a test expects the input of a write as it is typed', async () => {
+  const config = await load({
+    'processes/p.yaml':
+      'code: p\nsteps: [{ id: a, call: startProcess, with: { processCode: p, appInstanceId: 12E4 } }]',
+    'tests/t.yaml': `tests:
+  - name: t
+    process: p
+    starter: sam
+    calls: [{ call: startProcess, result: {} }]
+    expect: { writes: [{ input: { appInstanceId: 12E4 } }] }`,
+  });
+  expect(runTests(config).tests.map(({ failures }) => failures)).toEqual([[]]);
+});
+
 test('a test gives and expects ids as they are typed', async () => {
   const config = await load({
     'processes/child.yaml': CHILD,

@@ -101,6 +101,23 @@ describe('a verdict', () => {
     expect(actions(run)).toEqual(['a agreed', 'b agreed']);
   });
 
+  test('that is a "no" is not hidden where the signer who decides the vote refuses without one', async () => {
+    const bind = {
+      assign: { a: { users: ['x', 'y', 'z'], quorum: 2 } },
+      tasks: { a: { refusedWhen: 'ok = false' } },
+    };
+    const paths = ['start > a > g', 'g ?ok > end', 'g ?else > note > end2'];
+    const run = await start(paths, { g: xor, a: user('a', OK) }, { bind });
+    const vote = (userId, answer) => {
+      const { number } = [...run.tasks.values()].find(({ users }) => users[0] === userId);
+      run.apply({ type: 'complete', task: number, actor: { userId }, ...answer });
+    };
+    vote('z', { variables: { ok: false } });
+    vote('y', { variables: { ok: true } });
+    vote('x', { decision: 'refused' });
+    expect(run.variables.ok).toBe(false);
+  });
+
   test('that is a "no" is not hidden by a later "yes" on another branch', async () => {
     const paths = ['start > f', 'f > a > j', 'f > b > j', 'j > g', 'g ?ok > pay > end', 'g ?else > stop'];
     const run = await start(paths, {

@@ -112,7 +112,9 @@ describe('send back', () => {
     run.agreeWith('a', { mine: 1 }).agreeWith('b', { theirs: 2 });
     const first = run.effect('call');
     run.apply({ type: 'result', ticket: first.ticket }).sendBack('c', 'a');
-    expect(run.last.effectsNotUndone).toEqual([{ activityId: 'pay', activityName: 'pay', effect: 'called erp.pay' }]);
+    expect(run.last.effectsNotUndone).toEqual([
+      { activityId: 'pay', activityName: 'pay', effect: 'called erp.pay' },
+    ]);
     expect([run.variables, run.wait(2).open]).toEqual([{ mine: 1 }, ['a']]);
     expect(run.agree('a', 'b').effect('call').key).not.toBe(first.key);
   });

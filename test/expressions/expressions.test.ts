@@ -60,6 +60,25 @@ test('an expression that would run for ever is stopped', () => {
   );
 });
 
+test.each([
+  ['{{ none }}', null],
+  ['{{ none }} EUR', null],
+  ['USD {{ none }}', null],
+  ['DE{{ none }}-{{ n }}', null],
+  ['{{ n }} EUR', '3 EUR'],
+  ['Approved: {{ none }}', 'Approved: '],
+])("in a write's input, %s is %j", (template, value) => {
+  const scope = { names: { ...names, none: null }, ...clock, isForWrite: true };
+  expect(evaluate(compileValue(template), scope)).toBe(value);
+});
+
+test('a number that was rounded to some places has them all as text', () => {
+  const template = compileValue(
+    '{{ decimal(19.9, 2) }} {{ string(round up(3, 2)) }} {{ decimal(19.9, 2) + 0 }}',
+  );
+  expect(evaluate(template, { names, ...clock })).toBe('19.90 3.00 19.9');
+});
+
 test('a YAML value is FEEL after =, a template inside {{ }}, and otherwise itself', () => {
   const values = ['= n + 1', '{{ n }} of {{ list }}', 5, 'x = y'];
   expect(values.map((value) => evaluate(compileValue(value), { names, ...clock }))).toEqual([

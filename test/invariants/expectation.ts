@@ -114,7 +114,8 @@ export class Expectation {
   step(block, token, place) {
     const fact = this.history.factAt(place.frame, block, token.causes);
     Object.assign(fact, { token, isCaught: place.isCaught });
-    const left = { ...token, causes: [fact], timedOut: token.timedOut && block.kind !== 'task' };
+    const timedOut = token.timedOut && block.kind !== 'task' && token.refusals.length > 0;
+    const left = { ...token, causes: [fact], timedOut };
     if (fact.closed && fact.outcome === 'refused')
       return { ...withRefusals(left, [refusalAt(fact)]), unrouted: true };
     if (fact.closed && fact.outcome !== 'failed') return isWork(fact) ? { ...left, reopenedAt: 0 } : left;

@@ -54,10 +54,11 @@ function hasBegunAgain(history, { block, frame, holds }, { events, effects }) {
   );
 }
 
-const isAsked = (id, block, { events }) =>
-  events.some(
-    ({ type, task }) => type === 'task.created' && task.activityId === block.id && task.users[0] === id,
-  );
+/** A step that asks only one person has no added signer, although that person may have been one. */
+function isAskedBeside(id, block, { events }) {
+  const asked = events.filter(({ type, task }) => type === 'task.created' && task.activityId === block.id);
+  return asked.length > 1 && asked.some(({ task }) => task.users[0] === id);
+}
 
 /** A changed value has sent the run back. The value stays, and now belongs to the step that the run went back to. */
 export function askAgain(history, { activityIds, variables }, seen) {
@@ -89,7 +90,7 @@ export function askAgain(history, { activityIds, variables }, seen) {
   for (const fact of targets) {
     if (fact.block.kind === 'choice' || fact.block.by?.byAmount) fact.openedAt = history.clock;
     // A step that names its people anew begins without its added signers.
-    if (fact.block.by?.byAmount) fact.added = fact.added.filter((id) => isAsked(id, fact.block, seen));
+    if (fact.block.by?.byAmount) fact.added = fact.added.filter((id) => isAskedBeside(id, fact.block, seen));
     if (fact.block.kind === 'child') fact.ticket = undefined;
   }
 }

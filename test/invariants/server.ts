@@ -10,6 +10,7 @@ import { Bank } from './bank.js';
 import { AMOUNTS, isRead } from './conventions.js';
 import { Oracle } from './oracle.js';
 import { STAFF, STARTER } from './staff.js';
+import { Violation } from './violation.js';
 
 const NOW = Date.UTC(2026, 0, 1);
 const EVERYONE = new People(STAFF);
@@ -150,7 +151,7 @@ export class Server {
     this.bank.asked(run, block, effect.input);
     const error = this.apply(
       run,
-      sendingOf({ ...effect, attempt }, { idempotent: block.idempotent, repeats: false }),
+      sendingOf({ ...effect, attempt }, { idempotent: block.idempotent, repeats: false, timeoutMs: 30_000 }),
     );
     const { sends, events = [] } = this.log.at(-1);
     for (const { type, writeId } of events) if (type === 'write.reused') this.bank.reused(block, writeId);
@@ -164,11 +165,16 @@ export class Server {
 
   /** An administrator looks in the bank, and says truly what it has. To other input they say `outcome`. */
   settle(run, { code, node, writeId }, outcome) {
-    const isPaid = this.bank.writes.get(writeId).isPaid;
+    const { isPaid, isOut, ticket, run: owner } = this.bank.writes.get(writeId);
     const said = code === 'already_done' ? outcome : isPaid ? 'done' : 'not_done';
     const settlement = { outcome: said, writeId, result: said === 'done' ? AMOUNTS[0] : undefined };
     const error = this.apply(run, { type: 'retry', userId: 'root', variables: {}, settlement });
     if (error) return error;
+    const isAnswerDue = this.jobs.some(
+      ({ command }) => command?.writeId === writeId && command.ticket === ticket,
+    );
+    if (isAnswerDue && isOut && code !== 'already_done' && owner === run)
+      throw new Violation(7, `${node} has been settled while its answer could still come`);
     if (code !== 'already_done') this.bank.settled(writeId);
     else if (said === 'not_done') this.bank.allowRepeat(run, run.model.blocks.get(node));
     return undefined;

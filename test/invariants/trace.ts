@@ -98,10 +98,14 @@ export class Trace {
       history.set({ amount: signal.result }, 'computation', fact);
   }
 
-  /** A write that fails after an agreement is an incident. After any other decision the contract leaves that open. */
+  /**
+   * A write that fails after an agreement is an incident. After any other decision, and for another step that fails,
+   * the oracle takes either.
+   */
   isOwed(fact) {
     const isWrite = fact.block.writes || fact.block.model?.canWrite;
-    return isWrite && (agreementsIn(this.history.ancestorsOf(fact)).length > 0 || this.status !== 'failed');
+    if (!isWrite) return this.model.canWrite && this.model.canDecide && this.status !== 'failed';
+    return agreementsIn(this.history.ancestorsOf(fact)).length > 0 || this.status !== 'failed';
   }
 
   childEnded(fact) {

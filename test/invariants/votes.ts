@@ -81,6 +81,7 @@ export function mayLackPeople({ staff }, fact, open) {
   return (
     holders.some((ids) => ids.length === 0) ||
     new Set(holders.flat()).size < open.length ||
-    (fact.block.sequential && fact.block.by.users.some(isAway))
+    (fact.block.sequential &&
+      (fact.wasHandedOver ? staff.map(({ id }) => id) : fact.block.by.users).some(isAway))
   );
 }

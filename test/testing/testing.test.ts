@@ -29,7 +29,7 @@ const COMPANY = {
   'server.yaml': { limits: { nodesPerRun: 400 } },
   'connections.yaml': {
     connections: {
-      erp: { openapi: 'erp.yaml', url: '${ERP_URL}' },
+      erp: { openapi: 'erp.yaml', url: '${ERP_URL}', timeoutSeconds: 300 },
       llm: { openai: '${LLM_URL}', model: 'm', apiKey: '${LLM_KEY}' },
     },
   },
@@ -266,6 +266,14 @@ const PASSING = [
   [
     'a write that is answered after its timeout goes on as done',
     claim({ entrypoint: 'late', calls: [{ ...paid, takes: 'PT2M' }], expect: { ...success, path: ['pay'] } }),
+  ],
+  [
+    'one that takes longer than its connection waits is never answered',
+    claim({
+      entrypoint: 'late',
+      calls: [{ ...paid, takes: 'PT10M' }],
+      expect: { status: 'incident', error: { code: 'outcome_unknown' } },
+    }),
   ],
   [
     'a write with no answer is an incident, which is settled as done',

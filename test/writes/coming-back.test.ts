@@ -123,12 +123,13 @@ describe('the same input gets the earlier result with no call', () => {
     for (const lines of [
       [10, 20, 20],
       [20, 10, 20, 40],
+      [5, 40, 20, 20, 10],
     ]) {
       await firm.act(run, 'claim', 'sam', { variables: { lines } });
       await firm.agree(run, 'review', 'mia');
       await sendBack(run, { targetActivityId: 'claim' });
     }
-    expect(firm.paid()).toEqual([10, 20, 20, 40]);
+    expect(firm.paid()).toEqual([10, 20, 20, 40, 5]);
   });
 });
 
@@ -157,6 +158,24 @@ describe('other input is the incident already_done', () => {
     expect(effectsNotUndone.map(({ writeId }) => writeId)).toEqual([
       ...new Set(bank.payments.map(({ key }) => key)),
     ]);
+  });
+
+  test('for a new item, if one that was paid has left the list, wherever that stood', async () => {
+    const run = await firm.start('lines');
+    for (const lines of [
+      [1, 2],
+      [2, 7],
+    ]) {
+      if (firm.paid().length > 0) await sendBack(run, { targetActivityId: 'claim' });
+      await firm.act(run, 'claim', 'sam', { variables: { lines } });
+      await firm.agree(run, 'review', 'mia');
+      if (lines[0] === 1) await firm.task(run, 'check');
+    }
+    expect(await firm.incident(run, 'already_done')).toMatchObject({
+      writeId: bank.payments[0].key,
+      message: expect.stringContaining('{"amount":7}'),
+    });
+    expect(firm.paid()).toEqual([1, 2]);
   });
 
   test('also after retry_run has corrected the amount', async () => {

@@ -14,6 +14,10 @@ const filesFor = (name) => ({
     [
       entry('approved', [review, PAY]),
       entry('undecided', [PAY]),
+      entry('looksFirst', [review, LOOK, PAY]),
+      entry('looksLast', [review, PAY, LOOK]),
+      entry('batch', [review, { ...PAY, each: [1, 2, 3], with: { amount: '= item' } }]),
+      entry('template', [{ ...PAY, with: { amount: '{{ input.amount }}' } }]),
       entry('renamed', [review, { ...PAY, call: `${name}.pay`, catch: 'end' }]),
       entry('paysFirst', [PAY, ask('why'), { id: 'stop', fail: { message: 'No.' } }]),
       entry('reads', [LOOK, PAY]),
@@ -60,6 +64,28 @@ describe('a write of an entrypoint that fails', () => {
     expect(firm.paid()).toEqual([100]);
   });
 
+  test('so is a read that keeps the run from it, and none that follows it', async () => {
+    bank.script.push({ declines: 503 });
+    const run = await rest.begin('looksFirst', { amount: 100 });
+    await agree(run);
+    await rest.until(run, 'incident');
+    await firm.call('retry_run', { processInstanceId: run.processInstanceId });
+    await rest.until(run, 'success');
+    bank.script.push({}, { declines: 503 });
+    const later = await rest.begin('looksLast', { amount: 5 });
+    await agree(later);
+    await rest.until(later, 'failed');
+    expect(firm.paid()).toEqual([100, 5]);
+  });
+
+  test('so is a batch whose answers outgrow the variables', async () => {
+    bank.script.push(...Array(2).fill({ body: { id: 'x'.repeat(600_000) } }));
+    const run = await rest.begin('batch');
+    await agree(run);
+    await rest.until(run, 'incident');
+    expect([(await firm.read(run)).incidents[0].code, firm.paid()]).toEqual(['limit_exceeded', [1, 2]]);
+  });
+
   test('before any ends the run', async () => {
     bank.script.push({ declines: 400 });
     expect(
@@ -85,7 +111,7 @@ describe('a write of an entrypoint that fails', () => {
 });
 
 test('a required input that is null sends nothing, also where the body may be left out', async () => {
-  await rest.until(await rest.begin('undecided', {}), 'failed');
+  for (const id of ['undecided', 'template']) await rest.until(await rest.begin(id, {}), 'failed');
   const { message } = await firm.incident(
     await firm.start('empty', { order: { sum: 5 } }),
     'invalid_arguments',

@@ -13,12 +13,22 @@ const original = await company({
   ...yaml('keyed', [review, { ...PAY, call: 'bank.payKeyed' }]),
   ...yaml('payout', [PAY]),
   ...yaml('parent', [review, { id: 'out', process: 'payout', with: { amount: '= input.amount' } }]),
+  ...yaml('starts', [
+    review,
+    {
+      id: 'out',
+      call: 'startProcess',
+      with: { processCode: 'alone', appInstanceId: 'a', variables: { amount: 1 } },
+    },
+  ]),
+  ...yaml('alone', [PAY]),
   ...yaml('lines', [review, { ...PAY, each: [1, 2], with: { amount: '= item' } }]),
 });
 const { bank, folder, store } = original;
 const runs = {};
 for (const code of ['plain', 'keyed', 'parent', 'lines'])
   runs[code] = await original.start(code, { amount: 100 });
+const starting = await original.start('starts', { amount: 100 });
 const file = join(folderOf(), 'all.backup');
 await run(['backup', file, '--data', store.data], store).exited;
 
@@ -46,7 +56,7 @@ async function restore(...flags) {
 
 test('the writes of a restored run are first unknown, unless they are idempotent, and keep their keys', async () => {
   const firm = await restore();
-  expect(firm.output).toContain('4 unfinished runs may have gone on since the backup');
+  expect(firm.output).toContain('5 unfinished runs may have gone on since the backup');
   for (const code of Object.keys(runs)) await firm.agree(runs[code], 'review', 'mia');
   for (const code of ['plain', 'parent']) {
     const incident = await firm.incident(runs[code], 'outcome_unknown');
@@ -71,6 +81,17 @@ test('the writes of a restored run are first unknown, unless they are idempotent
   expect((await signoff(`runs retry ${processInstanceId} --outcome not_done`)).code).toBe(0);
   for (const one of Object.values(runs)) await firm.until(one, 'success');
   expect(bank.paid()).toEqual([100, 1, 2]);
+});
+
+test('a restored run does not start a run again, and if it is refused it lists what it may have written', async () => {
+  const firm = await restore();
+  await firm.agree(starting, 'review', 'mia');
+  await firm.incident(starting, 'outcome_unknown');
+  expect(await firm.refuse(runs.plain, 'review', 'mia')).toMatchObject({
+    status: 'refused',
+    effectsNotUndone: [{ activityId: 'pay', outcome: 'unknown' }],
+  });
+  expect(bank.paid()).toEqual([]);
 });
 
 test('--no-hold-writes lets them write at once', async () => {

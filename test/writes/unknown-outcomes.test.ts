@@ -2,7 +2,7 @@ import { beforeEach, describe, expect, test } from 'vitest';
 import { AMOUNT, company, drawn, PAY, yaml } from '../support/company.js';
 import { and, boundary, error, terminate, timer } from '../support/model.js';
 import { approve, ask, endpointOf, join, OLD, project, restOf } from '../support/projects.js';
-import { chatModel, mcpServer } from '../support/stand-ins.js';
+import { chatModel, mcpServer, never } from '../support/stand-ins.js';
 
 const review = approve('review', { by: { user: 'mia' } });
 const told = { ...ask('told', {}), next: 'end' };
@@ -13,7 +13,13 @@ const tools = [
   { name: 'again', inputSchema, annotations: { idempotentHint: true } },
   { name: 'look', inputSchema, annotations: { readOnlyHint: true } },
 ];
-const crm = await mcpServer(tools, (_, { amount }, { response }) => {
+const crm = await mcpServer(tools, (_, { amount }, { id, response }) => {
+  if (amount < 0) {
+    const error = { code: amount, message: 'Oops' };
+    response.writeHead(200, { 'Content-Type': 'application/json' });
+    response.end(JSON.stringify({ jsonrpc: '2.0', id, error }));
+    return never();
+  }
   if (amount === 13) response.destroy();
   return { isError: true, content: [{ type: 'text', text: 'No such order' }] };
 });
@@ -188,6 +194,11 @@ describe('a write that did nothing is a failure', () => {
     expect(crm.calls()).toHaveLength(calls);
   });
 
+  test.each([-32602, -32603])('the JSON-RPC error %d may follow the work', async (amount) => {
+    await firm.incident(await firm.start('refund', { amount }), 'outcome_unknown');
+    expect(crm.calls()).toHaveLength(1);
+  });
+
   test('an MCP tool that breaks off has an unknown outcome, unless it only reads', async () => {
     await firm.incident(await firm.start('refund', { amount: 13 }), 'outcome_unknown');
     await firm.task(await firm.start('look', { amount: 13 }), 'told');
@@ -219,6 +230,17 @@ describe('nothing moves a run past a write that is out', () => {
       expect([(await firm.until(run, 'success')).openTasks, firm.paid()]).toEqual([[], [100]]);
     },
   );
+
+  test('nor can an administrator, whose word the answer could contradict', async () => {
+    const release = bank.hold();
+    const run = await start('timed');
+    await firm.incident(run, 'outcome_unknown');
+    for (const outcome of ['done', 'not_done'])
+      expect((await firm.settle(run, outcome)).error.code).toBe('conflict');
+    release();
+    await firm.until(run, 'success');
+    expect(firm.paid()).toEqual([100]);
+  });
 
   test("an entrypoint's timeout is one too", async () => {
     const release = bank.hold();
@@ -296,13 +318,22 @@ describe('the result names the write', () => {
     },
   );
 
-  test('and an administrator can say what became of it after the run has ended', async () => {
+  test('and the run is kept, and can be found, until an administrator says what became of it', async () => {
+    const firm = await company({ ...yaml('caught', caught()), 'server.yaml': { retentionDays: 1e-9 } });
+    const { bank } = firm;
     bank.script.push({ declines: 504 });
-    const run = await start('caught');
+    const run = await firm.start('caught', { amount: 100 });
     await firm.incident(run, 'outcome_unknown');
     await firm.call('cancel_process', { processInstanceId: run.processInstanceId, userId: 'sam' });
+    const unknown = async () =>
+      (await firm.call('list_runs', { unknownWrites: true })).data.map(({ runId }) => runId);
+    await firm.sweep();
+    expect(await unknown()).toContain(run.runId);
     const settled = await firm.settle(run, 'not_done');
     expect([settled.status, settled.effectsNotUndone, bank.seen.length]).toEqual(['cancelled', undefined, 1]);
+    expect(await unknown()).not.toContain(run.runId);
+    await firm.sweep();
+    expect((await firm.read(run)).error.code).toBe('not_found');
   });
 
   test("an entrypoint's caller is told not to repeat it", async () => {

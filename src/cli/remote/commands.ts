@@ -167,6 +167,7 @@ function addRuns(program: Command, define: Define): void {
       .command('list')
       .description('list runs, newest first')
       .option('--status <status>', 'only runs in this status, such as incident or waiting_for_input')
+      .option('--unknown-writes', 'only runs, ended or not, with a write whose outcome is unknown')
       .option('--process <code>', 'only runs of this process')
       .option('--project <id>', "only runs of this project's entrypoints")
       .option('--started-by <user>', 'only runs that this user started')

@@ -24,7 +24,8 @@ export interface RunOptions {
   write?: string;
 }
 
-export interface ListOptions extends Pick<NonNullable<ListRunsData['query']>, 'status' | 'startedBy'> {
+export interface ListOptions
+  extends Pick<NonNullable<ListRunsData['query']>, 'status' | 'startedBy' | 'unknownWrites'> {
   process?: string;
   project?: string;
   limit: number;
@@ -32,8 +33,8 @@ export interface ListOptions extends Pick<NonNullable<ListRunsData['query']>, 's
 }
 
 export async function list({ api, screen }: Remote, options: ListOptions): Promise<void> {
-  const { status, startedBy, process: processCode, project: projectId } = options;
-  const filter = { status, startedBy, processCode, projectId };
+  const { status, startedBy, unknownWrites, process: processCode, project: projectId } = options;
+  const filter = { status, startedBy, unknownWrites, processCode, projectId };
   const most = options.all ? Number.POSITIVE_INFINITY : options.limit;
   const runs = await collect((page) => listRuns({ ...api, query: { ...filter, ...page } }), most + 1);
   const newest = runs.slice(0, most);

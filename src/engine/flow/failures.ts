@@ -1,6 +1,7 @@
-import type { Node } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import type { Failure, Visit } from '../model/state.js';
+import { stands } from '../model/token.js';
+import { closure } from '../model/topology.js';
 import { endRun } from '../rules/refusals/run-outcome.js';
 import { canWrite } from '../rules/step-effects.js';
 import { catchError } from './catch-events.js';
@@ -23,13 +24,22 @@ export function settleFailure(machine: Machine, visit: Visit): void {
   endRun(machine, { status: 'failed', node: visit.node, errorCode: String(errCode ?? code), failure });
 }
 
-/** A write that follows a decision. People expect it to be made, so its failure must be one that can be retried. */
+/** People expect a write that follows a decision to be made. So its failure, or that of a step before it, must be one that can be retried. */
 export function isOwed(machine: Machine, visit: Visit): boolean {
   const { state, context, topology } = machine;
   const isDecided = !!state.agreed || !!state.agreedAbove || !!visit.token.refusals;
-  const isWrite = (node: Node): boolean =>
-    topology.around(node.id).includes(visit.node) && canWrite(context, node);
-  return isDecided && !visit.onlyRead && topology.graph.nodes.some(isWrite);
+  if (!isDecided) return false;
+  const own = topology.graph.nodes.filter(
+    ({ id }) => !visit.onlyRead && topology.around(id).includes(visit.node),
+  );
+  const ahead = stands(visit.token)
+    ? []
+    : [...closure(topology.onward(visit.node), (id) => topology.following(id))];
+  return [...own, ...ahead.map((id) => topology.node(id))].some((node) => canWrite(context, node));
+}
+
+export function owesWrite(machine: Machine): boolean {
+  return [...machine.open].some((visit) => isOwed(machine, visit));
 }
 
 /** Outside work has failed for good. An error boundary takes it, or else it is an incident. */

@@ -28,6 +28,7 @@ import { restaff } from './commands/restaff.js';
 import { start } from './commands/start.js';
 import { withdraw } from './commands/withdraw.js';
 import { runWorkClock } from './entrypoint-timeout.js';
+import { owesWrite } from './failures.js';
 import { assertSize } from './results.js';
 
 export interface StepResult {
@@ -108,7 +109,7 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
     } catch (error) {
       const isOverrun =
         error instanceof SignoffError && error.code === 'limit_exceeded' && graph.steps?.entrypoint;
-      if (!isOverrun) throw error;
+      if (!isOverrun || ('ticket' in command && owesWrite(new Machine(graph, state, context)))) throw error;
       return attempt((machine) => overrun(machine, command.type, command, error));
     }
   };

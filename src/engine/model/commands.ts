@@ -49,6 +49,10 @@ export interface Sending extends Pick<CallEffect, 'ticket' | 'operation' | 'inpu
   idempotent: boolean;
   /** Its connection or its method has it made again when the run comes back to it. */
   repeats: boolean;
+  /** How long the worker waits for the answer. */
+  timeoutMs: number;
+  /** It starts a run of Signoff. A restore forgets that run, but not what it has written. */
+  startsRun?: boolean;
 }
 
 interface Answered {

@@ -84,6 +84,8 @@ export interface Outcome {
   refusal?: RefusalSummary;
   /** A decision that a child run has left open or refused, which its parent must not go on without. */
   undecided?: RefusalSummary;
+  /** The steps that may have written between a backup and its restore, and that the run has not come to since. */
+  mayHaveWritten?: string[];
   /** What an entrypoint returns. */
   output?: Values;
   /** Why YAML steps failed. */

@@ -5,11 +5,12 @@ import type { CallEffect } from '../model/events.js';
 import type { CallNode } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import type { Visit } from '../model/state.js';
+import { canWrite } from '../rules/step-effects.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
 import { writeKeysOf } from '../rules/writes/record.js';
 
 export function openCall(machine: Machine, visit: Visit, node: CallNode): void {
-  const scope = machine.scopeAt(visit);
+  const scope = { ...machine.scopeAt(visit), isForWrite: canWrite(machine.context, node) };
   const input = mapValues(node.with, (expression) => evaluate(expression, scope));
   markComingBack(machine, [visit]);
   awaitCall(machine, visit);

@@ -1,6 +1,6 @@
 import { createContext, Script } from 'node:vm';
 import { LRUCache } from 'lru-cache';
-import { Decimal, resetDecimals } from '../../base/decimal.js';
+import { Decimal, decimalText, resetDecimals } from '../../base/decimal.js';
 import { SignoffError } from '../../base/errors.js';
 import { mapValues, own, type Values } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
@@ -45,7 +45,7 @@ export function evaluateFeel(source: string, names: Values, options: EvaluationO
     const mayLack: Environment['mayLack'] = (owner) =>
       !strict || mentionsNull || (!!fields && owner === null);
     const value = evaluate({ names: new Context(typed), now, timeZone, strict, mayLack });
-    return inText && value instanceof Decimal ? value.toFixed() : toJson(value);
+    return inText && value instanceof Decimal ? decimalText(value) : toJson(value);
   };
   if (spellsCompoundKey(source, names)) return withTimeLimit(() => run(programOf(source, names)), source);
   const program = programs.memo(source);

@@ -1,4 +1,4 @@
-import { Decimal, decimalOf, resultNumber } from '../../base/decimal.js';
+import { Decimal, decimalOf, decimalText, resultNumber } from '../../base/decimal.js';
 import { isValues, mapValues, own, type Values } from '../../base/values.js';
 import { cut } from '../../base/wording.js';
 import type { Field, FieldType } from '../../schema/fields.js';
@@ -126,7 +126,7 @@ export function toJson(value: Value): unknown {
 /** A value as FEEL writes it. A number has all its digits, and no exponent. */
 export function toLiteral(value: Value): string {
   if (typeof value === 'string') return `"${value.replace(/["\\]/g, '\\$&')}"`;
-  if (value instanceof Decimal) return value.toFixed();
+  if (value instanceof Decimal) return decimalText(value);
   if (Array.isArray(value)) return `[${value.map(toLiteral).join(', ')}]`;
   if (value instanceof Range) {
     const { start, end, hasStart, hasEnd } = value;

@@ -126,7 +126,7 @@ function isNo(
 
 /** Leaves in the variables the verdict that carried a vote, and a "no" that stands on another branch, not the last one given. */
 export function keepNoes(machine: Machine, { visit, node, signing }: TaskContext, outcome: Decision): void {
-  const carried = signing.signers.find(({ vote }) => vote?.decision === outcome)?.vote;
+  const carried = signing.signers.find(({ vote }) => vote?.decision === outcome && vote.verdicts)?.vote;
   const names = Object.keys(carried?.verdicts ?? {});
   if (!carried?.verdicts) return;
   if (signing.signers.length > 1) setVariables(machine, carried.verdicts, visit, carried.userId, names);

@@ -7,6 +7,7 @@ import { type Outcome, ROOT } from '../../model/state.js';
 import { type Refusal, type RefusalSummary, standingIn, type Token } from '../../model/token.js';
 import { closure } from '../../model/topology.js';
 import { canDecide } from '../step-effects.js';
+import { writesLostByRestore } from '../writes/restored.js';
 import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
 
 /** The refusal that would be the run's result if it ended now: the earliest that stands on any branch. */
@@ -30,6 +31,7 @@ export function endRun(machine: Machine, given: Outcome, token: Token = {}): voi
     outcome.undecided = refusal?.summary ?? binding.map((visit) => undecidedAt(machine, visit)).find(Boolean);
     if (outcome.status !== 'success') outcome.undecided ??= decisionAhead(machine);
   }
+  if (outcome.status !== 'success') outcome.mayHaveWritten = writesLostByRestore(machine);
   machine.end(outcome);
 }
 

@@ -75,7 +75,10 @@ export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): 
     const after = topology.downstream(topology.around(decision), changedAt);
     const isFromEarlierPass = (name: string): boolean => {
       const last = read.includes(nameOf(machine, name)) ? lastUpdate(machine, name) : undefined;
-      return !!last?.node && last.visit < visit && last.node !== changedAt && after.has(last.node);
+      if (!last?.node || last.visit >= visit || last.node === changedAt || !after.has(last.node))
+        return false;
+      // A value that has sent the run back now belongs to an earlier step, and the answer that gave it is undone.
+      return after.has(state.visits.find(({ id }) => id === last.visit)?.node ?? last.node);
     };
     const isBefore = topology.downstream([changedAt], decision).has(choice.id) && choice.id !== decision;
     if (!isBefore || result.some(leadsThere) || !Object.keys(variables).some(isFromEarlierPass)) continue;

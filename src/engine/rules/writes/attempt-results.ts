@@ -29,6 +29,7 @@ function settlesAsFailure(machine: Machine, visit: Visit, write: OpenWrite, fail
   const { record, idempotent, attempt, retry } = write;
   // It is the second answer to an attempt that two workers have made.
   if (failure.attempt !== undefined && failure.attempt !== attempt) return false;
+  delete write.answerBy;
   if (failure.effect === 'unknown') record.inDoubt = true;
   record.outcome = record.inDoubt ? 'unknown' : 'not_done';
   const isSafeToRepeat = idempotent || (!record.inDoubt && failure.effect !== 'partial');

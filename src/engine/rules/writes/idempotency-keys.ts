@@ -8,6 +8,15 @@ export interface WriteAddress extends WriteLocation {
   visitKeys: string[];
   /** The id of the topmost run. */
   runId: string;
+  /** The repeated steps around it, outermost first. */
+  loops: Loop[];
+}
+
+interface Loop {
+  index: number;
+  item: unknown;
+  /** The other items that have yet to end. */
+  pending(): unknown[];
 }
 
 /**
@@ -28,17 +37,31 @@ export function addressOf(
   });
   if (calls.length < state.run.depth) return undefined;
   const chain = [...calls, { state, visit }];
+  const loops = chain.flatMap((one) => loopsAt(one.state, one.visit));
   return {
+    loops,
     path: JSON.stringify([...chain.flatMap((one) => [one.state.run.processCode, one.visit.node]), operation]),
-    items: chain.flatMap((one) => indexesAt(one.state, one.visit)).join(),
+    items: loops.map(({ index }) => index).join(),
     visitKeys: chain.map((one) => visitKeyOf(one.state.run, one.visit)),
     runId: (calls[0]?.state ?? state).run.runId,
   };
 }
 
-function indexesAt(state: State, { scope, index }: Visit): number[] {
+function loopsAt(state: State, { scope, index }: Visit): Loop[] {
   const outer = state.visits.find(({ id }) => id === scope);
-  return [...(outer ? indexesAt(state, outer) : []), ...(index === undefined ? [] : [index])];
+  const around = outer ? loopsAt(state, outer) : [];
+  if (index === undefined) return around;
+  const items = outer?.items ?? [];
+  const pending = (): unknown[] => {
+    const open = state.visits.filter((visit) => visit.scope === scope && visit.status === 'open');
+    const busy = new Set(open.map((visit) => visit.index));
+    return items.filter((_, other) => other > index || (other < index && busy.has(other)));
+  };
+  return [...around, { index, item: items[index] ?? null, pending }];
+}
+
+export function itemDigestsOf({ loops }: WriteAddress): string[] {
+  return loops.map(({ item }) => digest(item));
 }
 
 /** It depends on no id that a run draws on its way, so a run that is restored from a backup comes to the same key. */

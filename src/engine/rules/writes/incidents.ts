@@ -1,7 +1,11 @@
+import { digest } from '../../../base/digest.js';
+import type { Values } from '../../../base/values.js';
+import { cut } from '../../../base/wording.js';
 import type { Machine } from '../../model/machine.js';
 import type { Incident, Visit } from '../../model/state.js';
 import type { WriteRecord } from './record.js';
 
+const LONGEST_INPUT = 500;
 const SETTLE = 'An administrator settles it with retry_run';
 
 /** What anyone may be told of such an incident. The full message also has the cause, which may quote an answer. */
@@ -34,8 +38,9 @@ export function raiseAlreadyDone(
   machine: Machine,
   visit: Visit,
   { key, operation }: WriteRecord,
-  digest: string,
+  input: Values,
 ): void {
-  const message = `${machine.label(visit.node)} has come back to ${operation}. ${PLAIN_WORDS.already_done}`;
-  visit.incident = { code: 'already_done', message, writeId: key, digest };
+  const waiting = cut(JSON.stringify(input), LONGEST_INPUT);
+  const message = `${machine.label(visit.node)} has come back to ${operation}, now with ${waiting}. ${PLAIN_WORDS.already_done}`;
+  visit.incident = { code: 'already_done', message, writeId: key, digest: digest(input) };
 }

@@ -31,6 +31,13 @@ export class Ledger {
     return this.read({ by: 'unsettled' }).filter(isUnsettled);
   }
 
+  /** The writes of a step that the run has come back to, and that are in the way of other input. */
+  returnedAt(path: string): WriteRecord[] {
+    return this.read({ by: 'returned', path }).filter(
+      (record) => record.path === path && record.returned === 'open' && record.outcome === 'done',
+    );
+  }
+
   /** Oldest first. */
   at(place: WriteLocation, digest: string): WriteRecord[] {
     return this.read({ by: 'place', ...place, digest })

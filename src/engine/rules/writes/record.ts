@@ -33,6 +33,8 @@ export interface WriteRecord extends WriteLocation {
   activityId: string;
   activityName: string;
   operation: string;
+  /** The digests of the items around its step, outermost first. Absent if they are not known. */
+  itemDigests?: string[];
   /** Of its input. Empty if that is not known. */
   digest: string;
   /** The visit that it stands for, and those that called its run, as `holderOf` names them. */
@@ -59,6 +61,8 @@ export type WriteQuery =
   | { by: 'key'; key: string }
   | { by: 'visitKeys'; visitKeys: string[] }
   | { by: 'unsettled' }
+  /** Those of one step, at any item, that the run has come back to. */
+  | { by: 'returned'; path: string }
   /** The latest at a place, and those of its step that the run has come back to. */
   | ({ by: 'place'; digest: string } & WriteLocation);
 
@@ -70,6 +74,8 @@ export interface OpenWrite {
   /** How many more attempts the step allows, and which one is due or out. */
   retry: number;
   attempt: number;
+  /** While an attempt is out, the time until which its answer can come. */
+  answerBy?: number;
 }
 
 export function isUnsettled({ outcome }: WriteRecord): boolean {

@@ -1,11 +1,13 @@
 import { digest } from '../../../base/digest.js';
+import type { Values } from '../../../base/values.js';
 import type { Sending } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';
 import { takeResult } from '../../nodes/outside.js';
-import { addressOf, keyAt, type WriteAddress } from './idempotency-keys.js';
+import { addressOf, itemDigestsOf, keyAt, type WriteAddress } from './idempotency-keys.js';
 import { raiseAlreadyDone, raiseUnknown } from './incidents.js';
 import type { OpenWrite, WriteRecord } from './record.js';
+import { isRestored } from './restored.js';
 
 // A write happens once: a worker asks before each attempt, and sends only what this has recorded as begun.
 
@@ -14,6 +16,8 @@ export function beginWrite(machine: Machine, visit: Visit, jobResult: Sending): 
   const address = addressOf(machine, visit, jobResult.operation);
   const isAnswered = machine.state.deferred?.some(({ ticket }) => ticket === jobResult.ticket);
   const isStale = visit.incident || isAnswered || (visit.write && visit.write.attempt !== jobResult.attempt);
+  // The job has come again, so the worker that was waiting for the answer is gone.
+  if (visit.write?.attempt === jobResult.attempt) delete visit.write.answerBy;
   if (!address || isStale) return;
   const isFirst = !visit.write;
   visit.write ??= firstAttempt(machine, visit, jobResult, address);
@@ -22,22 +26,24 @@ export function beginWrite(machine: Machine, visit: Visit, jobResult: Sending): 
   const doubt = doubtAbout(machine, visit, write, isFirst);
   delete visit.mayHaveSent;
   if (doubt) write.record.inDoubt = true;
-  if (doubt && !write.idempotent) {
+  if (doubt && (!write.idempotent || (jobResult.startsRun && isRestored(machine, visit.node)))) {
     raiseUnknown(machine, visit, doubt);
     return;
   }
   write.record.outcome = 'sent';
+  write.answerBy = machine.context.now + jobResult.timeoutMs;
   machine.ledger.save({ ...write.record, input: write.input });
   machine.sends = write.record.key;
 }
 
 /** Why this very write may have been made already. */
 function doubtAbout(
-  { context, state }: Machine,
+  machine: Machine,
   visit: Visit,
   { record }: OpenWrite,
   isFirst: boolean,
 ): string | undefined {
+  const { context, state } = machine;
   if (visit.mayHaveSent) return 'The call was under way when Signoff was upgraded.';
   if (!isFirst && record.outcome === 'sent') return 'The server stopped while the call was under way.';
   const states = [state, ...(state.run.depth > 0 ? context.callers().map((caller) => caller.state) : [])];
@@ -49,8 +55,7 @@ function doubtAbout(
     states.some(({ mayHaveWritten }) => mayHaveWritten?.some((step) => steps.includes(step)))
   )
     return 'The run had been at this step before Signoff was upgraded.';
-  const restoredAt = context.restoredAt();
-  if (restoredAt === undefined || state.checkedSince?.[visit.node] === restoredAt) return undefined;
+  if (!isRestored(machine, visit.node)) return undefined;
   return 'The run was restored from a backup, and may have made this call after the backup was taken.';
 }
 
@@ -68,7 +73,7 @@ function firstAttempt(
   const mayBeRecorded = state.run.depth > 0 || state.wroteAt?.includes(visit.node);
   const known = mayBeRecorded ? ledger.at(address, given) : [];
   noteWriter(machine, visit);
-  if (comesBack(machine, visit, known, address, given)) return undefined;
+  if (mayBeRecorded && comesBack(machine, visit, known, address, input)) return undefined;
 
   const last = known.findLast((record) => record.items === items);
   const isAnotherTry =
@@ -78,7 +83,12 @@ function firstAttempt(
   const { id: activityId, name: activityName, repeat } = machine.nodeOf(visit);
   const record: WriteRecord = {
     ...{ key, path, items, ordinal, visitKeys, ticket, activityId, activityName, operation },
-    ...{ digest: given, outcome: 'not_done', repeats: !!repeat || jobResult.repeats },
+    ...{
+      itemDigests: itemDigestsOf(address),
+      digest: given,
+      outcome: 'not_done',
+      repeats: !!repeat || jobResult.repeats,
+    },
   };
   return { record, input, idempotent, retry, attempt };
 }
@@ -89,20 +99,45 @@ function comesBack(
   visit: Visit,
   known: WriteRecord[],
   address: WriteAddress,
-  given: string,
+  input: Values,
 ): boolean {
+  const given = digest(input);
   const standing = known.filter(({ returned, outcome }) => returned && outcome === 'done');
   const here = standing.filter(({ items }) => items === address.items);
   const same = [...here, ...standing].find((record) => record.digest === given);
   if (same) {
-    machine.ledger.save({ ...same, visitKeys: address.visitKeys, returned: undefined });
+    machine.ledger.save({
+      ...same,
+      visitKeys: address.visitKeys,
+      itemDigests: itemDigestsOf(address),
+      returned: undefined,
+    });
     machine.events.push({ type: 'write.reused', activityId: visit.node, writeId: same.key });
     takeResult(machine, visit, same.result ?? {});
     return true;
   }
-  const other = visit.repeatsWith === given ? undefined : here.find(({ returned }) => returned === 'open');
-  if (other) raiseAlreadyDone(machine, visit, other, given);
+  if (visit.repeatsWith === given) return false;
+  const other = address.items
+    ? replacedItem(machine, address)
+    : here.find(({ returned }) => returned === 'open');
+  if (other) raiseAlreadyDone(machine, visit, other, input);
   return !!other;
+}
+
+/** The earlier write that a new one in a repeated step would double: that of the same item, or of one that has left the list. */
+function replacedItem({ ledger }: Machine, address: WriteAddress): WriteRecord | undefined {
+  const earlier = ledger.returnedAt(address.path);
+  if (earlier.length === 0) return undefined;
+  const own = itemDigestsOf(address);
+  const waiting = address.loops.map(({ pending }) => new Set(pending().map((item) => digest(item))));
+  const isSameItem = ({ itemDigests, items }: WriteRecord): boolean =>
+    itemDigests ? String(itemDigests) === String(own) : items === address.items;
+  const hasLeft = ({ itemDigests = [] }: WriteRecord): boolean => {
+    const level = itemDigests.findIndex((one, index) => one !== own[index]);
+    return level >= 0 && !waiting[level]?.has(itemDigests[level] ?? '');
+  };
+  const inPlace = earlier.filter(({ items }) => items === address.items);
+  return [...inPlace, ...earlier].find(isSameItem) ?? [...inPlace, ...earlier].find(hasLeft);
 }
 
 /** Call when a step begins a write, or a child run that may. */

@@ -1,5 +1,5 @@
 import { badArgument, SignoffError } from '../../../base/errors.js';
-import { isValues } from '../../../base/values.js';
+import { isValues, unique } from '../../../base/values.js';
 import { quote, quoteAll } from '../../../base/wording.js';
 import { type Expression, readsOf } from '../../../expressions/expression.js';
 import type { Settlement } from '../../model/commands.js';
@@ -7,7 +7,7 @@ import type { Node } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';
 import { takeResult } from '../../nodes/outside.js';
-import { addressOf } from './idempotency-keys.js';
+import { addressOf, itemDigestsOf } from './idempotency-keys.js';
 import type { WriteRecord } from './record.js';
 
 // An administrator says what became of one write.
@@ -17,6 +17,7 @@ export function settleWrite(machine: Machine, settlement: Settlement & { userId:
   if (outcome === 'not_done' && settlement.result !== undefined)
     throw badArgument('result', 'goes with the outcome done. Leave it out.');
   const { record, visit } = chosen(machine, settlement.writeId);
+  assertAnswerIsOverdue(machine, visit);
   machine.events.push({
     type: 'write.settled',
     activityId: record.activityId,
@@ -38,6 +39,14 @@ export function settleWrite(machine: Machine, settlement: Settlement & { userId:
   else callAgain(machine, visit, digest);
 }
 
+/** While the other system is still at work, its books show nothing yet, and its answer would contradict the administrator. */
+function assertAnswerIsOverdue({ context }: Machine, visit: Visit | undefined): void {
+  const seconds = Math.ceil(((visit?.write?.answerBy ?? 0) - context.now) / 1000);
+  if (seconds <= 0) return;
+  const message = `The call is still under way, and its answer may come for up to ${seconds} s more. If it does not, look in the other system again, and then settle the write.`;
+  throw new SignoffError('conflict', message);
+}
+
 function chosen(machine: Machine, writeId: string | undefined): { record: WriteRecord; visit?: Visit } {
   const { state, ledger } = machine;
   const isOfRun = ({ visitKeys }: WriteRecord): boolean =>
@@ -50,9 +59,9 @@ function chosen(machine: Machine, writeId: string | undefined): { record: WriteR
     : [...machine.open].flatMap((visit) =>
         visit.incident?.writeId ? [{ key: visit.incident.writeId, visit }] : [],
       );
-  const writeIds = open.map(({ key }) => key);
-  const [only, second] = open.filter(({ key }) => (writeId ?? key) === key);
-  const record = only && !second && ledger.find(only.key);
+  const writeIds = unique(open.map(({ key }) => key));
+  const only = open.find(({ key }) => (writeId ?? key) === key);
+  const record = only && (writeId || writeIds.length === 1) && ledger.find(only.key);
   if (record) return { record, visit: only.visit };
   const message =
     open.length === 0
@@ -78,9 +87,9 @@ function goOn(
     );
   if (reader)
     machine.warnings.push(`The output reads the result of ${quote(visit.node)}, and none was given.`);
-  const visitKeys = addressOf(machine, visit, record.operation)?.visitKeys ?? record.visitKeys;
-  if (digest !== undefined)
-    machine.ledger.save({ ...record, digest, visitKeys, result, returned: undefined });
+  const address = addressOf(machine, visit, record.operation);
+  const here = address && { visitKeys: address.visitKeys, itemDigests: itemDigestsOf(address) };
+  if (digest !== undefined) machine.ledger.save({ ...record, ...here, digest, result, returned: undefined });
   takeResult(machine, visit, given ?? {});
 }
 

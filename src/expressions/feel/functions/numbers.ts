@@ -1,4 +1,4 @@
-import { Decimal, parseDecimal, type Rounding } from '../../../base/decimal.js';
+import { Decimal, parseDecimal, type Rounding, withScale } from '../../../base/decimal.js';
 import { groupBy } from '../../../base/values.js';
 import { order } from '../comparison.js';
 import { Fault, fault } from '../environment.js';
@@ -23,7 +23,8 @@ function rounding(mode: Rounding): Signature {
   const round = (n: Decimal, scale: Decimal): Decimal => {
     if (scale.lt(LEAST_SCALE) || scale.gt(GREATEST_SCALE))
       throw new Fault(`a scale is between ${LEAST_SCALE} and ${GREATEST_SCALE}, and ${shown(scale)} is not`);
-    return n.toNearest(`1e${-scale.trunc().toNumber()}`, mode);
+    const places = scale.trunc().toNumber();
+    return withScale(n.toNearest(`1e${-places}`, mode), places);
   };
   return signature([number('n'), orElse(number('scale'), new Decimal(0))], round);
 }
