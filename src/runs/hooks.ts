@@ -1,9 +1,9 @@
 import type { People, Person } from '../base/people.js';
-import { unique } from '../base/values.js';
 import type { Hook } from '../config/hooks.js';
 import type { Sql } from '../db/database.js';
 import type { Queue } from '../db/queue.js';
 import type { Event } from '../engine/model/events.js';
+import { audienceOf, holdersOf } from '../engine/rules/people/holders.js';
 import type { HookJob } from './jobs.js';
 import type { StoredRun } from './run-rows.js';
 import type { TaskRow } from './task-rows.js';
@@ -52,9 +52,5 @@ export class Hooks {
 }
 
 function recipientsOf({ task }: TaskRow, people: People): Person[] {
-  const ids = unique([...task.users, ...task.roles.flatMap((role) => people.membersOf(role))]);
-  return ids
-    .filter((id) => !task.barred.includes(id))
-    .map((id) => people.get(id))
-    .filter((person) => person.active);
+  return holdersOf(audienceOf(task), people).map((id) => people.get(id));
 }

@@ -3,7 +3,7 @@ import type { People } from '../base/people.js';
 import { unique } from '../base/values.js';
 import type { Database } from '../db/database.js';
 import type { OpenTask } from '../engine/model/events.js';
-import { membersOf } from '../engine/rules/people/signers.js';
+import { holdersOf } from '../engine/rules/people/holders.js';
 import { findRun } from './run-rows.js';
 import type { Runs } from './runs.js';
 import { UNRESTRICTED } from './viewer.js';
@@ -23,7 +23,7 @@ const SHORT_OF_PEOPLE = `select id from signoff.runs r where status = 'incident'
 function mayLackPeople(people: People, { users, roles, barred, signers }: Holders): boolean {
   const seats: NonNullable<OpenTask['signers']> = signers ? JSON.parse(signers) : [{ users, roles }];
   const isShared = !!signers && roles.length > 0;
-  return isShared || seats.some((seat) => membersOf(people, seat).every((id) => barred.includes(id)));
+  return isShared || seats.some((seat) => holdersOf({ ...seat, barred }, people).length === 0);
 }
 
 /** Makes an incident of each run that the people of today cannot finish, and clears those that they can. */

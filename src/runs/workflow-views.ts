@@ -5,6 +5,7 @@ import { cut } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { APPROVAL_FORM } from '../engine/model/graph.js';
 import { inputOf, type Outcome, variablesOf } from '../engine/model/state.js';
+import { audienceOf, isHolder } from '../engine/rules/people/holders.js';
 import { type Entrypoint, findEntrypoint, type Versions } from '../projects/projects.js';
 import type { Field, Fields } from '../schema/fields.js';
 import { incidentsFor } from './disclosure.js';
@@ -73,10 +74,7 @@ export class WorkflowViews {
       ...(hasChildren ? await unfinishedBelow(sql, asReader(principal, people), run.id) : []),
     ];
     const tasks = known && !hasChildren ? known : await openTaskRows(sql, tree);
-    const { id: userId, roles } = people.get(principal.userId);
-    const holds = ({ task }: TaskRow): boolean =>
-      !task.barred.includes(userId) &&
-      (task.users.includes(userId) || task.roles.some((role) => roles.includes(role)));
+    const holds = ({ task }: TaskRow): boolean => isHolder(audienceOf(task), people.get(principal.userId));
     const [own, others] = [tasks.filter(holds), tasks.filter((task) => !holds(task))];
     const [first] = [...own, ...others];
     const { outcome } = run.state;

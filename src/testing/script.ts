@@ -7,6 +7,7 @@ import { withArchives } from '../engine/history/archives.js';
 import type { Command, Directions, OnTask } from '../engine/model/commands.js';
 import type { Acted } from '../engine/model/events.js';
 import { incidentsOf } from '../engine/model/state.js';
+import { audienceOf, isHolder } from '../engine/rules/people/holders.js';
 import { summaryOf } from '../runs/views.js';
 import { type Difference, differences, type Keys, Stopped, under } from './difference.js';
 import type { Run, Stage } from './stage.js';
@@ -110,12 +111,9 @@ function sendMessage(stage: Stage, top: Run, action: Action): void {
 function openTask(stage: Stage, id: string, by: string | undefined, at: Keys): Target {
   const all = stage.runs.flatMap((run) => run.tasks.map((task) => ({ run, task })));
   const open = all.filter(({ task }) => task.activityId === id);
-  const roles = by === undefined ? [] : stage.people.get(by).roles;
+  const person = by === undefined ? undefined : stage.people.get(by);
   // Where they hold none of them, the engine says why not.
-  const found =
-    open.find(({ task }) => by !== undefined && task.users.includes(by)) ??
-    open.find(({ task }) => task.roles.some((role) => roles.includes(role))) ??
-    open[0];
+  const found = open.find(({ task }) => person && isHolder(audienceOf(task), person, true)) ?? open[0];
   if (!found) {
     const ids = unique(all.map(({ task }) => task.activityId));
     const instead = ids.length > 0 ? `the open tasks are at ${quoteAll(ids)}` : 'no task is open';

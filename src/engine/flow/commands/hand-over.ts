@@ -3,7 +3,8 @@ import { unique } from '../../../base/values.js';
 import { quote } from '../../../base/wording.js';
 import type { CommandOf } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
-import { isUnassigned } from '../../rules/people/assignment.js';
+import { isUnassigned } from '../../rules/people/holders.js';
+import type { TaskContext } from '../../rules/people/signers.js';
 import {
   assertMayJoin,
   assertNotOwnModel,
@@ -11,7 +12,6 @@ import {
   openTask,
   openTasksInTurn,
   recordAction,
-  type TaskContext,
 } from '../../rules/people/signers.js';
 import { checkStaffing } from '../../rules/people/staffing.js';
 import { assertFewEnough } from '../loop-items.js';

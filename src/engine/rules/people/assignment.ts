@@ -14,6 +14,7 @@ import { findAncestor } from '../../history/lineage.js';
 import type { Assignment, TaskNode } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import type { Signer, Signing, Visit } from '../../model/state.js';
+import { isUnassigned } from './holders.js';
 import { isOwn, type Named, signingRulesOf } from './starter.js';
 
 /** Who is to act at a step. The round has no seats when the step names people and none are to be had. */
@@ -58,10 +59,6 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
   const signers = signersOf(machine, people);
   assertFewEnough(machine, visit, signers.length);
   return signing(signers, true);
-}
-
-export function isUnassigned({ users, roles }: Named): boolean {
-  return users.length === 0 && roles.length === 0;
 }
 
 /** The tasks of a child run come after whatever its parent did. */

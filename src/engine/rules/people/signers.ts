@@ -1,5 +1,4 @@
 import { SignoffError } from '../../../base/errors.js';
-import type { People } from '../../../base/people.js';
 import { unique } from '../../../base/values.js';
 import { nearest, quote, quoteAll } from '../../../base/wording.js';
 import type { Actor } from '../../model/commands.js';
@@ -7,7 +6,8 @@ import type { Action, Shown } from '../../model/events.js';
 import type { TaskNode } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import type { Signer, Signing, Visit } from '../../model/state.js';
-import { isUnassigned } from './assignment.js';
+import type { NotHolder } from './holders.js';
+import { holdersOf, whyNotHolder } from './holders.js';
 import { leavesOut, notOwnRequest } from './starter.js';
 
 /** A task, with everything around it. */
@@ -51,7 +51,7 @@ export function openTask(machine: Machine, task: number): TaskContext {
 /** An open task that the actor may act on. */
 export function heldTask(machine: Machine, task: number, actor: Actor): TaskContext {
   const place = openTask(machine, task);
-  const cause = whyNotHolder(machine, place, actor);
+  const cause = explainNotHolder(machine, place, actor);
   if (!cause) return place;
   const { users, roles } = place.signer;
   const message = `${quote(actor.userId)} may not act on ${machine.label(place.node.id)}: ${cause}.`;
@@ -69,23 +69,26 @@ export function assertNotOwnModel(machine: Machine, { node, signing }: TaskConte
   );
 }
 
-function whyNotHolder(machine: Machine, { signing, signer }: TaskContext, actor: Actor): string | undefined {
+function explainNotHolder(
+  machine: Machine,
+  { signing, signer }: TaskContext,
+  actor: Actor,
+): string | undefined {
   const person = machine.context.people.get(actor.userId);
-  const hasRole = (roles: string[]): boolean => roles.some((role) => person.roles.includes(role));
-  if (!person.active) return 'the user is inactive';
-  if (signer.memberOf && !hasRole(signer.memberOf))
-    return `it takes one of the roles ${quoteAll(signer.memberOf)}`;
-  if (isUnassigned(signer) && !actor.actsAsOthers)
-    return 'it is unassigned, and an administrator must assign it';
-  if (!isUnassigned(signer) && !signer.users.includes(person.id) && !hasRole(signer.roles)) {
-    const users = signer.users.length > 0 ? [quoteAll(signer.users)] : [];
-    const roles = signer.roles.length > 0 ? [`the role ${quoteAll(signer.roles)}`] : [];
-    return `it is for ${[...users, ...roles].join(' or ')}`;
-  }
-  if (!barredFrom(machine, signing, signer).includes(person.id)) return undefined;
-  return person.id === machine.state.run.startedBy && leavesOut(machine, signing, signer)
-    ? 'nobody approves their own request'
-    : 'one person has one vote a round';
+  const audience = { ...signer, barred: barredFrom(machine, signing, signer) };
+  const cause = whyNotHolder(audience, person, actor.actsAsOthers);
+  if (!cause) return undefined;
+  const users = signer.users.length > 0 ? [quoteAll(signer.users)] : [];
+  const roles = signer.roles.length > 0 ? [`the role ${quoteAll(signer.roles)}`] : [];
+  const isStarter = person.id === machine.state.run.startedBy && leavesOut(machine, signing, signer);
+  const explanations: Record<NotHolder, string> = {
+    inactive: 'the user is inactive',
+    left_role: `it takes one of the roles ${quoteAll(signer.memberOf ?? [])}`,
+    unassigned: 'it is unassigned, and an administrator must assign it',
+    not_named: `it is for ${[...users, ...roles].join(' or ')}`,
+    barred: isStarter ? 'nobody approves their own request' : 'one person has one vote a round',
+  };
+  return explanations[cause];
 }
 
 function ownerOf(signer: Signer): string | undefined {
@@ -105,21 +108,9 @@ export function barredFrom(machine: Machine, signing: Signing, signer: Signer): 
   return unique(leavesOut(machine, signing, signer) ? [...owners, machine.state.run.startedBy] : owners);
 }
 
-/** The active people whom a seat names now. */
-export function membersOf(
-  people: People,
-  { users, roles, memberOf }: Pick<Signer, 'users' | 'roles' | 'memberOf'>,
-): string[] {
-  const isMember = (id: string): boolean =>
-    !memberOf || memberOf.some((role) => people.get(id).roles.includes(role));
-  const named = unique([...users, ...roles.flatMap((role) => people.membersOf(role))]);
-  return named.filter((id) => people.get(id).active && isMember(id));
-}
-
-/** The people who could act on a seat now. */
+/** The people who could act for a signer now. */
 export function eligibleFor(machine: Machine, signing: Signing, signer: Signer): string[] {
-  const barred = barredFrom(machine, signing, signer);
-  return membersOf(machine.context.people, signer).filter((id) => !barred.includes(id));
+  return holdersOf({ ...signer, barred: barredFrom(machine, signing, signer) }, machine.context.people);
 }
 
 /** Checks someone to whom a task is to be handed. `where` begins the message. */

@@ -2,9 +2,10 @@ import { unique } from '../../../base/values.js';
 import { quote, quoteAll } from '../../../base/wording.js';
 import type { Machine } from '../../model/machine.js';
 import type { Incident, Signer, Visit } from '../../model/state.js';
-import { isUnassigned } from './assignment.js';
-import { isInReach, type TaskVisit } from './quorum.js';
-import { eligibleFor, membersOf } from './signers.js';
+import { isHolder, isUnassigned } from './holders.js';
+import type { TaskVisit } from './quorum.js';
+import { isInReach } from './quorum.js';
+import { eligibleFor } from './signers.js';
 import { leavesOut } from './starter.js';
 
 // A task that nobody can decide makes its run an incident, for as long as that is so.
@@ -59,7 +60,8 @@ export function staffingIncident(machine: Machine, taskVisit: TaskVisit): Incide
   const isSelf =
     undecided.some(
       (signer) =>
-        leavesOut(machine, signing, signer) && membersOf(machine.context.people, signer).includes(startedBy),
+        leavesOut(machine, signing, signer) &&
+        isHolder({ ...signer, barred: [] }, machine.context.people.get(startedBy)),
     ) && undecided.every((signer) => eligibleFor(machine, signing, signer).length === 0);
   const step = machine.label(visit.node);
   if (isSelf) {

@@ -1,0 +1,45 @@
+import type { People, Person } from '../../../base/people.js';
+import { unique } from '../../../base/values.js';
+import type { OpenTask } from '../../model/events.js';
+
+// The one rule for who holds a task, which is who may act on it.
+
+/** Whom a task is for. */
+export interface Audience {
+  users: string[];
+  roles: string[];
+  /** The users were named as members of these roles, and must still be. */
+  memberOf?: string[];
+  /** Those who may not take it, although it names them, a role of theirs, or nobody. */
+  barred: string[];
+}
+
+export type NotHolder = 'inactive' | 'left_role' | 'unassigned' | 'not_named' | 'barred';
+
+export function audienceOf({ users, roles, barred, signers }: OpenTask): Audience {
+  return { users, roles, barred, memberOf: signers?.[0]?.memberOf };
+}
+
+export function isUnassigned({ users, roles }: Pick<Audience, 'users' | 'roles'>): boolean {
+  return users.length === 0 && roles.length === 0;
+}
+
+/** Returns undefined if the person holds the task. `takesUnassigned` is true for a key that may act as others. */
+export function whyNotHolder(task: Audience, person: Person, takesUnassigned = false): NotHolder | undefined {
+  const hasRole = (roles: string[]): boolean => roles.some((role) => person.roles.includes(role));
+  if (!person.active) return 'inactive';
+  if (task.memberOf && !hasRole(task.memberOf)) return 'left_role';
+  if (isUnassigned(task) && !takesUnassigned) return 'unassigned';
+  if (!isUnassigned(task) && !task.users.includes(person.id) && !hasRole(task.roles)) return 'not_named';
+  return task.barred.includes(person.id) ? 'barred' : undefined;
+}
+
+export function isHolder(task: Audience, person: Person, takesUnassigned = false): boolean {
+  return !whyNotHolder(task, person, takesUnassigned);
+}
+
+/** The ids of the people who hold a task now. An unassigned task has none. */
+export function holdersOf(task: Audience, people: People): string[] {
+  const named = unique([...task.users, ...task.roles.flatMap((role) => people.membersOf(role))]);
+  return named.filter((id) => isHolder(task, people.get(id)));
+}
