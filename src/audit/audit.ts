@@ -1,7 +1,7 @@
 import type { Principal } from '../access/principal.js';
 import type { Values } from '../base/values.js';
 import type { Sql } from '../db/database.js';
-import { type Part, prepared } from '../db/statements.js';
+import { type Cte, prepared } from '../db/statements.js';
 
 export interface AuditEvent {
   type: string;
@@ -35,7 +35,7 @@ export async function audit(tx: Sql, principal: Principal, events: AuditEvent[])
 }
 
 /** `audit`, as a part. `joins` may hold back the events `e`, and gives the `taskId` of each. */
-export function auditing(principal: Principal, events: AuditEvent[], taskId: string, joins: string): Part {
+export function auditing(principal: Principal, events: AuditEvent[], taskId: string, joins: string): Cte {
   return { name: 'audited', text: appending(taskId, joins), values: valuesOf(principal, events) };
 }
 

@@ -4,7 +4,7 @@ import { createGzip } from 'node:zlib';
 import { StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { type Database, onlyRow, type Sql } from '../db/database.js';
-import { PENDING_JOBS } from '../db/job-rows.js';
+import { PENDING_JOBS } from '../db/jobs/job-rows.js';
 import { appliedMigrations } from '../db/migrations.js';
 import { BACKUP_FORMAT, type Header, JOBS, type Section, sealed } from './format.js';
 import { tablesOf } from './tables.js';

@@ -1,5 +1,5 @@
 import type { Sql } from '../db/database.js';
-import { markAllBegun } from '../db/job-rows.js';
+import { markAllBegun } from '../db/jobs/job-rows.js';
 
 /**
  * A run that was unfinished in the backup may have gone on since, so each of its writes is first an unknown outcome. The

@@ -3,16 +3,16 @@ import { open, rm } from 'node:fs/promises';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import type { Logger } from 'pino';
-import { BACKUP_PATH } from '../backup/door.js';
 import { dump } from '../backup/dump.js';
 import { JOBS, verifyBackup } from '../backup/format.js';
-import { load } from '../backup/load.js';
+import { BACKUP_PATH } from '../backup/http-route.js';
+import { restoreBackup } from '../backup/restore.js';
 import { messageOf, StartError } from '../base/errors.js';
 import { renameDurably } from '../base/fsync.js';
-import { clusterIn } from '../db/embedded.js';
-import { holderOf } from '../db/folder-lock.js';
+import { clusterIn } from '../db/embedded/embedded.js';
+import { serverUsing } from '../db/embedded/folder-lock.js';
+import { JobQueue } from '../db/jobs/job-queue.js';
 import { connectDatabase } from '../db/open.js';
-import { Queue } from '../db/queue.js';
 import { createLogger } from '../server/logger.js';
 import { type ConfigOptions, readServerSettings } from './setup.js';
 
@@ -45,7 +45,7 @@ export async function backup(path: string, options: Options): Promise<void> {
 }
 
 async function copy(url: string | undefined, data: string, output: Writable, logger: Logger): Promise<void> {
-  const holder = url ? undefined : await holderOf(data);
+  const holder = url ? undefined : await serverUsing(data);
   if (!holder) {
     const database = await connectDatabase(url, data, logger);
     return dump(database, output).finally(() => database.close());
@@ -64,8 +64,8 @@ export async function restore(path: string, options: Options): Promise<void> {
   const database = await connectDatabase(databaseUrl, options.data, logger);
   let held: number;
   try {
-    const queue = await Queue.open(database, logger);
-    held = await load(database, queue, path, {
+    const queue = await JobQueue.open(database, logger);
+    held = await restoreBackup(database, queue, path, {
       force: !!options.force,
       holdsWrites: options.holdWrites !== false,
     }).finally(() => queue.close());

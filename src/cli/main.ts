@@ -5,7 +5,7 @@ import { Command } from 'commander';
 import { SignoffError, StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { Database } from '../db/database.js';
-import { clusterIn, openEmbedded } from '../db/embedded.js';
+import { clusterIn, openEmbedded } from '../db/embedded/embedded.js';
 import { addFolderCommands } from './folder/commands.js';
 import { configOption, dataOption } from './options.js';
 import { addRemoteCommands } from './remote/commands.js';

@@ -3,7 +3,7 @@ import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { byteLinesOf, decodeText } from '../base/text.js';
 import { loadSpec } from '../config/spec.js';
-import { holderOf } from '../db/folder-lock.js';
+import { serverUsing } from '../db/embedded/folder-lock.js';
 import { createLogger } from '../server/logger.js';
 import { type Signoff, startSignoff } from '../server/signoff.js';
 import { AllowedFiles } from '../stdio/allowed-files.js';
@@ -79,7 +79,7 @@ export async function stdio(options: StdioOptions): Promise<void> {
 
 /** A holder that is still starting answers 503. */
 async function readyHolder(data: string): Promise<Destination | undefined> {
-  for (let holder = await holderOf(data); holder; holder = await holderOf(data)) {
+  for (let holder = await serverUsing(data); holder; holder = await serverUsing(data)) {
     if ((await fetch(`${holder.url}/health`).catch(() => undefined))?.ok) return holder;
     await sleep(HOLDER_POLL_MS);
   }

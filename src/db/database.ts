@@ -1,4 +1,4 @@
-import type { LocalDoor } from './folder-lock.js';
+import type { LocalEndpoint } from './embedded/folder-lock.js';
 import type { Statement } from './statements.js';
 
 /** Somewhere to run SQL: the database, or one transaction in it. int8 comes as a number, on both drivers. */
@@ -21,7 +21,7 @@ export interface Listener {
 export interface Database extends Sql {
   readonly embedded: boolean;
   /** How other processes of this machine reach the one that holds an embedded database. */
-  readonly local?: LocalDoor;
+  readonly local?: LocalEndpoint;
   listen(channel: string, listener: Listener): Promise<void>;
   /** Throws `unavailable` while the disk is known to be full. Reads may work all the same. */
   assertRoom(): Promise<void>;
@@ -51,7 +51,7 @@ export async function transact<T>(query: Sql['query'], work: (tx: Sql) => Promis
 }
 
 /** Gives what `work` would, and rolls it back. */
-export async function rehearse<T>(database: Database, work: (tx: Sql) => Promise<T>): Promise<T> {
+export async function dryRun<T>(database: Database, work: (tx: Sql) => Promise<T>): Promise<T> {
   const results: T[] = [];
   await database
     .transaction(async (tx) => {
@@ -63,7 +63,7 @@ export async function rehearse<T>(database: Database, work: (tx: Sql) => Promise
 }
 
 /** What was read with no lock cannot be written from. Nothing has been written. */
-export class Stale extends Error {}
+export class StaleRead extends Error {}
 
 /**
  * Most commands meet no other, and need only a read and one guarded write. One that does is done again in a
@@ -73,14 +73,14 @@ export async function optimistically<T>(database: Sql, work: (sql: Sql) => Promi
   try {
     return await work(database);
   } catch (error) {
-    if (!(error instanceof Stale)) throw error;
+    if (!(error instanceof StaleRead)) throw error;
     return database.transaction(work);
   }
 }
 
 /** Serialises work across replicas until the transaction ends. */
 export async function lockFor(tx: Sql, purpose: string): Promise<void> {
-  if (!tx.isTransaction) throw new Stale();
+  if (!tx.isTransaction) throw new StaleRead();
   await tx.query('select pg_advisory_xact_lock(hashtextextended($1, 0))', [`signoff.${purpose}`]);
 }
 

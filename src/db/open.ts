@@ -1,8 +1,8 @@
 import type { Logger } from 'pino';
 import type { Database } from './database.js';
-import { openEmbedded } from './embedded.js';
+import { openEmbedded } from './embedded/embedded.js';
 import { migrate } from './migrations.js';
-import { openPostgres } from './postgres.js';
+import { openPostgres } from './postgres/postgres.js';
 
 /** Opens PostgreSQL if a URL is given, else the embedded database, which may be `started` already. */
 export async function connectDatabase(

@@ -31,7 +31,7 @@ export function lookup(text: string): Statement {
 }
 
 /** One query of a WITH clause. It numbers its own parameters from $1, and may read the parts before it. */
-export interface Part {
+export interface Cte {
   name: string;
   text: string;
   values: unknown[];
@@ -40,7 +40,7 @@ export interface Part {
 }
 
 /** Makes one statement of several, which is atomic with no transaction and takes one round trip. */
-export function together(parts: Part[]): [Statement, unknown[]] {
+export function combineCtes(parts: Cte[]): [Statement, unknown[]] {
   const textOf = (): string => {
     let offset = 0;
     const queries = parts.map(({ name, text, values }) => {

@@ -35,7 +35,7 @@ export function newFileId(): string {
 }
 
 /** Writes a chunk at a time and holds no transaction, so a slow sender ties up neither memory nor a connection. */
-export async function receive(
+export async function receiveUpload(
   sql: Sql,
   { projectId, userId }: Owner,
   { fileName, mimeType }: { fileName: string; mimeType?: string },
@@ -69,7 +69,7 @@ export async function receive(
     }
     return { ...file, number, sha256: hash.digest('hex') };
   } catch (error) {
-    await discard(sql, number);
+    await discardUpload(sql, number);
     throw error;
   }
 }
@@ -90,7 +90,7 @@ async function* inChunks(bytes: AsyncIterable<Buffer>, mostBytes: number): Async
   if (total % CHUNK_BYTES > 0) yield chunk.subarray(0, total % CHUNK_BYTES);
 }
 
-export async function keep(tx: Sql, file: Received): Promise<FileRecord> {
+export async function commitUpload(tx: Sql, file: Received): Promise<FileRecord> {
   await tx.query('update signoff.files set id = $2, size = $3 where number = $1', [
     file.number,
     file.id,
@@ -100,7 +100,7 @@ export async function keep(tx: Sql, file: Received): Promise<FileRecord> {
 }
 
 /** Does nothing to a file that was kept. */
-export async function discard(sql: Sql, number: number): Promise<void> {
+export async function discardUpload(sql: Sql, number: number): Promise<void> {
   await sql.query('delete from signoff.files where number = $1 and size is null', [number]);
 }
 

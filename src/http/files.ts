@@ -8,9 +8,9 @@ import type { Limits } from '../base/limits.js';
 import { readInput } from '../catalog/catalog.js';
 import type { Spec } from '../config/spec.js';
 import type { Database } from '../db/database.js';
-import { bytesOf, discard, type FileRow, keep, receive } from '../files/store.js';
-import { readableFile } from '../runs/files.js';
+import { bytesOf, commitUpload, discardUpload, type FileRow, receiveUpload } from '../files/store.js';
 import type { Runs } from '../runs/runs.js';
+import { readableFile } from '../runs/store/run-files.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/storable.js';
 import { streamBytes } from './body.js';
@@ -88,12 +88,12 @@ export function fileEndpoints(
       const link = await findLink(database, token);
       const given = readInput(naming, ctx.query, limits.nesting);
       const named = { fileName: String(given.fileName), mimeType: given.mimeType?.toString() };
-      const file = await receive(database, link, named, streamBytes(ctx, limits), limits.uploadBytes);
+      const file = await receiveUpload(database, link, named, streamBytes(ctx, limits), limits.uploadBytes);
       const kept = database.transaction(async (tx) => {
         await spendLink(tx, token);
-        return keep(tx, { ...file, id: link.fileId });
+        return commitUpload(tx, { ...file, id: link.fileId });
       });
-      ctx.body = { data: [await kept.finally(() => discard(database, file.number))] };
+      ctx.body = { data: [await kept.finally(() => discardUpload(database, file.number))] };
       ctx.status = 201;
     },
   };

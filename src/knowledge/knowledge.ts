@@ -2,7 +2,7 @@ import type { Logger } from 'pino';
 import { messageOf } from '../base/errors.js';
 import type { KnowledgeSettings } from '../config/settings.js';
 import type { Database } from '../db/database.js';
-import type { Queue } from '../db/queue.js';
+import type { JobQueue } from '../db/jobs/job-queue.js';
 import { type Embedder, Throttled } from './embedder.js';
 import { embedUntil } from './embedding.js';
 import { LocalEmbedder } from './local/embedder.js';
@@ -39,7 +39,7 @@ export class Knowledge {
 
   constructor(
     private readonly database: Database,
-    private readonly queue: Queue,
+    private readonly queue: JobQueue,
     settings: KnowledgeSettings,
     private readonly logger: Logger,
   ) {

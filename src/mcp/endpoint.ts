@@ -14,7 +14,7 @@ import type { Principal } from '../access/principal.js';
 import { messageOf, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Settings } from '../config/settings.js';
-import { ring } from '../db/bell.js';
+import { notify } from '../db/notifications.js';
 import { dropNulls, exchange, initializeOf, messagesOf } from './exchange.js';
 import { cancelTopic } from './line.js';
 import { post } from './mail.js';
@@ -223,7 +223,7 @@ export class McpEndpoint {
       if (!('method' in message) && isQuestionId(message.id))
         await post(database, sessionId, message.id, message);
       else if ('method' in message && message.method === 'notifications/cancelled')
-        await ring(database, cancelTopic(sessionId, message.params?.requestId));
+        await notify(database, cancelTopic(sessionId, message.params?.requestId));
     }
   }
 

@@ -3,12 +3,12 @@ import type { Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Settings } from '../config/settings.js';
-import type { Bell } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
-import { gatesOf } from '../projects/gates.js';
+import type { Notifications } from '../db/notifications.js';
+import { gatesOf } from '../projects/queue-gates.js';
 import { type Runs, runTopic } from '../runs/runs.js';
-import type { TaskRow } from '../runs/task-rows.js';
-import type { Standing, WorkflowRun, WorkflowViews } from '../runs/workflow-views.js';
+import type { TaskRow } from '../runs/store/task-rows.js';
+import type { WorkflowProgress, WorkflowRun, WorkflowViews } from '../runs/views/workflow-views.js';
 import type { Form } from './forms.js';
 import { cancelTopic, type Line } from './line.js';
 import { collect, mailTopic } from './mail.js';
@@ -26,7 +26,7 @@ export interface Surroundings {
   database: Sql;
   authenticator: Authenticator;
   catalog: Catalog;
-  bell: Bell;
+  bell: Notifications;
   sessions: Sessions;
   runs: Runs;
   workflows: WorkflowViews;
@@ -109,7 +109,7 @@ export class Following {
     else await this.takeAnswer(run, questions);
 
     const access = await runs.access(database, principal);
-    const standing = await workflows.standing(access, await runs.ofProject(access, run.projectId, run.runId));
+    const standing = await workflows.progress(access, await runs.ofProject(access, run.projectId, run.runId));
     const { view, own } = standing;
     run.status = view.status;
     if (view.endedAt) return ending(view);
@@ -127,7 +127,7 @@ export class Following {
 
   /** The result, if nothing more will happen until somebody acts elsewhere. */
   private async standstill(
-    { view, entrypoint, own, others, isBusy }: Standing,
+    { view, entrypoint, own, others, isBusy }: WorkflowProgress,
     questions: Questions,
   ): Promise<ToolResult | undefined> {
     if (view.status === 'queued' && (await gatesOf(this.world.database, view.projectId)).paused) {

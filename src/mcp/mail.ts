@@ -1,6 +1,6 @@
-import { ringing } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
-import { together } from '../db/statements.js';
+import { notifyCte } from '../db/notifications.js';
+import { combineCtes } from '../db/statements.js';
 
 export function mailTopic(sessionId: string): string {
   return `mail:${sessionId}`;
@@ -14,7 +14,7 @@ export async function post(sql: Sql, sessionId: string, address: string, message
   const text = `insert into signoff.mcp_messages (session_id, address, message)
     select id, $2, $3 from signoff.mcp_sessions where id = $1 returning id`;
   const posted = { name: 'posted', text, values: [sessionId, address, JSON.stringify(message)] };
-  await sql.query(...together([posted, ringing('posted', mailTopic(sessionId))]));
+  await sql.query(...combineCtes([posted, notifyCte('posted', mailTopic(sessionId))]));
 }
 
 /** Takes the messages that have been left at an address, in order, as JSON. */

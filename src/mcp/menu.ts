@@ -16,9 +16,14 @@ import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools
 import type { Sql } from '../db/database.js';
 import { literal } from '../expressions/expression.js';
 import type { Graphs } from '../processes/graphs.js';
-import { type Callees, reading } from '../projects/callees.js';
-import { findEntrypoint, findProject, type ProjectVersion, type Versions } from '../projects/projects.js';
-import type { Starts } from '../projects/starts.js';
+import { type Callees, loadOnDemand } from '../projects/callees.js';
+import {
+  findEntrypoint,
+  findProject,
+  type ProjectVersion,
+  type ProjectVersions,
+} from '../projects/projects.js';
+import type { StartChecks } from '../projects/start-checks.js';
 import { closedSchema } from '../schema/fields.js';
 import type { Address, Answer, Calls, Start } from './calls.js';
 import type { Line } from './line.js';
@@ -47,10 +52,10 @@ export interface Backend {
   catalog: Catalog;
   toolbox: Toolbox;
   runTools: Tool[];
-  versions: Versions;
+  versions: ProjectVersions;
   graphs: Graphs;
   callees: Callees;
-  starts: Starts;
+  starts: StartChecks;
   calls: Calls;
   logger: Logger;
   metrics: Metrics;
@@ -155,7 +160,7 @@ async function hintsFor(
 ): Promise<Hints> {
   const graph = await graphs.of(database, entrypoint.graphId);
   const callables = callees.of(database, version.id);
-  return reading(() => hintsOf([graph], callables, callees.operations));
+  return loadOnDemand(() => hintsOf([graph], callables, callees.operations));
 }
 
 /** A tool that its caller cannot start stays listed, so that a model learns what to use in its place. */

@@ -2,8 +2,8 @@ import type { Logger } from 'pino';
 import type { Authenticator } from '../access/authenticator.js';
 import type { Directory } from '../access/directory.js';
 import type { Settings } from '../config/settings.js';
-import { Bell } from '../db/bell.js';
 import type { Database } from '../db/database.js';
+import { Notifications } from '../db/notifications.js';
 import { PROJECTS_TOPIC } from '../projects/publishing.js';
 import { Calls } from './calls.js';
 import { McpEndpoint } from './endpoint.js';
@@ -23,7 +23,7 @@ interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'runs' | 'wor
 /** Puts the parts of the MCP endpoint together. */
 export async function openMcp(needs: Needs): Promise<McpEndpoint> {
   const { database, directory, authenticator, settings, logger } = needs;
-  const bell = await Bell.open(database);
+  const bell = await Notifications.open(database);
   bell.on(PROJECTS_TOPIC, () => needs.toolbox.projectsChanged());
   const sessions = new Sessions(
     database,

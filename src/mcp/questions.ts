@@ -5,8 +5,8 @@ import { SignoffError } from '../base/errors.js';
 import { isValues } from '../base/values.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { Sql } from '../db/database.js';
-import type { TaskRow } from '../runs/task-rows.js';
-import { fieldsOf, type WorkflowRun } from '../runs/workflow-views.js';
+import type { TaskRow } from '../runs/store/task-rows.js';
+import { fieldsOf, type WorkflowRun } from '../runs/views/workflow-views.js';
 import { canShow, type Form, type FormStyle, formOf, valuesFrom } from './forms.js';
 
 /** A person who gives three answers that are not accepted is better off elsewhere. */

@@ -4,9 +4,9 @@ import type { SignoffError } from '../base/errors.js';
 import { own } from '../base/values.js';
 import { cut, quote, quoteAll } from '../base/wording.js';
 import { PLAIN_WORDS } from '../engine/rules/writes/incidents.js';
-import type { TaskRow } from '../runs/task-rows.js';
-import { LONGEST_MESSAGE } from '../runs/views.js';
-import { pendingInputOf, STEP_FAILED, type WorkflowRun } from '../runs/workflow-views.js';
+import type { TaskRow } from '../runs/store/task-rows.js';
+import { LONGEST_MESSAGE } from '../runs/views/run-views.js';
+import { pendingInputOf, STEP_FAILED, type WorkflowRun } from '../runs/views/workflow-views.js';
 
 export type ToolResult = components['schemas']['ToolResult'];
 /** What every result of one call begins with. */

@@ -4,8 +4,8 @@ import { actingAs, type Principal } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { digest } from '../base/digest.js';
 import { overLimit, SignoffError } from '../base/errors.js';
-import { ring } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
+import { notify } from '../db/notifications.js';
 import { lookup, prepared } from '../db/statements.js';
 import type { InitializeParams } from './exchange.js';
 
@@ -138,7 +138,7 @@ export class Sessions {
 
   async end(session: Session, principal: Principal): Promise<void> {
     await this.sql.query('delete from signoff.mcp_sessions where id = $1', [session.id]);
-    await ring(this.sql, endTopic(session.id));
+    await notify(this.sql, endTopic(session.id));
     await this.record('closed', session, principal);
   }
 

@@ -4,8 +4,8 @@ import type { Authenticator } from '../access/authenticator.js';
 import type { Principal } from '../access/principal.js';
 import { messageOf, SignoffError } from '../base/errors.js';
 import { throughOutage } from '../base/waiting.js';
-import type { Bell } from '../db/bell.js';
 import type { Sql } from '../db/database.js';
+import type { Notifications } from '../db/notifications.js';
 import { collect, mailTopic, post } from './mail.js';
 import { event, KEEP_ALIVE, STREAM_HEADERS } from './reply.js';
 import { endTopic, principalIn, type Session, type Sessions } from './sessions.js';
@@ -25,7 +25,7 @@ export class Streams {
 
   constructor(
     private readonly sql: Sql,
-    private readonly bell: Bell,
+    private readonly bell: Notifications,
     private readonly sessions: Sessions,
     private readonly authenticator: Authenticator,
     keepAliveSeconds: number,

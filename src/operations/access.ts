@@ -1,10 +1,10 @@
 import { createKey, deleteKey, listKeys } from '../access/keys.js';
 import { can, PERMISSIONS } from '../access/principal.js';
 import { deleteUser, saveUser } from '../access/users.js';
-import { auditLog } from '../runs/history.js';
-import { restaffRuns } from '../runs/staffing.js';
-import { asReader } from '../runs/viewer.js';
-import type { Area, Services } from './services.js';
+import { recheckStaffing } from '../runs/jobs/stuck-runs.js';
+import { auditLog } from '../runs/store/audit-rows.js';
+import { visibilityOf } from '../runs/store/visibility.js';
+import type { HandlersFor, Services } from './services.js';
 
 type Names =
   | 'getCaller'
@@ -16,11 +16,11 @@ type Names =
   | 'deleteUser'
   | 'listAuditEvents';
 
-export function accessHandlers({ database, directory, runs, baseUrl }: Services): Area<Names> {
+export function accessHandlers({ database, directory, runs, baseUrl }: Services): HandlersFor<Names> {
   /** The runs that a change of people leaves with nobody to act are incidents by the time that it is answered. */
   async function restaffing<Result>(change: Promise<Result>): Promise<Result> {
     const result = await change;
-    await restaffRuns(database, runs);
+    await recheckStaffing(database, runs);
     return result;
   }
 
@@ -46,6 +46,6 @@ export function accessHandlers({ database, directory, runs, baseUrl }: Services)
     deleteUser: ({ id }, { principal, write }) =>
       restaffing(write((tx) => deleteUser(tx, id, principal).then(() => ({})))),
     listAuditEvents: async (input, { principal }) =>
-      auditLog(database, asReader(principal, await directory.people()), can(principal, 'admin'), input),
+      auditLog(database, visibilityOf(principal, await directory.people()), can(principal, 'admin'), input),
   };
 }

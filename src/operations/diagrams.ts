@@ -1,16 +1,16 @@
 import { type Drawing, drawingOf } from '../bpmn/drawing.js';
 import { drawSteps } from '../processes/step-drawing.js';
 import { findProcess, sourceOf } from '../processes/store.js';
-import { wholeState } from '../runs/archives.js';
-import { pathOf } from '../runs/path.js';
-import type { RunRow } from '../runs/run-rows.js';
-import type { Area, Services } from './services.js';
+import { wholeState } from '../runs/store/archives.js';
+import type { RunRow } from '../runs/store/run-rows.js';
+import { pathOf } from '../runs/views/diagram-path.js';
+import type { HandlersFor, Services } from './services.js';
 
 export function diagramHandlers({
   database,
   graphs,
   runs,
-}: Services): Area<'getProcessDiagram' | 'getRunDiagram' | 'getRunPath'> {
+}: Services): HandlersFor<'getProcessDiagram' | 'getRunDiagram' | 'getRunPath'> {
   async function draw({
     graphId,
     processCode,

@@ -3,11 +3,11 @@ import { createLink } from '../access/upload-links.js';
 import { overLimit } from '../base/errors.js';
 import { charsetOf } from '../base/text.js';
 import { quote } from '../base/wording.js';
-import { bytesOf, discard, keep, newFileId, receive, recordOf } from '../files/store.js';
+import { bytesOf, commitUpload, discardUpload, newFileId, receiveUpload, recordOf } from '../files/store.js';
 import { needsExtracting, transcoded } from '../knowledge/reader.js';
 import { findProject } from '../projects/projects.js';
-import { readableFile } from '../runs/files.js';
-import type { Area, Services } from './services.js';
+import { readableFile } from '../runs/store/run-files.js';
+import type { HandlersFor, Services } from './services.js';
 
 export function fileHandlers({
   database,
@@ -15,21 +15,23 @@ export function fileHandlers({
   limits,
   knowledge,
   baseUrl,
-}: Services): Area<'uploadFile' | 'readFile' | 'createUpload'> {
+}: Services): HandlersFor<'uploadFile' | 'readFile' | 'createUpload'> {
   return {
     async uploadFile({ projectId, ...naming }, { principal, write, bytes }) {
       if (!bytes) throw new Error('An upload came without its bytes.');
       await findProject(database, projectId);
-      const file = await receive(
+      const file = await receiveUpload(
         database,
         { projectId, userId: principal.userId },
         naming,
         bytes,
         limits.uploadBytes,
       );
-      const kept = write(async (tx) => ({ data: [await keep(tx, file)] }), { alsoGiven: file.sha256 });
+      const kept = write(async (tx) => ({ data: [await commitUpload(tx, file)] }), {
+        alsoGiven: file.sha256,
+      });
       // A repeated request is answered with the first one's file, and this copy is not needed.
-      return kept.finally(() => discard(database, file.number));
+      return kept.finally(() => discardUpload(database, file.number));
     },
 
     async readFile({ id }, { principal }) {

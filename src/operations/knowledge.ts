@@ -5,7 +5,7 @@ import { deleteDocument, hashOf, listDocuments, savePassages, storeFile } from '
 import { transcoded } from '../knowledge/reader.js';
 import { search } from '../knowledge/search.js';
 import { statusOf } from '../knowledge/status.js';
-import type { Area, Services } from './services.js';
+import type { HandlersFor, Services } from './services.js';
 
 /** A document of more batches than this is left to the background, so that no transaction is long. */
 const BATCHES_AT_ONCE = 4;
@@ -14,7 +14,7 @@ export function knowledgeHandlers({
   database,
   knowledge,
   limits,
-}: Services): Area<
+}: Services): HandlersFor<
   | 'searchKnowledge'
   | 'listKnowledgeDocuments'
   | 'saveKnowledgeDocument'

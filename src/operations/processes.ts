@@ -14,15 +14,21 @@ import {
   publishedProcesses,
   unpublish,
 } from '../processes/store.js';
-import { reading } from '../projects/callees.js';
-import { cannotStart } from '../projects/starts.js';
+import { loadOnDemand } from '../projects/callees.js';
+import { cannotStart } from '../projects/start-checks.js';
 import { Review } from '../steps/review.js';
-import type { Area, Services } from './services.js';
+import type { HandlersFor, Services } from './services.js';
 
 type Names =
   'listProcesses' | 'listProcessVersions' | 'describeProcess' | 'deployProcess' | 'unpublishProcess';
 
-export function processHandlers({ database, graphs, callees, starts, retirements }: Services): Area<Names> {
+export function processHandlers({
+  database,
+  graphs,
+  callees,
+  starts,
+  retirements,
+}: Services): HandlersFor<Names> {
   async function viewOf(
     process: PublishedProcess,
     principal: Principal,
@@ -58,7 +64,7 @@ export function processHandlers({ database, graphs, callees, starts, retirements
       const review = new Review();
       const definitions = await compileBpmn({ source: body }, report, review);
       const callables = callees.of(database, null, callablesOf(callees.operations, definitions).calleeOf);
-      if (report.errors.length === 0) await reading(() => review.finish(callables));
+      if (report.errors.length === 0) await loadOnDemand(() => review.finish(callables));
       if (report.errors.length > 0) throw refusedFile(report.errors);
       return call.write(async (tx) => {
         const known = [...(await publishedProcesses(tx)), ...definitions].map(

@@ -2,17 +2,17 @@ import type { components } from '../../generated/api.js';
 import { projectsOf } from '../access/principal.js';
 import type { Sql } from '../db/database.js';
 import { pageOf } from '../db/page.js';
-import { gatesOf, loadOf, setGates } from '../projects/gates.js';
 import { findProject, type ProjectRow, projectRows, releasesOf } from '../projects/projects.js';
 import { saveDraft, setOnline } from '../projects/publishing.js';
-import { cannotStart } from '../projects/starts.js';
-import { admitJob } from '../runs/jobs.js';
-import type { Area, Services } from './services.js';
+import { gatesOf, loadOf, setGates } from '../projects/queue-gates.js';
+import { cannotStart } from '../projects/start-checks.js';
+import { admitJob } from '../runs/jobs/payloads.js';
+import type { HandlersFor, Services } from './services.js';
 
 type Names =
   'listProjects' | 'getProject' | 'saveDraft' | 'releaseProject' | 'setOnlineVersion' | 'setQueueGates';
 type ProjectView = components['schemas']['Project'];
-type EntrypointView = Awaited<ReturnType<Area<Names>['getProject']>>['entrypoints'][number];
+type EntrypointView = Awaited<ReturnType<HandlersFor<Names>['getProject']>>['entrypoints'][number];
 
 export function projectHandlers({
   database,
@@ -23,7 +23,7 @@ export function projectHandlers({
   publisher,
   retirements,
   starts,
-}: Services): Area<Names> {
+}: Services): HandlersFor<Names> {
   async function viewOf(sql: Sql, { id, owner, draftId, onlineId }: ProjectRow): Promise<ProjectView> {
     const { name, description, projectType } = (await versions.of(sql, draftId)).definition;
     const online = onlineId ? (await versions.of(sql, onlineId)).target : undefined;

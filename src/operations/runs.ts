@@ -5,11 +5,17 @@ import type { Call } from '../catalog/catalog.js';
 import { cursorKey, type Page, pageOf } from '../db/page.js';
 import type { Command, Directions } from '../engine/model/commands.js';
 import { findProcess } from '../processes/store.js';
-import { incidentsFor } from '../runs/disclosure.js';
-import { listRunRows, type NewRun, type RunFilter, type RunRow, type RunView } from '../runs/run-rows.js';
-import { asReader } from '../runs/viewer.js';
-import { listWrites } from '../runs/write-rows.js';
-import type { Area, Services } from './services.js';
+import {
+  listRunRows,
+  type NewRun,
+  type RunFilter,
+  type RunRow,
+  type RunView,
+} from '../runs/store/run-rows.js';
+import { visibilityOf } from '../runs/store/visibility.js';
+import { listWrites } from '../runs/store/write-rows.js';
+import { incidentsFor } from '../runs/views/redaction.js';
+import type { HandlersFor, Services } from './services.js';
 
 type Names =
   | 'startProcess'
@@ -45,11 +51,11 @@ export function assertMaySteer({ startedBy }: RunRow, principal: Principal): voi
   );
 }
 
-export function runHandlers({ database, runs, starts }: Services): Area<Names> {
+export function runHandlers({ database, runs, starts }: Services): HandlersFor<Names> {
   async function list(filter: RunFilter, { principal }: Call): Promise<Page<RunView>> {
     const { people } = await runs.access(database, principal);
-    const rows = await listRunRows(database, asReader(principal, people), filter);
-    const view = await runs.views.viewerOf(database, rows);
+    const rows = await listRunRows(database, visibilityOf(principal, people), filter);
+    const view = await runs.views.forList(database, rows);
     return pageOf(
       rows,
       filter,

@@ -3,30 +3,30 @@ import type { Directory } from '../access/directory.js';
 import type { Limits } from '../base/limits.js';
 import type { Call } from '../catalog/catalog.js';
 import type { Database } from '../db/database.js';
-import type { Queue } from '../db/queue.js';
+import type { JobQueue } from '../db/jobs/job-queue.js';
 import type { Knowledge } from '../knowledge/knowledge.js';
 import type { Graphs } from '../processes/graphs.js';
 import type { Callees } from '../projects/callees.js';
 import type { Drafts } from '../projects/drafts.js';
-import type { Versions } from '../projects/projects.js';
+import type { ProjectVersions } from '../projects/projects.js';
 import type { Publisher } from '../projects/publishing.js';
 import type { Retirements } from '../projects/retirements.js';
-import type { Starts } from '../projects/starts.js';
+import type { StartChecks } from '../projects/start-checks.js';
 import type { Runs } from '../runs/runs.js';
-import type { WorkflowViews } from '../runs/workflow-views.js';
+import type { WorkflowViews } from '../runs/views/workflow-views.js';
 
 export interface Services {
   database: Database;
   directory: Directory;
   graphs: Graphs;
   callees: Callees;
-  queue: Queue;
+  queue: JobQueue;
   runs: Runs;
-  versions: Versions;
+  versions: ProjectVersions;
   drafts: Drafts;
   publisher: Publisher;
   retirements: Retirements;
-  starts: Starts;
+  starts: StartChecks;
   workflows: WorkflowViews;
   limits: Limits;
   baseUrl: () => string;
@@ -34,4 +34,4 @@ export interface Services {
 }
 
 /** Some of the spec's handlers. */
-export type Area<Name extends keyof Handlers<Call>> = Pick<Handlers<Call>, Name>;
+export type HandlersFor<Name extends keyof Handlers<Call>> = Pick<Handlers<Call>, Name>;

@@ -2,10 +2,10 @@ import type { Call } from '../catalog/catalog.js';
 import type { Sql } from '../db/database.js';
 import { wasActedOn } from '../engine/flow/commands/withdraw.js';
 import type { Command, OnTask } from '../engine/model/commands.js';
-import { wholeState } from '../runs/archives.js';
-import { childrenOf, type RunView, type StoredRun } from '../runs/run-rows.js';
+import { wholeState } from '../runs/store/archives.js';
+import { childrenOf, type RunView, type StoredRun } from '../runs/store/run-rows.js';
 import { directionsOf } from './runs.js';
-import type { Area, Services } from './services.js';
+import type { HandlersFor, Services } from './services.js';
 import { actorOf } from './tasks.js';
 
 type Names =
@@ -19,7 +19,7 @@ type Names =
 
 type Build = (on: OnTask, tx: Sql, run: StoredRun) => Command | Promise<Command>;
 
-export function taskActionHandlers({ runs }: Services): Area<Names> {
+export function taskActionHandlers({ runs }: Services): HandlersFor<Names> {
   function act(
     { taskId, comment }: { taskId: number; comment?: string },
     { principal, command }: Call,

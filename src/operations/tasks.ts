@@ -1,11 +1,11 @@
 import { can, type Principal } from '../access/principal.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
 import type { Actor } from '../engine/model/commands.js';
-import { traceOf } from '../runs/history.js';
-import type { RunRow } from '../runs/run-rows.js';
-import { doneRows, type TaskRow, type TaskView, todoRows } from '../runs/task-rows.js';
-import { asHolder } from '../runs/viewer.js';
-import type { Area, Services } from './services.js';
+import { traceOf } from '../runs/store/audit-rows.js';
+import type { RunRow } from '../runs/store/run-rows.js';
+import { doneRows, type TaskRow, type TaskView, todoRows } from '../runs/store/task-rows.js';
+import { ownVisibilityOf } from '../runs/store/visibility.js';
+import type { HandlersFor, Services } from './services.js';
 
 type Names = 'getRunningTasks' | 'getCompletedTasks' | 'getTask' | 'getApprovalTrace' | 'getNextSteps';
 
@@ -14,7 +14,7 @@ export function actorOf(principal: Principal, run: RunRow): Actor {
   return { userId: principal.userId, actsAsOthers: can(principal, 'users.act_as'), isStartersModel };
 }
 
-export function taskHandlers({ database, runs }: Services): Area<Names> {
+export function taskHandlers({ database, runs }: Services): HandlersFor<Names> {
   const page = (rows: TaskRow[], paging: Paging): Page<TaskView> =>
     pageOf(
       rows,
@@ -26,7 +26,7 @@ export function taskHandlers({ database, runs }: Services): Area<Names> {
   return {
     async getRunningTasks(input, { principal }) {
       const { people } = await runs.access(database, principal);
-      return page(await todoRows(database, asHolder(principal, people), input), input);
+      return page(await todoRows(database, ownVisibilityOf(principal, people), input), input);
     },
 
     getCompletedTasks: async (input, { principal }) =>

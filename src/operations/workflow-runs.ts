@@ -3,21 +3,21 @@ import { SignoffError } from '../base/errors.js';
 import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { type Call, readInput } from '../catalog/catalog.js';
-import { rehearse, type Sql } from '../db/database.js';
+import { dryRun, type Sql } from '../db/database.js';
 import { pageOf } from '../db/page.js';
 import type { Command } from '../engine/model/commands.js';
 import { APPROVAL_FORM } from '../engine/model/graph.js';
 import { findEntrypoint, findProject } from '../projects/projects.js';
-import { keyOf, runnableOf } from '../runs/entrypoints.js';
-import { decisionsOf } from '../runs/history.js';
-import { findRun, isWithin, listRunRows, type StoredRun } from '../runs/run-rows.js';
-import type { TaskRow } from '../runs/task-rows.js';
-import { type Access, asReader } from '../runs/viewer.js';
-import type { WorkflowRun } from '../runs/workflow-views.js';
-import { isUnderWay } from '../runs/write-rows.js';
+import { appInstanceIdOf, runnableOf } from '../runs/entrypoints.js';
+import { decisionsOf } from '../runs/store/audit-rows.js';
+import { findRun, isWithin, listRunRows, type StoredRun } from '../runs/store/run-rows.js';
+import type { TaskRow } from '../runs/store/task-rows.js';
+import { type Access, visibilityOf } from '../runs/store/visibility.js';
+import { isUnderWay } from '../runs/store/write-rows.js';
+import type { WorkflowRun } from '../runs/views/workflow-views.js';
 import { closedSchema } from '../schema/fields.js';
 import { assertMaySteer, originOf } from './runs.js';
-import type { Area, Services } from './services.js';
+import type { HandlersFor, Services } from './services.js';
 import { actorOf } from './tasks.js';
 
 type Names =
@@ -42,9 +42,9 @@ export function workflowRunHandlers({
   starts,
   workflows,
   limits,
-}: Services): Area<Names> {
+}: Services): HandlersFor<Names> {
   const viewOf = async (access: Access, run: StoredRun, tasks?: TaskRow[]): Promise<WorkflowRun> =>
-    (await workflows.standing(access, run, tasks)).view;
+    (await workflows.progress(access, run, tasks)).view;
 
   async function start(
     tx: Sql,
@@ -59,7 +59,7 @@ export function workflowRunHandlers({
     if (obstacle) throw obstacle;
     const variables = readInput(closedSchema(entrypoint.parameters), input, limits.nesting);
     const clock = { now: Date.now(), timeZone: runs.timeZone };
-    const appInstanceId = keyOf(entrypoint, variables, access.people.get(principal.userId), clock);
+    const appInstanceId = appInstanceIdOf(entrypoint, variables, access.people.get(principal.userId), clock);
     try {
       const origin = { ...originOf(principal), appInstanceId };
       const { run, tasks } = await runs.start(access, runnableOf(version, entrypoint), origin, { variables });
@@ -68,7 +68,7 @@ export function workflowRunHandlers({
       if (!(error instanceof SignoffError && error.code === 'already_running')) throw error;
       const first = await findRun(
         tx,
-        asReader(principal, access.people),
+        visibilityOf(principal, access.people),
         Number(error.details.processInstanceId),
       );
       if (first) return { ...(await viewOf(access, first)), alreadyRunning: true };
@@ -97,13 +97,13 @@ export function workflowRunHandlers({
 
     // The start itself, rolled back, so that the two cannot disagree.
     async preflightWorkflowRun(input, call) {
-      const { version, status } = await rehearse(database, (tx) => start(tx, input, call));
+      const { version, status } = await dryRun(database, (tx) => start(tx, input, call));
       return { ok: true, version, queued: status === 'queued' };
     },
 
     async listWorkflowRuns(input, { principal }) {
       const { people } = await runs.access(database, principal);
-      const rows = await listRunRows(database, asReader(principal, people), input);
+      const rows = await listRunRows(database, visibilityOf(principal, people), input);
       if (rows.length === 0) await findProject(database, input.projectId);
       const views = await workflows.summaries(database, rows);
       return pageOf(

@@ -6,22 +6,22 @@ import { type ChildNode, calledCode, type Graph } from '../engine/model/graph.js
 import type { Callables } from '../engine/model/machine.js';
 import type { Graphs } from '../processes/graphs.js';
 import { findProcess, type ProcessVersion, pinnedProcess } from '../processes/store.js';
-import { findEntrypoint, findProject, type Versions } from './projects.js';
+import { findEntrypoint, findProject, type ProjectVersions } from './projects.js';
 
 /** Thrown by code that does no I/O, where it needs something that has yet to be read. */
-export class Unread extends Error {
+export class NotLoaded extends Error {
   constructor(readonly read: () => Promise<unknown>) {
     super();
   }
 }
 
 /** Does pure work again each time that it has asked for something unread, so that only what it needs is read. */
-export async function reading<Result>(work: () => Result | Promise<Result>): Promise<Result> {
+export async function loadOnDemand<Result>(work: () => Result | Promise<Result>): Promise<Result> {
   for (;;) {
     try {
       return await work();
     } catch (error) {
-      if (!(error instanceof Unread)) throw error;
+      if (!(error instanceof NotLoaded)) throw error;
       await error.read();
     }
   }
@@ -33,7 +33,7 @@ export class Callees {
     /** A reload replaces them. */
     public operations: Operations,
     private readonly graphs: Graphs,
-    private readonly versions: Versions,
+    private readonly versions: ProjectVersions,
   ) {}
 
   /** The version of a process that a run calls: the one that its release has pinned, or else the newest. */
@@ -61,7 +61,7 @@ export class Callees {
         const key = JSON.stringify([code, node.projectId ?? releaseOf(node)]);
         const given = known?.(node);
         if (given || code === undefined || found.has(key)) return given ?? found.get(key);
-        throw new Unread(() => read(node, code, key));
+        throw new NotLoaded(() => read(node, code, key));
       },
     };
   }

@@ -9,15 +9,15 @@ import type { Graph } from '../engine/model/graph.js';
 import type { Graphs } from '../processes/graphs.js';
 import { publishedProcesses } from '../processes/store.js';
 import { Review } from '../steps/review.js';
-import { type Callees, reading } from './callees.js';
-import { projectRow, type Versions } from './projects.js';
+import { type Callees, loadOnDemand } from './callees.js';
+import { type ProjectVersions, projectRow } from './projects.js';
 
 /** Compiles a project that came over the API, against what the database holds. */
 export class Drafts {
   constructor(
     /** A reload replaces it. */
     public spec: Known,
-    private readonly versions: Versions,
+    private readonly versions: ProjectVersions,
     private readonly graphs: Graphs,
     private readonly callees: Callees,
     private readonly nesting: number,
@@ -58,7 +58,7 @@ export class Drafts {
     };
     const definition = compileProject(file, world);
     const callables = this.callees.of(sql);
-    if (report.errors.length === 0) await reading(() => world.review.finish(callables));
+    if (report.errors.length === 0) await loadOnDemand(() => world.review.finish(callables));
     if (report.errors.length > 0) throw refusedFile(report.errors);
     return { definition, warnings: report.warnings };
   }

@@ -123,7 +123,7 @@ export function findEntrypoint({ definition }: ProjectVersion, id: string): Entr
 }
 
 /** The versions of projects, of which a replica reads each once. */
-export class Versions {
+export class ProjectVersions {
   private readonly cache = new LRUCache<number, ProjectVersion>({ max: 500 });
 
   async of(sql: Sql, id: number): Promise<ProjectVersion> {

@@ -6,13 +6,13 @@ import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { ConfigError } from '../config/load.js';
 import type { Exemptions, FolderProject, ProjectDefinition } from '../config/projects.js';
-import { ring } from '../db/bell.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
+import { notify } from '../db/notifications.js';
 import type { Graph } from '../engine/model/graph.js';
 import { type Graphs, saveGraph } from '../processes/graphs.js';
 import { reviseDefinitions } from '../processes/revision.js';
 import { publishedVersion } from '../processes/store.js';
-import { breakingChanges } from './breaking.js';
+import { breakingChanges } from './breaking-changes.js';
 import { compiledHash, hasContentOf } from './content.js';
 import {
   type Definition,
@@ -22,9 +22,9 @@ import {
   PROJECT_FORMAT,
   type ProjectRow,
   type ProjectVersion,
+  type ProjectVersions,
   releasesOf,
   sourceOf,
-  type Versions,
 } from './projects.js';
 
 const NEXT_NUMBER =
@@ -36,7 +36,7 @@ export const PROJECTS_TOPIC = 'projects';
 async function announce(tx: Sql, principal: Principal, type: string, details: Values): Promise<void> {
   await audit(tx, principal, [{ type, details }]);
   await reviseDefinitions(tx);
-  await ring(tx, PROJECTS_TOPIC);
+  await notify(tx, PROJECTS_TOPIC);
 }
 
 /** The folder takes over a project from the API, never the reverse. Saving a removed one over the API puts nothing online. */
@@ -128,7 +128,7 @@ async function swapFileVersion(tx: Sql, projectId: string, version: string): Pro
 /** Turns drafts into releases. */
 export class Publisher {
   constructor(
-    private readonly versions: Versions,
+    private readonly versions: ProjectVersions,
     private readonly graphs: Graphs,
   ) {}
 

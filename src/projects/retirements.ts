@@ -5,8 +5,8 @@ import { lockFor, type Sql } from '../db/database.js';
 import type { Graphs } from '../processes/graphs.js';
 import { everyVersion, type NewestProcess, pinnedProcess, publishedProcesses } from '../processes/store.js';
 import type { Callees } from './callees.js';
-import { everyProject, type ProjectRow, releasesOf, type Versions } from './projects.js';
-import { StartRules, type Stored, storedEntrypoints, storedProcess } from './start-rules.js';
+import { everyProject, type ProjectRow, type ProjectVersions, releasesOf } from './projects.js';
+import { StartRules, type StoredWorkflow, storedEntrypoints, storedProcess } from './start-rules.js';
 
 /** The versions that could start until `version` went online, and no longer can. One entrypoint is enough for a release. */
 export interface Retirement<Version> {
@@ -27,7 +27,7 @@ export class Retirements {
 
   constructor(
     graphs: Graphs,
-    private readonly versions: Versions,
+    private readonly versions: ProjectVersions,
     callees: Callees,
   ) {
     this.rules = new StartRules(graphs, versions, callees);
@@ -105,7 +105,7 @@ export class Retirements {
     earlierId?: number | null,
   ): Promise<Retirement<string> | undefined> {
     if (!onlineId || onlineId === earlierId) return undefined;
-    const entrypointsOf = async (id: number): Promise<Stored[]> =>
+    const entrypointsOf = async (id: number): Promise<StoredWorkflow[]> =>
       storedEntrypoints(await this.versions.of(sql, id));
     const now = await this.retiring(sql, await entrypointsOf(onlineId));
     const before = await this.retiring(sql, earlierId ? await entrypointsOf(earlierId) : []);
@@ -121,7 +121,10 @@ export class Retirements {
   }
 
   /** Gives a test of whether a workflow is retired while these are online. */
-  private async retiring(sql: Sql, online: Stored[]): Promise<(workflow: Stored) => Promise<boolean>> {
+  private async retiring(
+    sql: Sql,
+    online: StoredWorkflow[],
+  ): Promise<(workflow: StoredWorkflow) => Promise<boolean>> {
     const approvals = await this.rules.approvals(sql, online);
     return (workflow) => this.rules.isRetired(sql, workflow, approvals);
   }

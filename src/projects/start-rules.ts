@@ -5,8 +5,8 @@ import { actsUndecided, callsAfterDecision } from '../engine/rules/versions/dire
 import { type Approvals, approvalsOf, isRetired } from '../engine/rules/versions/retirement.js';
 import type { Graphs } from '../processes/graphs.js';
 import { openProcessVersions, type ProcessVersion } from '../processes/store.js';
-import { type Callees, reading } from './callees.js';
-import { openProjectVersions, type ProjectVersion, type Versions } from './projects.js';
+import { type Callees, loadOnDemand } from './callees.js';
+import { openProjectVersions, type ProjectVersion, type ProjectVersions } from './projects.js';
 
 /** A process, or with `projectId` an entrypoint. */
 export interface WorkflowName {
@@ -15,7 +15,7 @@ export interface WorkflowName {
 }
 
 /** One version of it. */
-export interface Stored extends WorkflowName {
+export interface StoredWorkflow extends WorkflowName {
   graphId: number;
   /** The release or draft whose pins it runs with. */
   projectVersionId?: number;
@@ -25,11 +25,11 @@ export function keyOfName({ code, projectId }: WorkflowName): string {
   return JSON.stringify([projectId, code]);
 }
 
-export function storedProcess({ processCode, graphId }: ProcessVersion): Stored {
+export function storedProcess({ processCode, graphId }: ProcessVersion): StoredWorkflow {
   return { code: processCode, graphId };
 }
 
-export function storedEntrypoints({ id, definition }: ProjectVersion): Stored[] {
+export function storedEntrypoints({ id, definition }: ProjectVersion): StoredWorkflow[] {
   return definition.entrypoints.map(({ id: code, graphId }) => ({
     code,
     projectId: definition.id,
@@ -42,23 +42,23 @@ export function storedEntrypoints({ id, definition }: ProjectVersion): Stored[] 
 export class StartRules {
   constructor(
     private readonly graphs: Graphs,
-    private readonly versions: Versions,
+    private readonly versions: ProjectVersions,
     private readonly callees: Callees,
   ) {}
 
-  async approvals(sql: Sql, workflows: Stored[]): Promise<Map<string, Approvals>> {
+  async approvals(sql: Sql, workflows: StoredWorkflow[]): Promise<Map<string, Approvals>> {
     const approvals = new Map<string, Approvals>();
     for (const workflow of workflows)
       approvals.set(workflow.code, await this.ask(sql, workflow, approvalsOf));
     return approvals;
   }
 
-  async isRetired(sql: Sql, workflow: Stored, online: Map<string, Approvals>): Promise<boolean> {
+  async isRetired(sql: Sql, workflow: StoredWorkflow, online: Map<string, Approvals>): Promise<boolean> {
     if (![...online.values()].some(({ decides }) => decides)) return false;
     return isRetired(workflow.code, await this.ask(sql, workflow, approvalsOf), online);
   }
 
-  actsUndecided(sql: Sql, workflow: Stored, starter: string): Promise<boolean> {
+  actsUndecided(sql: Sql, workflow: StoredWorkflow, starter: string): Promise<boolean> {
     return this.ask(sql, workflow, (callables, graph) => actsUndecided(callables, graph, starter));
   }
 
@@ -80,11 +80,11 @@ export class StartRules {
 
   private async ask<Answer>(
     sql: Sql,
-    { graphId, projectVersionId }: Stored,
+    { graphId, projectVersionId }: StoredWorkflow,
     rule: (callables: Callables, graph: Graph) => Answer,
   ): Promise<Answer> {
     const graph = await this.graphs.of(sql, graphId);
     const callables = this.callees.of(sql, projectVersionId);
-    return reading(() => rule(callables, graph));
+    return loadOnDemand(() => rule(callables, graph));
   }
 }

@@ -14,9 +14,9 @@ import {
   findEntrypoint,
   findProject,
   type ProjectVersion,
-  type Versions,
+  type ProjectVersions,
 } from '../projects/projects.js';
-import type { Runnable } from './run-rows.js';
+import type { Runnable } from './store/run-rows.js';
 
 /** An entrypoint is a process whose code is its project's id and its own. A draft's keys never meet a release's. */
 export function runnableOf(version: ProjectVersion, entrypoint: Entrypoint): Runnable {
@@ -32,7 +32,7 @@ export function runnableOf(version: ProjectVersion, entrypoint: Entrypoint): Run
 }
 
 /** The `appInstanceId` of a call, of which only one run is unfinished at a time. A call with no key has none. */
-export function keyOf(
+export function appInstanceIdOf(
   { key, parameters }: Pick<Entrypoint, 'key' | 'parameters'>,
   input: Values,
   starter: Person,
@@ -48,7 +48,7 @@ export function keyOf(
 /** The entrypoint that a step of one project calls in another, if both drafts still list each other. */
 export async function relatedEntrypoint(
   sql: Sql,
-  versions: Versions,
+  versions: ProjectVersions,
   callerId: string,
   calleeId: string,
   entrypointId: string,

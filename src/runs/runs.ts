@@ -4,11 +4,11 @@ import { assertProject, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { quote } from '../base/wording.js';
-import { ringing } from '../db/bell.js';
-import { type Sql, Stale } from '../db/database.js';
-import { type JobId, type SentJobs, sending, settling } from '../db/job-rows.js';
-import type { Queue } from '../db/queue.js';
-import type { Part } from '../db/statements.js';
+import { type Sql, StaleRead } from '../db/database.js';
+import type { JobQueue } from '../db/jobs/job-queue.js';
+import { type JobId, type SentJobs, sending, settling } from '../db/jobs/job-rows.js';
+import { notifyCte } from '../db/notifications.js';
+import type { Cte } from '../db/statements.js';
 import { type NextStep, type PreviewRequest, previewNextSteps } from '../engine/flow/preview.js';
 import { initialState, type StepResult, step } from '../engine/flow/step.js';
 import { archive } from '../engine/history/archives.js';
@@ -20,14 +20,14 @@ import { isWorking, statusOf } from '../engine/model/state.js';
 import { openTasks } from '../engine/rules/people/open-tasks.js';
 import { recordOf } from '../files/store.js';
 import type { Graphs } from '../processes/graphs.js';
-import { type Callees, reading } from '../projects/callees.js';
-import { archiveParts, onState } from './archives.js';
-import { contextOf } from './context.js';
-import { incidentsFor, variablesFor } from './disclosure.js';
-import { filesOf, holdingParts } from './files.js';
-import { auditParts } from './history.js';
-import type { Hooks } from './hooks.js';
-import { callJobsOf, signalJobsOf } from './jobs.js';
+import { type Callees, loadOnDemand } from '../projects/callees.js';
+import { contextOf } from './engine-context.js';
+import { isHeld, slotOffers } from './jobs/admission.js';
+import type { Hooks } from './jobs/hooks.js';
+import { callJobsOf, runJobsOf } from './jobs/payloads.js';
+import { archiveParts, onState } from './store/archives.js';
+import { auditParts } from './store/audit-rows.js';
+import { filesOf, holdingParts } from './store/run-files.js';
 import {
   assertNoneRunning,
   draftRun,
@@ -38,14 +38,14 @@ import {
   type Runnable,
   type RunView,
   type StoredRun,
-} from './run-rows.js';
-import { SAVED, saveRun } from './saving.js';
-import { isHeld, slotOffers } from './slots.js';
-import { openRowsOf, type SavedTasks, taskParts } from './task-changes.js';
-import { findTaskRow, openTaskRows, type TaskRow } from './task-rows.js';
-import { type Access, asReader } from './viewer.js';
-import { summaryOf, type Views } from './views.js';
-import { effectsOf, writeParts } from './write-rows.js';
+} from './store/run-rows.js';
+import { SAVED, saveRun } from './store/save-run.js';
+import { openRowsOf, type SavedTasks, taskParts } from './store/task-changes.js';
+import { findTaskRow, openTaskRows, type TaskRow } from './store/task-rows.js';
+import { type Access, visibilityOf } from './store/visibility.js';
+import { effectsOf, writeParts } from './store/write-rows.js';
+import { incidentsFor, variablesFor } from './views/redaction.js';
+import { summaryOf, type Views } from './views/run-views.js';
 
 /** The topic that is rung when a project's run changes, or any run that it has called. */
 export function runTopic(rootId: number): string {
@@ -63,7 +63,7 @@ export class Runs {
     private readonly directory: Directory,
     private readonly graphs: Graphs,
     readonly callees: Callees,
-    private readonly queue: Queue,
+    private readonly queue: JobQueue,
     readonly hooks: Hooks,
     readonly views: Views,
     private readonly limits: Limits,
@@ -76,7 +76,7 @@ export class Runs {
 
   /** A run that the caller may not see does not exist for them. */
   async run({ sql, principal, people }: Access, id: number, lock: Lock = ''): Promise<StoredRun> {
-    const run = await findRun(sql, asReader(principal, people), id, lock);
+    const run = await findRun(sql, visibilityOf(principal, people), id, lock);
     if (run) return withinProjects(run, principal);
     throw new SignoffError(
       'not_found',
@@ -90,7 +90,7 @@ export class Runs {
     runId: string,
     lock: Lock = '',
   ): Promise<StoredRun> {
-    const run = await findRun(sql, asReader(principal, people), runId, lock);
+    const run = await findRun(sql, visibilityOf(principal, people), runId, lock);
     if (run?.entrypointId && run.projectId === projectId) return withinProjects(run, principal);
     assertProject(principal, projectId);
     throw new SignoffError('not_found', `This project has no run with the runId ${quote(runId)}.`);
@@ -101,7 +101,7 @@ export class Runs {
     id: number,
     lock: Lock = '',
   ): Promise<StoredRun & { taskNumber: number }> {
-    const run = await findRunOfTask(sql, asReader(principal, people), id, lock);
+    const run = await findRunOfTask(sql, visibilityOf(principal, people), id, lock);
     if (!run) throw noTask(id);
     // The question of a related project is answered by whoever called the first.
     return run.parentId ? run : withinProjects(run, principal);
@@ -135,7 +135,7 @@ export class Runs {
       return await this.apply(access, { ...row, state }, { type: 'start', ...directions });
     } catch (error) {
       const isRefused = error instanceof SignoffError && error.code !== 'unavailable';
-      if (row.parentId || !(isRefused || error instanceof Stale)) throw error;
+      if (row.parentId || !(isRefused || error instanceof StaleRead)) throw error;
       // Whatever else is wrong with a second start, the first run is what its caller needs to hear of.
       await assertNoneRunning(access.sql, row);
       if (isRefused || !access.sql.isTransaction) throw error;
@@ -154,7 +154,7 @@ export class Runs {
     const { offered, handedOver } = await filesOf(access, before, command);
     const files = new Map(offered.map((file) => [file.id, recordOf(file)]));
     const context = { ...this.context(access, before), files, held };
-    const stepped = await reading(() =>
+    const stepped = await loadOnDemand(() =>
       onState(sql, before, (state) => step(graph, state, command, context)),
     );
     const { events, effectsNotUndone, warnings, sends } = stepped;
@@ -170,7 +170,7 @@ export class Runs {
       ...holdingParts(offered.filter(({ id }) => handedOver || stepped.files.includes(id))),
       ...(await this.jobParts(sql, before, after, stepped, command)),
       ...(job ? [settling(SAVED, job)] : []),
-      ...(isNews(before, stepped) ? [ringing(SAVED, runTopic(before.rootId ?? before.id))] : []),
+      ...(isNews(before, stepped) ? [notifyCte(SAVED, runTopic(before.rootId ?? before.id))] : []),
     ];
     const save = async (into: Sql): Promise<Applied> => {
       const { run, returned } = await saveRun<SavedTasks & SentJobs>(into, after, parts);
@@ -188,9 +188,9 @@ export class Runs {
     after: StoredRun,
     stepped: StepResult,
     command: Command,
-  ): Promise<Part[]> {
+  ): Promise<Cte[]> {
     const signals = [
-      ...signalJobsOf(after, await this.graphs.of(sql, after.graphId), stepped, command),
+      ...runJobsOf(after, await this.graphs.of(sql, after.graphId), stepped, command),
       ...(await slotOffers(sql, after, before.state)),
     ];
     const jobs = [
@@ -204,7 +204,7 @@ export class Runs {
   async upgrade(access: Access, run: StoredRun, past: Past): Promise<void> {
     const graph = await this.graphs.of(access.sql, run.graphId);
     const context = this.context(access, run);
-    const { state: whole, writes } = await reading(() => upgradeState(graph, run.state, context, past));
+    const { state: whole, writes } = await loadOnDemand(() => upgradeState(graph, run.state, context, past));
     const { state, archived } = archive(whole);
     const tasks = [...openTasks(new Machine(graph, whole, context)).values()];
     const events = tasks.map((task): Event => ({ type: 'task.updated', task }));
@@ -220,7 +220,7 @@ export class Runs {
   async preview(access: Access, run: StoredRun, question: PreviewRequest): Promise<NextStep[]> {
     const graph = await this.graphs.of(access.sql, run.graphId);
     const context = this.context(access, run);
-    return reading(() =>
+    return loadOnDemand(() =>
       onState(access.sql, run, (state) => previewNextSteps(graph, state, question, context)),
     );
   }

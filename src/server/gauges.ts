@@ -1,8 +1,8 @@
 import type { Metrics } from '../base/metrics.js';
 import type { Database } from '../db/database.js';
-import { countJobs, longestOverdue } from '../db/job-rows.js';
+import { countJobs, longestOverdue } from '../db/jobs/job-rows.js';
 import { countSessions } from '../mcp/sessions.js';
-import { countRunsWithUnknownWrites, countUnfinishedRuns } from '../runs/run-rows.js';
+import { countRunsWithUnknownWrites, countUnfinishedRuns } from '../runs/store/run-rows.js';
 
 /** These come from the database, so every replica reports the same. */
 export function addGauges(metrics: Metrics, sql: Database): void {

@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { Authenticator } from '../access/authenticator.js';
 import { Directory } from '../access/directory.js';
-import { withBackup } from '../backup/door.js';
+import { withBackupRoute } from '../backup/http-route.js';
 import { StartError } from '../base/errors.js';
 import { Metrics } from '../base/metrics.js';
 import { within } from '../base/waiting.js';
@@ -13,34 +13,34 @@ import type { Config } from '../config/load.js';
 import type { Spec } from '../config/spec.js';
 import { Connections } from '../connections/connections.js';
 import type { Database } from '../db/database.js';
+import { JobQueue } from '../db/jobs/job-queue.js';
 import { openDatabase } from '../db/open.js';
-import { Queue } from '../db/queue.js';
 import { type App, createApp } from '../http/app.js';
 import { DRAIN_MS, listen, serverOf } from '../http/listener.js';
 import { Mount } from '../http/mount.js';
 import { isLoopback } from '../http/origins.js';
 import { Knowledge } from '../knowledge/knowledge.js';
 import { openMcp } from '../mcp/open.js';
-import { createHandlers } from '../operations/index.js';
+import { createHandlers } from '../operations/handlers.js';
 import { Graphs } from '../processes/graphs.js';
 import { Callees } from '../projects/callees.js';
 import { Drafts } from '../projects/drafts.js';
-import { Versions } from '../projects/projects.js';
+import { ProjectVersions } from '../projects/projects.js';
 import { Publisher } from '../projects/publishing.js';
 import { Retirements } from '../projects/retirements.js';
-import { Starts } from '../projects/starts.js';
-import { Hooks } from '../runs/hooks.js';
+import { StartChecks } from '../projects/start-checks.js';
+import { Hooks } from '../runs/jobs/hooks.js';
+import { recheckStaffing } from '../runs/jobs/stuck-runs.js';
 import { Runs } from '../runs/runs.js';
-import { restaffRuns } from '../runs/staffing.js';
-import { upgradeRuns } from '../runs/upgrading.js';
-import { Views } from '../runs/views.js';
-import { WorkflowViews } from '../runs/workflow-views.js';
-import { applyConfig } from './apply.js';
+import { upgradeRuns } from '../runs/upgrade.js';
+import { Views } from '../runs/views/run-views.js';
+import { WorkflowViews } from '../runs/views/workflow-views.js';
+import { applyConfig } from './apply-config.js';
 import { addGauges } from './gauges.js';
 import { regularly, sweep } from './sweep.js';
 import { startWorkers } from './workers.js';
 
-export interface Launch {
+export interface ServerOptions {
   spec: Spec;
   config: Config;
   /** The folder of the embedded database. */
@@ -57,7 +57,7 @@ export interface Signoff {
   /** An administrator's key that lasts as long as this server, for the commands of this machine. */
   localKey: string;
   database: Database;
-  queue: Queue;
+  queue: JobQueue;
   /** Takes the tools, hooks, people, processes, projects and documents of a changed config. Settings need a restart. */
   reload(config: Config): Promise<void>;
   /** Does now what is otherwise done every few minutes. */
@@ -74,7 +74,7 @@ interface Entrance {
   drain(): Promise<void>;
 }
 
-export async function startSignoff(launch: Launch): Promise<Signoff> {
+export async function startSignoff(launch: ServerOptions): Promise<Signoff> {
   const { settings } = launch.config;
   if (!settings.apiKey && !isLoopback(settings.host)) {
     throw new StartError(
@@ -88,7 +88,7 @@ export async function startSignoff(launch: Launch): Promise<Signoff> {
 }
 
 /** Starts all but the listener. There is no development mode, since the host chooses whom it listens to. */
-export async function mountSignoff(launch: Launch): Promise<Signoff & { mount: Mount }> {
+export async function mountSignoff(launch: ServerOptions): Promise<Signoff & { mount: Mount }> {
   const { apiKey, publicUrl } = launch.config.settings;
   if (!apiKey)
     throw new StartError('Inside another app, Signoff needs an administrator key. Set MCP_API_KEY.');
@@ -103,7 +103,7 @@ export async function mountSignoff(launch: Launch): Promise<Signoff & { mount: M
 
 /** If a part fails to start, those before it are stopped again. */
 async function start<Way extends Entrance>(
-  launch: Launch,
+  launch: ServerOptions,
   isMounted: boolean,
   entranceTo: (app: App) => Way,
 ): Promise<Signoff & { entrance: Way }> {
@@ -126,7 +126,7 @@ async function start<Way extends Entrance>(
 
 /** The composition root: the one place that knows every part. */
 async function compose<Way extends Entrance>(
-  { spec, config, data, embedded, apply, logger }: Launch,
+  { spec, config, data, embedded, apply, logger }: ServerOptions,
   isMounted: boolean,
   entranceTo: (app: App) => Way,
   undos: Undo[],
@@ -135,7 +135,7 @@ async function compose<Way extends Entrance>(
   const { limits, timeZone } = settings;
   const database = await openDatabase(settings.databaseUrl, data, logger, embedded);
   undos.push(() => database.close());
-  const queue = await Queue.open(database, logger);
+  const queue = await JobQueue.open(database, logger);
   undos.push(() => queue.close());
   if (apply) await applyConfig(database, config, logger);
 
@@ -147,11 +147,11 @@ async function compose<Way extends Entrance>(
   const graphs = new Graphs();
   const views = new Views(baseUrl);
   const hooks = new Hooks(config.hooks, queue, views, timeZone);
-  const versions = new Versions();
+  const versions = new ProjectVersions();
   const callees = new Callees(config.operations, graphs, versions);
   const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits, timeZone);
   await upgradeRuns(database, runs);
-  await restaffRuns(database, runs);
+  await recheckStaffing(database, runs);
   const knowledge = new Knowledge(database, queue, settings.knowledge, logger);
   undos.push(() => knowledge.close());
   const workflows = new WorkflowViews(versions, views);
@@ -175,7 +175,7 @@ async function compose<Way extends Entrance>(
     queue,
     runs,
     versions,
-    starts: new Starts(graphs, versions, callees),
+    starts: new StartChecks(graphs, versions, callees),
     workflows,
     logger,
     metrics,
@@ -210,7 +210,7 @@ async function compose<Way extends Entrance>(
   // A call whose connection the drain has cut has nobody left to answer.
   undos.push(() => within(DRAIN_MS, mcp.stop(entrance.drain())));
   url = await entrance.open();
-  database.local?.serve(withBackup(app.handle, database, authenticator, logger));
+  database.local?.serve(withBackupRoute(app.handle, database, authenticator, logger));
   startWorkers({ ...shared, catalog, connections });
   await knowledge.start();
   const sweepNow = (): Promise<void> => sweep(shared, settings.retentionDays);
@@ -224,7 +224,7 @@ async function compose<Way extends Entrance>(
     callees.operations = next.operations;
     hooks.configured = next.hooks;
     toolbox.replace(next.tools);
-    await restaffRuns(database, runs);
+    await recheckStaffing(database, runs);
   };
   return { url, localKey, database, queue, reload, sweep: sweepNow, entrance };
 }

@@ -4,17 +4,17 @@ import { deleteExpiredLinks } from '../access/upload-links.js';
 import { messageOf } from '../base/errors.js';
 import { forgetOldRequests } from '../catalog/requests.js';
 import type { Database } from '../db/database.js';
-import type { Queue } from '../db/queue.js';
+import type { JobQueue } from '../db/jobs/job-queue.js';
 import { deleteUnusedFiles } from '../files/store.js';
 import { deleteUncollectedMail } from '../mcp/mail.js';
 import { deleteExpiredSessions } from '../mcp/sessions.js';
-import { projectsWithQueues } from '../projects/gates.js';
-import { admitJob } from '../runs/jobs.js';
-import { deleteEndedRuns } from '../runs/run-rows.js';
+import { projectsWithQueues } from '../projects/queue-gates.js';
+import { recoverLostJobs } from '../runs/jobs/lost-jobs.js';
+import { admitJob } from '../runs/jobs/payloads.js';
+import { recheckStaffing } from '../runs/jobs/stuck-runs.js';
 import type { Runs } from '../runs/runs.js';
-import { restaffRuns } from '../runs/staffing.js';
-import { recoverStrandedRuns } from '../runs/stranded.js';
-import { upgradeRuns } from '../runs/upgrading.js';
+import { deleteEndedRuns } from '../runs/store/run-rows.js';
+import { upgradeRuns } from '../runs/upgrade.js';
 
 /** The first is soon, since a server that a desktop client starts may never live through a whole interval. */
 const FIRST_MS = 30_000;
@@ -22,7 +22,7 @@ const EVERY_MS = 5 * 60_000;
 
 interface Parts {
   database: Database;
-  queue: Queue;
+  queue: JobQueue;
   runs: Runs;
   logger: Logger;
 }
@@ -43,11 +43,11 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
       await queue.send(database, 'signals', offers);
     },
     async () => {
-      for (const runId of await recoverStrandedRuns(database, runs))
+      for (const runId of await recoverLostJobs(database, runs))
         logger.warn({ runId }, 'a run had lost its job');
     },
     // A task may have opened for someone in the moment in which they left.
-    () => restaffRuns(database, runs),
+    () => recheckStaffing(database, runs),
     // The embedded database has no autovacuum, and no checkpointer to keep a recovery short.
     () => database.embedded && database.assertRoom().then(() => database.query('vacuum (analyze)')),
     () => database.embedded && database.query('checkpoint'),

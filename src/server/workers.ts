@@ -4,20 +4,20 @@ import type { Catalog } from '../catalog/catalog.js';
 import { Chat } from '../connections/chat.js';
 import type { Connections } from '../connections/connections.js';
 import type { Database } from '../db/database.js';
-import type { Queue } from '../db/queue.js';
-import type { Versions } from '../projects/projects.js';
-import { CallWorker } from '../runs/call-worker.js';
-import { Caller } from '../runs/caller.js';
-import { HookWorker } from '../runs/hook-worker.js';
-import type { CallJob, HookJob, SignalJob } from '../runs/jobs.js';
+import type { JobQueue } from '../db/jobs/job-queue.js';
+import type { ProjectVersions } from '../projects/projects.js';
+import { CallWorker } from '../runs/jobs/call-worker.js';
+import { HookWorker } from '../runs/jobs/hook-worker.js';
+import { OperationCaller } from '../runs/jobs/operation-caller.js';
+import type { CallJob, HookJob, RunJob } from '../runs/jobs/payloads.js';
+import { RunWorker } from '../runs/jobs/run-worker.js';
 import type { Runs } from '../runs/runs.js';
-import { Worker } from '../runs/worker.js';
 
 interface Parts {
   database: Database;
-  queue: Queue;
+  queue: JobQueue;
   runs: Runs;
-  versions: Versions;
+  versions: ProjectVersions;
   catalog: Catalog;
   connections: Connections;
   metrics: Metrics;
@@ -36,12 +36,12 @@ export function startWorkers({
   logger,
 }: Parts): void {
   const { slots } = connections;
-  const caller = new Caller(catalog, connections, new Chat(connections, catalog), logger);
-  const signals = new Worker(database, runs, versions);
+  const caller = new OperationCaller(catalog, connections, new Chat(connections, catalog), logger);
+  const signals = new RunWorker(database, runs, versions);
   const calls = new CallWorker(database, queue, runs, caller, slots);
   const hooks = new HookWorker(database, runs.hooks, caller, slots, metrics, logger);
   const congested = (): string[] => slots.congested();
-  queue.work<SignalJob>('signals', (job, { id }) => signals.perform(job, id));
+  queue.work<RunJob>('signals', (job, { id }) => signals.perform(job, id));
   queue.work<CallJob>('effects', (job, running) => calls.perform(job, running), congested);
   queue.work<HookJob>('hooks', (job, running) => hooks.perform(job, running), congested);
   slots.on('room', () => {

@@ -7,7 +7,7 @@ import type { Config } from '../config/load.js';
 import type { Action, Test } from '../config/tests.js';
 import { named, type Workflow, workflowsOf } from '../config/workflows.js';
 import { readSchedule } from '../engine/flow/schedule.js';
-import { keyOf } from '../runs/entrypoints.js';
+import { appInstanceIdOf } from '../runs/entrypoints.js';
 import { closedSchema } from '../schema/fields.js';
 import type { FileRecord } from '../schema/files.js';
 import { type Difference, type Keys, Stopped, under } from './difference.js';
@@ -79,7 +79,8 @@ function start(test: Test, workflow: Workflow, { settings }: Config, stage: Stag
   const variables = entrypoint
     ? readInput(closedSchema(entrypoint.parameters), input, settings.limits.nesting)
     : input;
-  const appInstanceId = entrypoint && keyOf(entrypoint, variables, stage.people.get(startedBy), stage);
+  const appInstanceId =
+    entrypoint && appInstanceIdOf(entrypoint, variables, stage.people.get(startedBy), stage);
   stage.start(
     workflow,
     { startedBy, appInstanceId, depth: 0 },

@@ -8,7 +8,7 @@ import type { Command, Directions, OnTask } from '../engine/model/commands.js';
 import type { Acted } from '../engine/model/events.js';
 import { incidentsOf } from '../engine/model/state.js';
 import { audienceOf, isHolder } from '../engine/rules/people/holders.js';
-import { summaryOf } from '../runs/views.js';
+import { summaryOf } from '../runs/views/run-views.js';
 import { type Difference, differences, type Keys, Stopped, under } from './difference.js';
 import type { Run, Stage } from './stage.js';
 

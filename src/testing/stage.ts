@@ -14,14 +14,20 @@ import type { Context } from '../engine/model/machine.js';
 import { awaits, type RunFacts, type State } from '../engine/model/state.js';
 import { WritesInMemory } from '../engine/rules/writes/ledger.js';
 import { assertRelated } from '../runs/entrypoints.js';
-import { type CallJob, callJobsOf, type Lineage, type SignalJob, signalJobsOf } from '../runs/jobs.js';
-import { sendingOf, termsOf } from '../runs/terms.js';
+import {
+  type CallJob,
+  callJobsOf,
+  type RunAndParent,
+  type RunJob,
+  runJobsOf,
+} from '../runs/jobs/payloads.js';
+import { sendingOf, writeOptionsOf } from '../runs/jobs/write-options.js';
 import type { FileRecord } from '../schema/files.js';
 import type { Difference } from './difference.js';
 import type { StandIns } from './stand-ins.js';
 import { NO_ANSWER } from './stand-ins.js';
 
-export interface Run extends Lineage {
+export interface Run extends RunAndParent {
   workflow: Workflow;
   state: State;
   archives: Archive[];
@@ -32,12 +38,12 @@ export interface Run extends Lineage {
 
 interface Pending {
   at: number;
-  job: SignalJob | CallJob;
+  job: RunJob | CallJob;
   /** It is a part of a call, so no person acts before it. */
   isWork: boolean;
 }
 
-type StartChild = Extract<SignalJob, { type: 'start_child' }>;
+type StartChild = Extract<RunJob, { type: 'start_child' }>;
 
 /** The runs of one test and their jobs, in memory. It does what the worker does, under a clock of its own. */
 export class Stage {
@@ -94,7 +100,7 @@ export class Stage {
     const steps = new Set(stepIdsOf(run.workflow.graph));
     for (const { node } of stepped.state.visits) if (steps.has(node)) run.path.add(node);
     for (const event of stepped.events) if (event.type === 'task.acted') this.actions.push({ run, event });
-    const jobs = [...signalJobsOf(run, run.workflow.graph, stepped, command), ...callJobsOf(run, stepped)];
+    const jobs = [...runJobsOf(run, run.workflow.graph, stepped, command), ...callJobsOf(run, stepped)];
     for (const { at = this.now, data } of jobs)
       this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: data.type === 'call' });
     return stepped;
@@ -186,7 +192,7 @@ export class Stage {
     const connection = operations.connections.get(
       job.type === 'call' ? splitName(job.operation)[0] : job.request.model,
     );
-    const terms = job.type === 'call' && termsOf(operations.get(job.operation), job, connection);
+    const terms = job.type === 'call' && writeOptionsOf(operations.get(job.operation), job, connection);
     const writeId =
       terms && job.type === 'call' ? this.apply(this.run(job.run), sendingOf(job, terms)).sends : undefined;
     if (terms && !writeId) return;

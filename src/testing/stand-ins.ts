@@ -8,7 +8,7 @@ import type { StandIn } from '../config/tests.js';
 import { toolCallOf } from '../connections/chat.js';
 import type { Answer } from '../engine/model/commands.js';
 import type { ModelReply, ModelRequest } from '../engine/model/conversation.js';
-import type { CallJob } from '../runs/jobs.js';
+import type { CallJob } from '../runs/jobs/payloads.js';
 import { exactInput } from '../schema/exact.js';
 import { type Difference, differences, Stopped, shown } from './difference.js';
 

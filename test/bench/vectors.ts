@@ -2,7 +2,7 @@
 import { toSql } from 'pgvector';
 import { pino } from 'pino';
 import { openDatabase } from '../../src/db/open.js';
-import { openPostgres } from '../../src/db/postgres.js';
+import { openPostgres } from '../../src/db/postgres/postgres.js';
 import { ensureIndex, nearestTo } from '../../src/knowledge/vectors.js';
 import { mean, percentile, timed } from './figures.js';
 

@@ -1,6 +1,6 @@
 import { ToolListChangedNotificationSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect, test } from 'vitest';
-import { connectionUrl } from '../../src/db/connection-url.js';
+import { connectionUrl } from '../../src/db/postgres/connection-url.js';
 import { connect } from '../support/clients.js';
 import { folderOf, writeFiles } from '../support/files.js';
 import { bpmn } from '../support/model.js';

@@ -4,8 +4,8 @@ import { People } from '../../src/base/people.js';
 import { initialState, step } from '../../src/engine/flow/step.js';
 import { awaits, incidentsOf, statusOf, variablesOf } from '../../src/engine/model/state.js';
 import { WritesInMemory } from '../../src/engine/rules/writes/ledger.js';
-import { signalJobsOf } from '../../src/runs/jobs.js';
-import { sendingOf } from '../../src/runs/terms.js';
+import { runJobsOf } from '../../src/runs/jobs/payloads.js';
+import { sendingOf } from '../../src/runs/jobs/write-options.js';
 import { Bank } from './bank.js';
 import { AMOUNTS, isRead } from './conventions.js';
 import { Oracle } from './oracle.js';
@@ -109,7 +109,7 @@ export class Server {
     run.oracle.observe(command, { ...seen, now: NOW, staff: this.staff });
     for (const effect of effects) if (!(effect.at > NOW + 10 ** 9)) this.jobs.push({ run, effect });
     const lineage = { id: run.id, parentId: run.parent?.id, parentTicket: run.ticket };
-    for (const { data } of signalJobsOf(lineage, run.model.graph, stepped, command))
+    for (const { data } of runJobsOf(lineage, run.model.graph, stepped, command))
       if (data.run === run.parent?.id)
         this.jobs.push({ run: run.parent, command: data.signal ?? { type: data.type } });
     return undefined;

@@ -1,7 +1,7 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { breakingChanges } from '../../src/projects/breaking.js';
+import { breakingChanges } from '../../src/projects/breaking-changes.js';
 import { writeFiles } from '../support/files.js';
 import { ask, PEOPLE, project, restOf } from '../support/projects.js';
 import { serve } from '../support/server.js';

@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pino } from 'pino';
+import { JobQueue } from '../../src/db/jobs/job-queue.js';
 import { openDatabase } from '../../src/db/open.js';
-import { Queue } from '../../src/db/queue.js';
 
 const OPTIONAL = {
   BPMN_CORPUS: ['public BPMN files', 'their folder'],
@@ -25,7 +25,7 @@ export default async function setup({ provide }) {
   const root = mkdtempSync(join(tmpdir(), 'signoff-test-'));
   const logger = pino({ level: 'silent' });
   const database = await openDatabase(undefined, join(root, 'prepared'), logger);
-  await (await Queue.open(database, logger)).close();
+  await (await JobQueue.open(database, logger)).close();
   await database.close();
   provide('root', root);
 

@@ -1,7 +1,7 @@
+import { JobQueue } from '../../db/jobs/job-queue.js';
 import { openDatabase } from '../../db/open.js';
-import { Queue } from '../../db/queue.js';
-import type { SignalJob } from '../../runs/jobs.js';
-import { applyConfig } from '../../server/apply.js';
+import type { RunJob } from '../../runs/jobs/payloads.js';
+import { applyConfig } from '../../server/apply-config.js';
 import { createLogger } from '../../server/logger.js';
 import { readConfig } from '../setup.js';
 import { contentsOf, type FolderOptions, inWords, specFor } from './reading.js';
@@ -13,10 +13,10 @@ export async function apply(options: FolderOptions & { data: string }): Promise<
   try {
     await applyConfig(database, config, logger);
     // Servers that are running read and embed the new documents, and see to the tasks of people who have left.
-    const queue = await Queue.open(database, logger);
+    const queue = await JobQueue.open(database, logger);
     try {
       await queue.send(database, 'documents', [{ data: {}, key: 'now' }]);
-      await queue.send<SignalJob>(database, 'signals', [{ data: { type: 'restaff' } }]);
+      await queue.send<RunJob>(database, 'signals', [{ data: { type: 'restaff' } }]);
     } finally {
       await queue.close();
     }

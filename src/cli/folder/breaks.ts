@@ -10,7 +10,7 @@ import { type EntrypointTool, isOperationTool, type Tool } from '../../config/to
 import { workflowsOf } from '../../config/workflows.js';
 import type { Graph } from '../../engine/model/graph.js';
 import { describeGraph } from '../../processes/describe.js';
-import { breakingChanges, fieldChanges, worded } from '../../projects/breaking.js';
+import { breakingChanges, describeChanges, fieldChanges } from '../../projects/breaking-changes.js';
 import { inputChanges, outputChanges } from '../../schema/changes.js';
 import type { Fields } from '../../schema/fields.js';
 
@@ -83,8 +83,8 @@ function compare<T>(
 function offerChanges(was: Offer, is: Offer): string[] {
   const isAsync = is.entrypoint?.async;
   return [
-    ...worded('argument', inputChanges(was.described.input, is.described.input)),
-    ...worded('result', outputChanges(resultOf(was), resultOf(is))),
+    ...describeChanges('argument', inputChanges(was.described.input, is.described.input)),
+    ...describeChanges('result', outputChanges(resultOf(was), resultOf(is))),
     ...(was.entrypoint && is.entrypoint && was.entrypoint.async !== isAsync
       ? [`async is now ${isAsync}`]
       : []),
@@ -123,7 +123,7 @@ function projectBreaks(old: ProjectDefinition, next: ProjectDefinition): string[
     const kept = outputChanges(outputOf(was), outputOf(is)).filter(
       ({ path }) => !was.outputs.includes(path) || is.outputs.includes(path),
     );
-    const changes = [...worded('output', kept), ...formChanges(was.graph, is.graph)];
+    const changes = [...describeChanges('output', kept), ...formChanges(was.graph, is.graph)];
     return changes.map((change) => `In ${quote(was.id)}, ${change}.`);
   });
   return [...breakingChanges(old, next), ...inner];

@@ -1,5 +1,5 @@
 import { StartError } from '../../base/errors.js';
-import { holderOf } from '../../db/folder-lock.js';
+import { serverUsing } from '../../db/embedded/folder-lock.js';
 import type { Destination } from '../../stdio/upstream.js';
 import { environment } from '../environment.js';
 
@@ -22,7 +22,7 @@ export async function locate(options: AddressOptions): Promise<Destination> {
   if (key && !/^[ -~\xa0-\xff]+$/.test(key))
     throw new StartError('The key holds a character that no key has. Copy it again.');
   const named = options.url ?? SIGNOFF_URL;
-  const holder = named ? undefined : await holderOf(options.data);
+  const holder = named ? undefined : await serverUsing(options.data);
   if (holder) return { url: holder.url, key: key ?? holder.key };
   return { url: baseOf(named || `http://127.0.0.1:${PORT || USUAL_PORT}`), key };
 }

@@ -1,0 +1,26 @@
+import type { RequestListener } from 'node:http';
+import type { Logger } from 'pino';
+import type { Authenticator } from '../access/authenticator.js';
+import type { Database } from '../db/database.js';
+import { dump } from './dump.js';
+
+export const BACKUP_PATH = '/backup';
+/** The server can do nothing else during a backup, so a reader that has stalled is cut off. */
+const STALLED_MS = 30_000;
+
+/** Only the holder of an embedded database can read it, so it makes the backup for the command of this machine. */
+export function withBackupRoute(
+  app: RequestListener,
+  database: Database,
+  authenticator: Authenticator,
+  logger: Logger,
+): RequestListener {
+  return (request, response) => {
+    const isAsked =
+      request.url === BACKUP_PATH &&
+      authenticator.isLocalKey(request.headers.authorization?.replace('Bearer ', ''));
+    if (!isAsked) return app(request, response);
+    response.setTimeout(STALLED_MS, () => response.destroy());
+    dump(database, response).catch((err: unknown) => logger.error({ err }, 'a backup failed'));
+  };
+}

@@ -1,0 +1,40 @@
+import { quote } from '../base/wording.js';
+import { type FieldChange, inputChanges } from '../schema/changes.js';
+import { type Fields, fieldsSchema } from '../schema/fields.js';
+import type { Definition, Entrypoint } from './projects.js';
+
+/** As much of a project as its callers depend on, whether it is stored or read from a file. */
+interface Face extends Pick<Definition, 'projectType' | 'runTools'> {
+  entrypoints: Pick<Entrypoint, 'id' | 'parameters' | 'outputs' | 'async'>[];
+}
+
+/** Each way in which a caller that was written against `before` would fail against `after`. */
+export function breakingChanges(before: Face, after: Face): string[] {
+  const whole = [
+    before.projectType === 'workflow' &&
+      after.projectType !== 'workflow' &&
+      'The project is no longer a workflow.',
+    before.runTools && !after.runTools && 'The run tools are removed.',
+  ];
+  const parts = before.entrypoints.flatMap((old) => {
+    const next = after.entrypoints.find(({ id }) => id === old.id);
+    if (!next) return [`The entrypoint ${quote(old.id)} is removed.`];
+    const changes = [
+      ...fieldChanges('parameter', old.parameters, next.parameters),
+      ...old.outputs
+        .filter((key) => !next.outputs.includes(key))
+        .map((key) => `the output ${key} is removed`),
+      ...(old.async === next.async ? [] : [`async is now ${next.async}`]),
+    ];
+    return changes.map((change) => `In ${quote(old.id)}, ${change}.`);
+  });
+  return [...whole.filter((change) => change !== false), ...parts];
+}
+
+export function fieldChanges(noun: string, before: Fields, after: Fields): string[] {
+  return describeChanges(noun, inputChanges(fieldsSchema(before), fieldsSchema(after)));
+}
+
+export function describeChanges(noun: string, changes: FieldChange[]): string[] {
+  return changes.map(({ path, change }) => ['the', noun, path, change].filter(Boolean).join(' '));
+}

@@ -1,0 +1,42 @@
+import type { Context } from '../engine/model/machine.js';
+import type { State } from '../engine/model/state.js';
+import type { WriteQuery, WriteRecord } from '../engine/rules/writes/record.js';
+import { type Callees, NotLoaded } from '../projects/callees.js';
+import { ancestorsOf, childrenOf, type StoredRun } from './store/run-rows.js';
+import type { Access } from './store/visibility.js';
+import { readWrites } from './store/write-rows.js';
+
+/** What the engine may ask about a run. Each answer is read when it is first asked for, so use it inside `reading`. */
+export function contextOf(
+  { sql, people }: Access,
+  run: StoredRun,
+  callees: Callees,
+  settings: Pick<Context, 'limits' | 'timeZone'>,
+): Context {
+  const children = lazily((parentId: number) => childrenOf(sql, parentId));
+  const callers = lazily(() => ancestorsOf(sql, run));
+  const writes = lazily((query: WriteQuery) => readWrites(sql, run, query));
+  return {
+    now: Date.now(),
+    people,
+    ...settings,
+    childOf: (parentId, ticket): State | undefined =>
+      children(parentId).find(({ parentTicket }) => parentTicket === ticket)?.state,
+    callers: () => callers(undefined),
+    writesOf: (query): WriteRecord[] => (run.revision === 0 && !run.parentId ? [] : writes(query)),
+    restoredAt: () => (run.parentId ? callers(undefined)[0] : run)?.restoredAt ?? undefined,
+    ...callees.of(sql, run.projectVersionId),
+  };
+}
+
+function lazily<Question, Answer>(
+  read: (question: Question) => Promise<Answer>,
+): (question: Question) => Answer {
+  const known = new Map<string | undefined, { answer: Answer }>();
+  return (question) => {
+    const key = JSON.stringify(question);
+    const found = known.get(key);
+    if (found) return found.answer;
+    throw new NotLoaded(async () => known.set(key, { answer: await read(question) }));
+  };
+}

@@ -1,0 +1,91 @@
+import type { Values } from '../../base/values.js';
+import type { Job } from '../../db/jobs/job-queue.js';
+import type { StepResult } from '../../engine/flow/step.js';
+import type { Command, JobResult } from '../../engine/model/commands.js';
+import type { Effect } from '../../engine/model/events.js';
+import type { Graph } from '../../engine/model/graph.js';
+import { childResultOf } from '../../engine/nodes/child.js';
+import { isUnsettled } from '../../engine/rules/writes/record.js';
+import type { RunRow } from '../store/run-rows.js';
+
+/** Jobs wait in the database across releases, so these shapes may only grow. */
+export type RunJob =
+  | { type: 'signal'; run: number; signal: JobResult }
+  | { type: 'overdue'; run: number; task: number }
+  | { type: 'admit'; projectId: string }
+  | { type: 'restaff' }
+  | { type: 'resume'; run: number }
+  | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
+
+/** A job that calls a connection. */
+export interface SlotJob {
+  /** It has been put back to wait for a slot. */
+  hasWaited?: boolean;
+}
+
+export type CallJob = SlotJob & { run: number; attempt: number } & Extract<
+    Effect,
+    { type: 'call' | 'think' }
+  >;
+
+export type RunAndParent = Pick<RunRow, 'id' | 'parentId' | 'parentTicket'>;
+
+export interface HookJob extends SlotJob {
+  event: string;
+  /** `run`, `task` and `recipients`, as they were at the commit. */
+  names: Values;
+}
+
+/** Lets as many of a project's queued runs go on as its gates allow. */
+export function admitJob(projectId: string, at?: number): Job<RunJob> {
+  return { at, data: { type: 'admit', projectId } };
+}
+
+/** A command writes one run. Whatever else must follow from it, another run included, is a job. */
+export function runJobsOf(
+  run: RunAndParent,
+  graph: Graph,
+  { effects, events, state, writes }: StepResult,
+  command: Command,
+): Job<RunJob>[] {
+  const jobs = effects.flatMap((effect): Job<RunJob>[] => {
+    if (effect.type === 'call' || effect.type === 'think') return [];
+    if (effect.type === 'redeliver')
+      return [{ data: { type: 'signal', run: run.id, signal: effect.jobResult } }];
+    if (effect.type !== 'timer') return [{ data: { run: run.id, ...effect } }];
+    return [
+      {
+        at: effect.at,
+        data: { type: 'signal', run: run.id, signal: { type: 'timer', ticket: effect.ticket } },
+      },
+    ];
+  });
+  // The runs above may be keeping a signal until a write here is settled.
+  const hasSettled =
+    command.type === 'resume' || (command.type !== 'sending' && writes.some((write) => !isUnsettled(write)));
+  if (run.parentId && hasSettled) jobs.push({ data: { type: 'resume', run: run.parentId } });
+  for (const event of events) {
+    if (event.type === 'task.created' && event.task.dueAt !== undefined)
+      jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, task: event.task.number } });
+    if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
+      const child = childResultOf(graph, state);
+      jobs.push({
+        data: {
+          type: 'signal',
+          run: run.parentId,
+          signal: { type: 'child_ended', ticket: run.parentTicket, child },
+        },
+      });
+    }
+  }
+  return jobs;
+}
+
+export function callJobsOf(run: RunAndParent, { effects }: StepResult): Job<CallJob>[] {
+  return effects.flatMap((effect): Job<CallJob>[] => {
+    if (effect.type === 'think') return [{ data: { run: run.id, attempt: 0, ...effect } }];
+    if (effect.type !== 'call') return [];
+    const { at, attempt = 0, ...call } = effect;
+    return [{ at, data: { run: run.id, attempt, ...call } }];
+  });
+}

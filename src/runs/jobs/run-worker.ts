@@ -1,0 +1,130 @@
+import { SYSTEM } from '../../access/principal.js';
+import { audit } from '../../audit/audit.js';
+import { SignoffError } from '../../base/errors.js';
+import { type Database, optimistically, type Sql } from '../../db/database.js';
+import { isQueued } from '../../engine/model/state.js';
+import type { ProjectVersions } from '../../projects/projects.js';
+import { longestQueued } from '../../projects/queue-gates.js';
+import { relatedEntrypoint } from '../entrypoints.js';
+import type { Runs } from '../runs.js';
+import { wasOverdue } from '../store/audit-rows.js';
+import { childId, findRun, type Runnable, type StoredRun } from '../store/run-rows.js';
+import { openTaskRows } from '../store/task-rows.js';
+import { UNRESTRICTED } from '../store/visibility.js';
+import { deliverResult, findAwaitingRun } from './deliver-result.js';
+import type { RunJob } from './payloads.js';
+import { recheckStaffing } from './stuck-runs.js';
+
+type JobOf<Type extends RunJob['type']> = Extract<RunJob, { type: Type }>;
+
+/** Does the jobs of runs that need only the database. Any may come twice or late, so each first asks whether it is still awaited. */
+export class RunWorker {
+  constructor(
+    private readonly database: Database,
+    private readonly runs: Runs,
+    private readonly versions: ProjectVersions,
+  ) {}
+
+  async perform(job: RunJob, id: string): Promise<unknown> {
+    const { database, runs } = this;
+    if (job.type === 'signal')
+      return (
+        (await deliverResult(database, runs, job.run, job.signal, { job: { queue: 'signals', id } })) &&
+        'settled'
+      );
+    if (job.type === 'resume') return this.resume(job.run, id);
+    if (job.type === 'start_child') return this.startChild(job);
+    if (job.type === 'cancel_child') return this.cancelChild(job);
+    if (job.type === 'admit') return this.admit(job.projectId);
+    if (job.type === 'restaff') return recheckStaffing(database, runs);
+    return this.markOverdue(job);
+  }
+
+  /** The run is saved even if it has kept nothing, so that a command which is about to keep something looks again. */
+  private resume(runId: number, id: string): Promise<unknown> {
+    return optimistically(this.database, async (sql) => {
+      const run = await findRun(sql, UNRESTRICTED, runId, 'for update of r');
+      if (!run || run.endedAt) return undefined;
+      await this.runs.apply(
+        await this.runs.access(sql, SYSTEM),
+        run,
+        { type: 'resume' },
+        { queue: 'signals', id },
+      );
+      return 'settled';
+    });
+  }
+
+  /** The parent is held meanwhile, so that a command that cancels this child finds it. */
+  private async startChild(job: JobOf<'start_child'>): Promise<void> {
+    const { run: parentId, ticket, variables, agreed, kept, returned } = job;
+    try {
+      await this.database.transaction(async (tx) => {
+        const parent = await findAwaitingRun(tx, parentId, ticket, 'for update of r');
+        if (!parent || (await childId(tx, parentId, ticket))) return;
+        const child = { ...parent, parentId, parentTicket: ticket, rootId: parent.rootId ?? parentId };
+        const access = await this.runs.access(tx, SYSTEM);
+        await this.runs.start(
+          access,
+          await this.calleeOf(tx, parent, job),
+          child,
+          { variables, agreed, kept, returned },
+          parent.state.run.depth + 1,
+        );
+      });
+    } catch (error) {
+      if (!(error instanceof SignoffError) || error.code === 'unavailable') throw error;
+      await deliverResult(this.database, this.runs, parentId, {
+        type: 'failure',
+        ticket,
+        code: error.code,
+        message: error.message,
+        uncatchable: true,
+      });
+    }
+  }
+
+  private async calleeOf(
+    tx: Sql,
+    parent: StoredRun,
+    { processCode, projectId: calleeId }: JobOf<'start_child'>,
+  ): Promise<Runnable> {
+    const { projectId, projectVersionId } = parent;
+    if (projectId && calleeId) return relatedEntrypoint(tx, this.versions, projectId, calleeId, processCode);
+    const process = await this.runs.callees.process(tx, processCode, projectVersionId);
+    return { ...process, projectId, projectVersionId };
+  }
+
+  /** Admits the run that has waited longest, and then the next, until one has to go on waiting. */
+  private async admit(projectId: string): Promise<void> {
+    const admitOne = async (tx: Sql): Promise<boolean> => {
+      const id = await longestQueued(tx, projectId);
+      const queued = id && (await findRun(tx, UNRESTRICTED, id, 'for update of r'));
+      if (!queued || !isQueued(queued.state)) return !!id;
+      const { run } = await this.runs.apply(await this.runs.access(tx, SYSTEM), queued, { type: 'admit' });
+      return !isQueued(run.state);
+    };
+    while (await this.database.transaction(admitOne));
+  }
+
+  private cancelChild({ run: parentId, ticket }: JobOf<'cancel_child'>): Promise<void> {
+    return this.database.transaction(async (tx) => {
+      const id = await childId(tx, parentId, ticket);
+      const child = id && (await findRun(tx, UNRESTRICTED, id, 'for update of r'));
+      if (child && !child.endedAt)
+        await this.runs.apply(await this.runs.access(tx, SYSTEM), child, { type: 'cancel' });
+    });
+  }
+
+  private markOverdue({ run: id, task: number }: JobOf<'overdue'>): Promise<void> {
+    return this.database.transaction(async (tx) => {
+      const run = await findRun(tx, UNRESTRICTED, id, 'for update of r');
+      const tasks = run ? await openTaskRows(tx, [run]) : [];
+      const row = tasks.find(({ task }) => task.number === number);
+      if (!run || !row || (await wasOverdue(tx, run.runId, row.id))) return;
+      await audit(tx, SYSTEM, [{ type: 'task.overdue', runId: run.runId, taskId: row.id }]);
+      const { people } = await this.runs.access(tx, SYSTEM);
+      await this.runs.hooks.enqueue(tx, run, tasks, [{ type: 'task.overdue', task: row.task }], people);
+    });
+  }
+}

@@ -1,0 +1,78 @@
+import { projectsOf } from '../../access/principal.js';
+import { SignoffError } from '../../base/errors.js';
+import { unique } from '../../base/values.js';
+import { quote } from '../../base/wording.js';
+import type { Sql } from '../../db/database.js';
+import type { Cte } from '../../db/statements.js';
+import type { Command } from '../../engine/model/commands.js';
+import { FILE_COLUMNS, type FileRow } from '../../files/store.js';
+import { findRun, type StoredRun } from './run-rows.js';
+import { SAVED } from './save-run.js';
+import { type Access, ownVisibilityOf, SEES_RUN, UNRESTRICTED, visibilityOf } from './visibility.js';
+
+/** Whatever looks like the id of a file, anywhere in a value. */
+function fileIdsIn(value: unknown): string[] {
+  return unique(JSON.stringify(value)?.match(/(?<=")wf_[0-9a-f]{32}(?=")/g) ?? []);
+}
+
+/**
+ * A file is readable by its uploader, and by those who can see a run that holds it. A key needs the project
+ * only for what its own user brought there: an approver is sent the file, and need not have the project.
+ */
+function readableFiles({ sql, principal, people }: Access, ids: string[]): Promise<FileRow[]> {
+  // Anyone who answers a question could put an id into the text that a step reads.
+  const viewer =
+    principal.via === 'step' ? ownVisibilityOf(principal, people) : visibilityOf(principal, people);
+  const inProjects = (row: string): string =>
+    `(${row}.project_id is null or $5::text[] is null or ${row}.project_id = any($5))`;
+  return sql.query(
+    `select ${FILE_COLUMNS} from signoff.files f where f.id = any($4) and f.size is not null and (
+       (($1::text is null or f.uploaded_by = $1) and ${inProjects('f')})
+       or exists (select from signoff.run_files h join signoff.runs r on r.id = h.run_id
+         where h.file = f.number and ${SEES_RUN} and (${inProjects('r')} or r.started_by is distinct from $1)))`,
+    [...viewer, ids, projectsOf(principal)],
+  );
+}
+
+/** With `projectId`, a file of another project is not found. */
+export async function readableFile(access: Access, id: string, projectId?: string): Promise<FileRow> {
+  const [file] = await readableFiles(access, [id]);
+  if (file && belongsIn(file, projectId ?? null)) return file;
+  throw new SignoffError('not_found', `There is no file ${quote(id)} that you can read here.`);
+}
+
+function belongsIn(file: FileRow, projectId: string | null): boolean {
+  return !file.projectId || !projectId || file.projectId === projectId;
+}
+
+function filesHeldBy(sql: Sql, runId: number, ids: string[]): Promise<FileRow[]> {
+  return sql.query(
+    `select ${FILE_COLUMNS} from signoff.files f join signoff.run_files h on h.file = f.number
+     where h.run_id = $1 and f.id = any($2)`,
+    [runId, ids],
+  );
+}
+
+export function holdingParts(files: FileRow[]): Cte[] {
+  const text = `insert into signoff.run_files select id, unnest($1::bigint[]) from ${SAVED} on conflict do nothing`;
+  return files.length > 0 ? [{ name: 'held', text, values: [files.map(({ number }) => number)] }] : [];
+}
+
+/** The files that a command may put into a run: a caller's own, or those that go between parent and child. */
+export async function filesOf(
+  access: Access,
+  run: StoredRun,
+  command: Command,
+): Promise<{ offered: FileRow[]; handedOver: boolean }> {
+  const child = command.type === 'child_ended' ? command.child : undefined;
+  const giver = command.type === 'start' ? run.parentId : child?.processInstanceId;
+  const ids = fileIdsIn(child ?? ('variables' in command ? command.variables : undefined));
+  if (ids.length === 0) return { offered: [], handedOver: false };
+  if (giver) return { offered: await filesHeldBy(access.sql, giver, ids), handedOver: true };
+  const readable = await readableFiles(access, ids);
+  // A question in a related project is answered through the project that called it.
+  const root = run.rootId && (await findRun(access.sql, UNRESTRICTED, run.rootId));
+  const fits = (file: FileRow): boolean =>
+    belongsIn(file, run.projectId) || (!!root && belongsIn(file, root.projectId));
+  return { offered: readable.filter(fits), handedOver: false };
+}

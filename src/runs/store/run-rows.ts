@@ -1,0 +1,283 @@
+import { randomBytes } from 'node:crypto';
+import type { components } from '../../../generated/api.js';
+import type { Permission } from '../../access/principal.js';
+import { SignoffError } from '../../base/errors.js';
+import { localTime } from '../../base/time.js';
+import { quote } from '../../base/wording.js';
+import { onlyRow, type Sql } from '../../db/database.js';
+import { cursorKey, type Paging } from '../../db/page.js';
+import { lookup, prepared } from '../../db/statements.js';
+import { withCurrentNames } from '../../engine/history/stored-names.js';
+import { STATE_FORMAT, type State } from '../../engine/model/state.js';
+import { listsRun, SEES_RUN, UNRESTRICTED, type Visibility } from './visibility.js';
+
+const DELETED_AT_ONCE = 1000;
+
+export type RunView = components['schemas']['Run'];
+
+/** What a list shows of a run's state, so that listing reads no state. */
+export type Summary = Pick<
+  RunView,
+  | 'endActivityId'
+  | 'endActivityName'
+  | 'approvalStatus'
+  | 'refusal'
+  | 'errorCode'
+  | 'message'
+  | 'waitingFor'
+  | 'incidents'
+  | 'effectsNotUndone'
+>;
+
+export interface RunRow {
+  id: number;
+  runId: string;
+  graphId: number;
+  processCode: string;
+  version: number;
+  appInstanceId: string;
+  startedBy: string;
+  /** The key that started the run, and what its steps may do. */
+  keyId: string;
+  permissions: Permission[];
+  parentId: number | null;
+  parentTicket: number | null;
+  /** The topmost of the runs that called it. */
+  rootId: number | null;
+  source: components['schemas']['WorkflowRun']['source'];
+  /** A process that an entrypoint calls has that project and version too, and no `entrypointId`. */
+  projectId: string | null;
+  projectVersionId: number | null;
+  entrypointId: string | null;
+  status: RunView['status'];
+  summary: Summary;
+  revision: number;
+  /** When it was restored from a backup in which it was unfinished. */
+  restoredAt: number | null;
+  startedAt: Date;
+  endedAt: Date | null;
+}
+
+export interface StoredRun extends RunRow {
+  state: State;
+}
+
+const COLUMNS = `r.id, r.run_id as "runId", r.graph_id as "graphId", r.process_code as "processCode", r.version,
+  r.app_instance_id as "appInstanceId", r.started_by as "startedBy", r.key_id as "keyId", r.permissions,
+  r.parent_id as "parentId", r.parent_ticket as "parentTicket", r.status, r.summary, r.revision,
+  r.root_id as "rootId", r.source, r.project_id as "projectId", r.project_version_id as "projectVersionId",
+  r.entrypoint_id as "entrypointId", r.restored_at as "restoredAt", r.started_at as "startedAt", r.ended_at as "endedAt"`;
+
+/** In a transaction, a command locks its run. Outside one, the write finds out whether the run has changed. */
+export type Lock = '' | 'for update of r';
+
+async function readRun<More>(
+  sql: Sql,
+  query: string,
+  values: unknown[],
+  lock: Lock,
+): Promise<(StoredRun & More) | undefined> {
+  const text = `select ${COLUMNS}, r.state${query} and ${SEES_RUN}`;
+  const [run] = await sql.query<StoredRun & More>(
+    lock && sql.isTransaction ? prepared(`${text} ${lock}`) : lookup(text),
+    values,
+  );
+  // A run that has ended is only shown, which takes nothing that a format has changed.
+  if (run && run.state.format !== STATE_FORMAT && !run.endedAt)
+    throw new Error(`Run ${run.id} has a state of format ${run.state.format}.`);
+  return run && withState(run);
+}
+
+function withState<Row extends { state: State }>(row: Row): Row {
+  return { ...row, state: withCurrentNames(row.state) };
+}
+
+/** By either of its ids. */
+export function findRun(
+  sql: Sql,
+  viewer: Visibility,
+  id: number | string,
+  lock: Lock = '',
+): Promise<StoredRun | undefined> {
+  const column = typeof id === 'number' ? 'id' : 'run_id';
+  return readRun(sql, ` from signoff.runs r where r.${column} = $4`, [...viewer, id], lock);
+}
+
+/** Locks a run, whatever the format of its state. */
+export async function findRunAsStored(tx: Sql, id: number): Promise<StoredRun | undefined> {
+  const text = `select ${COLUMNS}, r.state from signoff.runs r where r.id = $1 for update`;
+  return (await tx.query<StoredRun>(text, [id])).map(withState)[0];
+}
+
+/** The run that a task is of, with that task's number in it. */
+export function findRunOfTask(
+  sql: Sql,
+  viewer: Visibility,
+  taskId: number,
+  lock: Lock = '',
+): Promise<(StoredRun & { taskNumber: number }) | undefined> {
+  const query = `, k.number as "taskNumber" from signoff.tasks k join signoff.runs r on r.id = k.run_id where k.id = $4`;
+  return readRun(sql, query, [...viewer, taskId], lock);
+}
+
+export async function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[]> {
+  const text = `select ${COLUMNS}, r.state from signoff.runs r where r.parent_id = $1`;
+  return (await sql.query<StoredRun>(text, [parentId])).map(withState);
+}
+
+const ABOVE = `with recursive above as (
+    select parent_id as id, parent_ticket as ticket, 1 as level from signoff.runs where id = $1
+    union all select p.parent_id, p.parent_ticket, level + 1 from signoff.runs p join above using (id)
+  )`;
+
+/** The runs above one, topmost first, each with the ticket by which it called the next. */
+export async function ancestorsOf(sql: Sql, { id }: RunRow): Promise<CallingRun[]> {
+  const text = `${ABOVE} select r.state, r.restored_at as "restoredAt", ticket from above join signoff.runs r using (id) order by level desc`;
+  return (await sql.query<CallingRun>(text, [id])).map(withState);
+}
+
+type CallingRun = Pick<StoredRun, 'state' | 'restoredAt'> & { ticket: number };
+
+/**
+ * Locks the runs above one, topmost first, and raises their revisions. A command that has read one of them is then
+ * done again, and sees what this transaction has written below.
+ */
+export async function lockAncestors(tx: Sql, id: number): Promise<void> {
+  const above = await tx.query<{ id: number }>(
+    `${ABOVE} select id from above where id is not null order by level desc`,
+    [id],
+  );
+  for (const caller of above)
+    await tx.query('update signoff.runs set revision = revision + 1 where id = $1', [caller.id]);
+}
+
+/** The unfinished runs that a run has called, at any depth. */
+export function unfinishedBelow(sql: Sql, viewer: Visibility, id: number): Promise<RunRow[]> {
+  return sql.query(
+    `with recursive below as (
+       select id from signoff.runs where parent_id = $4 and ended_at is null
+       union all select c.id from signoff.runs c join below on c.parent_id = below.id where c.ended_at is null
+     ) select ${COLUMNS} from signoff.runs r join below using (id) where ${SEES_RUN} order by r.id`,
+    [...viewer, id],
+  );
+}
+
+/** Whether a run is the run `id`, or was called by it at any depth. */
+export async function isWithin(sql: Sql, run: RunRow, id: number): Promise<boolean> {
+  if ([run.id, run.parentId, run.rootId].includes(id)) return true;
+  const parent = run.parentId && (await findRun(sql, UNRESTRICTED, run.parentId));
+  return !!parent && isWithin(sql, parent, id);
+}
+
+export async function childId(sql: Sql, parentId: number, ticket: number): Promise<number | undefined> {
+  const text = 'select id from signoff.runs where parent_id = $1 and parent_ticket = $2';
+  return (await sql.query<{ id: number }>(text, [parentId, ticket]))[0]?.id;
+}
+
+/** The run `r` has a write that an administrator must settle. One that was out when its run ended may never be answered. */
+const HAS_UNKNOWN_WRITE = `r.id in (select w.run_id from signoff.writes w join signoff.runs own on own.id = w.run_id
+  where w.outcome in ('sent', 'unknown') and (w.outcome = 'unknown' or own.ended_at is not null))`;
+
+export interface RunFilter extends Paging {
+  status?: string;
+  processCode?: string;
+  startedBy?: string;
+  appInstanceId?: string;
+  projectId?: string;
+  entrypointId?: string;
+  source?: string;
+  unknownWrites?: boolean;
+}
+
+export async function listRunRows(sql: Sql, viewer: Visibility, filter: RunFilter): Promise<RunRow[]> {
+  const { status, processCode, startedBy, appInstanceId, projectId, entrypointId, source, limit } = filter;
+  return sql.query(
+    `select ${COLUMNS} from signoff.runs r
+     where ${appInstanceId === undefined ? await listsRun(sql, viewer) : SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
+       and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
+       and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
+       and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)
+       ${filter.unknownWrites ? `and ${HAS_UNKNOWN_WRITE}` : ''}
+     order by r.id desc limit $9`,
+    [
+      ...viewer,
+      status,
+      processCode || null,
+      startedBy || null,
+      appInstanceId,
+      cursorKey(filter, 'number'),
+      limit + 1,
+      projectId,
+      entrypointId || null,
+      source,
+    ],
+  );
+}
+
+/** A version of a process, or an entrypoint of a version of a project. */
+export type Runnable = Pick<RunRow, 'graphId' | 'processCode' | 'version'> &
+  Partial<Pick<RunRow, 'projectId' | 'projectVersionId' | 'entrypointId'>>;
+
+/** Without an `appInstanceId` of its own, a run takes its `runId` for one. */
+export type NewRun = Pick<RunRow, 'startedBy' | 'keyId' | 'permissions' | 'source'> &
+  Partial<Pick<RunRow, 'appInstanceId' | 'parentId' | 'parentTicket' | 'rootId'>>;
+
+/** A run that has its ids, and has yet to be stepped and saved. */
+export async function draftRun(sql: Sql, process: Runnable, run: NewRun, timeZone: string): Promise<RunRow> {
+  const { id } = onlyRow(
+    await sql.query<{ id: number }>(lookup(`select nextval('signoff.runs_id_seq') as id`)),
+  );
+  const startedAt = new Date();
+  const day = localTime({ now: startedAt.getTime(), timeZone }).toPlainDate().toString();
+  const runId = `${day.replaceAll('-', '')}-${randomBytes(8).toString('hex')}`;
+  const {
+    graphId,
+    processCode,
+    version,
+    projectId = null,
+    projectVersionId = null,
+    entrypointId = null,
+  } = process;
+  const { startedBy, keyId, permissions, source, appInstanceId = runId } = run;
+  const { parentId = null, parentTicket = null, rootId = null } = run;
+  return {
+    ...{ id, runId, graphId, processCode, version, projectId, projectVersionId, entrypointId },
+    ...{ startedBy, keyId, permissions, source, appInstanceId, parentId, parentTicket, rootId },
+    ...{ status: 'running', summary: {}, revision: 0, restoredAt: null, startedAt, endedAt: null },
+  };
+}
+
+export async function assertNoneRunning(sql: Sql, { processCode, appInstanceId }: RunRow): Promise<void> {
+  const [first] = await sql.query<{ processInstanceId: number; runId: string }>(
+    `select id as "processInstanceId", run_id as "runId" from signoff.runs
+     where process_code = $1 and app_instance_id = $2 and ended_at is null and parent_id is null`,
+    [processCode, appInstanceId],
+  );
+  if (!first) return;
+  const message =
+    `${quote(processCode)} is already running for ${quote(appInstanceId)}, as processInstanceId ` +
+    `${first.processInstanceId}. Go on with that run, or use another appInstanceId.`;
+  throw new SignoffError('already_running', message, first);
+}
+
+/** The audit log outlives the runs. A child stays while its parent does, which would otherwise start it again. */
+export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
+  const text = `delete from signoff.runs where id in (
+      select id from signoff.runs r where ended_at < now() - $1 * interval '1 day'
+        and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)
+        and not exists (select from signoff.writes where root_id = coalesce(r.root_id, r.id) and outcome in ('sent', 'unknown'))
+      limit ${DELETED_AT_ONCE} for update skip locked
+    ) returning 1`;
+  while ((await sql.query(text, [days])).length === DELETED_AT_ONCE);
+}
+
+export function countUnfinishedRuns(sql: Sql): Promise<{ status: string; value: number }[]> {
+  return sql.query(
+    `select s.status, (select count(*) from signoff.runs r where r.status = s.status) as value
+     from unnest(array['running', 'waiting_for_input', 'queued', 'incident']) as s (status)`,
+  );
+}
+
+export function countRunsWithUnknownWrites(sql: Sql): Promise<{ value: number }[]> {
+  return sql.query(`select count(*) as value from signoff.runs r where ${HAS_UNKNOWN_WRITE}`);
+}

@@ -1,0 +1,63 @@
+import type { components } from '../../../generated/api.js';
+import type { Sql } from '../../db/database.js';
+import { cursorKey, type Paging } from '../../db/page.js';
+import { lookup } from '../../db/statements.js';
+import type { OpenTask, Shown } from '../../engine/model/events.js';
+import { HOLDS_TASK, type Visibility } from './visibility.js';
+
+export type TaskView = components['schemas']['Task'];
+
+export interface TaskRow {
+  id: number;
+  processInstanceId: number;
+  processCode: string;
+  appInstanceId: string;
+  startedBy: string;
+  state: TaskView['state'];
+  task: OpenTask;
+  actedBy: string | null;
+  /** Read only for a single task, since it holds every value of the run. */
+  shown?: Shown | null;
+  createdAt: Date;
+  closedAt: Date | null;
+}
+
+const COLUMNS = `t.id, t.run_id as "processInstanceId", r.process_code as "processCode",
+  r.app_instance_id as "appInstanceId", r.started_by as "startedBy", t.state, t.task, t.acted_by as "actedBy",
+  t.created_at as "createdAt", t.closed_at as "closedAt"`;
+const FROM = 'from signoff.tasks t join signoff.runs r on r.id = t.run_id';
+const SELECT = `select ${COLUMNS} ${FROM}`;
+
+export async function findTaskRow(sql: Sql, id: number): Promise<TaskRow | undefined> {
+  return (await sql.query<TaskRow>(lookup(`select ${COLUMNS}, t.shown ${FROM} where t.id = $1`), [id]))[0];
+}
+
+/** Asking by `closed_at` keeps the planner to the run's index, and away from those of all open tasks. */
+export async function openTaskRows(
+  sql: Sql,
+  runs: { id: number; endedAt: Date | null }[],
+): Promise<TaskRow[]> {
+  const runIds = runs.filter((run) => !run.endedAt).map((run) => run.id);
+  if (runIds.length === 0) return [];
+  return sql.query(lookup(`${SELECT} where t.run_id = any($1) and t.closed_at is null order by t.id`), [
+    runIds,
+  ]);
+}
+
+export function todoRows(sql: Sql, holder: Visibility, paging: Paging): Promise<TaskRow[]> {
+  const text = `${SELECT} where ${HOLDS_TASK} and ($4::bigint is null or t.id > $4) order by t.id limit $5`;
+  return sql.query(text, [...holder, cursorKey(paging, 'number'), paging.limit + 1]);
+}
+
+export function doneRows(
+  sql: Sql,
+  userId: string,
+  filter: Paging & { appInstanceId?: string },
+): Promise<TaskRow[]> {
+  return sql.query(
+    `${SELECT} where t.acted_by = $1 and t.state in ('completed', 'sent_back', 'rejected')
+       and ($2::text is null or r.app_instance_id = $2) and ($3::bigint is null or t.id < $3)
+     order by t.id desc limit $4`,
+    [userId, filter.appInstanceId || null, cursorKey(filter, 'number'), filter.limit + 1],
+  );
+}

@@ -1,0 +1,140 @@
+import type { components } from '../../../generated/api.js';
+import { groupBy } from '../../base/values.js';
+import type { Sql } from '../../db/database.js';
+import { type Cte, lookup } from '../../db/statements.js';
+import type { WriteQuery, WriteRecord } from '../../engine/rules/writes/record.js';
+import type { RunRow } from './run-rows.js';
+import { SAVED } from './save-run.js';
+
+export type WriteView = components['schemas']['Write'];
+export type Effect = components['schemas']['Effect'];
+
+type Rooted = Pick<RunRow, 'id' | 'rootId'>;
+
+const rootOf = ({ id, rootId }: Rooted): number => rootId ?? id;
+
+/** Saves records as `merged` has it: one that is done stays done, and keeps the input and result that it has. */
+export function writeParts(run: Rooted, writes: WriteRecord[]): Cte[] {
+  if (writes.length === 0) return [];
+  const rows = writes.map(({ input, result, ...record }) => ({
+    ...record,
+    visit_keys: record.visitKeys,
+    record,
+    input,
+    result,
+  }));
+  const text = `insert into signoff.writes as w (root_id, run_id, key, path, items, ordinal, visit_keys, outcome, returned, record, input, result)
+    select $2, ${SAVED}.id, n.* from ${SAVED}, json_to_recordset($1) as n (key text, path text, items text, ordinal integer,
+      visit_keys text[], outcome text, returned text, record json, input json, result json)
+    on conflict (key) do update set visit_keys = excluded.visit_keys, returned = excluded.returned, record = excluded.record,
+      outcome = case when w.outcome = 'done' then 'done' else excluded.outcome end,
+      input = coalesce(excluded.input, w.input), result = coalesce(excluded.result, w.result)`;
+  return [{ name: 'written', text, values: [JSON.stringify(rows), rootOf(run)] }];
+}
+
+const OF_ROOT = 'from signoff.writes where root_id = $1';
+const BARE = `select record, outcome, null::json as result ${OF_ROOT}`;
+
+/** Only a record that can answer for a step comes with its result. */
+const QUERIES: Record<WriteQuery['by'], string> = {
+  key: `select record, outcome, result ${OF_ROOT} and key = $2`,
+  visitKeys: `${BARE} and visit_keys && $2::text[]`,
+  unsettled: `${BARE} and outcome in ('sent', 'unknown')`,
+  returned: `${BARE} and returned is not null and path = $2`,
+  place: `(${BARE} and md5(path) = md5($2) and items = $3 order by ordinal desc limit 1)
+    union all select record, outcome, case when record->>'digest' = $4 then result end ${OF_ROOT}
+      and returned is not null and path = $2 and (items = $3 or record->>'digest' = $4)`,
+};
+
+function valuesOf(query: WriteQuery): unknown[] {
+  switch (query.by) {
+    case 'key':
+      return [query.key];
+    case 'visitKeys':
+      return [query.visitKeys];
+    case 'unsettled':
+      return [];
+    case 'returned':
+      return [query.path];
+    case 'place':
+      return [query.path, query.items, query.digest];
+  }
+}
+
+export async function readWrites(sql: Sql, run: Rooted, query: WriteQuery): Promise<WriteRecord[]> {
+  type Row = { record: WriteRecord } & Pick<WriteRecord, 'outcome' | 'result'>;
+  const rows = await sql.query<Row>(lookup(QUERIES[query.by]), [rootOf(run), ...valuesOf(query)]);
+  return rows.map(({ record, outcome, result }) => ({ ...record, outcome, result: result ?? undefined }));
+}
+
+/** The write `w` was made by the run `r`, or stands for one of its steps or for one of a run that it called. */
+const IS_OF_RUN = `w.root_id = coalesce(r.root_id, r.id)
+  and (r.root_id is null or w.run_id = r.id or exists (select from unnest(w.visit_keys) h where h like r.id || ':%'))`;
+
+/** The writes that stand, by run, for those of some runs that have ended other than in success. */
+export async function effectsOf(sql: Sql, runs: RunRow[]): Promise<Map<number, Effect[]>> {
+  const ids = runs.filter(({ endedAt, status }) => endedAt && status !== 'success').map(({ id }) => id);
+  if (ids.length === 0) return new Map();
+  const rows = await sql.query<{ id: number; record: WriteRecord; outcome: string }>(
+    lookup(`select r.id, w.record, w.outcome from signoff.runs r join signoff.writes w on ${IS_OF_RUN}
+      where r.id = any($1::bigint[]) and w.outcome <> 'not_done' order by w.begun_at`),
+    [ids],
+  );
+  const effectOf = ({
+    record: { activityId, activityName, operation, key },
+    outcome,
+  }: (typeof rows)[number]): Effect => ({
+    activityId,
+    activityName,
+    effect: `${outcome === 'done' ? 'called' : 'may have called'} ${operation}`,
+    outcome: outcome === 'done' ? 'done' : 'unknown',
+    writeId: key,
+  });
+  const byRun = groupBy(rows, ({ id }) => id);
+  return new Map(
+    runs.flatMap(({ id, summary }) => {
+      const effects = [...(byRun.get(id) ?? []).map(effectOf), ...(summary.effectsNotUndone ?? [])];
+      return effects.length > 0 ? [[id, effects]] : [];
+    }),
+  );
+}
+
+/** Oldest first, with what was sent and what came back. */
+export async function listWrites(
+  sql: Sql,
+  { id }: RunRow,
+  after: string | null,
+  limit: number,
+): Promise<WriteView[]> {
+  type Row = { record: WriteRecord; at: Date } & Pick<
+    WriteView,
+    'processInstanceId' | 'outcome' | 'input' | 'result'
+  >;
+  const rows = await sql.query<Row>(
+    `select w.run_id as "processInstanceId", w.record, w.outcome, w.input, w.result, w.begun_at as at
+     from signoff.runs r join signoff.writes w on ${IS_OF_RUN}
+     where r.id = $1 and ($2::text is null or (w.begun_at, w.key) > (select begun_at, key from signoff.writes where key = $2))
+     order by w.begun_at, w.key limit $3`,
+    [id, after, limit],
+  );
+  return rows.map(
+    ({ record: { key, activityId, activityName, operation, settledBy }, at, input, result, ...row }) => ({
+      ...{ writeId: key, activityId, activityName, operation, ...row, settledBy },
+      ...{ input: input ?? undefined, result: result ?? undefined, at: at.toISOString() },
+    }),
+  );
+}
+
+/** Whether a write has begun in a topmost run, or anyone but its starter has decided there. */
+export async function isUnderWay(sql: Sql, { id, startedBy }: RunRow): Promise<boolean> {
+  const rows = await sql.query(
+    `with recursive tree as (
+       select id, run_id from signoff.runs where id = $1
+       union all select c.id, c.run_id from signoff.runs c join tree on c.parent_id = tree.id
+     ) select where exists (select from signoff.writes where root_id = $1) or exists (
+       select from tree join signoff.audit a using (run_id)
+       where a.type in ('task.agreed', 'task.refused', 'task.sent_back', 'task.rejected') and a.details->>'userId' <> $2)`,
+    [id, startedBy],
+  );
+  return rows.length > 0;
+}

@@ -1,0 +1,157 @@
+import type { components } from '../../../generated/api.js';
+import { can } from '../../access/principal.js';
+import { mapValues } from '../../base/values.js';
+import { cut } from '../../base/wording.js';
+import type { Sql } from '../../db/database.js';
+import { APPROVAL_FORM } from '../../engine/model/graph.js';
+import { inputOf, type Outcome, variablesOf } from '../../engine/model/state.js';
+import { audienceOf, isHolder } from '../../engine/rules/people/holders.js';
+import { type Entrypoint, findEntrypoint, type ProjectVersions } from '../../projects/projects.js';
+import type { Field, Fields } from '../../schema/fields.js';
+import { type RunRow, type StoredRun, unfinishedBelow } from '../store/run-rows.js';
+import { openTaskRows, type TaskRow } from '../store/task-rows.js';
+import { type Access, visibilityOf } from '../store/visibility.js';
+import { effectsOf } from '../store/write-rows.js';
+import { incidentsFor } from './redaction.js';
+import { LONGEST_MESSAGE, type Views } from './run-views.js';
+
+export type WorkflowRun = components['schemas']['WorkflowRun'];
+export type PendingInput = NonNullable<WorkflowRun['pendingInput']>;
+
+/** The `errCode` of a failure for which the author gave none. */
+export const STEP_FAILED = 500;
+
+/** Where an entrypoint's run stands, with the runs that it has called. */
+export interface WorkflowProgress {
+  view: WorkflowRun;
+  entrypoint: Entrypoint;
+  /** The open tasks that the caller holds, and then the others. */
+  own: TaskRow[];
+  others: TaskRow[];
+  /** The server has something to do for it, so it is about to change. */
+  isBusy: boolean;
+}
+
+/** What an answer to a task holds. */
+export function fieldsOf({ task }: TaskRow): Fields {
+  const afresh = (field: Field, name: string): Field => {
+    if (!task.verdicts?.includes(name)) return field;
+    // A checkbox that is left alone says false.
+    return field.type === 'boolean'
+      ? { ...field, default: false }
+      : { ...field, default: undefined, required: true };
+  };
+  return { ...(task.decides && APPROVAL_FORM), ...mapValues(task.fields, afresh) };
+}
+
+export function pendingInputOf(row: TaskRow): PendingInput {
+  return { taskId: row.id, title: row.task.title, fields: fieldsOf(row), refusal: row.task.refusal };
+}
+
+/** The runs of entrypoints as their callers see them: input and output, and none of the steps between. */
+export class WorkflowViews {
+  constructor(
+    private readonly versions: ProjectVersions,
+    private readonly views: Views,
+  ) {}
+
+  async summaries(sql: Sql, runs: RunRow[]): Promise<WorkflowRun[]> {
+    const effects = await effectsOf(sql, runs);
+    const summaryOf = async (run: RunRow): Promise<WorkflowRun> => ({
+      ...(await this.head(sql, run)).view,
+      effectsNotUndone: effects.get(run.id),
+    });
+    return Promise.all(runs.map(summaryOf));
+  }
+
+  /** `known` is the run's own open tasks, where the caller has them. */
+  async progress(access: Access, run: StoredRun, known?: TaskRow[]): Promise<WorkflowProgress> {
+    const { sql, principal, people } = access;
+    const { view, entrypoint } = await this.head(sql, run);
+    const hasChildren = run.summary.waitingFor?.some(({ type }) => type === 'child');
+    const tree = [
+      run,
+      ...(hasChildren ? await unfinishedBelow(sql, visibilityOf(principal, people), run.id) : []),
+    ];
+    const tasks = known && !hasChildren ? known : await openTaskRows(sql, tree);
+    const holds = ({ task }: TaskRow): boolean => isHolder(audienceOf(task), people.get(principal.userId));
+    const [own, others] = [tasks.filter(holds), tasks.filter((task) => !holds(task))];
+    const [first] = [...own, ...others];
+    const { outcome } = run.state;
+    const isAuthor = can(principal, 'definitions.write') && (!principal.via || principal.via === 'console');
+    const incidents = tree.flatMap((one) => incidentsFor(principal, one, one.summary.incidents) ?? []);
+    const effectsNotUndone = (await effectsOf(sql, [run])).get(run.id);
+    const isDue =
+      tree.some(({ summary }) => summary.waitingFor?.some(({ at }) => at && Date.parse(at) <= Date.now())) &&
+      incidents.length === 0;
+    const waits = tree.flatMap(({ summary }) => summary.waitingFor ?? []).map(({ type }) => type);
+    return {
+      view: {
+        ...view,
+        input: inputOf(entrypoint.parameters, variablesOf(run.state)),
+        output: outcome?.status === 'success' ? (outcome.output ?? {}) : outcome?.output,
+        error:
+          outcome && outcome.status !== 'success'
+            ? { ...causeOf(outcome, isAuthor), ...refusalOf(outcome) }
+            : undefined,
+        effectsNotUndone,
+        incidents: incidents.length > 0 ? incidents : undefined,
+        pendingInput: first && pendingInputOf(first),
+        openTasks: principal.via === 'tool' ? undefined : tasks.map((row) => this.views.task(row)),
+      },
+      entrypoint,
+      own,
+      others,
+      // A child that is awaited and is not among the unfinished has yet to start, or to report its end.
+      isBusy:
+        isDue || waits.includes('call') || waits.filter((type) => type === 'child').length >= tree.length,
+    };
+  }
+
+  private async head(sql: Sql, run: RunRow): Promise<Pick<WorkflowProgress, 'view' | 'entrypoint'>> {
+    if (!run.projectVersionId || !run.entrypointId)
+      throw new Error(`Run ${run.id} is not that of an entrypoint.`);
+    const version = await this.versions.of(sql, run.projectVersionId);
+    const entrypoint = findEntrypoint(version, run.entrypointId);
+    const view = {
+      runId: run.runId,
+      processInstanceId: run.id,
+      projectId: version.definition.id,
+      entrypointId: entrypoint.id,
+      entrypointTitle: entrypoint.title,
+      version: version.target,
+      status: run.status,
+      refusal: run.summary.refusal,
+      message: run.summary.message,
+      source: run.source,
+      startedBy: run.startedBy,
+      startedAt: run.startedAt.toISOString(),
+      endedAt: run.endedAt?.toISOString(),
+    };
+    return { view, entrypoint };
+  }
+}
+
+const ENDINGS = {
+  refused: 'The request was refused. Tell the person, and do not send it again unless they ask.',
+  cancelled: 'The run was cancelled.',
+  timed_out:
+    "The run worked for longer than the entrypoint's timeout, and was stopped. Steps that it had done stand.",
+};
+
+/** Only a message that the author wrote reaches the caller. Any other may hold what a step read. */
+function causeOf({ status, failure }: Outcome, isAuthor: boolean): NonNullable<WorkflowRun['error']> {
+  if (status !== 'failed' && status !== 'success') return { code: status, message: ENDINGS[status] };
+  const code = 'workflow_failed';
+  if (failure?.errCode !== undefined)
+    return { code, message: cut(failure.message, LONGEST_MESSAGE), errCode: failure.errCode };
+  const message = "A step of the workflow failed. Give the runId to the project's author, who can see why.";
+  return { code, message, errCode: STEP_FAILED, cause: isAuthor ? failure?.message : undefined };
+}
+
+function refusalOf({
+  refusal,
+  output,
+}: Outcome): Pick<NonNullable<WorkflowRun['error']>, 'refusal' | 'output'> {
+  return refusal ? { refusal, output } : {};
+}
