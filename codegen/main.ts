@@ -10,6 +10,7 @@ import { emitApiDocs } from './api-docs.js';
 import { emitClient } from './client.js';
 import { emitConfigDocs } from './config-docs.js';
 import type { Emitter } from './emitter.js';
+import { emitErrorDocs } from './error-docs.js';
 import { emitHandlers } from './handlers.js';
 import { emitRoutes } from './routes.js';
 import { emitTypes } from './types.js';
@@ -22,6 +23,7 @@ const EMITTERS: Emitter[] = [
   ({ spec, config }) => emitTools(spec, config),
   emitApiDocs,
   emitConfigDocs,
+  emitErrorDocs,
 ];
 
 const { values: options } = parseArgs({

@@ -1,68 +1,84 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: processes/*.bind.yaml
-description: Completes or overrides the BPMN file of the same name, by element id.
+description: Adds to the BPMN file of the same name, and overrides it where the two differ. ID stands for the id of a BPMN element.
 x-no-blanks: true
 type: object
 additionalProperties: false
 properties:
   parameters:
-    {
-      $ref: "common.schema.yaml#/$defs/fields",
-      description: "The variables that a start takes, and no others.",
-    }
-  decides: { type: boolean, description: "With false, no task is a decision unless it says so under tasks." }
-  allowSelf: { type: boolean, description: The starter may decide every task. }
+    $ref: "common.schema.yaml#/$defs/fields"
+    description: The variables that a start takes, as fields. Any other variable is refused.
+  decides:
+    type: boolean
+    description: "With false, a task is a decision only if it has `decides: true` under `tasks`."
+  allowSelf:
+    type: boolean
+    description: Lets the starter decide every task of their own run.
   keepOpen:
     type: array
     items: { type: integer, minimum: 1, maximum: 2147483647 }
-    description: Earlier versions that can still be started, although their approvals differ from the newest one's.
+    description: Earlier versions that may still be started, although their approvals differ from the newest version's.
   startable:
     type: boolean
-    description: It can be started directly, although another process calls it after a decision.
+    description: Allows starting this process directly, although another process calls it after a decision.
   assign:
     type: object
     additionalProperties:
       type: object
       additionalProperties: false
       properties:
-        user: { type: string, description: "A user id, or an expression." }
+        user:
+          type: string
+          description: "Gives the task to one user: an id, or an expression."
         users:
-          {
-            type: [array, string],
-            items: { type: string },
-            description: "User ids, or an expression that gives a list.",
-          }
-        role: { type: string, description: "A role, or an expression." }
-        manager: { type: boolean, description: The starter's manager. }
-        starter: { type: boolean, description: The starter. }
+          type: [array, string]
+          items: { type: string }
+          description: "Gives the task to several users: a list of ids, or an expression that gives one."
+        role:
+          type: string
+          description: "Gives the task to the members of a role: its name, or an expression."
+        manager:
+          type: boolean
+          description: Gives the task to the starter's manager.
+        starter:
+          type: boolean
+          description: Gives the task to the user who started the run.
         quorum:
           type: [number, string]
           x-aliases: { all: all }
-          description: "Makes the step a countersign that needs all, a count, or a share below 1."
+          description: "Gives each person a task of their own (a countersign), and says how many must agree: `all`, a count, or a share below 1 such as 0.6."
           if: { type: string }
           then: { enum: [all] }
           else: { exclusiveMinimum: 0, if: { minimum: 1 }, then: { type: integer } }
-        sequential: { type: boolean, description: Signers are asked one after another. }
-        allowSelf: { type: boolean, description: The starter may decide this task. }
+        sequential: { type: boolean, description: Asks the signers one after another. }
+        allowSelf: { type: boolean, description: Lets the starter decide this task. }
   tasks:
     type: object
     additionalProperties:
       type: object
       additionalProperties: false
       properties:
-        title: { $ref: "common.schema.yaml#/$defs/text", description: "By default, the element's name." }
+        title:
+          $ref: "common.schema.yaml#/$defs/text"
+          description: The task's title. By default, the element's name.
         details:
-          { $ref: "common.schema.yaml#/$defs/text", description: "By default, the element's documentation." }
+          $ref: "common.schema.yaml#/$defs/text"
+          description: The text below the title. By default, the element's documentation.
         fields:
           {
             $ref: "common.schema.yaml#/$defs/fields",
             description: The task's form. The task may change these variables.,
           }
-        due: { type: string, description: An ISO 8601 duration or date. }
+        due:
+          type: string
+          description: When the task becomes overdue, as an ISO 8601 duration or date.
         decides:
-          { type: boolean, description: "With false it is work to report, and needs no approvalStatus." }
-        allowSelf: { type: boolean, description: The starter may decide this task. }
-        refusedWhen: { type: string, description: 'A FEEL condition that holds when its verdict is a "no".' }
+          type: boolean
+          description: With false, the task is work to report as done, and needs no `approvalStatus`.
+        allowSelf: { type: boolean, description: Lets the starter decide this task. }
+        refusedWhen:
+          type: string
+          description: A FEEL condition that is true when the task's verdict is a refusal, such as `outcome = "declined"`.
         optional: { $ref: "steps.schema.yaml#/$defs/optional" }
         overrules: { $ref: "steps.schema.yaml#/$defs/overrules" }
         evenIfRefused: { $ref: "steps.schema.yaml#/$defs/evenIfRefused" }
@@ -70,10 +86,14 @@ properties:
         repeat: { $ref: "steps.schema.yaml#/$defs/repeat" }
   refused:
     type: object
-    additionalProperties: { type: string, description: The id of the step to which a refusal goes. }
+    additionalProperties:
+      type: string
+      description: The id of the step at which the run continues if this step is refused.
   conditions:
     type: object
-    additionalProperties: { type: [string, boolean], description: A FEEL condition for the flow. }
+    additionalProperties:
+      type: [string, boolean]
+      description: The FEEL condition of this sequence flow.
   steps:
     type: object
     additionalProperties:
@@ -81,16 +101,21 @@ properties:
       additionalProperties: false
       properties:
         call: { type: string, description: The operation to call. }
-        agent: { $ref: "steps.schema.yaml#/$defs/agent", description: "An agent, in place of a call." }
+        agent:
+          $ref: "steps.schema.yaml#/$defs/agent"
+          description: An agent to run, in place of `call`.
         with: { $ref: "common.schema.yaml#/$defs/values", description: The operation's input. }
-        retry: { type: integer, minimum: 0, maximum: 100, description: Extra attempts after a failure. }
+        retry:
+          type: integer
+          minimum: 0
+          maximum: 100
+          description: How many more times to try after a failure.
         output:
-          {
-            $ref: "common.schema.yaml#/$defs/values",
-            description: "Variables to set. It sees result. By default the result is kept under the element's id.",
-          }
+          $ref: "common.schema.yaml#/$defs/values"
+          description: Variables to set from the call's `result`. By default, the whole result is kept in a variable named after the element's id.
         set:
-          { $ref: "common.schema.yaml#/$defs/values", description: "Variables to set, in place of a call." }
+          $ref: "common.schema.yaml#/$defs/values"
+          description: Variables to set, in place of `call`.
         optional: { $ref: "steps.schema.yaml#/$defs/optional" }
         evenIfRefused: { $ref: "steps.schema.yaml#/$defs/evenIfRefused" }
         harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }

@@ -15,19 +15,22 @@ $defs:
       additionalProperties: false
       properties:
         type:
-          {
-            type: string,
-            enum: [string, number, integer, boolean, file, object, date, time, datetime, date-range],
-            x-aliases: {},
-          }
-        title: { type: string }
-        description: { type: string }
-        required: { type: boolean, description: "It must be given, and not be empty." }
-        default: {}
+          type: string
+          enum: [string, number, integer, boolean, file, object, date, time, datetime, date-range]
+          x-aliases: {}
+          description: The type of the value. A `date` is written 2026-08-28, a `time` 14:30:00, a `datetime` 2026-08-28T14:30:00 with or without a zone, and a `date-range` 2026-08-24/2026-08-28.
+        title: { type: string, description: The label in a form. }
+        description:
+          type: string
+          description: Tells a person or a model what to enter.
+        required:
+          type: boolean
+          description: The value must be given, and must not be empty.
+        default: { description: The value to use if none is given. }
         options:
           type: array
           minItems: 1
-          description: The allowed values, each plain or with a label.
+          description: The allowed values. Write each as a plain value, or as `{ value, label }`.
           items:
             if: { type: object }
             then:
@@ -35,7 +38,13 @@ $defs:
               additionalProperties: false
               properties: { value: { type: [string, number, boolean] }, label: { type: string } }
             else: { type: [string, number, boolean] }
-        multiple: { type: boolean, description: It is a list of such values. }
-        min: { type: number, description: "The least value, or the shortest text." }
-        max: { type: number, description: "The greatest value, or the longest text." }
-        fields: { $ref: "#/$defs/fields" }
+        multiple: { type: boolean, description: The value is a list of this type. }
+        min:
+          type: number
+          description: The lowest number, or the shortest length of a string.
+        max:
+          type: number
+          description: The highest number, or the longest length of a string.
+        fields:
+          $ref: "#/$defs/fields"
+          description: For the type `object`, the fields inside it.

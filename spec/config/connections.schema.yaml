@@ -1,6 +1,6 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: connections.yaml
-description: Other systems and models. ${NAME} in a value is taken from the environment.
+description: Other systems and models. Each connection has one of `openapi`, `mcp` and `openai`. In a value, ${NAME} stands for that environment variable.
 type: object
 additionalProperties: false
 properties:
@@ -12,20 +12,20 @@ properties:
       additionalProperties: false
       properties:
         openapi:
-          { type: string, description: "Kind: an OpenAPI 3.0 or 3.1 file, relative to the config folder." }
+          type: string
+          description: For a REST API, the path of its OpenAPI 3.0 or 3.1 file, relative to the config folder.
         url:
-          { $ref: "server.schema.yaml#/$defs/url", description: "With openapi, the base URL of its paths." }
+          $ref: "server.schema.yaml#/$defs/url"
+          description: With `openapi`, the base URL of the API.
         mcp:
-          {
-            $ref: "server.schema.yaml#/$defs/url",
-            description: "Kind: the URL of an MCP server, on Streamable HTTP or legacy SSE.",
-          }
+          $ref: "server.schema.yaml#/$defs/url"
+          description: For an MCP server, its URL. It may speak Streamable HTTP or legacy SSE.
         openai:
-          {
-            $ref: "server.schema.yaml#/$defs/url",
-            description: "Kind: the base URL of an OpenAI-compatible chat API, for agent steps.",
-          }
-        model: { type: string, description: "With openai, the provider's name for the model." }
+          $ref: "server.schema.yaml#/$defs/url"
+          description: For a model that agent steps use, the base URL of an OpenAI-compatible chat API.
+        model:
+          type: string
+          description: With `openai`, the provider's name for the model.
         apiKey:
           &secret {
             type: string,
@@ -38,33 +38,29 @@ properties:
           type: object
           default: {}
           writeOnly: true
-          description: Sent with every request.
+          description: Headers to send with every request.
           additionalProperties: { <<: *secret, description: "" }
         oauth2:
           type: object
           additionalProperties: false
           writeOnly: true
-          description: "Fetches and renews a client-credentials token: tokenUrl, clientId, clientSecret, and scope if it needs one."
+          description: Logs in with OAuth 2.0 client credentials. It takes `tokenUrl`, `clientId`, `clientSecret` and an optional `scope`.
           properties:
             tokenUrl: { $ref: "server.schema.yaml#/$defs/url" }
             clientId: { type: string }
             clientSecret: { type: string, writeOnly: true }
             scope: { type: string }
         harmless:
-          {
-            type: boolean,
-            description: "Each of its calls is a notice, a log line or a search, and is treated as a read.",
-          }
+          type: boolean
+          description: Treats every call of this connection as a read, which may be repeated. Use it for notifications, logs and searches.
         idempotent: { $ref: "steps.schema.yaml#/$defs/idempotent" }
         failsWith: { $ref: "steps.schema.yaml#/$defs/failsWith" }
         repeat: { $ref: "steps.schema.yaml#/$defs/repeat" }
         maxConcurrent:
-          {
-            type: integer,
-            minimum: 1,
-            maximum: 1000,
-            description: "How many calls one replica makes at a time. By default 20.",
-          }
+          type: integer
+          minimum: 1
+          maximum: 1000
+          description: The most calls that one replica makes at a time. Further calls wait. By default, 20.
         timeoutSeconds:
           {
             type: number,

@@ -1,6 +1,6 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: people.yaml
-description: A user needs to be listed only to have roles, a manager or a key. Removing one deletes them, and revokes their keys for good.
+description: The users. Someone needs to be listed only to have roles, a manager or a key. Removing a user deletes them, and revokes their keys permanently.
 type: object
 additionalProperties: false
 properties:
@@ -12,9 +12,13 @@ properties:
       additionalProperties: false
       required: [id]
       properties:
-        id: { $ref: "common.schema.yaml#/$defs/id", description: "Matched exactly, letter case too." }
+        id:
+          $ref: "common.schema.yaml#/$defs/id"
+          description: The user's id. It is case-sensitive.
         name: { type: string, description: The name that people see. }
-        email: { type: string, description: An address for hooks to use. }
+        email:
+          type: string
+          description: An email address, for hooks to send to.
         roles:
           {
             type: array,
@@ -24,9 +28,10 @@ properties:
           }
         manager: { $ref: "common.schema.yaml#/$defs/id", description: The id of the user's manager. }
         active:
-          {
-            type: boolean,
-            default: true,
-            description: "An inactive user can do nothing, and their keys stop until they are active again.",
-          }
-        attributes: { type: object, default: {}, description: What expressions see as starter.attributes. }
+          type: boolean
+          default: true
+          description: With false, the user can do nothing, and their keys stop working until they are active again.
+        attributes:
+          type: object
+          default: {}
+          description: Any other facts about the user. Expressions read them as `starter.attributes`.

@@ -1,135 +1,117 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: server.yaml
-description: Settings and hooks. ${NAME} in a value is taken from the environment.
+description: The server's settings and hooks. In a value, ${NAME} stands for that environment variable.
 type: object
 additionalProperties: false
 properties:
   port:
-    {
-      type: integer,
-      minimum: 0,
-      maximum: 65535,
-      default: 5100,
-      description: The port to listen on. 0 takes a free one.,
-    }
+    type: integer
+    minimum: 0
+    maximum: 65535
+    default: 5100
+    description: The port to listen on. With 0, the system picks a free one.
   host:
-    {
-      type: string,
-      default: 127.0.0.1,
-      description: The address to listen on. Beyond loopback it needs apiKey.,
-    }
+    type: string
+    default: 127.0.0.1
+    description: The address to listen on. Any address but loopback needs `apiKey`.
   publicUrl:
-    {
-      $ref: "#/$defs/url",
-      description: The URL by which clients reach the server. It may carry a path prefix.,
-    }
+    $ref: "#/$defs/url"
+    description: The URL at which clients reach the server, with any path prefix. Every link that Signoff gives out starts with it.
   trustProxy:
-    {
-      type: integer,
-      minimum: 0,
-      default: 0,
-      description: "The number of proxies in front. At 0, forwarded headers are ignored.",
-    }
-  apiKey: { type: string, writeOnly: true, description: The administrator key. Empty means development mode. }
+    type: integer
+    minimum: 0
+    default: 0
+    description: The number of reverse proxies in front of the server. With 0, forwarded headers are ignored.
+  apiKey:
+    type: string
+    writeOnly: true
+    description: The administrator key. Without one, the server runs in development mode.
   databaseUrl:
-    {
-      type: string,
-      writeOnly: true,
-      description: "A PostgreSQL URL, or Host=…;Port=…;Database=…;Username=…;Password=…. Unset means embedded.",
-    }
+    type: string
+    writeOnly: true
+    description: A PostgreSQL URL, or `Host=…;Port=…;Database=…;Username=…;Password=…`. Without one, the embedded database is used.
   allowedOrigins:
-    {
-      type: array,
-      items: { $ref: "#/$defs/url" },
-      default: [],
-      description: Web origins that may call the server from a browser.,
-    }
+    type: array
+    items: { $ref: "#/$defs/url" }
+    default: []
+    description: Origins whose web pages may call the server, besides the server's own.
   timeZone:
-    {
-      type: string,
-      format: time-zone,
-      default: UTC,
-      description: "An IANA name, such as Europe/Berlin. It is the zone of today(), of dates with no zone, and of the dates in run ids and pages.",
-    }
+    type: string
+    format: time-zone
+    default: UTC
+    description: An IANA time zone, such as Europe/Berlin. It applies to `today()`, to dates that have no zone, and to the dates in run ids and in the console.
   logLevel:
     {
       type: string,
       enum: [debug, info, warn, error, silent],
       default: info,
       x-aliases: {},
-      description: The least level to log.,
+      description: The lowest level that is logged.,
     }
   retentionDays:
-    {
-      type: number,
-      exclusiveMinimum: 0,
-      maximum: 36500,
-      description: Delete a run this long after it has ended. Unset means never.,
-    }
+    type: number
+    exclusiveMinimum: 0
+    maximum: 36500
+    description: Deletes a run this many days after it has ended. Without it, runs are kept forever.
   rateLimit:
     type: object
     additionalProperties: false
     default: {}
     properties:
       permitLimit:
-        {
-          type: integer,
-          minimum: 0,
-          default: 100,
-          description: "Requests in a window, on each replica. 0 turns the limit off, for the console too.",
-        }
+        type: integer
+        minimum: 0
+        default: 100
+        description: The most requests from one client in one window, counted on each replica. 0 turns off this limit and the console's.
       windowMinutes:
-        { type: number, exclusiveMinimum: 0, default: 1, description: The length of the fixed window. }
+        type: number
+        exclusiveMinimum: 0
+        default: 1
+        description: The length of the fixed window in which requests are counted.
       by:
-        {
-          type: string,
-          enum: [ip, key],
-          default: ip,
-          x-aliases: {},
-          description: "Count for each client address, or for each key and acting user.",
-        }
+        type: string
+        enum: [ip, key]
+        default: ip
+        x-aliases: {}
+        description: "What counts as one client: an IP address, or a key together with its `X-Signoff-User`."
       consolePerMinute:
-        {
-          type: integer,
-          minimum: 0,
-          default: 3000,
-          description: "Requests a minute for each person in the console, which are counted apart. 0 turns this limit off.",
-        }
+        type: integer
+        minimum: 0
+        default: 3000
+        description: The most requests a minute from one person in the console. They do not count toward `permitLimit`. 0 turns this limit off.
   tools:
     type: object
     additionalProperties: false
     default: {}
     properties:
-      disable: { type: array, items: { type: string }, default: [], description: Tools to leave out. }
+      disable:
+        type: array
+        items: { type: string }
+        default: []
+        description: The names of tools to leave out of `/mcp`.
   mcp:
     type: object
     additionalProperties: false
     default: {}
     properties:
       sessionIdleSeconds:
-        {
-          type: number,
-          exclusiveMinimum: 0,
-          maximum: 31536000,
-          default: 1800,
-          description: A session expires after this long with no request.,
-        }
+        type: number
+        exclusiveMinimum: 0
+        maximum: 31536000
+        default: 1800
+        description: An MCP session expires after this long with no request.
       keepAliveSeconds:
-        {
-          type: number,
-          minimum: 0.1,
-          maximum: 3600,
-          default: 15,
-          description: How often an open stream sends a comment.,
-        }
+        type: number
+        minimum: 0.1
+        maximum: 3600
+        default: 15
+        description: How often an open event stream sends a comment, so that proxies keep it open.
       handBackSeconds:
-        {
-          type: number,
-          exclusiveMinimum: 0,
-          maximum: 86400,
-          default: 50,
-          description: A call that asked for no progress answers with its runId after this long.,
-        }
+        type: number
+        exclusiveMinimum: 0
+        maximum: 86400
+        default: 50
+        description: The longest that a call of an entrypoint waits for its run, if the client asked for no progress notifications. The call then answers with the `runId`.
   knowledge:
     type: object
     additionalProperties: false
@@ -145,38 +127,48 @@ properties:
             type: string
             enum: [local, openai, none]
             x-aliases: {}
-            description: "local runs a model on this machine, and openai is any compatible API. With none, search is by keyword."
-          url: { $ref: "#/$defs/url", description: "The base URL, to which /embeddings is added." }
-          apiKey: { type: string, writeOnly: true, description: Sent as a Bearer token. }
+            description: What computes the embeddings. `local` runs a model on this machine, and is used if `embeddings` is left out. `openai` calls any service with OpenAI's embeddings API. With `none`, search is by keyword only.
+          url:
+            $ref: "#/$defs/url"
+            description: For `openai`, the base URL of the API, which usually ends in `/v1`. Signoff appends `/embeddings`.
+          apiKey:
+            type: string
+            writeOnly: true
+            description: For `openai`, the Bearer token. Leave it out for a service that needs none.
           model:
             type: string
-            description: The provider's name for the model. For local it is a hub id or a folder, and by default ibm-granite/granite-embedding-107m-multilingual.
+            description: For `openai`, the provider's name for the model. For `local`, a Hugging Face id or a folder, by default ibm-granite/granite-embedding-107m-multilingual.
           pooling:
             type: string
             enum: [mean, cls]
             x-aliases: {}
-            description: For a local model whose files do not say how its tokens become one vector.
-          queryPrefix: { type: string, description: "Put before each query, for a model that expects it." }
-          passagePrefix: { type: string, description: Put before each passage. }
+            description: For `local`, how the vectors of a text's tokens are combined into one. Set it if the model's files do not say.
+          queryPrefix:
+            type: string
+            description: For `local`, text to put before each query, if the model expects that.
+          passagePrefix:
+            type: string
+            description: For `local`, text to put before each passage, if the model expects that.
           dimensions:
-            {
-              type: integer,
-              minimum: 1,
-              maximum: 16000,
-              description: "The length of vector to ask for, where the model offers a choice.",
-            }
+            type: integer
+            minimum: 1
+            maximum: 16000
+            description: The vector length to ask for, if the model offers a choice.
           batchSize:
-            { type: integer, minimum: 1, maximum: 2048, default: 10, description: Texts in one request. }
+            type: integer
+            minimum: 1
+            maximum: 2048
+            default: 10
+            description: The most texts to embed in one request.
           timeoutSeconds:
-            {
-              type: number,
-              exclusiveMinimum: 0,
-              maximum: 45,
-              default: 10,
-              description: "How long to wait for one request, or a search for a local model.",
-            }
+            type: number
+            exclusiveMinimum: 0
+            maximum: 45
+            default: 10
+            description: For `openai`, how long one request may take. For `local`, how long a search waits for the model.
       hubUrl:
-        { $ref: "#/$defs/url", description: "A mirror of the Hugging Face hub, to fetch a local model from." }
+        $ref: "#/$defs/url"
+        description: A mirror of the Hugging Face hub, from which to download a local model.
       offline:
         type: boolean
         default: false
@@ -191,41 +183,77 @@ properties:
             "no": false,
             "off": false,
           }
-        description: Never fetch a local model.
+        description: Forbids downloading a local model.
       modelCache:
-        {
-          type: string,
-          description: "The folder that keeps fetched models. By default, ~/.cache/signoff/models.",
-        }
+        type: string
+        description: The folder for downloaded models. By default, `~/.cache/signoff/models`.
   limits:
     type: object
     additionalProperties: false
     default: {}
     properties:
-      bodyBytes: { type: integer, minimum: 1, description: The size of a JSON body. }
-      nesting: { type: integer, minimum: 2, maximum: 500, description: The depth of JSON and YAML. }
-      bpmnBytes: { type: integer, minimum: 1, description: The size of a BPMN file. }
-      yamlBytes: { type: integer, minimum: 1, description: The size of a YAML file. }
-      documentBytes: { type: integer, minimum: 1, description: The size of a knowledge document. }
-      uploadBytes: { type: integer, minimum: 1, description: The size of an uploaded file. }
-      responseBytes: { type: integer, minimum: 1, description: The size of a connection's answer. }
-      variablesBytes: { type: integer, minimum: 1, description: "The size of a run's variables, as JSON." }
-      itemsPerStep: { type: integer, minimum: 1, description: Signers or loop items in one step. }
-      nodesPerCommand: { type: integer, minimum: 1, description: Nodes that one command may visit. }
-      nodesPerRun: { type: integer, minimum: 1, description: Nodes that one run may visit. }
-      callDepth: { type: integer, minimum: 0, description: Call activities within each other. }
+      bodyBytes: { type: integer, minimum: 1, description: The largest JSON request body. }
+      nesting:
+        type: integer
+        minimum: 2
+        maximum: 500
+        description: The deepest nesting of JSON and YAML.
+      bpmnBytes: { type: integer, minimum: 1, description: The largest BPMN file. }
+      yamlBytes: { type: integer, minimum: 1, description: The largest YAML file. }
+      documentBytes:
+        type: integer
+        minimum: 1
+        description: The largest knowledge document or OpenAPI document.
+      uploadBytes: { type: integer, minimum: 1, description: The largest uploaded file. }
+      responseBytes:
+        type: integer
+        minimum: 1
+        description: The largest response from a connection.
+      variablesBytes:
+        type: integer
+        minimum: 1
+        description: The largest size of a run's variables, as JSON.
+      itemsPerStep:
+        type: integer
+        minimum: 1
+        description: The most signers or loop items in one step.
+      nodesPerCommand:
+        type: integer
+        minimum: 1
+        description: The most steps, gateways and events that a run may pass in one go, such as after one answer.
+      nodesPerRun:
+        type: integer
+        minimum: 1
+        description: The most steps, gateways and events that a run may pass in all.
+      callDepth:
+        type: integer
+        minimum: 0
+        description: How deeply processes may call other processes.
       questionsPerCall:
-        { type: integer, minimum: 0, description: Forms in one tool call. The run then waits. }
-      sessionsPerKey: { type: integer, minimum: 1, description: Open MCP sessions of one key. }
+        type: integer
+        minimum: 0
+        description: The most forms that one tool call shows. After that the call ends, and the run waits.
+      sessionsPerKey:
+        type: integer
+        minimum: 1
+        description: The most open MCP sessions of one key.
   on:
     type: object
     additionalProperties: false
     default: {}
     properties:
-      task.created: { $ref: "#/$defs/hook", description: A hook for each new task. }
-      task.overdue: { $ref: "#/$defs/hook", description: A hook for each task that is open at its due date. }
-      run.ended: { $ref: "#/$defs/hook", description: A hook for each run that ends. }
-      run.incident: { $ref: "#/$defs/hook", description: A hook for each incident. }
+      task.created:
+        $ref: "#/$defs/hook"
+        description: The hook to run when a task opens. Its `recipients` are the people who may act on the task.
+      task.overdue:
+        $ref: "#/$defs/hook"
+        description: The hook to run when a task is still open at its due date. Its `recipients` are the people who may act on the task.
+      run.ended:
+        $ref: "#/$defs/hook"
+        description: The hook to run when a run ends, in any status. Its `recipients` list has the run's starter.
+      run.incident:
+        $ref: "#/$defs/hook"
+        description: The hook to run when a run becomes an incident. Its `recipients` list has the run's starter.
 $defs:
   url:
     {
@@ -240,10 +268,16 @@ $defs:
     additionalProperties: false
     required: [call]
     properties:
-      call: { type: string, description: The operation to call. }
-      with: { $ref: "common.schema.yaml#/$defs/values" }
+      call:
+        type: string
+        description: "The operation to call: one of the API, of a connection or of your app's code."
+      with:
+        $ref: "common.schema.yaml#/$defs/values"
+        description: The operation's input. Expressions can read `run`, `task` and `recipients`.
       harmless: { $ref: "steps.schema.yaml#/$defs/harmless" }
       idempotent: { $ref: "steps.schema.yaml#/$defs/idempotent" }
       failsWith: { $ref: "steps.schema.yaml#/$defs/failsWith" }
       repeat: { $ref: "steps.schema.yaml#/$defs/repeat" }
-      if: { type: [string, boolean], description: A FEEL condition. The hook is skipped when it is false. }
+      if:
+        type: [string, boolean]
+        description: A FEEL condition on `run`, `task` and `recipients`. The hook is skipped when it is false.

@@ -45,8 +45,8 @@ export function propertiesOf(
 
 export function propertyTable(subject: string, properties: Property[]): string {
   const row = ({ path, schema, required }: Property): string[] => {
-    const fallback =
-      schema.default === undefined || schema.type === 'object' ? '' : ` Default: ${code(schema.default)}.`;
+    const hasDefault = schema.default !== undefined && schema.default !== '' && schema.type !== 'object';
+    const fallback = hasDefault ? ` Default: ${code(schema.default)}.` : '';
     return [code(path) + (required ? ' *' : ''), typeName(schema), `${schema.description ?? ''}${fallback}`];
   };
   return table([subject, 'Type', 'Meaning'], properties.map(row));
