@@ -1,11 +1,11 @@
 import { SignoffError } from '../base/errors.js';
 import type { Sql } from '../db/database.js';
 import { lookup } from '../db/statements.js';
-import { type Directory, PEOPLE_REVISION } from './directory.js';
+import { assertSignedIn, claimOfSignIn, type SignInCredential } from './credentials/sign-in.js';
+import { claimOfUploadLink, type UploadLinkCredential } from './credentials/upload-link.js';
 import { claimOfKey, isSameKey, type KeyCredential } from './keys.js';
 import { type Claim, isBuiltIn, type Principal, type ServerKeys } from './principal.js';
-import { assertSignedIn, claimOfSignIn, type SignInCredential } from './sign-ins.js';
-import { claimOfUploadLink, type UploadLinkCredential } from './upload-links.js';
+import { PEOPLE_REVISION, type UserDirectory } from './user-directory.js';
 
 interface Credentials {
   key: KeyCredential;
@@ -42,7 +42,7 @@ const WORKING_KEYS = `signoff.keys k join signoff.users u on u.id = k.user_id
 export class Authenticator {
   constructor(
     private readonly sql: Sql,
-    private readonly directory: Directory,
+    private readonly directory: UserDirectory,
     private readonly keys: ServerKeys,
   ) {}
 

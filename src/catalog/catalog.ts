@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
-import type { Directory } from '../access/directory.js';
 import { actingAs, assertProject, can, mayNameUser, type Principal } from '../access/principal.js';
+import type { UserDirectory } from '../access/user-directory.js';
 import { badArgument, SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
@@ -11,8 +11,8 @@ import type { ObjectSchema } from '../schema/json-schema.js';
 import { keepSpellings } from '../schema/spelling.js';
 import { assertStorable } from '../schema/storable.js';
 import { assertValid } from '../schema/validate.js';
-import { isInCode } from './code-operations.js';
-import { onceOnly, type Remembering } from './requests.js';
+import { isCodeOperation } from './code-operations.js';
+import { type IdempotencyOptions, oncePerRequestId } from './idempotency.js';
 
 /** A file as it arrives. */
 export interface RawBody extends AsyncIterable<Buffer> {
@@ -25,7 +25,7 @@ export interface Call {
   /** The key, with the user whom this call is for. */
   principal: Principal;
   /** Runs a handler's whole change in one transaction, once for each `requestId`. */
-  write<T>(work: (tx: Sql) => Promise<T>, remembering?: Remembering<T>): Promise<T>;
+  write<T>(work: (tx: Sql) => Promise<T>, remembering?: IdempotencyOptions<T>): Promise<T>;
   /** Like `write`, for a change that is one step of one run. That is one statement, and seldom needs a transaction. */
   command<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** The body of an operation that is streamed. */
@@ -36,7 +36,7 @@ export interface Call {
 export type Handler = (input: never, call: Call) => Promise<object>;
 
 /** The operations of connections. */
-export interface Outside {
+export interface ConnectionOperations {
   find(name: string): Promise<Operation>;
   /** `key` is the same when a call is tried again. */
   call(operation: Operation, input: Values, key: string, failsWith?: number[]): Promise<unknown>;
@@ -71,7 +71,9 @@ export function principalFor(schema: ObjectSchema, input: Values, principal: Pri
  * act in Signoff in their name, such as to start, message or cancel a run.
  */
 function isRunsOwnWork(operation: Operation, { via }: Principal): boolean {
-  return via === 'step' && (isInCode(operation) || !operation.input.properties.userId?.['x-acting-user']);
+  return (
+    via === 'step' && (isCodeOperation(operation) || !operation.input.properties.userId?.['x-acting-user'])
+  );
 }
 
 /** The one way into every operation, whether from REST, a tool, a step or a hook. */
@@ -79,9 +81,9 @@ export class Catalog {
   constructor(
     private readonly operations: Map<string, Operation>,
     private readonly handlers: Record<string, Handler>,
-    readonly outside: Outside,
+    readonly connections: ConnectionOperations,
     private readonly database: Database,
-    private readonly directory: Directory,
+    private readonly directory: UserDirectory,
     readonly nesting: number,
   ) {}
 
@@ -93,11 +95,11 @@ export class Catalog {
 
   /** Like `find`, but of connections too, which may have to ask their server. */
   async resolve(name: string): Promise<Operation> {
-    return name.includes('.') ? this.outside.find(name) : this.find(name);
+    return name.includes('.') ? this.connections.find(name) : this.find(name);
   }
 
   /** The input of an operation, with each fixed value that has a spelling as text where the operation asks for text. */
-  async spelled(name: string, input: Values, spellings: Values | undefined): Promise<Values> {
+  async applySpellings(name: string, input: Values, spellings: Values | undefined): Promise<Values> {
     return spellings ? keepSpellings((await this.resolve(name)).input, input, spellings) : input;
   }
 
@@ -126,13 +128,13 @@ export class Catalog {
     const principal = isRunsOwnWork(operation, named) ? named : await this.directory.requireActive(named);
     // A route on one run has a finer rule, since an approver is sent a task and need not have its project.
     // The projectId of an app's operation is not one of ours.
-    if (typeof input.projectId === 'string' && input.runId === undefined && !isInCode(operation))
+    if (typeof input.projectId === 'string' && input.runId === undefined && !isCodeOperation(operation))
       assertProject(principal, input.projectId);
     const request = { operation: name, input, principal };
     const call: Call = {
       principal,
       write: (work, remembering) =>
-        this.database.transaction((tx) => onceOnly(tx, request, work, remembering)),
+        this.database.transaction((tx) => oncePerRequestId(tx, request, work, remembering)),
       command: (work) =>
         input.requestId === undefined ? optimistically(this.database, work) : call.write(work),
       bytes,
@@ -156,7 +158,7 @@ export class Catalog {
         principal,
       );
     this.authorize(operation, principal);
-    return this.outside.call(
+    return this.connections.call(
       operation,
       readInput(inputFor(operation, Object.keys(given)), given, this.nesting),
       key ?? randomUUID(),

@@ -18,19 +18,19 @@ import type { JsonSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/storable.js';
 import { violations } from '../schema/validate.js';
 import { checkFields } from '../steps/values.js';
-import { type CodeOperation, OperationError } from './definition.js';
+import { type CodeOperation, OperationError } from './code-operation-api.js';
 
 const REQUEST_ID =
   'Any unique text. Send it again when you repeat this call, so that it can be told from a new one.';
 
 /** An operation whose function is the app's. */
-interface InCode extends Operation {
+interface AppOperation extends Operation {
   run: CodeOperation['run'];
 }
 
 type CodeHandler = (input: Values, call: { principal: Principal }) => Promise<Values>;
 
-export function isInCode(operation: Operation): operation is InCode {
+export function isCodeOperation(operation: Operation): operation is AppOperation {
   return 'run' in operation;
 }
 
@@ -54,7 +54,7 @@ export function withOperations(spec: Spec, definitions: readonly CodeOperation[]
       checkFields(fields, place);
       for (const name of Object.keys(fileFields(fields))) say(`${name} is a file. Pass its id as a string.`);
     }
-    const operation: InCode = { ...operationOf(spec, read), run };
+    const operation: AppOperation = { ...operationOf(spec, read), run };
     operations.set(read.name, operation);
   }
   if (faults.length > 0) throw new StartError(faults.join('\n'));
@@ -113,7 +113,7 @@ export function codeHandlers(
   logger: Logger,
 ): Record<string, CodeHandler> {
   const handlerOf =
-    (operation: InCode): CodeHandler =>
+    (operation: AppOperation): CodeHandler =>
     async (given, { principal }) => {
       const { name } = operation;
       // Before the call, so that one that fails halfway has left a trace too.
@@ -132,7 +132,7 @@ export function codeHandlers(
         );
       }
     };
-  const operations = [...spec.operations.values()].filter(isInCode);
+  const operations = [...spec.operations.values()].filter(isCodeOperation);
   return Object.fromEntries(operations.map((operation) => [operation.name, handlerOf(operation)]));
 }
 

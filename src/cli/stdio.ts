@@ -8,7 +8,7 @@ import { createLogger } from '../server/logger.js';
 import { type Signoff, startSignoff } from '../server/signoff.js';
 import { AllowedFiles } from '../stdio/allowed-files.js';
 import { Relay } from '../stdio/relay.js';
-import { type Destination, Upstream } from '../stdio/upstream.js';
+import { type ServerAddress, Upstream } from '../stdio/upstream.js';
 import { environment } from './environment.js';
 import { baseOf } from './remote/address.js';
 import { type ConfigOptions, readConfig } from './setup.js';
@@ -33,7 +33,7 @@ export async function stdio(options: StdioOptions): Promise<void> {
   const url = options.url && baseOf(options.url);
   const files = new AllowedFiles(options.files ?? [], options.data);
   let own: Signoff | undefined;
-  const locate = async (): Promise<Destination> => {
+  const locate = async (): Promise<ServerAddress> => {
     if (url) return { url, key: options.key ?? environment().MCP_API_KEY };
     const found = (await readyHolder(options.data)) ?? (await startOrJoin(options));
     if ('close' in found) own = found;
@@ -61,7 +61,7 @@ export async function stdio(options: StdioOptions): Promise<void> {
     for await (const bytes of byteLinesOf(process.stdin)) {
       const line = lineOf(bytes);
       if (!line.trim()) continue;
-      const carried = relay.take(line).finally(() => inFlight.delete(carried));
+      const carried = relay.receive(line).finally(() => inFlight.delete(carried));
       inFlight.add(carried);
     }
   };
@@ -78,7 +78,7 @@ export async function stdio(options: StdioOptions): Promise<void> {
 }
 
 /** A holder that is still starting answers 503. */
-async function readyHolder(data: string): Promise<Destination | undefined> {
+async function readyHolder(data: string): Promise<ServerAddress | undefined> {
   for (let holder = await serverUsing(data); holder; holder = await serverUsing(data)) {
     if ((await fetch(`${holder.url}/health`).catch(() => undefined))?.ok) return holder;
     await sleep(HOLDER_POLL_MS);
@@ -87,7 +87,7 @@ async function readyHolder(data: string): Promise<Destination | undefined> {
 }
 
 /** A host may start several of these at once, and one of them gets the folder. */
-async function startOrJoin(options: StdioOptions): Promise<Signoff | Destination> {
+async function startOrJoin(options: StdioOptions): Promise<Signoff | ServerAddress> {
   const spec = await loadSpec();
   const config = await readConfig(spec, { ...options, host: '127.0.0.1', port: '0' });
   // Its port is for this relay and for upload links, and is never open to development mode.

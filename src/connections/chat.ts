@@ -4,7 +4,7 @@ import { messageOf, SignoffError } from '../base/errors.js';
 import { filterValues, isValues, unique, type Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { type Catalog, readInput } from '../catalog/catalog.js';
-import { plainInput } from '../catalog/publish.js';
+import { portableInputSchema } from '../catalog/tool-schemas.js';
 import { splitName } from '../config/connections.js';
 import type { Operation } from '../config/spec.js';
 import { KEPT_ARGUMENTS } from '../config/tools.js';
@@ -32,7 +32,11 @@ export class Chat {
     for (const pattern of confirm) assertMatches('confirm', pattern, [...offered.values()]);
     const tools = [...offered].map(([name, operation]) => ({
       type: 'function',
-      function: { name, description: operation.description, parameters: plainInput(inputOf(operation)) },
+      function: {
+        name,
+        description: operation.description,
+        parameters: portableInputSchema(inputOf(operation)),
+      },
     }));
     const choice = await complete(wire, {
       model: wire.connection.model,

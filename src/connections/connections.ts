@@ -2,7 +2,7 @@ import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Outside } from '../catalog/catalog.js';
+import type { ConnectionOperations } from '../catalog/catalog.js';
 import { type Connection, splitName } from '../config/connections.js';
 import type { Operation } from '../config/spec.js';
 import { exactInput } from '../schema/exact.js';
@@ -25,7 +25,7 @@ interface Link {
 }
 
 /** The connections of the current config. Nothing is contacted, or even loaded, until it is needed. */
-export class Connections implements Outside {
+export class Connections implements ConnectionOperations {
   private links = new Map<string, Link>();
 
   readonly slots = new Slots((name) => this.configured(name)?.maxConcurrent ?? Infinity);

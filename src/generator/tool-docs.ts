@@ -1,51 +1,51 @@
-import { type Offer, outputOf } from '../catalog/offers.js';
-import { publish } from '../catalog/publish.js';
+import { outputSchemaOf, type ToolDefinition } from '../catalog/tool-definitions.js';
+import { toMcpTool } from '../catalog/tool-schemas.js';
 import type { ProjectDefinition } from '../config/projects.js';
 import { isOperationTool } from '../config/tools.js';
 import { code, propertiesOf, propertyTable, shapeOf, table } from './markdown.js';
 
 const ARGUMENT_DEPTH = 3;
 
-export function toolSections(offers: Offer[]): string[] {
+export function toolSections(definitions: ToolDefinition[]): string[] {
   const lead =
     'An asterisk marks what is required. `userId` is required only for a key that may act as others. ' +
     'The API reference, which the server has at `/docs`, describes the fields of each result.';
   const index = table(
     ['Tool', 'Does'],
-    offers.map(({ described: { name, title } }) => [`[${code(name)}](#${name.toLowerCase()})`, title]),
+    definitions.map(({ metadata: { name, title } }) => [`[${code(name)}](#${name.toLowerCase()})`, title]),
   );
-  return [lead, index, ...offers.flatMap((offer) => section('##', offer, true))];
+  return [lead, index, ...definitions.flatMap((definition) => section('##', definition, true))];
 }
 
 export function projectSections({
   project,
-  offers,
+  definitions,
 }: {
   project: ProjectDefinition;
-  offers: Offer[];
+  definitions: ToolDefinition[];
 }): string[] {
   const version = project.version ? `Version ${project.version}` : 'A draft';
   return [
     `## ${project.name}`,
     project.description,
     `${version}, served at ${code(`/api/workflows/${project.id}/mcp`)}. An asterisk marks what is required.`,
-    ...offers.flatMap((offer) => section('###', offer, false)),
+    ...definitions.flatMap((definition) => section('###', definition, false)),
   ];
 }
 
-function section(level: string, offer: Offer, namesUser: boolean): string[] {
-  const { name, description, inputSchema, outputSchema } = publish(offer.described, namesUser);
-  const output = offer.entrypoint && outputOf(offer.entrypoint);
+function section(level: string, definition: ToolDefinition, namesUser: boolean): string[] {
+  const { name, description, inputSchema, outputSchema } = toMcpTool(definition.metadata, namesUser);
+  const output = definition.entrypoint && outputSchemaOf(definition.entrypoint);
   return [
     `${level} ${name}`,
     description,
-    `${workOf(offer)}${offer.described.readOnly ? ' Changes nothing.' : ''}`,
+    `${workOf(definition)}${definition.metadata.readOnly ? ' Changes nothing.' : ''}`,
     propertyTable('Argument', propertiesOf(inputSchema, ARGUMENT_DEPTH)),
     `Returns ${code(shapeOf(outputSchema))}${output?.required?.length ? `, where \`output\` is ${code(shapeOf(output))}` : ''}.`,
   ];
 }
 
-function workOf({ configured }: Offer): string {
+function workOf({ configured }: ToolDefinition): string {
   const also = configured?.permission;
   const needs = (any: string[]): string =>
     `Needs ${any.map(code).join(' or ')}${also && !any.includes(also) ? `, and ${code(also)}` : ''}.`;

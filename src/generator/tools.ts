@@ -1,6 +1,11 @@
 import { mapValues } from '../base/values.js';
-import { type Offer, offerOf, projectOffers, resultOf } from '../catalog/offers.js';
-import { type PublishedTool, publish } from '../catalog/publish.js';
+import {
+  projectToolDefinitions,
+  resultSchemaOf,
+  type ToolDefinition,
+  toolDefinitionOf,
+} from '../catalog/tool-definitions.js';
+import { type McpTool, toMcpTool } from '../catalog/tool-schemas.js';
 import type { Config } from '../config/load.js';
 import type { Spec } from '../config/spec.js';
 import type { JsonSchema } from '../schema/json-schema.js';
@@ -13,10 +18,13 @@ export const TOOLS_NOTICE = 'Generated from the config folder by "signoff genera
 
 /** The tools as an account key sees them. For a key that may act as others, `userId` is required too. */
 export function emitTools(spec: Spec, config: Config): Files {
-  const tools = [...config.tools.values()].flatMap((tool) => offerOf(spec, config, tool) ?? []);
+  const tools = [...config.tools.values()].flatMap((tool) => toolDefinitionOf(spec, config, tool) ?? []);
   const served = config.projects.filter(({ projectType }) => projectType === 'workflow');
-  const projects = served.map((project) => ({ project, offers: projectOffers(spec, config, project) }));
-  const byId = Object.fromEntries(projects.map(({ project, offers }) => [project.id, offers]));
+  const projects = served.map((project) => ({
+    project,
+    definitions: projectToolDefinitions(spec, config, project),
+  }));
+  const byId = Object.fromEntries(projects.map(({ project, definitions }) => [project.id, definitions]));
   return {
     'tools.json': json(listed(tools)),
     'tools.ts': module('Tools', 'The input and output of each tool on /mcp, by name.', signatures(tools)),
@@ -31,13 +39,13 @@ export function emitTools(spec: Spec, config: Config): Files {
   };
 }
 
-function listed(offers: Offer[]): PublishedTool[] {
-  return offers.map(({ described }) => publish(described, false));
+function listed(definitions: ToolDefinition[]): McpTool[] {
+  return definitions.map(({ metadata }) => toMcpTool(metadata, false));
 }
 
-function signatures(offers: Offer[]): JsonSchema {
-  const entries = offers.map((offer): [string, JsonSchema] => {
-    const tool = publish({ ...offer.described, output: resultOf(offer) }, false);
+function signatures(definitions: ToolDefinition[]): JsonSchema {
+  const entries = definitions.map((definition): [string, JsonSchema] => {
+    const tool = toMcpTool({ ...definition.metadata, output: resultSchemaOf(definition) }, false);
     const signature = objectOf({ input: tool.inputSchema, output: tool.outputSchema });
     return [tool.name, { ...signature, description: tool.description }];
   });

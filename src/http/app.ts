@@ -5,8 +5,8 @@ import Koa from 'koa';
 import type { Logger } from 'pino';
 import { mountRoutes } from '../../generated/routes.js';
 import type { Authenticator } from '../access/authenticator.js';
-import type { Directory } from '../access/directory.js';
 import { can } from '../access/principal.js';
+import type { UserDirectory } from '../access/user-directory.js';
 import { SignoffError } from '../base/errors.js';
 import type { Metrics } from '../base/metrics.js';
 import { packagePath } from '../base/package.js';
@@ -15,25 +15,25 @@ import type { Settings } from '../config/settings.js';
 import type { Spec } from '../config/spec.js';
 import type { Database } from '../db/database.js';
 import { lookup } from '../db/statements.js';
-import type { McpEndpoint } from '../mcp/endpoint.js';
-import type { Venue } from '../mcp/venues.js';
+import type { Endpoint } from '../mcp/endpoints.js';
+import type { McpEndpoint } from '../mcp/transport/streamable-http.js';
 import type { Runs } from '../runs/runs.js';
-import { readJson } from './body.js';
-import { signInEndpoints } from './cookie.js';
-import { fileEndpoints } from './files.js';
-import { guards } from './guard.js';
+import { guards } from './authentication.js';
+import { serveAsset, servePage } from './console-pages.js';
+import type { HttpContext, RequestState } from './context.js';
+import { problems } from './error-responses.js';
+import { fileEndpoints } from './file-routes.js';
+import { serveOperation } from './operation-routes.js';
 import { developmentOnly, origins } from './origins.js';
-import { serveAsset, servePage } from './pages.js';
-import { prefixOf, withoutPrefix } from './prefix.js';
-import { problems } from './problems.js';
-import { serveOperation } from './rest.js';
-import type { HttpContext, State } from './state.js';
-import { trace } from './trace.js';
+import { prefixOf, withoutPrefix } from './paths.js';
+import { readJson } from './request-body.js';
+import { trace } from './request-log.js';
+import { signInEndpoints } from './sign-in-cookie.js';
 
 export interface Parts {
   settings: Settings;
   database: Database;
-  directory: Directory;
+  directory: UserDirectory;
   catalog: Catalog;
   runs: Runs;
   spec: Spec;
@@ -56,14 +56,14 @@ export interface App {
 export function createApp(parts: Parts): App {
   const { settings, database, catalog, runs, spec, mcp, authenticator, logger, metrics, baseUrl } = parts;
   const { limits, trustProxy, apiKey } = settings;
-  const router = new Router<State>();
-  const post = async (ctx: HttpContext, venue: Venue): Promise<void> => {
+  const router = new Router<RequestState>();
+  const post = async (ctx: HttpContext, venue: Endpoint): Promise<void> => {
     const body = (await readJson(ctx, limits)) ?? null;
     return mcp.post(ctx, venue, ctx.state.principal, body);
   };
-  const project = ({ state, params, query }: RouterContext<State>): Promise<Venue> =>
+  const project = ({ state, params, query }: RouterContext<RequestState>): Promise<Endpoint> =>
     mcp.project(state.principal, params.projectId ?? '', query.target);
-  const listTools = async (ctx: HttpContext, venue: Venue): Promise<void> => {
+  const listTools = async (ctx: HttpContext, venue: Endpoint): Promise<void> => {
     ctx.body = { data: await (await venue.menu()).menu.list(ctx.state.principal) };
   };
   mountRoutes(
@@ -117,7 +117,7 @@ export function createApp(parts: Parts): App {
     },
   );
 
-  const app = new Koa<State>({ proxy: trustProxy > 0, maxIpsCount: trustProxy });
+  const app = new Koa<RequestState>({ proxy: trustProxy > 0, maxIpsCount: trustProxy });
   app.on('error', (error: Error) => logger.debug({ cause: error.message }, 'a connection failed'));
   app.use(trace(logger, metrics)).use(problems(logger));
   const prefix = prefixOf(settings.publicUrl);

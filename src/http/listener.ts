@@ -25,7 +25,7 @@ export async function listen(server: Server, { host, port }: Settings): Promise<
 }
 
 /** A server for `app`. `drain` lets the requests in flight finish, and then closes the rest. */
-export function serverOf(app: RequestListener): { server: Server; drain(): Promise<void> } {
+export function createHttpServer(app: RequestListener): { server: Server; drain(): Promise<void> } {
   let held: (() => void)[] | undefined;
   const server = createServer((request, response) =>
     held ? held.push(() => app(request, response)) : app(request, response),

@@ -2,9 +2,9 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { within } from '../base/waiting.js';
 import type { App } from './app.js';
-import { adoptBody } from './body.js';
-import type { HostContext, HostMiddleware } from './host.js';
 import { DRAIN_MS } from './listener.js';
+import type { HostContext, HostMiddleware } from './middleware-types.js';
+import { adoptBody } from './request-body.js';
 
 /**
  * Signoff inside another Koa app. Its own app answers on the bare request, so that the two share no state,

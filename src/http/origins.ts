@@ -2,7 +2,7 @@ import type { Middleware } from 'koa';
 import { SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Settings } from '../config/settings.js';
-import { type HttpContext, isMcpPath, type State } from './state.js';
+import { type HttpContext, isMcpPath, type RequestState } from './context.js';
 
 const FORWARDING = /^(forwarded|via|x-real-ip|x-forwarded-.*)$/;
 
@@ -11,7 +11,7 @@ export function isLoopback(hostname: string): boolean {
 }
 
 /** With no key to stop them, a web page that rebinds its name, or a proxy, would let strangers in. */
-export function developmentOnly(): Middleware<State> {
+export function developmentOnly(): Middleware<RequestState> {
   return (ctx, next) => {
     const forwarding = Object.keys(ctx.headers).find((name) => FORWARDING.test(name));
     const isForeign = !isLoopback(ctx.get('Host').replace(/:\d+$/, ''));
@@ -25,7 +25,7 @@ export function developmentOnly(): Middleware<State> {
 }
 
 /** Refuses a foreign `Origin`, and lets a listed one call from a browser. */
-export function origins({ allowedOrigins, publicUrl }: Settings): Middleware<State> {
+export function origins({ allowedOrigins, publicUrl }: Settings): Middleware<RequestState> {
   const allowed = [...allowedOrigins, publicUrl ?? []].flat().map((url) => new URL(url).origin);
   return (ctx, next) => {
     const origin = ctx.get('Origin');

@@ -1,7 +1,7 @@
 import ratelimit from 'koa-ratelimit';
 import { SignoffError } from '../base/errors.js';
 import type { Settings } from '../config/settings.js';
-import type { HttpContext } from './state.js';
+import type { HttpContext } from './context.js';
 
 const MOST_WINDOWS = 100_000;
 

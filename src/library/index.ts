@@ -1,16 +1,16 @@
 import { StartError } from '../base/errors.js';
 import { formatProblem } from '../base/problems.js';
+import type { CodeOperation } from '../catalog/code-operation-api.js';
 import { withOperations } from '../catalog/code-operations.js';
-import type { CodeOperation } from '../catalog/definition.js';
 import { loadConfig } from '../config/load.js';
 import { loadSpec } from '../config/spec.js';
-import type { HostMiddleware } from '../http/host.js';
-import { prefixOf } from '../http/prefix.js';
+import type { HostMiddleware } from '../http/middleware-types.js';
+import { prefixOf } from '../http/paths.js';
 import type { Fields } from '../schema/fields.js';
 import { createLogger } from '../server/logger.js';
 import { mountSignoff } from '../server/signoff.js';
 
-export { type CodeOperation, OperationError } from '../catalog/definition.js';
+export { type CodeOperation, OperationError } from '../catalog/code-operation-api.js';
 
 export interface SignoffOptions {
   /** The config folder. */

@@ -1,5 +1,5 @@
 import { buffer } from 'node:stream/consumers';
-import { createLink } from '../access/upload-links.js';
+import { createUploadLink } from '../access/credentials/upload-link.js';
 import { overLimit } from '../base/errors.js';
 import { charsetOf } from '../base/text.js';
 import { quote } from '../base/wording.js';
@@ -49,7 +49,7 @@ export function fileHandlers({
       write(async (tx) => {
         if (projectId) await findProject(tx, projectId);
         const id = newFileId();
-        const { token, expiresAt } = await createLink(tx, principal, {
+        const { token, expiresAt } = await createUploadLink(tx, principal, {
           fileId: id,
           projectId: projectId ?? null,
         });

@@ -1,5 +1,5 @@
 import type { Handlers } from '../../generated/handlers.js';
-import type { Directory } from '../access/directory.js';
+import type { UserDirectory } from '../access/user-directory.js';
 import type { Limits } from '../base/limits.js';
 import type { Call } from '../catalog/catalog.js';
 import type { Database } from '../db/database.js';
@@ -17,7 +17,7 @@ import type { WorkflowViews } from '../runs/views/workflow-views.js';
 
 export interface Services {
   database: Database;
-  directory: Directory;
+  directory: UserDirectory;
   graphs: Graphs;
   callees: Callees;
   queue: JobQueue;

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Directory } from '../access/directory.js';
 import { assertProject, type Principal } from '../access/principal.js';
+import type { UserDirectory } from '../access/user-directory.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { quote } from '../base/wording.js';
@@ -60,7 +60,7 @@ export interface Applied extends Pick<StepResult, 'effectsNotUndone' | 'warnings
 /** Where the pure engine meets the database: load, step, and write everything that follows, atomically. */
 export class Runs {
   constructor(
-    private readonly directory: Directory,
+    private readonly directory: UserDirectory,
     private readonly graphs: Graphs,
     readonly callees: Callees,
     private readonly queue: JobQueue,

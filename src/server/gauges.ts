@@ -1,7 +1,7 @@
 import type { Metrics } from '../base/metrics.js';
 import type { Database } from '../db/database.js';
 import { countJobs, longestOverdue } from '../db/jobs/job-rows.js';
-import { countSessions } from '../mcp/sessions.js';
+import { countSessions } from '../mcp/transport/sessions.js';
 import { countRunsWithUnknownWrites, countUnfinishedRuns } from '../runs/store/run-rows.js';
 
 /** These come from the database, so every replica reports the same. */

@@ -1,14 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import type { Logger } from 'pino';
 import { Authenticator } from '../access/authenticator.js';
-import { Directory } from '../access/directory.js';
+import { UserDirectory } from '../access/user-directory.js';
 import { withBackupRoute } from '../backup/http-route.js';
 import { StartError } from '../base/errors.js';
 import { Metrics } from '../base/metrics.js';
 import { within } from '../base/waiting.js';
 import { Catalog } from '../catalog/catalog.js';
 import { codeHandlers } from '../catalog/code-operations.js';
-import { Toolbox } from '../catalog/toolbox.js';
+import { ToolRegistry } from '../catalog/tool-registry.js';
 import type { Config } from '../config/load.js';
 import type { Spec } from '../config/spec.js';
 import { Connections } from '../connections/connections.js';
@@ -16,11 +16,11 @@ import type { Database } from '../db/database.js';
 import { JobQueue } from '../db/jobs/job-queue.js';
 import { openDatabase } from '../db/open.js';
 import { type App, createApp } from '../http/app.js';
-import { DRAIN_MS, listen, serverOf } from '../http/listener.js';
+import { createHttpServer, DRAIN_MS, listen } from '../http/listener.js';
 import { Mount } from '../http/mount.js';
 import { isLoopback } from '../http/origins.js';
 import { Knowledge } from '../knowledge/knowledge.js';
-import { openMcp } from '../mcp/open.js';
+import { startMcp } from '../mcp/start.js';
 import { createHandlers } from '../operations/handlers.js';
 import { Graphs } from '../processes/graphs.js';
 import { Callees } from '../projects/callees.js';
@@ -82,7 +82,7 @@ export async function startSignoff(launch: ServerOptions): Promise<Signoff> {
     );
   }
   return start(launch, false, (app) => {
-    const { server, drain } = serverOf(app.handle);
+    const { server, drain } = createHttpServer(app.handle);
     return { open: () => listen(server, settings), drain };
   });
 }
@@ -141,7 +141,7 @@ async function compose<Way extends Entrance>(
 
   let url = '';
   const baseUrl = (): string => settings.publicUrl ?? url;
-  const directory = new Directory(database);
+  const directory = new UserDirectory(database);
   const localKey = database.local?.key ?? randomUUID();
   const authenticator = new Authenticator(database, directory, { adminKey: settings.apiKey, localKey });
   const graphs = new Graphs();
@@ -202,8 +202,15 @@ async function compose<Way extends Entrance>(
     directory,
     limits.nesting,
   );
-  const toolbox = new Toolbox(config.tools, catalog, directory, timeZone);
-  const mcp = await openMcp({ ...shared, graphs, callees, catalog, toolbox, runTools: config.runTools });
+  const toolRegistry = new ToolRegistry(config.tools, catalog, directory, timeZone);
+  const mcp = await startMcp({
+    ...shared,
+    graphs,
+    callees,
+    catalog,
+    toolRegistry,
+    runTools: config.runTools,
+  });
   const app = createApp({ ...shared, catalog, mcp, isMounted });
   const entrance = entranceTo(app);
 
@@ -223,7 +230,7 @@ async function compose<Way extends Entrance>(
     drafts.spec = { ...spec, operations: next.operations };
     callees.operations = next.operations;
     hooks.configured = next.hooks;
-    toolbox.replace(next.tools);
+    toolRegistry.replace(next.tools);
     await recheckStaffing(database, runs);
   };
   return { url, localKey, database, queue, reload, sweep: sweepNow, entrance };

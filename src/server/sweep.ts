@@ -1,13 +1,13 @@
 import type { Logger } from 'pino';
-import { deleteExpiredSignIns } from '../access/sign-ins.js';
-import { deleteExpiredLinks } from '../access/upload-links.js';
+import { deleteExpiredSignIns } from '../access/credentials/sign-in.js';
+import { deleteExpiredUploadLinks } from '../access/credentials/upload-link.js';
 import { messageOf } from '../base/errors.js';
-import { forgetOldRequests } from '../catalog/requests.js';
+import { deleteOldRequestIds } from '../catalog/idempotency.js';
 import type { Database } from '../db/database.js';
 import type { JobQueue } from '../db/jobs/job-queue.js';
 import { deleteUnusedFiles } from '../files/store.js';
-import { deleteUncollectedMail } from '../mcp/mail.js';
-import { deleteExpiredSessions } from '../mcp/sessions.js';
+import { deleteOldSessionMessages } from '../mcp/transport/session-messages.js';
+import { deleteExpiredSessions } from '../mcp/transport/sessions.js';
 import { projectsWithQueues } from '../projects/queue-gates.js';
 import { recoverLostJobs } from '../runs/jobs/lost-jobs.js';
 import { admitJob } from '../runs/jobs/payloads.js';
@@ -32,10 +32,10 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
   const chores = [
     () => deleteExpiredSessions(database),
     () => deleteExpiredSignIns(database),
-    () => deleteExpiredLinks(database),
-    () => forgetOldRequests(database),
+    () => deleteExpiredUploadLinks(database),
+    () => deleteOldRequestIds(database),
     () => retentionDays !== undefined && deleteEndedRuns(database, retentionDays),
-    () => deleteUncollectedMail(database),
+    () => deleteOldSessionMessages(database),
     () => deleteUnusedFiles(database),
     () => upgradeRuns(database, runs),
     async () => {

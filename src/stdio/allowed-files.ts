@@ -3,15 +3,15 @@ import { basename, dirname, isAbsolute, join, relative, resolve, sep } from 'nod
 import { StartError } from '../base/errors.js';
 
 /** The real path of a file that may be read, or why it may not. */
-export type Verdict = { path: string } | { refusal: string };
+export type FileAccess = { path: string } | { refusal: string };
 
 /** Decides which files of this machine are uploaded when a call names them. */
 export interface FilePolicy {
   /** `roots` gives the folders that the client offers. */
-  judge(path: string, roots: () => Promise<string[]>): Promise<Verdict>;
+  judge(path: string, roots: () => Promise<string[]>): Promise<FileAccess>;
 }
 
-const NO_SUCH_FILE: Verdict = { refusal: 'There is no such file.' };
+const NO_SUCH_FILE: FileAccess = { refusal: 'There is no such file.' };
 
 /** For paths that the user has typed on their own command line. */
 export const ANY_FILE: FilePolicy = {
@@ -33,7 +33,7 @@ export class AllowedFiles implements FilePolicy {
   }
 
   /** The client is asked for its roots only about a path that `--files` does not cover. */
-  async judge(given: string, roots: () => Promise<string[]>): Promise<Verdict> {
+  async judge(given: string, roots: () => Promise<string[]>): Promise<FileAccess> {
     const path = withoutLinks(given);
     const placesIn = (folders: string[]): string[][] =>
       folders.map((folder) => namesBelow(folder, path)).filter((names) => !!names);

@@ -2,10 +2,10 @@ import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { messageOf, SignoffError } from '../base/errors.js';
 import { isValues, type Values } from '../base/values.js';
 import { throughOutage } from '../base/waiting.js';
-import { FILES_META } from '../catalog/publish.js';
-import type { FilePolicy, Verdict } from './allowed-files.js';
-import { holdsPath, uploadPaths } from './paths.js';
-import { Roots, RootsRequired, withoutRoots } from './roots.js';
+import { FILES_META } from '../catalog/tool-schemas.js';
+import type { FileAccess, FilePolicy } from './allowed-files.js';
+import { Roots, RootsRequired, withoutRoots } from './client-roots.js';
+import { holdsPath, uploadPaths } from './file-uploads.js';
 import type { Upstream } from './upstream.js';
 
 const REVISION_META = 'io.modelcontextprotocol/protocolVersion';
@@ -36,7 +36,7 @@ export class Relay {
   }
 
   /** Never rejects: a request that cannot be delivered is answered with the cause. */
-  async take(line: string): Promise<void> {
+  async receive(line: string): Promise<void> {
     let parsed: unknown;
     try {
       parsed = JSON.parse(line);
@@ -157,7 +157,7 @@ export class Relay {
     });
     const fields = Object(tools.find((tool) => tool.name === name)?._meta)[FILES_META] ?? {};
     let roots: Promise<string[]> | undefined;
-    const judge = (path: string): Promise<Verdict> =>
+    const judge = (path: string): Promise<FileAccess> =>
       this.files.judge(path, () => {
         roots ??= this.roots.list(call, this.initialize);
         return roots;

@@ -1,6 +1,6 @@
 import { messageOf } from '../base/errors.js';
 
-export interface Destination {
+export interface ServerAddress {
   /** The server's base URL. */
   url: string;
   key?: string;
@@ -8,10 +8,10 @@ export interface Destination {
 
 /** The server that a relay speaks to. When nothing listens there any more, it looks for one again. */
 export class Upstream {
-  private destination: Promise<Destination>;
+  private destination: Promise<ServerAddress>;
 
   constructor(
-    private readonly locate: () => Promise<Destination>,
+    private readonly locate: () => Promise<ServerAddress>,
     private readonly user: string | undefined,
   ) {
     this.destination = locate();
@@ -23,7 +23,7 @@ export class Upstream {
 
   async fetch(path: string, init: RequestInit & { headers?: Record<string, string> }): Promise<Response> {
     const tried = this.destination;
-    const send = async ({ url, key }: Destination): Promise<Response> => {
+    const send = async ({ url, key }: ServerAddress): Promise<Response> => {
       const headers = {
         ...(key && { Authorization: `Bearer ${key}` }),
         ...(this.user !== undefined && { 'X-Signoff-User': encodeURIComponent(this.user) }),

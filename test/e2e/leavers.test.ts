@@ -1,8 +1,8 @@
 import { join as pathOf } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { Directory } from '../../src/access/directory.js';
 import { createKey } from '../../src/access/keys.js';
 import { SYSTEM } from '../../src/access/principal.js';
+import { UserDirectory } from '../../src/access/user-directory.js';
 import { Api } from '../support/api.js';
 import { connect, TRANSPORTS } from '../support/clients.js';
 import { earlierData } from '../support/earlier-data.js';
@@ -248,7 +248,7 @@ describe.each(['deleted over the API', 'made inactive over the API'])('a user wh
 test('a deleted user is inactive to the engine, and is neither listed, suggested nor given a key', async () => {
   await put('leonora');
   await api.send('DELETE', '/api/users/leonora');
-  const people = await new Directory(database).people();
+  const people = await new UserDirectory(database).people();
   expect([people.get('leonora'), people.ids().includes('leonora')]).toEqual([
     { ...LEAVER, id: 'leonora', roles: [], email: undefined, active: false },
     false,

@@ -1,7 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
 import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
-import { type Offer, offerOf, outputOf, resultOf } from '../../catalog/offers.js';
+import {
+  outputSchemaOf,
+  resultSchemaOf,
+  type ToolDefinition,
+  toolDefinitionOf,
+} from '../../catalog/tool-definitions.js';
 import { splitName } from '../../config/connections.js';
 import type { Config } from '../../config/load.js';
 import type { ProjectDefinition } from '../../config/projects.js';
@@ -27,8 +32,8 @@ export function breaksBetween(spec: Spec, before: Config, after: Config): Break[
   const projectsOf = ({ projects }: Config): Map<string, ProjectDefinition> =>
     new Map(projects.map((project) => [project.id, project]));
   const toolBreaks = (old: Tool | EntrypointTool, next: Tool | EntrypointTool): string[] => {
-    const [was, is] = [offerOf(spec, before, old), offerOf(spec, after, next)];
-    const shape = was && is ? offerChanges(was, is) : unseenChanges(old, next, !!was);
+    const [was, is] = [toolDefinitionOf(spec, before, old), toolDefinitionOf(spec, after, next)];
+    const shape = was && is ? definitionChanges(was, is) : unseenChanges(old, next, !!was);
     return [...shape, ...permissionChanges(old, next)].map(sentence);
   };
   return [
@@ -80,11 +85,11 @@ function compare<T>(
   });
 }
 
-function offerChanges(was: Offer, is: Offer): string[] {
+function definitionChanges(was: ToolDefinition, is: ToolDefinition): string[] {
   const isAsync = is.entrypoint?.async;
   return [
-    ...describeChanges('argument', inputChanges(was.described.input, is.described.input)),
-    ...describeChanges('result', outputChanges(resultOf(was), resultOf(is))),
+    ...describeChanges('argument', inputChanges(was.metadata.input, is.metadata.input)),
+    ...describeChanges('result', outputChanges(resultSchemaOf(was), resultSchemaOf(is))),
     ...(was.entrypoint && is.entrypoint && was.entrypoint.async !== isAsync
       ? [`async is now ${isAsync}`]
       : []),
@@ -120,7 +125,7 @@ function projectBreaks(old: ProjectDefinition, next: ProjectDefinition): string[
     const is = next.entrypoints.find(({ id }) => id === was.id);
     if (!is) return [];
     // `breakingChanges` names the outputs that are gone.
-    const kept = outputChanges(outputOf(was), outputOf(is)).filter(
+    const kept = outputChanges(outputSchemaOf(was), outputSchemaOf(is)).filter(
       ({ path }) => !was.outputs.includes(path) || is.outputs.includes(path),
     );
     const changes = [...describeChanges('output', kept), ...formChanges(was.graph, is.graph)];

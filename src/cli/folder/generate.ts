@@ -1,6 +1,6 @@
 import { StartError } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
-import { offerOf } from '../../catalog/offers.js';
+import { toolDefinitionOf } from '../../catalog/tool-definitions.js';
 import { type Files, outdated, textIn, writeFiles } from '../../generator/files.js';
 import { emitTools, TOOLS_NOTICE } from '../../generator/tools.js';
 import { readConfig } from '../setup.js';
@@ -17,7 +17,7 @@ export async function generate(options: GenerateOptions): Promise<void> {
   const spec = await specFor(options);
   const config = await readConfig(spec, options, { withoutSecrets: true });
   const leftOut = [...config.tools.values()]
-    .filter((tool) => !offerOf(spec, config, tool))
+    .filter((tool) => !toolDefinitionOf(spec, config, tool))
     .map(({ name }) => name);
   for (const name of leftOut)
     console.error(

@@ -1,6 +1,6 @@
 import { StartError } from '../../base/errors.js';
 import { serverUsing } from '../../db/embedded/folder-lock.js';
-import type { Destination } from '../../stdio/upstream.js';
+import type { ServerAddress } from '../../stdio/upstream.js';
 import { environment } from '../environment.js';
 
 const USUAL_PORT = '5100';
@@ -12,7 +12,7 @@ export interface AddressOptions {
 }
 
 /** The server that was named, else the one that holds the data folder, else this machine's usual port. */
-export async function locate(options: AddressOptions): Promise<Destination> {
+export async function locate(options: AddressOptions): Promise<ServerAddress> {
   const { SIGNOFF_URL, MCP_API_KEY, PORT } = environment();
   // An empty flag is a script's unset variable. It must not fall back to another server or a stronger key.
   for (const flag of ['url', 'key'] as const)

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Client, createClient } from '../../../generated/client/client/index.js';
 import { messageOf, StartError } from '../../base/errors.js';
-import { type Destination, Upstream } from '../../stdio/upstream.js';
+import { type ServerAddress, Upstream } from '../../stdio/upstream.js';
 import { type AddressOptions, locate } from './address.js';
 import { ApiError } from './api-error.js';
 import { Screen, type Terminal } from './screen.js';
@@ -65,7 +65,7 @@ export async function collect<Item>(
 /** Waits out the rate limit, and tells what is not Signoff from what is. */
 class Server extends Upstream {
   constructor(
-    private readonly place: Destination,
+    private readonly place: ServerAddress,
     user: string | undefined,
     private readonly screen: Screen,
   ) {

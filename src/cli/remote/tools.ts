@@ -4,7 +4,7 @@ import { VERSION } from '../../base/package.js';
 import { describeRefusal } from '../../base/refusal-wording.js';
 import { isValues, own, type Values } from '../../base/values.js';
 import { quote, suggest } from '../../base/wording.js';
-import { FILES_META, type PublishedTool } from '../../catalog/publish.js';
+import { FILES_META, type McpTool } from '../../catalog/tool-schemas.js';
 import type { Fields } from '../../schema/fields.js';
 import { mapFiles } from '../../schema/files.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
@@ -42,7 +42,7 @@ export async function tools(
   const { screen } = remote;
   const listed = await listTools(remote, options);
   if (name === undefined) {
-    const columns = { NAME: (tool: PublishedTool) => tool.name, TITLE: (tool: PublishedTool) => tool.title };
+    const columns = { NAME: (tool: McpTool) => tool.name, TITLE: (tool: McpTool) => tool.title };
     return screen.list(listed, columns, 'This key may call no tool here.');
   }
   const tool = findTool(listed, name);
@@ -88,12 +88,12 @@ export async function call(
   );
 }
 
-async function listTools(remote: Remote, options: EndpointOptions): Promise<PublishedTool[]> {
+async function listTools(remote: Remote, options: EndpointOptions): Promise<McpTool[]> {
   const listed = await request(remote, options, 'tools/list', {});
   return Array.isArray(listed.tools) ? listed.tools : [];
 }
 
-function findTool(listed: PublishedTool[], name: string): PublishedTool {
+function findTool(listed: McpTool[], name: string): McpTool {
   const tool = listed.find((candidate) => candidate.name === name);
   if (tool) return tool;
   const names = listed.map((other) => other.name);
@@ -119,7 +119,7 @@ async function request(
     project ? { id: project, target: target ?? 'latest' } : undefined,
   );
   const _meta = { ...META, progressToken: 1 };
-  await relay.take(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } }));
+  await relay.receive(JSON.stringify({ jsonrpc: '2.0', id: 1, method, params: { ...params, _meta } }));
   if (isValues(answer.result)) return answer.result;
   const { message, data } = Object(answer.error);
   throw new ApiError({ ...data, message });

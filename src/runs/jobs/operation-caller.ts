@@ -40,7 +40,7 @@ export class OperationCaller {
     const make: Prepared['make'] = async (input, principal, key) => {
       const outcome = await this.attempt(async () => {
         await found;
-        const spelled = await this.catalog.spelled(name, input, keys.spellings);
+        const spelled = await this.catalog.applySpellings(name, input, keys.spellings);
         return this.catalog.invokeOnce(name, spelled, principal, key, keys.failsWith);
       });
       const isUnconfigured = outcome.type === 'failure' && !!connectionName && !connection;

@@ -1,0 +1,68 @@
+import { SignoffError } from '../base/errors.js';
+import { People, type Person } from '../base/people.js';
+import { quote } from '../base/wording.js';
+import type { Sql } from '../db/database.js';
+import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
+import { lookup } from '../db/statements.js';
+import { isBuiltIn, type Principal } from './principal.js';
+
+export const PEOPLE_REVISION = `select value from signoff.facts where name = 'people'`;
+
+interface Copy {
+  revision?: string;
+  people: People;
+}
+
+/** Reads the users. Each replica keeps a copy, and checks on every use that it is the current one. */
+export class UserDirectory {
+  private copy?: Copy;
+
+  constructor(private readonly database: Sql) {}
+
+  async people(sql: Sql = this.database, revision?: string): Promise<People> {
+    return (await this.current(sql, revision)).people;
+  }
+
+  /**
+   * Refuses a principal whose user is inactive or deleted. Call it wherever a principal is given its user. The
+   * result carries the revision that was read, so that the rest of the request need not read it again.
+   */
+  async requireActive(principal: Principal): Promise<Principal> {
+    if (isBuiltIn(principal)) return principal;
+    const { userId } = principal;
+    const { people, revision } = await this.current(this.database, principal.peopleRevision);
+    if (people.get(userId).active) return { ...principal, peopleRevision: revision };
+    const [state, remedy] = people.has(userId) ? ['is inactive', 'activate'] : ['was deleted', 'add'];
+    throw new SignoffError(
+      'forbidden',
+      `The user ${quote(userId)} ${state}, and nothing can be done as them. An administrator can ${remedy} them again.`,
+    );
+  }
+
+  async list(paging: Paging): Promise<Page<Person>> {
+    const rows = await this.database.query<{ person: Person }>(
+      `select person from signoff.users
+       where deleted_at is null and ($1::text is null or id > $1) order by id limit $2`,
+      [cursorKey(paging, 'text'), paging.limit + 1],
+    );
+    return pageOf(
+      rows,
+      paging,
+      ({ person }) => person.id,
+      ({ person }) => person,
+    );
+  }
+
+  private async current(sql: Sql, revision: string | undefined): Promise<Copy> {
+    if (revision !== undefined && this.copy?.revision === revision) return this.copy;
+    const [fact] = await sql.query<{ value: string }>(lookup(PEOPLE_REVISION));
+    if (this.copy && this.copy.revision === fact?.value) return this.copy;
+    const rows = await sql.query<{ person: Person; isDeleted: boolean }>(
+      'select person, deleted_at is not null as "isDeleted" from signoff.users order by id',
+    );
+    const those = (deleted: boolean): Person[] =>
+      rows.filter(({ isDeleted }) => isDeleted === deleted).map(({ person }) => person);
+    this.copy = { revision: fact?.value, people: new People(those(false), those(true)) };
+    return this.copy;
+  }
+}

@@ -1,0 +1,72 @@
+import type { Principal } from '../access/principal.js';
+import { digest } from '../base/digest.js';
+import { SignoffError } from '../base/errors.js';
+import type { Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { Sql } from '../db/database.js';
+import { prepared } from '../db/statements.js';
+
+const KEPT_FOR = `interval '7 days'`;
+
+interface Request {
+  operation: string;
+  input: Values;
+  principal: Principal;
+}
+
+export interface IdempotencyOptions<T> {
+  /** What a repeated request is told, where that must be less than the result. */
+  remember?: (result: T) => T;
+  /** What tells requests apart besides their input, such as a digest of their bytes. */
+  alsoGiven?: string;
+}
+
+/**
+ * Does a write once for each key and `requestId`. The claim is a row in the write's own transaction: a twin
+ * sent at the same moment waits on that row, and a write that fails leaves no claim behind.
+ */
+export async function oncePerRequestId<T>(
+  tx: Sql,
+  { operation, input, principal }: Request,
+  work: (tx: Sql) => Promise<T>,
+  { remember = (result) => result, alsoGiven }: IdempotencyOptions<T> = {},
+): Promise<T> {
+  const { requestId } = input;
+  if (requestId === undefined) return work(tx);
+  const id = [principal.keyId, requestId];
+  const fingerprint = digest([
+    operation,
+    principal.userId,
+    { userId: principal.userId, ...input },
+    alsoGiven,
+  ]);
+  const claimed = await tx.query(
+    prepared(`insert into signoff.requests as r (key_id, request_id, fingerprint) values ($1, $2, $3)
+     on conflict (key_id, request_id) do update set fingerprint = $3, created_at = now()
+       where r.created_at < now() - ${KEPT_FOR}
+     returning 1`),
+    [...id, fingerprint],
+  );
+  if (claimed.length > 0) {
+    const result = await work(tx);
+    const stored = JSON.stringify(remember(result));
+    await tx.query(
+      prepared('update signoff.requests set result = $3 where key_id = $1 and request_id = $2'),
+      [...id, stored],
+    );
+    return result;
+  }
+  const [first] = await tx.query<{ fingerprint: string; result: T }>(
+    'select fingerprint, result from signoff.requests where key_id = $1 and request_id = $2',
+    id,
+  );
+  if (first?.fingerprint === fingerprint) return first.result;
+  throw new SignoffError(
+    'conflict',
+    `The requestId ${quote(requestId)} was used with other input. Use a new one.`,
+  );
+}
+
+export async function deleteOldRequestIds(sql: Sql): Promise<void> {
+  await sql.query(`delete from signoff.requests where created_at < now() - ${KEPT_FOR}`);
+}

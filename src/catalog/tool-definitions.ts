@@ -1,0 +1,117 @@
+import { filterValues, mapValues, own } from '../base/values.js';
+import { type Hints, hintsOf } from '../config/hints.js';
+import type { Config } from '../config/load.js';
+import type { EntrypointDefinition, ProjectDefinition } from '../config/projects.js';
+import { callablesOf } from '../config/reach.js';
+import type { Spec } from '../config/spec.js';
+import { type EntrypointTool, isOperationTool, KEPT_ARGUMENTS, type Tool } from '../config/tools.js';
+import type { Expression } from '../expressions/expression.js';
+import { closedSchema } from '../schema/fields.js';
+import { fileFields } from '../schema/files.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import type { ToolMetadata } from './tool-schemas.js';
+
+type Entrypoint = Omit<EntrypointDefinition, 'graph'>;
+
+/** A tool, as far as the config folder alone can tell. */
+export interface ToolDefinition {
+  metadata: ToolMetadata;
+  configured?: Tool | EntrypointTool;
+  entrypoint?: EntrypointDefinition;
+}
+
+export function describeEntrypoint(
+  spec: Spec,
+  { id, title, description, parameters }: Entrypoint,
+  hints: Hints,
+): ToolMetadata {
+  return {
+    name: id,
+    title,
+    description,
+    input: closedSchema(parameters),
+    output: spec.toolResult,
+    ...hints,
+    files: fileFields(parameters),
+  };
+}
+
+/** The arguments that an entrypoint takes on `/mcp` besides its own. */
+export function reservedArgumentsOf({ parameters }: Entrypoint): string[] {
+  return KEPT_ARGUMENTS.filter((name) => !own(parameters, name));
+}
+
+export function describeEntrypointTool(
+  spec: Spec,
+  tool: EntrypointTool,
+  entrypoint: Entrypoint,
+  hints: Hints,
+): ToolMetadata {
+  const { input, ...described } = describeEntrypoint(spec, entrypoint, hints);
+  const starting = spec.operations.get('startWorkflowRun')?.input.properties ?? {};
+  const kept = filterValues(starting, (_, name) => reservedArgumentsOf(entrypoint).includes(name));
+  return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...kept } } };
+}
+
+function hintsIn({ operations, processes, projects }: Config, { graph }: EntrypointDefinition): Hints {
+  return hintsOf([graph], callablesOf(operations, processes, projects), operations);
+}
+
+/** Undefined for a tool whose arguments only the database or another server knows. */
+export function toolDefinitionOf(
+  spec: Spec,
+  config: Config,
+  tool: Tool | EntrypointTool,
+): ToolDefinition | undefined {
+  if (isOperationTool(tool)) {
+    const isUnknown = tool.reshape && Object.keys(tool.input.properties).length === 0;
+    return isUnknown ? undefined : { metadata: tool, configured: tool };
+  }
+  const { project: projectId, id, target } = tool.entrypoint;
+  const project = config.projects.find(
+    (other) => other.id === projectId && ['latest', 'draft', other.version].includes(target),
+  );
+  const entrypoint = project?.entrypoints.find((other) => other.id === id);
+  return (
+    entrypoint && {
+      metadata: describeEntrypointTool(spec, tool, entrypoint, hintsIn(config, entrypoint)),
+      configured: tool,
+      entrypoint,
+    }
+  );
+}
+
+/** The tools of a project's own endpoint. */
+export function projectToolDefinitions(
+  spec: Spec,
+  config: Config,
+  project: ProjectDefinition,
+): ToolDefinition[] {
+  return [
+    ...project.entrypoints.map((entrypoint) => ({
+      metadata: describeEntrypoint(spec, entrypoint, hintsIn(config, entrypoint)),
+      entrypoint,
+    })),
+    ...(project.runTools ? config.runTools : []).map((tool) => ({ metadata: tool, configured: tool })),
+  ];
+}
+
+/** What a tool returns, with the keys that its `result` or its entrypoint's `output` spells out at any depth. */
+export function resultSchemaOf({ metadata: { output }, configured, entrypoint }: ToolDefinition): JsonSchema {
+  const mapped = configured && isOperationTool(configured) ? configured.result : undefined;
+  const spelt = entrypoint ? { output: outputSchemaOf(entrypoint) } : mapValues(mapped ?? {}, shapeOf);
+  const known = filterValues(spelt, (schema) => !!schema.type);
+  return output.properties ? { ...output, properties: { ...output.properties, ...known } } : output;
+}
+
+export function outputSchemaOf({ graph }: EntrypointDefinition): JsonSchema {
+  const last = graph.nodes.find((node) => node.kind === 'return');
+  return last ? shapeOf(last.value) : {};
+}
+
+function shapeOf(expression: Expression): JsonSchema {
+  if (expression.kind === 'text') return { type: 'string' };
+  if (expression.kind !== 'map') return {};
+  const { entries } = expression;
+  return { type: 'object', properties: mapValues(entries, shapeOf), required: Object.keys(entries) };
+}

@@ -1,0 +1,67 @@
+import { openAsBlob } from 'node:fs';
+import { basename, isAbsolute } from 'node:path';
+import { SignoffError } from '../base/errors.js';
+import { isValues, type Values } from '../base/values.js';
+import { quote } from '../base/wording.js';
+import type { Fields } from '../schema/fields.js';
+import { filesIn, mapFiles } from '../schema/files.js';
+import type { FileAccess } from './allowed-files.js';
+import type { Upstream } from './upstream.js';
+
+/** A path is given as it is, or in the place of an id, which is where the tool's schema has room for it. */
+function pathOf(given: unknown): string | undefined {
+  const text = isValues(given) && Object.keys(given).length === 1 ? given.id : given;
+  return typeof text === 'string' && isAbsolute(text) ? text : undefined;
+}
+
+export function holdsPath(value: unknown): boolean {
+  return typeof value === 'object' && value ? Object.values(value).some(holdsPath) : !!pathOf(value);
+}
+
+/** Uploads each file argument that is an absolute path, and puts the file's id in its place. If one may not be read, none is. */
+export async function uploadPaths(
+  upstream: Upstream,
+  fields: Fields,
+  args: Values,
+  judge: (path: string) => Promise<FileAccess>,
+  projectId?: string,
+): Promise<Values> {
+  const uploads: Upload[] = [];
+  for (const { given, path: field } of filesIn(fields, args)) {
+    const named = pathOf(given);
+    if (!named) continue;
+    const verdict = await judge(named);
+    if ('refusal' in verdict) throw refusal({ field, named }, verdict.refusal);
+    uploads.push({ field, named, path: verdict.path });
+  }
+  const ids = new Map<string, string>();
+  for (const file of uploads) ids.set(file.field, await upload(upstream, file, projectId));
+  return mapFiles(fields, args, (given, field) => (ids.has(field) ? { id: ids.get(field) } : given));
+}
+
+interface Upload {
+  field: string;
+  /** The path as it was given, and with its links resolved. */
+  named: string;
+  path: string;
+}
+
+function refusal({ field, named }: Omit<Upload, 'path'>, cause: string): SignoffError {
+  return new SignoffError('invalid_arguments', `${field} names ${quote(named)}. ${cause}`);
+}
+
+/** Returns the file's id. */
+async function upload(upstream: Upstream, file: Upload, projectId: string | undefined): Promise<string> {
+  const post = async (route: string, body: BodyInit): Promise<Values> => {
+    const response = await upstream.fetch(route, { method: 'POST', body });
+    const answer = await response.json();
+    if (!response.ok) throw refusal(file, answer.detail);
+    return answer;
+  };
+  const content = await openAsBlob(file.path);
+  const link = await post('/api/uploads', JSON.stringify({ projectId }));
+  const query = new URL(String(link.url)).searchParams;
+  query.set('fileName', basename(file.named));
+  await post(`/upload?${query}`, content);
+  return String(link.id);
+}
