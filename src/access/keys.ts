@@ -1,7 +1,7 @@
 import { randomBytes, timingSafeEqual } from 'node:crypto';
 import { audit } from '../audit/audit.js';
-import { digest } from '../base/digest.js';
 import { badArgument, SignoffError } from '../base/errors.js';
+import { digest } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { audit } from '../audit/audit.js';
-import { digest } from '../base/digest.js';
 import { ownedByFolder, SignoffError } from '../base/errors.js';
 import type { Person } from '../base/people.js';
+import { digest } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { revokeKeysOf } from './keys.js';

@@ -3,7 +3,7 @@ import { createReadStream } from 'node:fs';
 import { pipeline } from 'node:stream';
 import { createGunzip } from 'node:zlib';
 import { messageOf, StartError } from '../base/errors.js';
-import { linesOf } from '../base/text.js';
+import { linesOf } from '../base/text-encoding.js';
 import { MIGRATION_COUNT } from '../db/migrations.js';
 
 /** Stored in every backup. Raise it, and go on reading the old one, when the lines below change. */

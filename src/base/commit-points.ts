@@ -6,6 +6,6 @@ export type CommitPoint = 'before_write_recorded' | 'before_write_sent' | 'befor
 const points = channel('signoff:commit-point');
 
 /** A fault test subscribes to the channel, and stops the process at the point that it is about. */
-export function reach(point: CommitPoint): void {
+export function reachCommitPoint(point: CommitPoint): void {
   points.publish(point);
 }

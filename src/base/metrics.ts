@@ -3,7 +3,7 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from 'prom
 const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 60];
 
 /** A value of a gauge, and its labels. */
-export type Reading = { value: number } & Record<string, string | number>;
+export type GaugeSample = { value: number } & Record<string, string | number>;
 
 /** What one replica tells Prometheus. No label holds a caller's text, so their number is bounded. */
 export class Metrics {
@@ -34,7 +34,7 @@ export class Metrics {
   });
 
   /** It is read at each scrape. While `read` fails the gauge has no value, and the others are still served. */
-  gauge(name: string, help: string, labelNames: string[], read: () => Promise<Reading[]>): void {
+  gauge(name: string, help: string, labelNames: string[], read: () => Promise<GaugeSample[]>): void {
     const gauge: Gauge = new Gauge({
       name,
       help,

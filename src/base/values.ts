@@ -1,3 +1,5 @@
+import { hash } from 'node:crypto';
+
 /** JSON data by name: variables, arguments, results. */
 export type Values = Record<string, unknown>;
 
@@ -45,4 +47,11 @@ export function copyOf<T>(value: T): T {
   const copy = { ...value };
   for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
   return copy;
+}
+
+/** A SHA-256 of JSON data that does not depend on the order of keys. */
+export function digest(value: unknown): string {
+  const sorted = (_: string, item: unknown): unknown =>
+    isValues(item) ? Object.fromEntries(Object.entries(item).sort(([a], [b]) => (a < b ? -1 : 1))) : item;
+  return hash('sha256', JSON.stringify(value, sorted));
 }

@@ -5,7 +5,7 @@ const OUTAGE_MS = 60_000;
 const RETRY_MS = 500;
 
 /** Waits for the work, or until the time is up. */
-export async function within(ms: number, work: Promise<unknown>): Promise<void> {
+export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   await Promise.race([
     work,
@@ -17,7 +17,7 @@ export async function within(ms: number, work: Promise<unknown>): Promise<void> 
 }
 
 /** Repeats the work while it fails for a cause that may pass, for a while `since` it was first due. */
-export async function throughOutage(
+export async function retryDuringOutage(
   work: () => Promise<void>,
   mayPass: (error: unknown) => boolean,
   since = Date.now(),

@@ -1,5 +1,5 @@
+import { ANY_TIME } from '../base/dates.js';
 import { messageOf } from '../base/errors.js';
-import { ANY_TIME } from '../base/time.js';
 import { quote } from '../base/wording.js';
 import { readSchedule } from '../engine/flow/schedule.js';
 import { type Expression, parse, type Source } from '../expressions/expression.js';

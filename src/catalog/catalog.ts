@@ -4,13 +4,13 @@ import type { UserDirectory } from '../access/user-directory.js';
 import { badArgument, SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
-import { inputFor, type Operation } from '../config/spec.js';
 import { type Database, optimistically, type Sql } from '../db/database.js';
+import { keepSpellings } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
-import { keepSpellings } from '../schema/spelling.js';
-import { assertStorable } from '../schema/storable.js';
-import { assertValid } from '../schema/validate.js';
+import type { Operation } from '../schema/operation.js';
+import { inputFor } from '../schema/operation.js';
+import { assertStorable, assertValid } from '../schema/validate.js';
 import { isCodeOperation } from './code-operations.js';
 import { type IdempotencyOptions, oncePerRequestId } from './idempotency.js';
 
@@ -40,7 +40,7 @@ export interface ConnectionOperations {
   find(name: string): Promise<Operation>;
   /** `key` is the same when a call is tried again. */
   call(operation: Operation, input: Values, key: string, failsWith?: number[]): Promise<unknown>;
-  inSlot<T>(connection: string, work: () => Promise<T>): Promise<T>;
+  withinConcurrencyLimit<T>(connection: string, work: () => Promise<T>): Promise<T>;
 }
 
 export function allows(principal: Principal, { permissions }: Operation): boolean {

@@ -1,13 +1,13 @@
 import { filterValues, mapValues, own } from '../base/values.js';
-import { type Hints, hintsOf } from '../config/hints.js';
 import type { Config } from '../config/load.js';
 import type { EntrypointDefinition, ProjectDefinition } from '../config/projects.js';
-import { callablesOf } from '../config/reach.js';
 import type { Spec } from '../config/spec.js';
+import { callablesOf } from '../config/step-resolver.js';
+import { type Annotations, annotationsOf } from '../config/tool-annotations.js';
 import { type EntrypointTool, isOperationTool, KEPT_ARGUMENTS, type Tool } from '../config/tools.js';
 import type { Expression } from '../expressions/expression.js';
-import { closedSchema } from '../schema/fields.js';
-import { fileFields } from '../schema/files.js';
+import { cachedFieldsSchema } from '../schema/fields.js';
+import { fileFields } from '../schema/file-fields.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { ToolMetadata } from './tool-schemas.js';
 
@@ -23,13 +23,13 @@ export interface ToolDefinition {
 export function describeEntrypoint(
   spec: Spec,
   { id, title, description, parameters }: Entrypoint,
-  hints: Hints,
+  hints: Annotations,
 ): ToolMetadata {
   return {
     name: id,
     title,
     description,
-    input: closedSchema(parameters),
+    input: cachedFieldsSchema(parameters),
     output: spec.toolResult,
     ...hints,
     files: fileFields(parameters),
@@ -45,7 +45,7 @@ export function describeEntrypointTool(
   spec: Spec,
   tool: EntrypointTool,
   entrypoint: Entrypoint,
-  hints: Hints,
+  hints: Annotations,
 ): ToolMetadata {
   const { input, ...described } = describeEntrypoint(spec, entrypoint, hints);
   const starting = spec.operations.get('startWorkflowRun')?.input.properties ?? {};
@@ -53,8 +53,8 @@ export function describeEntrypointTool(
   return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...kept } } };
 }
 
-function hintsIn({ operations, processes, projects }: Config, { graph }: EntrypointDefinition): Hints {
-  return hintsOf([graph], callablesOf(operations, processes, projects), operations);
+function hintsIn({ operations, processes, projects }: Config, { graph }: EntrypointDefinition): Annotations {
+  return annotationsOf([graph], callablesOf(operations, processes, projects), operations);
 }
 
 /** Undefined for a tool whose arguments only the database or another server knows. */

@@ -4,11 +4,11 @@ import type { UserDirectory } from '../access/user-directory.js';
 import { CallFailure, SignoffError } from '../base/errors.js';
 import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { Operation } from '../config/spec.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
 import { applyMapping } from '../engine/flow/variables.js';
-import { spellingsOf } from '../expressions/spellings.js';
+import { spellingsOf } from '../expressions/expression.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
+import type { Operation } from '../schema/operation.js';
 import { allows, type Catalog, principalFor, readInput } from './catalog.js';
 
 export function assertPermitted({ name, permission }: Tool | EntrypointTool, principal: Principal): void {
@@ -90,7 +90,7 @@ export class ToolRegistry extends EventEmitter<{ changed: [] }> {
     const invoke = (given: Values): Promise<unknown> =>
       tool.connection
         ? catalog.connections
-            .inSlot(tool.connection, async () => {
+            .withinConcurrencyLimit(tool.connection, async () => {
               await beforeSending?.();
               return once(given);
             })

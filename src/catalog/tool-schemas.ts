@@ -1,11 +1,11 @@
 import { filterValues, isValues, mapValues } from '../base/values.js';
-import type { Hints } from '../config/hints.js';
+import type { Annotations } from '../config/tool-annotations.js';
 import type { Tool } from '../config/tools.js';
 import { type JsonSchema, type ObjectSchema, typesOf } from '../schema/json-schema.js';
 import { formatExample } from '../schema/validate.js';
 
 export type ToolMetadata = Pick<Tool, 'name' | 'title' | 'description' | 'input' | 'output' | 'files'> &
-  Hints;
+  Annotations;
 
 /** The key of `_meta` that says which arguments are files, for `signoff stdio` to upload. */
 export const FILES_META = 'signoff/files';

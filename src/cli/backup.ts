@@ -14,7 +14,7 @@ import { serverUsing } from '../db/embedded/folder-lock.js';
 import { JobQueue } from '../db/jobs/job-queue.js';
 import { connectDatabase } from '../db/open.js';
 import { createLogger } from '../server/logger.js';
-import { type ConfigOptions, readServerSettings } from './setup.js';
+import { type ConfigOptions, readServerSettings } from './read-config.js';
 
 interface Options extends ConfigOptions {
   data: string;

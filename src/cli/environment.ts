@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { parse } from 'dotenv';
 import { messageOf, StartError } from '../base/errors.js';
-import { fileText } from '../base/text.js';
+import { fileText } from '../base/text-encoding.js';
 import type { Environment } from '../config/settings.js';
 
 function readDotEnv(): string {

@@ -6,11 +6,9 @@ import { SignoffError, StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { Database } from '../db/database.js';
 import { clusterIn, openEmbedded } from '../db/embedded/embedded.js';
-import { addFolderCommands } from './folder/commands.js';
-import { configOption, dataOption } from './options.js';
+import { addFolderCommands, configOption, dataOption } from './folder/commands.js';
 import { addRemoteCommands } from './remote/commands.js';
 import type { ServeOptions } from './serve.js';
-import { addTestCommand } from './test-command.js';
 
 /**
  * Starting the embedded database takes as long as loading the server, so one that exists is started first, on
@@ -54,7 +52,6 @@ program
   .option('--files <dir...>', "folders whose files a tool call may name by path, besides the client's roots")
   .action(async (options) => (await import('./stdio.js')).stdio(options));
 addFolderCommands(program);
-addTestCommand(program);
 program
   .command('backup')
   .description('copy all the data to a file, even while a server runs')

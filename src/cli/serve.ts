@@ -7,7 +7,7 @@ import { loadSpec } from '../config/spec.js';
 import type { Database } from '../db/database.js';
 import { createLogger } from '../server/logger.js';
 import { type Signoff, startSignoff } from '../server/signoff.js';
-import { type ConfigOptions, readConfig } from './setup.js';
+import { type ConfigOptions, readConfig } from './read-config.js';
 
 /** An editor saves in several steps, and one change often spans several files. */
 const SETTLE_MS = 150;

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { byteLinesOf, decodeText } from '../base/text.js';
+import { byteLinesOf, decodeText } from '../base/text-encoding.js';
 import { loadSpec } from '../config/spec.js';
 import { serverUsing } from '../db/embedded/folder-lock.js';
 import { createLogger } from '../server/logger.js';
@@ -10,8 +10,8 @@ import { AllowedFiles } from '../stdio/allowed-files.js';
 import { Relay } from '../stdio/relay.js';
 import { type ServerAddress, Upstream } from '../stdio/upstream.js';
 import { environment } from './environment.js';
-import { baseOf } from './remote/address.js';
-import { type ConfigOptions, readConfig } from './setup.js';
+import { type ConfigOptions, readConfig } from './read-config.js';
+import { baseOf } from './remote/server-address.js';
 
 /** How long the requests in flight may take once the client has closed its end. */
 const LAST_ANSWERS_MS = 5000;

@@ -5,45 +5,16 @@ import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
 import { groupBy, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
+import { type Connection, type ConnectionEntry, KINDS } from '../connections/connection.js';
+import { connectionOperation, operationsOf, type RestOperation } from '../connections/openapi-operations.js';
 import { isListed } from '../engine/model/conversation.js';
-import { type WriteKeys, writeKeysOf } from '../engine/rules/writes/record.js';
+import { writeKeysOf } from '../engine/rules/writes/record.js';
 import type { JsonSchema } from '../schema/json-schema.js';
+import type { Operation } from '../schema/operation.js';
+import { splitName } from '../schema/operation.js';
 import type { Folder } from './folder.js';
-import { pastedIn } from './mistakes.js';
-import { foreignOperation, operationsOf, type RestOperation } from './openapi.js';
 import { expand, type Sources } from './settings.js';
-import type { Operation } from './spec.js';
-import { conform, parseYaml } from './yaml-file.js';
-
-const KINDS = ['openapi', 'mcp', 'openai'] as const;
-
-export interface OAuth2 {
-  tokenUrl: string;
-  clientId: string;
-  clientSecret: string;
-  scope?: string;
-}
-
-/** spec/config/connections.schema.yaml describes this. */
-interface Entry
-  extends WriteKeys,
-    Partial<Record<(typeof KINDS)[number] | 'url' | 'model' | 'apiKey', string>> {
-  headers: Record<string, string>;
-  oauth2?: OAuth2;
-  timeoutSeconds?: number;
-  maxConcurrent?: number;
-}
-
-export interface Connection extends WriteKeys, Pick<Entry, 'headers' | 'oauth2' | 'model'> {
-  name: string;
-  kind: (typeof KINDS)[number];
-  /** Without one the connection is off. */
-  url?: string;
-  timeoutSeconds: number;
-  maxConcurrent: number;
-  /** Those of an OpenAPI document, by their whole name. */
-  operations: Map<string, RestOperation>;
-}
+import { conform, findPasteError, parseYaml } from './yaml-file.js';
 
 /** Our own operations and those of the connections. An MCP server may have a tool of any name. */
 export class Operations extends Map<string, Operation> {
@@ -57,7 +28,7 @@ export class Operations extends Map<string, Operation> {
   override get(name: string): Operation | undefined {
     const [connection, id] = splitName(name);
     if (id && this.connections.get(connection)?.kind === 'mcp')
-      return { ...foreignOperation(connection, id), isDiscovered: true };
+      return { ...connectionOperation(connection, id), isDiscovered: true };
     return super.get(name);
   }
 
@@ -71,11 +42,6 @@ export class Operations extends Map<string, Operation> {
   }
 }
 
-export function splitName(name: string): [connection: string, id: string] {
-  const [, connection = '', id = ''] = name.match(/^([^.]*)\.(.*)$/s) ?? [];
-  return [connection, id];
-}
-
 export async function readConnections(
   folder: Folder,
   schema: JsonSchema,
@@ -85,7 +51,7 @@ export async function readConnections(
   const file = fileName === undefined ? undefined : parseYaml(folder, fileName);
   const connections = new Map<string, Connection>();
   if (!file) return connections;
-  const read = conform<{ connections: Record<string, Entry> }>(
+  const read = conform<{ connections: Record<string, ConnectionEntry> }>(
     schema,
     Object(expand(file.value, file.place, sources)),
     file.place,
@@ -101,7 +67,7 @@ export async function readConnections(
 
 async function connectionOf(
   name: string,
-  entry: Entry,
+  entry: ConnectionEntry,
   written: Values,
   folder: Folder,
   place: Place,
@@ -199,7 +165,7 @@ function parseDocument(folder: Folder, name: string, text: string): unknown {
     const message = isYaml ? error.reason : messageOf(error).replace(/\s+/g, ' ');
     const position = isYaml ? error.mark?.position : message.match(/at position (\d+)/)?.[1];
     // JSON may be indented with tabs.
-    const pasted = pastedIn(isYaml ? text : text.replaceAll('\t', ' '));
+    const pasted = findPasteError(isYaml ? text : text.replaceAll('\t', ' '));
     const lines = text.slice(0, pasted?.offset ?? Number(position ?? 0)).split('\n');
     folder.error(name, pasted?.cause ?? `${message}.`, lines.length, (lines.at(-1)?.length ?? 0) + 1);
     return undefined;

@@ -3,7 +3,7 @@ import { join, relative, resolve, sep } from 'node:path';
 import { messageOf, overLimit } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { Report } from '../base/problems.js';
-import { fileText } from '../base/text.js';
+import { fileText } from '../base/text-encoding.js';
 
 /** A config folder. Names are relative to it, with forward slashes on every system. */
 export class Folder {

@@ -4,9 +4,9 @@ import { type WriteKeys, writeKeysOf } from '../engine/rules/writes/record.js';
 import type { Source } from '../expressions/expression.js';
 import { checkNames } from '../steps/names.js';
 import { conditionAt, mappingAt } from '../steps/values.js';
-import { checkInput, checkUnattended, operationAt } from './calls.js';
-import type { Known } from './reach.js';
+import { checkInput, checkUnattended, operationAt } from './call-checks.js';
 import type { Settings } from './settings.js';
+import type { SpecWithConnections } from './step-resolver.js';
 
 export interface Hook extends WriteKeys {
   operation: string;
@@ -15,7 +15,11 @@ export interface Hook extends WriteKeys {
 }
 
 /** The hooks of server.yaml, by event. */
-export function compileHooks(on: Settings['on'], { operations }: Known, place: Place): Map<string, Hook> {
+export function compileHooks(
+  on: Settings['on'],
+  { operations }: SpecWithConnections,
+  place: Place,
+): Map<string, Hook> {
   const keysOf = (name: string): string[] => Object.keys(operations.get(name)?.output.properties ?? {});
   const known = { run: keysOf('getProcessInstance'), task: keysOf('getTask'), recipients: undefined };
   const hooks = new Map<string, Hook>();

@@ -10,16 +10,16 @@ import type { ProcessDefinition } from '../bpmn/compile.js';
 import { Operations, readConnections } from './connections.js';
 import { type DocumentFile, readDocuments } from './documents.js';
 import { Folder } from './folder.js';
-import { runHinter } from './hints.js';
 import { compileHooks, type Hook } from './hooks.js';
 import { readPeople } from './people.js';
 import { readProcesses } from './processes.js';
 import { type FolderProject, readProjects } from './projects.js';
-import { callablesOf } from './reach.js';
 import { readSettings, type Settings, type Sources } from './settings.js';
 import type { Spec } from './spec.js';
+import { callablesOf } from './step-resolver.js';
 import { TestChecker } from './test-checks.js';
 import { readTests, type Test } from './tests.js';
+import { toolAnnotator } from './tool-annotations.js';
 import { type EntrypointTool, readRunTools, readTools, type Tool } from './tools.js';
 import { workflowsOf } from './workflows.js';
 
@@ -94,7 +94,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   const tests = sources.withoutSecrets ? readTests(folder, spec.files.tests, checker) : [];
   if (report.errors.length > 0) throw new ConfigError(report.errors);
   const { warnings } = report;
-  const hinted = runHinter(
+  const hinted = toolAnnotator(
     workflowsOf(tested),
     callablesOf(spec.operations, processes, projects),
     spec.operations,

@@ -7,20 +7,26 @@ import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
 import { decodeXml } from '../bpmn/decode.js';
 import type { Bind } from '../bpmn/reading.js';
 import { warnOfUnknown } from '../steps/assignment.js';
+import { compileSteps, type Workflow } from '../steps/compile.js';
 import { Review } from '../steps/review.js';
-import { checkAgent, checkInput, checkUnattended, operationAt } from './calls.js';
+import { checkAgent, checkInput, checkUnattended, operationAt } from './call-checks.js';
 import type { Folder } from './folder.js';
-import { checkInputPaths } from './input-paths.js';
-import { callablesOf, type Known, parametersByCode, type World } from './reach.js';
+import { checkInputPaths } from './input-path-checks.js';
+import {
+  callablesOf,
+  type Definitions,
+  parametersByCode,
+  type SpecWithConnections,
+  stepResolver,
+} from './step-resolver.js';
 import { readYaml, type YamlFile } from './yaml-file.js';
-import { compileYamlProcess, type ProcessEntry } from './yaml-processes.js';
 
 const DIAGRAM = /\.bpmn(20\.xml)?$/i;
 const BIND = /\.bind\.ya?ml$/i;
 
 export async function readProcesses(
   folder: Folder,
-  spec: Known,
+  spec: SpecWithConnections,
   people: People,
 ): Promise<ProcessDefinition[]> {
   const names = folder.list('processes');
@@ -71,8 +77,16 @@ export async function readProcesses(
     for (const warning of missingCallees(graph, [...files.keys()]))
       folder.warn(files.get(processCode) ?? '', warning.message);
   }
-  const world: World = { operations: spec.operations, people, processes: known, projects: new Map(), review };
-  processes.push(...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, world) : [])));
+  const definitions: Definitions = {
+    operations: spec.operations,
+    people,
+    processes: known,
+    projects: new Map(),
+    review,
+  };
+  processes.push(
+    ...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, definitions) : [])),
+  );
   // A graph with errors in it may lack the steps that its flows name.
   if (folder.report.errors.length === 0) review.finish(callablesOf(spec.operations, processes));
   const warnings = groupBy(folder.report.warnings, (warning) => warning.file);
@@ -97,7 +111,7 @@ function sourceOf(folder: Folder, name: string): string | undefined {
 function checkBind(
   { value, place }: YamlFile<Bind>,
   processes: ProcessDefinition[],
-  spec: Known,
+  spec: SpecWithConnections,
   people: People,
 ): void {
   for (const node of processes.flatMap(({ graph }) => graph.nodes)) {
@@ -116,4 +130,22 @@ function checkBind(
     warnOfUnknown(by, people, place.at('assign', id));
   for (const [id, { agent }] of Object.entries(value.steps ?? {}))
     warnOfUnknown(agent?.confirmBy, people, place.at('steps', id, 'agent', 'confirmBy'));
+}
+
+/** spec/config/process.schema.yaml describes this, and holds the defaults. */
+export interface ProcessEntry extends Workflow {
+  code: string;
+  name?: string;
+  description: string;
+  keepOpen?: number[];
+  startable?: boolean;
+}
+
+export function compileYamlProcess(
+  { value, place, source }: YamlFile<ProcessEntry>,
+  definitions: Definitions,
+): ProcessDefinition {
+  const { code, name = code, description, keepOpen, startable } = value;
+  const graph = compileSteps(value, place, stepResolver(definitions));
+  return { processCode: code, name, description, graph, source, keepOpen, startable };
 }

@@ -1,7 +1,7 @@
+import { ANY_TIME } from '../base/dates.js';
 import { messageOf } from '../base/errors.js';
 import type { People } from '../base/people.js';
 import { type Place, type Problem, Report } from '../base/problems.js';
-import { ANY_TIME } from '../base/time.js';
 import { quote } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import { readSchedule } from '../engine/flow/schedule.js';
@@ -12,17 +12,17 @@ import type { Fields } from '../schema/fields.js';
 import { compileSteps, FACTS, type Workflow } from '../steps/compile.js';
 import { checkNames } from '../steps/names.js';
 import { Review } from '../steps/review.js';
-import type { Reach } from '../steps/step.js';
+import type { StepResolver } from '../steps/step.js';
 import { valueAt } from '../steps/values.js';
 import type { Folder } from './folder.js';
 import {
   callablesOf,
-  type Known,
+  type Definitions,
   type ProjectOutline,
   parametersByCode,
-  reachIn,
-  type World,
-} from './reach.js';
+  type SpecWithConnections,
+  stepResolver,
+} from './step-resolver.js';
 import { conformFile, parseYamlText, readYaml, type YamlFile } from './yaml-file.js';
 
 const RUN_TOOLS = ['get_run', 'answer_run', 'cancel_run', 'create_upload'];
@@ -89,11 +89,11 @@ export interface FolderProject extends ProjectDefinition {
 
 export function readProjects(
   folder: Folder,
-  spec: Known,
+  spec: SpecWithConnections,
   people: People,
   processes: ProcessDefinition[],
 ): FolderProject[] {
-  const world = { operations: spec.operations, people, processes: parametersByCode(processes) };
+  const definitions = { operations: spec.operations, people, processes: parametersByCode(processes) };
   const files = new Map<string, YamlFile<ProjectEntry> & { name: string }>();
   for (const name of folder.list('projects')) {
     if (!/\.ya?ml$/i.test(name)) {
@@ -111,13 +111,13 @@ export function readProjects(
     const report = new Report();
     const parsed = parseYamlText(source, report, folder.limits.nesting);
     const file = conformFile<ProjectEntry>(parsed, spec.files.project);
-    const project = file && compileProject(file, { ...world, projects, review: new Review() });
+    const project = file && compileProject(file, { ...definitions, projects, review: new Review() });
     return report.errors.length === 0 ? project : undefined;
   };
   const review = new Review();
   const compiled = [...files.values()].map(
     (file): FolderProject => ({
-      ...compileProject(file, { ...world, projects, review }),
+      ...compileProject(file, { ...definitions, projects, review }),
       file: { atVersion: (message) => file.locate(['version'], message), compile },
     }),
   );
@@ -141,10 +141,10 @@ export function outlineOf({ id, related, entrypoints }: ProjectEntry): ProjectOu
 /** What it returns is fit to run only if it reported no error. */
 export function compileProject(
   { value, place, source }: YamlFile<ProjectEntry>,
-  world: World,
+  definitions: Definitions,
 ): ProjectDefinition {
   for (const [alias, id] of Object.entries(value.related)) {
-    const other = world.projects.get(id);
+    const other = definitions.projects.get(id);
     const at = place.at('related', alias);
     if (!other) at.warn(`There is no project ${quote(id)} yet. A call to it fails until there is.`);
     else if (!Object.values(other.related).includes(value.id))
@@ -152,20 +152,24 @@ export function compileProject(
         `The project ${quote(id)} does not list this one as related. A call to it fails until it does.`,
       );
   }
-  const reach = reachIn(world, value.related);
+  const resolver = stepResolver(definitions, value.related);
   const taken = new Set(value.runTools ? RUN_TOOLS : []);
   const entrypoints = value.entrypoints.map((entry, index) => {
     const at = place.at('entrypoints', index);
     if (taken.has(entry.id)) at.at('id').error(`The project already has a tool named ${quote(entry.id)}.`);
     taken.add(entry.id);
-    return compileEntrypoint(entry, at, reach);
+    return compileEntrypoint(entry, at, resolver);
   });
   const { keepOpen = [], ...rest } = value;
   const startable = value.entrypoints.filter((entry) => entry.startable).map(({ id }) => id);
   return { ...rest, name: value.name ?? value.id, entrypoints, source, exemptions: { keepOpen, startable } };
 }
 
-function compileEntrypoint(entry: EntrypointEntry, place: Place, reach: Reach): EntrypointDefinition {
+function compileEntrypoint(
+  entry: EntrypointEntry,
+  place: Place,
+  resolver: StepResolver,
+): EntrypointDefinition {
   const { id, title = id, description = title, parameters, output = {} } = entry;
   const key = entry.key === undefined ? undefined : valueAt(entry.key, place.at('key'));
   if (key && !readsOf(key).names.some((name) => name === 'input' || name === 'starter'))
@@ -176,7 +180,7 @@ function compileEntrypoint(entry: EntrypointEntry, place: Place, reach: Reach): 
       );
   if (key) checkNames(key, { input: Object.keys(parameters), starter: FACTS.starter }, place.at('key'));
   const timeoutMs = durationAt(entry.timeout, place.at('timeout'));
-  const graph = compileSteps(entry, place, reach, { id, title, timeoutMs });
+  const graph = compileSteps(entry, place, resolver, { id, title, timeoutMs });
   return { id, title, description, parameters, outputs: Object.keys(output), key, async: entry.async, graph };
 }
 

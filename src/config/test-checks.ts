@@ -1,15 +1,23 @@
+import { ANY_TIME } from '../base/dates.js';
 import type { Place } from '../base/problems.js';
-import { ANY_TIME } from '../base/time.js';
 import { own, unique } from '../base/values.js';
 import { nearest, quote, quoteAll, suggest } from '../base/wording.js';
 import { readSchedule } from '../engine/flow/schedule.js';
 import type { Node } from '../engine/model/graph.js';
+import type { Operation } from '../schema/operation.js';
 import { violations } from '../schema/validate.js';
-import { operationAt } from './calls.js';
-import type { Operation } from './spec.js';
-import { spellTest } from './spelling.js';
-import type { Action, Expectation, ExpectedRefusal, StandIn, TaskVerb, TestEntry, Tested } from './tests.js';
-import { named, stepIdsOf, type Workflow, workflowsOf } from './workflows.js';
+import { spellTest } from './as-typed.js';
+import { operationAt } from './call-checks.js';
+import type {
+  Action,
+  Expectation,
+  ExpectedRefusal,
+  StandIn,
+  TaskVerb,
+  TestEntry,
+  TestedConfig,
+} from './tests.js';
+import { findWorkflows, stepIdsOf, type Workflow, workflowsOf } from './workflows.js';
 
 const ACTING: (keyof Action)[] = ['by', 'comment', 'fails'];
 const DIRECTING: (keyof Action)[] = ['with', 'nextActivityId', 'nextPerformers'];
@@ -37,7 +45,7 @@ const VERBS = Object.keys(KEYS).filter((name): name is keyof typeof KEYS => name
 export class TestChecker {
   private readonly workflows: Workflow[];
 
-  constructor(private readonly tested: Tested) {
+  constructor(private readonly tested: TestedConfig) {
     this.workflows = workflowsOf(tested);
   }
 
@@ -64,10 +72,10 @@ export class TestChecker {
     const alien: (keyof TestEntry)[] = key === 'process' ? ['project'] : ['nextActivityId', 'nextPerformers'];
     for (const other of alien.filter((name) => test[name] !== undefined))
       place.at(other).error(`A test with ${key} takes no ${other}.`);
-    const found = named(this.workflows, test);
+    const found = findWorkflows(this.workflows, test);
     if (found.length === 1) return found[0];
     const name = test[key] ?? '';
-    const projects = named(this.workflows, { [key]: name }).map(({ project }) => project?.id);
+    const projects = findWorkflows(this.workflows, { [key]: name }).map(({ project }) => project?.id);
     const known = this.workflows.filter(({ project }) => !project === (key === 'process'));
     const names = unique(known.map((workflow) => workflow.name));
     if (projects.length === 0)

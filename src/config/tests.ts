@@ -6,7 +6,7 @@ import type { ProcessDefinition } from '../bpmn/compile.js';
 import type { Directions, Settlement } from '../engine/model/commands.js';
 import type { OpenTask, Shown } from '../engine/model/events.js';
 import type { RefusalSummary } from '../engine/model/token.js';
-import type { FileRecord } from '../schema/files.js';
+import type { FileRecord } from '../schema/file-fields.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Operations } from './connections.js';
 import type { Folder } from './folder.js';
@@ -98,7 +98,7 @@ export interface Test extends TestEntry {
 }
 
 /** All that a test can name. */
-export interface Tested {
+export interface TestedConfig {
   operations: Operations;
   people: Person[];
   processes: ProcessDefinition[];

@@ -5,15 +5,16 @@ import { quote } from '../base/wording.js';
 import type { Mapping } from '../engine/model/graph.js';
 import { type Expression, readsOf } from '../expressions/expression.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
-import { fileFields } from '../schema/files.js';
+import { fileFields } from '../schema/file-fields.js';
 import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
+import type { Operation } from '../schema/operation.js';
 import { checkNames } from '../steps/names.js';
 import { checkFields, mappingAt, warnOfSpelling } from '../steps/values.js';
-import { checkInput, operationAt, returnsOf } from './calls.js';
+import { checkInput, operationAt, returnsOf } from './call-checks.js';
 import type { Folder } from './folder.js';
-import { checkPaths, shapesOfFields } from './input-paths.js';
-import { noEntrypoint, type ProjectOutline } from './reach.js';
-import type { Operation, Spec } from './spec.js';
+import { checkPaths, shapesOfFields } from './input-path-checks.js';
+import type { Spec } from './spec.js';
+import { noEntrypoint, type ProjectOutline } from './step-resolver.js';
 import { readYaml } from './yaml-file.js';
 
 interface ToolEntry {

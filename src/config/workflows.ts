@@ -1,6 +1,6 @@
 import { type Graph, isAddedTask } from '../engine/model/graph.js';
 import type { EntrypointDefinition, ProjectDefinition } from './projects.js';
-import type { Tested } from './tests.js';
+import type { TestedConfig } from './tests.js';
 
 /** A process or an entrypoint. */
 export interface Workflow {
@@ -13,7 +13,7 @@ export interface Workflow {
   entrypoint?: EntrypointDefinition;
 }
 
-export function workflowsOf({ processes, projects }: Tested): Workflow[] {
+export function workflowsOf({ processes, projects }: TestedConfig): Workflow[] {
   return [
     ...processes.map(({ processCode, graph }) => ({ code: processCode, name: processCode, graph })),
     ...projects.flatMap((project) =>
@@ -26,7 +26,7 @@ export function workflowsOf({ processes, projects }: Tested): Workflow[] {
 }
 
 /** The workflows that go by a name. Entrypoints of different projects may share theirs. */
-export function named(
+export function findWorkflows(
   workflows: Workflow[],
   { process, entrypoint, project }: { process?: string; entrypoint?: string; project?: string },
 ): Workflow[] {

@@ -13,14 +13,12 @@ import {
 import { nearestNumber, parseDecimal } from '../base/decimal.js';
 import { messageOf } from '../base/errors.js';
 import type { Place, Problem, Report } from '../base/problems.js';
-import { isValues, type Values } from '../base/values.js';
+import { isValues, own, type Values } from '../base/values.js';
+import { keepSpellings, writtenAt } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { JsonSchema } from '../schema/json-schema.js';
-import { keepSpellings, writtenAt } from '../schema/spelling.js';
-import { assertStorable } from '../schema/storable.js';
-import { violations } from '../schema/validate.js';
+import { assertStorable, violations } from '../schema/validate.js';
 import type { Folder } from './folder.js';
-import { blanksIn, pastedIn } from './mistakes.js';
 
 const MOST_ALIASES = 100;
 const LAYOUT_HINT =
@@ -52,7 +50,7 @@ export function conformFile<T>(
 /** Converts and validates. `T` is the type that the schema describes. */
 export function conform<T>(schema: JsonSchema, raw: Values, place: Place): T | undefined {
   const value = coerceValues(schema, keepSpellings(schema, raw, place.written));
-  const blanks = schema['x-no-blanks'] ? blanksIn(schema, raw) : [];
+  const blanks = schema['x-no-blanks'] ? findBlankKeys(schema, raw) : [];
   const faults = [
     ...blanks.map((path) => ({ path, message: 'has no value. Give it one, or remove the key.' })),
     ...violations(schema, value),
@@ -85,7 +83,7 @@ export function parseYamlText(
     const hint = /IMPLICIT_KEY|BAD_INDENT/.test(code) ? ` ${LAYOUT_HINT}` : '';
     return problem(pos[0], `${message.slice(0, 200)}.${hint}`);
   });
-  const pasted = faults.length > 0 && pastedIn(text);
+  const pasted = faults.length > 0 && findPasteError(text);
   if (pasted) faults.splice(0, Infinity, problem(pasted.offset, pasted.cause));
   const placeAt = (path: Path, written?: unknown): Place => ({
     written,
@@ -163,4 +161,46 @@ function offsetOf(document: Document, path: Path): number {
     node = pair ? pair.value : marker;
   }
   return offset;
+}
+
+/** Keys whose text is only shown, so that leaving one empty changes no behaviour. */
+const PROSE = ['name', 'title', 'description', 'details', 'label', 'comment'];
+
+const PASTED: [RegExp, string][] = [
+  [/^`(?=``)/m, 'This is the fence of a Markdown code block. Remove it, and the one at the end.'],
+  [
+    /^ *[\t\u00A0\u3000]|^[ \w.-]*[:-][\u00A0\u3000]/m,
+    'This is a tab or a special space, and YAML needs plain spaces here.',
+  ],
+];
+
+/** What pasting has left in a text that cannot be parsed. A parser's own message does not name these. */
+export function findPasteError(text: string): { offset: number; cause: string } | undefined {
+  for (const [pattern, cause] of PASTED) {
+    const found = pattern.exec(text);
+    if (found) return { offset: found.index + found[0].length - 1, cause };
+  }
+  return undefined;
+}
+
+/**
+ * The paths of keys that have no value, where that would pass for leaving them out. An empty `by` would send an
+ * approval to its own caller, and an empty `if` would always hold.
+ */
+export function findBlankKeys(schema: JsonSchema, value: unknown, path: string[] = []): string[][] {
+  if (Array.isArray(value))
+    return value.flatMap((item, index) => findBlankKeys(schema.items ?? {}, item, [...path, String(index)]));
+  if (!isValues(value)) return [];
+  const rest = isValues(schema.additionalProperties) ? schema.additionalProperties : {};
+  return Object.entries(value).flatMap(([key, item]) => {
+    const declared = own(schema.properties, key);
+    if (item !== null || !declared) return findBlankKeys(declared ?? rest, item, [...path, key]);
+    const isHarmless = PROSE.includes(key) || mayBeEmpty(declared);
+    return isHarmless || schema.required?.includes(key) ? [] : [[...path, key]];
+  });
+}
+
+/** An empty map or list says the same as none. */
+function mayBeEmpty({ type, properties, default: usual }: JsonSchema): boolean {
+  return type === undefined || (type === 'object' && !properties) || (type === 'array' && !!usual);
 }

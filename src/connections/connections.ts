@@ -2,33 +2,33 @@ import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import type { Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { ConnectionOperations } from '../catalog/catalog.js';
-import { type Connection, splitName } from '../config/connections.js';
-import type { Operation } from '../config/spec.js';
-import { exactInput } from '../schema/exact.js';
-import { Attempt } from './attempt.js';
-import type { McpServer } from './mcp.js';
-import { callRest } from './rest.js';
-import { Slots } from './slots.js';
-import { Wire } from './wire.js';
+import { exactInput } from '../schema/long-integers.js';
+import type { Operation } from '../schema/operation.js';
+import { splitName } from '../schema/operation.js';
+import { CallProgress } from './call-progress.js';
+import { ConcurrencyLimiter } from './concurrency-limiter.js';
+import type { Connection } from './connection.js';
+import { ConnectionClient } from './connection-client.js';
+import type { McpClient } from './mcp-client.js';
+import { callRest } from './openapi-requests.js';
 
 const FRESH_MS = 60_000;
 /** A client is waiting for its own list of tools meanwhile. */
 const DISCOVERY_SECONDS = 10;
 
 interface Link {
-  wire: Wire;
-  server?: Promise<McpServer>;
+  wire: ConnectionClient;
+  server?: Promise<McpClient>;
   listed?: { at: number; operations: Promise<Operation[]> };
   /** The last list that the server gave. It stands in while the server is down. */
   known?: Operation[];
 }
 
 /** The connections of the current config. Nothing is contacted, or even loaded, until it is needed. */
-export class Connections implements ConnectionOperations {
+export class Connections {
   private links = new Map<string, Link>();
 
-  readonly slots = new Slots((name) => this.configured(name)?.maxConcurrent ?? Infinity);
+  readonly limiter = new ConcurrencyLimiter((name) => this.configured(name)?.maxConcurrent ?? Infinity);
 
   constructor(private readonly limits: Limits) {}
 
@@ -37,7 +37,7 @@ export class Connections implements ConnectionOperations {
       [...connections].map(([name, connection]) => {
         const before = this.links.get(name);
         const known = before?.wire.connection.url === connection.url ? before?.known : undefined;
-        return [name, { wire: new Wire(connection, this.limits), known }];
+        return [name, { wire: new ConnectionClient(connection, this.limits), known }];
       }),
     );
   }
@@ -46,7 +46,7 @@ export class Connections implements ConnectionOperations {
     return this.links.get(name)?.wire.connection;
   }
 
-  wire(name: string): Wire {
+  wire(name: string): ConnectionClient {
     return this.link(name).wire;
   }
 
@@ -86,16 +86,16 @@ export class Connections implements ConnectionOperations {
     const link = this.link(connection);
     const input = exactInput(schema, given);
     const described = link.wire.connection.operations.get(name);
-    const attempt = new Attempt([...failsWith, ...(link.wire.connection.failsWith ?? [])]);
+    const attempt = new CallProgress([...failsWith, ...(link.wire.connection.failsWith ?? [])]);
     return described
       ? callRest(link.wire, described.encoding, input, key, attempt)
       : (await serverOf(link)).call(id, input, key, attempt);
   }
 
   /** For a caller who waits for the answer, and so for no longer than a call may take. */
-  async inSlot<T>(connection: string, work: () => Promise<T>): Promise<T> {
+  async withinConcurrencyLimit<T>(connection: string, work: () => Promise<T>): Promise<T> {
     const wire = this.wire(connection);
-    const release = await this.slots.take(
+    const release = await this.limiter.take(
       connection,
       AbortSignal.timeout(wire.connection.timeoutSeconds * 1000),
     );
@@ -127,7 +127,7 @@ async function discover(link: Link): Promise<Operation[]> {
   return link.known;
 }
 
-function serverOf(link: Link): Promise<McpServer> {
-  link.server ??= import('./mcp.js').then(({ McpServer }) => new McpServer(link.wire));
+function serverOf(link: Link): Promise<McpClient> {
+  link.server ??= import('./mcp-client.js').then(({ McpClient }) => new McpClient(link.wire));
   return link.server;
 }

@@ -1,4 +1,4 @@
-import { digest } from '../base/digest.js';
+import { digest } from '../base/values.js';
 
 /**
  * SQL that each connection parses and plans once. That suits a statement whose best plan is the same for any

@@ -1,12 +1,11 @@
+import type { ClockReading } from '../base/dates.js';
 import { messageOf, SignoffError } from '../base/errors.js';
-import type { ClockReading } from '../base/time.js';
-import { isValues, mapValues, own, unique, type Values } from '../base/values.js';
+import { filterValues, isValues, mapValues, own, unique, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import type { Fields } from '../schema/fields.js';
 import { analyseFeel } from './feel/analyse.js';
 import { evaluateFeel } from './feel/evaluate.js';
 import { analyseJuel, evaluateJuel } from './juel.js';
-import type { EvaluationOptions, Reads } from './reads.js';
 
 /** An author's expression, as plain data that is stored with a graph. Values are never evaluated. */
 export type Expression =
@@ -192,4 +191,36 @@ function failure(expression: Source, scope: Scope, cause: string): SignoffError 
 
 export function asText(value: unknown): string {
   return isValues(value) || Array.isArray(value) ? JSON.stringify(value) : String(value ?? '');
+}
+
+/** The spellings that the fixed values of a mapping still carry, in the shape of its result. Undefined if none does. */
+export function spellingsOf(mapping: Record<string, Expression>): Values | undefined {
+  const found = filterValues(mapValues(mapping, spellingIn), (spelling) => spelling !== undefined);
+  return Object.keys(found).length > 0 ? found : undefined;
+}
+
+function spellingIn(expression: Expression): unknown {
+  if (expression.kind === 'map') return spellingsOf(expression.entries);
+  if (expression.kind === 'list') return spellingsOf(Object.fromEntries(expression.items.entries()));
+  return expression.kind === 'literal' ? expression.spelling : undefined;
+}
+
+/** What an expression reads, found in its syntax tree. */
+export interface Reads {
+  names: string[];
+  /** Names that it tests for absence (`empty x`, `x = null`), so that they may be unset. */
+  guarded: string[];
+  /** The names that cannot be a property of a filter's item, and so must exist. */
+  free: string[];
+  /** The segments of each path, such as `input.payee.iban`. */
+  paths: [name: string, property: string, ...deeper: string[]][];
+}
+
+export interface EvaluationOptions extends ClockReading {
+  /** Set for a condition, where a missing property or a comparison of unlike things must not pass as false. */
+  strict: boolean;
+  /** Set for YAML, whose names have types, and are null where a field was left out or a step skipped. */
+  fields?: Fields;
+  /** Set for a part of a text, where a number is given as its digits, however many they are. */
+  inText?: boolean;
 }

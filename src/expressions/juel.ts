@@ -2,8 +2,8 @@ import { LRUCache } from 'lru-cache';
 import { Decimal, decimalOf, finite, resultNumber } from '../base/decimal.js';
 import { isValues, own, unique, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
+import type { EvaluationOptions, Reads } from './expression.js';
 import { type JuelNode, parseJuel } from './juel-syntax.js';
-import type { EvaluationOptions, Reads } from './reads.js';
 
 const trees = new LRUCache<string, JuelNode>({ max: 5000, memoMethod: parseJuel });
 

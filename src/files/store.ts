@@ -2,7 +2,7 @@ import { createHash, randomBytes } from 'node:crypto';
 import { lookup } from 'mime-types';
 import { overLimit } from '../base/errors.js';
 import { onlyRow, type Sql } from '../db/database.js';
-import type { FileRecord } from '../schema/files.js';
+import type { FileRecord } from '../schema/file-fields.js';
 import { collectSpentBuffers } from './garbage.js';
 
 const CHUNK_BYTES = 256 * 1024;

@@ -1,5 +1,6 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { messageOf, StartError } from '../base/errors.js';
 
 /** Text by path below a folder, with forward slashes on every system. */
 export type Files = Record<string, string>;
@@ -26,4 +27,18 @@ export function writeFiles(folder: string, files: Files): void {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
   }
+}
+
+/** A folder that the system will not let us use is for the user to put right, and needs no stack. */
+export function explainWriteErrors<T>(folder: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!Object(error).syscall) throw error;
+    throw new StartError(`Cannot write to ${folder}: ${messageOf(error)}.`);
+  }
+}
+
+export function listPaths(folder: string, names: string[]): string {
+  return names.map((name) => `  ${join(folder, name)}`).join('\n');
 }

@@ -5,7 +5,7 @@ import { actingAs, type Principal } from '../access/principal.js';
 import type { UserDirectory } from '../access/user-directory.js';
 import { SignoffError } from '../base/errors.js';
 import { LONGEST_ID } from '../base/limits.js';
-import { decodeText } from '../base/text.js';
+import { decodeText } from '../base/text-encoding.js';
 import type { Settings } from '../config/settings.js';
 import type { HttpContext, RequestState } from './context.js';
 import { budgets } from './rate-limit.js';

@@ -12,7 +12,7 @@ import { bytesOf, commitUpload, discardUpload, type FileRow, receiveUpload } fro
 import type { Runs } from '../runs/runs.js';
 import { readableFile } from '../runs/store/run-files.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
-import { assertStorable } from '../schema/storable.js';
+import { assertStorable } from '../schema/validate.js';
 import { servePage } from './console-pages.js';
 import type { RequestState } from './context.js';
 import { streamBytes } from './request-body.js';

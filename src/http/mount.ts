@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { within } from '../base/waiting.js';
+import { waitAtMost } from '../base/waiting.js';
 import type { App } from './app.js';
 import { DRAIN_MS } from './listener.js';
 import type { HostContext, HostMiddleware } from './middleware-types.js';
@@ -32,7 +32,7 @@ export class Mount {
   async drain(): Promise<void> {
     this.app.refuse();
     const open = [...this.answering];
-    await within(DRAIN_MS, Promise.allSettled(open.map((response) => once(response, 'close'))));
+    await waitAtMost(DRAIN_MS, Promise.allSettled(open.map((response) => once(response, 'close'))));
     for (const response of open) if (this.answering.has(response)) response.destroy();
   }
 

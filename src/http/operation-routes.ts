@@ -3,7 +3,7 @@ import type { Binding } from '../../generated/routes.js';
 import { messageOf, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { refusedFile } from '../base/problems.js';
-import { charsetOf, fileText } from '../base/text.js';
+import { charsetOf, fileText } from '../base/text-encoding.js';
 import { isValues, own, type Values } from '../base/values.js';
 import { decodeXml } from '../bpmn/decode.js';
 import type { Catalog } from '../catalog/catalog.js';

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import getRawBody from 'raw-body';
 import { overLimit, SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
-import { charsetOf, decodeText } from '../base/text.js';
+import { charsetOf, decodeText } from '../base/text-encoding.js';
 import { cut } from '../base/wording.js';
 import type { RawBody } from '../catalog/catalog.js';
 import type { HttpContext } from './context.js';

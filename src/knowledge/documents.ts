@@ -4,7 +4,7 @@ import { ownedByFolder, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import type { Prepared } from './prepare.js';
+import type { PreparedDocument } from './passages.js';
 
 export type Owner = 'folder' | 'api';
 
@@ -81,7 +81,7 @@ export async function addPassages(tx: Sql, id: number, batch: string): Promise<v
 export async function markRead(
   tx: Sql,
   id: number,
-  { title, summary, hashes, warning }: Prepared,
+  { title, summary, hashes, warning }: PreparedDocument,
 ): Promise<void> {
   await tx.query(
     `delete from signoff.passages where document_id = $1 and hash = any(array(
@@ -94,7 +94,7 @@ export async function markRead(
   );
 }
 
-export async function savePassages(tx: Sql, id: number, prepared: Prepared): Promise<void> {
+export async function savePassages(tx: Sql, id: number, prepared: PreparedDocument): Promise<void> {
   for (const batch of prepared.batches) await addPassages(tx, id, batch);
   await markRead(tx, id, prepared);
 }

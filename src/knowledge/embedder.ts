@@ -15,10 +15,10 @@ export interface Embedder {
 }
 
 /** The provider objects to these texts, and may take others. */
-export class Refused extends Error {}
+export class TextsRejected extends Error {}
 
 /** The provider broke down on these texts. The cause may be one of them, or an outage. */
-export class Faulted extends Error {}
+export class ProviderFailed extends Error {}
 
 /** The provider has said when to come back, in milliseconds since the epoch. */
 export class Throttled extends Error {

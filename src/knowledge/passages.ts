@@ -1,5 +1,7 @@
 import { basename, extname } from 'node:path';
+import { digest } from '../base/values.js';
 import { cut } from '../base/wording.js';
+import { outlineOf } from './formats/index.js';
 import type { Block, Outline } from './formats/outline.js';
 
 /** By `sizeOf`. It comes to about 250 tokens, so that with its headings a passage fits a window of 512. */
@@ -87,4 +89,61 @@ function pack(text: string): string[] {
     size += sizeOf(piece);
   }
   return [...packed, current].map((passage) => passage.trim()).filter(Boolean);
+}
+
+/** Few enough that one insert holds up the embedded database's other queries only briefly. */
+const PASSAGES_PER_INSERT = 50;
+
+/** A document as it goes into SQL. Its parts are strings already, so the server's thread only passes them on. */
+export interface PreparedDocument {
+  title: string;
+  summary: string;
+  warning?: string;
+  /** Of every passage, joined by commas. */
+  hashes: string;
+  /** JSON lists of passages. */
+  batches: string[];
+}
+
+export async function prepare(source: string, bytes: Buffer): Promise<PreparedDocument> {
+  const outline = await outlineOf(source, bytes);
+  const { title, summary, passages } = cutDocument(source, outline);
+  const hashed = passages.map((passage) => ({ ...passage, hash: digest([title, passage]) }));
+  const batches: string[] = [];
+  for (let start = 0; start < hashed.length; start += PASSAGES_PER_INSERT) {
+    const rows = hashed.slice(start, start + PASSAGES_PER_INSERT).map((passage) => ({
+      ...passage,
+      headwords: wordsOf(`${title} ${passage.heading}`),
+      words: wordsOf(passage.content),
+    }));
+    batches.push(JSON.stringify(rows));
+  }
+  return {
+    title,
+    summary,
+    warning: outline.warning,
+    hashes: hashed.map((passage) => passage.hash).join(),
+    batches,
+  };
+}
+
+const IDEOGRAPHS = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{2,}/gu;
+
+/** Made on first use, since it loads ICU's rules. */
+let segmenter: Intl.Segmenter | undefined;
+
+/**
+ * Text as PostgreSQL should see it for keyword search. It would keep a run of Chinese or Japanese as one
+ * word, so such runs are segmented. Their character pairs are added, because a short query is often
+ * segmented differently from the same words inside a sentence.
+ */
+export function wordsOf(text: string): string {
+  segmenter ??= new Intl.Segmenter('und', { granularity: 'word' });
+  const plain = text.normalize('NFKC').toLowerCase();
+  const words = [...segmenter.segment(plain)].filter((part) => part.isWordLike).map((part) => part.segment);
+  const pairs = [...plain.matchAll(IDEOGRAPHS)].flatMap(([run]) => {
+    const characters = [...run];
+    return characters.slice(1).map((character, index) => `${characters[index]}${character}`);
+  });
+  return [...words, ...pairs].join(' ');
 }

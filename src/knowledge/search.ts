@@ -1,10 +1,9 @@
 import { messageOf } from '../base/errors.js';
 import type { Database, Sql } from '../db/database.js';
-import { changedLength } from './embedding.js';
-import type { Knowledge } from './knowledge.js';
-import { countUnread } from './reading.js';
+import { changedLength, countUnread } from './indexing.js';
+import type { KnowledgeBase } from './knowledge-base.js';
+import { wordsOf } from './passages.js';
 import { coverage, HIT_COLUMNS, type Hit, nearestTo } from './vectors.js';
-import { wordsOf } from './words.js';
 
 type Mode = 'semantic' | 'keyword' | 'hybrid';
 
@@ -15,7 +14,7 @@ export interface Search {
   mode: Mode;
 }
 
-export interface Findings {
+export interface SearchResult {
   mode: Mode;
   note?: string;
   data: Hit[];
@@ -29,7 +28,11 @@ const NEAREST = 3;
  */
 const FUSION = { constant: 1, depth: 50 };
 
-export async function search(database: Database, knowledge: Knowledge, request: Search): Promise<Findings> {
+export async function search(
+  database: Database,
+  knowledge: KnowledgeBase,
+  request: Search,
+): Promise<SearchResult> {
   // Counted first, so that a document which is finished during the search is not missed in silence.
   const unread = await countUnread(database);
   const findings = await find(database, knowledge, request);
@@ -38,7 +41,7 @@ export async function search(database: Database, knowledge: Knowledge, request: 
   return { ...findings, note: findings.note ? `${findings.note} ${note}` : note };
 }
 
-async function find(database: Database, knowledge: Knowledge, request: Search): Promise<Findings> {
+async function find(database: Database, knowledge: KnowledgeBase, request: Search): Promise<SearchResult> {
   const { query, count, threshold, mode } = request;
   if (mode === 'keyword') return { mode, data: await byKeyword(database, query, count) };
   const depth = Math.max(count, mode === 'hybrid' ? FUSION.depth : NEAREST);
@@ -86,7 +89,7 @@ interface Meaning {
 
 async function byMeaning(
   database: Database,
-  knowledge: Knowledge,
+  knowledge: KnowledgeBase,
   query: string,
   count: number,
 ): Promise<Meaning> {

@@ -1,5 +1,5 @@
 import { onlyRow, type Sql } from '../db/database.js';
-import type { Knowledge } from './knowledge.js';
+import type { KnowledgeBase } from './knowledge-base.js';
 import { coverage } from './vectors.js';
 
 const MOST_PROBLEMS = 1000;
@@ -18,7 +18,7 @@ export interface Status extends Counts {
   problems: { source: string; problem: string }[];
 }
 
-export async function statusOf(sql: Sql, knowledge: Knowledge): Promise<Status> {
+export async function statusOf(sql: Sql, knowledge: KnowledgeBase): Promise<Status> {
   const { embedder } = knowledge;
   const counts = onlyRow(
     await sql.query<Counts>(

@@ -5,14 +5,14 @@ import { packagePath } from '../base/package.js';
 
 type Reply<Answer> = { answer: Answer } | { failure: string };
 
-export interface Bounds {
+export interface Timeouts {
   /** With no question for this long the process ends, and the next question starts another. */
   idleMs: number;
   answerMs: number;
 }
 
 /** The process died or ran out of time, as opposed to answering with a failure. */
-export class Lost extends Error {}
+export class SubprocessLost extends Error {}
 
 /**
  * Heavy work in a process of its own, one question at a time. A thread would not do: it keeps its memory in
@@ -27,7 +27,7 @@ export class Subprocess<Question extends object, Answer> {
   /** `script` is below `src/knowledge/`, and calls `answerWith`. */
   constructor(
     private readonly script: string,
-    private readonly bounds: Bounds,
+    private readonly bounds: Timeouts,
   ) {}
 
   ask(question: Question): Promise<Answer> {
@@ -42,7 +42,7 @@ export class Subprocess<Question extends object, Answer> {
   }
 
   private async exchange(question: Question): Promise<Answer> {
-    if (this.isClosed) throw new Lost('the server is shutting down');
+    if (this.isClosed) throw new SubprocessLost('the server is shutting down');
     clearTimeout(this.idle);
     const child = this.child ?? this.start();
     const { answerMs, idleMs } = this.bounds;
@@ -51,7 +51,7 @@ export class Subprocess<Question extends object, Answer> {
       const reply = await new Promise<Reply<Answer>>((resolve, reject) => {
         const lose = (cause: string): void => {
           this.stop();
-          reject(new Lost(cause));
+          reject(new SubprocessLost(cause));
         };
         deadline = setTimeout(lose, answerMs, `it took more than ${answerMs / 1000} s`);
         child.once('message', resolve).once('close', () => lose('its process ended, perhaps out of memory'));
@@ -88,7 +88,7 @@ export class Subprocess<Question extends object, Answer> {
 }
 
 /** The other end of a `Subprocess`. */
-export function answerWith<Question, Answer>(answer: (question: Question) => Promise<Answer>): void {
+export function serveRequests<Question, Answer>(answer: (question: Question) => Promise<Answer>): void {
   setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
   process.on('disconnect', () => process.exit());
   // A signal to the whole group is for the server, which then ends this process itself.

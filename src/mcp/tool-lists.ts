@@ -14,8 +14,8 @@ import {
 } from '../catalog/tool-definitions.js';
 import { assertPermitted, type ToolRegistry, withoutCallId } from '../catalog/tool-registry.js';
 import { type McpTool, type ToolMetadata, toMcpTool } from '../catalog/tool-schemas.js';
-import { type Hints, hintsOf } from '../config/hints.js';
 import type { Spec } from '../config/spec.js';
+import { type Annotations, annotationsOf } from '../config/tool-annotations.js';
 import { type EntrypointTool, isOperationTool, type Tool } from '../config/tools.js';
 import type { Sql } from '../db/database.js';
 import { literal } from '../expressions/expression.js';
@@ -28,7 +28,7 @@ import {
   type ProjectVersions,
 } from '../projects/projects.js';
 import type { StartChecks } from '../projects/start-checks.js';
-import { closedSchema } from '../schema/fields.js';
+import { cachedFieldsSchema } from '../schema/fields.js';
 import type { CallChannel } from './calls/call-channel.js';
 import type { Address, Answer, Calls, Start } from './calls/entrypoint-calls.js';
 import { structured } from './calls/tool-results.js';
@@ -163,10 +163,10 @@ export function projectMenu(backend: Backend, version: ProjectVersion): ToolList
 async function hintsFor(
   { database, graphs, callees }: Backend,
   { version, entrypoint }: Pick<Start, 'version' | 'entrypoint'>,
-): Promise<Hints> {
+): Promise<Annotations> {
   const graph = await graphs.of(database, entrypoint.graphId);
   const callables = callees.of(database, version.id);
-  return loadOnDemand(() => hintsOf([graph], callables, callees.operations));
+  return loadOnDemand(() => annotationsOf([graph], callables, callees.operations));
 }
 
 /** A tool that its caller cannot start stays listed, so that a model learns what to use in its place. */
@@ -205,7 +205,7 @@ async function callEntrypoint(
   try {
     return await calls.start(line, address, {
       ...start,
-      input: withoutCallId(closedSchema(parameters), start.input),
+      input: withoutCallId(cachedFieldsSchema(parameters), start.input),
     });
   } catch (thrown) {
     const error = asSignoffError(thrown, (err) =>

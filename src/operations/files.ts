@@ -1,10 +1,10 @@
 import { buffer } from 'node:stream/consumers';
 import { createUploadLink } from '../access/credentials/upload-link.js';
 import { overLimit } from '../base/errors.js';
-import { charsetOf } from '../base/text.js';
+import { charsetOf } from '../base/text-encoding.js';
 import { quote } from '../base/wording.js';
 import { bytesOf, commitUpload, discardUpload, newFileId, receiveUpload, recordOf } from '../files/store.js';
-import { needsExtracting, transcoded } from '../knowledge/reader.js';
+import { needsExtracting, transcoded } from '../knowledge/parser.js';
 import { findProject } from '../projects/projects.js';
 import { readableFile } from '../runs/store/run-files.js';
 import type { HandlersFor, Services } from './services.js';
@@ -39,7 +39,7 @@ export function fileHandlers({
       const limit = needsExtracting(file.name) ? 'documentBytes' : 'variablesBytes';
       if (file.size > limits[limit]) throw overLimit(limit, limits[limit], `The size of ${quote(file.name)}`);
       const bytes = transcoded(file.name, await buffer(bytesOf(database, file)), charsetOf(file.mimeType));
-      const text = await knowledge.reader.plainText(file.name, bytes);
+      const text = await knowledge.parser.plainText(file.name, bytes);
       if (Buffer.byteLength(text) > limits.variablesBytes)
         throw overLimit('variablesBytes', limits.variablesBytes, `The text of ${quote(file.name)}`);
       return { ...recordOf(file), text };

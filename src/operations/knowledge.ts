@@ -2,7 +2,7 @@ import { audit } from '../audit/audit.js';
 import { overLimit } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import { deleteDocument, hashOf, listDocuments, savePassages, storeFile } from '../knowledge/documents.js';
-import { transcoded } from '../knowledge/reader.js';
+import { transcoded } from '../knowledge/parser.js';
 import { search } from '../knowledge/search.js';
 import { statusOf } from '../knowledge/status.js';
 import type { HandlersFor, Services } from './services.js';
@@ -30,7 +30,7 @@ export function knowledgeHandlers({
       if (!body) throw new Error('A document came without its bytes.');
       const bytes = transcoded(source, await collect(source, body, limits.documentBytes), body.charset);
       // Parsed before anything is stored, so that a bad file never replaces a good one.
-      const prepared = await knowledge.reader.prepare(source, bytes);
+      const prepared = await knowledge.parser.prepare(source, bytes);
       const saved = await write(
         async (tx) => {
           const documentId = await storeFile(tx, source, 'api', bytes);

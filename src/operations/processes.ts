@@ -3,7 +3,7 @@ import type { Principal } from '../access/principal.js';
 import { Report, refusedFile } from '../base/problems.js';
 import { missingCallees } from '../bpmn/callees.js';
 import { compileBpmn } from '../bpmn/compile.js';
-import { callablesOf } from '../config/reach.js';
+import { callablesOf } from '../config/step-resolver.js';
 import { describeGraph } from '../processes/describe.js';
 import {
   deploy,

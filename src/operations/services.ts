@@ -4,7 +4,7 @@ import type { Limits } from '../base/limits.js';
 import type { Call } from '../catalog/catalog.js';
 import type { Database } from '../db/database.js';
 import type { JobQueue } from '../db/jobs/job-queue.js';
-import type { Knowledge } from '../knowledge/knowledge.js';
+import type { KnowledgeBase } from '../knowledge/knowledge-base.js';
 import type { Graphs } from '../processes/graphs.js';
 import type { Callees } from '../projects/callees.js';
 import type { Drafts } from '../projects/drafts.js';
@@ -30,7 +30,7 @@ export interface Services {
   workflows: WorkflowViews;
   limits: Limits;
   baseUrl: () => string;
-  knowledge: Knowledge;
+  knowledge: KnowledgeBase;
 }
 
 /** Some of the spec's handlers. */

@@ -15,7 +15,7 @@ import type { TaskRow } from '../runs/store/task-rows.js';
 import { type Access, visibilityOf } from '../runs/store/visibility.js';
 import { isUnderWay } from '../runs/store/write-rows.js';
 import type { WorkflowRun } from '../runs/views/workflow-views.js';
-import { closedSchema } from '../schema/fields.js';
+import { cachedFieldsSchema } from '../schema/fields.js';
 import { assertMaySteer, originOf } from './runs.js';
 import type { HandlersFor, Services } from './services.js';
 import { actorOf } from './tasks.js';
@@ -57,7 +57,7 @@ export function workflowRunHandlers({
     const entrypoint = findEntrypoint(version, entrypointId);
     const obstacle = await starts.obstacleToEntrypoint(tx, principal, project, version, entrypointId);
     if (obstacle) throw obstacle;
-    const variables = readInput(closedSchema(entrypoint.parameters), input, limits.nesting);
+    const variables = readInput(cachedFieldsSchema(entrypoint.parameters), input, limits.nesting);
     const clock = { now: Date.now(), timeZone: runs.timeZone };
     const appInstanceId = appInstanceIdOf(entrypoint, variables, access.people.get(principal.userId), clock);
     try {
@@ -170,7 +170,7 @@ function answerOf({ task }: TaskRow, values: Values, nesting: number): Answer {
   const given: Values = { ...Object.fromEntries(unticked.map((name) => [name, false])), ...values };
   const { approved, comment, ...variables } = given;
   if (task.kind === 'ask' || (task.kind !== 'approve' && approved === undefined)) return { variables: given };
-  const read = readInput(closedSchema(APPROVAL_FORM), { approved, comment }, nesting);
+  const read = readInput(cachedFieldsSchema(APPROVAL_FORM), { approved, comment }, nesting);
   return {
     decision: read.approved ? 'agreed' : 'refused',
     comment: read.comment?.toString() || undefined,

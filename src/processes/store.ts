@@ -1,8 +1,8 @@
 import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
-import { digest } from '../base/digest.js';
 import { ownedByFolder, SignoffError } from '../base/errors.js';
 import type { Problem } from '../base/problems.js';
+import { digest } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';

@@ -1,5 +1,5 @@
 import { quote } from '../base/wording.js';
-import { type FieldChange, inputChanges } from '../schema/changes.js';
+import { type FieldChange, inputChanges } from '../schema/compatibility.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
 import type { Definition, Entrypoint } from './projects.js';
 

@@ -1,4 +1,4 @@
-import { digest } from '../base/digest.js';
+import { digest } from '../base/values.js';
 import type { FolderProject, ProjectDefinition } from '../config/projects.js';
 
 /**

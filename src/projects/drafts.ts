@@ -2,7 +2,7 @@ import type { People } from '../base/people.js';
 import { type Problem, Report, refusedFile } from '../base/problems.js';
 import { quote } from '../base/wording.js';
 import { compileProject, outlineOf, type ProjectDefinition, type ProjectEntry } from '../config/projects.js';
-import { type Known, type ProjectOutline, parametersByCode } from '../config/reach.js';
+import { type ProjectOutline, parametersByCode, type SpecWithConnections } from '../config/step-resolver.js';
 import { conformFile, parseYamlText } from '../config/yaml-file.js';
 import type { Sql } from '../db/database.js';
 import type { Graph } from '../engine/model/graph.js';
@@ -16,7 +16,7 @@ import { type ProjectVersions, projectRow } from './projects.js';
 export class Drafts {
   constructor(
     /** A reload replaces it. */
-    public spec: Known,
+    public spec: SpecWithConnections,
     private readonly versions: ProjectVersions,
     private readonly graphs: Graphs,
     private readonly callees: Callees,

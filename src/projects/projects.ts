@@ -2,7 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { SignoffError } from '../base/errors.js';
 import { quote, suggest } from '../base/wording.js';
 import type { EntrypointDefinition, Exemptions, ProjectDefinition } from '../config/projects.js';
-import { noEntrypoint } from '../config/reach.js';
+import { noEntrypoint } from '../config/step-resolver.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Paging } from '../db/page.js';
 import { lookup } from '../db/statements.js';

@@ -1,9 +1,9 @@
-import { digest } from '../base/digest.js';
+import type { ClockReading } from '../base/dates.js';
 import { SignoffError } from '../base/errors.js';
 import { LONGEST_ID } from '../base/limits.js';
 import type { Person } from '../base/people.js';
-import type { ClockReading } from '../base/time.js';
 import type { Values } from '../base/values.js';
+import { digest } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { inputOf } from '../engine/model/state.js';

@@ -1,7 +1,7 @@
 import { decimalOf } from '../base/decimal.js';
 import { isValues, own, type Values } from '../base/values.js';
-import { isLongInteger, parseExactly } from './exact.js';
 import { type JsonSchema, type JsonType, typesOf } from './json-schema.js';
+import { isLongInteger, parseExactly } from './long-integers.js';
 
 /**
  * Reads arguments as real clients send them. A value is converted only to the type that its schema asks for,

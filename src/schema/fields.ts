@@ -66,7 +66,7 @@ export function fieldsSchema(fields: Fields): ObjectSchema {
 const schemas = new WeakMap<Fields, ObjectSchema>();
 
 /** Like `fieldsSchema`, but the same object each time, so that its validator is compiled once. */
-export function closedSchema(fields: Fields): ObjectSchema {
+export function cachedFieldsSchema(fields: Fields): ObjectSchema {
   const schema = schemas.get(fields) ?? fieldsSchema(fields);
   schemas.set(fields, schema);
   return schema;

@@ -6,7 +6,7 @@ import { formatProblem, type Problem } from '../base/problems.js';
 import { quote } from '../base/wording.js';
 import { type Config, PACKAGED_CONFIG } from '../config/load.js';
 import { type Database, lockFor } from '../db/database.js';
-import { applyDocuments } from '../knowledge/folder.js';
+import { applyDocuments } from '../knowledge/folder-sync.js';
 import { Graphs } from '../processes/graphs.js';
 import { applyProcesses } from '../processes/store.js';
 import { Callees } from '../projects/callees.js';

@@ -5,7 +5,7 @@ import { UserDirectory } from '../access/user-directory.js';
 import { withBackupRoute } from '../backup/http-route.js';
 import { StartError } from '../base/errors.js';
 import { Metrics } from '../base/metrics.js';
-import { within } from '../base/waiting.js';
+import { waitAtMost } from '../base/waiting.js';
 import { Catalog } from '../catalog/catalog.js';
 import { codeHandlers } from '../catalog/code-operations.js';
 import { ToolRegistry } from '../catalog/tool-registry.js';
@@ -19,7 +19,7 @@ import { type App, createApp } from '../http/app.js';
 import { createHttpServer, DRAIN_MS, listen } from '../http/listener.js';
 import { Mount } from '../http/mount.js';
 import { isLoopback } from '../http/origins.js';
-import { Knowledge } from '../knowledge/knowledge.js';
+import { KnowledgeBase } from '../knowledge/knowledge-base.js';
 import { startMcp } from '../mcp/start.js';
 import { createHandlers } from '../operations/handlers.js';
 import { Graphs } from '../processes/graphs.js';
@@ -152,7 +152,7 @@ async function compose<Way extends Entrance>(
   const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits, timeZone);
   await upgradeRuns(database, runs);
   await recheckStaffing(database, runs);
-  const knowledge = new Knowledge(database, queue, settings.knowledge, logger);
+  const knowledge = new KnowledgeBase(database, queue, settings.knowledge, logger);
   undos.push(() => knowledge.close());
   const workflows = new WorkflowViews(versions, views);
   const drafts = new Drafts(
@@ -215,7 +215,7 @@ async function compose<Way extends Entrance>(
   const entrance = entranceTo(app);
 
   // A call whose connection the drain has cut has nobody left to answer.
-  undos.push(() => within(DRAIN_MS, mcp.stop(entrance.drain())));
+  undos.push(() => waitAtMost(DRAIN_MS, mcp.stop(entrance.drain())));
   url = await entrance.open();
   database.local?.serve(withBackupRoute(app.handle, database, authenticator, logger));
   startWorkers({ ...shared, catalog, connections });

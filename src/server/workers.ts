@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import type { Metrics } from '../base/metrics.js';
+import { Chat } from '../catalog/agent-chat.js';
 import type { Catalog } from '../catalog/catalog.js';
-import { Chat } from '../connections/chat.js';
 import type { Connections } from '../connections/connections.js';
 import type { Database } from '../db/database.js';
 import type { JobQueue } from '../db/jobs/job-queue.js';
@@ -35,7 +35,7 @@ export function startWorkers({
   metrics,
   logger,
 }: Parts): void {
-  const { slots } = connections;
+  const { limiter: slots } = connections;
   const caller = new OperationCaller(catalog, connections, new Chat(connections, catalog), logger);
   const signals = new RunWorker(database, runs, versions);
   const calls = new CallWorker(database, queue, runs, caller, slots);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { fileURLToPath } from 'node:url';
 import type { Values } from '../base/values.js';
-import { within } from '../base/waiting.js';
+import { waitAtMost } from '../base/waiting.js';
 
 const CAPABILITIES_META = 'io.modelcontextprotocol/clientCapabilities';
 const LIST_ROOTS = { method: 'roots/list' };
@@ -47,7 +47,7 @@ export class Roots {
       result = given;
     });
     this.write({ jsonrpc: '2.0', id, ...LIST_ROOTS });
-    await within(ANSWER_MS, answered);
+    await waitAtMost(ANSWER_MS, answered);
     this.waiting.delete(id);
     return result;
   }

@@ -4,7 +4,7 @@ import { SignoffError } from '../base/errors.js';
 import { isValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Fields } from '../schema/fields.js';
-import { filesIn, mapFiles } from '../schema/files.js';
+import { filesIn, mapFiles } from '../schema/file-fields.js';
 import type { FileAccess } from './allowed-files.js';
 import type { Upstream } from './upstream.js';
 

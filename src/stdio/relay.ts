@@ -1,7 +1,7 @@
 import { EventSourceParserStream } from 'eventsource-parser/stream';
 import { messageOf, SignoffError } from '../base/errors.js';
 import { isValues, type Values } from '../base/values.js';
-import { throughOutage } from '../base/waiting.js';
+import { retryDuringOutage } from '../base/waiting.js';
 import { FILES_META } from '../catalog/tool-schemas.js';
 import type { FileAccess, FilePolicy } from './allowed-files.js';
 import { Roots, RootsRequired, withoutRoots } from './client-roots.js';
@@ -129,7 +129,7 @@ export class Relay {
       await body?.cancel();
       if (status >= 500 || status === 429) throw new Error(`Signoff answered ${status}.`);
     };
-    return throughOutage(post, () => !this.closing.signal.aborted);
+    return retryDuringOutage(post, () => !this.closing.signal.aborted);
   }
 
   private post(message: Values, session?: string, signal?: AbortSignal): Promise<Response> {

@@ -4,7 +4,7 @@ import { isListed } from '../engine/model/conversation.js';
 import type { AgentNode, NodeBase } from '../engine/model/graph.js';
 import type { Expression } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
-import { fileFields } from '../schema/files.js';
+import { fileFields } from '../schema/file-fields.js';
 import { assignmentAt, type By } from './assignment.js';
 import { checkFields, valueAt } from './values.js';
 

@@ -7,7 +7,7 @@ import { assembleGraph } from '../engine/nodes/assemble.js';
 import type { Fields } from '../schema/fields.js';
 import { type Laid, Layout } from './layout.js';
 import { checkNames, type Known } from './names.js';
-import type { Reach, Step } from './step.js';
+import type { Step, StepResolver } from './step.js';
 import { checkFields, mappingAt, warnOfSpelling } from './values.js';
 
 const END = 'signoff:end';
@@ -28,7 +28,7 @@ export interface Workflow {
 export function compileSteps(
   workflow: Workflow,
   place: Place,
-  reach: Reach,
+  reach: StepResolver,
   entrypoint?: Steps['entrypoint'],
 ): Graph {
   const parameters = checkFields(workflow.parameters, place.at('parameters'));

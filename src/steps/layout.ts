@@ -4,7 +4,7 @@ import type { Flow, Node, NodeBase } from '../engine/model/graph.js';
 import { writeKeysOf } from '../engine/rules/writes/record.js';
 import { type Expression, literal, type Source } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
-import type { Reach, Step, Verbs } from './step.js';
+import type { Step, StepResolver, Verbs } from './step.js';
 import { conditionAt, scheduleAt, valueAt, warnOfSpelling } from './values.js';
 import { type Compiled, type Compiling, VERBS } from './verbs.js';
 
@@ -42,7 +42,7 @@ export class Layout {
 
   constructor(
     private readonly parameters: Fields,
-    private readonly reach: Reach,
+    private readonly reach: StepResolver,
   ) {}
 
   /** Returns the id of the list's first node. */

@@ -59,7 +59,7 @@ export interface Callee {
 }
 
 /** What the steps of one workflow can reach. Each method reports, at `place`, what is wrong with the use. */
-export interface Reach {
+export interface StepResolver {
   review: Review;
   callee(name: string, input: Mapping, step: Place): Callee | undefined;
   process(code: string, input: Mapping, step: Place): void;

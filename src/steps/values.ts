@@ -1,15 +1,15 @@
+import { ANY_TIME } from '../base/dates.js';
 import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
-import { ANY_TIME } from '../base/time.js';
 import { isValues, mapValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { readSchedule } from '../engine/flow/schedule.js';
 import type { Mapping } from '../engine/model/graph.js';
 import { type Expression, literal, parse, type Source } from '../expressions/expression.js';
 import { compileValue } from '../expressions/template.js';
+import { keepSpelling, lostSpelling, schemaAt, spellingOf } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
 import { type Field, type Fields, fieldsSchema } from '../schema/fields.js';
-import { keepSpelling, lostSpelling, schemaAt, spellingOf } from '../schema/spelling.js';
 import { violations } from '../schema/validate.js';
 
 /** Compiles a value that an author wrote in YAML, and reports a fault at the line that holds it. */

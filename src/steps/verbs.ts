@@ -4,7 +4,7 @@ import type { Countersign, Mapping, Node, NodeBase, TaskNode } from '../engine/m
 import { type Expression, literal } from '../expressions/expression.js';
 import { agentNode } from './agent.js';
 import { assignmentAt, overrulesOf, quorumOf } from './assignment.js';
-import type { Question, Reach, Step, Verbs } from './step.js';
+import type { Question, Step, StepResolver, Verbs } from './step.js';
 import { checkFields, mappingAt, scheduleAt, valueAt, warnOfSpelling } from './values.js';
 
 /** One step, while its verb is compiled. */
@@ -12,7 +12,7 @@ export interface Compiling {
   step: Step;
   base: NodeBase;
   place: Place;
-  reach: Reach;
+  reach: StepResolver;
   /** Notes an expression, whose names are checked once the whole graph is known. */
   reads<T extends Expression>(expression: T, place: Place): T;
   /** Compiles a branch, and returns the id of its first node. */

@@ -1,21 +1,21 @@
 import { isValues, own } from '../base/values.js';
 import { cut, nearest } from '../base/wording.js';
-import { ExpectedScalar } from '../config/spelling.js';
+import { ExpectedScalar } from '../config/as-typed.js';
 
 const LONGEST_VALUE = 400;
 
 /** The keys that lead to a place in a test. */
-export type Keys = (string | number)[];
+export type KeyPath = (string | number)[];
 
 export interface Difference {
-  at: Keys;
+  at: KeyPath;
   message: string;
 }
 
 /** What ends a test before its script does. */
-export class Stopped extends Error {
+export class TestFailure extends Error {
   constructor(
-    readonly at: Keys,
+    readonly at: KeyPath,
     message: string,
   ) {
     super(message);
@@ -27,7 +27,7 @@ export function shown(value: unknown): string {
 }
 
 /** A map need have only the keys that are expected, and null stands for an absent one. All else must be equal. */
-export function differences(expected: unknown, actual: unknown, at: Keys, hint = ''): Difference[] {
+export function differences(expected: unknown, actual: unknown, at: KeyPath, hint = ''): Difference[] {
   if (expected instanceof ExpectedScalar)
     return differences(typeof actual === 'string' ? expected.spelling : expected.value, actual, at, hint);
   if (isValues(expected) && isValues(actual)) {
@@ -46,6 +46,6 @@ export function differences(expected: unknown, actual: unknown, at: Keys, hint =
   ];
 }
 
-export function under(keys: Keys, found: Difference[]): Difference[] {
+export function under(keys: KeyPath, found: Difference[]): Difference[] {
   return found.map(({ at, message }) => ({ at: [...keys, ...at], message }));
 }

@@ -1,28 +1,28 @@
-import { describeRefusal } from '../base/refusal-wording.js';
+import { describeRefusal } from '../base/wording.js';
 import type { Expectation, ExpectedRefusal, ExpectedTask } from '../config/tests.js';
 import type { OpenTask } from '../engine/model/events.js';
 import { incidentsOf, statusOf, variablesOf } from '../engine/model/state.js';
 import { type RefusalSummary, standingIn } from '../engine/model/token.js';
 import { liveTokens, mergeTokens } from '../engine/rules/refusals/refusals.js';
-import { type Difference, differences, type Keys } from './difference.js';
-import type { Run, Stage } from './stage.js';
+import { type Difference, differences, type KeyPath } from './difference.js';
+import type { TestRun, TestRuntime } from './test-runtime.js';
 
 /** Why a run failed, or is an incident. */
-export function errorOf({ state }: Run): { code: string; message?: string } | undefined {
+export function errorOf({ state }: TestRun): { code: string; message?: string } | undefined {
   const { failure, errorCode } = state.outcome ?? {};
   return failure ?? (errorCode === undefined ? incidentsOf(state)[0] : { code: errorCode });
 }
 
 /** The refusal with which a run ended, or the earliest that stands in one that goes on. */
-export function refusalOf({ state }: Run): RefusalSummary | undefined {
+export function refusalOf({ state }: TestRun): RefusalSummary | undefined {
   return state.outcome ? state.outcome.refusal : standingIn(mergeTokens(liveTokens(state)))[0]?.summary;
 }
 
 /** Holds the tested run against what is expected of it. Open tasks and incidents are those of the runs that it called too. */
 export function unmet(
   { openTasks, refusal, ...expected }: Expectation,
-  top: Run,
-  { runs, writes }: Stage,
+  top: TestRun,
+  { runs, writes }: TestRuntime,
 ): Difference[] {
   const { state, path } = top;
   const actual: Record<keyof typeof expected, unknown> = {
@@ -50,7 +50,7 @@ export function unmet(
 function unmetRefusal(
   expected: ExpectedRefusal | undefined,
   actual: RefusalSummary | undefined,
-  at: Keys,
+  at: KeyPath,
 ): Difference[] {
   if (expected === undefined || expected === !!actual) return [];
   if (!actual) return [{ at, message: 'Expected a refusal, but none stands.' }];
@@ -62,7 +62,7 @@ function unmetRefusal(
 function unmetTask(
   { refusal, ...expected }: ExpectedTask,
   task: OpenTask | undefined,
-  at: Keys,
+  at: KeyPath,
 ): Difference[] {
   return [
     ...differences(expected, task && { verdicts: [], ...task }, at),

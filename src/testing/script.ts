@@ -9,11 +9,11 @@ import type { Acted } from '../engine/model/events.js';
 import { incidentsOf } from '../engine/model/state.js';
 import { audienceOf, isHolder } from '../engine/rules/people/holders.js';
 import { summaryOf } from '../runs/views/run-views.js';
-import { type Difference, differences, type Keys, Stopped, under } from './difference.js';
-import type { Run, Stage } from './stage.js';
+import { type Difference, differences, type KeyPath, TestFailure, under } from './difference.js';
+import type { TestRun, TestRuntime } from './test-runtime.js';
 
 interface Target {
-  run: Run;
+  run: TestRun;
   task: number;
   userId: string;
 }
@@ -26,7 +26,7 @@ const directions = ({ with: variables, nextActivityId, nextPerformers }: Action)
   nextPerformers,
 });
 
-const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: Run[]) => Command> = {
+const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: TestRun[]) => Command> = {
   answer: (on, action) => ({ type: 'complete', ...on, ...directions(action) }),
   agree: (on, action) => ({ type: 'complete', decision: 'agreed', ...on, ...directions(action) }),
   refuse: (on, action) => ({ type: 'complete', decision: 'refused', ...on, ...directions(action) }),
@@ -44,25 +44,25 @@ const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: Run[]) =
 };
 
 /** Does what a person does in a script. It throws the engine's own error if that turns them away. */
-export function act(stage: Stage, top: Run, action: Action, at: Keys): void {
+export function act(runtime: TestRuntime, top: TestRun, action: Action, at: KeyPath): void {
   const verb = TASK_VERBS.find((name) => action[name] !== undefined);
   if (!verb) {
-    if (action.message === undefined) retry(stage, action, at);
-    else sendMessage(stage, top, action);
+    if (action.message === undefined) retry(runtime, action, at);
+    else sendMessage(runtime, top, action);
     return;
   }
   const id = action[verb] ?? '';
   const find = verb === 'withdraw' ? completedTask : openTask;
-  const { run, task, userId } = find(stage, id, action.by, [...at, verb]);
+  const { run, task, userId } = find(runtime, id, action.by, [...at, verb]);
   const on = { task, actor: { userId, actsAsOthers: true }, comment: action.comment };
-  const children = stage.runs.filter(({ parentId }) => parentId === run.id);
+  const children = runtime.runs.filter(({ parentId }) => parentId === run.id);
   try {
-    stage.apply(run, COMMANDS[verb](on, action, children));
+    runtime.apply(run, COMMANDS[verb](on, action, children));
   } catch (error) {
     if (verb !== 'answer' || !meansAgree(run, task, action, error)) throw error;
-    stage.apply(run, COMMANDS.agree(on, action, children));
+    runtime.apply(run, COMMANDS.agree(on, action, children));
     const message = `${quote(id)} is a decision, so answer was taken as agree. Write agree: a real caller must give approvalStatus.`;
-    stage.warnings.push({ at: [...at, verb], message });
+    runtime.warnings.push({ at: [...at, verb], message });
   }
 }
 
@@ -70,68 +70,69 @@ export function act(stage: Stage, top: Run, action: Action, at: Keys): void {
  * Test files of release 0.1 write `answer` for a plain BPMN task, where it agreed. They keep that meaning, unless
  * they expect the error that the server gives.
  */
-function meansAgree({ tasks }: Run, task: number, { fails }: Action, error: unknown): boolean {
+function meansAgree({ tasks }: TestRun, task: number, { fails }: Action, error: unknown): boolean {
   const open = tasks.find(({ number }) => number === task);
   const isInvalid = error instanceof SignoffError && error.code === 'invalid_arguments';
   return isInvalid && fails !== 'invalid_arguments' && open?.kind === 'user' && open.decides;
 }
 
 /** Holds what the task that was just completed had shown against the action's `shown`. */
-export function unmetShown({ actions }: Stage, { shown }: Action, at: Keys): Difference[] {
+export function unmetShown({ actions }: TestRuntime, { shown }: Action, at: KeyPath): Difference[] {
   const actual = actions.findLast(({ event }) => event.shown)?.event.shown;
   return shown ? under(at, differences(shown, actual, ['shown'])) : [];
 }
 
 function retry(
-  stage: Stage,
+  runtime: TestRuntime,
   { settle, retry: retried, outcome, result, with: variables }: Action,
-  at: Keys,
+  at: KeyPath,
 ): void {
   const id = settle ?? retried;
-  const all = stage.runs.flatMap((run) => incidentsOf(run.state).map((incident) => ({ run, ...incident })));
+  const all = runtime.runs.flatMap((run) => incidentsOf(run.state).map((incident) => ({ run, ...incident })));
   const found = all.find(({ node }) => node === id);
   if (!found)
-    throw new Stopped(
+    throw new TestFailure(
       [...at, settle ? 'settle' : 'retry'],
       `Expected an incident at ${quote(id)}, but there is none.`,
     );
   const settlement = outcome && { outcome, result, writeId: found.writeId };
-  stage.apply(found.run, { type: 'retry', userId: 'admin', variables, settlement });
+  runtime.apply(found.run, { type: 'retry', userId: 'admin', variables, settlement });
 }
 
 /** It goes to the first run that waits for it. If none does, the tested run says what it waits for. */
-function sendMessage(stage: Stage, top: Run, action: Action): void {
+function sendMessage(runtime: TestRuntime, top: TestRun, action: Action): void {
   const name = action.message ?? '';
-  const waits = ({ workflow, state }: Run): boolean =>
+  const waits = ({ workflow, state }: TestRun): boolean =>
     !!summaryOf(workflow.graph, state).waitingFor?.some((wait) => wait.message === name);
   const userId = top.state.run.startedBy;
-  stage.apply(stage.runs.find(waits) ?? top, { type: 'message', name, userId, ...directions(action) });
+  runtime.apply(runtime.runs.find(waits) ?? top, { type: 'message', name, userId, ...directions(action) });
 }
 
-function openTask(stage: Stage, id: string, by: string | undefined, at: Keys): Target {
-  const all = stage.runs.flatMap((run) => run.tasks.map((task) => ({ run, task })));
+function openTask(runtime: TestRuntime, id: string, by: string | undefined, at: KeyPath): Target {
+  const all = runtime.runs.flatMap((run) => run.tasks.map((task) => ({ run, task })));
   const open = all.filter(({ task }) => task.activityId === id);
-  const person = by === undefined ? undefined : stage.people.get(by);
+  const person = by === undefined ? undefined : runtime.people.get(by);
   // Where they hold none of them, the engine says why not.
   const found = open.find(({ task }) => person && isHolder(audienceOf(task), person, true)) ?? open[0];
   if (!found) {
     const ids = unique(all.map(({ task }) => task.activityId));
     const instead = ids.length > 0 ? `the open tasks are at ${quoteAll(ids)}` : 'no task is open';
-    throw new Stopped(at, `Expected an open task at ${quote(id)}, but ${instead}.`);
+    throw new TestFailure(at, `Expected an open task at ${quote(id)}, but ${instead}.`);
   }
   const users = unique(open.flatMap(({ task }) => task.users));
   const holders = [...users, ...unique(open.flatMap(({ task }) => task.roles)).map((role) => `role ${role}`)];
   const userId = by ?? (holders.length === 1 ? users[0] : undefined);
   if (userId === undefined)
-    throw new Stopped(at, `Say with by who acts. ${quote(id)} is for ${holders.join(', ') || 'nobody'}.`);
+    throw new TestFailure(at, `Say with by who acts. ${quote(id)} is for ${holders.join(', ') || 'nobody'}.`);
   return { run: found.run, task: found.task.number, userId };
 }
 
-function completedTask(stage: Stage, id: string, by: string | undefined, at: Keys): Target {
-  const done = stage.actions.filter(
+function completedTask(runtime: TestRuntime, id: string, by: string | undefined, at: KeyPath): Target {
+  const done = runtime.actions.filter(
     ({ event }) => event.activityId === id && COMPLETED.includes(event.action),
   );
   const found = done.findLast(({ event }) => event.userId === by) ?? done.at(-1);
-  if (!found) throw new Stopped(at, `Expected a decision at ${quote(id)} to withdraw, but there is none.`);
+  if (!found)
+    throw new TestFailure(at, `Expected a decision at ${quote(id)} to withdraw, but there is none.`);
   return { run: found.run, task: found.event.task, userId: by ?? found.event.userId };
 }

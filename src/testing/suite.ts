@@ -4,7 +4,7 @@ import { stepIdsOf, workflowsOf } from '../config/workflows.js';
 import { type RunStatus, statusOf } from '../engine/model/state.js';
 import type { RefusalSummary } from '../engine/model/token.js';
 import { refusalOf } from './expectation.js';
-import { play } from './play.js';
+import { runTest } from './run-test.js';
 
 export interface TestResult {
   file: string;
@@ -38,7 +38,7 @@ export interface SuiteResult {
 export function runTests(config: Config, filter = ''): SuiteResult {
   const played = config.tests
     .filter(({ file, name }) => `${file} ${name}`.toLowerCase().includes(filter.toLowerCase()))
-    .map((test) => ({ test, ...play(test, config) }));
+    .map((test) => ({ test, ...runTest(test, config) }));
   const tests = played.map(
     ({ test: { file, name }, failures, warnings, runs: [top], notes }): TestResult => ({
       file,

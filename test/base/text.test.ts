@@ -1,7 +1,7 @@
 import iconv from 'iconv-lite';
 import { expect, test } from 'vitest';
 import { formatProblem } from '../../src/base/problems.js';
-import { decodeText, fileText, linesOf } from '../../src/base/text.js';
+import { decodeText, fileText, linesOf } from '../../src/base/text-encoding.js';
 import { loadConfig } from '../../src/config/load.js';
 import { folderOf } from '../support/files.js';
 import { bpmn } from '../support/model.js';

@@ -3,7 +3,7 @@ import { Command } from 'commander';
 import { expect, test } from 'vitest';
 import { readArguments } from '../../src/cli/remote/arguments.js';
 import { addRemoteCommands } from '../../src/cli/remote/commands.js';
-import { Screen } from '../../src/cli/remote/screen.js';
+import { Terminal } from '../../src/cli/remote/terminal.js';
 import { fieldsSchema } from '../../src/schema/fields.js';
 import { begin, capture } from '../support/command-line.js';
 import { folderOf } from '../support/files.js';
@@ -64,7 +64,7 @@ test.each([
 
 function screenOf({ columns, json = false } = {}) {
   const terminal = { stdout: capture(columns), stderr: capture(columns) };
-  return { ...terminal, screen: new Screen(terminal, json) };
+  return { ...terminal, screen: new Terminal(terminal, json) };
 }
 const COLUMNS = { NAME: (name) => name, NOTE: (name) => (name === 'long' ? '长'.repeat(40) : 'x') };
 

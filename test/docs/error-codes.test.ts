@@ -3,7 +3,7 @@ import Koa from 'koa';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { SignoffError } from '../../src/base/errors.js';
-import { problems } from '../../src/http/problems.js';
+import { problems } from '../../src/http/error-responses.js';
 import { tokensOf } from '../support/manual.js';
 
 test('each error code is sent with the HTTP status that the reference gives it', async () => {

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { loadConfig } from '../../src/config/load.js';
-import { callablesOf } from '../../src/config/reach.js';
+import { callablesOf } from '../../src/config/step-resolver.js';
 import { approvalsOf, isRetired } from '../../src/engine/rules/versions/retirement.js';
 import { folderOf } from '../support/files.js';
 import { and, boundary, bpmn, calls, form, service, timer, unassigned, user, xor } from '../support/model.js';

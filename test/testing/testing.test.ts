@@ -2,7 +2,7 @@ import { Command } from 'commander';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { stringify } from 'yaml';
 import { formatProblem } from '../../src/base/problems.js';
-import { addTestCommand } from '../../src/cli/test-command.js';
+import { addFolderCommands } from '../../src/cli/folder/commands.js';
 import { loadConfig, PACKAGED_CONFIG } from '../../src/config/load.js';
 import { loadSpec } from '../../src/config/spec.js';
 import { runTests } from '../../src/testing/suite.js';
@@ -569,7 +569,7 @@ async function command(...args) {
   const log = vi.spyOn(console, 'log').mockImplementation(() => {});
   onTestFinished(() => log.mockRestore());
   const program = new Command();
-  addTestCommand(program);
+  addFolderCommands(program);
   await program.parseAsync(['test', ...args], { from: 'user' });
   const { exitCode = 0 } = process;
   process.exitCode = undefined;

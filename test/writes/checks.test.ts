@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { breaksBetween } from '../../src/cli/folder/breaks.js';
+import { breakingChangesBetween } from '../../src/cli/folder/breaking-changes.js';
 import { loadConfig } from '../../src/config/load.js';
 import { BANK_API } from '../support/bank.js';
 import { drawn, filesWith, PAY, yaml } from '../support/company.js';
@@ -133,7 +133,7 @@ test('comparing folders reports a connection or an operation that runs under way
     'apis/bank.yaml': BANK_API,
   });
   expect(
-    breaksBetween(spec, before, after).map(
+    breakingChangesBetween(spec, before, after).map(
       ({ kind, name, message }) => `${kind} ${name}: ${message.split(',')[0]}`,
     ),
   ).toEqual(['connection old: It is removed', 'connection bank: Its operation "bank.open" is removed']);

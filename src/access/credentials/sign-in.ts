@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { audit } from '../../audit/audit.js';
-import { digest } from '../../base/digest.js';
 import { SignoffError } from '../../base/errors.js';
+import { digest } from '../../base/values.js';
 import type { Sql } from '../../db/database.js';
 import { lookup } from '../../db/statements.js';
 import type { Claim, Principal, ServerKeys } from '../principal.js';

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { digest } from '../../base/digest.js';
 import { SignoffError } from '../../base/errors.js';
+import { digest } from '../../base/values.js';
 import type { Sql } from '../../db/database.js';
 import type { Claim, Principal, ServerKeys } from '../principal.js';
 

@@ -3,8 +3,7 @@ import { openDatabase } from '../../db/open.js';
 import type { RunJob } from '../../runs/jobs/payloads.js';
 import { applyConfig } from '../../server/apply-config.js';
 import { createLogger } from '../../server/logger.js';
-import { readConfig } from '../setup.js';
-import { contentsOf, type FolderOptions, inWords, specFor } from './reading.js';
+import { contentsOf, describeContents, type FolderOptions, readConfig, specFor } from '../read-config.js';
 
 export async function apply(options: FolderOptions & { data: string }): Promise<void> {
   const config = await readConfig(await specFor(options), options);
@@ -24,5 +23,7 @@ export async function apply(options: FolderOptions & { data: string }): Promise<
     await database.close();
   }
   const contents = contentsOf(config);
-  console.log(options.json ? JSON.stringify({ contents }) : `The config is applied (${inWords(contents)}).`);
+  console.log(
+    options.json ? JSON.stringify({ contents }) : `The config is applied (${describeContents(contents)}).`,
+  );
 }

@@ -3,11 +3,10 @@ import type { Problem } from '../../base/problems.js';
 import { quote } from '../../base/wording.js';
 import { type Config, ConfigError, holdsConfig, loadConfig } from '../../config/load.js';
 import type { Spec } from '../../config/spec.js';
-import { checkDocuments } from '../../knowledge/folder.js';
+import { checkDocuments } from '../../knowledge/folder-sync.js';
 import { environment } from '../environment.js';
-import { readConfig } from '../setup.js';
-import { type Break, breaksBetween } from './breaks.js';
-import { contentsOf, type FolderOptions, inWords, specFor } from './reading.js';
+import { contentsOf, describeContents, type FolderOptions, readConfig, specFor } from '../read-config.js';
+import { type BreakingChange, breakingChangesBetween } from './breaking-changes.js';
 
 interface CheckOptions extends FolderOptions {
   against?: string;
@@ -15,7 +14,7 @@ interface CheckOptions extends FolderOptions {
 
 export async function check(options: CheckOptions): Promise<void> {
   const { against, json } = options;
-  const tell = (errors: Problem[], warnings: Problem[], breaks: Break[], config?: Config): void => {
+  const tell = (errors: Problem[], warnings: Problem[], breaks: BreakingChange[], config?: Config): void => {
     const ok = errors.length + breaks.length === 0;
     if (json)
       console.log(JSON.stringify({ ok, errors, warnings, breaks, contents: config && contentsOf(config) }));
@@ -29,7 +28,7 @@ export async function check(options: CheckOptions): Promise<void> {
   const unreadable = await checkDocuments(config.documents);
   for (const warning of unreadable) console.error(`warning: ${warning}`);
   const earlier = against === undefined ? undefined : await readEarlier(spec, against).catch(refuse);
-  const breaks = earlier ? breaksBetween(spec, earlier, config) : [];
+  const breaks = earlier ? breakingChangesBetween(spec, earlier, config) : [];
 
   tell(
     [],
@@ -43,7 +42,7 @@ export async function check(options: CheckOptions): Promise<void> {
     throw new StartError([...lines, `${count} would break callers of ${against}.`].join('\n'));
   }
   if (json) return;
-  console.log(`The config is valid (${inWords(contentsOf(config))}).`);
+  console.log(`The config is valid (${describeContents(contentsOf(config))}).`);
   if (earlier) console.log(`No change would break callers of ${against}.`);
 }
 

@@ -1,6 +1,16 @@
 import { type Command, Option } from 'commander';
-import { configOption, dataOption, operationsOption } from '../options.js';
 
+export const configOption = new Option(
+  '--config <dir>',
+  'the config folder (default: ./config, else the packaged example)',
+);
+export const dataOption = new Option('--data <dir>', 'the folder of the embedded database').default(
+  './.signoff',
+);
+export const operationsOption = new Option(
+  '--operations <file>',
+  'a module whose default export lists the operations that your app adds in code',
+);
 const jsonOption = new Option('--json', 'print the outcome as JSON');
 
 const CHECK_HELP = `
@@ -56,4 +66,13 @@ export function addFolderCommands(program: Command): void {
     .addOption(operationsOption)
     .addOption(jsonOption)
     .action(async (options) => (await import('./apply.js')).apply(options));
+
+  program
+    .command('test')
+    .description("run the tests in the config's tests/ folder, with no server, database or secrets")
+    .argument('[filter]', 'run only the tests whose file or name holds this text')
+    .addOption(configOption)
+    .addOption(operationsOption)
+    .option('--json', 'print the result as JSON')
+    .action(async (filter, options) => (await import('./test.js')).test(filter, options));
 }

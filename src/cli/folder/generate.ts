@@ -1,11 +1,16 @@
 import { StartError } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
 import { toolDefinitionOf } from '../../catalog/tool-definitions.js';
-import { type Files, outdated, textIn, writeFiles } from '../../generator/files.js';
+import {
+  explainWriteErrors,
+  type Files,
+  listPaths,
+  outdated,
+  textIn,
+  writeFiles,
+} from '../../generator/files.js';
 import { emitTools, TOOLS_NOTICE } from '../../generator/tools.js';
-import { readConfig } from '../setup.js';
-import { type FolderOptions, specFor } from './reading.js';
-import { listOf, writingTo } from './writing.js';
+import { type FolderOptions, readConfig, specFor } from '../read-config.js';
 
 interface GenerateOptions extends FolderOptions {
   out: string;
@@ -25,15 +30,15 @@ export async function generate(options: GenerateOptions): Promise<void> {
     );
 
   const files = emitTools(spec, config);
-  const changed = writingTo(out, () => {
+  const changed = explainWriteErrors(out, () => {
     const names = outdated(out, files);
     if (!options.check) replace(out, files, names);
     return names;
   });
   if (json) console.log(JSON.stringify({ out, files: Object.keys(files), changed, leftOut }));
   if (options.check && changed.length > 0)
-    throw new StartError(`These are out of date. Run "signoff generate".\n${listOf(out, changed)}`);
-  if (!json) console.log(changed.length > 0 ? `Wrote\n${listOf(out, changed)}` : `${out} is up to date.`);
+    throw new StartError(`These are out of date. Run "signoff generate".\n${listPaths(out, changed)}`);
+  if (!json) console.log(changed.length > 0 ? `Wrote\n${listPaths(out, changed)}` : `${out} is up to date.`);
 }
 
 function replace(out: string, files: Files, changed: string[]): void {
@@ -44,7 +49,7 @@ function replace(out: string, files: Files, changed: string[]): void {
   if (foreign.length > 0) {
     const cause =
       'Nothing was written, since these are not generated files. Move them, or choose another --out.';
-    throw new StartError(`${cause}\n${listOf(out, foreign)}`);
+    throw new StartError(`${cause}\n${listPaths(out, foreign)}`);
   }
   writeFiles(out, files);
 }

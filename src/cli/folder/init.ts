@@ -1,11 +1,10 @@
 import { existsSync, lstatSync, readdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
+import { isTimeZone } from '../../base/dates.js';
 import { StartError } from '../../base/errors.js';
 import { packagePath } from '../../base/package.js';
-import { isTimeZone } from '../../base/time.js';
 import { emitEditorSchemas } from '../../generator/editor-schemas.js';
-import { type Files, writeFiles } from '../../generator/files.js';
-import { listOf, writingTo } from './writing.js';
+import { explainWriteErrors, type Files, listPaths, writeFiles } from '../../generator/files.js';
 
 const STARTER = packagePath('starter');
 
@@ -13,17 +12,17 @@ export function init(dir: string, options: { schemas?: boolean; json?: boolean }
   if (options.schemas && !existsSync(dir)) throw new StartError(`There is no config folder ${dir}.`);
   const starter = options.schemas ? {} : starterFiles();
   const files = { ...starter, ...editorSchemas() };
-  writingTo(dir, () => {
+  explainWriteErrors(dir, () => {
     const taken = options.schemas ? [] : Object.keys(files).flatMap((name) => occupant(dir, name));
     if (taken.length > 0)
       throw new StartError(
-        `Nothing was written, since these exist. Name another folder.\n${listOf(dir, taken)}`,
+        `Nothing was written, since these exist. Name another folder.\n${listPaths(dir, taken)}`,
       );
     writeFiles(dir, files);
   });
   if (options.json) console.log(JSON.stringify({ dir, files: Object.keys(files) }));
-  else if (options.schemas) console.log(`Wrote\n${listOf(dir, Object.keys(files))}`);
-  else console.log(`Wrote\n${listOf(dir, [...Object.keys(starter), '.schemas'])}\n\n${nextSteps(dir)}`);
+  else if (options.schemas) console.log(`Wrote\n${listPaths(dir, Object.keys(files))}`);
+  else console.log(`Wrote\n${listPaths(dir, [...Object.keys(starter), '.schemas'])}\n\n${nextSteps(dir)}`);
 }
 
 function starterFiles(): Files {

@@ -2,9 +2,9 @@ import { messageOf, StartError } from '../../base/errors.js';
 import { isValues, mapValues, own, type Values } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { exactNumber } from '../../schema/coerce.js';
-import { parseExactly } from '../../schema/exact.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
-import { BadFile, readBytes, textOf } from './files.js';
+import { parseExactly } from '../../schema/long-integers.js';
+import { BadFile, readBytes, textOf } from './local-files.js';
 
 const PAIR = /^(?<key>[^=]+?)(?<asText>:text)?=(?<text>.*)$/s;
 

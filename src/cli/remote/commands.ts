@@ -1,12 +1,12 @@
-import { type Command, Option } from 'commander';
-import { count, type Define, definer, list } from './define.js';
-import type { Terminal } from './screen.js';
+import { type Command, InvalidArgumentError, Option } from 'commander';
+import type { Remote } from './api-client.js';
+import type { OutputStreams } from './terminal.js';
 
 const PAIRS = 'key=value; a.b=1 is a nested field, and a repeated key is a list';
 
 /** The commands that talk to a running server. Every start loads this file, so it loads none of their code. */
-export function addRemoteCommands(program: Command, terminal: Terminal = process): void {
-  const define = definer(terminal);
+export function addRemoteCommands(program: Command, streams: OutputStreams = process): void {
+  const define = definer(streams);
   for (const add of [addTools, addKeys, addPublishing, addKnowledge, addRuns]) add(program, define);
 }
 
@@ -45,8 +45,12 @@ function addKeys(program: Command, define: Define): void {
       .description('create a key that acts as one user, and print it once')
       .argument('<user>', 'the id of the user')
       .option('--name <text>', 'what the key is for')
-      .option('--permission <names>', 'what it may do (default: runs.create,tasks.act,knowledge.read)', list)
-      .option('--project <ids>', 'the projects that it may use, or "*" (default: none)', list)
+      .option(
+        '--permission <names>',
+        'what it may do (default: runs.create,tasks.act,knowledge.read)',
+        parseList,
+      )
+      .option('--project <ids>', 'the projects that it may use, or "*" (default: none)', parseList)
       .option('--expires <time>', 'when it stops working: a date in UTC, or a time with its zone'),
     'keys create alice --name laptop --project expenses',
     async () => (await load()).create,
@@ -129,7 +133,7 @@ function addKnowledge(program: Command, define: Define): void {
       .command('search')
       .description('show the passages that an agent would find')
       .argument('<words...>', 'a question, or some words')
-      .option('--count <n>', 'the most passages to show (default: 5)', count)
+      .option('--count <n>', 'the most passages to show (default: 5)', parseCount)
       .option('--threshold <similarity>', 'the lowest to accept, from -1 to 1 (default: 0.7)')
       .option('--mode <mode>', 'semantic (the default), keyword or hybrid'),
     'knowledge search sick leave --mode hybrid',
@@ -157,7 +161,7 @@ function addRuns(program: Command, define: Define): void {
       .argument('<run>', 'its number, or its runId with --project')
       .option('--project <id>', 'the project of the runId');
   const onTask = (name: string): Command =>
-    runs.command(name).argument('<task>', 'the number of a task', count);
+    runs.command(name).argument('<task>', 'the number of a task', parseCount);
   const withValues = (command: Command): Command =>
     command
       .argument('[values...]', PAIRS)
@@ -171,7 +175,7 @@ function addRuns(program: Command, define: Define): void {
       .option('--process <code>', 'only runs of this process')
       .option('--project <id>', "only runs of this project's entrypoints")
       .option('--started-by <user>', 'only runs that this user started')
-      .option('--limit <n>', 'the most runs to list', count, 50)
+      .option('--limit <n>', 'the most runs to list', parseCount, 50)
       .addOption(new Option('--all', 'list every run').conflicts('limit')),
     'runs list --status incident',
     async () => (await load()).list,
@@ -233,4 +237,41 @@ function addRuns(program: Command, define: Define): void {
     'runs cancel 42 --comment Duplicate',
     async () => (await load()).cancel,
   );
+}
+
+/** `Given` is what commander hands to an action: the command's arguments, and then its options. */
+type Action<Given extends unknown[]> = (remote: Remote, ...given: Given) => Promise<void>;
+
+/** Completes a command with an example, the options that all share, and an action that is loaded on use. */
+export type Define = <Given extends unknown[]>(
+  command: Command,
+  example: string,
+  load: () => Promise<Action<Given>>,
+) => void;
+
+export function definer(streams: OutputStreams): Define {
+  return <Given extends unknown[]>(command: Command, example: string, load: () => Promise<Action<Given>>) => {
+    command
+      .option('--json', 'print the result as JSON')
+      .optionsGroup('Connection:')
+      .option('--url <url>', 'the server (default: SIGNOFF_URL, else the one on this machine)')
+      .option('--key <key>', 'the key (default: MCP_API_KEY, else that of the data folder)')
+      .option('--user <id>', 'the user to act as')
+      .option('--data <dir>', 'without a URL, use the server that holds this folder', './.signoff')
+      .addHelpText('after', `\nExample:\n  signoff ${example}`)
+      .action(async (...given: Given) => {
+        const [{ withRemote }, action] = await Promise.all([import('./api-client.js'), load()]);
+        await withRemote(command.opts(), streams, (remote) => action(remote, ...given));
+      });
+  };
+}
+
+/** For an option that is repeated, or holds a list with commas. */
+export function parseList(text: string, earlier: string[] = []): string[] {
+  return [...earlier, ...text.split(',').map((item) => item.trim())];
+}
+
+export function parseCount(text: string): number {
+  if (/^[1-9]\d{0,14}$/.test(text)) return Number(text);
+  throw new InvalidArgumentError('Give a whole number above 0.');
 }

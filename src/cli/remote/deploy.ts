@@ -1,9 +1,9 @@
 import { parseDocument } from 'yaml';
 import { deployProcess, type FileProblem, saveDraft } from '../../../generated/client/index.js';
 import { formatProblem } from '../../base/problems.js';
-import { BadFile, readBytes, sendEach, textOf } from './files.js';
+import type { Remote } from './api-client.js';
+import { BadFile, readBytes, sendEach, textOf } from './local-files.js';
 import { retiredLines } from './release.js';
-import type { Remote } from './remote.js';
 
 interface Deployed {
   file: string;
@@ -13,14 +13,14 @@ interface Deployed {
 }
 
 export async function deploy(remote: Remote, paths: string[]): Promise<void> {
-  const { screen } = remote;
+  const { terminal } = remote;
   // A project is checked against the processes that it calls, so those go first.
   const files = paths.toSorted((a, b) => Number(isYaml(a)) - Number(isYaml(b))).map((path) => ({ path }));
-  const deployed = await sendEach(screen, files, ({ path }) => (isYaml(path) ? draft : bpmn)(remote, path));
+  const deployed = await sendEach(terminal, files, ({ path }) => (isYaml(path) ? draft : bpmn)(remote, path));
   for (const { file, warnings } of deployed)
     for (const warning of warnings)
-      screen.note(formatProblem({ ...warning, file, message: `warning: ${warning.message}` }));
-  screen.result(deployed, deployed.flatMap(linesOf));
+      terminal.note(formatProblem({ ...warning, file, message: `warning: ${warning.message}` }));
+  terminal.result(deployed, deployed.flatMap(linesOf));
 }
 
 function isYaml(path: string): boolean {

@@ -6,7 +6,7 @@ import {
   type Permission,
 } from '../../../generated/client/index.js';
 import { quote, suggest } from '../../base/wording.js';
-import { collect, type Remote } from './remote.js';
+import { collectPages, type Remote } from './api-client.js';
 
 export interface KeyOptions {
   name?: string;
@@ -16,23 +16,23 @@ export interface KeyOptions {
 }
 
 /** The key alone goes to standard output, so that a script can capture it. */
-export async function create({ api, screen }: Remote, userId: string, options: KeyOptions): Promise<void> {
+export async function create({ api, terminal }: Remote, userId: string, options: KeyOptions): Promise<void> {
   const { name, permission: permissions, project: projects, expires } = options;
   const expiresAt = expires?.replace(/^\d{4}-\d\d-\d\d$/, '$&T00:00:00Z');
   const known = projects
-    ? (await collect((query) => listProjects({ ...api, query }))).map(({ projectId }) => projectId)
+    ? (await collectPages((query) => listProjects({ ...api, query }))).map(({ projectId }) => projectId)
     : [];
   const { data } = await createKey({ ...api, body: { userId, name, permissions, projects, expiresAt } });
-  screen.result(data, [String(data.key)]);
-  screen.note(`This is the key of ${userId}, and it is not shown again. Its id is ${data.id}.`);
+  terminal.result(data, [String(data.key)]);
+  terminal.note(`This is the key of ${userId}, and it is not shown again. Its id is ${data.id}.`);
   // A key may be made before its project is deployed.
   for (const id of projects?.filter((given) => given !== '*' && !known.includes(given.toLowerCase())) ?? [])
-    screen.note(`warning: There is no project ${quote(id)} yet.${suggest(id, known)}`);
+    terminal.note(`warning: There is no project ${quote(id)} yet.${suggest(id, known)}`);
 }
 
-export async function list({ api, screen }: Remote): Promise<void> {
-  screen.list(
-    await collect((query) => listKeys({ ...api, query })),
+export async function list({ api, terminal }: Remote): Promise<void> {
+  terminal.list(
+    await collectPages((query) => listKeys({ ...api, query })),
     {
       ID: (key) => key.id,
       USER: (key) => key.userId,
@@ -45,7 +45,7 @@ export async function list({ api, screen }: Remote): Promise<void> {
   );
 }
 
-export async function revoke({ api, screen }: Remote, id: string): Promise<void> {
+export async function revoke({ api, terminal }: Remote, id: string): Promise<void> {
   await deleteKey({ ...api, path: { id } });
-  screen.result({ id }, [`The key ${id} is revoked.`]);
+  terminal.result({ id }, [`The key ${id} is revoked.`]);
 }

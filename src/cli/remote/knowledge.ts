@@ -18,9 +18,9 @@ import { groupBy } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { formatOf, UNKNOWN_FORMAT } from '../../config/documents.js';
 import { Folder } from '../../config/folder.js';
-import { readBytes, sendEach } from './files.js';
-import { collect, type Remote } from './remote.js';
-import { facts, type Screen } from './screen.js';
+import { collectPages, type Remote } from './api-client.js';
+import { readBytes, sendEach } from './local-files.js';
+import { labelledLines, type Terminal } from './terminal.js';
 
 const FIRST_POLL_MS = 100;
 /** Well inside the default rate limit. */
@@ -32,30 +32,30 @@ interface Document {
 }
 
 export async function add(remote: Remote, paths: string[], { wait }: { wait: boolean }): Promise<void> {
-  const { api, screen } = remote;
-  const documents = paths.flatMap((path) => documentsAt(path, screen));
+  const { api, terminal } = remote;
+  const documents = paths.flatMap((path) => documentsAt(path, terminal));
   for (const [source, [first, second]] of groupBy(documents, (document) => document.source)) {
     if (!first || !second) continue;
     const twins = `${first.path} and ${second.path} would both be ${quote(source)}`;
     throw new StartError(`${twins}, so nothing was added. Rename one, or add the folder that holds both.`);
   }
-  const saved = await sendEach(screen, documents, async ({ path, source }) => {
+  const saved = await sendEach(terminal, documents, async ({ path, source }) => {
     const body = new Blob([readBytes(path)]);
     return (await saveKnowledgeDocument({ ...api, path: { source }, body })).data;
   });
-  screen.result(
+  terminal.result(
     saved,
     saved.map(({ source, title }) => `${source} is stored, as ${quote(title)}.`),
   );
   if (!wait || saved.length === 0) return;
   const { problems, note } = await indexed(remote);
   const sources = new Set(saved.map(({ source }) => source));
-  for (const { source, problem } of problems) if (sources.has(source)) screen.fail(`${source}: ${problem}`);
-  if (note) screen.note(`${note} The server goes on by itself, and keywords find the documents meanwhile.`);
+  for (const { source, problem } of problems) if (sources.has(source)) terminal.fail(`${source}: ${problem}`);
+  if (note) terminal.note(`${note} The server goes on by itself, and keywords find the documents meanwhile.`);
 }
 
 /** A file goes by its name, and those of a folder by their paths from the folder's name on. */
-function documentsAt(path: string, screen: Screen): Document[] {
+function documentsAt(path: string, terminal: Terminal): Document[] {
   const [parent, name] = [dirname(resolve(path)), basename(resolve(path))];
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [{ path, source: name }];
   const found = new Folder(parent, new Report(), DEFAULT_LIMITS)
@@ -64,25 +64,25 @@ function documentsAt(path: string, screen: Screen): Document[] {
   const taken = found.filter(({ source }) => formatOf(source));
   if (taken.length === 0) throw new StartError(`${path} holds no document. ${UNKNOWN_FORMAT}`);
   if (taken.length < found.length)
-    screen.note(`${path}: ${found.length - taken.length} of its files are left out. ${UNKNOWN_FORMAT}`);
+    terminal.note(`${path}: ${found.length - taken.length} of its files are left out. ${UNKNOWN_FORMAT}`);
   return taken;
 }
 
 /** Waits while the server works, but not while the server itself waits. */
-async function indexed({ api, screen }: Remote): Promise<GetKnowledgeStatusResponse> {
+async function indexed({ api, terminal }: Remote): Promise<GetKnowledgeStatusResponse> {
   for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, SLOWEST_POLL_MS)) {
     const { data } = await getKnowledgeStatus(api);
     const { state, documentsToRead, passages, passagesToEmbed } = data;
     if (state !== 'indexing' && documentsToRead === 0) return data;
     const embedded = data.model ? `, ${passages - passagesToEmbed} of ${passages} passages embedded` : '';
-    screen.progress(`Indexing: ${documentsToRead} documents to read${embedded}.`);
+    terminal.progress(`Indexing: ${documentsToRead} documents to read${embedded}.`);
     await sleep(pause);
   }
 }
 
 export async function status(remote: Remote, { wait }: { wait?: boolean }): Promise<void> {
   const data = wait ? await indexed(remote) : (await getKnowledgeStatus(remote.api)).data;
-  const summary = facts({
+  const summary = labelledLines({
     State: data.state,
     Documents: `${data.documents} (${data.documentsToRead} to read)`,
     Passages: `${data.passages} (${data.passagesToEmbed} to embed)`,
@@ -90,13 +90,13 @@ export async function status(remote: Remote, { wait }: { wait?: boolean }): Prom
     Note: data.note,
   });
   const problems = data.problems.map(({ source, problem }) => `${source}: ${problem}`);
-  remote.screen.result(data, [...summary, ...problems]);
-  if (wait && data.state !== 'ready') remote.screen.fail('Indexing has not finished.');
+  remote.terminal.result(data, [...summary, ...problems]);
+  if (wait && data.state !== 'ready') remote.terminal.fail('Indexing has not finished.');
 }
 
-export async function list({ api, screen }: Remote): Promise<void> {
-  screen.list(
-    await collect((query) => listKnowledgeDocuments({ ...api, query })),
+export async function list({ api, terminal }: Remote): Promise<void> {
+  terminal.list(
+    await collectPages((query) => listKnowledgeDocuments({ ...api, query })),
     {
       SOURCE: (document) => document.source,
       OWNER: (document) => document.owner,
@@ -107,13 +107,13 @@ export async function list({ api, screen }: Remote): Promise<void> {
   );
 }
 
-export async function remove({ api, screen }: Remote, source: string): Promise<void> {
+export async function remove({ api, terminal }: Remote, source: string): Promise<void> {
   const { data } = await deleteKnowledgeDocument({ ...api, path: { source } });
-  screen.result(data, [`${data.source} is removed.`]);
+  terminal.result(data, [`${data.source} is removed.`]);
 }
 
 export async function search(
-  { api, screen }: Remote,
+  { api, terminal }: Remote,
   words: string[],
   { count, threshold, mode }: Omit<SearchKnowledgeData['query'], 'query'>,
 ): Promise<void> {
@@ -122,12 +122,12 @@ export async function search(
     query: { query: words.join(' '), count, threshold, mode },
   });
   const nearest = data.nearest ?? [];
-  if (data.note) screen.note(data.note);
+  if (data.note) terminal.note(data.note);
   if (data.data.length === 0)
-    screen.note(
+    terminal.note(
       nearest.length > 0 ? 'No passage reaches the threshold. The nearest:' : 'No passage matches.',
     );
-  screen.result(data, [...data.data, ...nearest].flatMap(linesOf));
+  terminal.result(data, [...data.data, ...nearest].flatMap(linesOf));
 }
 
 function linesOf({ score, source, heading, content }: Passage): string[] {

@@ -4,24 +4,24 @@ import {
   releaseProject,
   setOnlineVersion,
 } from '../../../generated/client/index.js';
-import { collect, type Remote } from './remote.js';
+import { collectPages, type Remote } from './api-client.js';
 
 export async function create(
-  { api, screen }: Remote,
+  { api, terminal }: Remote,
   projectId: string,
   version: string,
   { force }: { force?: boolean },
 ): Promise<void> {
   const { data } = await releaseProject({ ...api, path: { projectId }, body: { version, force } });
-  screen.result(data, [
+  terminal.result(data, [
     `${data.projectId} ${data.version} is released, and online.`,
     ...retiredLines(data.retires),
   ]);
 }
 
-export async function online({ api, screen }: Remote, projectId: string, version: string): Promise<void> {
+export async function online({ api, terminal }: Remote, projectId: string, version: string): Promise<void> {
   const { data } = await setOnlineVersion({ ...api, path: { projectId }, body: { version } });
-  screen.result(data, [
+  terminal.result(data, [
     `${data.projectId} ${data.version} is online. Open sessions and runs keep their version.`,
     ...retiredLines(data.retires),
   ]);
@@ -34,7 +34,7 @@ export function retiredLines(retires: (string | number)[] = []): string[] {
 export async function list(remote: Remote, projectId?: string): Promise<void> {
   if (projectId === undefined) return projects(remote);
   const { data } = await getProject({ ...remote.api, path: { projectId } });
-  remote.screen.list(
+  remote.terminal.list(
     data.releases.map((release) => ({ ...release, online: release.version === data.online })),
     {
       VERSION: (release) => release.version,
@@ -45,9 +45,9 @@ export async function list(remote: Remote, projectId?: string): Promise<void> {
   );
 }
 
-async function projects({ api, screen }: Remote): Promise<void> {
-  screen.list(
-    await collect((query) => listProjects({ ...api, query })),
+async function projects({ api, terminal }: Remote): Promise<void> {
+  terminal.list(
+    await collectPages((query) => listProjects({ ...api, query })),
     {
       PROJECT: (project) => project.projectId,
       ONLINE: (project) => project.online,

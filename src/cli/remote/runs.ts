@@ -9,11 +9,11 @@ import {
 } from '../../../generated/client/index.js';
 import { StartError } from '../../base/errors.js';
 import type { Values } from '../../base/values.js';
-import { parseExactly } from '../../schema/exact.js';
+import { parseExactly } from '../../schema/long-integers.js';
+import { collectPages, type Remote } from './api-client.js';
 import { readArguments } from './arguments.js';
-import { collect, type Remote } from './remote.js';
-import { runColumns, runLines, WRITE_COLUMNS } from './run-lines.js';
-import { jsonLines } from './screen.js';
+import { runColumns, runLines, WRITE_COLUMNS } from './run-output.js';
+import { jsonLines } from './terminal.js';
 
 export interface RunOptions {
   project?: string;
@@ -32,26 +32,26 @@ export interface ListOptions
   all?: boolean;
 }
 
-export async function list({ api, screen }: Remote, options: ListOptions): Promise<void> {
+export async function list({ api, terminal }: Remote, options: ListOptions): Promise<void> {
   const { status, startedBy, unknownWrites, process: processCode, project: projectId } = options;
   const filter = { status, startedBy, unknownWrites, processCode, projectId };
   const most = options.all ? Number.POSITIVE_INFINITY : options.limit;
-  const runs = await collect((page) => listRuns({ ...api, query: { ...filter, ...page } }), most + 1);
+  const runs = await collectPages((page) => listRuns({ ...api, query: { ...filter, ...page } }), most + 1);
   const newest = runs.slice(0, most);
-  screen.list(newest, runColumns(newest), 'There is no such run.');
-  if (runs.length > most) screen.note(`These are the newest ${most}. For more, use --limit or --all.`);
+  terminal.list(newest, runColumns(newest), 'There is no such run.');
+  if (runs.length > most) terminal.note(`These are the newest ${most}. For more, use --limit or --all.`);
 }
 
 export async function show(remote: Remote, id: string, options: RunOptions): Promise<void> {
   const { data } = await getProcessInstance({ ...remote.api, path: await pathOf(remote, id, options) });
   const variables = Object.keys(data.variables ?? {}).length > 0 ? ['', ...jsonLines(data.variables)] : [];
-  remote.screen.result(data, [...runLines(data, remote.screen), ...variables]);
+  remote.terminal.result(data, [...runLines(data, remote.terminal), ...variables]);
 }
 
 export async function cancel(remote: Remote, id: string, options: RunOptions): Promise<void> {
   const path = await pathOf(remote, id, options);
   const { data } = await cancelProcess({ ...remote.api, path, body: { comment: options.comment } });
-  remote.screen.result(data, runLines(data, remote.screen));
+  remote.terminal.result(data, runLines(data, remote.terminal));
 }
 
 export async function retry(remote: Remote, id: string, pairs: string[], options: RunOptions): Promise<void> {
@@ -63,8 +63,8 @@ export async function retry(remote: Remote, id: string, pairs: string[], options
     result: resultOf(options.result),
   };
   const { data } = await retryRun({ ...remote.api, path: await pathOf(remote, id, options), body });
-  remote.screen.result(data, runLines(data, remote.screen));
-  if (data.status === 'incident') remote.screen.fail('The run is still an incident.');
+  remote.terminal.result(data, runLines(data, remote.terminal));
+  if (data.status === 'incident') remote.terminal.fail('The run is still an incident.');
 }
 
 function resultOf(json: string | undefined): Values | undefined {
@@ -77,8 +77,11 @@ function resultOf(json: string | undefined): Values | undefined {
 
 export async function writes(remote: Remote, id: string, options: RunOptions): Promise<void> {
   const path = await pathOf(remote, id, options);
-  const all = await collect((query) => listWrites({ ...remote.api, path, query }), Number.POSITIVE_INFINITY);
-  remote.screen.list(all, WRITE_COLUMNS, 'The run has made no write.');
+  const all = await collectPages(
+    (query) => listWrites({ ...remote.api, path, query }),
+    Number.POSITIVE_INFINITY,
+  );
+  remote.terminal.list(all, WRITE_COLUMNS, 'The run has made no write.');
 }
 
 /** A run has two ids, and the API finds it by its runId only within a project. */

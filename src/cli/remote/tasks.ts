@@ -9,14 +9,13 @@ import {
   type TraceEntry,
 } from '../../../generated/client/index.js';
 import { StartError } from '../../base/errors.js';
-import { describeRefusal } from '../../base/refusal-wording.js';
 import { mapValues, type Values } from '../../base/values.js';
-import { quote, quoteAll } from '../../base/wording.js';
+import { describeRefusal, quote, quoteAll } from '../../base/wording.js';
 import { fieldsSchema } from '../../schema/fields.js';
+import { collectPages, type Remote } from './api-client.js';
 import { readArguments } from './arguments.js';
-import { collect, type Remote } from './remote.js';
-import { holdersOf, runLines, taskColumns } from './run-lines.js';
-import { facts, jsonLines } from './screen.js';
+import { holdersOf, runLines, taskColumns } from './run-output.js';
+import { jsonLines, labelledLines } from './terminal.js';
 
 export interface AnswerOptions {
   agree?: boolean;
@@ -26,9 +25,11 @@ export interface AnswerOptions {
   file?: string;
 }
 
-export async function list({ api, screen }: Remote, { done }: { done?: boolean }): Promise<void> {
-  const tasks = await collect((query) => (done ? getCompletedTasks : getRunningTasks)({ ...api, query }));
-  screen.list(tasks, taskColumns(tasks), done ? 'No task has been completed.' : 'No task is open.');
+export async function list({ api, terminal }: Remote, { done }: { done?: boolean }): Promise<void> {
+  const tasks = await collectPages((query) =>
+    (done ? getCompletedTasks : getRunningTasks)({ ...api, query }),
+  );
+  terminal.list(tasks, taskColumns(tasks), done ? 'No task has been completed.' : 'No task is open.');
 }
 
 export async function show(remote: Remote, taskId: number): Promise<void> {
@@ -39,7 +40,7 @@ export async function show(remote: Remote, taskId: number): Promise<void> {
     ? undefined
     : (await traceOf(remote, taskId)).findLast((entry) => entry.taskId === taskId);
   const state = task.state === 'completed' ? (closing?.action ?? task.state) : task.state;
-  const summary = facts({
+  const summary = labelledLines({
     Task: `${taskId} (${task.activityId})`,
     Title: title,
     Run: `${task.processInstanceId} (${task.appInstanceId})`,
@@ -54,11 +55,11 @@ export async function show(remote: Remote, taskId: number): Promise<void> {
     Files: (task.shown?.files ?? task.files.map(({ id }) => id)).join(', ') || undefined,
   });
   const values = isOpen ? await currentValues(remote, task) : shownValues(task);
-  remote.screen.result(task, [...summary, ...(details ? ['', ...details.split(/\r?\n/)] : []), ...values]);
+  remote.terminal.result(task, [...summary, ...(details ? ['', ...details.split(/\r?\n/)] : []), ...values]);
 }
 
 export async function trace(remote: Remote, taskId: number): Promise<void> {
-  remote.screen.list(
+  remote.terminal.list(
     await traceOf(remote, taskId),
     {
       TASK: (entry) => entry.taskId,
@@ -73,7 +74,7 @@ export async function trace(remote: Remote, taskId: number): Promise<void> {
 }
 
 export async function answer(
-  { api, screen }: Remote,
+  { api, terminal }: Remote,
   taskId: number,
   pairs: string[],
   options: AnswerOptions,
@@ -86,7 +87,7 @@ export async function answer(
   if (task.state === 'open' && !agree && !refuse) assertSubmittable(task, variables, options);
   const approvalStatus = refuse ? 'refused' : agree ? 'agreed' : undefined;
   const { data } = await runProcess({ ...api, path, body: { approvalStatus, comment, variables } });
-  screen.result(data, runLines(data, screen));
+  terminal.result(data, runLines(data, terminal));
 }
 
 /** A command that was left unfinished must complete nothing, and values alone must not decide. */
@@ -110,7 +111,7 @@ function flagsFor({ decides, refusable }: Task): string {
 }
 
 function traceOf({ api }: Remote, taskId: number): Promise<TraceEntry[]> {
-  return collect((query) => getApprovalTrace({ ...api, path: { taskId }, query }));
+  return collectPages((query) => getApprovalTrace({ ...api, path: { taskId }, query }));
 }
 
 async function currentValues({ api }: Remote, { processInstanceId }: Task): Promise<string[]> {

@@ -1,19 +1,18 @@
 import { resolve } from 'node:path';
 import { StartError } from '../../base/errors.js';
 import { VERSION } from '../../base/package.js';
-import { describeRefusal } from '../../base/refusal-wording.js';
 import { isValues, own, type Values } from '../../base/values.js';
-import { quote, suggest } from '../../base/wording.js';
+import { describeRefusal, quote, suggest } from '../../base/wording.js';
 import { FILES_META, type McpTool } from '../../catalog/tool-schemas.js';
 import type { Fields } from '../../schema/fields.js';
-import { mapFiles } from '../../schema/files.js';
+import { mapFiles } from '../../schema/file-fields.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { ANY_FILE } from '../../stdio/allowed-files.js';
 import { Relay } from '../../stdio/relay.js';
-import { ApiError } from './api-error.js';
+import type { Remote } from './api-client.js';
+import { ApiError } from './api-client.js';
 import { readArguments } from './arguments.js';
-import type { Remote } from './remote.js';
-import { jsonLines } from './screen.js';
+import { jsonLines } from './terminal.js';
 
 /** This revision has no sessions, so a command leaves none behind. */
 const META = {
@@ -39,22 +38,22 @@ export async function tools(
   name: string | undefined,
   options: EndpointOptions,
 ): Promise<void> {
-  const { screen } = remote;
+  const { terminal } = remote;
   const listed = await listTools(remote, options);
   if (name === undefined) {
     const columns = { NAME: (tool: McpTool) => tool.name, TITLE: (tool: McpTool) => tool.title };
-    return screen.list(listed, columns, 'This key may call no tool here.');
+    return terminal.list(listed, columns, 'This key may call no tool here.');
   }
   const tool = findTool(listed, name);
   const taken = argumentsOf(tool.inputSchema, tool._meta?.[FILES_META]);
-  const table = screen.table(taken, {
+  const table = terminal.table(taken, {
     ARGUMENT: ({ key }) => key,
     TYPE: ({ schema, isFile }) => typeOf(schema, isFile),
     REQUIRED: ({ isRequired }) => (isRequired ? 'yes' : undefined),
     DEFAULT: ({ schema }) => JSON.stringify(schema.default),
     DESCRIPTION: ({ schema }) => schema.description ?? schema.title,
   });
-  screen.result(tool, [...tool.description.split('\n'), ...(taken.length > 0 ? ['', ...table] : [])]);
+  terminal.result(tool, [...tool.description.split('\n'), ...(taken.length > 0 ? ['', ...table] : [])]);
 }
 
 export async function call(
@@ -63,7 +62,7 @@ export async function call(
   pairs: string[],
   options: EndpointOptions & { file?: string },
 ): Promise<void> {
-  const { screen } = remote;
+  const { terminal } = remote;
   const tool = findTool(await listTools(remote, options), name);
   const given = readArguments(tool.inputSchema, pairs, options.file);
   // The relay uploads what an absolute path names.
@@ -72,17 +71,17 @@ export async function call(
   );
   const { isError, content } = await request(remote, options, 'tools/call', { name, arguments: args });
   const result: Values = JSON.parse(Object(content)[0].text);
-  screen.result(result, jsonLines(result));
+  terminal.result(result, jsonLines(result));
   if (!isError) return;
   const { code, message, refusal, pendingInput } = Object(result.error);
   // The message of a plain refusal is advice for a model. That of a failure is the author's.
   if (refusal)
-    return screen.fail(
+    return terminal.fail(
       `The request was refused ${describeRefusal(refusal)}`,
       ...(code === 'refused' ? [] : [message]),
     );
-  if (!pendingInput) return screen.fail(...new ApiError(Object(result.error)).lines());
-  screen.fail(
+  if (!pendingInput) return terminal.fail(...new ApiError(Object(result.error)).lines());
+  terminal.fail(
     `The run has started, and waits for ${quote(pendingInput.title)}. Do not call the tool again.`,
     `Whoever has the task goes on with: signoff runs answer ${pendingInput.taskId} --user <id>`,
   );
@@ -101,7 +100,7 @@ function findTool(listed: McpTool[], name: string): McpTool {
 }
 
 async function request(
-  { upstream, screen }: Remote,
+  { upstream, terminal }: Remote,
   { project, target }: EndpointOptions,
   method: string,
   params: Values,
@@ -109,7 +108,7 @@ async function request(
   if (target !== undefined && !project) throw new StartError('--target is for a project. Add --project.');
   let answer: Values = {};
   const take = (message: Values): void => {
-    if (message.method === 'notifications/progress') screen.progress(Object(message.params).message);
+    if (message.method === 'notifications/progress') terminal.progress(Object(message.params).message);
     else if (!message.method) answer = message;
   };
   const relay = new Relay(

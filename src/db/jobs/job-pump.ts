@@ -2,7 +2,7 @@ import { setMaxListeners } from 'node:events';
 import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
-import { within } from '../../base/waiting.js';
+import { waitAtMost } from '../../base/waiting.js';
 
 const HEARTBEAT_MS = 3000;
 const LAST_JOBS_MS = 5000;
@@ -66,7 +66,7 @@ export class JobPump<Data extends object> {
     this.stopping.abort();
     this.wake();
     await this.running;
-    await within(LAST_JOBS_MS, this.idle());
+    await waitAtMost(LAST_JOBS_MS, this.idle());
     clearInterval(this.heartbeat);
     if (this.active.size > 0) await this.boss.fail(this.name, [...this.active.keys()]).catch(this.warn);
   }

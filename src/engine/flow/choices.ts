@@ -1,5 +1,5 @@
+import type { Truth } from '../../expressions/condition-analysis.js';
 import { readsOf, type Source } from '../../expressions/expression.js';
-import type { Truth } from '../../expressions/logic.js';
 import type { Decision, Flow, Node } from '../model/graph.js';
 import { closure, perNode, type Topology } from '../model/topology.js';
 

@@ -1,6 +1,6 @@
 import { Temporal } from 'temporal-polyfill';
+import { type ClockReading, localTime, parseDateTime, withZone } from '../../base/dates.js';
 import { SignoffError } from '../../base/errors.js';
-import { type ClockReading, localTime, parseDateTime, withZone } from '../../base/time.js';
 import { quote } from '../../base/wording.js';
 import type { Repeat } from '../model/state.js';
 

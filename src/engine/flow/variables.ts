@@ -5,7 +5,7 @@ import { quote, quoteAll } from '../../base/wording.js';
 import { evaluateLeniently, type Scope } from '../../expressions/expression.js';
 import { coerceValues } from '../../schema/coerce.js';
 import { type Fields, fieldsSchema } from '../../schema/fields.js';
-import { fileFields, mapFiles } from '../../schema/files.js';
+import { fileFields, mapFiles } from '../../schema/file-fields.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { assertValid } from '../../schema/validate.js';
 import type { Mapping } from '../model/graph.js';

@@ -1,5 +1,5 @@
 import type { Values } from '../../base/values.js';
-import { parseExactly } from '../../schema/exact.js';
+import { parseExactly } from '../../schema/long-integers.js';
 
 export interface SoundCall {
   id: string;

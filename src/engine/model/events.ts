@@ -1,6 +1,6 @@
 import type { Values } from '../../base/values.js';
 import type { Fields } from '../../schema/fields.js';
-import type { FileRecord } from '../../schema/files.js';
+import type { FileRecord } from '../../schema/file-fields.js';
 import type { WriteKeys } from '../rules/writes/record.js';
 import type { JobResult } from './commands.js';
 import type { ModelRequest } from './conversation.js';

@@ -1,10 +1,10 @@
+import type { ClockReading } from '../../base/dates.js';
 import { overLimit } from '../../base/errors.js';
 import type { Limits } from '../../base/limits.js';
 import type { People } from '../../base/people.js';
-import type { ClockReading } from '../../base/time.js';
 import { copyOf, mapValues, own, type Values } from '../../base/values.js';
 import type { Scope } from '../../expressions/expression.js';
-import type { FileRecord } from '../../schema/files.js';
+import type { FileRecord } from '../../schema/file-fields.js';
 import { variablesAt } from '../flow/item-variables.js';
 import { NeedsArchives } from '../history/archives.js';
 import { Ledger } from '../rules/writes/ledger.js';

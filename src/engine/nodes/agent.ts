@@ -3,9 +3,8 @@ import { isValues, type Values } from '../../base/values.js';
 import { cut, quote } from '../../base/wording.js';
 import { asText, evaluate } from '../../expressions/expression.js';
 import { coerceValues } from '../../schema/coerce.js';
-import { closedSchema, type Fields } from '../../schema/fields.js';
-import { assertStorable } from '../../schema/storable.js';
-import { assertValid } from '../../schema/validate.js';
+import { cachedFieldsSchema, type Fields } from '../../schema/fields.js';
+import { assertStorable, assertValid } from '../../schema/validate.js';
 import { failVisit } from '../flow/failures.js';
 import {
   type Conversation,
@@ -150,7 +149,7 @@ function begin(machine: Machine, visit: Visit, { instructions, prompt, returns }
   const scope = machine.scopeAt(visit);
   const form =
     returns &&
-    `When you are done, reply with only a JSON object that fits this schema: ${JSON.stringify(closedSchema(returns), withoutOurs)}`;
+    `When you are done, reply with only a JSON object that fits this schema: ${JSON.stringify(cachedFieldsSchema(returns), withoutOurs)}`;
   const system = [instructions && asText(evaluate(instructions, scope)), form].filter(Boolean).join('\n\n');
   const user = { role: 'user', content: asText(evaluate(prompt, scope)) };
   return { messages: system ? [{ role: 'system', content: system }, user] : [user], rounds: 0, calls: [] };
@@ -186,8 +185,8 @@ function takeReply(
 function readResult(text: string, returns: Fields, nesting: number): Values {
   const given = objectIn(text);
   assertStorable(given, nesting);
-  const values = coerceValues(closedSchema(returns), isValues(given) ? given : {});
-  assertValid(closedSchema(returns), values);
+  const values = coerceValues(cachedFieldsSchema(returns), isValues(given) ? given : {});
+  assertValid(cachedFieldsSchema(returns), values);
   return inputOf(returns, values);
 }
 

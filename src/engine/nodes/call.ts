@@ -1,6 +1,5 @@
 import { mapValues, type Values } from '../../base/values.js';
-import { evaluate } from '../../expressions/expression.js';
-import { spellingsOf } from '../../expressions/spellings.js';
+import { evaluate, spellingsOf } from '../../expressions/expression.js';
 import type { CallEffect } from '../model/events.js';
 import type { CallNode } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';

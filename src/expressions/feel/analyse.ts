@@ -1,6 +1,6 @@
 import { own, unique } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
-import type { Reads } from '../reads.js';
+import type { Reads } from '../expression.js';
 import { FUNCTIONS } from './functions/index.js';
 import { childOf, ERROR, nameOf, parseFeel, type Syntax } from './syntax.js';
 

@@ -1,6 +1,6 @@
 import { Decimal, parseDecimal } from '../../base/decimal.js';
 import { Duration } from './duration.js';
-import { type Environment, Fault } from './environment.js';
+import { type Environment, FeelError } from './environment.js';
 import { elapsed, isMoment, PlainDate } from './temporal.js';
 import { Context, haveOneType, Range, shown, single, toFeel, type Value } from './values.js';
 
@@ -49,9 +49,9 @@ function orderOfAlike(a: Value, b: Value, environment: Environment): number | un
   return undefined;
 }
 
-export function incomparable(a: Value, b: Value): Fault {
+export function incomparable(a: Value, b: Value): FeelError {
   const cause = haveOneType(a, b) ? 'have no order' : 'are of different types';
-  return new Fault(
+  return new FeelError(
     `${shown(a)} and ${shown(b)} ${cause}, and cannot be compared. Convert text with number() or date()`,
   );
 }

@@ -4,7 +4,7 @@ import { quote } from '../../base/wording.js';
 import { calculate, negate } from './arithmetic.js';
 import { COMPARISONS, combine, includes, incomparable } from './comparison.js';
 import { Duration } from './duration.js';
-import { type Environment, type Evaluator, Fault, lookUp, within } from './environment.js';
+import { type Environment, type Evaluator, FeelError, lookUp, within } from './environment.js';
 import { call } from './functions/index.js';
 import { compileType } from './instance-of.js';
 import { compileFilter, compileFor, compileQuantified, isTruthy } from './iteration.js';
@@ -64,7 +64,7 @@ function compileNumber({ text }: Syntax): Evaluator {
 function compileTemporal(node: Syntax): Evaluator {
   const value = parseTemporal(stringOf(childOf(node, 0)));
   return () => {
-    if (!value) throw new Fault(`${node.text} is no date, time or duration`);
+    if (!value) throw new FeelError(`${node.text} is no date, time or duration`);
     return value;
   };
 }
@@ -105,7 +105,7 @@ function compileRange(node: Syntax): Evaluator {
   return (environment) => {
     if (first.text.startsWith('<')) return new Range(null, bound(environment), false, isClosed);
     if (first.text.startsWith('>')) return new Range(bound(environment), null, isClosed, false);
-    throw new Fault(`${quote(node.text)} lacks a value before ${first.text}`);
+    throw new FeelError(`${quote(node.text)} lacks a value before ${first.text}`);
   };
 }
 
@@ -121,7 +121,7 @@ function compilePath(node: Syntax): Evaluator {
     const value = propertyOf(owner, name, environment);
     if (value !== undefined || environment.mayLack(owner)) return toFeel(value);
     const what = owner instanceof Context ? childOf(node, 0).text : shown(owner);
-    throw new Fault(`${what} has no ${quote(name)}`);
+    throw new FeelError(`${what} has no ${quote(name)}`);
   };
   return (environment) => {
     const owner = ownerOf(environment);

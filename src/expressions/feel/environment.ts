@@ -1,4 +1,4 @@
-import type { ClockReading } from '../../base/time.js';
+import type { ClockReading } from '../../base/dates.js';
 import type { Context, Value } from './values.js';
 
 /** All that a compiled expression can see. */
@@ -16,7 +16,7 @@ export interface Environment extends ClockReading {
 export type Evaluator = (environment: Environment) => Value;
 
 /** The values at hand do not fit the operation. */
-export class Fault extends Error {}
+export class FeelError extends Error {}
 
 export function within(outer: Environment, names: Context): Environment {
   return { ...outer, names, outer };
@@ -35,6 +35,6 @@ export function lookUp(environment: Environment, name: string): Value {
  * a condition does a null operand give null: that is how a value that was left out passes through a mapping.
  */
 export function fault({ strict }: Environment, operands: (Value | undefined)[], message: string): null {
-  if (strict || !operands.includes(null)) throw new Fault(message);
+  if (strict || !operands.includes(null)) throw new FeelError(message);
   return null;
 }

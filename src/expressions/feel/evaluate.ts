@@ -4,7 +4,7 @@ import { Decimal, decimalText, resetDecimals } from '../../base/decimal.js';
 import { SignoffError } from '../../base/errors.js';
 import { mapValues, own, type Values } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
-import type { EvaluationOptions } from '../reads.js';
+import type { EvaluationOptions } from '../expression.js';
 import { compile } from './compile.js';
 import type { Environment, Evaluator } from './environment.js';
 import { parseFeel, someNode, spellsCompoundKey } from './syntax.js';

@@ -1,6 +1,6 @@
 import { Decimal } from '../../base/decimal.js';
 import { includes } from './comparison.js';
-import { type Environment, type Evaluator, Fault, within } from './environment.js';
+import { type Environment, type Evaluator, FeelError, within } from './environment.js';
 import { childOf, nameOf, type Syntax } from './syntax.js';
 import { type Compile, compileTest, isTest, type UnaryTest } from './unary-tests.js';
 import { Context, Range, type Value } from './values.js';
@@ -20,7 +20,7 @@ function compileLoop([clause, ...later]: Syntax[], compile: Compile): Loop {
   const [listOf, rest] = [compile(childOf(childOf(clause, 2), 0)), compileLoop(later, compile)];
   return (environment, visit) => {
     const list = listOf(environment);
-    if (list instanceof Range) throw new Fault('loops over ranges are not allowed');
+    if (list instanceof Range) throw new FeelError('loops over ranges are not allowed');
     if (!Array.isArray(list)) return null;
     for (const item of list) {
       const stopped = rest(within(environment, new Context({ [name]: item })), visit);
@@ -89,7 +89,7 @@ function positionOf(selector: Evaluator, environment: Environment): Decimal | un
     return value instanceof Decimal ? value : undefined;
   } catch (error) {
     // It may need an item. If the fault is its own, it comes again with the first one.
-    if (error instanceof Fault) return undefined;
+    if (error instanceof FeelError) return undefined;
     throw error;
   }
 }

@@ -1,5 +1,12 @@
 import { Temporal } from 'temporal-polyfill';
-import { type ClockReading, localTime, parseDateTime, splitZone, withZone, zoneOf } from '../../base/time.js';
+import {
+  type ClockReading,
+  localTime,
+  parseDateTime,
+  splitZone,
+  withZone,
+  zoneOf,
+} from '../../base/dates.js';
 import { Duration } from './duration.js';
 
 export const PlainDate = Temporal.PlainDate;

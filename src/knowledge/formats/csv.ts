@@ -1,6 +1,6 @@
 import Papa from 'papaparse';
-import { entryOf } from './entries.js';
 import type { Outline } from './outline.js';
+import { entryOf } from './outline.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 /** How many rows decide the separator and the header. */

@@ -1,5 +1,5 @@
 import { type Handler, Parser } from 'htmlparser2';
-import { declaredIn, decodeText } from '../../base/text.js';
+import { declaredIn, decodeText } from '../../base/text-encoding.js';
 import { Table } from './html-table.js';
 import type { Block, Outline } from './outline.js';
 

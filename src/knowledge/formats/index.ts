@@ -1,7 +1,7 @@
-import { fileText } from '../../base/text.js';
+import { fileText } from '../../base/text-encoding.js';
 import { type Format, formatOf, UNKNOWN_FORMAT } from '../../config/documents.js';
-import { unfenced } from './entries.js';
 import type { Outline } from './outline.js';
+import { unfenced } from './outline.js';
 
 /** Each parser is loaded when a file first needs it. */
 const PARSERS: Record<Format, (bytes: Buffer) => Promise<Outline>> = {

@@ -1,6 +1,6 @@
-import { parseExactly } from '../../schema/exact.js';
-import { entryOf, type Field } from './entries.js';
+import { parseExactly } from '../../schema/long-integers.js';
 import type { Outline } from './outline.js';
+import { entryOf, type Field } from './outline.js';
 
 export function readJsonLines(text: string): Outline {
   const blocks = text

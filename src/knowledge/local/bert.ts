@@ -1,4 +1,4 @@
-import { firstPosition, type ModelConfig } from './files.js';
+import { firstPosition, type ModelConfig } from './model-files.js';
 import { OnnxGraph } from './onnx-graph.js';
 import type { Safetensors } from './safetensors.js';
 

@@ -1,14 +1,14 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
-import { digest } from '../../base/digest.js';
 import { messageOf } from '../../base/errors.js';
+import { digest } from '../../base/values.js';
 import type { KnowledgeSettings } from '../../config/settings.js';
 import type { Embedder, Purpose } from '../embedder.js';
 import { Subprocess } from '../subprocess.js';
-import { download, whyNotFetched } from './hub.js';
+import { download, whyNotFetched } from './hub-download.js';
 import type { Usage } from './model.js';
-import type { Embedding } from './model-process.js';
+import type { EmbeddingRequest } from './model-process.js';
 
 /** Trained for retrieval in twelve languages, Chinese among them, with six layers and under Apache 2.0. */
 const DEFAULT_MODEL = 'ibm-granite/granite-embedding-107m-multilingual';
@@ -24,7 +24,7 @@ export class LocalEmbedder implements Embedder {
   obstacle?: string;
   private readonly folder: string;
   private readonly usage: Usage;
-  private readonly runner = new Subprocess<Embedding, number[]>('local/model-process.js', BOUNDS);
+  private readonly runner = new Subprocess<EmbeddingRequest, number[]>('local/model-process.js', BOUNDS);
   private readonly closing = new AbortController();
   private fetching?: Promise<void>;
 

@@ -1,8 +1,8 @@
 import type { Purpose } from '../embedder.js';
-import { answerWith } from '../subprocess.js';
+import { serveRequests } from '../subprocess.js';
 import { loadModel, type Model, type Usage } from './model.js';
 
-export interface Embedding {
+export interface EmbeddingRequest {
   folder: string;
   name: string;
   usage: Usage;
@@ -12,7 +12,7 @@ export interface Embedding {
 
 let model: Model | undefined;
 
-answerWith(async ({ folder, name, usage, text, purpose }: Embedding): Promise<number[]> => {
+serveRequests(async ({ folder, name, usage, text, purpose }: EmbeddingRequest): Promise<number[]> => {
   model ??= await loadModel(folder, name, usage);
   return model(text, purpose);
 });

@@ -6,7 +6,7 @@ import type { Values } from '../../base/values.js';
 import type { EmbeddingsSettings } from '../../config/settings.js';
 import type { Purpose } from '../embedder.js';
 import { EMBEDDED_TOKENS, embedTokens, encoderOf } from './bert.js';
-import { firstPosition, type ModelConfig, SAFETENSORS, weightsAmong } from './files.js';
+import { firstPosition, type ModelConfig, SAFETENSORS, weightsAmong } from './model-files.js';
 import { Safetensors } from './safetensors.js';
 
 /** Attention takes time by the square of this, whatever more a model allows. */

@@ -1,7 +1,7 @@
 import { CLIENT_CAPABILITIES_META_KEY, type ServerContext } from '@modelcontextprotocol/server';
 import type { Principal } from '../../access/principal.js';
-import { digest } from '../../base/digest.js';
 import type { Values } from '../../base/values.js';
+import { digest } from '../../base/values.js';
 import type { Outlet } from '../transport/post-response.js';
 import type { Session } from '../transport/sessions.js';
 import { type FormStyle, formStyleOf } from './elicitation-forms.js';

@@ -9,9 +9,8 @@ import {
 import type { Logger } from 'pino';
 import { actingAs, type Principal } from '../../access/principal.js';
 import { type AuditEvent, audit } from '../../audit/audit.js';
-import { digest } from '../../base/digest.js';
 import { asSignoffError, type ErrorCode, messageOf } from '../../base/errors.js';
-import { own, type Values } from '../../base/values.js';
+import { digest, own, type Values } from '../../base/values.js';
 import { onlyRow } from '../../db/database.js';
 import type { Entrypoint, ProjectVersion } from '../../projects/projects.js';
 import { findTaskRow } from '../../runs/store/task-rows.js';

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import type { Authenticator } from '../../access/authenticator.js';
 import type { Principal } from '../../access/principal.js';
 import { messageOf, SignoffError } from '../../base/errors.js';
-import { throughOutage } from '../../base/waiting.js';
+import { retryDuringOutage } from '../../base/waiting.js';
 import type { Sql } from '../../db/database.js';
 import type { Notifications } from '../../db/notifications.js';
 import { event, KEEP_ALIVE, STREAM_HEADERS } from './post-response.js';
@@ -67,7 +67,7 @@ export class Streams {
     await before;
     const stream = this.held.get(id);
     if (stream) stream.response.write(event(JSON.stringify(message)));
-    else await throughOutage(() => post(this.sql, id, ADDRESS, message), this.isOutage, since);
+    else await retryDuringOutage(() => post(this.sql, id, ADDRESS, message), this.isOutage, since);
   }
 
   /** To the sessions of `/mcp`. Those of a project keep their tools. */
@@ -94,7 +94,7 @@ export class Streams {
     const write = async (tx: Sql): Promise<void> => {
       for (const message of await collect(tx, id, ADDRESS)) this.held.get(id)?.response.write(event(message));
     };
-    return throughOutage(() => this.sql.transaction(write), this.isOutage);
+    return retryDuringOutage(() => this.sql.transaction(write), this.isOutage);
   }
 
   private readonly isOutage = (error: unknown): boolean =>

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { SYSTEM } from '../../access/principal.js';
-import { reach } from '../../base/commit-points.js';
+import { reachCommitPoint } from '../../base/commit-points.js';
 import { SignoffError } from '../../base/errors.js';
-import { splitName } from '../../config/connections.js';
-import type { Slots } from '../../connections/slots.js';
+import type { ConcurrencyLimiter } from '../../connections/concurrency-limiter.js';
 import type { Database, Sql } from '../../db/database.js';
 import type { RunningJob } from '../../db/jobs/job-pump.js';
 import type { JobQueue } from '../../db/jobs/job-queue.js';
 import { retryAt } from '../../engine/flow/schedule.js';
 import type { Answer, Sending } from '../../engine/model/commands.js';
+import { splitName } from '../../schema/operation.js';
 import type { Applied, Runs } from '../runs.js';
 import { lockAncestors, type StoredRun } from '../store/run-rows.js';
 import { takeTurn } from './connection-limit.js';
@@ -27,7 +27,7 @@ export class CallWorker {
     private readonly queue: JobQueue,
     private readonly runs: Runs,
     private readonly caller: OperationCaller,
-    private readonly slots: Slots,
+    private readonly slots: ConcurrencyLimiter,
   ) {}
 
   async perform(job: CallJob, running: RunningJob): Promise<unknown> {
@@ -64,12 +64,12 @@ export class CallWorker {
     const write = terms ?? (begun && { idempotent: true, repeats: true, timeoutMs: 0 });
     if (!write) return this.endRead(run, job, running, await make(job.input, principalOf(run), job.key));
 
-    reach('before_write_recorded');
+    reachCommitPoint('before_write_recorded');
     const recorded = await this.record(run, sendingOf(job, write));
     if (!recorded?.sends) return undefined;
-    reach('before_write_sent');
+    reachCommitPoint('before_write_sent');
     const outcome = await make(job.input, principalOf(run), recorded.sends);
-    reach('before_answer_stored');
+    reachCommitPoint('before_answer_stored');
     const answer = { ...outcome, ticket: job.ticket, writeId: recorded.sends, attempt: job.attempt };
     return this.keep(recorded.run, answer, running);
   }

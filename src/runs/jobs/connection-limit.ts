@@ -1,4 +1,4 @@
-import type { Release, Slots } from '../../connections/slots.js';
+import type { ConcurrencyLimiter, Release } from '../../connections/concurrency-limiter.js';
 import type { Sql } from '../../db/database.js';
 import type { RunningJob } from '../../db/jobs/job-pump.js';
 import type { QueueName } from '../../db/jobs/job-queue.js';
@@ -17,7 +17,7 @@ export interface Turn {
  * its queue, since the line is long. One of our own operations has no connection, and keeps its place in the pump.
  */
 export async function takeTurn(
-  { sql, slots }: { sql: Sql; slots: Slots },
+  { sql, slots }: { sql: Sql; slots: ConcurrencyLimiter },
   connection: string,
   queue: QueueName,
   job: RunningJob,
@@ -35,7 +35,7 @@ export async function takeTurn(
 }
 
 async function waitInLine(
-  slots: Slots,
+  slots: ConcurrencyLimiter,
   connection: string,
   stopping: AbortSignal,
 ): Promise<Release | undefined> {

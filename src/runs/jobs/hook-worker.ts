@@ -1,15 +1,14 @@
 import type { Logger } from 'pino';
 import { PERMISSIONS, type Principal } from '../../access/principal.js';
 import type { Metrics } from '../../base/metrics.js';
-import { splitName } from '../../config/connections.js';
 import type { Hook } from '../../config/hooks.js';
-import type { Slots } from '../../connections/slots.js';
+import type { ConcurrencyLimiter } from '../../connections/concurrency-limiter.js';
 import type { Sql } from '../../db/database.js';
 import type { RunningJob } from '../../db/jobs/job-pump.js';
 import { markBegun } from '../../db/jobs/job-rows.js';
 import { applyMapping } from '../../engine/flow/variables.js';
-import { holds, type Scope } from '../../expressions/expression.js';
-import { spellingsOf } from '../../expressions/spellings.js';
+import { holds, type Scope, spellingsOf } from '../../expressions/expression.js';
+import { splitName } from '../../schema/operation.js';
 import { takeTurn } from './connection-limit.js';
 import type { Hooks } from './hooks.js';
 import type { OperationCaller } from './operation-caller.js';
@@ -30,7 +29,7 @@ export class HookWorker {
     private readonly sql: Sql,
     private readonly hooks: Hooks,
     private readonly caller: OperationCaller,
-    private readonly slots: Slots,
+    private readonly slots: ConcurrencyLimiter,
     private readonly metrics: Metrics,
     private readonly logger: Logger,
   ) {}

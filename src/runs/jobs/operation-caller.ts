@@ -2,13 +2,13 @@ import type { Logger } from 'pino';
 import type { Principal } from '../../access/principal.js';
 import { CallFailure, SignoffError } from '../../base/errors.js';
 import type { Values } from '../../base/values.js';
+import type { Chat } from '../../catalog/agent-chat.js';
 import type { Catalog } from '../../catalog/catalog.js';
-import { splitName } from '../../config/connections.js';
-import type { Chat } from '../../connections/chat.js';
 import type { Connections } from '../../connections/connections.js';
 import type { Failed } from '../../engine/model/commands.js';
 import type { ModelRequest } from '../../engine/model/conversation.js';
 import type { WriteKeys } from '../../engine/rules/writes/record.js';
+import { splitName } from '../../schema/operation.js';
 import type { RunRow } from '../store/run-rows.js';
 import { type WriteOptions, writeOptionsOf } from './write-options.js';
 

@@ -1,7 +1,7 @@
-import type { Connection } from '../../config/connections.js';
-import type { Operation } from '../../config/spec.js';
+import type { Connection } from '../../connections/connection.js';
 import type { Sending } from '../../engine/model/commands.js';
 import type { WriteKeys } from '../../engine/rules/writes/record.js';
+import type { Operation } from '../../schema/operation.js';
 import type { CallJob } from './payloads.js';
 
 /** What is known of a write. */

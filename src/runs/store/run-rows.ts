@@ -1,8 +1,8 @@
 import { randomBytes } from 'node:crypto';
 import type { components } from '../../../generated/api.js';
 import type { Permission } from '../../access/principal.js';
+import { localTime } from '../../base/dates.js';
 import { SignoffError } from '../../base/errors.js';
-import { localTime } from '../../base/time.js';
 import { quote } from '../../base/wording.js';
 import { onlyRow, type Sql } from '../../db/database.js';
 import { cursorKey, type Paging } from '../../db/page.js';

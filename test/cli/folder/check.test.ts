@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { breaksBetween } from '../../../src/cli/folder/breaks.js';
+import { breakingChangesBetween } from '../../../src/cli/folder/breaking-changes.js';
 import { loadConfig, PACKAGED_CONFIG } from '../../../src/config/load.js';
 import { folderOf } from '../../support/files.js';
 import { spec } from '../../support/server.js';
@@ -81,7 +81,7 @@ const load = (folder) => loadConfig(folder, spec, { env: {}, withoutSecrets: tru
 test.each(CASES.map(([before, after, ...said]) => [said, before, after]))(
   '%#: %j',
   async (said, before, after) => {
-    const breaks = breaksBetween(spec, await load(folderOf(before)), await load(folderOf(after)));
+    const breaks = breakingChangesBetween(spec, await load(folderOf(before)), await load(folderOf(after)));
     expect(breaks.map(({ name, message }) => `${name}: ${message}`)).toEqual(said);
   },
 );

@@ -1,6 +1,6 @@
 import { filterValues, type Values } from '../../../base/values.js';
 import { coerceValues } from '../../../schema/coerce.js';
-import { closedSchema } from '../../../schema/fields.js';
+import { cachedFieldsSchema } from '../../../schema/fields.js';
 import { assertValid } from '../../../schema/validate.js';
 import type { CommandOf } from '../../model/commands.js';
 import { APPROVAL_FORM, type Decision } from '../../model/graph.js';
@@ -18,14 +18,14 @@ export function readAnswer(
   const { node } = place;
   if (node.taskKind === 'ask') {
     if (decision === 'refused') return {};
-    const schema = closedSchema(node.form);
+    const schema = cachedFieldsSchema(node.form);
     const values = coerceValues(schema, variables);
     assertValid(schema, values);
     return withFiles(machine, node.form, values);
   }
   assertNotOwnModel(machine, place, actor);
   const given = filterValues(variables, (_, name) => name !== 'approvalStatus');
-  const schema = closedSchema(APPROVAL_FORM);
+  const schema = cachedFieldsSchema(APPROVAL_FORM);
   const values = coerceValues(schema, { ...given, approved: decision === 'agreed' });
   assertValid(schema, values);
   return filterValues({ comment: comment ?? values.comment }, (value) => !!value);

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { SignoffError } from '../../../base/errors.js';
 import { filterValues, own, unique, type Values } from '../../../base/values.js';
-import { mapFiles } from '../../../schema/files.js';
+import { mapFiles } from '../../../schema/file-fields.js';
 import { noteAgreement } from '../../history/lineage.js';
 import type { CommandOf } from '../../model/commands.js';
 import type { Shown } from '../../model/events.js';

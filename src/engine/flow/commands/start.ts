@@ -1,5 +1,5 @@
 import { filterValues, own, type Values } from '../../../base/values.js';
-import { mapFiles } from '../../../schema/files.js';
+import { mapFiles } from '../../../schema/file-fields.js';
 import type { CommandOf } from '../../model/commands.js';
 import { START } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';

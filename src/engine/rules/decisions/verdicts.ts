@@ -1,6 +1,11 @@
 import { groupBy, own, unique, type Values } from '../../../base/values.js';
+import {
+  type KnownValues,
+  testsOf,
+  truthsOf,
+  type ValueTest,
+} from '../../../expressions/condition-analysis.js';
 import { readsOf, type Source } from '../../../expressions/expression.js';
-import { type Knowledge, type Test, testsOf, truthsOf } from '../../../expressions/logic.js';
 import {
   candidatesOf,
   choicesAfter,
@@ -119,7 +124,7 @@ export function flowsFor(topology: Topology, task: TaskNode, values: Values): Fl
   );
 }
 
-function knowing(values: Values): Knowledge {
+function knowing(values: Values): KnownValues {
   const all = { ...values, ...AGREED };
   return (path) => (own(all, path) === undefined ? undefined : [all[path]]);
 }
@@ -157,7 +162,7 @@ export function answersOf(topology: Topology, task: TaskNode, names: string[]): 
   return task.refusedWhen || (no.length > 0 && yes.length > 0) ? { yes, no } : undefined;
 }
 
-function valuesFor(tests: Test[]): unknown[] {
+function valuesFor(tests: ValueTest[]): unknown[] {
   const named = unique(tests.map(({ equals }) => (equals ? equals.value : true))).filter(
     (one) => one !== null && one !== undefined,
   );

@@ -8,7 +8,7 @@ import {
   unsetNames,
 } from '../../../expressions/expression.js';
 import type { Fields } from '../../../schema/fields.js';
-import { isFileRecord } from '../../../schema/files.js';
+import { isFileRecord } from '../../../schema/file-fields.js';
 import { DECISION_NAMES } from '../../flow/choices.js';
 import { COUNTERS } from '../../flow/loop-items.js';
 import type { OpenTask } from '../../model/events.js';

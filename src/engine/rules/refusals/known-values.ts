@@ -1,6 +1,6 @@
 import { unique, type Values } from '../../../base/values.js';
+import { type Truth, testsOf, truthsOf } from '../../../expressions/condition-analysis.js';
 import type { Source } from '../../../expressions/expression.js';
-import { type Truth, testsOf, truthsOf } from '../../../expressions/logic.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import type { Node, TaskNode } from '../../model/graph.js';
 import { perGraph, perNode, type Topology } from '../../model/topology.js';

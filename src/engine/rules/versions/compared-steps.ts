@@ -1,6 +1,6 @@
 import { groupBy } from '../../../base/values.js';
+import { truthsOf } from '../../../expressions/condition-analysis.js';
 import { readsOf } from '../../../expressions/expression.js';
-import { truthsOf } from '../../../expressions/logic.js';
 import { candidatesOf, DECISION_NAMES, possibleFlows } from '../../flow/choices.js';
 import { type Flow, type Node, START } from '../../model/graph.js';
 import type { Callables } from '../../model/machine.js';

@@ -1,5 +1,4 @@
-import { digest } from '../../../base/digest.js';
-import { own, type Values } from '../../../base/values.js';
+import { digest, own, type Values } from '../../../base/values.js';
 import { calledCode, type Graph } from '../../model/graph.js';
 import type { Callables } from '../../model/machine.js';
 import { topologyOf } from '../../model/topology.js';

@@ -1,4 +1,4 @@
-import { digest } from '../../../base/digest.js';
+import { digest } from '../../../base/values.js';
 import type { Machine } from '../../model/machine.js';
 import { holdsTicket, type State, type Visit } from '../../model/state.js';
 import { visitKeyOf } from './ledger.js';

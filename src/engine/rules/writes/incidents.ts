@@ -1,5 +1,5 @@
-import { digest } from '../../../base/digest.js';
 import type { Values } from '../../../base/values.js';
+import { digest } from '../../../base/values.js';
 import { cut } from '../../../base/wording.js';
 import type { Machine } from '../../model/machine.js';
 import type { Incident, Visit } from '../../model/state.js';

@@ -1,5 +1,5 @@
-import { digest } from '../../../base/digest.js';
 import type { Values } from '../../../base/values.js';
+import { digest } from '../../../base/values.js';
 import type { Sending } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';

@@ -1,9 +1,9 @@
 import { Temporal } from 'temporal-polyfill';
+import { localTime } from '../../../base/dates.js';
 import { Decimal } from '../../../base/decimal.js';
-import { localTime } from '../../../base/time.js';
 import { equals } from '../comparison.js';
 import { Duration } from '../duration.js';
-import { type Environment, Fault, fault } from '../environment.js';
+import { type Environment, FeelError, fault } from '../environment.js';
 import { DateTime, ifValid, isMoment, PlainDate, parseDate, Time } from '../temporal.js';
 import { haveOneType, shown, type Value } from '../values.js';
 import {
@@ -19,7 +19,7 @@ import {
 } from './signature.js';
 
 function valid<T extends Value>(value: T | undefined, type: string, ...given: Value[]): T {
-  if (value === undefined) throw new Fault(`${given.map(shown).join(', ')} is not a valid ${type}`);
+  if (value === undefined) throw new FeelError(`${given.map(shown).join(', ')} is not a valid ${type}`);
   return value;
 }
 

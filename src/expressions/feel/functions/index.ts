@@ -1,6 +1,6 @@
 import { Decimal, finite } from '../../../base/decimal.js';
 import { own } from '../../../base/values.js';
-import { type Environment, Fault } from '../environment.js';
+import { type Environment, FeelError } from '../environment.js';
 import type { Value } from '../values.js';
 import { CONTEXT_FUNCTIONS } from './contexts.js';
 import { DATE_FUNCTIONS } from './dates.js';
@@ -38,7 +38,7 @@ export function call(name: string, given: Arguments, environment: Environment): 
   }
   if (isArranged) return null;
   const forms = signatures.map(({ parameters }) => `(${parameters.map((one) => one.name).join(', ')})`);
-  throw new Fault(`${name} takes ${[...new Set(forms)].join(' or ')}`);
+  throw new FeelError(`${name} takes ${[...new Set(forms)].join(' or ')}`);
 }
 
 /** One argument for each parameter, in their order. */

@@ -1,7 +1,7 @@
 import { Decimal, parseDecimal, type Rounding, withScale } from '../../../base/decimal.js';
 import { groupBy } from '../../../base/values.js';
 import { order } from '../comparison.js';
-import { Fault, fault } from '../environment.js';
+import { FeelError, fault } from '../environment.js';
 import { haveOneType, shown, single, type Value } from '../values.js';
 import {
   any,
@@ -22,7 +22,9 @@ const [LEAST_SCALE, GREATEST_SCALE] = [-6111, 6176];
 function rounding(mode: Rounding): Signature {
   const round = (n: Decimal, scale: Decimal): Decimal => {
     if (scale.lt(LEAST_SCALE) || scale.gt(GREATEST_SCALE))
-      throw new Fault(`a scale is between ${LEAST_SCALE} and ${GREATEST_SCALE}, and ${shown(scale)} is not`);
+      throw new FeelError(
+        `a scale is between ${LEAST_SCALE} and ${GREATEST_SCALE}, and ${shown(scale)} is not`,
+      );
     const places = scale.trunc().toNumber();
     return withScale(n.toNearest(`1e${-places}`, mode), places);
   };
@@ -73,7 +75,7 @@ function mode(numbers: Decimal[]): Decimal[] {
 
 /** It has the sign of the divisor. */
 function modulo(dividend: Decimal, divisor: Decimal): Decimal {
-  if (divisor.isZero()) throw new Fault('modulo() divides by zero');
+  if (divisor.isZero()) throw new FeelError('modulo() divides by zero');
   const remainder = dividend.modulo(divisor);
   return remainder.isZero() || remainder.lt(0) === divisor.lt(0) ? remainder : remainder.plus(divisor);
 }
@@ -83,12 +85,12 @@ function readNumber(from: string, grouping?: string, point?: string): Decimal {
   // Beside a decimal comma, a point can only be a separator that was not declared.
   const isAmbiguous = point && point !== '.' && ungrouped.includes('.');
   const parsed = isAmbiguous ? undefined : parseDecimal(ungrouped.replace(point || '.', '.'));
-  if (!parsed) throw new Fault(`${shown(from)} is not a number`);
+  if (!parsed) throw new FeelError(`${shown(from)} is not a number`);
   return parsed;
 }
 
 function outOfDomain(name: string, n: Decimal): never {
-  throw new Fault(`${shown(n)} has no ${name}`);
+  throw new FeelError(`${shown(n)} has no ${name}`);
 }
 
 export const NUMBER_FUNCTIONS: Functions = {

@@ -1,15 +1,16 @@
 import { Decimal } from '../../../base/decimal.js';
-import { Fault } from '../environment.js';
+import { FeelError } from '../environment.js';
 import { shown, toLiteral, type Value } from '../values.js';
 import { slice } from './lists.js';
 import { any, type Functions, list, number, optional, type Signature, signature, text } from './signature.js';
 
 function patternOf(pattern: string, flags = '', always = ''): RegExp {
-  if (!/^[smi]*$/.test(flags)) throw new Fault(`the flags of a pattern are s, m and i, not ${shown(flags)}`);
+  if (!/^[smi]*$/.test(flags))
+    throw new FeelError(`the flags of a pattern are s, m and i, not ${shown(flags)}`);
   try {
     return new RegExp(pattern, `u${flags}${always}`);
   } catch {
-    throw new Fault(`${shown(pattern)} is not a valid pattern`);
+    throw new FeelError(`${shown(pattern)} is not a valid pattern`);
   }
 }
 
@@ -19,7 +20,7 @@ function search(find: (string: string, match: string) => Value): Signature {
 
 function join(parts: Value[], delimiter = ''): string {
   const odd = parts.find((part) => part !== null && typeof part !== 'string');
-  if (odd !== undefined) throw new Fault(`string join() takes texts, and ${shown(odd)} is none`);
+  if (odd !== undefined) throw new FeelError(`string join() takes texts, and ${shown(odd)} is none`);
   return parts.filter((part) => part !== null).join(delimiter);
 }
 

@@ -1,0 +1,181 @@
+import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions';
+import { messageOf, SignoffError } from '../base/errors.js';
+import { digest, filterValues, isValues, unique, type Values } from '../base/values.js';
+import { quote, suggest } from '../base/wording.js';
+import { type Catalog, readInput } from '../catalog/catalog.js';
+import { portableInputSchema } from '../catalog/tool-schemas.js';
+import { KEPT_ARGUMENTS } from '../config/tools.js';
+import type { ConnectionClient } from '../connections/connection-client.js';
+import type { Connections } from '../connections/connections.js';
+import { isListed, type ModelReply, type ModelRequest, type ToolCall } from '../engine/model/conversation.js';
+import type { ObjectSchema } from '../schema/json-schema.js';
+import { exactInput, parseExactly } from '../schema/long-integers.js';
+import type { Operation } from '../schema/operation.js';
+import { splitName } from '../schema/operation.js';
+
+/** OpenAI's limits, which compatible providers have taken over. */
+const MOST_TOOLS = 128;
+const LONGEST_NAME = 64;
+
+/** One round of an agent: what its model says next. It calls no tool itself. */
+export class Chat {
+  constructor(
+    private readonly connections: Connections,
+    private readonly catalog: Catalog,
+  ) {}
+
+  async round({ model, messages, tools: patterns, confirm = [] }: ModelRequest): Promise<ModelReply> {
+    const wire = this.connections.wire(model);
+    const offered = await this.offered(patterns);
+    // A misspelt name would let the tool that was meant be called unasked.
+    for (const pattern of confirm) assertMatches('confirm', pattern, [...offered.values()]);
+    const tools = [...offered].map(([name, operation]) => ({
+      type: 'function',
+      function: {
+        name,
+        description: operation.description,
+        parameters: portableInputSchema(inputOf(operation)),
+      },
+    }));
+    const choice = await complete(wire, {
+      model: wire.connection.model,
+      messages,
+      ...(tools.length > 0 && { tools }),
+    });
+    if (!isValues(choice.message)) throw wire.failure('gave no message');
+    if (choice.finish_reason === 'length' || choice.finish_reason === 'content_filter')
+      throw wire.failure(`cut its answer short (${choice.finish_reason})`);
+
+    const { content, tool_calls: asked, reasoning_content } = choice.message;
+    const parts: Values[] = Array.isArray(content) ? content.filter(isValues) : [];
+    const refusal = [choice.message, ...parts].map((part) => part.refusal).find(Boolean);
+    if (refusal) throw wire.failure(`refused to answer: ${wire.excerpt(String(refusal))}`);
+    const requested = (Array.isArray(asked) ? asked : []).map((call, index) => ({
+      ...call,
+      id: call?.id || `call_${messages.length}_${index}`,
+    }));
+    const text =
+      typeof content === 'string'
+        ? content
+        : parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
+    // Some providers demand their reasoning, and the signatures on their calls, back as they gave them.
+    const message = {
+      role: 'assistant',
+      content: text,
+      ...(requested.length > 0 && { tool_calls: requested, reasoning_content }),
+    };
+    return { message, text, calls: requested.map((call) => this.callOf(call, offered)) };
+  }
+
+  /** The operations that patterns stand for now, by the names under which the model knows them. */
+  private async offered(patterns: string[]): Promise<Map<string, Operation>> {
+    const lists = await Promise.all(
+      patterns.map(async (pattern) => {
+        if (!pattern.endsWith('*')) return [await this.catalog.resolve(pattern)];
+        const all = await this.connections.operationsOf(splitName(pattern)[0]);
+        assertMatches('tools', pattern, all);
+        return all.filter((operation) => isListed([pattern], operation.name) && !operation.streamed);
+      }),
+    ).catch((error: unknown) => {
+      if (!(error instanceof SignoffError) || error.code !== 'connection_failed') throw error;
+      throw new SignoffError(
+        error.code,
+        `The agent's tools cannot be listed. ${error.message}`,
+        error.details,
+      );
+    });
+    const operations = unique(lists.flat());
+    if (operations.length > MOST_TOOLS)
+      throw new SignoffError(
+        'invalid_arguments',
+        `The agent has ${operations.length} tools, and a model takes ${MOST_TOOLS}. List fewer.`,
+      );
+    const offered = new Map<string, Operation>();
+    for (const operation of operations) {
+      const name = operation.name.replace(/[^\w-]/g, '_');
+      const isFit = name.length <= LONGEST_NAME && !offered.has(name);
+      offered.set(
+        isFit ? name : `${name.slice(0, LONGEST_NAME - 9)}_${digest(operation.name).slice(0, 8)}`,
+        operation,
+      );
+    }
+    return offered;
+  }
+
+  private callOf({ id, function: asked }: Values, offered: Map<string, Operation>): ToolCall {
+    const { name, arguments: given } = Object(asked);
+    const operation = offered.get(name);
+    if (!operation)
+      return {
+        id: String(id),
+        fault: `There is no tool ${quote(name)}.${suggest(String(name), [...offered.keys()])}`,
+      };
+    return toolCallOf(String(id), operation, given, this.catalog.nesting);
+  }
+}
+
+/** Arguments are checked here, so that nobody is asked to approve a call that could not be made. */
+export function toolCallOf(id: string, operation: Operation, given: unknown, nesting: number): ToolCall {
+  try {
+    const values = typeof given === 'string' ? parseExactly(given || '{}') : (given ?? {});
+    if (!isValues(values)) throw new Error('The arguments must be a JSON object.');
+    const input = readInput(inputOf(operation), values, nesting);
+    if (operation.connection) exactInput(operation.input, input);
+    return { id, operation: operation.name, input };
+  } catch (error) {
+    return { id, fault: error instanceof SyntaxError ? 'The arguments are not JSON.' : messageOf(error) };
+  }
+}
+
+function assertMatches(key: string, pattern: string, operations: Operation[]): void {
+  const names = operations.map(({ name }) => name);
+  if (pattern === '*' || names.some((name) => isListed([pattern], name))) return;
+  throw new SignoffError(
+    'not_found',
+    `${quote(pattern)} under ${key} matches no tool.${suggest(pattern, names)}`,
+  );
+}
+
+const inputs = new WeakMap<Operation, ObjectSchema>();
+
+/** An agent acts as the run's starter, and the engine gives each of its calls a key. */
+function inputOf(operation: Operation): ObjectSchema {
+  if (operation.connection) return operation.input;
+  const properties = filterValues(operation.input.properties, (_, name) => !KEPT_ARGUMENTS.includes(name));
+  const input = inputs.get(operation) ?? { ...operation.input, properties };
+  inputs.set(operation, input);
+  return input;
+}
+
+async function complete(wire: ConnectionClient, body: object): Promise<Values> {
+  const { OpenAI } = await import('openai');
+  const { origin, pathname, searchParams } = wire.url;
+  const client = new OpenAI({
+    baseURL: origin + pathname.replace(/(\/chat\/completions)?\/?$/, ''),
+    defaultQuery: Object.fromEntries(searchParams),
+    // The wire sends this connection's secrets. Left out, these would be read from the environment.
+    apiKey: 'unused',
+    organization: null,
+    project: null,
+    defaultHeaders: { Authorization: null },
+    logLevel: 'off',
+    // A step's retry outlives the process, and the library's would not.
+    maxRetries: 0,
+    fetch: async (url, init) => {
+      const response = await wire.fetch(url, init);
+      if (response.ok) return response;
+      throw await wire.refusal(response);
+    },
+  });
+  return wire.call(async (signal) => {
+    const response = await client.chat.completions
+      .create(body as ChatCompletionCreateParamsNonStreaming, { signal })
+      .asResponse();
+    const { choices, error } = Object(wire.parse(await wire.text(response)));
+    const choice: Values = Object(choices?.[0]);
+    // Gateways have sent their 200 by the time that the model behind them fails.
+    const fault = error ?? choice.error;
+    if (!fault || (choice.message && !choice.error)) return choice;
+    throw wire.failure(`reports an error: ${wire.excerpt(String(fault.message ?? JSON.stringify(fault)))}`);
+  });
+}

@@ -1,0 +1,74 @@
+import { existsSync } from 'node:fs';
+import { resolve } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { messageOf, StartError } from '../base/errors.js';
+import { formatProblem } from '../base/problems.js';
+import { withOperations } from '../catalog/code-operations.js';
+import { type Config, loadConfig, loadSettings, PACKAGED_CONFIG } from '../config/load.js';
+import type { Settings, Sources } from '../config/settings.js';
+import { loadSpec, type Spec } from '../config/spec.js';
+import { environment } from './environment.js';
+
+export interface ConfigOptions {
+  config?: string;
+  port?: string;
+  host?: string;
+}
+
+function folderOf({ config }: ConfigOptions): string {
+  return config ?? (existsSync('config') ? 'config' : PACKAGED_CONFIG);
+}
+
+export async function readServerSettings(options: ConfigOptions): Promise<Settings> {
+  return loadSettings(folderOf(options), await loadSpec(), { env: environment() });
+}
+
+export async function readConfig(
+  spec: Spec,
+  options: ConfigOptions,
+  more: Partial<Sources> = {},
+): Promise<Config> {
+  const config = await loadConfig(folderOf(options), spec, {
+    env: environment(),
+    flags: { port: options.port, host: options.host },
+    ...more,
+  });
+  for (const warning of config.warnings)
+    console.error(formatProblem({ ...warning, message: `warning: ${warning.message}` }));
+  return config;
+}
+
+export interface FolderOptions extends ConfigOptions {
+  operations?: string;
+  json?: boolean;
+}
+
+type Contents = Record<'tools' | 'processes' | 'projects' | 'users' | 'documents', number>;
+
+/** The spec, with the operations that an app adds in code. Their functions are not called. */
+export async function specFor({ operations: file }: FolderOptions): Promise<Spec> {
+  const spec = await loadSpec();
+  if (file === undefined) return spec;
+  const { default: operations } = await import(pathToFileURL(resolve(file)).href).catch((error: unknown) => {
+    throw new StartError(`${file} cannot be loaded: ${messageOf(error)}`);
+  });
+  if (!Array.isArray(operations))
+    throw new StartError(`The default export of ${file} must be a list of operations.`);
+  return withOperations(spec, operations);
+}
+
+export function contentsOf({ tools, processes, projects, people, documents }: Config): Contents {
+  return {
+    tools: tools.size,
+    processes: processes.length,
+    projects: projects.length,
+    users: people.length,
+    documents: documents.length,
+  };
+}
+
+export function describeContents(contents: Contents): string {
+  return Object.entries(contents)
+    .map(([part, count]) => `${part}: ${count}`)
+    .join(', ');
+}

@@ -1,0 +1,122 @@
+import type { Writable } from 'node:stream';
+
+type Stream = Writable & { isTTY?: boolean; columns?: number };
+
+/** The part of `process` that a command writes to. */
+export interface OutputStreams {
+  stdout: Stream;
+  stderr: Stream;
+  exitCode?: number | string | null;
+}
+
+export type Cell = string | number | undefined;
+
+const GAP = '  ';
+const LEAST_LAST_COLUMN = 20;
+/** What moves a terminal's cursor, breaks its line or turns its text around. */
+const CONTROLS = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+const WIDE =
+  /[\p{Script=Han}\p{Emoji_Presentation}\u1100-\u115f\u3000-\u33ff\uac00-\ud7a3\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6]|\ufe0f/u;
+const graphemes = new Intl.Segmenter();
+
+/** Results go to standard output, and all else to standard error. No text reaches either with a control in it. */
+export class Terminal {
+  private shownProgress = '';
+  private hasResult = false;
+
+  constructor(
+    private readonly streams: OutputStreams,
+    private readonly isJson: boolean,
+  ) {}
+
+  /** Prints the value for a script, or else the lines for a person. Only the first counts, so JSON is one value. */
+  result(value: unknown, lines: string[]): void {
+    if (!this.hasResult) this.write(this.streams.stdout, this.isJson ? jsonLines(value) : lines);
+    this.hasResult = true;
+  }
+
+  list<Item>(items: Item[], columns: Record<string, (item: Item) => Cell>, none: string): void {
+    this.result(items, items.length > 0 ? this.table(items, columns) : []);
+    if (items.length === 0 && !this.isJson) this.note(none);
+  }
+
+  table<Item>(items: Item[], columns: Record<string, (item: Item) => Cell>): string[] {
+    const rows = items.map((item) => Object.values(columns).map((cell) => cell(item) ?? '-'));
+    return aligned([Object.keys(columns), ...rows], this.streams.stdout.columns);
+  }
+
+  note(...lines: string[]): void {
+    this.write(this.streams.stderr, lines);
+  }
+
+  /** The command may go on, but will exit with 1. */
+  fail(...lines: string[]): void {
+    this.note(...lines);
+    this.streams.exitCode = 1;
+  }
+
+  /** A terminal shows one line that changes. A log gets a line for each change. */
+  progress(text: string): void {
+    const { stderr } = this.streams;
+    if (text === this.shownProgress) return;
+    this.endProgress();
+    stderr.write(
+      stderr.isTTY ? fitted(escapeControls(text), (stderr.columns || 80) - 1) : `${escapeControls(text)}\n`,
+    );
+    this.shownProgress = text;
+  }
+
+  private endProgress(): void {
+    if (this.shownProgress && this.streams.stderr.isTTY) this.streams.stderr.write('\r\x1b[K');
+    this.shownProgress = '';
+  }
+
+  private write(stream: Stream, lines: string[]): void {
+    this.endProgress();
+    stream.write(lines.map((line) => `${escapeControls(line)}\n`).join(''));
+  }
+}
+
+export function jsonLines(value: unknown): string[] {
+  return JSON.stringify(value, null, 2).split('\n');
+}
+
+/** Names beside their values, less those that have none. */
+export function labelledLines(values: Record<string, Cell>): string[] {
+  return aligned(Object.entries(values).filter(([, value]) => value !== undefined));
+}
+
+/** In JSON the escape stands for the character itself, so a script loses nothing. */
+export function escapeControls(text: string): string {
+  return text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
+}
+
+/** Only the last column is ever cut, and only to fit a terminal. */
+function aligned(cells: Cell[][], lineWidth = 0): string[] {
+  const rows = cells.map((row) => row.map((cell) => escapeControls(String(cell).replace(/[\t\r\n]+/g, ' '))));
+  const widths: number[] = [];
+  for (const row of rows)
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, widthOf(cell));
+  return rows.map((row) => {
+    const padded = (cell: string, column: number): string =>
+      cell + ' '.repeat((widths[column] ?? 0) - widthOf(cell)) + GAP;
+    const [start, last] = [row.slice(0, -1).map(padded).join(''), row.at(-1) ?? ''];
+    const room = Math.max(LEAST_LAST_COLUMN, lineWidth - widthOf(start));
+    return (start + (lineWidth ? fitted(last, room) : last)).trimEnd();
+  });
+}
+
+function widthOf(text: string): number {
+  if (/^[ -~]*$/.test(text)) return text.length;
+  return [...graphemes.segment(text)].reduce((width, { segment }) => width + (WIDE.test(segment) ? 2 : 1), 0);
+}
+
+function fitted(text: string, room: number): string {
+  if (widthOf(text) <= room) return text;
+  let kept = '';
+  for (const { segment } of graphemes.segment(text)) {
+    if (widthOf(kept + segment) >= room) break;
+    kept += segment;
+  }
+  return `${kept}…`;
+}

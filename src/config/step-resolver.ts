@@ -1,0 +1,119 @@
+import type { People } from '../base/people.js';
+import type { Place } from '../base/problems.js';
+import { own } from '../base/values.js';
+import { quote, suggest } from '../base/wording.js';
+import { calledCode, type Graph, type Mapping } from '../engine/model/graph.js';
+import type { Callables } from '../engine/model/machine.js';
+import { cachedFieldsSchema, type Fields } from '../schema/fields.js';
+import { warnOfUnknown } from '../steps/assignment.js';
+import type { Review } from '../steps/review.js';
+import type { Callee, StepResolver } from '../steps/step.js';
+import { spellInput } from './as-typed.js';
+import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './call-checks.js';
+import type { Operations } from './connections.js';
+import { checkInputPaths } from './input-path-checks.js';
+import type { Spec } from './spec.js';
+
+/** As much of a project as another needs to know to call it. */
+export interface ProjectOutline {
+  id: string;
+  related: Record<string, string>;
+  entrypoints: { id: string; parameters: Fields; outputs: string[] }[];
+}
+
+/** The spec, with the operations of a config's connections beside its own. */
+export interface SpecWithConnections extends Spec {
+  operations: Operations;
+}
+
+/** Everything that steps can name. */
+export interface Definitions {
+  operations: Operations;
+  people: People;
+  /** By code, with the parameters of those that take nothing else. A diagram that declares none takes any. */
+  processes: Map<string, Fields | undefined>;
+  projects: Map<string, ProjectOutline>;
+  review: Review;
+}
+
+/** What the graphs of one folder, or one file, call among themselves. */
+export function callablesOf(
+  operations: Operations,
+  processes: { processCode: string; graph: Graph }[],
+  projects: { id: string; entrypoints: { id: string; graph: Graph }[] }[] = [],
+): Callables {
+  return {
+    isRead: (operation) => operations.isRead(operation),
+    calleeOf(node) {
+      const code = calledCode(node);
+      if (!node.projectId) return processes.find(({ processCode }) => processCode === code)?.graph;
+      return projects.find(({ id }) => id === node.projectId)?.entrypoints.find(({ id }) => id === code)
+        ?.graph;
+    },
+  };
+}
+
+export function parametersByCode(
+  processes: { processCode: string; graph: Graph }[],
+): Definitions['processes'] {
+  return new Map(
+    processes.map(({ processCode, graph }) => [processCode, graph.declared ? graph.parameters : undefined]),
+  );
+}
+
+/** What the steps of one file can reach. `related` are the aliases of its project. */
+export function stepResolver(definitions: Definitions, related: Record<string, string> = {}): StepResolver {
+  return {
+    review: definitions.review,
+
+    callee(name, input, step) {
+      const [, alias = '', entrypointId = ''] = name.match(/^(.*)\.([^.]*)$/) ?? [];
+      const projectId = own(related, alias);
+      if (projectId)
+        return relatedCallee(definitions.projects.get(projectId), projectId, entrypointId, input, step);
+      const operation = operationAt(name, definitions.operations, step.at('call'));
+      if (!operation) return undefined;
+      checkUnattended(operation, step.at('call'));
+      checkInput(operation, input, step.at('with'));
+      return { operation: name, returns: returnsOf(operation) };
+    },
+
+    process(code, input, step) {
+      const parameters = definitions.processes.get(code);
+      if (parameters)
+        checkInput({ name: code, input: cachedFieldsSchema(parameters) }, input, step.at('with'));
+      else spellInput({ kind: 'map', entries: input }, {}, step.at('with'));
+      if (!definitions.processes.has(code))
+        step
+          .at('process')
+          .error(`There is no process ${quote(code)}.${suggest(code, [...definitions.processes.keys()])}`);
+    },
+
+    agent: (node, place) => checkAgent(node, definitions.operations, place),
+
+    paths: (graph, placeOf) => checkInputPaths(graph, definitions.operations, placeOf),
+
+    assignees: (by, place) => warnOfUnknown(by, definitions.people, place),
+  };
+}
+
+/** A project that is not known here may come over the API later, so only a known one is checked. */
+function relatedCallee(
+  project: ProjectOutline | undefined,
+  projectId: string,
+  id: string,
+  input: Mapping,
+  step: Place,
+): Callee {
+  const entrypoint = project?.entrypoints.find((other) => other.id === id);
+  if (entrypoint)
+    checkInput({ name: id, input: cachedFieldsSchema(entrypoint.parameters) }, input, step.at('with'));
+  else if (project) step.at('call').error(noEntrypoint(project, id));
+  else spellInput({ kind: 'map', entries: input }, {}, step.at('with'));
+  return { operation: id, projectId, returns: entrypoint?.outputs };
+}
+
+export function noEntrypoint(project: { id: string; entrypoints: { id: string }[] }, id: string): string {
+  const known = project.entrypoints.map((entrypoint) => entrypoint.id);
+  return `The project ${quote(project.id)} has no entrypoint ${quote(id)}.${suggest(id, known)}`;
+}

@@ -1,0 +1,81 @@
+import { isListed } from '../engine/model/conversation.js';
+import { type Graph, isAddedTask, type Node } from '../engine/model/graph.js';
+import type { Callables } from '../engine/model/machine.js';
+import { canWrite, stepsBelow } from '../engine/rules/step-effects.js';
+import type { Operation } from '../schema/operation.js';
+import { splitName } from '../schema/operation.js';
+import type { Operations } from './connections.js';
+import { type EntrypointTool, isOperationTool, type Tool } from './tools.js';
+
+/** What MCP's annotations say of a tool. */
+export interface Annotations extends Pick<Operation, 'readOnly' | 'destructive' | 'idempotent'> {
+  /** It can reach another system. */
+  openWorld: boolean;
+}
+
+/** The operations after which a run goes on, and does whatever its next steps do. */
+const MOVING = [
+  'startProcess',
+  'runProcess',
+  'sendMessage',
+  'retryRun',
+  'startWorkflowRun',
+  'answerWorkflowRun',
+];
+
+/** What a run of any of some graphs can do, with the processes that it calls. One that is not known can do anything. */
+export function annotationsOf(graphs: Graph[], callables: Callables, operations: Operations): Annotations {
+  const own = graphs.flatMap(({ nodes }) => nodes);
+  const below = own.flatMap((node) => stepsBelow(callables, node, () => true));
+  const isUnknown = below.includes(undefined);
+  const nodes = [...own, ...below.flatMap((step) => step?.node ?? [])];
+  const namesAt = (node: Node): string[] =>
+    node.kind === 'call' ? [node.operation] : node.kind === 'agent' ? node.tools : [];
+  const destroys = (name: string): boolean => {
+    if (operations.isRead(name)) return false;
+    const matched = [...operations.values()].filter((operation) => isListed([name], operation.name));
+    return (
+      matched.length === 0 ||
+      matched.some(({ destructive, name: other }) => destructive || MOVING.includes(other))
+    );
+  };
+  const writes = nodes.filter((node) => canWrite(callables, node));
+  const readOnly = !isUnknown && writes.length === 0 && !nodes.some(asksOthers);
+  return {
+    readOnly,
+    idempotent: readOnly,
+    destructive: isUnknown || writes.flatMap(namesAt).some(destroys),
+    openWorld:
+      isUnknown ||
+      nodes.some((node) => node.kind === 'agent' || namesAt(node).some((name) => splitName(name)[0])),
+  };
+}
+
+/** A question to the caller troubles nobody else. A task that the engine adds opens only after another task or for a write. */
+function asksOthers(node: Node): boolean {
+  return node.kind === 'task' && !isAddedTask(node) && !(node.taskKind === 'ask' && node.by?.starter);
+}
+
+/** A tool that moves a run can do what the folder's workflows can, or what the one process that it starts can. */
+export function toolAnnotator(
+  workflows: { code: string; graph: Graph }[],
+  callables: Callables,
+  operations: Operations,
+): <Given extends Tool | EntrypointTool>(tool: Given) => Given {
+  const hintsOfAll = (some: typeof workflows): Annotations =>
+    annotationsOf(
+      some.map(({ graph }) => graph),
+      callables,
+      operations,
+    );
+  const ofAny = hintsOfAll(workflows);
+  return (tool) => {
+    if (!isOperationTool(tool) || !MOVING.includes(tool.operation.name)) return tool;
+    const { processCode } = tool.with;
+    const fixed = workflows.filter(
+      ({ code }) => processCode?.kind === 'literal' && code === processCode.value,
+    );
+    const { destructive, openWorld } = fixed.length > 0 ? hintsOfAll(fixed) : ofAny;
+    return { ...tool, openWorld, destructive: tool.stated.destructive ?? (tool.destructive || destructive) };
+  };
+}

@@ -1,0 +1,74 @@
+import { EventEmitter } from 'node:events';
+
+/** A longer line stays in the job queue, where it costs no memory. */
+const LONGEST_LINE = 100;
+
+export type Release = () => void;
+
+interface Usage {
+  running: number;
+  waiting: Set<() => void>;
+}
+
+/** Holds each connection to its `maxConcurrent` calls on this replica. It emits `room` when a line has shortened. */
+export class ConcurrencyLimiter extends EventEmitter<{ room: [] }> {
+  private readonly usage = new Map<string, Usage>();
+
+  constructor(private readonly limitOf: (connection: string) => number) {
+    super();
+  }
+
+  /** Undefined if the caller would have to wait. */
+  tryTake(connection: string): Release | undefined {
+    const usage = this.usageOf(connection);
+    return usage.waiting.size === 0 && usage.running < this.limitOf(connection)
+      ? this.occupy(connection)
+      : undefined;
+  }
+
+  /** Waits in line. Undefined if `signal` ends the wait first. */
+  take(connection: string, signal: AbortSignal): Promise<Release | undefined> {
+    const release = signal.aborted ? undefined : this.tryTake(connection);
+    if (release || signal.aborted) return Promise.resolve(release);
+    const { waiting } = this.usageOf(connection);
+    return new Promise((resolve) => {
+      const giveUp = (): void => {
+        waiting.delete(admit);
+        resolve(undefined);
+      };
+      const admit = (): void => {
+        signal.removeEventListener('abort', giveUp);
+        resolve(this.occupy(connection));
+      };
+      waiting.add(admit);
+      signal.addEventListener('abort', giveUp, { once: true });
+    });
+  }
+
+  /** The connections whose line is full. */
+  congested(): string[] {
+    return [...this.usage]
+      .filter(([, { waiting }]) => waiting.size >= LONGEST_LINE)
+      .map(([connection]) => connection);
+  }
+
+  private occupy(connection: string): Release {
+    const usage = this.usageOf(connection);
+    usage.running++;
+    return () => {
+      usage.running--;
+      for (const admit of usage.waiting) {
+        if (usage.running >= this.limitOf(connection)) break;
+        usage.waiting.delete(admit);
+        admit();
+        if (usage.waiting.size === LONGEST_LINE / 2) this.emit('room');
+      }
+    };
+  }
+
+  private usageOf(connection: string): Usage {
+    const usage = this.usage.get(connection) ?? { running: 0, waiting: new Set() };
+    this.usage.set(connection, usage);
+    return usage;
+  }
+}

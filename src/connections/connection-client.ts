@@ -1,0 +1,187 @@
+import { CallFailure, messageOf, SignoffError } from '../base/errors.js';
+import type { Limits } from '../base/limits.js';
+import { retryAfterOf } from '../base/retry-after.js';
+import { charsetOf, decodeText } from '../base/text-encoding.js';
+import { isValues } from '../base/values.js';
+import { cut } from '../base/wording.js';
+import { quoteLongIntegers } from '../schema/long-integers.js';
+import { assertStorable } from '../schema/validate.js';
+import type { CallProgress } from './call-progress.js';
+import type { Connection } from './connection.js';
+import { OAuthTokens } from './oauth-tokens.js';
+import { SecretRedactor } from './secret-redactor.js';
+
+const MOST_REDIRECTS = 5;
+const LONGEST_EXCERPT = 300;
+/** The codes of a socket that had been open, so that the request may have arrived. */
+const BROKEN = /^(ECONNRESET|EPIPE|HPE_|Z_|UND_ERR_(SOCKET|RES_|HEADERS_|BODY_))/;
+/** The statuses whose body tells a caller what to change. Any other may be a page of the server's insides. */
+const EXPLAINED = [400, 404, 409, 422];
+
+/** The only way to a connection's host. It adds the secrets, and keeps them from going or showing anywhere else. */
+export class ConnectionClient {
+  private readonly tokens?: OAuthTokens;
+  /** Loaded by the first call, since it would add 60 ms and 10 MB to every start. */
+  private http?: Promise<typeof import('./http.js')>;
+  private known?: { token?: string; secrets: SecretRedactor };
+
+  constructor(
+    readonly connection: Connection,
+    private readonly limits: Limits,
+  ) {
+    this.tokens =
+      connection.oauth2 &&
+      new OAuthTokens(connection.oauth2, connection.timeoutSeconds, (cause, details) =>
+        this.failure(this.excerpt(cause), details),
+      );
+  }
+
+  get url(): URL {
+    if (this.connection.url) return new URL(this.connection.url);
+    throw this.failure('is off, because its URL in connections.yaml is empty');
+  }
+
+  /** Does one call within the connection's time. Whatever it throws is fit to show, and names no URL. */
+  async call<T>(
+    work: (signal: AbortSignal) => Promise<T>,
+    attempt?: CallProgress,
+    seconds = this.connection.timeoutSeconds,
+  ): Promise<T> {
+    const signal = AbortSignal.timeout(seconds * 1000);
+    const expired = new Promise<never>((_, reject) => signal.addEventListener('abort', reject));
+    try {
+      return await Promise.race([work(signal), expired]);
+    } catch (error) {
+      const causes = [error, Object(error).cause, Object(Object(error).cause).cause];
+      const code = causes.map((cause) => Object(cause).code).find((found) => typeof found === 'string');
+      const ours = causes.find((cause) => cause instanceof SignoffError);
+      const doubt = attempt && !attempt.effect ? '' : ', and may or may not have acted';
+      const cause = signal.aborted ? `did not answer in ${seconds} s${doubt}` : faultOf(code, doubt);
+      throw new CallFailure(ours ?? this.failure(cause), attempt?.effect);
+    }
+  }
+
+  /** `attempt` is given with the request that does a call's work. */
+  readonly fetch = async (
+    target: string | URL | Request,
+    init: RequestInit = {},
+    attempt?: CallProgress,
+  ): Promise<Response> => {
+    let [url, request] = [new URL(target instanceof Request ? target.url : target), init];
+    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
+      if (url.origin !== this.url.origin)
+        throw this.failure('redirected to another host, which is not followed');
+      const response = await this.send(url, request, attempt);
+      const location =
+        [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('Location');
+      if (!location) return response;
+      await response.body?.cancel();
+      // Following these with a GET would report a write as done that the server has never seen.
+      if (response.status < 303 && !['GET', 'HEAD'].includes(request.method ?? 'GET'))
+        throw this.failure(
+          `answered ${response.status}, which would turn this write into a GET. Correct its URL`,
+        );
+      if (response.status === 303) request = { ...request, method: 'GET', body: undefined };
+      url = new URL(location, url);
+    }
+    throw this.failure('redirects without end');
+  };
+
+  /** The error for an answer that is not a success. */
+  async refusal(response: Response): Promise<SignoffError> {
+    const { status, headers } = response;
+    const body = EXPLAINED.includes(status)
+      ? await this.text(response).catch(() => '')
+      : await response.body?.cancel();
+    const details = { upstreamStatus: status, ...retryAfterOf(headers) };
+    return this.failure(`answered ${status}${body ? `: ${this.excerpt(body)}` : ''}`, details);
+  }
+
+  /** An answer's body, in the charset that it declares. */
+  async text(response: Response): Promise<string> {
+    const bytes = Buffer.from(await response.arrayBuffer());
+    try {
+      return decodeText(bytes, charsetOf(response.headers.get('Content-Type') ?? ''));
+    } catch (error) {
+      throw this.failure(`gave an answer that cannot be read: ${messageOf(error).split('. ')[0]}`);
+    }
+  }
+
+  failure(cause: string, details?: Record<string, unknown>): SignoffError {
+    return new SignoffError('connection_failed', `The connection ${this.connection.name} ${cause}.`, details);
+  }
+
+  excerpt(text: string): string {
+    return cut(
+      this.secrets
+        .error(text)
+        .toWellFormed()
+        .replace(/[\s\0]+/g, ' ')
+        .trim(),
+      LONGEST_EXCERPT,
+    );
+  }
+
+  /** JSON from the connection, less any secret that it repeats. An integer too large to hold exactly becomes text. */
+  parse(text: string): unknown {
+    const value = this.redacted(text);
+    try {
+      assertStorable({ answer: value }, this.limits.nesting);
+      return value;
+    } catch (error) {
+      throw this.failure(`gave an answer that cannot be kept: ${Object(error).message.split('. ')[0]}`);
+    }
+  }
+
+  private redacted(json: string): unknown {
+    const { secrets } = this;
+    try {
+      return JSON.parse(quoteLongIntegers(json), (key, item: unknown) => {
+        if (typeof item === 'string') return secrets.data(item, key);
+        if (!isValues(item)) return item;
+        return Object.fromEntries(Object.entries(item).map(([name, value]) => [secrets.data(name), value]));
+      });
+    } catch {
+      throw this.failure(`reported success with an answer that is not JSON: ${this.excerpt(json)}`);
+    }
+  }
+
+  private get secrets(): SecretRedactor {
+    const token = this.tokens?.last;
+    if (!this.known || this.known.token !== token)
+      this.known = { token, secrets: new SecretRedactor(this.connection, token) };
+    return this.known.secrets;
+  }
+
+  /** A token may be revoked before its time, so a 401 is tried once more with a new one. */
+  private async send(
+    url: URL,
+    init: RequestInit,
+    attempt?: CallProgress,
+    isSecondTry = false,
+  ): Promise<Response> {
+    const headers = new Headers(init.headers);
+    const token = await this.tokens?.current();
+    for (const [name, value] of Object.entries(this.connection.headers)) headers.set(name, value);
+    if (token) headers.set('Authorization', `Bearer ${token}`);
+    this.http ??= import('./http.js');
+    const { send } = await this.http;
+    const response = await send(
+      url,
+      { ...init, headers },
+      this.connection.name,
+      this.limits.responseBytes,
+      attempt?.sending,
+    );
+    attempt?.answered(response.status);
+    if (!token || response.status !== 401 || isSecondTry) return response;
+    await response.body?.cancel();
+    this.tokens?.forget(token);
+    return this.send(url, init, attempt, true);
+  }
+}
+
+function faultOf(code: string | undefined, doubt: string): string {
+  if (!code) return 'did not answer as it should';
+  return BROKEN.test(code) ? `broke off (${code})${doubt}` : `cannot be reached (${code})`;
+}

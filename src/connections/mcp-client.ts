@@ -1,0 +1,167 @@
+import { Client } from '@modelcontextprotocol/sdk/client/index.js';
+import { SSEClientTransport } from '@modelcontextprotocol/sdk/client/sse.js';
+import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
+import {
+  CallToolResultSchema,
+  type ContentBlock,
+  ErrorCode,
+  McpError,
+  PaginatedResultSchema,
+} from '@modelcontextprotocol/sdk/types.js';
+import { SignoffError } from '../base/errors.js';
+import { VERSION } from '../base/package.js';
+import { isValues, type Values } from '../base/values.js';
+import { plainSchema } from '../schema/external-schema.js';
+import type { Operation } from '../schema/operation.js';
+import type { CallProgress } from './call-progress.js';
+import type { ConnectionClient } from './connection-client.js';
+import { McpSessionHttp, type OutgoingToolCall } from './mcp-session-http.js';
+import { connectionOperation } from './openapi-operations.js';
+
+const MOST_PAGES = 1000;
+/** What a server of the 2024 transport answers to a POST on the URL of its stream. */
+const NOT_STREAMABLE = [400, 404, 405];
+
+/** The one file that uses the SDK's older line. Each call has a session of its own, so none is ever stale. */
+export class McpClient {
+  /** Which transport worked last. It is only a hint, and each session finds its own, since several set up at once. */
+  private isLegacy = false;
+
+  constructor(private readonly wire: ConnectionClient) {}
+
+  discover(seconds: number): Promise<Operation[]> {
+    return this.inSession(seconds, undefined, async (client, options) => {
+      const tools: Values[] = [];
+      let cursor: string | undefined;
+      for (let page = 0; page < MOST_PAGES; page++) {
+        // The SDK's own schema of this list would refuse it whole for one odd tool.
+        const listed = await client.request(
+          { method: 'tools/list', params: { cursor } },
+          PaginatedResultSchema,
+          options,
+        );
+        if (!Array.isArray(listed.tools)) throw this.wire.failure('gave no list of tools');
+        tools.push(...listed.tools.filter((tool) => isValues(tool) && typeof tool.name === 'string'));
+        if (!listed.nextCursor) return tools.map((tool) => this.operationOf(tool));
+        cursor = listed.nextCursor;
+      }
+      throw this.wire.failure(`lists more than ${MOST_PAGES} pages of tools`);
+    });
+  }
+
+  /** Gives the structured result, or else the JSON that its text holds, or else `{ text }`. */
+  call(name: string, input: Values, key: string, attempt: CallProgress): Promise<unknown> {
+    const { wire } = this;
+    return this.inSession(
+      wire.connection.timeoutSeconds,
+      { key, input, attempt },
+      async (client, options) => {
+        const result = await client.request(
+          { method: 'tools/call', params: { name } },
+          CallToolResultSchema,
+          options,
+        );
+        const text = result.content.map(textOf).join('\n');
+        if (result.isError) {
+          attempt.reported();
+          throw wire.failure(`reports an error: ${wire.excerpt(text)}`);
+        }
+        if (result.structuredContent) return wire.parse(JSON.stringify(result.structuredContent));
+        return wire.parse(holdsJson(text) ? text : JSON.stringify({ text }));
+      },
+    );
+  }
+
+  private operationOf({ name, title, description, inputSchema, annotations }: Values): Operation {
+    const {
+      properties = {},
+      required = [],
+      additionalProperties = false,
+    } = plainSchema(Object(inputSchema), inputSchema);
+    const hints: Values = Object(annotations);
+    const readOnly = hints.readOnlyHint === true;
+    return {
+      ...connectionOperation(this.wire.connection.name, String(name), title ?? hints.title, description),
+      input: {
+        type: 'object',
+        properties,
+        required,
+        additionalProperties: additionalProperties || Object.keys(properties).length === 0,
+      },
+      readOnly,
+      destructive: !readOnly && hints.destructiveHint !== false,
+      idempotent: readOnly || hints.idempotentHint === true,
+    };
+  }
+
+  private inSession<T>(
+    seconds: number,
+    use: OutgoingToolCall | undefined,
+    work: (client: Client, options: { timeout: number }) => Promise<T>,
+  ): Promise<T> {
+    const { wire } = this;
+    return wire.call(
+      async (signal) => {
+        const { client, lost, close } = await this.connect(use, signal);
+        try {
+          return await Promise.race([lost, work(client, { timeout: seconds * 1000 })]);
+        } catch (error) {
+          const isAnswer =
+            error instanceof McpError &&
+            ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
+          if (!isAnswer) throw error;
+          // Any other code may follow the work: the SDK answers -32602 for a malformed result too.
+          if (error.code === ErrorCode.MethodNotFound) use?.attempt.declined();
+          throw wire.failure(`refused: ${wire.excerpt(error.message)}`);
+        } finally {
+          close();
+        }
+      },
+      use?.attempt,
+      seconds,
+    );
+  }
+
+  private async connect(
+    use: OutgoingToolCall | undefined,
+    signal: AbortSignal,
+    isLegacy = this.isLegacy,
+  ): Promise<{ client: Client; lost: Promise<never>; close(): void }> {
+    const { fetch, lost } = new McpSessionHttp(this.wire, isLegacy, use);
+    const client = new Client({ name: 'signoff', version: VERSION });
+    const transport = isLegacy
+      ? new SSEClientTransport(this.wire.url, { fetch })
+      : new StreamableHTTPClientTransport(this.wire.url, { fetch });
+    signal.throwIfAborted();
+    const hangUp = (): Promise<void> => client.close().catch(() => {});
+    signal.addEventListener('abort', hangUp);
+    try {
+      await Promise.race([lost, client.connect(transport)]);
+    } catch (error) {
+      await hangUp();
+      const status = error instanceof SignoffError && Number(error.details.upstreamStatus);
+      if (!isLegacy && status && NOT_STREAMABLE.includes(status)) return this.connect(use, signal, true);
+      if (isLegacy) this.isLegacy = false;
+      throw error;
+    }
+    this.isLegacy = isLegacy;
+    const end = async (): Promise<unknown> =>
+      transport instanceof StreamableHTTPClientTransport && transport.terminateSession();
+    return { client, lost, close: () => void end().then(hangUp, hangUp) };
+  }
+}
+
+function textOf(part: ContentBlock): string {
+  if (part.type === 'text') return part.text;
+  if (part.type === 'resource_link') return `[${part.name}](${part.uri})`;
+  if (part.type !== 'resource') return `[${part.type}]`;
+  return 'text' in part.resource ? part.resource.text : `[resource](${part.resource.uri})`;
+}
+
+function holdsJson(text: string): boolean {
+  try {
+    return typeof (JSON.parse(text) ?? 0) === 'object';
+  } catch {
+    return false;
+  }
+}

@@ -1,0 +1,114 @@
+import { createParser, type EventSourceMessage } from 'eventsource-parser';
+import { SignoffError } from '../base/errors.js';
+import type { Values } from '../base/values.js';
+import { quoteLongIntegers, stringifyExactly } from '../schema/long-integers.js';
+import type { CallProgress } from './call-progress.js';
+import type { ConnectionClient } from './connection-client.js';
+
+export interface OutgoingToolCall {
+  key: string;
+  input: Values;
+  attempt: CallProgress;
+}
+
+/**
+ * The HTTP under one session. The SDK rounds long integers, and after most faults it waits for its timeout.
+ * So its `fetch` writes the arguments and quotes such integers, and `lost` rejects once no answer can come.
+ */
+export class McpSessionHttp {
+  readonly lost: Promise<never>;
+  private lose: (cause: unknown) => void = () => {};
+
+  constructor(
+    private readonly wire: ConnectionClient,
+    private readonly isLegacy: boolean,
+    private readonly use?: OutgoingToolCall,
+  ) {
+    this.lost = new Promise((_, reject) => {
+      this.lose = reject;
+    });
+    this.lost.catch(() => {});
+  }
+
+  readonly fetch = async (url: string | URL, init: RequestInit = {}): Promise<Response> => {
+    const headers = new Headers(init.headers);
+    const use = isToolCall(init.body) ? this.use : undefined;
+    if (use) headers.set('Idempotency-Key', use.key);
+    const request = { ...init, headers, body: use ? withArguments(String(init.body), use.input) : init.body };
+    const isNeeded = this.isLegacy || init.method === 'POST' || headers.has('Last-Event-ID');
+    if (!isNeeded) return this.wire.fetch(url, request);
+    try {
+      const response = await this.wire.fetch(url, request, use?.attempt);
+      if (!response.ok) throw await this.wire.refusal(response);
+      if (response.status === 202 || !response.body) return response;
+      const isStream = /event-stream/i.test(response.headers.get('Content-Type') ?? '');
+      const body = isStream ? this.events(response.body) : this.exact(await this.wire.text(response));
+      return new Response(body, response);
+    } catch (error) {
+      this.lose(error);
+      throw error;
+    }
+  };
+
+  /** The bounds in a listed schema stay numbers. */
+  private exact(json: string): string {
+    return this.use ? quoteLongIntegers(json) : json;
+  }
+
+  private events(body: ReadableStream): ReadableStream<Uint8Array> {
+    /** Whether the answer has come, or the SDK can take the stream up again. */
+    let mayEnd = false;
+    let pending = '';
+    const parser = createParser({
+      onRetry: (milliseconds) => {
+        pending += `retry: ${milliseconds}\n`;
+      },
+      onEvent: (event) => {
+        mayEnd ||= !this.isLegacy && (!!event.id || isAnswer(event.data));
+        pending += this.framed(event);
+      },
+    });
+    const { readable, writable } = new TransformStream<string, string>({
+      transform: (chunk, controller) => {
+        parser.feed(chunk);
+        controller.enqueue(pending);
+        pending = '';
+      },
+    });
+    const ended = (cause: unknown): void => {
+      // An answer that came just before the end is let through first.
+      if (!mayEnd || cause instanceof SignoffError) setImmediate(this.lose, cause ?? this.brokenOff());
+    };
+    body
+      .pipeThrough(new TextDecoderStream('utf-8', { fatal: true }))
+      .pipeTo(writable)
+      .then(ended, ended);
+    return readable.pipeThrough(new TextEncoderStream());
+  }
+
+  private framed({ id, event = 'message', data }: EventSourceMessage): string {
+    const lines = (event === 'message' ? this.exact(data) : data).replaceAll('\n', '\ndata: ');
+    return `${id ? `id: ${id}\n` : ''}event: ${event}\ndata: ${lines}\n\n`;
+  }
+
+  private brokenOff(): SignoffError {
+    return this.wire.failure('broke off before it answered, and may or may not have acted');
+  }
+}
+
+function isToolCall(body: RequestInit['body']): boolean {
+  return typeof body === 'string' && JSON.parse(body).method === 'tools/call';
+}
+
+function withArguments(body: string, input: Values): string {
+  const message = JSON.parse(body);
+  return stringifyExactly({ ...message, params: { ...message.params, arguments: input } });
+}
+
+function isAnswer(data: string): boolean {
+  try {
+    return !('method' in JSON.parse(data));
+  } catch {
+    return false;
+  }
+}

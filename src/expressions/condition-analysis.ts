@@ -1,0 +1,145 @@
+import { unique } from '../base/values.js';
+import type { Source } from './expression.js';
+import { parseFeel, type Syntax } from './feel/syntax.js';
+import { equal } from './juel.js';
+import { type JuelNode, parseJuel } from './juel-syntax.js';
+
+/** A condition's test of one value, such as `review.approved` or `answer == 'no'`. */
+export interface ValueTest {
+  path: string;
+  /** What it is compared with, which is undefined where that is computed. Absent in a test for truth. */
+  equals?: { value: unknown };
+  /** It is read through `getVariable`, which is how authors say that it may be unset. */
+  isOptional?: boolean;
+}
+
+/** The and, or and not of a condition. What is none of those, and no test, could be anything. */
+type Logic =
+  | { type: 'and' | 'or' | 'not'; operands: Logic[] }
+  | { type: 'test'; test: ValueTest }
+  | { type: 'constant'; value: boolean }
+  | { type: 'unknown' };
+
+/** Null is what FEEL gives for the truth of null. No flow is taken for it. */
+export type Truth = boolean | null;
+
+/** The values that a path may have. Undefined if it may have any. */
+export type KnownValues = (path: string) => unknown[] | undefined;
+
+const UNKNOWN: Logic = { type: 'unknown' };
+const logics = new WeakMap<Source, Logic>();
+
+function logicOf(condition: Source): Logic {
+  const { kind, source } = condition;
+  const logic =
+    logics.get(condition) ?? (kind === 'juel' ? fromJuel(parseJuel(source)) : fromFeel(parseFeel(source)));
+  logics.set(condition, logic);
+  return logic;
+}
+
+export function testsOf(condition: Source): ValueTest[] {
+  const within = (logic: Logic): ValueTest[] => {
+    if (logic.type === 'test') return [logic.test];
+    return 'operands' in logic ? logic.operands.flatMap(within) : [];
+  };
+  return within(logicOf(condition));
+}
+
+/** What a condition could give, when only some of its values are known. */
+export function truthsOf(condition: Source, known: KnownValues): Truth[] {
+  const truths = (logic: Logic): Truth[] => {
+    if (logic.type === 'unknown') return [true, false];
+    if (logic.type === 'constant') return [logic.value];
+    if (logic.type === 'test')
+      return unique(known(logic.test.path)?.flatMap((value) => pass(logic.test, value)) ?? [true, false]);
+    const [first = [], second = []] = logic.operands.map(truths);
+    if (logic.type === 'not') return first.map((truth) => (truth === null ? null : !truth));
+    const decisive = logic.type === 'or';
+    const combine = (a: Truth, b: Truth): Truth => {
+      if (a === decisive || b === decisive) return decisive;
+      return a === null || b === null ? null : !decisive;
+    };
+    return unique(first.flatMap((a) => second.map((b) => combine(a, b))));
+  };
+  return truths(logicOf(condition));
+}
+
+function pass({ equals }: ValueTest, value: unknown): Truth[] {
+  if (equals) return equals.value === undefined ? [true, false] : [equal(value, equals.value)];
+  if (value === null) return [null];
+  return [true, false].filter((truth) => !equal(value, !truth));
+}
+
+function compared(test: ValueTest | undefined, value: unknown, isEqual: boolean): Logic {
+  if (!test) return UNKNOWN;
+  const logic: Logic = { type: 'test', test: { ...test, equals: { value } } };
+  return isEqual ? logic : { type: 'not', operands: [logic] };
+}
+
+function juelPath(node: JuelNode | undefined): ValueTest | undefined {
+  if (node?.type === 'name') return { path: node.name, isOptional: node.isOptional };
+  if (node?.type !== 'apply' || node.operator !== '.') return undefined;
+  const [owner, key] = [juelPath(node.operands[0]), node.operands[1]];
+  return owner && key?.type === 'value' ? { ...owner, path: `${owner.path}.${key.value}` } : undefined;
+}
+
+function fromJuel(node: JuelNode): Logic {
+  const test = juelPath(node);
+  if (test) return { type: 'test', test };
+  if (node.type === 'value')
+    return typeof node.value === 'boolean' ? { type: 'constant', value: node.value } : UNKNOWN;
+  if (node.type !== 'apply') return UNKNOWN;
+  const { operator, operands } = node;
+  if (operator === '!') return { type: 'not', operands: operands.map(fromJuel) };
+  if (operator === '&&' || operator === '||')
+    return { type: operator === '&&' ? 'and' : 'or', operands: operands.map(fromJuel) };
+  if (operator !== '==' && operator !== '!=') return UNKNOWN;
+  const constant = operands.find((operand) => operand.type === 'value');
+  return compared(juelPath(operands.find((other) => other !== constant)), constant?.value, operator === '==');
+}
+
+function fromFeel(node: Syntax): Logic {
+  const textOf = (part?: Syntax): string => part?.text ?? '';
+  const pathOf = (part?: Syntax): ValueTest | undefined =>
+    /^(VariableName|PathExpression)$/.test(part?.type ?? '') && /^[\p{L}\p{N}_. ]+$/u.test(textOf(part))
+      ? { path: textOf(part) }
+      : undefined;
+  const constantOf = (text: string): unknown =>
+    /^(null|true|false|-?(0|[1-9]\d*)(\.\d+)?|"[^"\\\p{Cc}]*")$/u.test(text) ? JSON.parse(text) : undefined;
+  const read = (part?: Syntax): Logic => (part ? fromFeel(part) : UNKNOWN);
+  const [first, second, third] = node.children;
+  const test = pathOf(node);
+  if (test) return { type: 'test', test };
+  switch (node.type) {
+    case 'Expression':
+      return second ? UNKNOWN : read(first);
+    case 'ParenthesizedExpression':
+      return read(second);
+    case 'BooleanLiteral':
+      return { type: 'constant', value: textOf(node) === 'true' };
+    case 'Conjunction':
+    case 'Disjunction':
+      return { type: node.type === 'Conjunction' ? 'and' : 'or', operands: [read(first), read(third)] };
+    case 'FunctionInvocation':
+      return textOf(first) === 'not'
+        ? {
+            type: 'not',
+            operands: [read(third?.type === 'PositionalParameters' ? third.children[0] : undefined)],
+          }
+        : UNKNOWN;
+    case 'Comparison': {
+      const operator = textOf(second);
+      if (operator === '=' || operator === '!=') {
+        const [name, constant] = pathOf(first) ? [first, third] : [third, first];
+        return compared(pathOf(name), constantOf(textOf(constant)), operator === '=');
+      }
+      const [, list] = node.text.slice((second?.from ?? 0) - node.from).match(/^in\s*[([](.*)[)\]]$/s) ?? [];
+      const isListed = (text: string): boolean => constantOf(text.trim()) !== undefined;
+      if (!list?.split(',').every(isListed)) return UNKNOWN;
+      const options = list.split(',').map((text) => compared(pathOf(first), constantOf(text.trim()), true));
+      return options.reduce((a, b) => ({ type: 'or', operands: [a, b] }));
+    }
+    default:
+      return UNKNOWN;
+  }
+}

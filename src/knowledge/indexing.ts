@@ -1,0 +1,152 @@
+import type { Logger } from 'pino';
+import type { Database, Sql } from '../db/database.js';
+import { addPassages, markRead, markUnreadable } from './documents.js';
+import { type Embedder, ProviderFailed, TextsRejected } from './embedder.js';
+import { partialWarning, unreadableWarning } from './folder-sync.js';
+import { type DocumentParser, Unreadable } from './parser.js';
+import { coverage, ensureIndex, nextUnembedded, saveVectors, type Unembedded } from './vectors.js';
+
+interface Unread {
+  id: number;
+  source: string;
+  hash: string;
+  bytes: Uint8Array;
+}
+
+export async function countUnread(sql: Sql): Promise<number> {
+  const [row] = await sql.query<{ count: number }>(
+    'select count(*) from signoff.documents where bytes is not null',
+  );
+  return row?.count ?? 0;
+}
+
+/**
+ * Cuts the smallest unread document into passages, and says whether there was one. Each batch is a
+ * transaction of its own, and the file is kept until the last, so after a crash it is only parsed again.
+ */
+export async function parseNextDocument(
+  database: Database,
+  reader: DocumentParser,
+  logger: Logger,
+): Promise<boolean> {
+  const [document] = await database.query<Unread>(
+    `select id, source, hash, bytes from signoff.documents where id =
+       (select id from signoff.documents where bytes is not null order by length(bytes), id limit 1)`,
+  );
+  if (!document) return false;
+  const { id, source, hash, bytes } = document;
+  /** Writes nothing once the document has been replaced, deleted, or read by another replica. */
+  const whileCurrent = (write: (tx: Sql) => Promise<void>): Promise<boolean> =>
+    database.transaction(async (tx) => {
+      const held = await tx.query(
+        'select 1 from signoff.documents where id = $1 and hash = $2 and bytes is not null for no key update',
+        [id, hash],
+      );
+      if (held.length > 0) await write(tx);
+      return held.length > 0;
+    });
+  try {
+    const prepared = await reader.prepare(source, Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length));
+    for (const batch of prepared.batches) {
+      if (!(await whileCurrent((tx) => addPassages(tx, id, batch)))) return true;
+    }
+    await whileCurrent((tx) => markRead(tx, id, prepared));
+    if (prepared.warning) logger.warn(partialWarning(source, prepared.warning));
+  } catch (error) {
+    if (!(error instanceof Unreadable)) throw error;
+    await whileCurrent((tx) => markUnreadable(tx, id, error.problem));
+    logger.warn(unreadableWarning(source, error.problem));
+  }
+  return true;
+}
+
+/** A text that no provider in working order refuses. It is no trifle, which an overloaded one might still manage. */
+const PROBE = 'This is an ordinary sentence about the working day. '.repeat(5);
+/** In how many jobs a passage must fail alone, with no sign of an outage between, to count as refused. */
+const STRIKES = 3;
+
+/**
+ * Embeds passages that have no vector of this model. Each batch is saved as it comes, so a crash loses one.
+ * `strikes` is by passage, and the caller keeps it from one job to the next.
+ */
+export async function embedPassages(
+  database: Database,
+  embedder: Embedder,
+  strikes: Map<number, number>,
+  isOver: () => boolean,
+): Promise<void> {
+  let { dimensions } = await coverage(database, embedder.key);
+  let isIndexed = false;
+  const aside = new Map<number, ProviderFailed>();
+
+  /** Gives the error, where the texts may be its cause. */
+  const attempt = async (passages: Unembedded[]): Promise<TextsRejected | ProviderFailed | undefined> => {
+    try {
+      const vectors = await embedder.embed(
+        passages.map((passage) => passage.text),
+        'passage',
+      );
+      const length = vectors[0]?.length ?? 0;
+      dimensions ??= length;
+      if (length !== dimensions) throw new Error(changedLength(dimensions, length));
+      if (!isIndexed) await database.transaction((tx) => ensureIndex(tx, embedder.key, length));
+      isIndexed = true;
+      await saveVectors(
+        database,
+        embedder.key,
+        passages.map(({ id }) => id),
+        vectors,
+      );
+      return undefined;
+    } catch (error) {
+      if (error instanceof TextsRejected || error instanceof ProviderFailed) return error;
+      throw error;
+    }
+  };
+
+  /** An outage, or a wrong model name, fails in the same way, and is no fault of a passage. */
+  const assertWorking = async (): Promise<void> => {
+    await embedder.embed([PROBE], 'passage').catch((error: unknown) => {
+      strikes.clear();
+      throw error;
+    });
+  };
+
+  const embed = async (passages: Unembedded[]): Promise<void> => {
+    const error = await attempt(passages);
+    const [passage] = passages;
+    if (!error || !passage) return;
+    // Either the batch is too large or one text offends, and halving it settles both.
+    const half = passages.length >> 1;
+    if (half === 0 || error instanceof ProviderFailed) await assertWorking();
+    if (half > 0) {
+      await embed(passages.slice(0, half));
+      return embed(passages.slice(half));
+    }
+    if (error instanceof ProviderFailed) {
+      // In pairs, since behind a balancer with one bad server every other request fails.
+      if (!(await attempt(passages)) || !(await attempt(passages))) return;
+      await assertWorking();
+      await assertWorking();
+      const count = (strikes.get(passage.id) ?? 0) + 1;
+      strikes.set(passage.id, count);
+      if (count < STRIKES) return void aside.set(passage.id, error);
+    }
+    await saveVectors(database, embedder.key, [passage.id], []);
+  };
+
+  while (!isOver()) {
+    const passages = await nextUnembedded(database, embedder.key, embedder.batchSize, [...aside.keys()]);
+    if (passages.length === 0) {
+      // The caller's backoff puts time between the strikes.
+      const [fault] = aside.values();
+      if (fault) throw fault;
+      return strikes.clear();
+    }
+    await embed(passages);
+  }
+}
+
+export function changedLength(stored: number, given: number): string {
+  return `the model gives ${given} dimensions where it gave ${stored} (set dimensions, to embed everything again)`;
+}

@@ -1,0 +1,108 @@
+import type { Logger } from 'pino';
+import { messageOf } from '../base/errors.js';
+import type { KnowledgeSettings } from '../config/settings.js';
+import type { Database } from '../db/database.js';
+import type { JobQueue } from '../db/jobs/job-queue.js';
+import { type Embedder, Throttled } from './embedder.js';
+import { countUnread, embedPassages, parseNextDocument } from './indexing.js';
+import { LocalEmbedder } from './local/embedder.js';
+import { OpenAiEmbedder } from './openai-embedder.js';
+import { DocumentParser } from './parser.js';
+import { coverage } from './vectors.js';
+
+/** One job works for this long and then queues the next, so that it seldom outlives its claim. */
+const JOB_MS = 30_000;
+const LONGEST_BACKOFF_MS = 300_000;
+
+const PROVIDERS: Record<
+  KnowledgeSettings['embeddings']['provider'],
+  (settings: KnowledgeSettings) => Embedder | undefined
+> = {
+  none: () => undefined,
+  local: (settings) => new LocalEmbedder(settings),
+  openai: (settings) => new OpenAiEmbedder(settings.embeddings),
+};
+
+/**
+ * The background work of the knowledge base. The tables say what is left to do: documents that still have
+ * their bytes, and passages with no vector of this model. A job only tells some replica to look.
+ */
+export class KnowledgeBase {
+  readonly embedder?: Embedder;
+  /** For callers who wait. The background has its own, so that a long document holds up none of them. */
+  readonly parser = new DocumentParser();
+  private readonly backgroundParser = new DocumentParser();
+  private failure?: { cause: string; count: number };
+  private readonly strikes = new Map<number, number>();
+  private isClosed = false;
+
+  constructor(
+    private readonly database: Database,
+    private readonly queue: JobQueue,
+    settings: KnowledgeSettings,
+    private readonly logger: Logger,
+  ) {
+    this.embedder = PROVIDERS[settings.embeddings.provider](settings);
+  }
+
+  /** Why embedding is not getting on, as far as this replica knows. */
+  get obstacle(): string | undefined {
+    return this.embedder?.obstacle ?? this.failure?.cause;
+  }
+
+  start(): Promise<void> {
+    const { embedder } = this;
+    this.queue.work('documents', () => this.read());
+    if (embedder) this.queue.work('embeddings', () => this.embed(embedder));
+    return this.wake();
+  }
+
+  /** Call it after the commit: a job that is already waiting absorbs this one, and might run too early. */
+  async wake(): Promise<void> {
+    const { database, queue, embedder } = this;
+    const jobs = [{ data: {}, key: 'now' }];
+    if ((await countUnread(database)) > 0) await queue.send(database, 'documents', jobs);
+    if (embedder && (await coverage(database, embedder.key)).waiting > 0)
+      await queue.send(database, 'embeddings', jobs);
+  }
+
+  close(): void {
+    this.isClosed = true;
+    for (const part of [this.embedder, this.parser, this.backgroundParser]) part?.close();
+  }
+
+  private shift(): () => boolean {
+    const deadline = Date.now() + JOB_MS;
+    return () => this.isClosed || Date.now() > deadline;
+  }
+
+  private async read(): Promise<void> {
+    const isOver = this.shift();
+    let isMore = true;
+    while (isMore && !isOver())
+      isMore = await parseNextDocument(this.database, this.backgroundParser, this.logger);
+    await this.wake();
+  }
+
+  private async embed(embedder: Embedder): Promise<void> {
+    try {
+      await embedPassages(this.database, embedder, this.strikes, this.shift());
+      this.failure = undefined;
+    } catch (error) {
+      if (!this.isClosed) return this.embedLater(error);
+    }
+    await this.wake();
+  }
+
+  private async embedLater(error: unknown): Promise<void> {
+    const cause = messageOf(error);
+    if (cause !== this.failure?.cause)
+      this.logger.warn({ cause }, 'embedding is held up, and will be tried again');
+    const count = (this.failure?.count ?? 0) + 1;
+    this.failure = { cause, count };
+    const backoff = Math.min(500 * 2 ** count, LONGEST_BACKOFF_MS);
+    const at = error instanceof Throttled ? error.until : Date.now() + backoff;
+    // One retry waits for each cause, so a long backoff left from another does not delay this one.
+    await this.queue.send(this.database, 'embeddings', [{ data: {}, key: cause, at }]);
+  }
+}

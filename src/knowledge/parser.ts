@@ -1,0 +1,86 @@
+import { messageOf, SignoffError } from '../base/errors.js';
+import { decodeText, fileText } from '../base/text-encoding.js';
+import { quote } from '../base/wording.js';
+import { formatOf } from '../config/documents.js';
+import type { ParseRequest } from './parser-process.js';
+import { type PreparedDocument, prepare } from './passages.js';
+import { Subprocess, SubprocessLost } from './subprocess.js';
+
+const BOUNDS = { idleMs: 3000, answerMs: 300_000 };
+
+/** The file is at fault, and reading it again would not help. */
+export class Unreadable extends SignoffError {
+  constructor(
+    name: string,
+    readonly problem: string,
+  ) {
+    super('invalid_arguments', `${quote(name)} cannot be read. ${problem}`);
+  }
+}
+
+/** Whether a file's text has to be extracted, as opposed to being the file itself. */
+export function needsExtracting(name: string): boolean {
+  return ['html', 'pdf', 'docx'].includes(formatOf(name) ?? '');
+}
+
+/**
+ * A text file whose sender has declared its encoding, as UTF-8 with a byte order mark. The bytes then say for
+ * themselves how they are read, also when that is done later and elsewhere.
+ */
+export function transcoded(name: string, bytes: Buffer, charset: string | undefined): Buffer {
+  if (!charset || ['pdf', 'docx'].includes(formatOf(name) ?? '')) return bytes;
+  try {
+    return Buffer.from(`\uFEFF${decodeText(bytes, charset)}`);
+  } catch (error) {
+    throw new Unreadable(name, messageOf(error));
+  }
+}
+
+/** Parses a file on this thread. It is for small files of the operator's own. */
+export function prepareInProcess(name: string, bytes: Buffer): Promise<PreparedDocument> {
+  return prepare(name, bytes).catch((error: unknown) => {
+    throw new Unreadable(name, messageOf(error));
+  });
+}
+
+/** Parses files in another process, which exists only while there are some. */
+export class DocumentParser {
+  private readonly subprocess = new Subprocess<ParseRequest, PreparedDocument | string>(
+    'parser-process.js',
+    BOUNDS,
+  );
+  private isClosed = false;
+
+  async prepare(name: string, bytes: Buffer): Promise<PreparedDocument> {
+    const prepared = await this.blaming(name, () => this.subprocess.ask({ into: 'passages', name, bytes }));
+    if (typeof prepared === 'string') throw new Error('The parser gave text where passages were asked for.');
+    return prepared;
+  }
+
+  /** The text of a web page, a PDF or a Word document. A file of any other name must be text already. */
+  plainText(name: string, bytes: Buffer): Promise<string> {
+    return this.blaming(name, async () =>
+      needsExtracting(name)
+        ? String(await this.subprocess.ask({ into: 'text', name, bytes }))
+        : fileText(bytes),
+    );
+  }
+
+  close(): void {
+    this.isClosed = true;
+    this.subprocess.close();
+  }
+
+  private async blaming<T>(name: string, read: () => Promise<T>): Promise<T> {
+    try {
+      return await read();
+    } catch (error) {
+      if (this.isClosed) throw new SignoffError('unavailable', 'The server is shutting down.');
+      const cause = messageOf(error);
+      throw new Unreadable(
+        name,
+        error instanceof SubprocessLost ? `Parsing stopped, because ${cause}. Split the file.` : cause,
+      );
+    }
+  }
+}

@@ -1,0 +1,132 @@
+import { SignoffError } from '../base/errors.js';
+import type { Problem } from '../base/problems.js';
+import { describeRefusal, quote } from '../base/wording.js';
+import { readInput } from '../catalog/catalog.js';
+import type { Config } from '../config/load.js';
+import type { Action, Test } from '../config/tests.js';
+import { findWorkflows, type Workflow, workflowsOf } from '../config/workflows.js';
+import { readSchedule } from '../engine/flow/schedule.js';
+import { appInstanceIdOf } from '../runs/entrypoints.js';
+import { cachedFieldsSchema } from '../schema/fields.js';
+import type { FileRecord } from '../schema/file-fields.js';
+import { type Difference, type KeyPath, TestFailure, under } from './difference.js';
+import { errorOf, refusalOf, unmet } from './expectation.js';
+import { MockedCalls } from './mocked-calls.js';
+import { act, unmetShown } from './script.js';
+import { type TestRun, TestRuntime } from './test-runtime.js';
+
+export interface TestOutcome {
+  failures: Problem[];
+  warnings: Problem[];
+  /** The tested run, unless its start was turned away, and then those that it called. */
+  runs: TestRun[];
+  /** What was refused or went wrong in the runs, whether or not the test expects it. */
+  notes: string[];
+}
+
+/** Runs one test. It ends at the first point where something is not as expected. */
+export function runTest(test: Test, config: Config): TestOutcome {
+  const mocks = new MockedCalls(test.calls, config, test.starter);
+  const began = readSchedule(test.now, { now: 0, timeZone: config.settings.timeZone }).at;
+  const runtime = new TestRuntime(config, mocks, filesOf(test), began);
+  let found: Difference[];
+  try {
+    found = runScript(test, config, runtime, mocks);
+  } catch (error) {
+    if (!(error instanceof TestFailure)) throw error;
+    found = [error];
+  }
+  const errors = runtime.runs.flatMap((run) => {
+    const error = errorOf(run);
+    return error ? [`${run.workflow.name}: ${error.message ?? error.code}`] : [];
+  });
+  const refusals = runtime.runs.flatMap((run) => {
+    const refusal = refusalOf(run);
+    return refusal ? [`${run.workflow.name}: refused ${describeRefusal(refusal)}`] : [];
+  });
+  const locate = ({ at, message }: Difference): Problem => test.locate(at, message);
+  const turnedAway = [...mocks.turnedAway].map(([name, cause]) => `${name} was not called: ${cause}`);
+  return {
+    failures: found.map(locate),
+    warnings: runtime.warnings.map(locate),
+    runs: runtime.runs,
+    notes: [...refusals, ...errors, ...turnedAway],
+  };
+}
+
+function runScript(test: Test, config: Config, runtime: TestRuntime, mocks: MockedCalls): Difference[] {
+  const [workflow] = findWorkflows(workflowsOf(config), test);
+  if (!workflow) throw new Error(`The test ${quote(test.name)} has not been checked.`);
+  attempt('the start', test.fails, [], ['input'], () => start(test, workflow, config, runtime));
+  runtime.settle();
+  const [top] = runtime.runs;
+  if (!top) return mocks.unused();
+  for (const [index, action] of test.script.entries()) {
+    const at = ['script', index];
+    const found = action.expect ? unmet(action.expect, top, runtime) : [];
+    if (found.length > 0) return under([...at, 'expect'], found);
+    if (!action.expect) perform(runtime, top, action, at);
+    const misshown = unmetShown(runtime, action, at);
+    if (misshown.length > 0) return misshown;
+  }
+  return [...under(['expect'], unmet(test.expect ?? {}, top, runtime)), ...mocks.unused()];
+}
+
+function start(test: Test, workflow: Workflow, { settings }: Config, runtime: TestRuntime): void {
+  const { starter: startedBy, input, nextActivityId, nextPerformers } = test;
+  const { entrypoint } = workflow;
+  const variables = entrypoint
+    ? readInput(cachedFieldsSchema(entrypoint.parameters), input, settings.limits.nesting)
+    : input;
+  const appInstanceId =
+    entrypoint && appInstanceIdOf(entrypoint, variables, runtime.people.get(startedBy), runtime);
+  runtime.start(
+    workflow,
+    { startedBy, appInstanceId, depth: 0 },
+    { variables, nextActivityId, nextPerformers },
+  );
+}
+
+function perform(runtime: TestRuntime, top: TestRun, action: Action, at: KeyPath): void {
+  const until = action.wait === undefined ? runtime.now : readSchedule(action.wait, runtime).at;
+  if (until < runtime.now)
+    throw new TestFailure(
+      [...at, 'wait'],
+      `That is past. It is ${new Date(runtime.now).toISOString()} by now.`,
+    );
+  if (action.wait === undefined)
+    attempt('the action', action.fails, at, at, () => act(runtime, top, action, at));
+  runtime.settle(until);
+}
+
+/** Does work that must succeed, or else be turned away with the code `fails`. */
+function attempt(
+  what: string,
+  fails: string | undefined,
+  at: KeyPath,
+  blamed: KeyPath,
+  work: () => void,
+): void {
+  const expected = `Expected ${what} to ${fails ? `fail with ${fails}` : 'succeed'}`;
+  try {
+    work();
+  } catch (error) {
+    if (!(error instanceof SignoffError)) throw error;
+    if (error.code === fails) return;
+    const message = `${expected}, but it failed with ${error.code}: ${error.message}`;
+    throw new TestFailure(fails ? [...at, 'fails'] : blamed, message);
+  }
+  if (fails) throw new TestFailure([...at, 'fails'], `${expected}, but it succeeded.`);
+}
+
+/** Every file id that a test mentions has been uploaded. */
+function filesOf({ files, input, script }: Test): Map<string, FileRecord> {
+  const mentioned = JSON.stringify([input, script]).match(/(?<=")wf_\w+(?=")/g) ?? [];
+  const records = [...mentioned.map((id) => ({ id })), ...files].map((file) => ({
+    name: file.id,
+    mimeType: 'application/octet-stream',
+    size: 0,
+    ...file,
+  }));
+  return new Map(records.map((record) => [record.id, record]));
+}

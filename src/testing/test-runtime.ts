@@ -1,0 +1,246 @@
+import { SignoffError } from '../base/errors.js';
+import { People } from '../base/people.js';
+import { quote, suggest } from '../base/wording.js';
+import type { Config } from '../config/load.js';
+import { callablesOf } from '../config/step-resolver.js';
+import { findWorkflows, stepIdsOf, type Workflow, workflowsOf } from '../config/workflows.js';
+import { readSchedule, retryAt } from '../engine/flow/schedule.js';
+import { initialState, type StepResult, step } from '../engine/flow/step.js';
+import { type Archive, archive, NeedsArchives, withArchives } from '../engine/history/archives.js';
+import type { Command, CommandOf } from '../engine/model/commands.js';
+import type { Acted, OpenTask } from '../engine/model/events.js';
+import type { Context } from '../engine/model/machine.js';
+import { awaits, type RunFacts, type State } from '../engine/model/state.js';
+import { WritesInMemory } from '../engine/rules/writes/ledger.js';
+import { assertRelated } from '../runs/entrypoints.js';
+import {
+  type CallJob,
+  callJobsOf,
+  type RunAndParent,
+  type RunJob,
+  runJobsOf,
+} from '../runs/jobs/payloads.js';
+import { sendingOf, writeOptionsOf } from '../runs/jobs/write-options.js';
+import type { FileRecord } from '../schema/file-fields.js';
+import { splitName } from '../schema/operation.js';
+import type { Difference } from './difference.js';
+import type { MockedCalls } from './mocked-calls.js';
+import { NO_ANSWER } from './mocked-calls.js';
+
+export interface TestRun extends RunAndParent {
+  workflow: Workflow;
+  state: State;
+  archives: Archive[];
+  tasks: OpenTask[];
+  /** The steps that it has reached, also those that going back has undone. */
+  path: Set<string>;
+}
+
+interface Pending {
+  at: number;
+  job: RunJob | CallJob;
+  /** It is a part of a call, so no person acts before it. */
+  isWork: boolean;
+}
+
+type StartChild = Extract<RunJob, { type: 'start_child' }>;
+
+/** The runs of one test and their jobs, in memory. It does what the worker does, under a clock of its own. */
+export class TestRuntime {
+  /** The tested run, and then those that were called. */
+  readonly runs: TestRun[] = [];
+  readonly actions: { run: TestRun; event: Acted }[] = [];
+  /** What the script should say differently, although it could be played. */
+  readonly warnings: Difference[] = [];
+  readonly writes = new WritesInMemory();
+  private pending: Pending[] = [];
+  readonly people: People;
+  readonly timeZone: string;
+
+  constructor(
+    private readonly config: Config,
+    private readonly mocks: MockedCalls,
+    private readonly files: Map<string, FileRecord>,
+    public now: number,
+  ) {
+    this.people = new People(config.people);
+    this.timeZone = config.settings.timeZone;
+  }
+
+  start(
+    workflow: Workflow,
+    facts: Pick<RunFacts, 'startedBy' | 'depth'> & Partial<RunFacts>,
+    directions: Omit<CommandOf<'start'>, 'type'>,
+    parent?: { run: number; ticket: number },
+  ): void {
+    const id = this.runs.length + 1;
+    const runId = `test-${id}`;
+    const { appInstanceId = runId } = facts;
+    const state = initialState({
+      ...facts,
+      processInstanceId: id,
+      runId,
+      processCode: workflow.code,
+      appInstanceId,
+    });
+    const lineage = { id, parentId: parent?.run ?? null, parentTicket: parent?.ticket ?? null };
+    const run: TestRun = { ...lineage, workflow, state, archives: [], tasks: [], path: new Set() };
+    this.apply(run, { type: 'start', ...directions });
+    this.runs.push(run);
+  }
+
+  apply(run: TestRun, command: Command): StepResult {
+    const stepped = this.step(run, command);
+    this.writes.save(stepped.writes);
+    const { state, archived } = archive(stepped.state);
+    // The server keeps a state, and a job, as JSON.
+    run.state = JSON.parse(JSON.stringify(state));
+    run.archives = (stepped.state.archivedUpTo ? run.archives : []).concat(archived ?? []);
+    run.tasks = stepped.tasks;
+    const steps = new Set(stepIdsOf(run.workflow.graph));
+    for (const { node } of stepped.state.visits) if (steps.has(node)) run.path.add(node);
+    for (const event of stepped.events) if (event.type === 'task.acted') this.actions.push({ run, event });
+    const jobs = [...runJobsOf(run, run.workflow.graph, stepped, command), ...callJobsOf(run, stepped)];
+    for (const { at = this.now, data } of jobs)
+      this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: data.type === 'call' });
+    return stepped;
+  }
+
+  /** Does all that falls due by `until`, and lets the clock run on for as long as a call is outstanding. */
+  settle(until: number = this.now): void {
+    for (;;) {
+      this.pending = this.pending.filter(({ job }) => this.isAwaited(job)).sort((a, b) => a.at - b.at);
+      const [next] = this.pending;
+      const isWorking = this.pending.some(({ isWork }) => isWork);
+      if (!next || (next.at > Math.max(until, this.now) && !isWorking)) break;
+      this.pending.shift();
+      this.now = Math.max(this.now, next.at);
+      this.perform(next.job);
+    }
+    this.now = Math.max(this.now, until);
+  }
+
+  private step(run: TestRun, command: Command): StepResult {
+    const {
+      workflow: { graph },
+      state,
+      archives,
+    } = run;
+    const { now, people, files } = this;
+    const { operations, processes, projects, settings } = this.config;
+    const childOf = (id: number, ticket: number): State | undefined => this.child(id, ticket)?.state;
+    const context = {
+      now,
+      timeZone: this.timeZone,
+      people,
+      files,
+      limits: settings.limits,
+      childOf,
+      callers: () => this.callersOf(run),
+      writesOf: () => this.writes.all(),
+      restoredAt: () => undefined,
+      ...callablesOf(operations, processes, projects),
+    };
+    try {
+      return step(graph, state, command, context);
+    } catch (error) {
+      if (!(error instanceof NeedsArchives)) throw error;
+      return step(graph, withArchives(state, archives), command, context);
+    }
+  }
+
+  private callersOf({ parentId, parentTicket }: TestRun): ReturnType<Context['callers']> {
+    if (!parentId || !parentTicket) return [];
+    const parent = this.run(parentId);
+    return [...this.callersOf(parent), { state: parent.state, ticket: parentTicket }];
+  }
+
+  private child(parent: number, ticket: number): TestRun | undefined {
+    return this.runs.find((run) => run.parentId === parent && run.parentTicket === ticket);
+  }
+
+  private run(id: number): TestRun {
+    const run = this.runs[id - 1];
+    if (!run) throw new Error(`The test has no run ${id}.`);
+    return run;
+  }
+
+  /** Hooks and queue gates take no part in a test, so neither do their jobs. */
+  private isAwaited(job: Pending['job']): boolean {
+    if (job.type === 'overdue' || job.type === 'admit' || job.type === 'restaff') return false;
+    if (
+      job.type === 'cancel_child' ||
+      job.type === 'resume' ||
+      (job.type === 'signal' && 'writeId' in job.signal)
+    )
+      return true;
+    return awaits(this.run(job.run).state, job.type === 'signal' ? job.signal.ticket : job.ticket);
+  }
+
+  private perform(job: Pending['job']): void {
+    if (job.type === 'signal') this.apply(this.run(job.run), job.signal);
+    if (job.type === 'resume') this.apply(this.run(job.run), { type: 'resume' });
+    if (job.type === 'call' || job.type === 'think') this.call(job);
+    if (job.type === 'start_child') this.startChild(job);
+    if (job.type !== 'cancel_child') return;
+    const child = this.child(job.run, job.ticket);
+    if (child && !child.state.outcome) this.apply(child, { type: 'cancel' });
+  }
+
+  private call(job: CallJob): void {
+    const { operations } = this.config;
+    const connection = operations.connections.get(
+      job.type === 'call' ? splitName(job.operation)[0] : job.request.model,
+    );
+    const terms = job.type === 'call' && writeOptionsOf(operations.get(job.operation), job, connection);
+    const writeId =
+      terms && job.type === 'call' ? this.apply(this.run(job.run), sendingOf(job, terms)).sends : undefined;
+    if (terms && !writeId) return;
+    const { signal: given, takes } = this.mocks.reply(job);
+    const due = takes ? readSchedule(takes, this).at : this.now;
+    const at = Math.min(due, this.now + 1000 * (connection?.timeoutSeconds ?? Infinity));
+    const answer = at < due ? { ...NO_ANSWER, ticket: job.ticket } : given;
+    const signal = writeId ? { ...answer, writeId, attempt: job.attempt } : answer;
+    if (!writeId && signal.type === 'failure' && job.attempt < job.retry)
+      this.pending.push({
+        at: retryAt(job.attempt, 0, at),
+        job: { ...job, attempt: job.attempt + 1 },
+        isWork: true,
+      });
+    else this.pending.push({ at, job: { type: 'signal', run: job.run, signal }, isWork: true });
+  }
+
+  private startChild(job: StartChild): void {
+    const parent = this.run(job.run);
+    const { ticket, variables, agreed, kept, returned } = job;
+    const { startedBy, appInstanceId, depth } = parent.state.run;
+    try {
+      this.start(
+        this.calleeOf(parent, job),
+        { startedBy, appInstanceId, depth: depth + 1 },
+        { variables, agreed, kept, returned },
+        job,
+      );
+    } catch (error) {
+      if (!(error instanceof SignoffError)) throw error;
+      const { code, message } = error;
+      this.apply(parent, { type: 'failure', ticket, code, message, uncatchable: true });
+    }
+  }
+
+  private calleeOf({ workflow: caller }: TestRun, { processCode, projectId }: StartChild): Workflow {
+    const workflows = workflowsOf(this.config);
+    const name = projectId ? { entrypoint: processCode, project: projectId } : { process: processCode };
+    const [callee] = findWorkflows(workflows, name);
+    if (!callee) {
+      const known = workflows.filter(({ project }) => project?.id === projectId).map((other) => other.name);
+      const message = `The config folder has no ${quote(processCode)} to call.${suggest(processCode, known)}`;
+      throw new SignoffError('not_found', message);
+    }
+    if (!caller.project || !callee.project) return callee;
+    assertRelated(caller.project, callee.project.id);
+    assertRelated(callee.project, caller.project.id);
+    if (callee.project.version) return callee;
+    throw new SignoffError('not_found', `The project ${quote(projectId)} has no version to release.`);
+  }
+}
