@@ -324,6 +324,22 @@ const MIGRATIONS: string[] = [
   create index writes_open on signoff.writes (root_id) where outcome in ('sent', 'unknown') or returned is not null;
   -- In milliseconds, when the run was restored from a backup in which it was unfinished.
   alter table signoff.runs add restored_at bigint;`,
+
+  `-- The database's clock. Queries call these in place of PostgreSQL's own, so that a test can move the time.
+  create function signoff.now() returns timestamptz language sql stable as 'select pg_catalog.now()';
+  create function signoff.clock_timestamp() returns timestamptz language sql volatile
+    as 'select pg_catalog.clock_timestamp()';
+  alter table signoff.requests alter created_at set default signoff.now();
+  alter table signoff.runs alter started_at set default signoff.now();
+  alter table signoff.tasks alter created_at set default signoff.now();
+  alter table signoff.writes alter begun_at set default signoff.clock_timestamp();
+  alter table signoff.keys alter created_at set default signoff.now();
+  alter table signoff.process_versions alter created_at set default signoff.now();
+  alter table signoff.project_versions alter created_at set default signoff.now();
+  alter table signoff.files alter created_at set default signoff.now();
+  alter table signoff.mcp_messages alter created_at set default signoff.now();
+  alter table signoff.documents alter updated_at set default signoff.now();
+  alter table signoff.audit alter at set default signoff.clock_timestamp();`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

@@ -114,7 +114,7 @@ export async function* bytesOf(sql: Sql, { number, size }: FileRow): AsyncGenera
 
 export async function deleteUnusedFiles(sql: Sql): Promise<void> {
   await sql.query(
-    `delete from signoff.files f where created_at < now() - interval '1 day'
+    `delete from signoff.files f where created_at < signoff.now() - interval '1 day'
      and not exists (select from signoff.run_files h where h.file = f.number)`,
   );
 }

@@ -58,8 +58,12 @@ export function workflowRunHandlers({
     const obstacle = await starts.obstacleToEntrypoint(tx, principal, project, version, entrypointId);
     if (obstacle) throw obstacle;
     const variables = readInput(cachedFieldsSchema(entrypoint.parameters), input, limits.nesting);
-    const clock = { now: Date.now(), timeZone: runs.timeZone };
-    const appInstanceId = appInstanceIdOf(entrypoint, variables, access.people.get(principal.userId), clock);
+    const appInstanceId = appInstanceIdOf(
+      entrypoint,
+      variables,
+      access.people.get(principal.userId),
+      runs.now(),
+    );
     try {
       const origin = { ...originOf(principal), appInstanceId };
       const { run, tasks } = await runs.start(access, runnableOf(version, entrypoint), origin, { variables });

@@ -11,13 +11,12 @@ export function contextOf(
   { sql, people }: Access,
   run: StoredRun,
   callees: Callees,
-  settings: Pick<Context, 'limits' | 'timeZone'>,
+  settings: Pick<Context, 'limits' | 'now' | 'timeZone'>,
 ): Context {
   const children = lazily((parentId: number) => childrenOf(sql, parentId));
   const callers = lazily(() => ancestorsOf(sql, run));
   const writes = lazily((query: WriteQuery) => readWrites(sql, run, query));
   return {
-    now: Date.now(),
     people,
     ...settings,
     childOf: (parentId, ticket): State | undefined =>

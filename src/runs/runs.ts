@@ -1,6 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import { assertProject, type Principal } from '../access/principal.js';
 import type { UserDirectory } from '../access/user-directory.js';
+import type { Clock } from '../base/clock.js';
+import type { ClockReading } from '../base/dates.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { quote } from '../base/wording.js';
@@ -68,7 +70,12 @@ export class Runs {
     readonly views: Views,
     private readonly limits: Limits,
     readonly timeZone: string,
+    private readonly clock: Clock,
   ) {}
+
+  now(): ClockReading {
+    return { now: this.clock.now(), timeZone: this.timeZone };
+  }
 
   async access(sql: Sql, principal: Principal): Promise<Access> {
     return { sql, principal, people: await this.directory.people(sql, principal.peopleRevision) };
@@ -121,7 +128,7 @@ export class Runs {
     directions: Omit<CommandOf<'start'>, 'type'>,
     depth = 0,
   ): Promise<Applied> {
-    const row = await draftRun(access.sql, process, run, this.timeZone);
+    const row = await draftRun(access.sql, process, run, this.now());
     const { id, runId, processCode, appInstanceId, startedBy } = row;
     const state = initialState({
       processInstanceId: id,
@@ -191,7 +198,7 @@ export class Runs {
   ): Promise<Cte[]> {
     const signals = [
       ...runJobsOf(after, await this.graphs.of(sql, after.graphId), stepped, command),
-      ...(await slotOffers(sql, after, before.state)),
+      ...(await slotOffers(sql, after, before.state, this.clock.now())),
     ];
     const jobs = [
       ...this.queue.claim('signals', signals),
@@ -246,7 +253,7 @@ export class Runs {
   }
 
   private context(access: Access, run: StoredRun): Context {
-    return contextOf(access, run, this.callees, { limits: this.limits, timeZone: this.timeZone });
+    return contextOf(access, run, this.callees, { limits: this.limits, ...this.now() });
   }
 }
 

@@ -3,6 +3,8 @@ import type { Logger } from 'pino';
 import { Authenticator } from '../access/authenticator.js';
 import { UserDirectory } from '../access/user-directory.js';
 import { withBackupRoute } from '../backup/http-route.js';
+import type { Clock } from '../base/clock.js';
+import { systemClock } from '../base/clock.js';
 import { StartError } from '../base/errors.js';
 import { Metrics } from '../base/metrics.js';
 import { waitAtMost } from '../base/waiting.js';
@@ -49,6 +51,8 @@ export interface ServerOptions {
   embedded?: Database;
   apply: boolean;
   logger: Logger;
+  /** Tests pass one that they can move. By default, the system's. */
+  clock?: Clock;
 }
 
 export interface Signoff {
@@ -126,7 +130,7 @@ async function start<Way extends Entrance>(
 
 /** The composition root: the one place that knows every part. */
 async function compose<Way extends Entrance>(
-  { spec, config, data, embedded, apply, logger }: ServerOptions,
+  { spec, config, data, embedded, apply, logger, clock = systemClock }: ServerOptions,
   isMounted: boolean,
   entranceTo: (app: App) => Way,
   undos: Undo[],
@@ -135,7 +139,7 @@ async function compose<Way extends Entrance>(
   const { limits, timeZone } = settings;
   const database = await openDatabase(settings.databaseUrl, data, logger, embedded);
   undos.push(() => database.close());
-  const queue = await JobQueue.open(database, logger);
+  const queue = await JobQueue.open(database, logger, clock);
   undos.push(() => queue.close());
   if (apply) await applyConfig(database, config, logger);
 
@@ -149,12 +153,12 @@ async function compose<Way extends Entrance>(
   const hooks = new Hooks(config.hooks, queue, views, timeZone);
   const versions = new ProjectVersions();
   const callees = new Callees(config.operations, graphs, versions);
-  const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits, timeZone);
+  const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits, timeZone, clock);
   await upgradeRuns(database, runs);
   await recheckStaffing(database, runs);
   const knowledge = new KnowledgeBase(database, queue, settings.knowledge, logger);
   undos.push(() => knowledge.close());
-  const workflows = new WorkflowViews(versions, views);
+  const workflows = new WorkflowViews(versions, views, clock);
   const drafts = new Drafts(
     { ...spec, operations: config.operations },
     versions,
@@ -179,6 +183,7 @@ async function compose<Way extends Entrance>(
     workflows,
     logger,
     metrics,
+    clock,
     baseUrl,
   };
   const handlers = createHandlers({
@@ -221,7 +226,7 @@ async function compose<Way extends Entrance>(
   startWorkers({ ...shared, catalog, connections });
   await knowledge.start();
   const sweepNow = (): Promise<void> => sweep(shared, settings.retentionDays);
-  undos.push(regularly(sweepNow));
+  undos.push(regularly(clock, sweepNow));
 
   const reload = async (next: Config): Promise<void> => {
     if (apply) await applyConfig(database, next, logger);

@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { deleteExpiredSignIns } from '../access/credentials/sign-in.js';
 import { deleteExpiredUploadLinks } from '../access/credentials/upload-link.js';
+import type { Clock } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import { deleteOldRequestIds } from '../catalog/idempotency.js';
 import type { Database } from '../db/database.js';
@@ -61,19 +62,19 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
   }
 }
 
-/** Returns the way to stop. */
-export function regularly(work: () => Promise<void>): () => Promise<void> {
+/** Repeats `work` at the sweep's interval. Returns a function that stops it, and waits for a round in progress. */
+export function regularly(clock: Clock, work: () => Promise<void>): () => Promise<void> {
   let working = Promise.resolve();
-  let timer: NodeJS.Timeout;
-  const after = (ms: number): void => {
-    timer = setTimeout(() => {
-      working = work().then(() => after(EVERY_MS));
-    }, ms).unref();
+  let cancel: () => void;
+  const schedule = (ms: number): void => {
+    cancel = clock.after(ms, () => {
+      working = work().then(() => schedule(EVERY_MS));
+    });
   };
-  after(FIRST_MS);
+  schedule(FIRST_MS);
   return async () => {
-    clearTimeout(timer);
+    cancel();
     await working;
-    clearTimeout(timer);
+    cancel();
   };
 }

@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Clock } from '../base/clock.js';
 import type { Metrics } from '../base/metrics.js';
 import { Chat } from '../catalog/agent-chat.js';
 import type { Catalog } from '../catalog/catalog.js';
@@ -22,6 +23,7 @@ interface Parts {
   connections: Connections;
   metrics: Metrics;
   logger: Logger;
+  clock: Clock;
 }
 
 /** Begins to do the jobs of runs. */
@@ -34,12 +36,13 @@ export function startWorkers({
   connections,
   metrics,
   logger,
+  clock,
 }: Parts): void {
   const { limiter: slots } = connections;
   const caller = new OperationCaller(catalog, connections, new Chat(connections, catalog), logger);
   const signals = new RunWorker(database, runs, versions);
-  const calls = new CallWorker(database, queue, runs, caller, slots);
-  const hooks = new HookWorker(database, runs.hooks, caller, slots, metrics, logger);
+  const calls = new CallWorker(database, queue, runs, caller, slots, clock);
+  const hooks = new HookWorker(database, runs.hooks, caller, slots, metrics, logger, clock);
   const congested = (): string[] => slots.congested();
   queue.work<RunJob>('signals', (job, { id }) => signals.perform(job, id));
   queue.work<CallJob>('effects', (job, running) => calls.perform(job, running), congested);

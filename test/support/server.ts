@@ -12,6 +12,7 @@ import { loadSpec } from '../../src/config/spec.js';
 import { startSignoff } from '../../src/server/signoff.js';
 import { Api } from './api.js';
 import { cleanUp } from './cleanups.js';
+import { TestClock } from './clock.js';
 import { folderOf } from './files.js';
 
 export const ADMIN_KEY = 'the-administrator-key';
@@ -42,7 +43,7 @@ export async function newStore({ embedded = !POSTGRES } = {}) {
 export const NO_MODEL = { HF_HUB_OFFLINE: '1', MODEL_CACHE: join(inject('root'), 'no-models') };
 const ENV = { MCP_API_KEY: ADMIN_KEY, RATELIMIT_PERMITLIMIT: '0', PORT: '0', ...NO_MODEL };
 
-/** A server in this process, on a config folder or on the files of one. */
+/** A server in this process, on a config folder or on the files of one. `clock.advance(ms)` moves its time. */
 export async function serve(files = {}, { env = {}, store, apply = true } = {}) {
   const folder = typeof files === 'string' ? files : folderOf(files);
   const held = store ?? (await newStore());
@@ -50,12 +51,21 @@ export async function serve(files = {}, { env = {}, store, apply = true } = {}) 
   const logs = [];
   const logger = pino({ level: 'debug' }, { write: (line) => logs.push(line) });
   const config = await read();
-  const signoff = await startSignoff({ spec, config, data: held.data, apply, logger });
-  cleanUp(signoff.close);
+  held.clock ??= new TestClock();
+  const { clock } = held;
+  const signoff = await startSignoff({ spec, config, data: held.data, apply, logger, clock });
+  const detach = await clock.attach(signoff.database);
+  const close = () => {
+    detach();
+    return signoff.close();
+  };
+  cleanUp(close);
   const api = new Api(signoff.url, { 'X-Api-Key': ADMIN_KEY });
   return {
     ...signoff,
     api,
+    clock,
+    close,
     config,
     folder,
     logs,

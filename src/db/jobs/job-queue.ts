@@ -1,6 +1,6 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
+import { type Clock, sleep, systemClock } from '../../base/clock.js';
 import { type Database, lockFor, type Sql } from '../database.js';
 import { JobPump, type Perform } from './job-pump.js';
 import { JOB_SCHEMA, type NewJob, queuesWithDueJobs, releaseActiveJobs, type SentJobs } from './job-rows.js';
@@ -67,9 +67,10 @@ export class JobQueue {
     private readonly boss: PgBoss,
     private readonly database: Database,
     private readonly logger: Logger,
+    private readonly clock: Clock,
   ) {}
 
-  static async open(database: Database, logger: Logger): Promise<JobQueue> {
+  static async open(database: Database, logger: Logger, clock: Clock = systemClock): Promise<JobQueue> {
     // How soon a dead replica's jobs are found. The embedded database has no other replica.
     const seconds = database.embedded ? 60 : 5;
     const boss = new PgBoss({
@@ -87,7 +88,7 @@ export class JobQueue {
     if (database.embedded) await install(boss);
     else await database.transaction((tx) => lockFor(tx, 'migrate').then(() => install(boss)));
     if (database.embedded) await releaseActiveJobs(database);
-    return new JobQueue(boss, database, logger);
+    return new JobQueue(boss, database, logger, clock);
   }
 
   async send<Data extends object>(tx: Sql, name: QueueName, jobs: Job<Data>[]): Promise<void> {
@@ -143,7 +144,7 @@ export class JobQueue {
   /** One small query for all queues. A fetch from each would keep an idle server busy. */
   private async poll(): Promise<void> {
     for (;;) {
-      await sleep(POLL_MS, undefined, { ref: false });
+      await sleep(this.clock, POLL_MS);
       if (this.isClosed) return;
       // If it fails, each pump meets the fault itself, and logs it.
       const due = await queuesWithDueJobs(this.database).catch(() => [...this.pumps.keys()]);

@@ -24,9 +24,10 @@ export async function slotOffers(
   tx: Sql,
   { projectId, entrypointId, state }: StoredRun,
   before: State,
+  now: number,
 ): Promise<Job<RunJob>[]> {
   if (!projectId || !entrypointId) return [];
-  if (isQueued(state) && !isQueued(before)) return [admitJob(projectId, Date.now() + SECOND_OFFER_MS)];
+  if (isQueued(state) && !isQueued(before)) return [admitJob(projectId, now + SECOND_OFFER_MS)];
   const freed = (isWorking(before) || (isQueued(before) && !isQueued(state))) && !isWorking(state);
   return freed && (await gatesOf(tx, projectId)).maxRunning !== null ? [admitJob(projectId)] : [];
 }

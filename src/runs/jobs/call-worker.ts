@@ -1,5 +1,5 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { SYSTEM } from '../../access/principal.js';
+import { type Clock, sleep } from '../../base/clock.js';
 import { reachCommitPoint } from '../../base/commit-points.js';
 import { SignoffError } from '../../base/errors.js';
 import type { ConcurrencyLimiter } from '../../connections/concurrency-limiter.js';
@@ -13,7 +13,8 @@ import type { Applied, Runs } from '../runs.js';
 import { lockAncestors, type StoredRun } from '../store/run-rows.js';
 import { takeTurn } from './connection-limit.js';
 import { deliverResult, findAwaitingRun } from './deliver-result.js';
-import { type CallOutcome, type OperationCaller, principalOf } from './operation-caller.js';
+import type { CallOutcome } from './operation-caller.js';
+import { type OperationCaller, principalOf } from './operation-caller.js';
 import type { CallJob } from './payloads.js';
 import { sendingOf } from './write-options.js';
 
@@ -28,6 +29,7 @@ export class CallWorker {
     private readonly runs: Runs,
     private readonly caller: OperationCaller,
     private readonly slots: ConcurrencyLimiter,
+    private readonly clock: Clock,
   ) {}
 
   async perform(job: CallJob, running: RunningJob): Promise<unknown> {
@@ -93,7 +95,7 @@ export class CallWorker {
       } catch (error) {
         const isAway = error instanceof SignoffError && error.code === 'unavailable';
         if (!isAway || stopping.aborted || seconds >= KEEP_ANSWER_SECONDS) throw error;
-        await sleep(1000, undefined, { ref: false });
+        await sleep(this.clock, 1000);
       }
     }
   }
@@ -108,7 +110,7 @@ export class CallWorker {
     if (outcome.type === 'failure' && attempt < job.retry && !outcome.isFinal) {
       const data = { ...job, attempt: attempt + 1 };
       return this.queue.send(this.database, 'effects', [
-        { at: retryAt(attempt, outcome.retryAfter, Date.now()), data },
+        { at: retryAt(attempt, outcome.retryAfter, this.clock.now()), data },
       ]);
     }
     const answer =

@@ -1,5 +1,6 @@
 import type { Logger } from 'pino';
 import { PERMISSIONS, type Principal } from '../../access/principal.js';
+import type { Clock } from '../../base/clock.js';
 import type { Metrics } from '../../base/metrics.js';
 import type { Hook } from '../../config/hooks.js';
 import type { ConcurrencyLimiter } from '../../connections/concurrency-limiter.js';
@@ -32,11 +33,12 @@ export class HookWorker {
     private readonly slots: ConcurrencyLimiter,
     private readonly metrics: Metrics,
     private readonly logger: Logger,
+    private readonly clock: Clock,
   ) {}
 
   async perform({ event, names }: HookJob, running: RunningJob): Promise<unknown> {
     const hook = this.hooks.configured.get(event);
-    const scope = { names, now: Date.now(), timeZone: this.hooks.timeZone };
+    const scope = { names, now: this.clock.now(), timeZone: this.hooks.timeZone };
     if (!hook || (hook.if && !holds(hook.if, scope))) return undefined;
     const turn = await takeTurn(
       { sql: this.sql, slots: this.slots },

@@ -1,6 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { components } from '../../../generated/api.js';
 import type { Permission } from '../../access/principal.js';
+import type { ClockReading } from '../../base/dates.js';
 import { localTime } from '../../base/dates.js';
 import { SignoffError } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
@@ -223,12 +224,17 @@ export type NewRun = Pick<RunRow, 'startedBy' | 'keyId' | 'permissions' | 'sourc
   Partial<Pick<RunRow, 'appInstanceId' | 'parentId' | 'parentTicket' | 'rootId'>>;
 
 /** A run that has its ids, and has yet to be stepped and saved. */
-export async function draftRun(sql: Sql, process: Runnable, run: NewRun, timeZone: string): Promise<RunRow> {
+export async function draftRun(
+  sql: Sql,
+  process: Runnable,
+  run: NewRun,
+  time: ClockReading,
+): Promise<RunRow> {
   const { id } = onlyRow(
     await sql.query<{ id: number }>(lookup(`select nextval('signoff.runs_id_seq') as id`)),
   );
-  const startedAt = new Date();
-  const day = localTime({ now: startedAt.getTime(), timeZone }).toPlainDate().toString();
+  const startedAt = new Date(time.now);
+  const day = localTime(time).toPlainDate().toString();
   const runId = `${day.replaceAll('-', '')}-${randomBytes(8).toString('hex')}`;
   const {
     graphId,
@@ -263,7 +269,7 @@ export async function assertNoneRunning(sql: Sql, { processCode, appInstanceId }
 /** The audit log outlives the runs. A child stays while its parent does, which would otherwise start it again. */
 export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
   const text = `delete from signoff.runs where id in (
-      select id from signoff.runs r where ended_at < now() - $1 * interval '1 day'
+      select id from signoff.runs r where ended_at < signoff.now() - $1 * interval '1 day'
         and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)
         and not exists (select from signoff.writes where root_id = coalesce(r.root_id, r.id) and outcome in ('sent', 'unknown'))
       limit ${DELETED_AT_ONCE} for update skip locked

@@ -50,8 +50,8 @@ function changing({ id, state, status, summary, entrypointId }: StoredRun): unkn
 function updating(run: StoredRun): Pick<Cte, 'text' | 'values'> {
   return {
     text: `update signoff.runs set state = $2, status = $3, summary = $4, revision = revision + 1,
-        format = ${STATE_FORMAT}, ended_at = case when $5 then coalesce(ended_at, clock_timestamp()) end,
-        working = $6, queued_at = case when $7 then coalesce(queued_at, clock_timestamp()) end
+        format = ${STATE_FORMAT}, ended_at = case when $5 then coalesce(ended_at, signoff.clock_timestamp()) end,
+        working = $6, queued_at = case when $7 then coalesce(queued_at, signoff.clock_timestamp()) end
       where id = $1 and revision = $8 ${RETURNED}`,
     values: [...changing(run), run.revision],
   };
@@ -67,7 +67,7 @@ function inserting(run: StoredRun): Pick<Cte, 'text' | 'values'> {
         process_code, app_instance_id, parent_id, parent_ticket, root_id, run_id, graph_id, version,
         project_id, project_version_id, entrypoint_id, started_by, key_id, permissions, source)
       overriding system value
-      select $1, $2, $3, $4, case when $5 then clock_timestamp() end, $6, case when $7 then clock_timestamp() end, 1,
+      select $1, $2, $3, $4, case when $5 then signoff.clock_timestamp() end, $6, case when $7 then signoff.clock_timestamp() end, 1,
         ${STATE_FORMAT}, $8, $9, $10::bigint, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22
       where $10::bigint is not null or not exists (
         select from signoff.runs

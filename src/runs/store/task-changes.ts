@@ -40,7 +40,7 @@ export function taskParts({ events, tasks }: Pick<StepResult, 'events' | 'tasks'
   const parts: (Cte | false)[] = [
     closed.length > 0 && {
       name: 'closed',
-      text: `update signoff.tasks t set state = c.state, acted_by = c.actor, shown = coalesce(c.shown, t.shown), closed_at = now()
+      text: `update signoff.tasks t set state = c.state, acted_by = c.actor, shown = coalesce(c.shown, t.shown), closed_at = signoff.now()
         from ${SAVED}, json_to_recordset($1) as c (number integer, state text, actor text, shown json)
         where t.run_id = ${SAVED}.id and t.number = c.number`,
       values: [JSON.stringify(closed)],

@@ -1,5 +1,6 @@
 import type { components } from '../../../generated/api.js';
 import { can } from '../../access/principal.js';
+import type { Clock } from '../../base/clock.js';
 import { mapValues } from '../../base/values.js';
 import { cut } from '../../base/wording.js';
 import type { Sql } from '../../db/database.js';
@@ -53,6 +54,7 @@ export class WorkflowViews {
   constructor(
     private readonly versions: ProjectVersions,
     private readonly views: Views,
+    private readonly clock: Clock,
   ) {}
 
   async summaries(sql: Sql, runs: RunRow[]): Promise<WorkflowRun[]> {
@@ -82,8 +84,9 @@ export class WorkflowViews {
     const incidents = tree.flatMap((one) => incidentsFor(principal, one, one.summary.incidents) ?? []);
     const effectsNotUndone = (await effectsOf(sql, [run])).get(run.id);
     const isDue =
-      tree.some(({ summary }) => summary.waitingFor?.some(({ at }) => at && Date.parse(at) <= Date.now())) &&
-      incidents.length === 0;
+      tree.some(({ summary }) =>
+        summary.waitingFor?.some(({ at }) => at && Date.parse(at) <= this.clock.now()),
+      ) && incidents.length === 0;
     const waits = tree.flatMap(({ summary }) => summary.waitingFor ?? []).map(({ type }) => type);
     return {
       view: {

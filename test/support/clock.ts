@@ -1,0 +1,64 @@
+import { JOB_SCHEMA } from '../../src/db/jobs/job-rows.js';
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
+
+/** A clock that runs as the real one does, and that a test can move forward. All the servers of a store share one. */
+export class TestClock {
+  #offset = 0;
+  #timers = new Set();
+  #databases = new Set();
+
+  now() {
+    return Date.now() + this.#offset;
+  }
+
+  after(ms, action) {
+    const timer = { at: this.now() + ms, action };
+    this.#timers.add(timer);
+    this.#arm(timer);
+    return () => {
+      clearTimeout(timer.handle);
+      this.#timers.delete(timer);
+    };
+  }
+
+  /** Moves the time of the servers and of their database. The work that comes due starts, and is not waited for. */
+  async advance(ms) {
+    const [database] = this.#databases;
+    if (database) await setDatabaseTime(database, this.#offset + ms);
+    this.#offset += ms;
+    for (const timer of this.#timers) this.#arm(timer);
+  }
+
+  /** Makes a database follow this clock. Returns a function to call before that database is closed. */
+  async attach(database) {
+    if (this.#offset > 0) await setDatabaseTime(database, this.#offset);
+    this.#databases.add(database);
+    return () => this.#databases.delete(database);
+  }
+
+  #arm(timer) {
+    clearTimeout(timer.handle);
+    const fire = () => this.#timers.delete(timer) && timer.action();
+    timer.handle = setTimeout(fire, Math.max(0, timer.at - this.now())).unref();
+  }
+}
+
+/** A job that is being worked on moves with the clock, or pg-boss would take its worker for dead and run it again. */
+function setDatabaseTime(database, offset) {
+  const ahead = `interval '${offset} milliseconds'`;
+  const jump = `(now() + ${ahead} - ${JOB_SCHEMA}.job_now())`;
+  const define = (name, volatility, time) =>
+    `create or replace function ${name}() returns timestamptz language sql ${volatility} as $$ select ${time} + ${ahead} $$`;
+  return database.query(
+    [
+      `update ${JOB_SCHEMA}.job set started_on = started_on + ${jump}, heartbeat_on = heartbeat_on + ${jump} where state = 'active'`,
+      define(`${JOB_SCHEMA}.job_now`, 'stable', 'now()'),
+      define('signoff.now', 'stable', 'now()'),
+      define('signoff.clock_timestamp', 'volatile', 'clock_timestamp()'),
+    ].join(';'),
+  );
+}
