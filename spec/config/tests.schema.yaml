@@ -1,6 +1,6 @@
 $schema: https://json-schema.org/draft/2020-12/schema
 title: tests/*.yaml
-description: Tests of entrypoints and processes, which signoff test runs. Their values are never expressions.
+description: Tests of entrypoints and processes, which `signoff test` runs. Their values are never expressions.
 x-no-blanks: true
 type: object
 additionalProperties: false
@@ -15,18 +15,27 @@ properties:
       properties:
         name: { type: string, minLength: 1, description: What the test shows. }
         entrypoint: { type: string, description: The id of the entrypoint to call. }
-        project: { type: string, description: "The id of its project, if several have such an entrypoint." }
-        process: { type: string, description: "The code of the process to start, in place of an entrypoint." }
+        project:
+          type: string
+          description: The id of its project. Needed only if several projects have an entrypoint with that id.
+        process:
+          type: string
+          description: The code of the process to start, instead of `entrypoint`.
         starter: { $ref: "common.schema.yaml#/$defs/id", description: The user who starts the run. }
         now:
-          { type: string, default: "2026-01-01T09:00:00Z", description: The date or time at which it starts. }
-        input: { type: object, default: {}, description: "The arguments, or the variables of a process." }
+          type: string
+          default: "2026-01-01T09:00:00Z"
+          description: The date or time at which the run starts. The default is fixed, so that results do not depend on the day.
+        input:
+          type: object
+          default: {}
+          description: The entrypoint's arguments, or the process's variables.
         nextActivityId: { $ref: "#/$defs/nextActivityId" }
         nextPerformers: { $ref: "#/$defs/nextPerformers" }
         files:
           type: array
           default: []
-          description: The id, name, mimeType and size of files. One that is not listed has its id as its name.
+          description: "Uploaded files, each as `{ id, name, mimeType, size }`. Needed only if a step reads those details: any `{ id: wf_… }` counts as uploaded, with its id as its name."
           items:
             type: object
             additionalProperties: false
@@ -39,75 +48,103 @@ properties:
         calls:
           type: array
           default: []
-          description: A stand-in for each call that the run makes. Every one must be used.
+          description: A stand-in (a mock) for each call that the run makes. Every one must be used.
           items: { $ref: "#/$defs/standIn" }
         script:
           type: array
           default: []
-          description: What happens after the start, in order.
+          description: What happens after the start, one action a line.
           items: { $ref: "#/$defs/action" }
-        expect: { $ref: "#/$defs/expect", description: How the run stands after the script. }
-        fails: { type: string, description: "The error code that turns the start away, in place of expect." }
+        expect: { $ref: "#/$defs/expect", description: What must be true of the run after the script. }
+        fails:
+          type: string
+          description: The error code with which the start must fail, instead of `expect`.
 $defs:
-  nextActivityId: { type: string, description: "The way on, where it is the person's choice." }
+  nextActivityId:
+    type: string
+    description: The next step, where the person chooses it, as for `run_process`.
   nextPerformers:
     type: object
-    description: The users for steps that name nobody.
+    description: User ids by step id, for steps that name nobody, as for `run_process`.
     additionalProperties: { type: array, items: { $ref: "common.schema.yaml#/$defs/id" } }
   standIn:
     type: object
     additionalProperties: false
     properties:
-      call: { type: string, description: The operation that it stands in for. }
-      model: { type: string, description: "The model that it stands in for, in place of call." }
-      with: { type: object, description: The arguments that the call must have. A model's are prompt alone. }
-      result: { description: "What it returns. A model returns text, or the agent's output." }
+      call: { type: string, description: The operation to mock. }
+      model: { type: string, description: "The `openai` connection to mock, instead of `call`." }
+      with:
+        type: object
+        description: Arguments that the call must have. For a model, `{ prompt }`.
+      result:
+        description: What the call returns. A model returns text, or the fields of the agent's `output`.
       error:
         type: object
-        description: It fails with this message and code, and has done nothing.
+        description: The call fails, having done nothing, with this `message` and `code`. The default code is `connection_failed`.
         additionalProperties: false
         required: [message]
         properties: { message: { type: string }, code: { type: string, default: connection_failed } }
       outcome:
-        {
-          type: string,
-          enum: [unknown],
-          description: "No answer comes, so a write may have been done. In place of result.",
-        }
-      tool: { type: string, description: The model asks for this operation to be called. }
+        type: string
+        enum: [unknown]
+        description: No response arrives, so a write may have been made. Use it instead of `result`.
+      tool:
+        type: string
+        description: The model asks to call this operation, which needs a stand-in of its own.
       arguments: { type: object, description: The arguments that the model gives the tool. }
-      takes: { type: string, description: "How long it takes, such as PT10M." }
-      times: { type: integer, minimum: 1, default: 1, description: How many calls it stands in for. }
+      takes:
+        type: string
+        description: How long the call takes, such as `PT10M`, to test a `timeout`. If that is over the connection's `timeoutSeconds`, no response arrives.
+      times:
+        type: integer
+        minimum: 1
+        default: 1
+        description: How many calls it answers. Each retry is a call, and an agent tries its model three times by default.
   action:
     type: object
     additionalProperties: false
     properties:
-      answer: { type: string, description: "Completes the task of this step, with no approvalStatus." }
+      answer:
+        type: string
+        description: "Completes this step's task without `approvalStatus`: a form, or a decision by a verdict variable."
       agree: { type: string, description: Agrees at this step. }
       refuse: { type: string, description: Refuses at this step. }
-      sendBack: { type: string, description: Sends the task of this step back. }
+      sendBack:
+        type: string
+        description: Sends this step's task back to the step in `to`, or else to the previous one.
       reject: { type: string, description: Returns the request from this step to its starter. }
-      withdraw: { type: string, description: Takes back what was done at this step. }
-      delegate: { type: string, description: Hands the task of this step over. }
-      addSigner: { type: string, description: Asks one more person at this step. }
-      message: { type: string, description: Sends the message of this name. }
+      withdraw:
+        type: string
+        description: Withdraws the last answer at this step, or the answer of `by`.
+      delegate: { type: string, description: Delegates this step's task to the user in `to`. }
+      addSigner: { type: string, description: Adds the user in `to` as an approver of this step. }
+      message: { type: string, description: "Sends the message with this name, as the starter." }
       settle:
-        {
-          type: string,
-          description: "An administrator settles the write of this step, with outcome and result.",
-        }
-      retry: { type: string, description: An administrator retries the incident at this step. }
-      outcome: { type: string, enum: [done, not_done], description: What became of the write. }
-      result: { description: "With done, what the write returned." }
-      wait: { type: string, description: "Moves the clock by a duration, or to a date." }
-      expect: { $ref: "#/$defs/expect", description: How the run stands at this point. }
-      by: { $ref: "common.schema.yaml#/$defs/id", description: "Who acts. By default, the task's only user." }
-      with: { type: object, description: The fields or variables that they give. }
-      to: { type: string, description: "The user to delegate to or to add, or the step to send back to." }
-      comment: { type: string, description: What they say. }
+        type: string
+        description: Settles this step's write as an administrator, with `outcome` and `result`.
+      retry: { type: string, description: "Retries the incident at this step, as an administrator." }
+      outcome:
+        type: string
+        enum: [done, not_done]
+        description: For `settle`, whether the write was made.
+      result: { description: "For `settle` with `done`, what the write returned." }
+      wait:
+        type: string
+        description: Moves the clock by a duration or to a date, and fires the timers that fall due.
+      expect:
+        $ref: "#/$defs/expect"
+        description: What must be true of the run at this point. It has the same keys as `tests[].expect`.
+      by:
+        $ref: "common.schema.yaml#/$defs/id"
+        description: The user who acts. By default, the task's only user.
+      with: { type: object, description: The fields or variables that the user sends. }
+      to:
+        type: string
+        description: "The user to delegate to or to add, or the step to send back to."
+      comment: { type: string, description: The user's comment. }
       shown:
         type: object
-        description: What the task must have shown them, and what their answer must have changed.
+        description: "For `agree`, `refuse` and `answer`, what the task must have shown: any of `title`, `details`, `values` (from before the answer), `files` (ids) and `changed` (what the answer set)."
         additionalProperties: false
         minProperties: 1
         properties:
@@ -118,7 +155,9 @@ $defs:
           changed: { type: object }
       nextActivityId: { $ref: "#/$defs/nextActivityId" }
       nextPerformers: { $ref: "#/$defs/nextPerformers" }
-      fails: { type: string, description: The error code that must turn the action away. }
+      fails:
+        type: string
+        description: The error code with which the action must fail. The script then continues.
   refusal:
     type: [object, boolean]
     additionalProperties: false
@@ -137,17 +176,19 @@ $defs:
         enum: [running, waiting_for_input, incident, success, refused, failed, timed_out]
         description: The run's status.
       approvalStatus:
-        { type: string, enum: [agreed, refused], description: The decision with which it ended. }
+        type: string
+        enum: [agreed, refused]
+        description: The decision with which the run ended.
       refusal:
         $ref: "#/$defs/refusal"
-        description: The activityId, by, comment or cutShort of the earliest refusal that stands. With false, none does.
+        description: "The refusal with which the run ended, or the earliest that stands now: any of `activityId` (which can be in a child run), `by`, `comment` and `cutShort`. Use true for any refusal, and false for none."
       path:
         type: array
         items: { type: string }
-        description: The steps that it has reached, each once, in order.
+        description: The steps that the run has reached, each once, in the order of their first visit. It includes steps that going back has undone. It leaves out steps that `if` skipped, BPMN start events and gateways, and the steps of child runs, although these do count as reached.
       openTasks:
         type: array
-        description: All open tasks, each as its step's id or as a map.
+        description: All open tasks, in any order. Write each as its step's id, or as a map with `activityId` and any of `title`, `details`, `users`, `roles`, `decides`, `verdicts` and `refusal`.
         items:
           if: { type: object }
           then:
@@ -165,7 +206,7 @@ $defs:
           else: { type: string }
       writes:
         type: array
-        description: All its writes and those of the runs that it called, in order, each as its activityId, outcome or input.
+        description: All writes of the run and its child runs, in order, each with any of `activityId`, `outcome` and `input`.
         items:
           type: object
           additionalProperties: false
@@ -173,10 +214,12 @@ $defs:
             activityId: { type: string }
             outcome: { type: string, enum: [sent, unknown, done, not_done] }
             input: { type: object }
-      variables: { type: object, description: "Variables, and what steps yielded." }
-      output: { type: object, description: What an entrypoint returned. }
+      variables:
+        type: object
+        description: The run's variables. For YAML steps, the parameters and each step's result.
+      output: { type: object, description: What the entrypoint returned. }
       error:
         type: object
-        description: The code, message or errCode of its failure or incident.
+        description: Any of `code`, `message` and `errCode` of the run's failure or incident, or of a child run's incident.
         additionalProperties: false
         properties: { code: { type: string }, message: { type: string }, errCode: { type: [number, string] } }
