@@ -1,7 +1,7 @@
 import type { Principal } from '../access/principal.js';
 import type { Values } from '../base/values.js';
 import type { Sql } from '../db/database.js';
-import { type Cte, prepared } from '../db/statements.js';
+import { prepared } from '../db/statements.js';
 
 export interface AuditEvent {
   type: string;
@@ -31,21 +31,11 @@ export const AUDIT_COLUMNS =
 /** Appends events, in order, in the transaction of the change that they tell of. */
 export async function audit(tx: Sql, principal: Principal, events: AuditEvent[]): Promise<void> {
   if (events.length === 0) return;
-  await tx.query(prepared(appending('e."taskId"', '')), valuesOf(principal, events));
-}
-
-/** `audit`, as a part. `joins` may hold back the events `e`, and gives the `taskId` of each. */
-export function auditing(principal: Principal, events: AuditEvent[], taskId: string, joins: string): Cte {
-  return { name: 'audited', text: appending(taskId, joins), values: valuesOf(principal, events) };
-}
-
-function appending(taskId: string, joins: string): string {
-  return `insert into signoff.audit (type, run_id, user_id, key_id, trace_id, task_id, details)
-    select e.type, e."runId", $2, $3, $4, ${taskId}, coalesce(e.details, '{}')
-    from rows from (json_to_recordset($1) as (type text, "runId" text, "taskId" bigint, task integer, details json))
-      with ordinality as e ${joins} order by e.ordinality`;
-}
-
-function valuesOf({ userId, keyId, traceId }: Principal, events: AuditEvent[]): unknown[] {
-  return [JSON.stringify(events), userId, keyId, traceId];
+  await tx.query(
+    prepared(`insert into signoff.audit (type, run_id, user_id, key_id, trace_id, task_id, details)
+      select e.type, e."runId", $2, $3, $4, e."taskId", coalesce(e.details, '{}')
+      from rows from (json_to_recordset($1) as (type text, "runId" text, "taskId" bigint, details json))
+        with ordinality as e order by e.ordinality`),
+    [JSON.stringify(events), principal.userId, principal.keyId, principal.traceId],
+  );
 }

@@ -1,5 +1,6 @@
 import { deleteKey } from '../access/keys.js';
 import { SYSTEM } from '../access/principal.js';
+import type { Clock } from '../base/clock.js';
 import type { Sql } from '../db/database.js';
 import { appliedMigrations } from '../db/migrations.js';
 
@@ -17,11 +18,11 @@ const EPOCH = '2026-01-01T00:00:00Z';
  * Reads what a restore must not take back, from the database that it is about to replace. Call the result once the
  * backup is in place.
  */
-export async function readCarryOver(tx: Sql): Promise<() => Promise<void>> {
+export async function readCarryOver(tx: Sql, clock: Clock): Promise<() => Promise<void>> {
   const lastIds = await readLastIds(tx);
   const revokedKeys = await readRevokedKeys(tx);
   return async () => {
-    await skipUsedIds(tx, [...lastIds, ...(await readLastIds(tx))]);
+    await skipUsedIds(tx, [...lastIds, ...(await readLastIds(tx))], clock.now());
     const revived = await tx.query<{ id: string }>('select id from signoff.keys where id = any($1)', [
       revokedKeys,
     ]);
@@ -51,8 +52,8 @@ async function readRevokedKeys(tx: Sql): Promise<string[]> {
   return rows.map(({ id }) => id);
 }
 
-async function skipUsedIds(tx: Sql, known: LastId[]): Promise<void> {
-  const byClock = Date.now() - Date.parse(EPOCH);
+async function skipUsedIds(tx: Sql, known: LastId[], now: number): Promise<void> {
+  const byClock = now - Date.parse(EPOCH);
   for (const sequence of SEQUENCES) {
     const used = known.filter(({ name }) => name === sequence).map(({ id }) => id);
     await tx.query('select setval($1, $2)', [`signoff.${sequence}`, Math.max(1, byClock, ...used)]);

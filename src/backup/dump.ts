@@ -1,6 +1,8 @@
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
+import type { Clock } from '../base/clock.js';
+import { systemClock } from '../base/clock.js';
 import { StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { type Database, onlyRow, type Sql } from '../db/database.js';
@@ -13,20 +15,20 @@ const FETCH_CHARACTERS = 2_000_000;
 const MOST_ROWS = 200;
 
 /** Writes all the data as it stood at one moment. It only reads, so it also suits the tables of an older release. */
-export function dump(database: Database, output: Writable): Promise<void> {
+export function dump(database: Database, output: Writable, clock: Clock = systemClock): Promise<void> {
   return database.transaction(async (tx) => {
     await tx.query(
       `set transaction isolation level repeatable read, read only;
        set local datestyle = 'ISO'; set local timezone = 'UTC'; set local bytea_output = 'hex'`,
     );
-    const lines = Readable.from(sealed(contents(tx)), { objectMode: false });
+    const lines = Readable.from(sealed(contents(tx, clock)), { objectMode: false });
     // The transaction must not end while a fetch is under way.
     const closed = new Promise((resolve) => lines.once('close', resolve));
     await pipeline(lines, createGzip({ level: 1 }), output).finally(() => closed);
   });
 }
 
-async function* contents(tx: Sql): AsyncGenerator<string> {
+async function* contents(tx: Sql, clock: Clock): AsyncGenerator<string> {
   const migrations = await appliedMigrations(tx);
   if (migrations === 0) throw new StartError('This database holds no data of Signoff.');
   const { sequences } = onlyRow(
@@ -35,7 +37,7 @@ async function* contents(tx: Sql): AsyncGenerator<string> {
        from pg_sequences where schemaname = 'signoff' and last_value is not null`,
     ),
   );
-  const createdAt = new Date().toISOString();
+  const createdAt = new Date(clock.now()).toISOString();
   const header: Header = { signoffBackup: BACKUP_FORMAT, release: VERSION, createdAt, migrations, sequences };
   yield `${JSON.stringify(header)}\n`;
   for (const { name, types } of await tablesOf(tx))

@@ -1,6 +1,7 @@
 import type { RequestListener } from 'node:http';
 import type { Logger } from 'pino';
 import type { Authenticator } from '../access/authenticator.js';
+import type { Clock } from '../base/clock.js';
 import type { Database } from '../db/database.js';
 import { dump } from './dump.js';
 
@@ -14,6 +15,7 @@ export function withBackupRoute(
   database: Database,
   authenticator: Authenticator,
   logger: Logger,
+  clock: Clock,
 ): RequestListener {
   return (request, response) => {
     const isAsked =
@@ -21,6 +23,6 @@ export function withBackupRoute(
       authenticator.isLocalKey(request.headers.authorization?.replace('Bearer ', ''));
     if (!isAsked) return app(request, response);
     response.setTimeout(STALLED_MS, () => response.destroy());
-    dump(database, response).catch((err: unknown) => logger.error({ err }, 'a backup failed'));
+    dump(database, response, clock).catch((err: unknown) => logger.error({ err }, 'a backup failed'));
   };
 }

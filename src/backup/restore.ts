@@ -1,19 +1,21 @@
+import type { Clock } from '../base/clock.js';
+import { systemClock } from '../base/clock.js';
 import { StartError } from '../base/errors.js';
 import { own } from '../base/values.js';
 import { type Database, lockFor, type Sql } from '../db/database.js';
 import type { JobQueue, QueueName } from '../db/jobs/job-queue.js';
-import { deleteAllJobs } from '../db/jobs/job-rows.js';
+import { deleteAllJobs, markAllBegun } from '../db/jobs/job-rows.js';
 import { appliedMigrations, migrate } from '../db/migrations.js';
 import { countServers } from '../db/postgres/listen-connection.js';
 import { indexVectors } from '../knowledge/vectors.js';
 import { readCarryOver } from './carry-over.js';
 import { type Batch, type Header, JOBS, readBackup } from './format.js';
-import { holdWrites } from './holding.js';
 import { type Table, tablesOf } from './tables.js';
 
 interface Options {
   force: boolean;
   holdsWrites: boolean;
+  clock?: Clock;
 }
 
 /**
@@ -24,7 +26,7 @@ export function restoreBackup(
   database: Database,
   queue: JobQueue,
   path: string,
-  { force, holdsWrites }: Options,
+  { force, holdsWrites, clock = systemClock }: Options,
 ): Promise<number> {
   return database.transaction(async (tx) => {
     await lockFor(tx, 'migrate');
@@ -35,7 +37,7 @@ export function restoreBackup(
       throw new StartError(
         'This database holds data. Restore into an empty one, or pass --force to replace it all.',
       );
-    const carryOver = await readCarryOver(tx);
+    const carryOver = await readCarryOver(tx, clock);
     let tables: Table[] = [];
     for await (const part of readBackup(path)) {
       if (!('rows' in part)) tables = await makeTables(tx, part);
@@ -46,7 +48,7 @@ export function restoreBackup(
     await carryOver();
     await indexVectors(tx);
     await tx.query(`analyze ${(await tablesOf(tx)).map(({ name }) => `signoff."${name}"`)}`);
-    return holdsWrites ? holdWrites(tx) : 0;
+    return holdsWrites ? holdWrites(tx, clock.now()) : 0;
   });
 }
 
@@ -102,4 +104,15 @@ async function sendJobs(tx: Sql, queue: JobQueue, { rows }: Batch): Promise<void
       })),
     );
   }
+}
+
+/**
+ * A run that was unfinished in the backup may have gone on since, so each of its writes is first an unknown outcome. The
+ * hooks that were waiting may have been called too. Returns how many runs that concerns.
+ */
+async function holdWrites(tx: Sql, now: number): Promise<number> {
+  await markAllBegun(tx, 'hooks');
+  const text =
+    'update signoff.runs set restored_at = $1 where ended_at is null and parent_id is null returning 1';
+  return (await tx.query(text, [now])).length;
 }

@@ -1,7 +1,7 @@
 import type { Database, Sql } from './database.js';
 import type { Cte } from './statements.js';
 
-const CHANNEL = 'signoff';
+export const CHANNEL = 'signoff';
 
 /** `rung` is false when the bell may merely have been missed, while the listening connection was down. */
 type Hearer = (rung: boolean) => void;

@@ -4,7 +4,7 @@ import type { UserDirectory } from '../access/user-directory.js';
 import type { Settings } from '../config/settings.js';
 import type { Database } from '../db/database.js';
 import { Notifications } from '../db/notifications.js';
-import { PROJECTS_TOPIC } from '../projects/publishing.js';
+import { PROJECTS_TOPIC } from '../projects/projects.js';
 import { Calls } from './calls/entrypoint-calls.js';
 import type { Surroundings } from './calls/run-watcher.js';
 import type { Backend } from './tool-lists.js';

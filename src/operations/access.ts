@@ -1,7 +1,7 @@
 import { createKey, deleteKey, listKeys } from '../access/keys.js';
 import { can, PERMISSIONS } from '../access/principal.js';
 import { deleteUser, saveUser } from '../access/users.js';
-import { recheckStaffing } from '../runs/jobs/stuck-runs.js';
+import { recheckStaffing } from '../runs/jobs/repair-runs.js';
 import { auditLog } from '../runs/store/audit-rows.js';
 import { visibilityOf } from '../runs/store/visibility.js';
 import type { HandlersFor, Services } from './services.js';

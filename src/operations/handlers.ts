@@ -8,8 +8,7 @@ import { processHandlers } from './processes.js';
 import { projectHandlers } from './projects.js';
 import { runHandlers } from './runs.js';
 import type { Services } from './services.js';
-import { taskActionHandlers } from './task-actions.js';
-import { taskHandlers } from './tasks.js';
+import { taskActionHandlers, taskHandlers } from './tasks.js';
 import { workflowRunHandlers } from './workflow-runs.js';
 
 /** An operation that is added to the spec fails the type check here until it has a handler. */

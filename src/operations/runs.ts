@@ -5,13 +5,9 @@ import type { Call } from '../catalog/catalog.js';
 import { cursorKey, type Page, pageOf } from '../db/page.js';
 import type { Command, Directions } from '../engine/model/commands.js';
 import { findProcess } from '../processes/store.js';
-import {
-  listRunRows,
-  type NewRun,
-  type RunFilter,
-  type RunRow,
-  type RunView,
-} from '../runs/store/run-rows.js';
+import type { RunFilter } from '../runs/store/run-lists.js';
+import { listRunRows } from '../runs/store/run-lists.js';
+import type { NewRun, RunRow, RunView } from '../runs/store/run-rows.js';
 import { visibilityOf } from '../runs/store/visibility.js';
 import { listWrites } from '../runs/store/write-rows.js';
 import { incidentsFor } from '../runs/views/redaction.js';

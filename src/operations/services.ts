@@ -9,7 +9,7 @@ import type { Graphs } from '../processes/graphs.js';
 import type { Callees } from '../projects/callees.js';
 import type { Drafts } from '../projects/drafts.js';
 import type { ProjectVersions } from '../projects/projects.js';
-import type { Publisher } from '../projects/publishing.js';
+import type { Publisher } from '../projects/releases.js';
 import type { Retirements } from '../projects/retirements.js';
 import type { StartChecks } from '../projects/start-checks.js';
 import type { Runs } from '../runs/runs.js';

@@ -1,10 +1,15 @@
 import { can, type Principal } from '../access/principal.js';
+import type { Call } from '../catalog/catalog.js';
+import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import type { Actor } from '../engine/model/commands.js';
+import { wasActedOn } from '../engine/flow/commands/withdraw.js';
+import type { Actor, Command, OnTask } from '../engine/model/commands.js';
 import { traceOf } from '../runs/store/audit-rows.js';
 import type { RunRow } from '../runs/store/run-rows.js';
+import { childrenOf, type RunView, type StoredRun, wholeState } from '../runs/store/run-rows.js';
 import { doneRows, type TaskRow, type TaskView, todoRows } from '../runs/store/task-rows.js';
 import { ownVisibilityOf } from '../runs/store/visibility.js';
+import { directionsOf } from './runs.js';
 import type { HandlersFor, Services } from './services.js';
 
 type Names = 'getRunningTasks' | 'getCompletedTasks' | 'getTask' | 'getApprovalTrace' | 'getNextSteps';
@@ -61,4 +66,70 @@ export function taskHandlers({ database, runs }: Services): HandlersFor<Names> {
       );
     },
   };
+}
+
+type ActionNames =
+  | 'runProcess'
+  | 'withdrawProcess'
+  | 'sendbackProcess'
+  | 'rejectProcess'
+  | 'delegateTask'
+  | 'addSigner'
+  | 'reassignTask';
+
+type CommandBuilder = (on: OnTask, tx: Sql, run: StoredRun) => Command | Promise<Command>;
+
+export function taskActionHandlers({ runs }: Services): HandlersFor<ActionNames> {
+  function act(
+    { taskId, comment }: { taskId: number; comment?: string },
+    { principal, command }: Call,
+    build: CommandBuilder,
+  ): Promise<RunView> {
+    return command(async (sql) => {
+      const access = await runs.access(sql, principal);
+      const run = await runs.ofTask(access, taskId, 'for update of r');
+      const on = { task: run.taskNumber, actor: actorOf(principal, run), comment: comment || undefined };
+      return runs.answer(access, await runs.apply(access, run, await build(on, sql, run)));
+    });
+  }
+
+  return {
+    runProcess: (input, call) =>
+      act(input, call, (on) => ({
+        type: 'complete',
+        ...on,
+        decision: input.approvalStatus,
+        ...directionsOf(input),
+      })),
+    withdrawProcess: (input, call) =>
+      // Starting a child locks its parent and does not change it, so only that lock keeps `busyChildren` true.
+      act(input, { ...call, command: call.write }, async (on, tx, run) => ({
+        type: 'withdraw',
+        ...on,
+        busyChildren: await busyChildren(tx, run),
+      })),
+    sendbackProcess: (input, call) =>
+      act(input, call, (on) => ({ type: 'send_back', ...on, target: input.targetActivityId || undefined })),
+    rejectProcess: (input, call) => act(input, call, (on) => ({ type: 'reject', ...on })),
+    delegateTask: (input, call) =>
+      act(input, call, (on) => ({ type: 'delegate', ...on, to: input.toUserId })),
+    addSigner: (input, call) =>
+      act(input, call, (on) => ({ type: 'add_signer', ...on, signer: input.signerId })),
+    reassignTask: (input, call) =>
+      act(input, call, (on) => ({
+        type: 'reassign',
+        ...on,
+        users: input.users ?? [],
+        roles: input.roles ?? [],
+      })),
+  };
+}
+
+/** The tickets of the child runs that are busy. */
+async function busyChildren(tx: Sql, parent: StoredRun): Promise<number[]> {
+  const busy: number[] = [];
+  for (const child of await childrenOf(tx, parent.id)) {
+    if (child.parentTicket && wasActedOn(await wholeState(tx, child))) busy.push(child.parentTicket);
+  }
+  return busy;
 }

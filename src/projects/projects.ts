@@ -1,12 +1,16 @@
 import { LRUCache } from 'lru-cache';
+import type { Principal } from '../access/principal.js';
+import { audit } from '../audit/audit.js';
 import { SignoffError } from '../base/errors.js';
+import type { Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { EntrypointDefinition, Exemptions, ProjectDefinition } from '../config/projects.js';
 import { noEntrypoint } from '../config/step-resolver.js';
 import { onlyRow, type Sql } from '../db/database.js';
+import { notify } from '../db/notifications.js';
 import { cursorKey, type Paging } from '../db/page.js';
 import { lookup } from '../db/statements.js';
-import { DEFINITIONS_REVISION } from '../processes/revision.js';
+import { DEFINITIONS_REVISION, reviseDefinitions } from '../processes/revision.js';
 
 /** Stored with every definition. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const PROJECT_FORMAT = 1;
@@ -152,4 +156,23 @@ export class ProjectVersions {
       'The project has no release yet. Release it, or use the target draft.',
     );
   }
+}
+
+/** The `number` of the next draft or release of the project $1. */
+export const NEXT_NUMBER =
+  '(select coalesce(max(number), 0) + 1 from signoff.project_versions where project_id = $1)';
+
+/** Rung when what `draft` or `latest` stands for has changed, in any project. */
+export const PROJECTS_TOPIC = 'projects';
+
+/** Audits a change of a project, and makes every replica notice it. */
+export async function recordChange(
+  tx: Sql,
+  principal: Principal,
+  type: string,
+  details: Values,
+): Promise<void> {
+  await audit(tx, principal, [{ type, details }]);
+  await reviseDefinitions(tx);
+  await notify(tx, PROJECTS_TOPIC);
 }

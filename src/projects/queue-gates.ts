@@ -4,6 +4,9 @@ import { SignoffError } from '../base/errors.js';
 import { filterValues } from '../base/values.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import { lookup } from '../db/statements.js';
+import type { Command } from '../engine/model/commands.js';
+import type { State } from '../engine/model/state.js';
+import { isWorking } from '../engine/model/state.js';
 import { noProject } from './projects.js';
 
 export interface QueueGates {
@@ -59,11 +62,22 @@ export async function setGates(
   return gates;
 }
 
+interface GatedRun {
+  id: number;
+  projectId: string | null;
+  entrypointId: string | null;
+  state: State;
+}
+
 /**
- * Whether a run that has no slot must wait for one. A new run is refused instead, where a gate is closed to it.
- * The project's lock is held to the commit, so two replicas never give away the same slot.
+ * Whether the steps that a command leads to must wait in the project's queue. A start is refused instead, if the project
+ * is paused or its queue is full. The project's lock is held until the commit, so two replicas never take the same slot.
  */
-export async function mustWait(tx: Sql, projectId: string, runId: number, isNew: boolean): Promise<boolean> {
+export async function mustQueue(tx: Sql, run: GatedRun, { type }: Command): Promise<boolean> {
+  const { id: runId, projectId, entrypointId, state } = run;
+  // A run that is working has its slot already.
+  if (!projectId || !entrypointId || type === 'cancel' || isWorking(state)) return false;
+  const isNew = type === 'start';
   const { paused, maxRunning, maxQueued } = await gatesOf(tx, projectId);
   if (paused && isNew)
     throw new SignoffError('queue_paused', 'The project is paused, and no run was started. Try again later.');

@@ -1,51 +1,48 @@
 import { isDeepStrictEqual } from 'node:util';
-import { assertProject, type Principal } from '../access/principal.js';
+import { assertProject, type Principal, SYSTEM } from '../access/principal.js';
 import type { UserDirectory } from '../access/user-directory.js';
 import type { Clock } from '../base/clock.js';
 import type { ClockReading } from '../base/dates.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { quote } from '../base/wording.js';
-import { type Sql, StaleRead } from '../db/database.js';
+import type { Database } from '../db/database.js';
+import { optimistically, type Sql, StaleRead } from '../db/database.js';
 import type { JobQueue } from '../db/jobs/job-queue.js';
-import { type JobId, type SentJobs, sending, settling } from '../db/jobs/job-rows.js';
-import { notifyCte } from '../db/notifications.js';
-import type { Cte } from '../db/statements.js';
+import type { JobId } from '../db/jobs/job-rows.js';
 import { type NextStep, type PreviewRequest, previewNextSteps } from '../engine/flow/preview.js';
 import { initialState, type StepResult, step } from '../engine/flow/step.js';
 import { archive } from '../engine/history/archives.js';
-import { type Past, upgradeState } from '../engine/history/upgrade.js';
-import type { Command, CommandOf } from '../engine/model/commands.js';
-import type { Event } from '../engine/model/events.js';
-import { type Context, Machine } from '../engine/model/machine.js';
-import { isWorking, statusOf } from '../engine/model/state.js';
-import { openTasks } from '../engine/rules/people/open-tasks.js';
+import type { Command, CommandOf, JobResult } from '../engine/model/commands.js';
+import type { Context } from '../engine/model/machine.js';
+import { awaits, isWorking, statusOf } from '../engine/model/state.js';
 import { recordOf } from '../files/store.js';
 import type { Graphs } from '../processes/graphs.js';
 import { type Callees, loadOnDemand } from '../projects/callees.js';
+import { mustQueue } from '../projects/queue-gates.js';
 import { contextOf } from './engine-context.js';
-import { isHeld, slotOffers } from './jobs/admission.js';
 import type { Hooks } from './jobs/hooks.js';
-import { callJobsOf, runJobsOf } from './jobs/payloads.js';
-import { archiveParts, onState } from './store/archives.js';
-import { auditParts } from './store/audit-rows.js';
-import { filesOf, holdingParts } from './store/run-files.js';
+import { admitJobsOf, callJobsOf, runJobsOf } from './jobs/payloads.js';
+import { auditEventsOf } from './store/audit-rows.js';
+import { filesOf } from './store/run-files.js';
 import {
   assertNoneRunning,
   draftRun,
   findRun,
   findRunOfTask,
   type Lock,
+  lockRun,
   type NewRun,
+  onState,
   type Runnable,
   type RunView,
   type StoredRun,
 } from './store/run-rows.js';
-import { SAVED, saveRun } from './store/save-run.js';
-import { openRowsOf, type SavedTasks, taskParts } from './store/task-changes.js';
-import { findTaskRow, openTaskRows, type TaskRow } from './store/task-rows.js';
+import type { RunChange } from './store/save-run.js';
+import { saveRun } from './store/save-run.js';
+import { findTaskRow, openRowsOf, openTaskRows, type TaskRow, taskChangesOf } from './store/task-rows.js';
 import { type Access, visibilityOf } from './store/visibility.js';
-import { effectsOf, writeParts } from './store/write-rows.js';
+import { effectsOf } from './store/write-rows.js';
 import { incidentsFor, variablesFor } from './views/redaction.js';
 import { summaryOf, type Views } from './views/run-views.js';
 
@@ -63,7 +60,7 @@ export interface Applied extends Pick<StepResult, 'effectsNotUndone' | 'warnings
 export class Runs {
   constructor(
     private readonly directory: UserDirectory,
-    private readonly graphs: Graphs,
+    readonly graphs: Graphs,
     readonly callees: Callees,
     private readonly queue: JobQueue,
     readonly hooks: Hooks,
@@ -151,77 +148,80 @@ export class Runs {
     }
   }
 
-  /** Throws `Stale` if `before` is not the run as it stands. The `job` that brought the command ends with it. */
-  async apply(access: Access, before: StoredRun, command: Command, job?: JobId): Promise<Applied> {
+  /**
+   * Runs one command through the engine, and saves all that follows from it. Throws `StaleRead` if the run has changed
+   * since `before` was read. `finishedJob`, the job that delivered the command, ends in the same statement.
+   */
+  async apply(access: Access, before: StoredRun, command: Command, finishedJob?: JobId): Promise<Applied> {
     const { sql, principal, people } = access;
+    const unchanged = { run: before, tasks: [], effectsNotUndone: [], warnings: [] };
     const graph = await this.graphs.of(sql, before.graphId);
-    const held = await isHeld(sql, before, command);
-    if (held && command.type === 'admit')
-      return { run: before, tasks: [], effectsNotUndone: [], warnings: [] };
+    const held = await mustQueue(sql, before, command);
+    if (held && command.type === 'admit') return unchanged;
     const { offered, handedOver } = await filesOf(access, before, command);
     const files = new Map(offered.map((file) => [file.id, recordOf(file)]));
     const context = { ...this.context(access, before), files, held };
     const stepped = await loadOnDemand(() =>
       onState(sql, before, (state) => step(graph, state, command, context)),
     );
-    const { events, effectsNotUndone, warnings, sends } = stepped;
+    const { events, writes, effectsNotUndone, warnings, sends } = stepped;
     if (command.type === 'restaff' && isDeepStrictEqual(stepped.state, before.state))
-      return { run: before, tasks: [], effectsNotUndone: effectsNotUndone, warnings };
+      return { ...unchanged, effectsNotUndone, warnings };
+
     const { state, archived } = archive(stepped.state);
     const after = { ...before, state, status: statusOf(state), summary: summaryOf(graph, state) };
-    const parts = [
-      ...archiveParts(before.state, stepped.state, archived),
-      ...taskParts(stepped),
-      ...writeParts(after, stepped.writes),
-      ...auditParts(principal, after, events),
-      ...holdingParts(offered.filter(({ id }) => handedOver || stepped.files.includes(id))),
-      ...(await this.jobParts(sql, before, after, stepped, command)),
-      ...(job ? [settling(SAVED, job)] : []),
-      ...(isNews(before, stepped) ? [notifyCte(SAVED, runTopic(before.rootId ?? before.id))] : []),
+    const runJobs = [
+      ...runJobsOf(after, graph, stepped, command),
+      ...(await admitJobsOf(sql, after, before.state, this.clock.now())),
     ];
-    const save = async (into: Sql): Promise<Applied> => {
-      const { run, returned } = await saveRun<SavedTasks & SentJobs>(into, after, parts);
-      const tasks = openRowsOf(run, stepped, returned);
-      await this.hooks.enqueue(into, run, tasks, events, people);
-      into.afterCommit(() => this.queue.begin(returned));
-      return { run, tasks, effectsNotUndone: effectsNotUndone, warnings, sends };
+    const change: RunChange = {
+      run: after,
+      principal,
+      replacesArchives: !!before.state.archivedUpTo && !stepped.state.archivedUpTo,
+      archive: archived,
+      tasks: taskChangesOf(stepped),
+      writes,
+      auditEvents: auditEventsOf(after, events),
+      fileNumbers: offered
+        .filter(({ id }) => handedOver || stepped.files.includes(id))
+        .map(({ number }) => number),
+      jobs: [
+        ...this.queue.claim('signals', runJobs),
+        ...this.queue.claim('effects', callJobsOf(after, stepped)),
+      ],
+      finishedJob,
+      topic: concernsWatchers(before, stepped) ? runTopic(before.rootId ?? before.id) : undefined,
     };
-    return this.hooks.hears(events) ? sql.transaction(save) : save(sql);
+    const save = async (into: Sql): Promise<Applied> => {
+      const saved = await saveRun(into, change);
+      const tasks = openRowsOf(saved.run, stepped.tasks, saved.tasks);
+      await this.hooks.enqueue(into, saved.run, tasks, events, people);
+      into.afterCommit(() => this.queue.begin(saved.jobs));
+      return { run: saved.run, tasks, effectsNotUndone, warnings, sends };
+    };
+    // A hook's job holds the ids of the new tasks, so it takes a second statement.
+    return this.hooks.listensTo(events) ? sql.transaction(save) : save(sql);
   }
 
-  private async jobParts(
-    sql: Sql,
-    before: StoredRun,
-    after: StoredRun,
-    stepped: StepResult,
-    command: Command,
-  ): Promise<Cte[]> {
-    const signals = [
-      ...runJobsOf(after, await this.graphs.of(sql, after.graphId), stepped, command),
-      ...(await slotOffers(sql, after, before.state, this.clock.now())),
-    ];
-    const jobs = [
-      ...this.queue.claim('signals', signals),
-      ...this.queue.claim('effects', callJobsOf(after, stepped)),
-    ];
-    return jobs.length > 0 ? [sending(SAVED, jobs)] : [];
+  async applyAsSystem(sql: Sql, run: StoredRun, command: Command, finishedJob?: JobId): Promise<Applied> {
+    return this.apply(await this.access(sql, SYSTEM), run, command, finishedJob);
   }
 
-  /** Saves in today's format a run whose whole state is of an earlier one. No hook hears of it. */
-  async upgrade(access: Access, run: StoredRun, past: Past): Promise<void> {
-    const graph = await this.graphs.of(access.sql, run.graphId);
-    const context = this.context(access, run);
-    const { state: whole, writes } = await loadOnDemand(() => upgradeState(graph, run.state, context, past));
-    const { state, archived } = archive(whole);
-    const tasks = [...openTasks(new Machine(graph, whole, context)).values()];
-    const events = tasks.map((task): Event => ({ type: 'task.updated', task }));
-    const upgraded = { ...run, state, status: statusOf(state), summary: summaryOf(graph, state) };
-    const saved = await saveRun(access.sql, upgraded, [
-      ...archiveParts(whole, whole, archived),
-      ...taskParts({ events, tasks: [] }),
-      ...writeParts(run, writes),
-    ]);
-    if (tasks.length > 0) await this.apply(access, saved.run, { type: 'restaff' });
+  /**
+   * Applies the result of a job. Returns undefined if the run no longer waits for it, except that the answer to a
+   * write is always recorded.
+   */
+  deliver(
+    database: Database,
+    id: number,
+    result: JobResult,
+    finishedJob?: JobId,
+  ): Promise<Applied | undefined> {
+    return optimistically(database, async (sql) => {
+      const run = await lockRun(sql, id);
+      if (!run || !('writeId' in result || awaits(run.state, result.ticket))) return undefined;
+      return this.applyAsSystem(sql, run, result, finishedJob);
+    });
   }
 
   async preview(access: Access, run: StoredRun, question: PreviewRequest): Promise<NextStep[]> {
@@ -247,12 +247,12 @@ export class Runs {
     const view = await this.view(access, run, tasks);
     return {
       ...view,
-      ...(effectsNotUndone.length > 0 && !view.effectsNotUndone && { effectsNotUndone: effectsNotUndone }),
+      ...(effectsNotUndone.length > 0 && !view.effectsNotUndone && { effectsNotUndone }),
       ...(warnings.length > 0 && { warnings }),
     };
   }
 
-  private context(access: Access, run: StoredRun): Context {
+  context(access: Access, run: StoredRun): Context {
     return contextOf(access, run, this.callees, { limits: this.limits, ...this.now() });
   }
 }
@@ -275,7 +275,7 @@ function noTask(id: number): SignoffError {
  * Whether a call that follows the run may have something to tell. A notification makes commits wait for each other,
  * so there is none for a run that is only now starting, or that goes from one call to the next.
  */
-function isNews(before: StoredRun, { state, events }: StepResult): boolean {
-  const isFollowed = !!before.projectId && (!!before.rootId || before.revision > 0);
-  return isFollowed && (events.length > 0 || !isWorking(before.state) || !isWorking(state));
+function concernsWatchers(before: StoredRun, { state, events }: StepResult): boolean {
+  const isWatched = !!before.projectId && (!!before.rootId || before.revision > 0);
+  return isWatched && (events.length > 0 || !isWorking(before.state) || !isWorking(state));
 }

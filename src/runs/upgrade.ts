@@ -1,10 +1,18 @@
 import { SYSTEM } from '../access/principal.js';
 import type { Database, Sql } from '../db/database.js';
-import { STATE_FORMAT } from '../engine/model/state.js';
+import { archive } from '../engine/history/archives.js';
+import { upgradeState } from '../engine/history/upgrade.js';
+import type { Event } from '../engine/model/events.js';
+import { Machine } from '../engine/model/machine.js';
+import { STATE_FORMAT, statusOf } from '../engine/model/state.js';
+import { openTasks } from '../engine/rules/people/open-tasks.js';
+import { loadOnDemand } from '../projects/callees.js';
 import type { Runs } from './runs.js';
-import { wholeState } from './store/archives.js';
 import { pastOf } from './store/audit-rows.js';
-import { findRunAsStored } from './store/run-rows.js';
+import { findRunAsStored, wholeState } from './store/run-rows.js';
+import { saveRun } from './store/save-run.js';
+import { taskChangesOf } from './store/task-rows.js';
+import { summaryOf } from './views/run-views.js';
 
 const AT_ONCE = 200;
 
@@ -45,10 +53,25 @@ async function upgradeWhere(database: Database, runs: Runs, condition: string): 
   }
 }
 
+/** An upgrade is no event in the run's life, so it is not audited, and calls no hook. */
 async function upgradeRun(tx: Sql, runs: Runs, id: number): Promise<void> {
-  const run = await findRunAsStored(tx, id);
-  if (!run || run.state.format === STATE_FORMAT) return;
-  const state = await wholeState(tx, run);
+  const stored = await findRunAsStored(tx, id);
+  if (!stored || stored.state.format === STATE_FORMAT) return;
+  const run = { ...stored, state: await wholeState(tx, stored) };
   await tx.query('delete from signoff.run_archives where run_id = $1', [id]);
-  await runs.upgrade(await runs.access(tx, SYSTEM), { ...run, state }, await pastOf(tx, run));
+  const graph = await runs.graphs.of(tx, run.graphId);
+  const context = runs.context(await runs.access(tx, SYSTEM), run);
+  const past = await pastOf(tx, run);
+  const { state: whole, writes } = await loadOnDemand(() => upgradeState(graph, run.state, context, past));
+  const { state, archived } = archive(whole);
+  const tasks = [...openTasks(new Machine(graph, whole, context)).values()];
+  const events = tasks.map((task): Event => ({ type: 'task.updated', task }));
+  const saved = await saveRun(tx, {
+    run: { ...run, state, status: statusOf(state), summary: summaryOf(graph, state) },
+    principal: SYSTEM,
+    archive: archived,
+    tasks: taskChangesOf({ events, tasks: [] }),
+    writes,
+  });
+  if (tasks.length > 0) await runs.applyAsSystem(tx, saved.run, { type: 'restaff' });
 }

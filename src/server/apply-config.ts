@@ -11,7 +11,7 @@ import { Graphs } from '../processes/graphs.js';
 import { applyProcesses } from '../processes/store.js';
 import { Callees } from '../projects/callees.js';
 import { ProjectVersions } from '../projects/projects.js';
-import { Publisher } from '../projects/publishing.js';
+import { Publisher } from '../projects/releases.js';
 import { Retirements, retirementNotes } from '../projects/retirements.js';
 
 /** Makes the database hold what the folder says, all or nothing. */

@@ -2,7 +2,7 @@ import type { Metrics } from '../base/metrics.js';
 import type { Database } from '../db/database.js';
 import { countJobs, longestOverdue } from '../db/jobs/job-rows.js';
 import { countSessions } from '../mcp/transport/sessions.js';
-import { countRunsWithUnknownWrites, countUnfinishedRuns } from '../runs/store/run-rows.js';
+import { countRunsWithUnknownWrites, countUnfinishedRuns } from '../runs/store/run-lists.js';
 
 /** These come from the database, so every replica reports the same. */
 export function addGauges(metrics: Metrics, sql: Database): void {

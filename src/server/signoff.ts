@@ -28,11 +28,11 @@ import { Graphs } from '../processes/graphs.js';
 import { Callees } from '../projects/callees.js';
 import { Drafts } from '../projects/drafts.js';
 import { ProjectVersions } from '../projects/projects.js';
-import { Publisher } from '../projects/publishing.js';
+import { Publisher } from '../projects/releases.js';
 import { Retirements } from '../projects/retirements.js';
 import { StartChecks } from '../projects/start-checks.js';
 import { Hooks } from '../runs/jobs/hooks.js';
-import { recheckStaffing } from '../runs/jobs/stuck-runs.js';
+import { recheckStaffing } from '../runs/jobs/repair-runs.js';
 import { Runs } from '../runs/runs.js';
 import { upgradeRuns } from '../runs/upgrade.js';
 import { Views } from '../runs/views/run-views.js';
@@ -222,7 +222,7 @@ async function compose<Way extends Entrance>(
   // A call whose connection the drain has cut has nobody left to answer.
   undos.push(() => waitAtMost(DRAIN_MS, mcp.stop(entrance.drain())));
   url = await entrance.open();
-  database.local?.serve(withBackupRoute(app.handle, database, authenticator, logger));
+  database.local?.serve(withBackupRoute(app.handle, database, authenticator, logger, clock));
   startWorkers({ ...shared, catalog, connections });
   await knowledge.start();
   const sweepNow = (): Promise<void> => sweep(shared, settings.retentionDays);

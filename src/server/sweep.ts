@@ -10,11 +10,10 @@ import { deleteUnusedFiles } from '../files/store.js';
 import { deleteOldSessionMessages } from '../mcp/transport/session-messages.js';
 import { deleteExpiredSessions } from '../mcp/transport/sessions.js';
 import { projectsWithQueues } from '../projects/queue-gates.js';
-import { recoverLostJobs } from '../runs/jobs/lost-jobs.js';
 import { admitJob } from '../runs/jobs/payloads.js';
-import { recheckStaffing } from '../runs/jobs/stuck-runs.js';
+import { recheckStaffing, recoverLostJobs } from '../runs/jobs/repair-runs.js';
 import type { Runs } from '../runs/runs.js';
-import { deleteEndedRuns } from '../runs/store/run-rows.js';
+import { deleteEndedRuns } from '../runs/store/run-lists.js';
 import { upgradeRuns } from '../runs/upgrade.js';
 
 /** The first is soon, since a server that a desktop client starts may never live through a whole interval. */

@@ -8,7 +8,7 @@ import type { Database } from '../db/database.js';
 import type { JobQueue } from '../db/jobs/job-queue.js';
 import type { ProjectVersions } from '../projects/projects.js';
 import { CallWorker } from '../runs/jobs/call-worker.js';
-import { HookWorker } from '../runs/jobs/hook-worker.js';
+import { HookWorker } from '../runs/jobs/hooks.js';
 import { OperationCaller } from '../runs/jobs/operation-caller.js';
 import type { CallJob, HookJob, RunJob } from '../runs/jobs/payloads.js';
 import { RunWorker } from '../runs/jobs/run-worker.js';

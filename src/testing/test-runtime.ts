@@ -13,6 +13,7 @@ import type { Context } from '../engine/model/machine.js';
 import { awaits, type RunFacts, type State } from '../engine/model/state.js';
 import { WritesInMemory } from '../engine/rules/writes/ledger.js';
 import { assertRelated } from '../runs/entrypoints.js';
+import { sendingOf, writeOptionsOf } from '../runs/jobs/operation-caller.js';
 import {
   type CallJob,
   callJobsOf,
@@ -20,7 +21,6 @@ import {
   type RunJob,
   runJobsOf,
 } from '../runs/jobs/payloads.js';
-import { sendingOf, writeOptionsOf } from '../runs/jobs/write-options.js';
 import type { FileRecord } from '../schema/file-fields.js';
 import { splitName } from '../schema/operation.js';
 import type { Difference } from './difference.js';

@@ -6,6 +6,7 @@ import { createServer, type RequestListener } from 'node:http';
 import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { systemClock } from '../../base/clock.js';
 import { StartError } from '../../base/errors.js';
 
 const HEARTBEAT_MS = 2000;
@@ -55,10 +56,11 @@ export async function lockFolder(folder: string): Promise<FolderLock> {
   };
   try {
     const path = await takeOver(folder, self);
-    const heartbeat = setInterval(
-      () => utimes(path, new Date(), new Date()).catch(() => {}),
-      HEARTBEAT_MS,
-    ).unref();
+    const heartbeat = setInterval(() => {
+      // Other processes read this time, so it is the system's, whichever clock the server has.
+      const now = new Date(systemClock.now());
+      utimes(path, now, now).catch(() => {});
+    }, HEARTBEAT_MS).unref();
     return {
       key,
       serve(listener) {
@@ -117,7 +119,7 @@ async function livingHolder(path: string): Promise<string | undefined> {
   if (seen === RELEASED) return undefined;
   const holder = readHolder(path);
   if (holder?.host === hostname()) return (await answers(holder)) ? `process ${holder.pid}` : undefined;
-  for (let waited = 0; Date.now() - seen < STALE_MS && waited < STALE_MS; waited += HEARTBEAT_MS / 4) {
+  for (let waited = 0; systemClock.now() - seen < STALE_MS && waited < STALE_MS; waited += HEARTBEAT_MS / 4) {
     await sleep(HEARTBEAT_MS / 4);
     if (touched() > seen) return `a process on ${holder?.host ?? 'this machine'}`;
   }

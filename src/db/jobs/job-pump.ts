@@ -3,17 +3,17 @@ import type { PgBoss } from 'pg-boss';
 import type { Logger } from 'pino';
 import { messageOf } from '../../base/errors.js';
 import { waitAtMost } from '../../base/waiting.js';
+import type { JobId } from './job-rows.js';
 
 const HEARTBEAT_MS = 3000;
 const LAST_JOBS_MS = 5000;
 
 /** A job that a pump has begun. */
-export interface RunningJob {
-  id: string;
+export interface RunningJob extends JobId {
   /** The server is stopping. */
   stopping: AbortSignal;
   /** Gives its place in the pump to another job. Something else must then bound how many run. */
-  leavePlace(): void;
+  stopCounting(): void;
 }
 
 /** It gives `settled` if it has ended the job itself, or has put it back. */
@@ -26,7 +26,7 @@ export type Perform<Data> = (data: Data, job: RunningJob) => Promise<unknown>;
  */
 export class JobPump<Data extends object> {
   private readonly active = new Map<string, Promise<void>>();
-  private readonly placed = new Set<string>();
+  private readonly counted = new Set<string>();
   private readonly stopping = new AbortController();
   private readonly running: Promise<void>;
   private readonly heartbeat = setInterval(() => this.touch(), HEARTBEAT_MS).unref();
@@ -37,7 +37,7 @@ export class JobPump<Data extends object> {
   constructor(
     private readonly boss: PgBoss,
     private readonly name: string,
-    private readonly most: number,
+    private readonly concurrency: number,
     private readonly perform: Perform<Data>,
     private readonly logger: Logger,
     private readonly ignoredGroups: () => string[],
@@ -51,13 +51,13 @@ export class JobPump<Data extends object> {
   }
 
   room(): number {
-    return this.stopping.signal.aborted ? 0 : this.most - this.placed.size;
+    return this.stopping.signal.aborted ? 0 : this.concurrency - this.counted.size;
   }
 
   begin(id: string, data: Data): void {
     // pg-boss gives a job out again if it has missed the heartbeats of a worker that is still at it.
     if (this.active.has(id)) return;
-    this.placed.add(id);
+    this.counted.add(id);
     this.active.set(id, this.attempt(id, data));
   }
 
@@ -94,18 +94,23 @@ export class JobPump<Data extends object> {
   }
 
   private async attempt(id: string, data: Data): Promise<void> {
-    const leavePlace = (): void => {
-      if (this.placed.delete(id) && this.mayHaveMore) this.wake();
+    const stopCounting = (): void => {
+      if (this.counted.delete(id) && this.mayHaveMore) this.wake();
     };
     try {
-      const outcome = await this.perform(data, { id, stopping: this.stopping.signal, leavePlace });
+      const outcome = await this.perform(data, {
+        queue: this.name,
+        id,
+        stopping: this.stopping.signal,
+        stopCounting,
+      });
       if (outcome !== 'settled') await this.boss.complete(this.name, id);
     } catch (error) {
       this.logger.warn({ queue: this.name, job: id, cause: messageOf(error) }, 'a job failed');
       await this.boss.fail(this.name, id).catch(this.warn);
     } finally {
       this.active.delete(id);
-      leavePlace();
+      stopCounting();
     }
   }
 

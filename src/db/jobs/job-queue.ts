@@ -3,7 +3,8 @@ import type { Logger } from 'pino';
 import { type Clock, sleep, systemClock } from '../../base/clock.js';
 import { type Database, lockFor, type Sql } from '../database.js';
 import { JobPump, type Perform } from './job-pump.js';
-import { JOB_SCHEMA, type NewJob, queuesWithDueJobs, releaseActiveJobs, type SentJobs } from './job-rows.js';
+import type { SentJob } from './job-rows.js';
+import { JOB_SCHEMA, type NewJob, queuesWithDueJobs, releaseActiveJobs } from './job-rows.js';
 
 /** Polling, not LISTEN, since a timer becomes due with no write to announce it. */
 const POLL_MS = 500;
@@ -15,13 +16,25 @@ const HEARTBEAT_SECONDS = 15;
 /** So is one that is not done within `expireInSeconds`, which is longer than any connection may take. */
 const QUEUES = {
   /** Quick work on the database alone: timers, child runs and due dates. */
-  signals: { expireInSeconds: 30, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
+  signals: { expireInSeconds: 30, retryLimit: 100_000, retryDelayMax: 60, concurrency: 100 },
   /** Calls of bound steps. Their own failures are counted by the step; these retries are for ours. */
-  effects: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 60, atOnce: 100 },
-  hooks: { expireInSeconds: 900, retryLimit: 15, retryDelayMax: 3600, atOnce: 20 },
+  effects: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 60, concurrency: 100 },
+  hooks: { expireInSeconds: 900, retryLimit: 15, retryDelayMax: 3600, concurrency: 20 },
   /** In these two, one job of each `key` waits at a time, and others of that key are dropped. */
-  documents: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 60, atOnce: 1, policy: 'short' },
-  embeddings: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 300, atOnce: 1, policy: 'short' },
+  documents: {
+    expireInSeconds: 900,
+    retryLimit: 100_000,
+    retryDelayMax: 60,
+    concurrency: 1,
+    policy: 'short',
+  },
+  embeddings: {
+    expireInSeconds: 900,
+    retryLimit: 100_000,
+    retryDelayMax: 300,
+    concurrency: 1,
+    policy: 'short',
+  },
 };
 
 export type QueueName = keyof typeof QUEUES;
@@ -41,7 +54,7 @@ function adapter(sql: Sql): { executeSql(text: string, values?: unknown[]): Prom
 async function install(boss: PgBoss): Promise<void> {
   await boss.start();
   const existing = (await boss.getQueues()).map((queue) => queue.name);
-  for (const [name, { atOnce: _, ...options }] of Object.entries(QUEUES)) {
+  for (const [name, { concurrency: _, ...options }] of Object.entries(QUEUES)) {
     if (existing.includes(name)) continue;
     // However long the server was down, a job that was due meanwhile must still be there.
     const kept = { retentionSeconds: 50 * YEAR_SECONDS, deleteAfterSeconds: 3600 };
@@ -114,8 +127,8 @@ export class JobQueue {
   }
 
   /** Begins the claimed jobs, once they are committed. */
-  begin({ sent }: SentJobs): void {
-    for (const { id, queue, claimed } of sent ?? []) if (claimed) this.pumps.get(queue)?.begin(id, claimed);
+  begin(sent: SentJob[]): void {
+    for (const { id, queue, claimed } of sent) if (claimed) this.pumps.get(queue)?.begin(id, claimed);
   }
 
   /** A job is retried, with backoff, when `perform` throws. `id` is the same on each attempt. */
@@ -127,7 +140,7 @@ export class JobQueue {
     if (this.pumps.size === 0) void this.poll();
     this.pumps.set(
       name,
-      new JobPump(this.boss, name, QUEUES[name].atOnce, perform, this.logger, ignoredGroups),
+      new JobPump(this.boss, name, QUEUES[name].concurrency, perform, this.logger, ignoredGroups),
     );
   }
 

@@ -1,4 +1,3 @@
-import { SYSTEM } from '../../access/principal.js';
 import { type Clock, sleep } from '../../base/clock.js';
 import { reachCommitPoint } from '../../base/commit-points.js';
 import { SignoffError } from '../../base/errors.js';
@@ -10,118 +9,108 @@ import { retryAt } from '../../engine/flow/schedule.js';
 import type { Answer, Sending } from '../../engine/model/commands.js';
 import { splitName } from '../../schema/operation.js';
 import type { Applied, Runs } from '../runs.js';
-import { lockAncestors, type StoredRun } from '../store/run-rows.js';
-import { takeTurn } from './connection-limit.js';
-import { deliverResult, findAwaitingRun } from './deliver-result.js';
+import { findAwaitingRun, lockAncestors, type StoredRun } from '../store/run-rows.js';
+import { acquireSlot } from './connection-limit.js';
 import type { CallOutcome } from './operation-caller.js';
-import { type OperationCaller, principalOf } from './operation-caller.js';
+import { type OperationCaller, principalOf, sendingOf } from './operation-caller.js';
 import type { CallJob } from './payloads.js';
-import { sendingOf } from './write-options.js';
 
-/** How long the answer to a write is held in memory while the database is away. */
+/** How long the answer to a write is kept in memory while the database is unavailable. */
 const KEEP_ANSWER_SECONDS = 600;
 
-/** Makes the calls of runs. A job may come twice or late, so a write is sent only once the engine has recorded it. */
+/**
+ * Makes the calls of steps: to operations, and to models. A job may be delivered twice or late, so a write is sent only
+ * after the engine has recorded it.
+ */
 export class CallWorker {
   constructor(
     private readonly database: Database,
     private readonly queue: JobQueue,
     private readonly runs: Runs,
     private readonly caller: OperationCaller,
-    private readonly slots: ConcurrencyLimiter,
+    private readonly limiter: ConcurrencyLimiter,
     private readonly clock: Clock,
   ) {}
 
   async perform(job: CallJob, running: RunningJob): Promise<unknown> {
-    const { database, slots } = this;
-    const first = await findAwaitingRun(database, job.run, job.ticket);
-    if (!first) return undefined;
-    const tell = async (isWaiting: boolean): Promise<StoredRun | undefined> =>
-      first.entrypointId
-        ? (await deliverResult(database, this.runs, job.run, { type: 'slot', ticket: job.ticket, isWaiting }))
-            ?.run
-        : findAwaitingRun(database, job.run, job.ticket);
+    const { database, limiter } = this;
+    const { ticket } = job;
+    const found = await findAwaitingRun(database, job.run, ticket);
+    if (!found) return undefined;
+    // The wait for a slot does not count against an entrypoint's timeout, so the engine is told of it.
+    const reportWaiting = async (isWaiting: boolean): Promise<StoredRun | undefined> =>
+      found.entrypointId
+        ? (await this.runs.deliver(database, job.run, { type: 'slot', ticket, isWaiting }))?.run
+        : findAwaitingRun(database, job.run, ticket);
     const connection = job.type === 'think' ? job.request.model : splitName(job.operation)[0];
-    const turn = await takeTurn(
-      { sql: database, slots },
+    const slot = await acquireSlot(
+      database,
+      limiter,
       connection,
-      'effects',
       running,
-      async () => job.hasWaited || tell(true),
+      async () => job.hasWaited || reportWaiting(true),
     );
-    if (!turn) return 'settled';
+    if (!slot) return 'settled';
     try {
-      const run = turn.hasWaited || job.hasWaited ? await tell(false) : first;
+      const run = slot.hasWaited || job.hasWaited ? await reportWaiting(false) : found;
       return run && (await this.call(run, job, running));
     } finally {
-      turn.release();
+      slot.release();
     }
   }
 
   private async call(run: StoredRun, job: CallJob, running: RunningJob): Promise<unknown> {
-    if (job.type === 'think') return this.endRead(run, job, running, await this.caller.think(job.request));
-    const { terms, make } = await this.caller.prepare(job.operation, job);
-    // A write that was begun stays one, also if the tool has since been found to be a read.
+    if (job.type === 'think') return this.finishRead(job, running, await this.caller.think(job.request));
+    const { writeOptions, make } = await this.caller.prepare(job.operation, job);
+    // A call that began as a write stays one, even if the tool has since declared itself read-only.
     const begun = run.state.visits.find(({ ticket }) => ticket === job.ticket)?.write;
-    const write = terms ?? (begun && { idempotent: true, repeats: true, timeoutMs: 0 });
-    if (!write) return this.endRead(run, job, running, await make(job.input, principalOf(run), job.key));
+    const write = writeOptions ?? (begun && { idempotent: true, repeats: true, timeoutMs: 0 });
+    if (!write) return this.finishRead(job, running, await make(job.input, principalOf(run), job.key));
 
     reachCommitPoint('before_write_recorded');
-    const recorded = await this.record(run, sendingOf(job, write));
+    const recorded = await this.recordWrite(run, sendingOf(job, write));
     if (!recorded?.sends) return undefined;
     reachCommitPoint('before_write_sent');
     const outcome = await make(job.input, principalOf(run), recorded.sends);
     reachCommitPoint('before_answer_stored');
     const answer = { ...outcome, ticket: job.ticket, writeId: recorded.sends, attempt: job.attempt };
-    return this.keep(recorded.run, answer, running);
+    return this.storeAnswer(run.id, answer, running);
   }
 
-  /** The runs above a child are held meanwhile, so that none of them goes on past the write as it begins. */
-  private record(run: StoredRun, sending: Sending): Promise<Applied | undefined> {
-    if (!run.parentId) return deliverResult(this.database, this.runs, run.id, sending, { read: run });
+  /** A child's ancestors are locked meanwhile, so that none of them moves past the write just as it begins. */
+  private recordWrite(run: StoredRun, sending: Sending): Promise<Applied | undefined> {
+    if (!run.parentId) return this.runs.deliver(this.database, run.id, sending);
     return this.database.transaction(async (tx: Sql) => {
       await lockAncestors(tx, run.id);
       const locked = await findAwaitingRun(tx, run.id, sending.ticket, 'for update of r');
-      return locked && this.runs.apply(await this.runs.access(tx, SYSTEM), locked, sending);
+      return locked && this.runs.applyAsSystem(tx, locked, sending);
     });
   }
 
-  /** Nobody else has this answer, so it is not given up at the first fault of the database. */
-  private async keep(read: StoredRun, answer: Answer, { id, stopping }: RunningJob): Promise<unknown> {
+  /** Only this process knows the answer to the write, so it keeps trying through an outage of the database. */
+  private async storeAnswer(runId: number, answer: Answer, running: RunningJob): Promise<unknown> {
     for (let seconds = 0; ; seconds++) {
       try {
-        const job = { queue: 'effects', id };
-        return (await deliverResult(this.database, this.runs, read.id, answer, { job, read })) && 'settled';
+        return (await this.runs.deliver(this.database, runId, answer, running)) && 'settled';
       } catch (error) {
-        const isAway = error instanceof SignoffError && error.code === 'unavailable';
-        if (!isAway || stopping.aborted || seconds >= KEEP_ANSWER_SECONDS) throw error;
+        const isOutage = error instanceof SignoffError && error.code === 'unavailable';
+        if (!isOutage || running.stopping.aborted || seconds >= KEEP_ANSWER_SECONDS) throw error;
         await sleep(this.clock, 1000);
       }
     }
   }
 
-  private async endRead(
-    read: StoredRun,
-    job: CallJob,
-    { id }: RunningJob,
-    outcome: CallOutcome,
-  ): Promise<unknown> {
+  /** Schedules a retry of a failed read, or delivers its outcome to the run. */
+  private async finishRead(job: CallJob, running: RunningJob, outcome: CallOutcome): Promise<unknown> {
     const { ticket, attempt } = job;
     if (outcome.type === 'failure' && attempt < job.retry && !outcome.isFinal) {
-      const data = { ...job, attempt: attempt + 1 };
-      return this.queue.send(this.database, 'effects', [
-        { at: retryAt(attempt, outcome.retryAfter, this.clock.now()), data },
-      ]);
+      const at = retryAt(attempt, outcome.retryAfter, this.clock.now());
+      return this.queue.send(this.database, 'effects', [{ at, data: { ...job, attempt: attempt + 1 } }]);
     }
     const answer =
       outcome.type === 'failure'
         ? { ...outcome, ticket, wasRead: job.type === 'call' }
         : { ...outcome, ticket };
-    return (
-      (await deliverResult(this.database, this.runs, read.id, answer, {
-        job: { queue: 'effects', id },
-        read,
-      })) && 'settled'
-    );
+    return (await this.runs.deliver(this.database, job.run, answer, running)) && 'settled';
   }
 }

@@ -1,49 +1,50 @@
 import type { ConcurrencyLimiter, Release } from '../../connections/concurrency-limiter.js';
 import type { Sql } from '../../db/database.js';
 import type { RunningJob } from '../../db/jobs/job-pump.js';
-import type { QueueName } from '../../db/jobs/job-queue.js';
 import { requeue } from '../../db/jobs/job-rows.js';
 
-/** A job that waited longer would expire in the queue, and be given out a second time. */
+/** A job that waited longer could expire in the queue, and be delivered a second time. */
 const LONGEST_WAIT_MS = 60_000;
 
-export interface Turn {
+/** The right to make one of a connection's `maxConcurrent` calls. */
+export interface Slot {
   release: Release;
   hasWaited: boolean;
 }
 
 /**
- * Waits for a slot of a job's connection, holding up no other job meanwhile. Undefined if the job has gone back to
- * its queue, since the line is long. One of our own operations has no connection, and keeps its place in the pump.
+ * Waits for a free slot of a connection. The job stops counting against the pump's limit, so that a slow connection
+ * holds up no other. If too many jobs wait already, or the wait is too long, the job goes back to its queue, and this
+ * returns undefined. Signoff's own operations have no connection, and only the pump limits them.
  */
-export async function takeTurn(
-  { sql, slots }: { sql: Sql; slots: ConcurrencyLimiter },
+export async function acquireSlot(
+  sql: Sql,
+  limiter: ConcurrencyLimiter,
   connection: string,
-  queue: QueueName,
   job: RunningJob,
   beforeWaiting?: () => Promise<unknown>,
-): Promise<Turn | undefined> {
+): Promise<Slot | undefined> {
   if (!connection) return { release: () => {}, hasWaited: false };
-  const free = slots.tryTake(connection);
+  const free = limiter.tryTake(connection);
   if (!free) await beforeWaiting?.();
-  const isCongested = !free && slots.congested().includes(connection);
-  const waiting = free || isCongested ? free : waitInLine(slots, connection, job.stopping);
-  if (!isCongested) job.leavePlace();
+  const isCongested = !free && limiter.congested().includes(connection);
+  const waiting = free || isCongested ? free : waitForSlot(limiter, connection, job.stopping);
+  if (!isCongested) job.stopCounting();
   const release = await waiting;
-  if (!release) await requeue(sql, { queue, id: job.id }, connection);
+  if (!release) await requeue(sql, job, connection);
   return release && { release, hasWaited: !free };
 }
 
-async function waitInLine(
-  slots: ConcurrencyLimiter,
+async function waitForSlot(
+  limiter: ConcurrencyLimiter,
   connection: string,
   stopping: AbortSignal,
 ): Promise<Release | undefined> {
-  const patience = new AbortController();
-  const giveUp = (): void => patience.abort();
+  const waiting = new AbortController();
+  const giveUp = (): void => waiting.abort();
   const timer = setTimeout(giveUp, stopping.aborted ? 0 : LONGEST_WAIT_MS);
   stopping.addEventListener('abort', giveUp);
-  const release = await slots.take(connection, patience.signal);
+  const release = await limiter.take(connection, waiting.signal);
   clearTimeout(timer);
   stopping.removeEventListener('abort', giveUp);
   return release;

@@ -1,17 +1,29 @@
+import type { Logger } from 'pino';
+import { PERMISSIONS, type Principal } from '../../access/principal.js';
+import type { Clock } from '../../base/clock.js';
+import type { Metrics } from '../../base/metrics.js';
 import type { People, Person } from '../../base/people.js';
 import type { Hook } from '../../config/hooks.js';
+import type { ConcurrencyLimiter } from '../../connections/concurrency-limiter.js';
 import type { Sql } from '../../db/database.js';
+import type { RunningJob } from '../../db/jobs/job-pump.js';
 import type { JobQueue } from '../../db/jobs/job-queue.js';
+import { markBegun } from '../../db/jobs/job-rows.js';
+import { applyMapping } from '../../engine/flow/variables.js';
 import type { Event } from '../../engine/model/events.js';
 import { audienceOf, holdersOf } from '../../engine/rules/people/holders.js';
+import { holds, type Scope, spellingsOf } from '../../expressions/expression.js';
+import { splitName } from '../../schema/operation.js';
 import type { StoredRun } from '../store/run-rows.js';
 import type { TaskRow } from '../store/task-rows.js';
 import { effectsOf } from '../store/write-rows.js';
 import type { Views } from '../views/run-views.js';
+import { acquireSlot } from './connection-limit.js';
+import type { OperationCaller } from './operation-caller.js';
 import type { HookJob } from './payloads.js';
 
 /** An event of the engine, or a task that has become overdue. */
-type Occasion = Event | { type: 'task.overdue'; task: { number: number } };
+type HookEvent = Event | { type: 'task.overdue'; task: { number: number } };
 
 export class Hooks {
   constructor(
@@ -22,8 +34,8 @@ export class Hooks {
     readonly timeZone: string,
   ) {}
 
-  hears(occasions: Occasion[]): boolean {
-    return occasions.some(({ type }) => this.configured.has(type));
+  listensTo(events: HookEvent[]): boolean {
+    return events.some(({ type }) => this.configured.has(type));
   }
 
   /** Queues with the commit. Nothing is evaluated yet, so no hook can fail a command. */
@@ -31,17 +43,17 @@ export class Hooks {
     tx: Sql,
     stored: StoredRun,
     tasks: TaskRow[],
-    occasions: Occasion[],
+    events: HookEvent[],
     people: People,
   ): Promise<void> {
-    if (!this.hears(occasions)) return;
+    if (!this.listensTo(events)) return;
     const view = this.views.run(stored, tasks, (await effectsOf(tx, [stored])).get(stored.id));
     const byNumber = new Map(tasks.map((row) => [row.task.number, row]));
     const jobs: { data: HookJob }[] = [];
-    for (const occasion of occasions.filter((one) => this.hears([one]))) {
-      const { type: event } = occasion;
+    for (const fired of events.filter((one) => this.listensTo([one]))) {
+      const { type: event } = fired;
       const row =
-        event === 'task.created' || event === 'task.overdue' ? byNumber.get(occasion.task.number) : undefined;
+        event === 'task.created' || event === 'task.overdue' ? byNumber.get(fired.task.number) : undefined;
       const recipients = row ? recipientsOf(row, people) : [people.get(stored.startedBy)];
       const task = row ? this.views.task(row) : null;
       const run = { ...view, openTasks: task ? [task] : view.openTasks };
@@ -53,4 +65,60 @@ export class Hooks {
 
 function recipientsOf({ task }: TaskRow, people: People): Person[] {
   return holdersOf(audienceOf(task), people).map((id) => people.get(id));
+}
+
+/** A hook is the operator's own config, so it may do anything but decide a task or administer. */
+const HOOK: Principal = {
+  keyId: 'hook',
+  userId: 'system',
+  permissions: PERMISSIONS.filter((permission) => permission !== 'admin' && permission !== 'tasks.act'),
+  projects: ['*'],
+  via: 'hook',
+};
+
+/** Makes the calls of hooks. The queue tries one again when this throws. */
+export class HookWorker {
+  constructor(
+    private readonly sql: Sql,
+    private readonly hooks: Hooks,
+    private readonly caller: OperationCaller,
+    private readonly limiter: ConcurrencyLimiter,
+    private readonly metrics: Metrics,
+    private readonly logger: Logger,
+    private readonly clock: Clock,
+  ) {}
+
+  async perform({ event, names }: HookJob, running: RunningJob): Promise<unknown> {
+    const hook = this.hooks.configured.get(event);
+    const scope = { names, now: this.clock.now(), timeZone: this.hooks.timeZone };
+    if (!hook || (hook.if && !holds(hook.if, scope))) return undefined;
+    const slot = await acquireSlot(this.sql, this.limiter, splitName(hook.operation)[0], running);
+    return slot ? this.call(event, hook, scope, running.id).finally(slot.release) : 'settled';
+  }
+
+  /** A write that is not idempotent is marked as begun on its job, and is never sent while that mark stands. */
+  private async call(event: string, hook: Hook, scope: Scope, id: string): Promise<void> {
+    const { writeOptions, make } = await this.caller.prepare(hook.operation, {
+      ...hook,
+      spellings: spellingsOf(hook.with),
+    });
+    const input = applyMapping(hook.with, { ...scope, isForWrite: !!writeOptions });
+    const isOnce = !!writeOptions && !writeOptions.idempotent;
+    const job = { queue: 'hooks', id };
+    const giveUp = (what: string, cause: string): void =>
+      this.logger.warn({ event, job: id, operation: hook.operation, cause }, what);
+    const unknown = (cause: string): void => {
+      this.metrics.unknownHooks.inc({ event });
+      giveUp("a hook's call may have been made, and is not repeated (outcome_unknown)", cause);
+    };
+    if (isOnce && !(await markBegun(this.sql, job, true)))
+      return unknown('It had begun before a crash or a restore.');
+    const outcome = await make(input, HOOK, id);
+    if (outcome.type === 'result') return;
+    if (isOnce && outcome.effect === 'unknown') return unknown(outcome.message);
+    if (isOnce && outcome.effect === 'partial')
+      return giveUp("a hook's tool has failed, and is not called again", outcome.message);
+    if (isOnce) await markBegun(this.sql, job, false);
+    throw new Error(outcome.message);
+  }
 }

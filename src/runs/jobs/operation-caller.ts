@@ -4,20 +4,22 @@ import { CallFailure, SignoffError } from '../../base/errors.js';
 import type { Values } from '../../base/values.js';
 import type { Chat } from '../../catalog/agent-chat.js';
 import type { Catalog } from '../../catalog/catalog.js';
+import type { Connection } from '../../connections/connection.js';
 import type { Connections } from '../../connections/connections.js';
-import type { Failed } from '../../engine/model/commands.js';
+import type { Failed, Sending } from '../../engine/model/commands.js';
 import type { ModelRequest } from '../../engine/model/conversation.js';
 import type { WriteKeys } from '../../engine/rules/writes/record.js';
+import type { Operation } from '../../schema/operation.js';
 import { splitName } from '../../schema/operation.js';
 import type { RunRow } from '../store/run-rows.js';
-import { type WriteOptions, writeOptionsOf } from './write-options.js';
+import type { CallJob } from './payloads.js';
 
 export type CallOutcome = { type: 'result'; result: unknown } | Omit<Failed, 'ticket'>;
 
 /** A call that is ready to be made. */
-export interface Prepared {
+export interface PreparedCall {
   /** Undefined for a read. */
-  terms?: WriteOptions;
+  writeOptions?: WriteOptions;
   /** Throws only if the database is away, which is no failure of the call. */
   make(input: Values, principal: Principal, key: string): Promise<CallOutcome>;
 }
@@ -32,12 +34,12 @@ export class OperationCaller {
   ) {}
 
   /** Finds out whether an operation is a write, for which an MCP server may have to be asked. */
-  async prepare(name: string, keys: WriteKeys & { spellings?: Values }): Promise<Prepared> {
+  async prepare(name: string, keys: WriteKeys & { spellings?: Values }): Promise<PreparedCall> {
     const [connectionName] = splitName(name);
     const connection = this.connections.configured(connectionName);
     const found = this.catalog.resolve(name);
     const operation = await found.catch(() => undefined);
-    const make: Prepared['make'] = async (input, principal, key) => {
+    const make: PreparedCall['make'] = async (input, principal, key) => {
       const outcome = await this.attempt(async () => {
         await found;
         const spelled = await this.catalog.applySpellings(name, input, keys.spellings);
@@ -46,7 +48,7 @@ export class OperationCaller {
       const isUnconfigured = outcome.type === 'failure' && !!connectionName && !connection;
       return isUnconfigured ? { ...outcome, isUnconfigured, isFinal: true } : outcome;
     };
-    return { terms: writeOptionsOf(operation, keys, connection), make };
+    return { writeOptions: writeOptionsOf(operation, keys, connection), make };
   }
 
   async think(request: ModelRequest): Promise<CallOutcome> {
@@ -88,4 +90,35 @@ export function principalOf({ keyId, startedBy, permissions, projectId }: RunRow
     projects,
     via: 'step',
   };
+}
+
+/** What is known of a write. */
+export type WriteOptions = Pick<Sending, 'idempotent' | 'repeats' | 'timeoutMs' | 'startsRun'>;
+
+/** For an operation that is no connection's, and so has no `timeoutSeconds`. */
+const DEFAULT_TIMEOUT_SECONDS = 30;
+
+/** Undefined for a read. An operation that is not known is a write. `own` are the keys of its step or hook. */
+export function writeOptionsOf(
+  operation: Operation | undefined,
+  own: WriteKeys,
+  connection: Connection | undefined,
+): WriteOptions | undefined {
+  const said = [own, connection];
+  const says = (key: keyof WriteKeys): boolean =>
+    !!said.map((keys) => keys?.[key]).find((value) => value !== undefined);
+  if (operation?.readOnly || said.some((keys) => keys?.harmless)) return undefined;
+  return {
+    idempotent: says('idempotent') || !!operation?.idempotent || !!operation?.isKeyed,
+    repeats: says('repeat') || !!operation?.setsState,
+    timeoutMs: 1000 * (connection?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS),
+    startsRun: operation?.name === 'startProcess' || operation?.name === 'startWorkflowRun',
+  };
+}
+
+export function sendingOf(
+  { ticket, operation, input, retry, key, attempt }: Extract<CallJob, { type: 'call' }>,
+  writeOptions: WriteOptions,
+): Sending {
+  return { type: 'sending', ticket, operation, input, retry, key, attempt, ...writeOptions };
 }

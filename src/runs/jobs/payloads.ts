@@ -1,12 +1,16 @@
 import type { Values } from '../../base/values.js';
+import type { Sql } from '../../db/database.js';
 import type { Job } from '../../db/jobs/job-queue.js';
 import type { StepResult } from '../../engine/flow/step.js';
 import type { Command, JobResult } from '../../engine/model/commands.js';
 import type { Effect } from '../../engine/model/events.js';
 import type { Graph } from '../../engine/model/graph.js';
+import type { State } from '../../engine/model/state.js';
+import { isQueued, isWorking } from '../../engine/model/state.js';
 import { childResultOf } from '../../engine/nodes/child.js';
 import { isUnsettled } from '../../engine/rules/writes/record.js';
-import type { RunRow } from '../store/run-rows.js';
+import { gatesOf } from '../../projects/queue-gates.js';
+import type { RunRow, StoredRun } from '../store/run-rows.js';
 
 /** Jobs wait in the database across releases, so these shapes may only grow. */
 export type RunJob =
@@ -39,6 +43,22 @@ export interface HookJob extends SlotJob {
 /** Lets as many of a project's queued runs go on as its gates allow. */
 export function admitJob(projectId: string, at?: number): Job<RunJob> {
   return { at, data: { type: 'admit', projectId } };
+}
+
+/** A slot may come free while a run is being queued, before that run is visible. So a queued run is tried again. */
+const SECOND_ADMIT_MS = 2000;
+
+/** The jobs that keep a project's queue moving, after one of its runs has changed. */
+export async function admitJobsOf(
+  sql: Sql,
+  { projectId, entrypointId, state }: StoredRun,
+  before: State,
+  now: number,
+): Promise<Job<RunJob>[]> {
+  if (!projectId || !entrypointId) return [];
+  if (isQueued(state) && !isQueued(before)) return [admitJob(projectId, now + SECOND_ADMIT_MS)];
+  const freesSlot = (isWorking(before) || (isQueued(before) && !isQueued(state))) && !isWorking(state);
+  return freesSlot && (await gatesOf(sql, projectId)).maxRunning !== null ? [admitJob(projectId)] : [];
 }
 
 /** A command writes one run. Whatever else must follow from it, another run included, is a job. */

@@ -8,12 +8,10 @@ import { longestQueued } from '../../projects/queue-gates.js';
 import { relatedEntrypoint } from '../entrypoints.js';
 import type { Runs } from '../runs.js';
 import { wasOverdue } from '../store/audit-rows.js';
-import { childId, findRun, type Runnable, type StoredRun } from '../store/run-rows.js';
+import { childId, findAwaitingRun, lockRun, type Runnable, type StoredRun } from '../store/run-rows.js';
 import { openTaskRows } from '../store/task-rows.js';
-import { UNRESTRICTED } from '../store/visibility.js';
-import { deliverResult, findAwaitingRun } from './deliver-result.js';
 import type { RunJob } from './payloads.js';
-import { recheckStaffing } from './stuck-runs.js';
+import { recheckStaffing } from './repair-runs.js';
 
 type JobOf<Type extends RunJob['type']> = Extract<RunJob, { type: Type }>;
 
@@ -28,10 +26,7 @@ export class RunWorker {
   async perform(job: RunJob, id: string): Promise<unknown> {
     const { database, runs } = this;
     if (job.type === 'signal')
-      return (
-        (await deliverResult(database, runs, job.run, job.signal, { job: { queue: 'signals', id } })) &&
-        'settled'
-      );
+      return (await runs.deliver(database, job.run, job.signal, { queue: 'signals', id })) && 'settled';
     if (job.type === 'resume') return this.resume(job.run, id);
     if (job.type === 'start_child') return this.startChild(job);
     if (job.type === 'cancel_child') return this.cancelChild(job);
@@ -43,14 +38,9 @@ export class RunWorker {
   /** The run is saved even if it has kept nothing, so that a command which is about to keep something looks again. */
   private resume(runId: number, id: string): Promise<unknown> {
     return optimistically(this.database, async (sql) => {
-      const run = await findRun(sql, UNRESTRICTED, runId, 'for update of r');
+      const run = await lockRun(sql, runId);
       if (!run || run.endedAt) return undefined;
-      await this.runs.apply(
-        await this.runs.access(sql, SYSTEM),
-        run,
-        { type: 'resume' },
-        { queue: 'signals', id },
-      );
+      await this.runs.applyAsSystem(sql, run, { type: 'resume' }, { queue: 'signals', id });
       return 'settled';
     });
   }
@@ -74,7 +64,7 @@ export class RunWorker {
       });
     } catch (error) {
       if (!(error instanceof SignoffError) || error.code === 'unavailable') throw error;
-      await deliverResult(this.database, this.runs, parentId, {
+      await this.runs.deliver(this.database, parentId, {
         type: 'failure',
         ticket,
         code: error.code,
@@ -99,9 +89,9 @@ export class RunWorker {
   private async admit(projectId: string): Promise<void> {
     const admitOne = async (tx: Sql): Promise<boolean> => {
       const id = await longestQueued(tx, projectId);
-      const queued = id && (await findRun(tx, UNRESTRICTED, id, 'for update of r'));
+      const queued = id && (await lockRun(tx, id));
       if (!queued || !isQueued(queued.state)) return !!id;
-      const { run } = await this.runs.apply(await this.runs.access(tx, SYSTEM), queued, { type: 'admit' });
+      const { run } = await this.runs.applyAsSystem(tx, queued, { type: 'admit' });
       return !isQueued(run.state);
     };
     while (await this.database.transaction(admitOne));
@@ -110,15 +100,14 @@ export class RunWorker {
   private cancelChild({ run: parentId, ticket }: JobOf<'cancel_child'>): Promise<void> {
     return this.database.transaction(async (tx) => {
       const id = await childId(tx, parentId, ticket);
-      const child = id && (await findRun(tx, UNRESTRICTED, id, 'for update of r'));
-      if (child && !child.endedAt)
-        await this.runs.apply(await this.runs.access(tx, SYSTEM), child, { type: 'cancel' });
+      const child = id && (await lockRun(tx, id));
+      if (child && !child.endedAt) await this.runs.applyAsSystem(tx, child, { type: 'cancel' });
     });
   }
 
   private markOverdue({ run: id, task: number }: JobOf<'overdue'>): Promise<void> {
     return this.database.transaction(async (tx) => {
-      const run = await findRun(tx, UNRESTRICTED, id, 'for update of r');
+      const run = await lockRun(tx, id);
       const tasks = run ? await openTaskRows(tx, [run]) : [];
       const row = tasks.find(({ task }) => task.number === number);
       if (!run || !row || (await wasOverdue(tx, run.runId, row.id))) return;

@@ -1,14 +1,12 @@
 import type { components } from '../../../generated/api.js';
-import type { Principal } from '../../access/principal.js';
-import { AUDIT_COLUMNS, type AuditEvent, type AuditRow, auditing } from '../../audit/audit.js';
+import { AUDIT_COLUMNS, type AuditEvent, type AuditRow } from '../../audit/audit.js';
 import type { Values } from '../../base/values.js';
 import type { Sql } from '../../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../../db/page.js';
-import { type Cte, lookup, prepared } from '../../db/statements.js';
+import { lookup, prepared } from '../../db/statements.js';
 import type { Past } from '../../engine/history/upgrade.js';
 import type { Event, Shown } from '../../engine/model/events.js';
 import type { RunRow } from './run-rows.js';
-import { SAVED } from './save-run.js';
 import { listsRun, SEES_RUN, type Visibility } from './visibility.js';
 
 type TraceEntry = components['schemas']['TraceEntry'];
@@ -26,24 +24,8 @@ const TRACED: TraceEntry['action'][] = [
   'signer_added',
 ];
 
-/** Appends a step's events to the audit log, with the run that they tell of. */
-export function auditParts(principal: Principal, run: RunRow, events: Event[]): Cte[] {
-  const audited = auditEventsOf(run, events);
-  if (audited.length === 0) return [];
-  const earlier = `(select t.id from signoff.tasks t where t.run_id = ${SAVED}.id and t.number = e.task)`;
-  return [
-    events.some(({ type }) => type === 'task.created')
-      ? auditing(
-          principal,
-          audited,
-          `coalesce(c.id, ${earlier})`,
-          `cross join ${SAVED} left join created c on c.number = e.task`,
-        )
-      : auditing(principal, audited, earlier, `cross join ${SAVED}`),
-  ];
-}
-
-function auditEventsOf(run: RunRow, events: Event[]): AuditEvent[] {
+/** The entries of the audit log for the events of a command. */
+export function auditEventsOf(run: RunRow, events: Event[]): AuditEvent[] {
   const entry = (type: string, details: Values, task?: number): AuditEvent[] => [
     { type, runId: run.runId, task, details },
   ];

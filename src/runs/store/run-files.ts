@@ -3,11 +3,9 @@ import { SignoffError } from '../../base/errors.js';
 import { unique } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import type { Sql } from '../../db/database.js';
-import type { Cte } from '../../db/statements.js';
 import type { Command } from '../../engine/model/commands.js';
 import { FILE_COLUMNS, type FileRow } from '../../files/store.js';
 import { findRun, type StoredRun } from './run-rows.js';
-import { SAVED } from './save-run.js';
 import { type Access, ownVisibilityOf, SEES_RUN, UNRESTRICTED, visibilityOf } from './visibility.js';
 
 /** Whatever looks like the id of a file, anywhere in a value. */
@@ -51,11 +49,6 @@ function filesHeldBy(sql: Sql, runId: number, ids: string[]): Promise<FileRow[]>
      where h.run_id = $1 and f.id = any($2)`,
     [runId, ids],
   );
-}
-
-export function holdingParts(files: FileRow[]): Cte[] {
-  const text = `insert into signoff.run_files select id, unnest($1::bigint[]) from ${SAVED} on conflict do nothing`;
-  return files.length > 0 ? [{ name: 'held', text, values: [files.map(({ number }) => number)] }] : [];
 }
 
 /** The files that a command may put into a run: a caller's own, or those that go between parent and child. */

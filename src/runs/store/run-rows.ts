@@ -6,13 +6,11 @@ import { localTime } from '../../base/dates.js';
 import { SignoffError } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
 import { onlyRow, type Sql } from '../../db/database.js';
-import { cursorKey, type Paging } from '../../db/page.js';
 import { lookup, prepared } from '../../db/statements.js';
+import { type Archive, NeedsArchives, withArchives } from '../../engine/history/archives.js';
 import { withCurrentNames } from '../../engine/history/stored-names.js';
-import { STATE_FORMAT, type State } from '../../engine/model/state.js';
-import { listsRun, SEES_RUN, UNRESTRICTED, type Visibility } from './visibility.js';
-
-const DELETED_AT_ONCE = 1000;
+import { awaits, STATE_FORMAT, type State } from '../../engine/model/state.js';
+import { SEES_RUN, UNRESTRICTED, type Visibility } from './visibility.js';
 
 export type RunView = components['schemas']['Run'];
 
@@ -63,7 +61,7 @@ export interface StoredRun extends RunRow {
   state: State;
 }
 
-const COLUMNS = `r.id, r.run_id as "runId", r.graph_id as "graphId", r.process_code as "processCode", r.version,
+export const RUN_COLUMNS = `r.id, r.run_id as "runId", r.graph_id as "graphId", r.process_code as "processCode", r.version,
   r.app_instance_id as "appInstanceId", r.started_by as "startedBy", r.key_id as "keyId", r.permissions,
   r.parent_id as "parentId", r.parent_ticket as "parentTicket", r.status, r.summary, r.revision,
   r.root_id as "rootId", r.source, r.project_id as "projectId", r.project_version_id as "projectVersionId",
@@ -78,7 +76,7 @@ async function readRun<More>(
   values: unknown[],
   lock: Lock,
 ): Promise<(StoredRun & More) | undefined> {
-  const text = `select ${COLUMNS}, r.state${query} and ${SEES_RUN}`;
+  const text = `select ${RUN_COLUMNS}, r.state${query} and ${SEES_RUN}`;
   const [run] = await sql.query<StoredRun & More>(
     lock && sql.isTransaction ? prepared(`${text} ${lock}`) : lookup(text),
     values,
@@ -104,9 +102,25 @@ export function findRun(
   return readRun(sql, ` from signoff.runs r where r.${column} = $4`, [...viewer, id], lock);
 }
 
+/** Reads a run for the server itself, in order to change it. */
+export function lockRun(sql: Sql, id: number): Promise<StoredRun | undefined> {
+  return findRun(sql, UNRESTRICTED, id, 'for update of r');
+}
+
+/** The run, if it still waits for the result of the job with this ticket. */
+export async function findAwaitingRun(
+  sql: Sql,
+  id: number,
+  ticket: number,
+  lock?: Lock,
+): Promise<StoredRun | undefined> {
+  const run = await findRun(sql, UNRESTRICTED, id, lock);
+  return run && awaits(run.state, ticket) ? run : undefined;
+}
+
 /** Locks a run, whatever the format of its state. */
 export async function findRunAsStored(tx: Sql, id: number): Promise<StoredRun | undefined> {
-  const text = `select ${COLUMNS}, r.state from signoff.runs r where r.id = $1 for update`;
+  const text = `select ${RUN_COLUMNS}, r.state from signoff.runs r where r.id = $1 for update`;
   return (await tx.query<StoredRun>(text, [id])).map(withState)[0];
 }
 
@@ -121,8 +135,34 @@ export function findRunOfTask(
   return readRun(sql, query, [...viewer, taskId], lock);
 }
 
+/** The state is read again with its archives, so that the two agree. It may be newer than `run`. */
+export async function wholeState(sql: Sql, run: StoredRun): Promise<State> {
+  if (!run.state.archivedUpTo) return run.state;
+  const [found] = await sql.query<{ state: State; archives: Archive[] | null }>(
+    `select state, (select json_agg(archive order by revision) from signoff.run_archives where run_id = r.id) as archives
+     from signoff.runs r where id = $1`,
+    [run.id],
+  );
+  if (!found) throw new SignoffError('not_found', `The run ${run.runId} has ended, and has been deleted.`);
+  return withArchives(withCurrentNames(found.state), (found.archives ?? []).map(withCurrentNames));
+}
+
+/** Gives the engine a run's state, and its archives too if it asks for them. */
+export async function onState<Result>(
+  sql: Sql,
+  run: StoredRun,
+  work: (state: State) => Result,
+): Promise<Result> {
+  try {
+    return work(run.state);
+  } catch (error) {
+    if (!(error instanceof NeedsArchives)) throw error;
+    return work(await wholeState(sql, run));
+  }
+}
+
 export async function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[]> {
-  const text = `select ${COLUMNS}, r.state from signoff.runs r where r.parent_id = $1`;
+  const text = `select ${RUN_COLUMNS}, r.state from signoff.runs r where r.parent_id = $1`;
   return (await sql.query<StoredRun>(text, [parentId])).map(withState);
 }
 
@@ -158,7 +198,7 @@ export function unfinishedBelow(sql: Sql, viewer: Visibility, id: number): Promi
     `with recursive below as (
        select id from signoff.runs where parent_id = $4 and ended_at is null
        union all select c.id from signoff.runs c join below on c.parent_id = below.id where c.ended_at is null
-     ) select ${COLUMNS} from signoff.runs r join below using (id) where ${SEES_RUN} order by r.id`,
+     ) select ${RUN_COLUMNS} from signoff.runs r join below using (id) where ${SEES_RUN} order by r.id`,
     [...viewer, id],
   );
 }
@@ -173,46 +213,6 @@ export async function isWithin(sql: Sql, run: RunRow, id: number): Promise<boole
 export async function childId(sql: Sql, parentId: number, ticket: number): Promise<number | undefined> {
   const text = 'select id from signoff.runs where parent_id = $1 and parent_ticket = $2';
   return (await sql.query<{ id: number }>(text, [parentId, ticket]))[0]?.id;
-}
-
-/** The run `r` has a write that an administrator must settle. One that was out when its run ended may never be answered. */
-const HAS_UNKNOWN_WRITE = `r.id in (select w.run_id from signoff.writes w join signoff.runs own on own.id = w.run_id
-  where w.outcome in ('sent', 'unknown') and (w.outcome = 'unknown' or own.ended_at is not null))`;
-
-export interface RunFilter extends Paging {
-  status?: string;
-  processCode?: string;
-  startedBy?: string;
-  appInstanceId?: string;
-  projectId?: string;
-  entrypointId?: string;
-  source?: string;
-  unknownWrites?: boolean;
-}
-
-export async function listRunRows(sql: Sql, viewer: Visibility, filter: RunFilter): Promise<RunRow[]> {
-  const { status, processCode, startedBy, appInstanceId, projectId, entrypointId, source, limit } = filter;
-  return sql.query(
-    `select ${COLUMNS} from signoff.runs r
-     where ${appInstanceId === undefined ? await listsRun(sql, viewer) : SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
-       and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
-       and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
-       and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)
-       ${filter.unknownWrites ? `and ${HAS_UNKNOWN_WRITE}` : ''}
-     order by r.id desc limit $9`,
-    [
-      ...viewer,
-      status,
-      processCode || null,
-      startedBy || null,
-      appInstanceId,
-      cursorKey(filter, 'number'),
-      limit + 1,
-      projectId,
-      entrypointId || null,
-      source,
-    ],
-  );
 }
 
 /** A version of a process, or an entrypoint of a version of a project. */
@@ -264,26 +264,4 @@ export async function assertNoneRunning(sql: Sql, { processCode, appInstanceId }
     `${quote(processCode)} is already running for ${quote(appInstanceId)}, as processInstanceId ` +
     `${first.processInstanceId}. Go on with that run, or use another appInstanceId.`;
   throw new SignoffError('already_running', message, first);
-}
-
-/** The audit log outlives the runs. A child stays while its parent does, which would otherwise start it again. */
-export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
-  const text = `delete from signoff.runs where id in (
-      select id from signoff.runs r where ended_at < signoff.now() - $1 * interval '1 day'
-        and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)
-        and not exists (select from signoff.writes where root_id = coalesce(r.root_id, r.id) and outcome in ('sent', 'unknown'))
-      limit ${DELETED_AT_ONCE} for update skip locked
-    ) returning 1`;
-  while ((await sql.query(text, [days])).length === DELETED_AT_ONCE);
-}
-
-export function countUnfinishedRuns(sql: Sql): Promise<{ status: string; value: number }[]> {
-  return sql.query(
-    `select s.status, (select count(*) from signoff.runs r where r.status = s.status) as value
-     from unnest(array['running', 'waiting_for_input', 'queued', 'incident']) as s (status)`,
-  );
-}
-
-export function countRunsWithUnknownWrites(sql: Sql): Promise<{ value: number }[]> {
-  return sql.query(`select count(*) as value from signoff.runs r where ${HAS_UNKNOWN_WRITE}`);
 }

@@ -2,7 +2,11 @@ import type { components } from '../../../generated/api.js';
 import type { Sql } from '../../db/database.js';
 import { cursorKey, type Paging } from '../../db/page.js';
 import { lookup } from '../../db/statements.js';
-import type { OpenTask, Shown } from '../../engine/model/events.js';
+import type { StepResult } from '../../engine/flow/step.js';
+import type { Action, OpenTask, Shown } from '../../engine/model/events.js';
+import type { Audience } from '../../engine/rules/people/holders.js';
+import { audienceOf } from '../../engine/rules/people/holders.js';
+import type { RunRow } from './run-rows.js';
 import { HOLDS_TASK, type Visibility } from './visibility.js';
 
 export type TaskView = components['schemas']['Task'];
@@ -60,4 +64,69 @@ export function doneRows(
      order by t.id desc limit $4`,
     [userId, filter.appInstanceId || null, cursorKey(filter, 'number'), filter.limit + 1],
   );
+}
+
+const STATE_AFTER: Record<Action, TaskRow['state']> = {
+  agreed: 'completed',
+  refused: 'completed',
+  submitted: 'completed',
+  withdrawn: 'withdrawn',
+  sent_back: 'sent_back',
+  rejected: 'rejected',
+  delegated: 'delegated',
+  reassigned: 'reassigned',
+  signer_added: 'open',
+};
+
+interface ClosedTask {
+  number: number;
+  state: TaskRow['state'];
+  actor?: string;
+  shown?: Shown;
+}
+
+type TaskColumns = Audience & { number: number; task: OpenTask };
+
+/** What a command does to the rows of its run's tasks. */
+export interface TaskChanges {
+  closed: ClosedTask[];
+  updated: TaskColumns[];
+  created: TaskColumns[];
+  /** A task from before the command is still open. */
+  hasEarlier: boolean;
+}
+
+/** What the database adds to a task when it is saved. */
+export interface SavedTask {
+  number: number;
+  id: number;
+  created_at: string;
+}
+
+export function taskChangesOf({ events, tasks }: Pick<StepResult, 'events' | 'tasks'>): TaskChanges {
+  const columnsOf = (type: 'task.created' | 'task.updated'): TaskColumns[] =>
+    events.flatMap((event) =>
+      event.type === type ? [{ ...audienceOf(event.task), number: event.task.number, task: event.task }] : [],
+    );
+  const closed = events.flatMap((event): ClosedTask[] => {
+    if (event.type === 'task.cancelled') return [{ number: event.task, state: 'cancelled' }];
+    if (event.type !== 'task.acted' || STATE_AFTER[event.action] === 'open') return [];
+    return [
+      { number: event.task, state: STATE_AFTER[event.action], actor: event.userId, shown: event.shown },
+    ];
+  });
+  const created = columnsOf('task.created');
+  return { closed, updated: columnsOf('task.updated'), created, hasEarlier: tasks.length > created.length };
+}
+
+/** The rows of the tasks that are open after the step, oldest first, with no need to read them back. */
+export function openRowsOf(run: RunRow, tasks: OpenTask[], saved: SavedTask[]): TaskRow[] {
+  const { id: processInstanceId, processCode, appInstanceId, startedBy } = run;
+  const open = new Map(tasks.map((task) => [task.number, task]));
+  const rows = saved.flatMap(({ number, id, created_at }): TaskRow[] => {
+    const task = open.get(number);
+    const life = { state: 'open', createdAt: new Date(created_at), closedAt: null, actedBy: null } as const;
+    return task ? [{ id, processInstanceId, processCode, appInstanceId, startedBy, task, ...life }] : [];
+  });
+  return rows.sort((a, b) => a.id - b.id);
 }

@@ -1,36 +1,12 @@
 import type { components } from '../../../generated/api.js';
 import { groupBy } from '../../base/values.js';
 import type { Sql } from '../../db/database.js';
-import { type Cte, lookup } from '../../db/statements.js';
+import { lookup } from '../../db/statements.js';
 import type { WriteQuery, WriteRecord } from '../../engine/rules/writes/record.js';
 import type { RunRow } from './run-rows.js';
-import { SAVED } from './save-run.js';
 
 export type WriteView = components['schemas']['Write'];
 export type Effect = components['schemas']['Effect'];
-
-type Rooted = Pick<RunRow, 'id' | 'rootId'>;
-
-const rootOf = ({ id, rootId }: Rooted): number => rootId ?? id;
-
-/** Saves records as `merged` has it: one that is done stays done, and keeps the input and result that it has. */
-export function writeParts(run: Rooted, writes: WriteRecord[]): Cte[] {
-  if (writes.length === 0) return [];
-  const rows = writes.map(({ input, result, ...record }) => ({
-    ...record,
-    visit_keys: record.visitKeys,
-    record,
-    input,
-    result,
-  }));
-  const text = `insert into signoff.writes as w (root_id, run_id, key, path, items, ordinal, visit_keys, outcome, returned, record, input, result)
-    select $2, ${SAVED}.id, n.* from ${SAVED}, json_to_recordset($1) as n (key text, path text, items text, ordinal integer,
-      visit_keys text[], outcome text, returned text, record json, input json, result json)
-    on conflict (key) do update set visit_keys = excluded.visit_keys, returned = excluded.returned, record = excluded.record,
-      outcome = case when w.outcome = 'done' then 'done' else excluded.outcome end,
-      input = coalesce(excluded.input, w.input), result = coalesce(excluded.result, w.result)`;
-  return [{ name: 'written', text, values: [JSON.stringify(rows), rootOf(run)] }];
-}
 
 const OF_ROOT = 'from signoff.writes where root_id = $1';
 const BARE = `select record, outcome, null::json as result ${OF_ROOT}`;
@@ -61,9 +37,9 @@ function valuesOf(query: WriteQuery): unknown[] {
   }
 }
 
-export async function readWrites(sql: Sql, run: Rooted, query: WriteQuery): Promise<WriteRecord[]> {
+export async function readWrites(sql: Sql, run: RunRow, query: WriteQuery): Promise<WriteRecord[]> {
   type Row = { record: WriteRecord } & Pick<WriteRecord, 'outcome' | 'result'>;
-  const rows = await sql.query<Row>(lookup(QUERIES[query.by]), [rootOf(run), ...valuesOf(query)]);
+  const rows = await sql.query<Row>(lookup(QUERIES[query.by]), [run.rootId ?? run.id, ...valuesOf(query)]);
   return rows.map(({ record, outcome, result }) => ({ ...record, outcome, result: result ?? undefined }));
 }
 

@@ -2,103 +2,27 @@ import { type Principal, SYSTEM } from '../access/principal.js';
 import { audit } from '../audit/audit.js';
 import { ownedByFolder, SignoffError } from '../base/errors.js';
 import { type Problem, Report } from '../base/problems.js';
-import type { Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { ConfigError } from '../config/load.js';
-import type { Exemptions, FolderProject, ProjectDefinition } from '../config/projects.js';
+import type { FolderProject } from '../config/projects.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
-import { notify } from '../db/notifications.js';
 import type { Graph } from '../engine/model/graph.js';
-import { type Graphs, saveGraph } from '../processes/graphs.js';
+import type { Graphs } from '../processes/graphs.js';
 import { reviseDefinitions } from '../processes/revision.js';
 import { publishedVersion } from '../processes/store.js';
 import { breakingChanges } from './breaking-changes.js';
-import { compiledHash, hasContentOf } from './content.js';
+import { compiledHash, saveDraft } from './drafts.js';
 import {
-  type Definition,
-  type Entrypoint,
   findProject,
   findRelease,
-  PROJECT_FORMAT,
+  NEXT_NUMBER,
   type ProjectRow,
   type ProjectVersion,
   type ProjectVersions,
+  recordChange,
   releasesOf,
   sourceOf,
 } from './projects.js';
-
-const NEXT_NUMBER =
-  '(select coalesce(max(number), 0) + 1 from signoff.project_versions where project_id = $1)';
-
-/** Rung when what `draft` or `latest` stands for has changed, in any project. */
-export const PROJECTS_TOPIC = 'projects';
-
-async function announce(tx: Sql, principal: Principal, type: string, details: Values): Promise<void> {
-  await audit(tx, principal, [{ type, details }]);
-  await reviseDefinitions(tx);
-  await notify(tx, PROJECTS_TOPIC);
-}
-
-/** The folder takes over a project from the API, never the reverse. Saving a removed one over the API puts nothing online. */
-export async function saveDraft(
-  tx: Sql,
-  project: ProjectDefinition,
-  owner: ProjectRow['owner'],
-  principal: Principal,
-): Promise<void> {
-  const { entrypoints, source, version: _, exemptions, ...rest } = project;
-  await lockFor(tx, 'definitions');
-  const [current] = await tx.query<{ hash: string | null }>(
-    `insert into signoff.projects as p (id, owner, published) values ($1, $2, true)
-     on conflict (id) do update set owner = $2, published = true,
-       online_id = case when p.published or $2 = 'folder' then p.online_id end,
-       file_version = case when $2 = 'folder' then p.file_version end
-       where $2 = 'folder' or p.owner = 'api' or not p.published
-     returning (select hash from signoff.project_versions v where v.id = p.draft_id) as hash`,
-    [project.id, owner],
-  );
-  if (!current) throw ownedByFolder('project', project.id);
-  // Saving may publish a removed project again, with the draft that it had.
-  await reviseDefinitions(tx);
-  await saveExemptions(tx, project.id, exemptions, principal);
-  const hash = compiledHash(project);
-  if (current.hash === hash) {
-    // A release copies the draft's source, which must be the text that its author saved last.
-    await tx.query(
-      `update signoff.project_versions set source = $2
-       where id = (select draft_id from signoff.projects where id = $1) and source <> $2`,
-      [project.id, source],
-    );
-    return;
-  }
-  const stored: Entrypoint[] = [];
-  for (const { graph, ...entrypoint } of entrypoints)
-    stored.push({ ...entrypoint, graphId: await saveGraph(tx, graph) });
-  const definition: Definition = { format: PROJECT_FORMAT, ...rest, entrypoints: stored };
-  await tx.query(
-    `with draft as (
-       insert into signoff.project_versions (project_id, number, hash, definition, source)
-       values ($1, ${NEXT_NUMBER}, $2, $3, $4) returning id
-     ) update signoff.projects p set draft_id = draft.id from draft where p.id = $1`,
-    [project.id, hash, JSON.stringify(definition), source],
-  );
-  await announce(tx, principal, 'release.draft_saved', { projectId: project.id });
-}
-
-async function saveExemptions(
-  tx: Sql,
-  projectId: string,
-  exemptions: Exemptions,
-  principal: Principal,
-): Promise<void> {
-  const changed = await tx.query(
-    `update signoff.projects set keep_open = $2, startable = $3
-     where id = $1 and (keep_open <> $2 or startable <> $3) returning 1`,
-    [projectId, exemptions.keepOpen, exemptions.startable],
-  );
-  if (changed.length > 0)
-    await announce(tx, principal, 'release.exemptions_set', { projectId, ...exemptions });
-}
 
 export async function setOnline(
   tx: Sql,
@@ -110,7 +34,7 @@ export async function setOnline(
   await findProject(tx, projectId);
   const id = await findRelease(tx, projectId, version);
   await tx.query('update signoff.projects set online_id = $2 where id = $1', [projectId, id]);
-  await announce(tx, principal, 'release.online', { projectId, version });
+  await recordChange(tx, principal, 'release.online', { projectId, version });
 }
 
 /** Records the version that a project's file names, and returns the one that it named before. */
@@ -236,7 +160,7 @@ export class Publisher {
       ),
     );
     await tx.query('update signoff.projects set online_id = $2 where id = $1', [project.id, id]);
-    await announce(tx, principal, 'release.created', { projectId: project.id, version, pins });
+    await recordChange(tx, principal, 'release.created', { projectId: project.id, version, pins });
   }
 
   /** A process that is not deployed yet, or whose code a run computes, cannot be pinned, and is taken at its newest. */
@@ -261,4 +185,14 @@ function calledCodes({ nodes }: Graph): string[] {
       ? [String(node.processCode.value)]
       : [],
   );
+}
+
+/**
+ * Whether a file says the same as the source of a release. Both go through today's compiler, so neither the one that
+ * made the release matters, nor do comments, layout or defaults that are written out.
+ */
+function hasContentOf({ file, ...project }: FolderProject, releasedSource: string): boolean {
+  if (releasedSource === project.source) return true;
+  const released = file.compile(releasedSource);
+  return released !== undefined && compiledHash(released) === compiledHash(project);
 }

@@ -1,12 +1,36 @@
 import { SYSTEM } from '../../access/principal.js';
 import type { People } from '../../base/people.js';
 import { unique } from '../../base/values.js';
-import type { Database } from '../../db/database.js';
+import type { Database, Sql } from '../../db/database.js';
+import { PENDING_JOBS } from '../../db/jobs/job-rows.js';
 import type { OpenTask } from '../../engine/model/events.js';
 import { holdersOf } from '../../engine/rules/people/holders.js';
 import type { Runs } from '../runs.js';
-import { findRun } from '../store/run-rows.js';
-import { UNRESTRICTED } from '../store/visibility.js';
+import { lockRun } from '../store/run-rows.js';
+
+/** A run with no task, incident or place in the queue, which waits for more than messages, and has no job or child. */
+const STRANDED = `select r.id from signoff.runs r
+  where r.status = 'running'
+    and exists (select from json_array_elements(r.summary->'waitingFor') as w where w->>'type' <> 'message')
+    and not exists (select from signoff.runs c where c.parent_id = r.id and c.ended_at is null)
+    and not exists (select from ${PENDING_JOBS} j where j.data->>'run' = r.id::text)`;
+
+/**
+ * A job is written with the state that waits for it, so only a hand in the database strands a run, as by
+ * restoring one schema without the other. Returns the runs that were repaired or made an incident.
+ */
+export async function recoverLostJobs(database: Database, runs: Runs): Promise<string[]> {
+  const recover = async (tx: Sql, id: number): Promise<string[]> => {
+    const run = await lockRun(tx, id);
+    if (!run || (await tx.query(`${STRANDED} and r.id = $1`, [id])).length === 0) return [];
+    await runs.applyAsSystem(tx, run, { type: 'recover' });
+    return [run.runId];
+  };
+  const recovered: string[] = [];
+  for (const { id } of await database.query<{ id: number }>(STRANDED))
+    recovered.push(...(await database.transaction((tx) => recover(tx, id))));
+  return recovered;
+}
 
 interface Holders extends Pick<OpenTask, 'users' | 'roles' | 'barred'> {
   signers: string | null;
@@ -35,8 +59,8 @@ export async function recheckStaffing(database: Database, runs: Runs): Promise<v
   const short = await database.query<{ id: number }>(SHORT_OF_PEOPLE);
   for (const id of unique([...doubtful.flatMap((holders) => holders.runs), ...short.map((run) => run.id)])) {
     await database.transaction(async (tx) => {
-      const run = await findRun(tx, UNRESTRICTED, id, 'for update of r');
-      if (run && !run.endedAt) await runs.apply(await runs.access(tx, SYSTEM), run, { type: 'restaff' });
+      const run = await lockRun(tx, id);
+      if (run && !run.endedAt) await runs.applyAsSystem(tx, run, { type: 'restaff' });
     });
   }
 }

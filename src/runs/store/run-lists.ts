@@ -1,0 +1,72 @@
+import type { Sql } from '../../db/database.js';
+import { cursorKey, type Paging } from '../../db/page.js';
+import type { RunRow } from './run-rows.js';
+import { RUN_COLUMNS } from './run-rows.js';
+import type { Visibility } from './visibility.js';
+import { listsRun, SEES_RUN } from './visibility.js';
+
+// Queries over many runs: lists, counts and retention.
+
+const DELETED_AT_ONCE = 1000;
+
+/** The run `r` has a write that an administrator must settle. One that was out when its run ended may never be answered. */
+const HAS_UNKNOWN_WRITE = `r.id in (select w.run_id from signoff.writes w join signoff.runs own on own.id = w.run_id
+  where w.outcome in ('sent', 'unknown') and (w.outcome = 'unknown' or own.ended_at is not null))`;
+
+export interface RunFilter extends Paging {
+  status?: string;
+  processCode?: string;
+  startedBy?: string;
+  appInstanceId?: string;
+  projectId?: string;
+  entrypointId?: string;
+  source?: string;
+  unknownWrites?: boolean;
+}
+
+export async function listRunRows(sql: Sql, viewer: Visibility, filter: RunFilter): Promise<RunRow[]> {
+  const { status, processCode, startedBy, appInstanceId, projectId, entrypointId, source, limit } = filter;
+  return sql.query(
+    `select ${RUN_COLUMNS} from signoff.runs r
+     where ${appInstanceId === undefined ? await listsRun(sql, viewer) : SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
+       and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
+       and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
+       and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)
+       ${filter.unknownWrites ? `and ${HAS_UNKNOWN_WRITE}` : ''}
+     order by r.id desc limit $9`,
+    [
+      ...viewer,
+      status,
+      processCode || null,
+      startedBy || null,
+      appInstanceId,
+      cursorKey(filter, 'number'),
+      limit + 1,
+      projectId,
+      entrypointId || null,
+      source,
+    ],
+  );
+}
+
+/** The audit log outlives the runs. A child stays while its parent does, which would otherwise start it again. */
+export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
+  const text = `delete from signoff.runs where id in (
+      select id from signoff.runs r where ended_at < signoff.now() - $1 * interval '1 day'
+        and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)
+        and not exists (select from signoff.writes where root_id = coalesce(r.root_id, r.id) and outcome in ('sent', 'unknown'))
+      limit ${DELETED_AT_ONCE} for update skip locked
+    ) returning 1`;
+  while ((await sql.query(text, [days])).length === DELETED_AT_ONCE);
+}
+
+export function countUnfinishedRuns(sql: Sql): Promise<{ status: string; value: number }[]> {
+  return sql.query(
+    `select s.status, (select count(*) from signoff.runs r where r.status = s.status) as value
+     from unnest(array['running', 'waiting_for_input', 'queued', 'incident']) as s (status)`,
+  );
+}
+
+export function countRunsWithUnknownWrites(sql: Sql): Promise<{ value: number }[]> {
+  return sql.query(`select count(*) as value from signoff.runs r where ${HAS_UNKNOWN_WRITE}`);
+}
