@@ -12,7 +12,7 @@ import {
 } from '../src/generator/markdown.js';
 import { type Model, NOTICE } from './emitter.js';
 
-/** The shared results, each by an operation that returns it. */
+/** The schemas that many routes return, each with one operation from whose result it is read. */
 const SCHEMAS = {
   Run: 'getProcessInstance',
   Task: 'getTask',
@@ -46,13 +46,13 @@ export function emitApiDocs({ spec }: Model): Files {
   );
   const opening = [
     lead,
-    'Unless its route says more, a failure is `application/problem+json` and means this:',
+    'A failure is `application/problem+json`, with an [error code](errors.md). These statuses are common to many routes:',
     failures,
   ];
   return { 'docs/api.md': page(NOTICE, 'API reference', ...opening, ...blocks, '## Schemas', ...schemas) };
 }
 
-/** For each status of failure, the response that most routes share. */
+/** For each error status, the response that most routes share. The page describes it once, at the top. */
 function usualFailures(routes: Route[]): Map<string, Response> {
   const failures = routes
     .flatMap((route) => Object.entries(route.responses))
@@ -97,7 +97,7 @@ function section(route: Route, spec: Spec, usual: Map<string, Response>): string
       );
     });
   const rest = Object.keys(route.responses).filter(isUsual).map(nameOf);
-  if (rest.length > 0) responses.push([rest.join(', '), 'As at the top of this page.']);
+  if (rest.length > 0) responses.push([rest.join(', '), 'See the top of this page.']);
   return [
     `### ${route.summary}`,
     `${code(`${route.method.toUpperCase()} ${route.path}`)}, ${code(route.operationId)}${permissions ? `. Needs ${permissions}` : ''}.`,

@@ -46,7 +46,7 @@ const ERRORS: Record<ErrorCode, [status: number, meaning: string]> = {
 
 const LEAD =
   'A failed REST request and a failed tool call carry the same `code`. ' +
-  "A call of a project's entrypoint has [further codes](../../docs/projects.md), which say how its run ended.";
+  "A call of a project's entrypoint has [further codes](../../docs/projects.md#reading-the-result), which say how its run ended.";
 
 export function emitErrorDocs(): Files {
   const rows = Object.entries(ERRORS).map(([name, [status, meaning]]) => [
