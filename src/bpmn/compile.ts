@@ -2,7 +2,8 @@ import { LONGEST_ID } from '../base/limits.js';
 import type { Place, Problem, Report } from '../base/problems.js';
 import { groupBy, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Graph, Node } from '../engine/model/graph.js';
+import type { Graph } from '../engine/model/graph.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
 import type { Review } from '../steps/review.js';
 import { Diagram } from './diagram.js';
 import { processGraph, stepsOf } from './process.js';
@@ -72,7 +73,7 @@ export async function compileBpmn(
 
 function checkBindIds(bind: Bind, place: Place, graphs: Graph[]): void {
   const nodes = graphs.flatMap((graph) => graph.nodes).filter((node) => !node.id.startsWith('signoff:'));
-  const idsOf = (...kinds: Node['kind'][]): string[] =>
+  const idsOf = (...kinds: NodeDefinition['kind'][]): string[] =>
     nodes.filter((node) => kinds.includes(node.kind)).map((node) => node.id);
   const flows = graphs
     .flatMap((graph) => graph.flows.map((flow) => flow.id))

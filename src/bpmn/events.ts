@@ -1,4 +1,6 @@
-import type { Node, NodeBase, Trigger } from '../engine/model/graph.js';
+import type { NodeBase } from '../engine/model/graph.js';
+import type { Trigger } from '../engine/model/node.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
 import type { Element } from './element.js';
 import { required, schedule } from './expressions.js';
 import { ioOf } from './mappings.js';
@@ -24,7 +26,7 @@ export function definitionsOf(event: Element): Element[] {
   return [...event.children('eventDefinitions'), ...event.children('eventDefinitionRef')];
 }
 
-export function event(element: Element, base: NodeBase, reading: Reading): Node | undefined {
+export function event(element: Element, base: NodeBase, reading: Reading): NodeDefinition | undefined {
   const { diagram } = reading;
   const { kind } = element;
   const type = eventTypeOf(element);
@@ -50,7 +52,7 @@ export function event(element: Element, base: NodeBase, reading: Reading): Node 
   return { ...base, kind: 'catch', trigger, boundary, output: ioOf(element, diagram).output };
 }
 
-export function receiveTask(element: Element, base: NodeBase, { diagram }: Reading): Node {
+export function receiveTask(element: Element, base: NodeBase, { diagram }: Reading): NodeDefinition {
   const trigger = messageTrigger(element, element);
   return {
     ...base,

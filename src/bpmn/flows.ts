@@ -1,7 +1,8 @@
 import { groupBy, own } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { DECISION_NAMES } from '../engine/flow/choices.js';
-import type { Decision, Flow, Node } from '../engine/model/graph.js';
+import type { Decision, Flow } from '../engine/model/graph.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
 import { readsOf, type Source } from '../expressions/expression.js';
 import { conditionAt } from '../steps/values.js';
 import type { Element } from './element.js';
@@ -17,7 +18,7 @@ const TAGS: Record<string, Decision> = {
 };
 
 /** The flows among the elements of one process or sub-process, in the order in which a split tries them. */
-export function flowsOf(elements: Element[], nodes: Map<string, Node>, reading: Reading): Flow[] {
+export function flowsOf(elements: Element[], nodes: Map<string, NodeDefinition>, reading: Reading): Flow[] {
   const ids = new Set(elements.map((element) => element.id));
   const priority = (flow: Element): number =>
     Number(flow.extension('slickflow', 'groupBehaviours')?.text('priority')) || Number.MAX_SAFE_INTEGER;
@@ -38,7 +39,7 @@ export function flowsOf(elements: Element[], nodes: Map<string, Node>, reading: 
 function sequenceFlow(
   element: Element,
   ids: Set<string>,
-  nodes: Map<string, Node>,
+  nodes: Map<string, NodeDefinition>,
   reading: Reading,
 ): Flow | undefined {
   const { diagram, bind, place } = reading;

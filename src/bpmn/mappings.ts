@@ -1,4 +1,5 @@
-import type { ChildNode, Mapping, NodeBase } from '../engine/model/graph.js';
+import type { Mapping, NodeBase } from '../engine/model/graph.js';
+import type { ChildDefinition } from '../engine/nodes/child.js';
 import { literal } from '../expressions/expression.js';
 import type { Diagram } from './diagram.js';
 import type { Element } from './element.js';
@@ -30,7 +31,7 @@ export function ioOf(element: Element, diagram: Diagram): Pick<NodeBase, 'input'
   return { input: read('input'), output: read('output') };
 }
 
-type Passing = Pick<ChildNode, 'variables' | 'passAll' | 'takeAll' | 'output'>;
+type Passing = Pick<ChildDefinition, 'variables' | 'passAll' | 'takeAll' | 'output'>;
 
 /** What a call activity hands to its child and takes back. With no mappings at all, that is everything. */
 export function passingOf(call: Element, diagram: Diagram): Passing {

@@ -1,5 +1,6 @@
 import { quote } from '../base/wording.js';
-import type { Countersign, Each, Items, Quorum } from '../engine/model/graph.js';
+import type { Each, Items } from '../engine/model/graph.js';
+import type { Countersign, Quorum } from '../engine/model/task.js';
 import type { Expression, Source } from '../expressions/expression.js';
 import type { Diagram } from './diagram.js';
 import type { Element } from './element.js';

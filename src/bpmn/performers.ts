@@ -1,4 +1,4 @@
-import type { Assignment } from '../engine/model/graph.js';
+import type { Assignment } from '../engine/model/task.js';
 import { type Expression, literal } from '../expressions/expression.js';
 import type { Diagram } from './diagram.js';
 import type { Element } from './element.js';

@@ -1,8 +1,10 @@
 import { mapValues, own, unique } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { Flow, GatewayNode, Graph, Node, NodeBase } from '../engine/model/graph.js';
-import { topologyOf } from '../engine/model/topology.js';
-import { assembleGraph } from '../engine/nodes/assemble.js';
+import { assembleGraph } from '../engine/model/assemble.js';
+import type { Flow, Graph, NodeBase, Semantics } from '../engine/model/graph.js';
+import type { GatewayDefinition } from '../engine/nodes/gateway.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import type { Fields } from '../schema/fields.js';
 import type { PlaceOf } from '../steps/review.js';
 import { checkFields } from '../steps/values.js';
@@ -17,15 +19,20 @@ import { stepKeysOf } from './reading.js';
 import { callActivity, humanTask, serviceTask } from './tasks.js';
 
 interface Parts {
-  nodes: Map<string, Node>;
+  nodes: Map<string, NodeDefinition>;
   flows: Flow[];
   elements: Map<string, Element>;
 }
 
-type Reader = (element: Element, base: NodeBase, reading: Reading, parts: Parts) => Node | undefined;
+type Reader = (
+  element: Element,
+  base: NodeBase,
+  reading: Reading,
+  parts: Parts,
+) => NodeDefinition | undefined;
 
 const gateway =
-  (split: GatewayNode['split'], join?: GatewayNode['join']): Reader =>
+  (split: GatewayDefinition['split'], join?: GatewayDefinition['join']): Reader =>
   (element, base) => {
     const byApproval =
       element.extension('slickflow', 'gatewayDetail')?.text('extraSplitType') === 'ApprovalOrSplit';
@@ -61,6 +68,14 @@ const READERS: Record<string, Reader> = {
   eventBasedGateway: (_, base) => ({ ...base, kind: 'race' }),
 };
 
+const SEMANTICS: Semantics = {
+  sharesVariables: true,
+  exposesDecision: true,
+  errorsFailStep: false,
+  nullIsEmptyList: false,
+  loopsMayBeVotes: true,
+};
+
 const NOT_STEPS = ['sequenceFlow', 'dataObject', 'dataObjectReference', 'dataStoreReference'];
 
 export function stepsOf(container: Element): Element[] {
@@ -76,6 +91,9 @@ export function processGraph(process: Element, reading: Reading): Graph {
   // In the engines that these forms come from, only the form itself demands a field: their APIs do not.
   const drawn: Fields = Object.assign({}, ...starts.map((start) => formOf(start, diagram)));
   const graph = assembleGraph({
+    notation: 'bpmn',
+    semantics: SEMANTICS,
+    results: {},
     nodes: [...parts.nodes.values()],
     flows: [...parts.flows, ...refusalFlows(parts, reading)],
     entries,
@@ -131,7 +149,12 @@ function readContainer(
   return (starts.length > 0 ? starts : loose).map((element) => element.id);
 }
 
-function readStep(element: Element, base: NodeBase, reading: Reading, parts: Parts): Node | undefined {
+function readStep(
+  element: Element,
+  base: NodeBase,
+  reading: Reading,
+  parts: Parts,
+): NodeDefinition | undefined {
   const reader = own(READERS, element.kind);
   const loops = element.child('loopCharacteristics')?.kind === 'standardLoopCharacteristics';
   const refused =
@@ -147,7 +170,7 @@ function readStep(element: Element, base: NodeBase, reading: Reading, parts: Par
   return undefined;
 }
 
-function subProcess(element: Element, base: NodeBase, reading: Reading, parts: Parts): Node {
+function subProcess(element: Element, base: NodeBase, reading: Reading, parts: Parts): NodeDefinition {
   if (stepsOf(element).length === 0) return serviceTask(element, base, reading, 'has no steps');
   const entries = readContainer(element, element.id, reading, parts);
   return {
@@ -188,15 +211,15 @@ function checkShape(graph: Graph, { elements }: Parts, { diagram }: Reading): vo
     const element = elements.get(id);
     if (element) diagram[how](element, message);
   };
-  for (const node of graph.nodes) {
-    const host = node.kind === 'catch' ? node.boundary?.host : undefined;
+  for (const node of topology.nodes) {
+    const host = node.boundary?.host;
     if (host && (!topology.find(host) || topology.node(host).parent !== node.parent)) {
       say(node.id, 'error', `is attached to ${quote(host)}, which is not a step beside it.`);
     }
     if (host && topology.incoming(node.id).length > 0) say(node.id, 'error', 'cannot have an incoming flow.');
-    if (node.kind !== 'race') continue;
+    if (!node.takesFirstEvent) continue;
     const raced = topology.outgoing(node.id).map((flow) => topology.node(flow.to));
-    if (raced.length === 0 || raced.some((target) => target.kind !== 'catch' || target.each)) {
+    if (raced.length === 0 || raced.some((target) => !target.trigger || target.each)) {
       say(node.id, 'error', 'must flow only to timer catches, message catches and receive tasks.');
     }
   }

@@ -2,9 +2,9 @@ import type { Place } from '../base/problems.js';
 import { own, type Values } from '../base/values.js';
 import { type WriteKeys, writeKeysOf } from '../engine/rules/writes/record.js';
 import type { Fields } from '../schema/fields.js';
-import type { Agent } from '../steps/agent.js';
 import type { By } from '../steps/assignment.js';
 import type { Review } from '../steps/review.js';
+import type { Agent } from '../steps/verbs/agent.js';
 import type { Diagram } from './diagram.js';
 import type { Element } from './element.js';
 
@@ -44,7 +44,7 @@ export interface BoundTask extends StepKeys {
   due?: string;
   decides?: boolean;
   allowSelf?: boolean;
-  overrules?: boolean | string | string[];
+  overrules?: boolean | string[];
   refusedWhen?: string;
 }
 

@@ -1,10 +1,12 @@
 import { own } from '../base/values.js';
-import type { Node, NodeBase, TaskNode } from '../engine/model/graph.js';
+import type { NodeBase } from '../engine/model/graph.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
+import type { TaskDefinition } from '../engine/nodes/task.js';
 import { type Expression, literal, parse } from '../expressions/expression.js';
 import { compileJuelText } from '../expressions/template.js';
-import { agentNode } from '../steps/agent.js';
-import { assignmentAt, overrulesOf, quorumOf } from '../steps/assignment.js';
+import { assignmentAt, quorumOf } from '../steps/assignment.js';
 import { checkFields, conditionAt, mappingAt, scheduleAt, valueAt, warnOfSpelling } from '../steps/values.js';
+import { agentDefinition } from '../steps/verbs/agent.js';
 import type { Element } from './element.js';
 import { attributeValue, optional, required, schedule } from './expressions.js';
 import { formOf } from './forms.js';
@@ -13,7 +15,7 @@ import { countersignOf, eachOf } from './multi-instance.js';
 import { performersOf } from './performers.js';
 import { type BoundStep, boundStepOf, processCodeOf, type Reading } from './reading.js';
 
-export function humanTask(element: Element, base: NodeBase, reading: Reading): Node {
+export function humanTask(element: Element, base: NodeBase, reading: Reading): NodeDefinition {
   const { diagram, definitions, bind } = reading;
   if (boundStepOf(bind, base.id)) return serviceTask(element, base, reading);
   const due =
@@ -30,7 +32,7 @@ export function humanTask(element: Element, base: NodeBase, reading: Reading): N
   });
 }
 
-function plainTask(element: Element, base: NodeBase, taskKind: TaskNode['taskKind']): TaskNode {
+function plainTask(element: Element, base: NodeBase, taskKind: TaskDefinition['taskKind']): TaskDefinition {
   const { documentation } = element;
   const details = documentation === undefined ? undefined : prose(documentation);
   return { ...base, kind: 'task', taskKind, title: prose(base.name), details, form: {} };
@@ -46,7 +48,7 @@ function prose(text: string): Expression {
 }
 
 /** A task with what the bind file says about it. */
-function bound({ bind, place }: Reading, task: TaskNode): TaskNode {
+function bound({ bind, place }: Reading, task: TaskDefinition): TaskDefinition {
   const { title, details, fields, due, decides, allowSelf, overrules, refusedWhen } =
     own(bind.tasks, task.id) ?? {};
   const at = place.at('tasks', task.id);
@@ -55,7 +57,7 @@ function bound({ bind, place }: Reading, task: TaskNode): TaskNode {
   if (fields) task.form = { ...task.form, ...checkFields(fields, at.at('fields')) };
   if (due) task.due = scheduleAt(due, at.at('due'));
   if (refusedWhen) task.refusedWhen = conditionAt(refusedWhen, at.at('refusedWhen'));
-  task.overrules = overrulesOf(overrules);
+  task.overrules = overrules || undefined;
   if (task.overrules && decides === false) at.at('overrules').error('Only a decision can be an appeal.');
   task.decides =
     decides ?? (task.overrules || refusedWhen ? true : bind.decides === false ? false : undefined);
@@ -83,7 +85,7 @@ export function serviceTask(
   base: NodeBase,
   reading: Reading,
   cause = 'is not bound to a step',
-): Node {
+): NodeDefinition {
   const { diagram, bind } = reading;
   const each = eachOf(element, diagram);
   const step = boundStepOf(bind, base.id);
@@ -96,7 +98,7 @@ export function serviceTask(
   });
 }
 
-function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): Node {
+function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): NodeDefinition {
   const at = place.at('steps', base.id);
   for (const key of ['set', 'output'] as const) warnOfSpelling(step[key], at.at(key));
   const output = { ...mappingAt(step.set, at.at('set')), ...mappingAt(step.output, at.at('output')) };
@@ -105,7 +107,7 @@ function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): N
   if (!step.set && !step.output) output[base.id] = parse('feel', 'result');
   if (step.agent)
     return {
-      ...agentNode(step.agent, { ...base, output }, step.retry, at.at('agent')),
+      ...agentDefinition(step.agent, { ...base, output }, step.retry, at.at('agent')),
       allowSelf: bind.allowSelf,
     };
   if (!step.call) return { ...base, kind: 'set', output };
@@ -113,7 +115,7 @@ function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): N
   return { ...base, kind: 'call', operation: step.call, with: input, retry: step.retry ?? 0, output };
 }
 
-export function callActivity(element: Element, base: NodeBase, reading: Reading): Node {
+export function callActivity(element: Element, base: NodeBase, reading: Reading): NodeDefinition {
   const { diagram, bind } = reading;
   const written =
     element.extension('zeebe', 'calledElement')?.text('processId') ?? element.text('calledElement');

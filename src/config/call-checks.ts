@@ -3,7 +3,8 @@ import type { Place } from '../base/problems.js';
 import { own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { isListed } from '../engine/model/conversation.js';
-import type { AgentNode, Mapping } from '../engine/model/graph.js';
+import type { Mapping } from '../engine/model/graph.js';
+import type { AgentDefinition } from '../engine/nodes/agent.js';
 import { type Expression, evaluateLeniently } from '../expressions/expression.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { Operation } from '../schema/operation.js';
@@ -73,7 +74,11 @@ export function returnsOf({ output }: Operation): string[] | undefined {
   return output.properties && Object.keys(output.properties);
 }
 
-export function checkAgent({ model, tools, confirm }: AgentNode, operations: Operations, place: Place): void {
+export function checkAgent(
+  { model, tools, confirm }: AgentDefinition,
+  operations: Operations,
+  place: Place,
+): void {
   const connections = [...operations.connections.values()];
   const models = connections.filter(({ kind }) => kind === 'openai').map(({ name }) => name);
   if (!models.includes(model))

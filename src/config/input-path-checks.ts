@@ -1,8 +1,9 @@
 import type { Place } from '../base/problems.js';
 import { mapValues, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Graph, Mapping, Node } from '../engine/model/graph.js';
-import { topologyOf } from '../engine/model/topology.js';
+import type { Graph, Mapping } from '../engine/model/graph.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import { type Expression, readsOf } from '../expressions/expression.js';
 import type { Field, Fields } from '../schema/fields.js';
 import type { JsonSchema } from '../schema/json-schema.js';
@@ -56,7 +57,7 @@ function shapeOfValue(value: Expression, known: Shapes): Shape | undefined {
     .reduce<Shape | undefined>((shape, key) => own(shape?.fields, key), { fields: known });
 }
 
-function resultShape(node: Node, operations: Operations, known: Shapes): Shape | undefined {
+function resultShape(node: NodeDefinition, operations: Operations, known: Shapes): Shape | undefined {
   if (node.kind === 'set') return node.value && shapeOfValue(node.value, known);
   if (node.kind === 'agent') return node.returns && { fields: shapesOfFields(node.returns) };
   if (node.kind === 'task')
@@ -69,9 +70,10 @@ function resultShape(node: Node, operations: Operations, known: Shapes): Shape |
 }
 
 /** A variable of a diagram that is set in several places may have any of their shapes. */
-function shapesIn({ nodes, parameters, steps }: Graph, operations: Operations): Shapes {
+function shapesIn({ nodes, parameters, results, semantics }: Graph, operations: Operations): Shapes {
+  const { sharesVariables } = semantics;
   const facts = mapValues(FACTS, (names) => names && named(names));
-  const known: Shapes = steps
+  const known: Shapes = !sharesVariables
     ? { ...facts, input: { fields: shapesOfFields(parameters) } }
     : { ...facts, ...shapesOfFields(parameters) };
   const learn = (name: string, shape: Shape | undefined): void => {
@@ -82,16 +84,20 @@ function shapesIn({ nodes, parameters, steps }: Graph, operations: Operations): 
   };
   for (const node of nodes) {
     const result = resultShape(node, operations, known);
-    if (steps && own(steps.results, node.id))
+    if (own(results, node.id))
       learn(node.id, result && { ...result, fields: { ...result.fields, error: undefined } });
     for (const [name, value] of Object.entries(node.output ?? {}))
       learn(name, shapeOfValue(value, { ...known, result }));
-    if (!steps && node.kind === 'task')
+    if (sharesVariables && node.kind === 'task')
       for (const [name, shape] of Object.entries(shapesOfFields(node.form))) learn(name, shape);
   }
   const isChecked = (name: string): boolean => {
     const node = nodes.find(({ id }) => id === name);
-    return !!steps && !node?.each && !(node?.kind === 'call' && operations.get(node.operation)?.connection);
+    return (
+      !sharesVariables &&
+      !node?.each &&
+      !(node?.kind === 'call' && operations.get(node.operation)?.connection)
+    );
   };
   return mapValues(known, (shape, name) => shape && { ...shape, isChecked: isChecked(name) });
 }

@@ -2,8 +2,10 @@ import type { People } from '../base/people.js';
 import type { Place } from '../base/problems.js';
 import { own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import { calledCode, type Graph, type Mapping } from '../engine/model/graph.js';
+import type { Graph, Mapping } from '../engine/model/graph.js';
 import type { Callables } from '../engine/model/machine.js';
+import { calledCode } from '../engine/model/node.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import { cachedFieldsSchema, type Fields } from '../schema/fields.js';
 import { warnOfUnknown } from '../steps/assignment.js';
 import type { Review } from '../steps/review.js';
@@ -44,11 +46,12 @@ export function callablesOf(
 ): Callables {
   return {
     isRead: (operation) => operations.isRead(operation),
-    calleeOf(node) {
-      const code = calledCode(node);
-      if (!node.projectId) return processes.find(({ processCode }) => processCode === code)?.graph;
-      return projects.find(({ id }) => id === node.projectId)?.entrypoints.find(({ id }) => id === code)
-        ?.graph;
+    calleeOf(child) {
+      const code = calledCode(child);
+      const callee = child.projectId
+        ? projects.find(({ id }) => id === child.projectId)?.entrypoints.find(({ id }) => id === code)
+        : processes.find(({ processCode }) => processCode === code);
+      return callee && topologyOf(callee.graph);
     },
   };
 }

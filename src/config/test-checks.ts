@@ -3,7 +3,7 @@ import type { Place } from '../base/problems.js';
 import { own, unique } from '../base/values.js';
 import { nearest, quote, quoteAll, suggest } from '../base/wording.js';
 import { readSchedule } from '../engine/flow/schedule.js';
-import type { Node } from '../engine/model/graph.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
 import type { Operation } from '../schema/operation.js';
 import { violations } from '../schema/validate.js';
 import { spellTest } from './as-typed.js';
@@ -174,7 +174,7 @@ export class TestChecker {
   }
 
   /** Its own nodes, and those of whatever it may call, which an expression can choose. */
-  private nodesOf({ graph }: Workflow): Node[] {
+  private nodesOf({ graph }: Workflow): NodeDefinition[] {
     const callsOthers = graph.nodes.some(({ kind }) => kind === 'child');
     return callsOthers ? this.workflows.flatMap((other) => other.graph.nodes) : graph.nodes;
   }

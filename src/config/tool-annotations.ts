@@ -1,6 +1,9 @@
 import { isListed } from '../engine/model/conversation.js';
-import { type Graph, isAddedTask, type Node } from '../engine/model/graph.js';
+import type { Graph } from '../engine/model/graph.js';
 import type { Callables } from '../engine/model/machine.js';
+import type { Node } from '../engine/model/node.js';
+import { isForm } from '../engine/model/task.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import { canWrite, stepsBelow } from '../engine/rules/step-effects.js';
 import type { Operation } from '../schema/operation.js';
 import { splitName } from '../schema/operation.js';
@@ -25,12 +28,11 @@ const MOVING = [
 
 /** What a run of any of some graphs can do, with the processes that it calls. One that is not known can do anything. */
 export function annotationsOf(graphs: Graph[], callables: Callables, operations: Operations): Annotations {
-  const own = graphs.flatMap(({ nodes }) => nodes);
+  const own = graphs.flatMap((graph) => topologyOf(graph).nodes);
   const below = own.flatMap((node) => stepsBelow(callables, node, () => true));
   const isUnknown = below.includes(undefined);
   const nodes = [...own, ...below.flatMap((step) => step?.node ?? [])];
-  const namesAt = (node: Node): string[] =>
-    node.kind === 'call' ? [node.operation] : node.kind === 'agent' ? node.tools : [];
+  const namesAt = (node: Node): string[] => node.operations ?? [];
   const destroys = (name: string): boolean => {
     if (operations.isRead(name)) return false;
     const matched = [...operations.values()].filter((operation) => isListed([name], operation.name));
@@ -47,13 +49,16 @@ export function annotationsOf(graphs: Graph[], callables: Callables, operations:
     destructive: isUnknown || writes.flatMap(namesAt).some(destroys),
     openWorld:
       isUnknown ||
-      nodes.some((node) => node.kind === 'agent' || namesAt(node).some((name) => splitName(name)[0])),
+      // A step whose calls are not fixed asks a model for them.
+      nodes.some(
+        (node) => (node.operations && !node.call) || namesAt(node).some((name) => splitName(name)[0]),
+      ),
   };
 }
 
 /** A question to the caller troubles nobody else. A task that the engine adds opens only after another task or for a write. */
-function asksOthers(node: Node): boolean {
-  return node.kind === 'task' && !isAddedTask(node) && !(node.taskKind === 'ask' && node.by?.starter);
+function asksOthers({ task }: Node): boolean {
+  return !!task && !task.isAdded && !(isForm(task) && task.by?.starter);
 }
 
 /** A tool that moves a run can do what the folder's workflows can, or what the one process that it starts can. */

@@ -1,4 +1,5 @@
-import { type Graph, isAddedTask } from '../engine/model/graph.js';
+import type { Graph } from '../engine/model/graph.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import type { EntrypointDefinition, ProjectDefinition } from './projects.js';
 import type { TestedConfig } from './tests.js';
 
@@ -38,10 +39,11 @@ export function findWorkflows(
 }
 
 /** The ids of the steps that the author wrote. In BPMN, start events and gateways only route, and are none. */
-export function stepIdsOf({ steps, nodes }: Graph): string[] {
-  if (steps) return Object.keys(steps.results);
-  return nodes
-    .filter(({ kind }) => kind !== 'gateway' && kind !== 'race')
-    .filter((node) => !isAddedTask(node))
+export function stepIdsOf(graph: Graph): string[] {
+  if (graph.notation === 'yaml') return Object.keys(graph.results);
+  return topologyOf(graph)
+    .nodes.filter(
+      ({ onlyRoutes, takesFirstEvent, task }) => !onlyRoutes && !takesFirstEvent && !task?.isAdded,
+    )
     .map(({ id }) => id);
 }

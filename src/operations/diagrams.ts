@@ -17,7 +17,9 @@ export function diagramHandlers({
     version,
   }: Pick<RunRow, 'graphId' | 'processCode' | 'version'>): Promise<Drawing> {
     const graph = await graphs.of(database, graphId);
-    return graph.steps ? drawSteps(graph) : drawingOf(await sourceOf(database, processCode, version), graph);
+    return graph.notation === 'yaml'
+      ? drawSteps(graph)
+      : drawingOf(await sourceOf(database, processCode, version), graph);
   }
 
   return {

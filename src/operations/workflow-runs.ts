@@ -6,7 +6,7 @@ import { type Call, readInput } from '../catalog/catalog.js';
 import { dryRun, type Sql } from '../db/database.js';
 import { pageOf } from '../db/page.js';
 import type { Command } from '../engine/model/commands.js';
-import { APPROVAL_FORM } from '../engine/model/graph.js';
+import { APPROVAL_FORM } from '../engine/model/task.js';
 import { findEntrypoint, findProject } from '../projects/projects.js';
 import { appInstanceIdOf, runnableOf } from '../runs/entrypoints.js';
 import { decisionsOf } from '../runs/store/audit-rows.js';

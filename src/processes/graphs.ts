@@ -1,6 +1,7 @@
 import { LRUCache } from 'lru-cache';
 import { onlyRow, type Sql } from '../db/database.js';
-import { upgradeGraph } from '../engine/history/upgrade.js';
+import type { FormatOneGraph } from '../engine/history/upgrade-graph.js';
+import { upgradeGraph } from '../engine/history/upgrade-graph.js';
 import { GRAPH_FORMAT, type Graph } from '../engine/model/graph.js';
 
 /** Returns the graph's id. */
@@ -17,7 +18,9 @@ export class Graphs {
     const cached = this.cache.get(id);
     if (cached) return cached;
     const stored = onlyRow(
-      await sql.query<{ graph: Graph }>('select graph from signoff.graphs where id = $1', [id]),
+      await sql.query<{ graph: Graph | FormatOneGraph }>('select graph from signoff.graphs where id = $1', [
+        id,
+      ]),
     );
     const graph = upgradeGraph(stored.graph);
     if (graph.format !== GRAPH_FORMAT) throw new Error(`Graph ${id} is of format ${graph.format}.`);

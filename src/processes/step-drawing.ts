@@ -3,26 +3,13 @@ import type { Values } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import { type Drawing, sketchOf } from '../bpmn/drawing.js';
 import { parsableId } from '../bpmn/ids.js';
-import { type Graph, type Node, RESUBMIT, START } from '../engine/model/graph.js';
-import { type Topology, topologyOf } from '../engine/model/topology.js';
+import { type Graph, RESUBMIT, START } from '../engine/model/graph.js';
+import type { Node } from '../engine/model/node.js';
+import type { Topology } from '../engine/model/topology.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import { textOf } from '../expressions/expression.js';
 
 const LONGEST_LABEL = 36;
-
-const SYMBOLS: Record<Node['kind'], [type: string, mark?: string]> = {
-  gateway: ['ExclusiveGateway'],
-  race: ['EventBasedGateway'],
-  task: ['UserTask'],
-  catch: ['IntermediateCatchEvent', 'TimerEventDefinition'],
-  scope: ['ParallelGateway'],
-  child: ['CallActivity'],
-  call: ['ServiceTask'],
-  agent: ['ServiceTask'],
-  set: ['ScriptTask'],
-  end: ['EndEvent'],
-  fail: ['EndEvent', 'ErrorEventDefinition'],
-  return: ['EndEvent'],
-};
 
 /** A `parallel` is drawn as a fork, a flow into each branch, and a join. These are the ids of the last two. */
 export const entryFlowOf = (entry: string): string => `>${entry}`;
@@ -42,47 +29,43 @@ export function drawSteps(graph: Graph): Promise<Drawing> {
     if (sourceRef && targetRef) add(id, 'SequenceFlow', { sourceRef, targetRef, name });
   };
 
-  for (const node of graph.nodes) {
-    const { id, kind, each } = node;
-    if (id === RESUBMIT || drawnAs(topology, id) !== id || hostOf(node)) continue;
-    const [type, mark] = id === START ? ['StartEvent'] : SYMBOLS[kind];
+  for (const node of topology.nodes) {
+    const { id, entries, each, boundary } = node;
+    if (id === RESUBMIT || drawnAs(topology, id) !== id || boundary) continue;
+    const [type, mark] = id === START ? ['StartEvent'] : node.describe().symbol;
     add(id, type, {
       name: labelOf(topology, node),
       loopCharacteristics: each && create('MultiInstanceLoopCharacteristics', { isSequential: true }),
       eventDefinitions: mark && [create(mark)],
     });
-    if (kind === 'scope') add(joinOf(id), type);
+    if (entries) add(joinOf(id), type);
   }
-  for (const node of graph.nodes) {
-    const attachedToRef = elements.get(hostOf(node) ?? '');
+  for (const node of topology.nodes) {
+    const attachedToRef = elements.get(node.boundary?.host ?? '');
     if (Object(attachedToRef).$instanceOf?.('bpmn:Activity'))
       add(node.id, 'BoundaryEvent', { attachedToRef, eventDefinitions: [create('ErrorEventDefinition')] });
-    if (node.kind === 'scope') for (const entry of node.entries) connect(entryFlowOf(entry), node.id, entry);
+    for (const entry of node.entries ?? []) connect(entryFlowOf(entry), node.id, entry);
   }
   for (const { id, from, to, decision } of graph.flows) {
     const source = topology.node(from);
-    const host = hostOf(source);
+    const host = source.boundary?.host;
     // BPMN attaches nothing to a gateway or an event, so there a catch is a flow.
-    if (host && !elements.has(from) && !host.endsWith(':if')) connect(id, host, to, 'error');
-    else connect(id, source.kind === 'scope' ? joinOf(from) : from, to, decision);
+    if (host && !elements.has(from) && !topology.node(host).guards) connect(id, host, to, 'error');
+    else connect(id, source.entries ? joinOf(from) : from, to, decision);
   }
   const process = create('Process', { id: 'signoff.process', flowElements: [...elements.values()] });
   return sketchOf(moddle, create('Definitions', { id: 'signoff.definitions' }), process);
 }
 
-function hostOf(node: Node): string | undefined {
-  return node.kind === 'catch' ? node.boundary?.host : undefined;
-}
-
 /** The element that a flow to this node ends at. */
 function drawnAs(topology: Topology, id: string): string {
-  const { kind, parent } = topology.node(id);
-  if (kind === 'end' && parent) return joinOf(parent);
-  const [next] = id.endsWith(':skip') ? topology.onward(id) : [];
+  const { endsPath, skips, parent } = topology.node(id);
+  if (endsPath && parent) return joinOf(parent);
+  const [next] = skips ? topology.onward(id) : [];
   return next ? drawnAs(topology, next) : id;
 }
 
-function labelOf(topology: Topology, { id, name }: Node): string {
-  const condition = id.endsWith(':if') && topology.outgoing(id).find((flow) => flow.condition)?.condition;
+function labelOf(topology: Topology, { id, name, guards }: Node): string {
+  const condition = guards && topology.outgoing(id).find((flow) => flow.condition)?.condition;
   return condition ? cut(textOf(condition).replaceAll('input.', ''), LONGEST_LABEL) : name;
 }

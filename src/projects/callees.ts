@@ -2,8 +2,12 @@ import { SignoffError } from '../base/errors.js';
 import { own } from '../base/values.js';
 import type { Operations } from '../config/connections.js';
 import type { Sql } from '../db/database.js';
-import { type ChildNode, calledCode, type Graph } from '../engine/model/graph.js';
+import type { Graph } from '../engine/model/graph.js';
 import type { Callables } from '../engine/model/machine.js';
+import type { ChildRun } from '../engine/model/node.js';
+import { calledCode } from '../engine/model/node.js';
+import type { Topology } from '../engine/model/topology.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import type { Graphs } from '../processes/graphs.js';
 import { findProcess, type ProcessVersion, pinnedProcess } from '../processes/store.js';
 import { findEntrypoint, findProject, type ProjectVersions } from './projects.js';
@@ -44,15 +48,15 @@ export class Callees {
 
   /** For use inside `reading`. `known` gives the callees that are not in the database yet. */
   of(sql: Sql, projectVersionId: number | null = null, known?: Callables['calleeOf']): Callables {
-    const found = new Map<string, Graph | undefined>();
-    const releases = new Map<ChildNode, number | null>();
-    const read = async (node: ChildNode, code: string, key: string): Promise<void> => {
+    const found = new Map<string, Topology | undefined>();
+    const releases = new Map<ChildRun, number | null>();
+    const read = async (node: ChildRun, code: string, key: string): Promise<void> => {
       const callee = await this.callee(sql, node, code, releaseOf(node));
-      found.set(key, callee?.graph);
-      for (const inner of callee?.graph.nodes ?? [])
-        if (inner.kind === 'child') releases.set(inner, callee?.release ?? null);
+      const topology = callee && topologyOf(callee.graph);
+      found.set(key, topology);
+      for (const { child } of topology?.nodes ?? []) if (child) releases.set(child, callee?.release ?? null);
     };
-    const releaseOf = (node: ChildNode): number | null =>
+    const releaseOf = (node: ChildRun): number | null =>
       releases.has(node) ? (releases.get(node) ?? null) : projectVersionId;
     return {
       isRead: (operation) => this.operations.isRead(operation),
@@ -68,7 +72,7 @@ export class Callees {
 
   private async callee(
     sql: Sql,
-    { projectId }: ChildNode,
+    { projectId }: ChildRun,
     code: string,
     release: number | null,
   ): Promise<{ graph: Graph; release: number | null } | undefined> {

@@ -7,6 +7,8 @@ import { ConfigError } from '../config/load.js';
 import type { FolderProject } from '../config/projects.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import type { Graph } from '../engine/model/graph.js';
+import { calledCode } from '../engine/model/node.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import type { Graphs } from '../processes/graphs.js';
 import { reviseDefinitions } from '../processes/revision.js';
 import { publishedVersion } from '../processes/store.js';
@@ -179,11 +181,9 @@ export class Publisher {
   }
 }
 
-function calledCodes({ nodes }: Graph): string[] {
-  return nodes.flatMap((node) =>
-    node.kind === 'child' && !node.projectId && node.processCode.kind === 'literal'
-      ? [String(node.processCode.value)]
-      : [],
+function calledCodes(graph: Graph): string[] {
+  return topologyOf(graph).nodes.flatMap(
+    ({ child }) => (child && !child.projectId && calledCode(child)) || [],
   );
 }
 

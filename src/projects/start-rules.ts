@@ -1,6 +1,7 @@
 import type { Sql } from '../db/database.js';
-import { calledCode, type Graph } from '../engine/model/graph.js';
+import type { Graph } from '../engine/model/graph.js';
 import type { Callables } from '../engine/model/machine.js';
+import { calledCode } from '../engine/model/node.js';
 import { actsUndecided, callsAfterDecision } from '../engine/rules/versions/direct-starts.js';
 import { type Approvals, approvalsOf, isRetired } from '../engine/rules/versions/retirement.js';
 import type { Graphs } from '../processes/graphs.js';

@@ -5,6 +5,7 @@ import { upgradeState } from '../engine/history/upgrade.js';
 import type { Event } from '../engine/model/events.js';
 import { Machine } from '../engine/model/machine.js';
 import { STATE_FORMAT, statusOf } from '../engine/model/state.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import { openTasks } from '../engine/rules/people/open-tasks.js';
 import { loadOnDemand } from '../projects/callees.js';
 import type { Runs } from './runs.js';
@@ -64,7 +65,7 @@ async function upgradeRun(tx: Sql, runs: Runs, id: number): Promise<void> {
   const past = await pastOf(tx, run);
   const { state: whole, writes } = await loadOnDemand(() => upgradeState(graph, run.state, context, past));
   const { state, archived } = archive(whole);
-  const tasks = [...openTasks(new Machine(graph, whole, context)).values()];
+  const tasks = [...openTasks(new Machine(topologyOf(graph), whole, context)).values()];
   const events = tasks.map((task): Event => ({ type: 'task.updated', task }));
   const saved = await saveRun(tx, {
     run: { ...run, state, status: statusOf(state), summary: summaryOf(graph, state) },

@@ -1,7 +1,7 @@
 import type { People } from '../base/people.js';
 import type { Place } from '../base/problems.js';
 import { quote, suggest } from '../base/wording.js';
-import type { Assignment, Quorum, TaskNode } from '../engine/model/graph.js';
+import type { Assignment, Quorum } from '../engine/model/task.js';
 import type { Expression } from '../expressions/expression.js';
 import { valueAt } from './values.js';
 
@@ -47,9 +47,4 @@ function namesIn(given: string | string[] = []): string[] {
 export function quorumOf(value: number | 'all'): Quorum {
   if (value === 'all') return { kind: 'all' };
   return value < 1 ? { kind: 'share', share: value } : { kind: 'count', count: value };
-}
-
-/** `true`, or the steps whose refusal a decision can lift. */
-export function overrulesOf(given?: boolean | string | string[]): TaskNode['overrules'] {
-  return typeof given === 'string' ? [given] : given || undefined;
 }

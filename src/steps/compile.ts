@@ -1,9 +1,12 @@
 import type { Place } from '../base/problems.js';
 import { mapValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import { type Graph, type Node, START, type Steps } from '../engine/model/graph.js';
-import { closure, type Topology, topologyOf } from '../engine/model/topology.js';
-import { assembleGraph } from '../engine/nodes/assemble.js';
+import { assembleGraph } from '../engine/model/assemble.js';
+import type { Entrypoint, Semantics } from '../engine/model/graph.js';
+import { type Graph, START } from '../engine/model/graph.js';
+import { closure, type Topology } from '../engine/model/topology.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
+import { topologyOf } from '../engine/nodes/index.js';
 import type { Fields } from '../schema/fields.js';
 import { type Laid, Layout } from './layout.js';
 import { checkNames, type Known } from './names.js';
@@ -11,6 +14,14 @@ import type { Step, StepResolver } from './step.js';
 import { checkFields, mappingAt, warnOfSpelling } from './values.js';
 
 const END = 'signoff:end';
+
+const SEMANTICS: Semantics = {
+  sharesVariables: false,
+  exposesDecision: false,
+  errorsFailStep: true,
+  nullIsEmptyList: true,
+  loopsMayBeVotes: false,
+};
 
 export const FACTS: Known = {
   run: ['processInstanceId', 'runId', 'processCode', 'appInstanceId', 'startedBy', 'depth'],
@@ -28,47 +39,46 @@ export interface Workflow {
 export function compileSteps(
   workflow: Workflow,
   place: Place,
-  reach: StepResolver,
-  entrypoint?: Steps['entrypoint'],
+  resolver: StepResolver,
+  entrypoint?: Entrypoint,
 ): Graph {
   const parameters = checkFields(workflow.parameters, place.at('parameters'));
-  const layout = new Layout(parameters, reach);
+  const layout = new Layout(parameters, resolver);
   const first = layout.list({ steps: workflow.steps, place: place.at('steps'), end: END });
   warnOfSpelling(workflow.output, place.at('output'));
   const output = { kind: 'map' as const, entries: mappingAt(workflow.output, place.at('output')) };
-  const last: Node = entrypoint
+  const last: NodeDefinition = entrypoint
     ? { kind: 'return', id: END, name: 'End', value: output }
     : { kind: 'end', id: END, name: 'End' };
-  const nodes = [...layout.nodes, last];
-  const draft = { nodes, flows: layout.flows, entries: [first], parameters, declared: true, initiators: [] };
   const laid = Object.fromEntries(layout.laid);
-  const steps: Steps = {
+  const answers = Object.entries(laid).flatMap(([id, { fields }]) =>
+    fields ? [[id, { type: 'object', fields }]] : [],
+  );
+  const graph = assembleGraph({
+    notation: 'yaml',
+    semantics: SEMANTICS,
+    nodes: [...layout.nodes, last],
+    flows: layout.flows,
+    entries: [first],
+    entrySplit: 'exclusive',
+    parameters,
+    declared: true,
+    initiators: [],
     results: mapValues(laid, ({ node }) => node.yields ?? node.id),
-    fields: { input: { type: 'object', fields: parameters }, ...answerFields([...layout.laid.values()]) },
+    types: { input: { type: 'object', fields: parameters }, ...Object.fromEntries(answers) },
     entrypoint,
-  };
-  const graph = { ...assembleGraph({ ...draft, entrySplit: 'exclusive' }), steps };
+  });
 
   const checker = new Checker(topologyOf(graph), layout.laid, Object.keys(parameters));
   checker.checkSteps();
   checkNames(output, checker.known(Object.keys(laid)), place.at('output'));
-  reach.paths(graph, (id) => layout.laid.get(id)?.place);
-  reach.review.add(graph, (id) => {
+  resolver.paths(graph, (id) => layout.laid.get(id)?.place);
+  resolver.review.add(graph, (id) => {
     const at = layout.laid.get(id)?.place;
     const about = (message: string): string => `The step ${quote(id)} ${message}`;
     return at && { error: (message) => at.error(about(message)), warn: (message) => at.warn(about(message)) };
   });
   return graph;
-}
-
-function answerFields(laid: Laid[]): Fields {
-  return Object.fromEntries(
-    laid.flatMap(({ node }) => {
-      const fields =
-        node.kind === 'agent' ? node.returns : node.kind === 'task' && node.taskKind === 'ask' && node.form;
-      return fields ? [[node.id, { type: 'object', fields }]] : [];
-    }),
-  );
 }
 
 /** What only the whole graph can tell: that each step is reached, and reads only what comes before it. */
@@ -115,10 +125,7 @@ class Checker {
       ...before,
       ...topology.upstream(topology.incoming(entry).map(({ from }) => from)),
     ]);
-    const inside = (id: string): string[] => {
-      const node = topology.node(id);
-      return node.kind === 'scope' ? Object.values(node.branches ?? {}).flat() : [];
-    };
+    const inside = (id: string): string[] => Object.values(topology.node(id).branches ?? {}).flat();
     return [...closure(seeds, inside)].filter((id) => this.laid.has(id));
   }
 }

@@ -1,12 +1,15 @@
 import type { Place } from '../base/problems.js';
 import { quote, quoteAll, suggest } from '../base/wording.js';
-import type { Flow, Node, NodeBase } from '../engine/model/graph.js';
+import type { Flow, NodeBase } from '../engine/model/graph.js';
+import type { NodeDefinition } from '../engine/nodes/index.js';
 import { writeKeysOf } from '../engine/rules/writes/record.js';
 import { type Expression, literal, type Source } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
-import type { Step, StepResolver, Verbs } from './step.js';
+import type { Step, StepResolver } from './step.js';
 import { conditionAt, scheduleAt, valueAt, warnOfSpelling } from './values.js';
-import { type Compiled, type Compiling, VERBS } from './verbs.js';
+import type { Verbs } from './verbs/index.js';
+import { VERBS } from './verbs/index.js';
+import type { Compiled, Compiling } from './verbs/verb.js';
 
 const RESERVED = ['input', 'run', 'starter', 'item', 'end', 'true', 'false', 'null'];
 const COMMON_KEYS = ['id', 'title', 'if', 'catch'];
@@ -35,14 +38,14 @@ const entryOf = (step: Step): string => (step.if === undefined ? step.id : `${st
 
 /** Lays lists of steps out as nodes and flows. The nodes around a step have its id and a colon in theirs. */
 export class Layout {
-  readonly nodes: Node[] = [];
+  readonly nodes: NodeDefinition[] = [];
   readonly flows: Flow[] = [];
   readonly laid = new Map<string, Laid>();
   private readonly ids = new Set<string>();
 
   constructor(
     private readonly parameters: Fields,
-    private readonly reach: StepResolver,
+    private readonly resolver: StepResolver,
   ) {}
 
   /** Returns the id of the list's first node. */
@@ -65,20 +68,30 @@ export class Layout {
       };
     const [outside, reads] = [noting(false), noting(step.each !== undefined)];
     const base = this.baseOf(step, list, place, outside);
-    const branch = (name: string, steps: Step[]): string => {
+    const branch = (name: string, steps: Step[], at: Place): string => {
       const end = `${step.id}:${name}:end`;
       this.nodes.push({ kind: 'end', id: end, name, parent: step.id });
-      return this.list({ steps, place: place.at('parallel', name), end, parent: step.id });
+      return this.list({ steps, place: at, end, parent: step.id });
     };
-    const compiled = compile(verb, step[verb] ?? {}, { step, base, place, reach: this.reach, reads, branch });
+    const compiled = compile(verb, step[verb] ?? {}, {
+      step,
+      base,
+      place,
+      resolver: this.resolver,
+      reads,
+      branch,
+    });
     const before = list.steps.slice(0, index).map(({ id }) => id);
     this.nodes.push(compiled.node);
     this.laid.set(step.id, { ...compiled, step, place, entry: entryOf(step), before, expressions });
 
     const target = (name: string, at: Place): string => targetIn(list, name, at);
     const condition = (text: string | boolean, at: Place): Source => outside(stepCondition(text, at), at);
-    if (step.switch) this.cases(step, place.at('switch'), target, condition);
-    else if (!step.fail) this.link(step.id, step.next ? target(step.next, place.at('next')) : following);
+    if (!compiled.cases) this.link(step.id, step.next ? target(step.next, place.at('next')) : following);
+    for (const { when, next, place: at } of compiled.cases ?? []) {
+      const guard = when === undefined ? { isDefault: true } : { condition: condition(when, at.at('when')) };
+      this.link(step.id, target(next, at.at('next')), { ...guard, name: next });
+    }
     if (step.refused) this.link(step.id, target(step.refused, place.at('refused')), { decision: 'refused' });
     if (step.if !== undefined) this.skippable(base, condition(step.if, place.at('if')), following);
     if (step.catch) this.catching(step, base, target(step.catch, place.at('catch')));
@@ -123,23 +136,6 @@ export class Layout {
 
   private link(from: string, to: string, more: Partial<Flow> = {}): void {
     this.flows.push({ id: `${from}>${this.flows.length}`, from, to, ...more });
-  }
-
-  private cases(
-    { id, switch: cases = [] }: Step,
-    place: Place,
-    target: (name: string, at: Place) => string,
-    condition: (text: string | boolean, at: Place) => Source,
-  ): void {
-    const fallback = cases.findIndex(({ when }) => when === undefined);
-    if (fallback < 0) place.error('A switch needs a default: a last case with next and no when.');
-    else if (fallback < cases.length - 1)
-      place.at(fallback + 1).error('This case comes after the default, and would never be taken.');
-    for (const [index, { when, next }] of cases.entries()) {
-      const guard =
-        when === undefined ? { isDefault: true } : { condition: condition(when, place.at(index, 'when')) };
-      this.link(id, target(next, place.at(index, 'next')), { ...guard, name: next });
-    }
   }
 
   /** A skipped step yields null, and its `next` is skipped with it. */

@@ -3,6 +3,7 @@ import { DEFAULT_LIMITS } from '../../src/base/limits.js';
 import { People } from '../../src/base/people.js';
 import { initialState, step } from '../../src/engine/flow/step.js';
 import { awaits, incidentsOf, statusOf, variablesOf } from '../../src/engine/model/state.js';
+import { topologyOf } from '../../src/engine/nodes/index.js';
 import { WritesInMemory } from '../../src/engine/rules/writes/ledger.js';
 import { sendingOf } from '../../src/runs/jobs/operation-caller.js';
 import { runJobsOf } from '../../src/runs/jobs/payloads.js';
@@ -30,7 +31,7 @@ export class Server {
     Object.assign(this, { models, storesJson });
     const childOf = (id, ticket) => this.childOf(this.runs[id - 1], ticket)?.state;
     const calleeOf = (node) =>
-      models.find((model) => model.blocks.has(node.id)).blocks.get(node.id).model.graph;
+      topologyOf(models.find((model) => model.blocks.has(node.id)).blocks.get(node.id).model.graph);
     this.context = {
       now: NOW,
       timeZone: 'UTC',

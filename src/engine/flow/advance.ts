@@ -1,12 +1,11 @@
 import { SignoffError } from '../../base/errors.js';
 import { filterValues, mapValues, own } from '../../base/values.js';
 import { evaluate, evaluateLeniently, literal, readsOf, unsetNames } from '../../expressions/expression.js';
-import type { Flow, Node } from '../model/graph.js';
+import type { Flow } from '../model/graph.js';
 import type { Machine, Move } from '../model/machine.js';
+import type { Node } from '../model/node.js';
 import { type Arrival, ROOT, type Visit } from '../model/state.js';
 import { stands, type Token } from '../model/token.js';
-import { finishConfirmation } from '../nodes/agent.js';
-import { openNode } from '../nodes/index.js';
 import { copiesOfDecision } from '../rules/decisions/deciding-tasks.js';
 import { onOpening } from '../rules/refusals/refusals.js';
 import { endRefused } from '../rules/refusals/run-outcome.js';
@@ -42,13 +41,13 @@ function perform(machine: Machine, move: Move): void {
   else attempt(machine, move.visit, () => finish(machine, move.visit, move));
 }
 
-/** In BPMN a fault refuses the command, whose caller can supply what is missing. In YAML it fails the step. */
+/** An error either fails the step or rejects the whole command, as the graph's semantics say. */
 function attempt(machine: Machine, visit: Visit, work: () => void): void {
   try {
     work();
   } catch (error) {
     const isStepsFault = error instanceof SignoffError && error.code !== 'limit_exceeded';
-    if (!isStepsFault || !machine.topology.graph.steps) throw error;
+    if (!isStepsFault || !machine.semantics.errorsFailStep) throw error;
     machine.fail(visit, {
       code: error.code,
       message: `${machine.label(visit.node)} failed: ${error.message}`,
@@ -88,7 +87,7 @@ function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
   const { unrouted, ...routed } = move.token;
   const arriving = machine.topology.passesThrough(id) ? move.token : routed;
   const token = { ...onOpening(machine, node, arriving) };
-  if (node.kind === 'task' || !stands(token)) delete token.timedOut;
+  if (node.task || !stands(token)) delete token.timedOut;
   if (unrouted && !unrouted.optional && !token.unrouted) stopAt(machine, scope, causes, move.token);
   else if (isBlockedByRefusal(machine, node, token)) endRefused(machine, token, id);
   else {
@@ -122,9 +121,9 @@ function open(machine: Machine, visit: Visit): void {
     openLoop(machine, visit, node.each);
   } else {
     if (node.input) visit.locals = { ...visit.locals, ...applyMapping(node.input, machine.scopeAt(visit)) };
-    openNode(machine, visit, node.kind, node);
+    node.open(machine, visit);
   }
-  if (node.kind === 'catch' || !visit.waits) armBoundaries(machine, visit);
+  if (node.trigger || !visit.waits) armBoundaries(machine, visit);
   armTimeout(machine, visit);
 }
 
@@ -142,8 +141,8 @@ function withMappedDecision(machine: Machine, visit: Visit, token: Token): Token
 
 function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, givenBy }: Finishing): void {
   const node = machine.nodeOf(visit);
-  if (node.kind === 'task' && node.confirmsCall) {
-    finishConfirmation(machine, visit, arriving);
+  if (node.finish) {
+    node.finish(machine, visit, arriving);
     return;
   }
   const isWholeLoop = node.each && visit.index === undefined;
@@ -153,7 +152,7 @@ function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, g
     const scope = machine.scopeAt(visit, token, names);
     // Reading an unset name as null here would let a later condition be quietly false.
     const known = filterValues(node.output, (expression) => unsetNames(expression, scope.names).length === 0);
-    const values = mapValues(node.kind === 'set' ? node.output : known, (value) => evaluate(value, scope));
+    const values = mapValues(node.computes ? node.output : known, (value) => evaluate(value, scope));
     const sourcesOf = (name: string): string[] => readsOf(output[name] ?? literal(null)).names;
     setFromChild(machine, visit, values, (name) =>
       sourcesOf(name)
@@ -161,7 +160,7 @@ function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, g
         .find(Boolean),
     );
   }
-  const yields = node.yields && !isWholeLoop && node.kind !== 'gateway';
+  const yields = node.yields && !isWholeLoop && !node.onlyRoutes;
   const result = yields ? resultOf(machine, visit, node, token, names) : undefined;
   machine.close(visit, 'done');
   if (visit.index === undefined) {
@@ -192,11 +191,10 @@ function leave(machine: Machine, node: Node, from: Visit, arriving: Token): void
     stopAt(machine, from.scope, [from.id], arriving);
     return;
   }
-  if (node.kind !== 'gateway' && machine.topology.outgoing(node.id).some(({ condition }) => condition))
+  if (!node.onlyRoutes && machine.topology.outgoing(node.id).some(({ condition }) => condition))
     from.left = arriving;
   const { flows, token } = taken;
-  if (node.kind === 'gateway' && node.yields)
-    storeResult(machine, from, node.yields, { next: flows[0]?.name });
+  if (node.onlyRoutes && node.yields) storeResult(machine, from, node.yields, { next: flows[0]?.name });
   const parked = { scope: from.scope, from: from.id, token };
   if (flows.length === 0) arrive(machine, parked, node.id);
   for (const flow of flows) {

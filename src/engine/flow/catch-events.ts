@@ -1,14 +1,15 @@
 import { evaluate } from '../../expressions/expression.js';
-import type { CatchNode } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import type { Node } from '../model/node.js';
 import type { Arrival, Visit, Wait } from '../model/state.js';
 import type { Token } from '../model/token.js';
 import { madeWithin, onInterruption, undecidedAt } from '../rules/refusals/refusals.js';
 import { nextTick, readSchedule, type Schedule } from './schedule.js';
 
 /** Makes a visit listen for a catch's timer or message. */
-export function listen(machine: Machine, visit: Visit, node: CatchNode): void {
+export function listen(machine: Machine, visit: Visit, node: Node): void {
   const { trigger } = node;
+  if (!trigger) return;
   visit.waits ??= [];
   if (trigger.type === 'message') {
     visit.waits.push({ node: node.id, ticket: machine.nextNumber(), message: trigger.name });
@@ -40,7 +41,7 @@ export function armBoundaries(machine: Machine, visit: Visit): void {
   for (const node of machine.topology.boundaries(visit.node)) {
     const started = (other: Visit): boolean => other.node === node.id && other.causes.includes(visit.id);
     const spent =
-      visit.pass > 0 && node.trigger.type === 'timer' && machine.visitsAfter(visit.id).some(started);
+      visit.pass > 0 && node.trigger?.type === 'timer' && machine.visitsAfter(visit.id).some(started);
     if (!spent) listen(machine, visit, node);
   }
 }
@@ -55,7 +56,7 @@ export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
     else machine.finish(host);
     return host;
   }
-  const boundary = node.kind === 'catch' ? node.boundary : undefined;
+  const { boundary } = node;
   if (boundary && !boundary.interrupting) return branchAside(machine, host, wait);
   return interrupt(machine, host, node.id, boundary ? interruptedToken(machine, host, wait) : host.token);
 }
@@ -64,8 +65,8 @@ export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
 function interruptedToken(machine: Machine, host: Visit, wait: Wait): Token {
   const node = machine.nodeOf(host);
   if (wait.at !== undefined) return { ...host.token, decision: 'refused', timedOut: host.node };
-  if (node.kind === 'task' && node.taskKind !== 'external') return { ...host.token, decision: 'refused' };
-  const mayHoldApproval = node.kind === 'scope' || node.kind === 'child';
+  if (node.task && !node.task.isExternal) return { ...host.token, decision: 'refused' };
+  const mayHoldApproval = node.entries || node.child;
   return mayHoldApproval && host.token.decision !== 'refused' ? undecided(host.token) : host.token;
 }
 
@@ -126,10 +127,10 @@ export function consume(machine: Machine, consumer: Visit, arrivals: Arrival[]):
 /** Hands an error to the innermost boundary that takes it, and returns the visit of that boundary. */
 export function catchError(machine: Machine, source: Visit, code: string, token: Token): Visit | undefined {
   for (const host of machine.enclosing(source).filter((visit) => visit.index === undefined)) {
-    const catching = (wanted: string | undefined): CatchNode | undefined =>
+    const catching = (wanted: string | undefined): Node | undefined =>
       machine.topology
         .boundaries(host.node)
-        .find(({ trigger }) => trigger.type === 'error' && trigger.code === wanted);
+        .find(({ trigger }) => trigger?.type === 'error' && trigger.code === wanted);
     const boundary = catching(code) ?? catching(undefined);
     if (boundary) return interrupt(machine, host, boundary.id, token, source);
   }

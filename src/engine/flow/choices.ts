@@ -1,6 +1,8 @@
 import type { Truth } from '../../expressions/condition-analysis.js';
 import { readsOf, type Source } from '../../expressions/expression.js';
-import type { Decision, Flow, Node } from '../model/graph.js';
+import type { Decision, Flow } from '../model/graph.js';
+import type { Node } from '../model/node.js';
+
 import { closure, perNode, type Topology } from '../model/topology.js';
 
 export const DECISION_NAMES = ['approved', 'approvalStatus'];

@@ -16,7 +16,7 @@ function workingVisits(machine: Machine): Visit[] {
  */
 export function runWorkClock(machine: Machine): void {
   const { state, context } = machine;
-  const limit = machine.topology.graph.steps?.entrypoint?.timeoutMs;
+  const limit = machine.topology.graph.entrypoint?.timeoutMs;
   if (limit === undefined) return;
   const { spentMs = 0, since, extended } = state.work ?? {};
   const isWorking = workingVisits(machine).length > 0;

@@ -1,3 +1,5 @@
+import { asText } from '../../expressions/expression.js';
+import type { Failed } from '../model/commands.js';
 import type { Machine } from '../model/machine.js';
 import type { Failure, Visit } from '../model/state.js';
 import { stands } from '../model/token.js';
@@ -17,8 +19,7 @@ export function settleFailure(machine: Machine, visit: Visit): void {
   const catcher = catchError(machine, visit, code, visit.token);
   const name = catcher && machine.nodeOf(catcher).catchesInto;
   if (name) storeResult(machine, catcher, name, { error: { code, message, errCode } });
-  const endsRun =
-    errCode !== undefined || (machine.topology.graph.steps?.entrypoint && !isOwed(machine, visit));
+  const endsRun = errCode !== undefined || (machine.topology.graph.entrypoint && !isOwed(machine, visit));
   if (catcher || !endsRun) return;
   const failure = { code, message, errCode };
   endRun(machine, { status: 'failed', node: visit.node, errorCode: String(errCode ?? code), failure });
@@ -29,9 +30,7 @@ export function isOwed(machine: Machine, visit: Visit): boolean {
   const { state, context, topology } = machine;
   const isDecided = !!state.agreed || !!state.agreedAbove || !!visit.token.refusals;
   if (!isDecided) return false;
-  const own = topology.graph.nodes.filter(
-    ({ id }) => !visit.onlyRead && topology.around(id).includes(visit.node),
-  );
+  const own = topology.nodes.filter(({ id }) => !visit.onlyRead && topology.around(id).includes(visit.node));
   const ahead = stands(visit.token)
     ? []
     : [...closure(topology.onward(visit.node), (id) => topology.following(id))];
@@ -45,6 +44,20 @@ export function owesWrite(machine: Machine): boolean {
 /** Outside work has failed for good. An error boundary takes it, or else it is an incident. */
 export function failVisit(machine: Machine, visit: Visit, { code, message, errCode }: Failure): void {
   delete visit.ticket;
-  if (machine.topology.graph.steps) machine.fail(visit, { code, message, errCode });
+  if (machine.semantics.errorsFailStep) machine.fail(visit, { code, message, errCode });
   else if (!catchError(machine, visit, code, visit.token)) machine.raise(visit, code, message);
+}
+
+/** A step's call, or the start of its child run, has failed for good. */
+export function failWork(machine: Machine, visit: Visit, failure: Failed): void {
+  const { code } = failure;
+  const message = `${machine.label(visit.node)} failed: ${failure.message}`;
+  if (failure.uncatchable && !machine.semantics.errorsFailStep) machine.raise(visit, code, message);
+  else failVisit(machine, visit, { code, message });
+}
+
+/** The `errCode` that an author's expression gave. Returns undefined for 0 and other values that mean success. */
+export function errCodeOf(value: unknown): number | string | undefined {
+  if (!value || value === '0') return undefined;
+  return typeof value === 'number' ? value : asText(value).slice(0, 100);
 }

@@ -14,7 +14,7 @@ export function escapedFork(topology: Topology, flow: Flow): string | undefined 
 
 function findEscapes(topology: Topology): Map<Flow, string> {
   const escapes = new Map<Flow, { fork: string; size: number }>();
-  for (const fork of topology.graph.nodes.filter((node) => topology.isFork(node))) {
+  for (const fork of topology.nodes.filter((node) => topology.isFork(node))) {
     const returning = topology.upstream([fork.id]);
     const branches = topology.outgoing(fork.id).map((flow) => flow.to);
     if (!branches.some((id) => returning.has(id))) continue;

@@ -8,7 +8,9 @@ import type { VariableUpdate, Visit } from '../model/state.js';
 /** The index of the item that a visit is in, by the id of each repeated step around it. */
 export type ItemPath = Record<string, number>;
 
+/** Returns undefined outside any loop, and where steps share no variables. */
 export function itemPathOf(machine: Machine, visit: Visit): ItemPath | undefined {
+  if (!machine.semantics.sharesVariables) return undefined;
   const items = machine
     .enclosing(visit)
     .flatMap(({ node, index }) => (index === undefined ? [] : [[node, index]]));
@@ -20,7 +22,7 @@ export function itemPathOf(machine: Machine, visit: Visit): ItemPath | undefined
  * for another item. A person's change of a value from outside the repeated step, and a verdict, are for all items.
  */
 export function variablesAt(machine: Machine, visit: Visit): Values {
-  const path = machine.topology.graph.steps ? undefined : itemPathOf(machine, visit);
+  const path = itemPathOf(machine, visit);
   if (!path) return machine.variables;
   const isOthers = ({ items = {} }: VariableUpdate): boolean =>
     Object.entries(items).some(([step, index]) => (path[step] ?? index) !== index);

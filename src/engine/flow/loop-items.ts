@@ -33,8 +33,7 @@ export function assertFewEnough(machine: Machine, visit: Visit, count: number): 
 }
 
 export function evaluateItems(machine: Machine, visit: Visit, { source, counted }: Items): unknown[] {
-  // In YAML, null is a list that was left out.
-  const value = evaluate(source, machine.scopeAt(visit)) ?? (machine.topology.graph.steps ? [] : null);
+  const value = evaluate(source, machine.scopeAt(visit)) ?? (machine.semantics.nullIsEmptyList ? [] : null);
   const length = Array.isArray(value) ? value.length : undefined;
   const count = counted ? (/^\d+$/.test(String(value)) ? Number(value) : undefined) : length;
   if (count === undefined) {

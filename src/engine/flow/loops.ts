@@ -1,7 +1,8 @@
 import { unique } from '../../base/values.js';
 import { holds, readsOf } from '../../expressions/expression.js';
-import type { Each, Node, TaskNode } from '../model/graph.js';
+import type { Each } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import type { Node, TaskNode } from '../model/node.js';
 import type { Arrival, Visit } from '../model/state.js';
 import type { Token } from '../model/token.js';
 import { madeWithin, mergeTokens, refuse } from '../rules/refusals/refusals.js';
@@ -34,21 +35,19 @@ export function openLoop(machine: Machine, loop: Visit, each: Each): void {
 function tasksOf({ topology }: Machine, loop: Visit): TaskNode[] {
   const isInside = ({ id, parent }: Node): boolean =>
     id === loop.node || (parent !== undefined && isInside(topology.node(parent)));
-  return topology.graph.nodes
-    .filter((node) => node.kind === 'task')
-    .filter((node) => node.taskKind !== 'external' && isInside(node));
+  return topology.tasks.filter((node) => !node.task.isExternal && isInside(node));
 }
 
 /** Whether the items are people who each get a task, so that an empty list would pass with nobody asked. */
 function namesPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
-  const named = tasksOf(machine, loop).flatMap(({ by }) => (by ? [...by.users, ...by.roles] : []));
+  const named = tasksOf(machine, loop).flatMap(({ task: { by } }) => (by ? [...by.users, ...by.roles] : []));
   return named.some((expression) => readsOf(expression).names.includes(items.as ?? ''));
 }
 
 /** The items may be approvals too where they only count tasks, or go to a process that this one cannot see into. */
 function mayAskPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
-  if (machine.topology.graph.steps) return false;
-  return machine.nodeOf(loop).kind === 'child' || (!!items.counted && tasksOf(machine, loop).length > 0);
+  if (!machine.semantics.loopsMayBeVotes) return false;
+  return !!machine.nodeOf(loop).child || (!!items.counted && tasksOf(machine, loop).length > 0);
 }
 
 /** Whether a condition on the counters alone is false for every number of agreed items up to `most`. */

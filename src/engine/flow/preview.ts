@@ -2,10 +2,13 @@ import { SignoffError } from '../../base/errors.js';
 import { unique, type Values } from '../../base/values.js';
 import { textOf } from '../../expressions/expression.js';
 import type { OnTask } from '../model/commands.js';
-import type { Decision, Graph, Node } from '../model/graph.js';
+import type { Decision, Graph } from '../model/graph.js';
 import { type Context, Machine } from '../model/machine.js';
+import type { Node } from '../model/node.js';
+import { hasTask } from '../model/node.js';
 import type { State, Visit } from '../model/state.js';
 import { decisionOf, type Token } from '../model/token.js';
+import { topologyOf } from '../nodes/index.js';
 import { assignSigners } from '../rules/people/assignment.js';
 import { eligibleFor, heldTask } from '../rules/people/signers.js';
 import { onOpening } from '../rules/refusals/refusals.js';
@@ -41,10 +44,10 @@ export function previewNextSteps(
   question: PreviewRequest,
   context: Context,
 ): NextStep[] {
-  const machine = new Machine(graph, state, context);
+  const machine = new Machine(topologyOf(graph), state, context);
   const { topology } = machine;
   const place = heldTask(machine, question.task, question.actor);
-  if (place.node.confirmsCall) return [];
+  if (place.node.task.confirmsCall) return [];
   place.signer.vote = assumedVote(machine, place, question);
   const leaving = tokenAfter(machine, place, place.signer.vote.decision);
   if (place.node.yields && !place.node.each)
@@ -70,7 +73,7 @@ export function previewNextSteps(
       passed.add(next.id);
       const onward = onOpening(machine, next, taken?.token ?? token);
       const isLost = onward.unrouted && !onward.unrouted.optional;
-      if (topology.passesThrough(next.id) || (next.kind === 'set' && next.id.endsWith(':skip')))
+      if (topology.passesThrough(next.id) || next.skips)
         pending.push({ node: next, token: onward, conditions: met });
       else if (!isLost && !isBlockedByRefusal(machine, next, onward))
         steps.set(next.id, describe(machine, next, place.visit, met));
@@ -83,8 +86,12 @@ function possibleRoute(machine: Machine, node: Node, visit: Visit, token: Token)
   try {
     return route(machine, node, visit, token);
   } catch (error) {
-    // In YAML a field that has not been supplied is null, and a condition on it cannot be evaluated.
-    const codes = ['missing_variable', 'route_required', machine.topology.graph.steps && 'invalid_arguments'];
+    // An error that would fail the step may only mean that the preview was not given every field.
+    const codes = [
+      'missing_variable',
+      'route_required',
+      machine.semantics.errorsFailStep && 'invalid_arguments',
+    ];
     if (!(error instanceof SignoffError && codes.includes(error.code))) throw error;
     const flows = candidatesOf(machine.topology, node, decisionOf(token));
     const free = error.code === 'route_required' ? flows.filter((flow) => !flow.condition) : flows;
@@ -100,12 +107,12 @@ function describe(machine: Machine, node: Node, from: Visit, conditions: string[
     activityName: node.name,
     condition,
     performers: performersOf(machine, node, from),
-    takesPerformers: (node.kind === 'task' && node.taskKind === 'user' && !node.by) || undefined,
+    takesPerformers: (node.task?.isGeneric && !node.task.by) || undefined,
   };
 }
 
 function performersOf(machine: Machine, node: Node, from: Visit): string[] {
-  if (node.kind !== 'task') return [];
+  if (!hasTask(node)) return [];
   try {
     const visit = machine.addVisit({ node: node.id, scope: from.scope, causes: [from.id], token: {} });
     const signing = assignSigners(machine, visit, node);

@@ -1,43 +1,15 @@
 import { overLimit } from '../../base/errors.js';
-import { mapValues, own, type Values } from '../../base/values.js';
-import { evaluate } from '../../expressions/expression.js';
-import type { Node, ScopeNode, TaskNode } from '../model/graph.js';
+import { own, type Values } from '../../base/values.js';
 import type { Machine } from '../model/machine.js';
+import type { Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 import type { Token } from '../model/token.js';
 import { setVariables } from './variables.js';
 
-/** What a YAML step yields when it is done. `names` is what finished it. */
+/** The result of a step that is done. `names` has what its outside work returned. */
 export function resultOf(machine: Machine, visit: Visit, node: Node, token: Token, names: Values): unknown {
-  if (node.kind === 'set')
-    return evaluate(node.value ?? { kind: 'map', entries: {} }, machine.scopeAt(visit));
-  if (node.kind === 'task') return answerOf(visit, node, token);
-  if (node.kind === 'scope') return byBranch(machine, visit, node);
+  if (node.result) return node.result(machine, visit, token);
   return names.result === undefined ? {} : names.result;
-}
-
-function answerOf({ signing }: Visit, { taskKind, form }: TaskNode, { unrouted }: Token): Values {
-  const decision = unrouted ? 'refused' : 'agreed';
-  const votes = (signing?.signers ?? []).flatMap(({ vote }) =>
-    vote && vote.decision === decision ? [vote] : [],
-  );
-  const values: Values = Object.assign({}, ...votes.map((vote) => vote.values));
-  if (taskKind === 'ask') return mapValues(form, (_, name) => own(values, name) ?? null);
-  const by = votes.map((vote) => vote.userId);
-  return {
-    approved: decision === 'agreed',
-    by: signing?.countersign ? by : by[0],
-    comment: values.comment ?? null,
-  };
-}
-
-/** Each branch yields what the last of its steps to run yielded. */
-function byBranch(machine: Machine, exit: Visit, { branches = {} }: ScopeNode): Values {
-  const inside = machine.visitsAfter(exit.exits ?? exit.id);
-  return mapValues(branches, (steps) => {
-    const last = inside.findLast(({ scope, node }) => scope === exit.exits && steps.includes(node));
-    return own(machine.variables, (last && machine.nodeOf(last).yields) ?? '') ?? null;
-  });
 }
 
 /** Keeps a step's result. The one from its last pass is dropped, unless a human step since could be gone back to. */

@@ -2,8 +2,9 @@ import { SignoffError } from '../../base/errors.js';
 import { unique, type Values } from '../../base/values.js';
 import { quoteAll } from '../../base/wording.js';
 import { holds, missingVariables, type Scope, textOf, unsetNames } from '../../expressions/expression.js';
-import type { Decision, Flow, Node } from '../model/graph.js';
+import type { Decision, Flow } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import type { Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 import { decisionOf, stands, type Token, type Unrouted } from '../model/token.js';
 import { describeValue } from '../rules/values/call-results.js';
@@ -21,7 +22,7 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
   if (!machine.topology.isChoice(node)) return { flows, token };
   const { unrouted, ...routed } = token;
   // A step's `refused` is for its own refusal, not for one that was routed before it.
-  const decision = node.kind === 'gateway' ? decisionOf(token) : undefined;
+  const decision = node.onlyRoutes ? decisionOf(token) : undefined;
   const plainly = (): Flow[] => {
     const chosen = routePlainly(machine, node, machine.scopeAt(visit, token), decision);
     return stands(token) ? chosen : withoutSkipping(machine, node, chosen);
@@ -39,7 +40,7 @@ function routePlainly(machine: Machine, node: Node, scope: Scope, decision: Deci
   const candidates = candidatesOf(machine.topology, node, decision);
   const passing = passingFlows(machine, node, candidates, scope);
   // A step whose only flow is for a refusal is the last of its path.
-  if (candidates.length === 0 && node.kind !== 'gateway') return [];
+  if (candidates.length === 0 && !node.onlyRoutes) return [];
   if (passing.length === 0) throw noRoute(machine, node, candidates, scope);
   if (machine.topology.splitOf(node) !== 'exclusive' || passing.length === 1) return passing;
   return [chosenFlow(machine, passing) ?? routeRequired(machine, node, passing)];

@@ -1,5 +1,4 @@
 import { groupBy } from '../../base/values.js';
-import type { EndNode } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import { type Arrival, ROOT, type Visit } from '../model/state.js';
 import { stands, type Token } from '../model/token.js';
@@ -27,31 +26,26 @@ export function settle(machine: Machine): boolean {
   if (arrivals.some((arrival) => settleAbrupt(machine, arrival))) return true;
   const byScope = groupBy(arrivals, (arrival) => arrival.scope);
   const busy = new Set([...machine.open].map((visit) => visit.scope));
-  const visitKeys = [...machine.open].filter((visit) => holdsVisits(machine, visit));
-  const scopes = [...visitKeys.map((visit) => visit.id).reverse(), ROOT];
+  const openScopes = [...machine.open].filter((visit) => holdsVisits(machine, visit));
+  const scopes = [...openScopes.map((visit) => visit.id).reverse(), ROOT];
   return scopes.some((scope) => settleScope(machine, scope, byScope.get(scope) ?? [], busy.has(scope)));
 }
 
 function holdsVisits(machine: Machine, visit: Visit): boolean {
-  const { kind, each } = machine.nodeOf(visit);
+  const { entries, each } = machine.nodeOf(visit);
   if (visit.queued || visit.incident) return false;
-  return each && visit.index === undefined ? !!visit.items : kind === 'scope';
-}
-
-function endOf(machine: Machine, arrival: Arrival): EndNode | undefined {
-  const node = machine.nodeOf(machine.visit(arrival.from));
-  return node.kind === 'end' ? node : undefined;
+  return each && visit.index === undefined ? !!visit.items : !!entries;
 }
 
 function settleAbrupt(machine: Machine, arrival: Arrival): boolean {
   const { token } = arrival;
-  const end = endOf(machine, arrival);
+  const end = machine.nodeOf(machine.visit(arrival.from));
   if (arrival.escapes && arrival.flow) {
     settleEscape(machine, arrival, machine.topology.flow(arrival.flow));
-  } else if (end?.errorCode !== undefined) {
+  } else if (end.errorCode !== undefined) {
     const caught = catchError(machine, machine.visit(arrival.from), end.errorCode, token);
     if (!caught) endRun(machine, { status: 'failed', node: end.id, errorCode: end.errorCode }, token);
-  } else if (end?.terminate) {
+  } else if (end.terminates) {
     const beside = machine.state.arrivals.filter(
       (other) => other.scope === arrival.scope && other.token.unrouted,
     );

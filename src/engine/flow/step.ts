@@ -5,6 +5,7 @@ import type { Effect, EffectNotUndone, Event, OpenTask } from '../model/events.j
 import type { Graph } from '../model/graph.js';
 import { type Context, Machine } from '../model/machine.js';
 import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from '../model/state.js';
+import { topologyOf } from '../nodes/index.js';
 import { openTasks } from '../rules/people/open-tasks.js';
 import { assertSomeoneElseDecides } from '../rules/people/starter.js';
 import { endRun } from '../rules/refusals/run-outcome.js';
@@ -94,7 +95,7 @@ export function initialState(run: RunFacts): State {
  */
 export function step(graph: Graph, state: State, command: Command, context: Context): StepResult {
   const attempt = (work: (machine: Machine) => void): StepResult => {
-    const machine = new Machine(graph, state, context);
+    const machine = new Machine(topologyOf(graph), state, context);
     const tasksBefore = openTasks(machine);
     const valuesBefore = { ...machine.variables };
     work(machine);
@@ -107,9 +108,9 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
     try {
       return attempt((machine) => apply(machine, command.type, command));
     } catch (error) {
-      const isOverrun =
-        error instanceof SignoffError && error.code === 'limit_exceeded' && graph.steps?.entrypoint;
-      if (!isOverrun || ('ticket' in command && owesWrite(new Machine(graph, state, context)))) throw error;
+      const isOverrun = error instanceof SignoffError && error.code === 'limit_exceeded' && graph.entrypoint;
+      if (!isOverrun || ('ticket' in command && owesWrite(new Machine(topologyOf(graph), state, context))))
+        throw error;
       return attempt((machine) => overrun(machine, command.type, command, error));
     }
   };

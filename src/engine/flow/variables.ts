@@ -25,8 +25,8 @@ export function lastUpdate({ state, variables }: Machine, name: string): Variabl
 
 /** The name by which expressions read a variable. */
 export function nameOf({ topology: { graph } }: Machine, variable: string): string {
-  if (!graph.steps) return variable;
-  return Object.entries(graph.steps.results).find(([, held]) => held === variable)?.[0] ?? 'input';
+  if (graph.semantics.sharesVariables) return variable;
+  return Object.entries(graph.results).find(([, held]) => held === variable)?.[0] ?? 'input';
 }
 
 /**
@@ -40,8 +40,8 @@ export function setVariables(
   userId?: string,
   verdicts: string[] = [],
 ): void {
-  const { state, topology } = machine;
-  const items = visit && !topology.graph.steps ? itemPathOf(machine, visit) : undefined;
+  const { state } = machine;
+  const items = visit && itemPathOf(machine, visit);
   for (const [name, value] of Object.entries(values)) {
     if (value === undefined) continue;
     const last = lastUpdate(machine, name);
@@ -61,8 +61,7 @@ export function setVariables(
 }
 
 function isUnasked(machine: Machine, visit: Visit, name: string, last: VariableUpdate | undefined): boolean {
-  const node = machine.nodeOf(visit);
-  return !(node.kind === 'task' && own(node.form, name)) && (!last || !!last.unasked);
+  return !own(machine.nodeOf(visit).task?.form, name) && (!last || !!last.unasked);
 }
 
 const schemas = new WeakMap<Fields, JsonSchema>();
@@ -86,8 +85,8 @@ export function readForm(
     (_, name) => Object.hasOwn(present, name) || own(known, name) === undefined,
   );
   if (Object.keys(form).length > 0) assertValid(formSchema(form), values, ['variables']);
-  const { steps, initiators } = machine.topology.graph;
-  const reserved = steps ? [] : ['run', 'starter', ...initiators];
+  const { semantics, initiators } = machine.topology.graph;
+  const reserved = semantics.sharesVariables ? ['run', 'starter', ...initiators] : [];
   const taken = reserved.filter(
     (name) => own(values, name) !== undefined && values[name] !== own(machine.variables, name),
   );

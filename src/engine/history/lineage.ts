@@ -43,8 +43,7 @@ export function descendantsOf(machine: Machine, visits: Visit[], spareAsides = f
 
 /** A step that people have decided, and that the run can therefore go back to. */
 export function isHumanStep(machine: Machine, visit: Visit): boolean {
-  const node = machine.nodeOf(visit);
-  return visit.status === 'done' && !!visit.signing && node.kind === 'task' && node.taskKind !== 'external';
+  return visit.status === 'done' && !!visit.signing && !machine.nodeOf(visit).task?.isExternal;
 }
 
 export function earlierSteps(machine: Machine, visit: Visit): Visit[] {

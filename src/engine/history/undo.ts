@@ -27,7 +27,7 @@ export function undo(
   const silenced = new Set([...gone, ...targets.map((visit) => visit.id)]);
   markComingBack(machine, removed);
   for (const visit of removed) {
-    listStanding(machine, visit);
+    noteNotUndone(machine, visit);
     if (visit.status === 'open') machine.close(visit, 'cancelled');
   }
   const released = [...removed].sort((a, b) => a.id - b.id).flatMap((visit) => visit.consumed ?? []);
@@ -50,7 +50,7 @@ export function undo(
     for (const signer of visit.signing?.signers ?? []) {
       if (isTarget || !signer.vote) clearVote(signer);
     }
-    if (isTarget && visit.status === 'open' && machine.nodeOf(visit).kind === 'child')
+    if (isTarget && visit.status === 'open' && machine.nodeOf(visit).cancel)
       machine.close(visit, 'cancelled');
     delete visit.agreedAt;
     visit.pass++;
@@ -58,11 +58,8 @@ export function undo(
   }
 }
 
-/** A child run that is still open is cancelled. One that has ended, like a call, stands. */
-function listStanding(machine: Machine, visit: Visit): void {
+function noteNotUndone(machine: Machine, visit: Visit): void {
   const node = machine.nodeOf(visit);
-  const external = node.kind === 'task' && node.taskKind === 'external' && visit.actedBy;
-  const effect = external ? `done outside by ${visit.actedBy}` : visit.reached;
-  if (!effect || (node.kind === 'child' && visit.status !== 'done')) return;
-  machine.effectsNotUndone.push({ activityId: node.id, activityName: node.name, effect });
+  const effect = node.undo?.(visit);
+  if (effect) machine.effectsNotUndone.push({ activityId: node.id, activityName: node.name, effect });
 }

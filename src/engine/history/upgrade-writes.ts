@@ -1,6 +1,6 @@
 import { own } from '../../base/values.js';
-import type { Node } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import type { Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 import { canWrite } from '../rules/step-effects.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
@@ -20,9 +20,9 @@ export function recordEarlierWrites(machine: Machine, returnedFrom: string[]): v
   const recorder = new Recorder(machine);
   for (const visit of state.visits.filter(({ reached }) => reached)) {
     const node = machine.nodeOf(visit);
-    if (node.kind === 'child') noteWriter(machine, visit);
+    if (node.child) noteWriter(machine, visit);
     if (visit.status === 'open' && visit.calling && !visit.incident) visit.mayHaveSent = true;
-    if (node.kind === 'call' && canWrite(context, node)) recorder.ofCall(visit, node.operation);
+    if (node.call && canWrite(context, node)) recorder.ofCall(visit, node.call.operation);
   }
   const lastRefused = state.visits.findLast(({ token }) =>
     token.refusals?.some(({ status }) => status !== 'settled'),
@@ -37,12 +37,14 @@ export function recordEarlierWrites(machine: Machine, returnedFrom: string[]): v
   const passed = topology.upstream(
     returnedFrom.flatMap((id) => (topology.find(id) ? topology.around(id) : [])),
   );
+  // The calls that a model chose are not in the history, so any finished visit of such a step may have written.
   const isUntraced = (node: Node): boolean =>
     state.visits.some((visit) => visit.node === node.id)
-      ? node.kind === 'agent' &&
+      ? !!node.operations &&
+        !node.call &&
         state.visits.some((visit) => visit.node === node.id && visit.status === 'done')
       : topology.around(node.id).some((id) => passed.has(id));
-  for (const node of state.outcome ? [] : topology.graph.nodes.filter(isUntraced))
+  for (const node of state.outcome ? [] : topology.nodes.filter(isUntraced))
     if (canWrite(context, node)) state.mayHaveWritten = [...(state.mayHaveWritten ?? []), node.id];
 }
 

@@ -1,8 +1,10 @@
 import { groupBy } from '../../base/values.js';
-import { type Decision, GRAPH_FORMAT, type Graph, type Node } from '../model/graph.js';
+import type { Decision, Graph } from '../model/graph.js';
 import { type Context, Machine } from '../model/machine.js';
+import { hasTask } from '../model/node.js';
 import { type Arrival, ROOT, STATE_FORMAT, type State, type Visit } from '../model/state.js';
 import { standingIn, stands, type Token } from '../model/token.js';
+import { topologyOf } from '../nodes/index.js';
 import { routesOnDecision } from '../rules/decisions/deciding-tasks.js';
 import { verdictNames } from '../rules/decisions/verdicts.js';
 import { isOwn, signingRulesOf } from '../rules/people/starter.js';
@@ -19,18 +21,7 @@ import type { WriteRecord } from '../rules/writes/record.js';
 import { agreedAt, descendantsOf, noteAgreement } from './lineage.js';
 import { recordEarlierWrites } from './upgrade-writes.js';
 
-// Reads graphs and states of format 1, whose tokens forgot a refusal as soon as it was routed.
-
-export function upgradeGraph(graph: Graph): Graph {
-  if (graph.format !== 1) return graph;
-  const guarding = (node: Node): Node =>
-    graph.steps && node.kind === 'gateway' && node.id.endsWith(':if')
-      ? { ...node, guards: node.id.slice(0, -3) }
-      : node;
-  // Only a bind file could make a parameter required.
-  const declared = !!graph.steps || Object.values(graph.parameters).some(({ required }) => required);
-  return { ...graph, format: GRAPH_FORMAT, nodes: graph.nodes.map(guarding), ...(declared && { declared }) };
-}
+// Upgrades states of format 1, whose tokens forgot a refusal as soon as it was routed.
 
 interface FirstToken extends Token {
   refusal?: { node: string; falseFields: string[] };
@@ -52,7 +43,7 @@ export function upgradeState(
   context: Context,
   past: Past,
 ): { state: State; writes: WriteRecord[] } {
-  const machine = new Machine(graph, state, context);
+  const machine = new Machine(topologyOf(graph), state, context);
   new Replay(machine, past.comments).play();
   recordEarlierWrites(machine, past.returnedFrom);
   return { state: { ...machine.state, format: STATE_FORMAT }, writes: [...machine.ledger.changed.values()] };
@@ -116,10 +107,10 @@ class Replay {
     let token = mergeTokens(
       from.map(tokenOf).filter((one) => !wasOutvoted || madeWithin(scope, one).length === 0),
     );
-    const isCut = node.kind === 'catch' || (scope && !scope.items);
+    const isCut = node.trigger || (scope && !scope.items);
     for (const other of isCut ? (this.closed.get(visit.id) ?? []) : []) {
       token = mergeTokens([token, other.token]);
-      const mayHaveDecided = machine.nodeOf(other).kind === 'child' && visit.token.decision === 'refused';
+      const mayHaveDecided = machine.nodeOf(other).child && visit.token.decision === 'refused';
       if (other.signing?.binds || mayHaveDecided) token = this.refusing(other, token);
     }
     return scope ? onLeavingScope(machine, scope, token) : onOpening(machine, node, token);
@@ -128,7 +119,7 @@ class Replay {
   private classify(visit: Visit, now: number): void {
     const { machine } = this;
     const [node, { signing }] = [machine.nodeOf(visit), visit];
-    if (!signing || node.kind !== 'task') return;
+    if (!signing || !hasTask(node)) return;
     const own = isOwn(machine, node, () => signing.signers[0]);
     Object.assign(signing, signingRulesOf(machine, visit, node, own));
     for (const { vote, task = 0 } of signing.signers)
@@ -141,11 +132,11 @@ class Replay {
     const decision = (this.stored.get(visit.id) ?? machine.state.outcome)?.decision;
     const votersFor = (wanted: Decision): string[] =>
       (visit.signing?.signers ?? []).flatMap(({ vote }) => (vote?.decision === wanted ? [vote.userId] : []));
-    if (node.kind === 'child' && !visit.items && !visit.exits) {
+    if (node.child && !visit.items && !visit.exits) {
       if (decision === 'agreed') visit.agreedAt = now;
       return decision === 'refused' && !stands(visit.token) ? this.refusing(visit, visit.token) : visit.token;
     }
-    if (!visit.signing || (node.kind === 'task' && node.confirmsCall)) return visit.token;
+    if (!visit.signing || node.task?.confirmsCall) return visit.token;
     const [agreed, refused] = [votersFor('agreed'), votersFor('refused')];
     if (refused.length > 0 && (agreed.length === 0 || decision === 'refused'))
       return this.refusing(visit, visit.token);

@@ -1,5 +1,17 @@
+import { messageOf } from '../../base/errors.js';
 import type { Values } from '../../base/values.js';
+
+import { isValues } from '../../base/values.js';
+import { cut } from '../../base/wording.js';
+import { coerceValues } from '../../schema/coerce.js';
+import type { Fields } from '../../schema/fields.js';
+import { cachedFieldsSchema } from '../../schema/fields.js';
 import { parseExactly } from '../../schema/long-integers.js';
+import { assertStorable, assertValid } from '../../schema/validate.js';
+import { inputOf } from './state.js';
+
+/** The most characters of a tool's result that the model is given. */
+const LONGEST_RESULT = 32_000;
 
 export interface SoundCall {
   id: string;
@@ -38,6 +50,64 @@ export function isListed(patterns: string[], operation: string): boolean {
   return patterns.some((pattern) =>
     pattern.endsWith('*') ? operation.startsWith(pattern.slice(0, -1)) : pattern === operation,
   );
+}
+
+export function beginConversation(prompt: string, instructions?: string, returns?: Fields): Conversation {
+  const form =
+    returns &&
+    `When you are done, reply with only a JSON object that fits this schema: ${JSON.stringify(cachedFieldsSchema(returns), withoutExtensions)}`;
+  const system = [instructions, form].filter(Boolean).join('\n\n');
+  const user = { role: 'user', content: prompt };
+  return { messages: system ? [{ role: 'system', content: system }, user] : [user], rounds: 0, calls: [] };
+}
+
+function withoutExtensions(key: string, value: unknown): unknown {
+  return key === 'x-expected' ? undefined : value;
+}
+
+/** Returns the agent's result, if this reply is it. */
+export function takeReply(
+  conversation: Conversation,
+  reply: ModelReply,
+  returns: Fields | undefined,
+  nesting: number,
+): Values | undefined {
+  conversation.rounds++;
+  conversation.messages.push(reply.message);
+  conversation.calls = [...reply.calls];
+  if (reply.calls.length > 0) return undefined;
+  const text = reply.text.replace(/^.*<\/think>/s, '').trim();
+  try {
+    if (!text) throw new Error('It is empty.');
+    return returns ? readResult(text, returns, nesting) : { text };
+  } catch (error) {
+    const cause = error instanceof SyntaxError ? 'It is not one JSON object.' : messageOf(error);
+    conversation.messages.push({
+      role: 'user',
+      content: `That answer cannot be used. ${cause} Give it again.`,
+    });
+    return undefined;
+  }
+}
+
+function readResult(text: string, returns: Fields, nesting: number): Values {
+  const given = objectIn(text);
+  assertStorable(given, nesting);
+  const values = coerceValues(cachedFieldsSchema(returns), isValues(given) ? given : {});
+  assertValid(cachedFieldsSchema(returns), values);
+  return inputOf(returns, values);
+}
+
+/** Answers the first call that has no result yet. */
+export function answerCall(conversation: Conversation, content: string): void {
+  const id = conversation.calls.shift()?.id;
+  const note =
+    content.length > LONGEST_RESULT ? ` (Cut from ${content.length} characters. Ask for less.)` : '';
+  conversation.messages.push({
+    role: 'tool',
+    tool_call_id: id,
+    content: cut(content, LONGEST_RESULT) + note,
+  });
 }
 
 /** The one JSON object in a reply. Models put code fences, or prose with braces of its own, around it. */

@@ -10,7 +10,7 @@ export const dominatorsOf = perNode((topology, id): Set<string> => {
 
 /** The reverse of `following`: the ways into each node. */
 export const precedingIn = perGraph((topology): Map<string, { from: string; to: string }[]> => {
-  const edges = topology.graph.nodes.flatMap(({ id: from }) =>
+  const edges = topology.nodes.flatMap(({ id: from }) =>
     topology.following(from).map((to) => ({ from, to })),
   );
   return groupBy(edges, ({ to }) => to);

@@ -1,45 +1,63 @@
 import type { Expression, Source } from '../../expressions/expression.js';
 import type { Fields } from '../../schema/fields.js';
+import type { NodeDefinition } from '../nodes/index.js';
 import type { WriteKeys } from '../rules/writes/record.js';
 
 /** Stored with every graph. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const GRAPH_FORMAT = 2;
 
-/** Every graph begins at this node. A colon keeps both ids apart from any XML id. */
+/** Every graph begins at this node. The colon keeps this id and the next apart from any XML id. */
 export const START = 'signoff:start';
 /** The task that a rejected run gives its starter. It flows to `START`. */
 export const RESUBMIT = 'signoff:resubmit';
 
-/** A process as plain data, whatever it was written in. */
+/** A compiled process or entrypoint, as it is stored. */
 export interface Graph {
   format: number;
-  nodes: Node[];
+  /** What it was compiled from. This is for showing it to people, and the engine never reads it. */
+  notation: 'bpmn' | 'yaml';
+  semantics: Semantics;
+  nodes: NodeDefinition[];
   flows: Flow[];
-  /** What a start takes. */
+  /** The variables that a run can be started with. */
   parameters: Fields;
   /** The author has declared the parameters, so a start takes no other variable. */
   declared?: boolean;
   /** Variables that hold the starter's id, which callers cannot set. */
   initiators: string[];
-  /** Set when it was written as YAML steps. */
-  steps?: Steps;
-}
-
-/** YAML steps share no variables. Expressions see the parameters as `input`, and each step's result by its id. */
-export interface Steps {
-  /** The variable that holds each step's result. */
+  /** For each step whose result expressions read by the step's id, the variable that holds that result. */
   results: Record<string, string>;
-  /** The types of those names, where they are known. */
-  fields: Fields;
+  /** The types of the names that expressions read, where the compiler knows them. */
+  types?: Fields;
   /** Set for an entrypoint of a project. */
-  entrypoint?: { id: string; title: string; timeoutMs: number };
+  entrypoint?: Entrypoint;
 }
 
-/** What an answer to an `approve` holds. */
-export const APPROVAL_FORM: Fields = {
-  approved: { type: 'boolean', title: 'Approve', required: true },
-  comment: { type: 'string', title: 'Comment', max: 10_000 },
-};
+export interface Entrypoint {
+  id: string;
+  title: string;
+  timeoutMs: number;
+}
+
+/** The points on which notations differ. Each compiler states its own, so the engine need not know the notation. */
+export interface Semantics {
+  /**
+   * Expressions read every variable by its name, and a task may set any that the rules allow. Otherwise they read the
+   * parameters as `input` and each result by the id of its step, and a task sets only its own result.
+   */
+  sharesVariables: boolean;
+  /** Expressions read the latest decision as `approved` and `approvalStatus`, so those are not ordinary variables. */
+  exposesDecision: boolean;
+  /**
+   * An error in a step, such as an expression that cannot be evaluated, fails that step. Otherwise it rejects the
+   * command, so that the caller can supply what is missing and try again.
+   */
+  errorsFailStep: boolean;
+  /** Repeating a step over null repeats it no times. Otherwise that is an error. */
+  nullIsEmptyList: boolean;
+  /** A repeated call of a process, or a counted loop of tasks, may be a vote. So it is an incident if it has no items. */
+  loopsMayBeVotes: boolean;
+}
 
 export type Decision = 'agreed' | 'refused';
 
@@ -51,12 +69,13 @@ export interface Flow {
   /** The flow is open only to this decision. */
   decision?: Decision;
   isDefault?: boolean;
-  /** What a `switch` yields when it takes this flow. */
+  /** The result of a `switch` that takes this flow. */
   name?: string;
 }
 
 export type Mapping = Record<string, Expression>;
 
+/** The keys that a node of any kind can have. */
 export interface NodeBase extends WriteKeys {
   id: string;
   name: string;
@@ -65,21 +84,21 @@ export interface NodeBase extends WriteKeys {
   each?: Each;
   /** Names that only this step, and the steps inside it, can see. */
   input?: Mapping;
-  /** Variables to set when the step is done. Sees `result`. */
+  /** Variables to set when the step is done. These expressions can read `result`. */
   output?: Mapping;
-  /** The variable that takes a YAML step's result. */
+  /** The variable that stores the step's result. */
   yields?: string;
-  /** On the catch of a YAML step, the variable that takes the error. */
+  /** On the error boundary of a step that has a result, the variable that stores the error. */
   catchesInto?: string;
   /** The step fails if it is not done by then. */
   timeout?: Expression;
-  /** The step is a choice: its refusal routes the run, and never stands. */
+  /** Refusing this step only chooses a route, and does not refuse the run. */
   optional?: boolean;
-  /** This write runs while a refusal stands. */
+  /** This write runs even while a refusal stands. */
   evenIfRefused?: boolean;
 }
 
-/** Where repeated work gets its items: a list, or a number. */
+/** Where a repeated step gets its items: a list, or a number. */
 export interface Items {
   source: Expression;
   /** `source` gives how many, not the items themselves. */
@@ -88,178 +107,10 @@ export interface Items {
   as?: string;
 }
 
+/** A multi-instance loop. */
 export interface Each {
   items: Items;
   sequential: boolean;
   until?: Source;
   collect?: { into: string; value: Expression };
-}
-
-/** Routes and nothing else. Start events, link events and plain throws are gateways too. */
-export interface GatewayNode extends NodeBase {
-  kind: 'gateway';
-  split: 'exclusive' | 'inclusive' | 'parallel';
-  /** Waits for every incoming flow, or for those that can still bring a token. */
-  join?: 'all' | 'active';
-  /** The step whose `if` this is. */
-  guards?: string;
-}
-
-export interface EndNode extends NodeBase {
-  kind: 'end';
-  terminate?: boolean;
-  errorCode?: string;
-}
-
-/** Waits for the first of the catches that it flows to. */
-export interface RaceNode extends NodeBase {
-  kind: 'race';
-}
-
-export interface Assignment {
-  users: Expression[];
-  roles: Expression[];
-  manager?: boolean;
-  starter?: boolean;
-}
-
-export type Quorum =
-  | { kind: 'all' }
-  | { kind: 'count'; count: number }
-  | { kind: 'share'; share: number }
-  | { kind: 'condition'; condition: Source };
-
-export interface Countersign {
-  sequential: boolean;
-  quorum: Quorum;
-  /** One seat for each item. Without it, one for each person whom the step names. */
-  items?: Items;
-}
-
-export interface TaskNode extends NodeBase {
-  kind: 'task';
-  taskKind: 'user' | 'external' | 'resubmit' | 'ask' | 'approve';
-  title: Expression;
-  details?: Expression;
-  files?: Expression;
-  form: Fields;
-  by?: Assignment;
-  /** As the request of a run it is the starter's, whomever it names. */
-  starterFirst?: boolean;
-  allowSelf?: boolean;
-  /** Whether it is a decision, where the author has said so. */
-  decides?: boolean;
-  /** It is an appeal: against the refusals that lead to it, or those of these steps. */
-  overrules?: true | string[];
-  /** Which values of its verdict are a "no". */
-  refusedWhen?: Source;
-  countersign?: Countersign;
-  /** An ISO 8601 duration or date. */
-  due?: Expression;
-  /** It approves one call of the agent that is its `parent`. No flow leads to it. */
-  confirmsCall?: boolean;
-}
-
-/** A task of YAML steps, whose answer is its result. */
-export function isQuestion({ taskKind }: TaskNode): boolean {
-  return taskKind === 'ask' || taskKind === 'approve';
-}
-
-export type Trigger =
-  | { type: 'timer'; schedule: Expression }
-  | { type: 'message'; name: string }
-  | { type: 'error'; code?: string };
-
-export interface CatchNode extends NodeBase {
-  kind: 'catch';
-  trigger: Trigger;
-  boundary?: { host: string; interrupting: boolean };
-}
-
-export interface ScopeNode extends NodeBase {
-  kind: 'scope';
-  entries: string[];
-  /** The steps of each branch of a `parallel`. */
-  branches?: Record<string, string[]>;
-}
-
-export interface ChildNode extends NodeBase {
-  kind: 'child';
-  /** With `projectId`, the id of one of its entrypoints. */
-  processCode: Expression;
-  projectId?: string;
-  retry?: number;
-  variables: Mapping;
-  passAll: boolean;
-  takeAll: boolean;
-}
-
-/** The process or entrypoint that a step calls, unless that is computed. */
-export function calledCode({ processCode }: ChildNode): string | undefined {
-  return processCode.kind === 'literal' ? String(processCode.value) : undefined;
-}
-
-export interface CallNode extends NodeBase {
-  kind: 'call';
-  operation: string;
-  with: Mapping;
-  retry: number;
-}
-
-export interface AgentNode extends NodeBase {
-  kind: 'agent';
-  model: string;
-  instructions?: Expression;
-  prompt: Expression;
-  tools: string[];
-  confirm: string[];
-  confirmBy?: Assignment;
-  allowSelf?: boolean;
-  maxRounds: number;
-  /** The fields of its answer. */
-  returns?: Fields;
-  /** Extra attempts to reach the model. */
-  retry: number;
-}
-
-/** The id of the task at which an agent's calls are approved. */
-export function confirmationOf(agentId: string): string {
-  return `${agentId}:confirm`;
-}
-
-/** Does nothing but set its `output`, or yield its `value`. */
-export interface SetNode extends NodeBase {
-  kind: 'set';
-  value?: Expression;
-}
-
-export interface FailNode extends NodeBase {
-  kind: 'fail';
-  errCode: Expression;
-  message: Expression;
-}
-
-/** The end of an entrypoint. */
-export interface ReturnNode extends NodeBase {
-  kind: 'return';
-  value: Expression;
-}
-
-export type Node =
-  | GatewayNode
-  | EndNode
-  | RaceNode
-  | TaskNode
-  | CatchNode
-  | ScopeNode
-  | ChildNode
-  | CallNode
-  | AgentNode
-  | SetNode
-  | FailNode
-  | ReturnNode;
-
-/** Whether a node is a task that no author wrote: the starter's resubmission, or the confirmation of an agent's call. */
-export function isAddedTask(node: Node): boolean {
-  return node.kind === 'task' && (node.taskKind === 'resubmit' || !!node.confirmsCall);
 }

@@ -10,7 +10,8 @@ import { NeedsArchives } from '../history/archives.js';
 import { Ledger } from '../rules/writes/ledger.js';
 import type { WriteQuery, WriteRecord } from '../rules/writes/record.js';
 import type { Effect, EffectNotUndone, Event } from './events.js';
-import type { ChildNode, Flow, Graph, Node } from './graph.js';
+import type { Flow, Semantics } from './graph.js';
+import type { ChildRun, Node, WorkOutcome } from './node.js';
 import {
   type Failure,
   inputOf,
@@ -22,14 +23,14 @@ import {
   variablesOf,
 } from './state.js';
 import { decisionOf, standingIn, type Token } from './token.js';
-import { type Topology, topologyOf } from './topology.js';
+import type { Topology } from './topology.js';
 
 /** What a graph can call. */
 export interface Callables {
   /** Whether calling the operation, or any that the pattern matches, changes nothing or is harmless. */
   isRead(operation: string): boolean;
   /** Undefined where that is not known, as when the process is computed or not deployed. */
-  calleeOf(node: ChildNode): Graph | undefined;
+  calleeOf(child: ChildRun): Topology | undefined;
 }
 
 /** All that the engine knows of the world. */
@@ -64,7 +65,7 @@ export type NewVisit = Pick<Visit, 'node' | 'scope' | 'causes' | 'token'> & Part
 
 /** The working copy of a run during one command. If the command throws, the copy is dropped. */
 export class Machine {
-  readonly topology: Topology;
+  readonly semantics: Semantics;
   readonly state: State;
   readonly moves: Move[] = [];
   readonly events: Event[] = [];
@@ -87,11 +88,11 @@ export class Machine {
   private readonly budget = { ms: EXPRESSIONS_MS };
 
   constructor(
-    graph: Graph,
+    readonly topology: Topology,
     state: State,
     readonly context: Context,
   ) {
-    this.topology = topologyOf(graph);
+    this.semantics = topology.graph.semantics;
     this.state = copyOf(state);
     this.ledger = new Ledger(context);
     this.reindex();
@@ -152,9 +153,7 @@ export class Machine {
   }
 
   close(visit: Visit, status: 'done' | 'cancelled', closer?: Visit): void {
-    if (status === 'cancelled' && visit.ticket && this.nodeOf(visit).kind === 'child') {
-      this.effects.push({ type: 'cancel_child', ticket: visit.ticket });
-    }
+    if (status === 'cancelled') this.nodeOf(visit).cancel?.(this, visit);
     visit.status = status;
     if (closer) visit.closedBy = closer.id;
     delete visit.waits;
@@ -181,14 +180,18 @@ export class Machine {
     this.moves.push({ type: 'finish', visit, token, names, givenBy });
   }
 
+  /** Gives a waiting visit the outcome of its outside work. */
+  resume(visit: Visit, outcome: WorkOutcome): void {
+    this.nodeOf(visit).resume?.(this, visit, outcome);
+  }
+
   raise(visit: Visit, code: string, message: string): void {
     visit.incident = { code, message };
   }
 
   /** Marks a YAML step as failed. What follows is settled once no token is moving, since it may cancel others. */
   fail(visit: Visit, failure: Failure): void {
-    if (visit.ticket && this.nodeOf(visit).kind === 'child')
-      this.effects.push({ type: 'cancel_child', ticket: visit.ticket });
+    this.nodeOf(visit).cancel?.(this, visit);
     delete visit.ticket;
     delete visit.waits;
     Object.assign(visit, { status: 'open', incident: failure, failing: true });
@@ -215,18 +218,18 @@ export class Machine {
   /** What an expression sees at a visit. */
   scopeAt(visit: Visit, token: Token = visit.token, extra: Values = {}): Scope {
     const { run } = this.state;
-    const { steps, parameters } = this.topology.graph;
-    const shared = steps
-      ? {
-          ...mapValues(steps.results, (name) => own(this.variables, name) ?? null),
+    const { results, parameters, types } = this.topology.graph;
+    const shared = this.semantics.sharesVariables
+      ? variablesAt(this, visit)
+      : {
+          ...mapValues(results, (name) => own(this.variables, name) ?? null),
           input: inputOf(parameters, this.variables),
-        }
-      : variablesAt(this, visit);
+        };
     const names: Values = { run, starter: this.context.people.get(run.startedBy), ...shared };
     for (const { locals } of this.enclosing(visit).reverse()) Object.assign(names, locals);
     const { now, timeZone } = this.context;
-    const scope = { names, now, timeZone, fields: steps?.fields, budget: this.budget };
-    if (steps) return scope;
+    const scope = { names, now, timeZone, fields: types, budget: this.budget };
+    if (!this.semantics.exposesDecision) return scope;
     // A later "yes" on another branch must not hide the "no" that this token carries.
     Object.assign(names, ...standingIn(token).map(({ verdicts }) => verdicts), extra);
     const decision = decisionOf(token);

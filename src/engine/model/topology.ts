@@ -1,14 +1,8 @@
 import { groupBy } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
-import { type CatchNode, type Flow, type Graph, type Node, START } from './graph.js';
-
-const topologies = new WeakMap<Graph, Topology>();
-
-export function topologyOf(graph: Graph): Topology {
-  const topology = topologies.get(graph) ?? new Topology(graph);
-  topologies.set(graph, topology);
-  return topology;
-}
+import { type Flow, type Graph, START } from './graph.js';
+import type { Join, Node, Split, TaskNode } from './node.js';
+import { hasTask, throws } from './node.js';
 
 /** A question about a diagram that is worked out once for each. */
 export function perGraph<Answer>(work: (topology: Topology) => Answer): (topology: Topology) => Answer {
@@ -43,28 +37,33 @@ export function closure<T>(seeds: Iterable<T>, next: (item: T) => Iterable<T>): 
 
 /** A graph, indexed. It answers questions about the diagram, never about a run. */
 export class Topology {
-  private readonly nodes: Map<string, Node>;
+  readonly tasks: TaskNode[];
+  private readonly byId: Map<string, Node>;
   private readonly flows: Map<string, Flow>;
   private readonly bySource: Map<string, Flow[]>;
   private readonly byTarget: Map<string, Flow[]>;
-  private readonly byHost: Map<string | undefined, CatchNode[]>;
+  private readonly byHost: Map<string | undefined, Node[]>;
   private readonly upstreams = new Map<Flow, Set<string>>();
 
-  constructor(readonly graph: Graph) {
-    this.nodes = new Map(graph.nodes.map((node) => [node.id, node]));
+  /** Use `topologyOf`, which gives the nodes their behaviour. */
+  constructor(
+    readonly graph: Graph,
+    readonly nodes: Node[],
+  ) {
+    this.tasks = nodes.filter(hasTask);
+    this.byId = new Map(nodes.map((node) => [node.id, node]));
     this.flows = new Map(graph.flows.map((flow) => [flow.id, flow]));
     this.bySource = groupBy(graph.flows, (flow) => flow.from);
     this.byTarget = groupBy(graph.flows, (flow) => flow.to);
-    const catches = graph.nodes.filter((node) => node.kind === 'catch');
-    this.byHost = groupBy(catches, (node) => node.boundary?.host);
+    this.byHost = groupBy(nodes, (node) => node.boundary?.host);
   }
 
   find(id: string): Node | undefined {
-    return this.nodes.get(id);
+    return this.byId.get(id);
   }
 
   node(id: string): Node {
-    const node = this.nodes.get(id);
+    const node = this.byId.get(id);
     if (!node) throw new Error(`The graph has no node ${id}.`);
     return node;
   }
@@ -83,25 +82,21 @@ export class Topology {
     return this.byTarget.get(id) ?? [];
   }
 
-  boundaries(id: string): CatchNode[] {
+  boundaries(id: string): Node[] {
     return this.byHost.get(id) ?? [];
   }
 
-  splitOf(node: Node): 'exclusive' | 'inclusive' | 'parallel' {
-    return node.kind === 'gateway' ? node.split : 'inclusive';
+  splitOf(node: Node): Split {
+    return node.split ?? 'inclusive';
   }
 
-  joinOf(id: string): 'all' | 'active' | undefined {
-    const node = this.node(id);
-    return node.kind === 'gateway' && this.incoming(id).length > 1 ? node.join : undefined;
+  joinOf(id: string): Join | undefined {
+    return this.incoming(id).length > 1 ? this.node(id).join : undefined;
   }
 
   /** The nodes that some run could visit. */
   reachable(): Set<string> {
-    return closure([START], (id) => {
-      const node = this.node(id);
-      return [...this.successors(id), ...(node.kind === 'scope' ? node.entries : [])];
-    });
+    return closure([START], (id) => [...this.successors(id), ...(this.node(id).entries ?? [])]);
   }
 
   private successors(id: string): string[] {
@@ -117,10 +112,8 @@ export class Topology {
   upstream(seeds: string[], ...barriers: string[]): Set<string> {
     return closure(seeds, (id) => {
       if (barriers.includes(id)) return [];
-      const node = this.node(id);
-      return node.kind === 'catch' && node.boundary
-        ? [node.boundary.host]
-        : this.incoming(id).map((flow) => flow.from);
+      const { boundary } = this.node(id);
+      return boundary ? [boundary.host] : this.incoming(id).map((flow) => flow.from);
     });
   }
 
@@ -140,7 +133,7 @@ export class Topology {
   private splitBefore(join: string): string {
     const { parent } = this.node(join);
     const scope = parent === undefined ? undefined : this.node(parent);
-    const entries = scope?.kind === 'scope' ? scope.entries : [START];
+    const entries = scope?.entries ?? [START];
     const splits = (id: string): boolean => this.outgoing(id).length + this.boundaries(id).length > 1;
     const dominates = (id: string): boolean => {
       const reached = this.upstream([join], id);
@@ -166,9 +159,8 @@ export class Topology {
   following(id: string): string[] {
     const node = this.node(id);
     const boundaries = this.around(id).flatMap((host) => this.boundaries(host).map((other) => other.id));
-    if (node.kind === 'scope' && node.entries.length > 0) return [...node.entries, ...boundaries];
-    const throws = node.kind === 'fail' || (node.kind === 'end' && node.errorCode !== undefined);
-    return throws ? boundaries : [...this.onward(id), ...boundaries];
+    if (node.entries?.length) return [...node.entries, ...boundaries];
+    return throws(node) ? boundaries : [...this.onward(id), ...boundaries];
   }
 
   /** Whether leaving a node decides something, rather than sending the token down every flow. */
@@ -184,7 +176,12 @@ export class Topology {
   /** Whether a node can send tokens down several flows at once. */
   isFork(node: Node): boolean {
     const flows = this.outgoing(node.id).filter((flow) => flow.decision !== 'refused');
-    return flows.length > 1 && node.kind !== 'race' && this.splitOf(node) !== 'exclusive';
+    return flows.length > 1 && !node.takesFirstEvent && this.splitOf(node) !== 'exclusive';
+  }
+
+  /** Whether a node puts a token beside another: as a fork, a scope with several entries, or a non-interrupting boundary. */
+  startsBranches(node: Node): boolean {
+    return this.isFork(node) || (node.entries ?? []).length > 1 || node.boundary?.interrupting === false;
   }
 
   /** A step as messages name it. */
@@ -195,9 +192,7 @@ export class Topology {
 
   /** Whether a token passes through the node at once, with no work done and nothing decided about the run. */
   passesThrough(id: string): boolean {
-    const node = this.node(id);
-    if (node.kind === 'end') return node.parent !== undefined && node.errorCode === undefined;
-    return node.kind === 'gateway';
+    return !!this.node(id).passesThrough;
   }
 
   /** The nodes that a token meets from `seeds` up to and including the next steps. */
@@ -208,9 +203,9 @@ export class Topology {
   /** Like `ahead`, but on into sub-processes and past `set` steps: all that one command can reach. */
   withinReach(seeds: string[]): Set<string> {
     return closure(seeds, (id) => {
-      const node = this.node(id);
-      if (node.kind === 'scope') return node.entries.length > 0 ? node.entries : this.onward(id);
-      return this.passesThrough(id) || node.kind === 'set' ? this.onward(id) : [];
+      const { entries, passesThrough, computes } = this.node(id);
+      if (entries?.length) return entries;
+      return entries || passesThrough || computes ? this.onward(id) : [];
     });
   }
 }

@@ -1,36 +1,106 @@
-import { messageOf, overLimit } from '../../base/errors.js';
-import { isValues, type Values } from '../../base/values.js';
-import { cut, quote } from '../../base/wording.js';
+import { overLimit } from '../../base/errors.js';
+import { quote } from '../../base/wording.js';
+import type { Expression } from '../../expressions/expression.js';
 import { asText, evaluate } from '../../expressions/expression.js';
-import { coerceValues } from '../../schema/coerce.js';
-import { cachedFieldsSchema, type Fields } from '../../schema/fields.js';
-import { assertStorable, assertValid } from '../../schema/validate.js';
+
+import { compileValue } from '../../expressions/template.js';
+import type { Fields } from '../../schema/fields.js';
+import { awaitCall, callEffect } from '../flow/calls.js';
+
 import { failVisit } from '../flow/failures.js';
 import {
+  answerCall,
+  beginConversation,
   type Conversation,
   isListed,
   type ModelReply,
-  objectIn,
   type SoundCall,
+  takeReply,
 } from '../model/conversation.js';
-import { type AgentNode, confirmationOf } from '../model/graph.js';
+import type { NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
-import { type Failure, inputOf, type Visit } from '../model/state.js';
+import type { WorkOutcome } from '../model/node.js';
+import { baseOf, type Node } from '../model/node.js';
+import type { Visit } from '../model/state.js';
+import type { Assignment } from '../model/task.js';
 import type { Token } from '../model/token.js';
 import { afterWrite } from '../rules/refusals/refusals.js';
+import { answerVariableOf } from '../rules/values/call-results.js';
+import { comparableAssignment, comparableFields } from '../rules/versions/comparable.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
-import { awaitCall, callEffect } from './call.js';
+import type { TaskDefinition } from './task.js';
 
-/** Of a tool's result, as the model reads it. */
-const LONGEST_RESULT = 32_000;
+/** A language model that calls operations as tools, until it has an answer. */
+export interface AgentDefinition extends NodeBase {
+  kind: 'agent';
+  model: string;
+  instructions?: Expression;
+  prompt: Expression;
+  tools: string[];
+  /** The tools whose calls a person must approve. */
+  confirm: string[];
+  confirmBy?: Assignment;
+  allowSelf?: boolean;
+  maxRounds: number;
+  /** The fields of its answer. */
+  returns?: Fields;
+  /** Extra attempts to reach the model. */
+  retry: number;
+}
 
-interface Heard {
-  result?: unknown;
-  failure?: Failure;
+export function agentNode(definition: AgentDefinition): Node {
+  const { id, instructions, prompt, tools, confirm, confirmBy, allowSelf, returns } = definition;
+  return {
+    ...baseOf(definition),
+    waits: true,
+    operations: tools,
+    asksBeforeCalling: confirm.length > 0,
+    addedNodes: confirm.length > 0 ? [confirmationTask(definition)] : [],
+    readsOnOpen: instructions ? [instructions, prompt] : [prompt],
+    answerVariable: answerVariableOf(definition),
+    open: (machine, visit) => open(machine, visit, definition),
+    resume: (machine, visit, outcome) => resume(machine, visit, definition, outcome),
+    undo: (visit) => visit.reached,
+    describe: () => ({
+      kind: 'agent',
+      fields: returns,
+      detail: tools.join(', ') || undefined,
+      symbol: ['ServiceTask'],
+    }),
+    compare: (usual, { earlier }) => ({
+      // What the model is told matters only to a decision that comes after it.
+      ...(earlier.has(id) && { ...usual, returns: comparableFields(returns ?? {}) }),
+      tools: tools.toSorted(),
+      confirm: confirm.toSorted(),
+      confirmBy: comparableAssignment(confirmBy),
+      allowSelf: !!allowSelf,
+    }),
+  };
+}
+
+/** The id of the task at which an agent's calls are approved. */
+export function confirmationOf(agentId: string): string {
+  return `${agentId}:confirm`;
+}
+
+function confirmationTask({ id, name, confirmBy, allowSelf }: AgentDefinition): TaskDefinition {
+  return {
+    kind: 'task',
+    id: confirmationOf(id),
+    name: `Approve a call of ${name}`,
+    parent: id,
+    taskKind: 'approve',
+    confirmsCall: true,
+    title: compileValue('Allow the agent to call {{ toolCall.operation }}?'),
+    details: compileValue('{{ toolCall.arguments }}'),
+    form: {},
+    by: confirmBy,
+    allowSelf,
+  };
 }
 
 /** Does the one next thing: a call that the model asked for, its approval, or another round. */
-export function openAgent(machine: Machine, visit: Visit, node: AgentNode): void {
+function open(machine: Machine, visit: Visit, node: AgentDefinition): void {
   if (!visit.conversation) markComingBack(machine, [visit]);
   visit.conversation ??= begin(machine, visit, node);
   const { conversation } = visit;
@@ -40,13 +110,9 @@ export function openAgent(machine: Machine, visit: Visit, node: AgentNode): void
   else makeCall(machine, visit, call);
 }
 
-/** The result or failure of what `openAgent` began. */
-export function resumeAgent(
-  machine: Machine,
-  visit: Visit,
-  node: AgentNode,
-  { result, failure }: Heard,
-): void {
+function resume(machine: Machine, visit: Visit, node: AgentDefinition, outcome: WorkOutcome): void {
+  const failure = outcome.type === 'failure' ? outcome : undefined;
+  const result = outcome.type === 'result' ? outcome.result : undefined;
   const { conversation } = visit;
   if (!conversation) return;
   delete visit.ticket;
@@ -55,7 +121,7 @@ export function resumeAgent(
     const [made] = conversation.calls;
     const isWrite = made && 'operation' in made && !node.harmless && !machine.context.isRead(made.operation);
     if (isWrite && !failure) visit.token = afterWrite(machine, visit.token);
-    answer(conversation, failure ? `Error: ${failure.message}` : JSON.stringify(result));
+    answerCall(conversation, failure ? `Error: ${failure.message}` : JSON.stringify(result));
     machine.moves.push({ type: 'open', visit });
   } else if (failure) {
     giveUp(machine, visit, failure.code, failure.message);
@@ -65,10 +131,10 @@ export function resumeAgent(
 }
 
 /** Answers the calls that cannot be made, up to the first that can. */
-function nextCall(conversation: Conversation, { tools }: AgentNode): SoundCall | undefined {
+function nextCall(conversation: Conversation, { tools }: AgentDefinition): SoundCall | undefined {
   for (const call of [...conversation.calls]) {
     if ('operation' in call && isListed(tools, call.operation)) return call;
-    answer(
+    answerCall(
       conversation,
       `Error: ${'fault' in call ? call.fault : `There is no tool ${quote(call.operation)}.`}`,
     );
@@ -86,7 +152,7 @@ function makeCall(machine: Machine, visit: Visit, { operation, input }: SoundCal
 function think(
   machine: Machine,
   visit: Visit,
-  { model, tools, confirm, retry }: AgentNode,
+  { model, tools, confirm, retry }: AgentDefinition,
   { messages }: Conversation,
 ): void {
   const { variablesBytes } = machine.context.limits;
@@ -107,7 +173,7 @@ function think(
 function endRound(
   machine: Machine,
   visit: Visit,
-  node: AgentNode,
+  node: AgentDefinition,
   conversation: Conversation,
   reply: ModelReply,
 ): void {
@@ -138,67 +204,21 @@ export function finishConfirmation(machine: Machine, confirmation: Visit, { unro
   const comment = confirmation.signing?.signers.map(({ vote }) => vote?.values?.comment).find(Boolean);
   if (!unrouted) call.isApproved = true;
   else
-    answer(
+    answerCall(
       visit.conversation,
       `Error: a person refused this call, and it was not made.${comment ? ` They said: ${comment}` : ''}`,
     );
   if (!visit.incident) machine.moves.push({ type: 'open', visit });
 }
 
-function begin(machine: Machine, visit: Visit, { instructions, prompt, returns }: AgentNode): Conversation {
+function begin(
+  machine: Machine,
+  visit: Visit,
+  { instructions, prompt, returns }: AgentDefinition,
+): Conversation {
   const scope = machine.scopeAt(visit);
-  const form =
-    returns &&
-    `When you are done, reply with only a JSON object that fits this schema: ${JSON.stringify(cachedFieldsSchema(returns), withoutOurs)}`;
-  const system = [instructions && asText(evaluate(instructions, scope)), form].filter(Boolean).join('\n\n');
-  const user = { role: 'user', content: asText(evaluate(prompt, scope)) };
-  return { messages: system ? [{ role: 'system', content: system }, user] : [user], rounds: 0, calls: [] };
-}
-
-const withoutOurs = (key: string, value: unknown): unknown => (key === 'x-expected' ? undefined : value);
-
-/** Returns the agent's result, if this reply is it. */
-function takeReply(
-  conversation: Conversation,
-  reply: ModelReply,
-  returns: Fields | undefined,
-  nesting: number,
-): Values | undefined {
-  conversation.rounds++;
-  conversation.messages.push(reply.message);
-  conversation.calls = [...reply.calls];
-  if (reply.calls.length > 0) return undefined;
-  const text = reply.text.replace(/^.*<\/think>/s, '').trim();
-  try {
-    if (!text) throw new Error('It is empty.');
-    return returns ? readResult(text, returns, nesting) : { text };
-  } catch (error) {
-    const cause = error instanceof SyntaxError ? 'It is not one JSON object.' : messageOf(error);
-    conversation.messages.push({
-      role: 'user',
-      content: `That answer cannot be used. ${cause} Give it again.`,
-    });
-    return undefined;
-  }
-}
-
-function readResult(text: string, returns: Fields, nesting: number): Values {
-  const given = objectIn(text);
-  assertStorable(given, nesting);
-  const values = coerceValues(cachedFieldsSchema(returns), isValues(given) ? given : {});
-  assertValid(cachedFieldsSchema(returns), values);
-  return inputOf(returns, values);
-}
-
-function answer(conversation: Conversation, content: string): void {
-  const id = conversation.calls.shift()?.id;
-  const note =
-    content.length > LONGEST_RESULT ? ` (Cut from ${content.length} characters. Ask for less.)` : '';
-  conversation.messages.push({
-    role: 'tool',
-    tool_call_id: id,
-    content: cut(content, LONGEST_RESULT) + note,
-  });
+  const system = instructions && asText(evaluate(instructions, scope));
+  return beginConversation(asText(evaluate(prompt, scope)), system, returns);
 }
 
 function askApproval(machine: Machine, visit: Visit, { operation, input }: SoundCall): void {

@@ -1,42 +1,54 @@
-import { mapValues, type Values } from '../../base/values.js';
-import { evaluate, spellingsOf } from '../../expressions/expression.js';
-import type { CallEffect } from '../model/events.js';
-import type { CallNode } from '../model/graph.js';
-import type { Machine } from '../model/machine.js';
-import type { Visit } from '../model/state.js';
-import { canWrite } from '../rules/step-effects.js';
-import { markComingBack } from '../rules/writes/coming-back.js';
-import { writeKeysOf } from '../rules/writes/record.js';
+import { mapValues } from '../../base/values.js';
+import { evaluate } from '../../expressions/expression.js';
+import { awaitCall, callEffect } from '../flow/calls.js';
+import { failWork } from '../flow/failures.js';
+import type { Mapping, NodeBase } from '../model/graph.js';
 
-export function openCall(machine: Machine, visit: Visit, node: CallNode): void {
-  const scope = { ...machine.scopeAt(visit), isForWrite: canWrite(machine.context, node) };
-  const input = mapValues(node.with, (expression) => evaluate(expression, scope));
+import type { Machine } from '../model/machine.js';
+import { baseOf, type Node, type WorkOutcome } from '../model/node.js';
+import type { Visit } from '../model/state.js';
+import { afterWrite } from '../rules/refusals/refusals.js';
+import { canWrite } from '../rules/step-effects.js';
+import { answerVariableOf } from '../rules/values/call-results.js';
+import { markComingBack } from '../rules/writes/coming-back.js';
+
+/** Calls one operation. */
+export interface CallDefinition extends NodeBase {
+  kind: 'call';
+  operation: string;
+  with: Mapping;
+  retry: number;
+}
+
+export function callNode(definition: CallDefinition): Node {
+  const { operation, with: input } = definition;
+  return {
+    ...baseOf(definition),
+    waits: true,
+    operations: [operation],
+    call: { operation, input },
+    readsOnOpen: Object.values(input),
+    answerVariable: answerVariableOf(definition),
+    open: (machine, visit) => open(machine, visit, definition),
+    resume,
+    undo: (visit) => visit.reached,
+    describe: () => ({ kind: 'call', detail: operation, symbol: ['ServiceTask'] }),
+  };
+}
+
+function open(machine: Machine, visit: Visit, { operation, with: mapping, retry }: CallDefinition): void {
+  const scope = { ...machine.scopeAt(visit), isForWrite: canWrite(machine.context, machine.nodeOf(visit)) };
+  const input = mapValues(mapping, (expression) => evaluate(expression, scope));
   markComingBack(machine, [visit]);
   awaitCall(machine, visit);
-  visit.reached = `called ${node.operation}`;
-  machine.effects.push(callEffect(machine, visit, node.operation, input, node.retry));
+  visit.reached = `called ${operation}`;
+  machine.effects.push(callEffect(machine, visit, operation, input, retry));
 }
 
-export function awaitCall(machine: Machine, visit: Visit): number {
-  visit.calling = true;
-  visit.ticket = machine.nextNumber();
-  delete visit.write;
-  delete visit.waitsForSlot;
-  delete visit.onlyRead;
-  return visit.ticket;
-}
-
-/** `key` is for a read. A write is given its key when it is recorded. */
-export function callEffect(
-  machine: Machine,
-  visit: Visit,
-  operation: string,
-  input: Values,
-  retry: number,
-): CallEffect {
-  const { id, pass, ticket = 0, conversation } = visit;
-  const key = `${machine.state.run.runId}.${id}.${conversation ? `m${conversation.messages.length}` : pass}`;
-  const node = machine.nodeOf(visit);
-  const spellings = node.kind === 'call' ? spellingsOf(node.with) : undefined;
-  return { type: 'call', ticket, operation, input, spellings, retry, key, ...writeKeysOf(node) };
+function resume(machine: Machine, visit: Visit, outcome: WorkOutcome): void {
+  if (outcome.type === 'failure') failWork(machine, visit, outcome);
+  if (outcome.type !== 'result') return;
+  const isWrite = canWrite(machine.context, machine.nodeOf(visit));
+  const token = isWrite ? afterWrite(machine, visit.token) : visit.token;
+  machine.finish(visit, token, { result: outcome.result ?? null });
 }

@@ -2,15 +2,18 @@ import { filterValues, own } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { asText, evaluate, literal, readsOf, textOf } from '../../expressions/expression.js';
 import { catchError } from '../flow/catch-events.js';
-import { failVisit } from '../flow/failures.js';
+import { failVisit, failWork } from '../flow/failures.js';
 import { variablesAt } from '../flow/item-variables.js';
 import { applyMapping } from '../flow/variables.js';
 import { noteAgreement } from '../history/lineage.js';
 import type { ChildResult } from '../model/commands.js';
-import type { ChildNode, Graph, Mapping } from '../model/graph.js';
+import type { Mapping, NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import type { ChildRun } from '../model/node.js';
+import { baseOf, type Node } from '../model/node.js';
 import { type Outcome, ROOT, type State, type Visit, variablesOf } from '../model/state.js';
 import type { Token } from '../model/token.js';
+import type { Topology } from '../model/topology.js';
 import { afterWrite, agree, refuse, unrouted } from '../rules/refusals/refusals.js';
 import { isLeftBlank, isWritable } from '../rules/values/agreed-values.js';
 import { noteReturned, returnedNames } from '../rules/values/call-results.js';
@@ -19,11 +22,41 @@ import { markComingBack } from '../rules/writes/coming-back.js';
 import { noteWriter } from '../rules/writes/sending.js';
 import { unsettledBelow, WriteUnsettled } from '../rules/writes/unknown-outcomes.js';
 
-export function openChild(machine: Machine, visit: Visit, node: ChildNode): void {
+/** A call activity: it starts a run of another process or entrypoint, and waits for that to end. */
+export interface ChildDefinition extends NodeBase, ChildRun {
+  kind: 'child';
+}
+
+export function childNode(definition: ChildDefinition): Node {
+  return {
+    ...baseOf(definition),
+    waits: true,
+    child: definition,
+    readsOnOpen: [definition.processCode],
+    answerVariable: definition.yields,
+    open: (machine, visit) => open(machine, visit, definition),
+    resume(machine, visit, outcome) {
+      if (outcome.type === 'failure') failWork(machine, visit, outcome);
+      if (outcome.type === 'child_ended') takeChildResult(machine, visit, definition, outcome.child);
+    },
+    cancel(machine, { ticket }) {
+      if (ticket) machine.effects.push({ type: 'cancel_child', ticket });
+    },
+    // A child run that is still open is cancelled. One that has ended cannot be undone.
+    undo: ({ status, reached }) => (status === 'done' ? reached : undefined),
+    describe: () => ({
+      kind: 'call activity',
+      detail: textOf(definition.processCode),
+      symbol: ['CallActivity'],
+    }),
+  };
+}
+
+function open(machine: Machine, visit: Visit, node: ChildDefinition): void {
   const { callDepth } = machine.context.limits;
   if (machine.state.run.depth >= callDepth) {
     const message = `${machine.label(node.id)} would call processes more than ${callDepth} deep (limits.callDepth).`;
-    if (machine.topology.graph.steps) machine.fail(visit, { code: 'limit_exceeded', message });
+    if (machine.semantics.errorsFailStep) machine.fail(visit, { code: 'limit_exceeded', message });
     else machine.raise(visit, 'limit_exceeded', message);
     return;
   }
@@ -38,7 +71,7 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
   const agreed = machine.state.agreedAbove || !!machine.state.agreed;
   const takenBack = readsOf({ kind: 'map', entries: node.output ?? {} }).names;
   const kept = node.takeAll ? [] : Object.keys(variables).filter((name) => !takenBack.includes(name));
-  const returned = returnedNames(machine.topology.graph, machine.state).filter((name) => name in inherited);
+  const returned = returnedNames(machine.topology, machine.state).filter((name) => name in inherited);
   delete visit.undecided;
   markComingBack(machine, [visit]);
   noteWriter(machine, visit);
@@ -57,7 +90,7 @@ export function openChild(machine: Machine, visit: Visit, node: ChildNode): void
 }
 
 /** What the parent of a run that has ended is told. */
-export function childResultOf(graph: Graph, state: State): ChildResult {
+export function childResultOf(topology: Topology, state: State): ChildResult {
   const outcome: Outcome = state.outcome ?? { status: 'cancelled' };
   const last = [...new Map(state.updates.map((entry) => [entry.name, entry])).values()];
   const { processInstanceId, runId } = state.run;
@@ -73,14 +106,14 @@ export function childResultOf(graph: Graph, state: State): ChildResult {
       ),
     ),
     untouched: last.filter(({ visit, corrected }) => visit === ROOT && !corrected).map(({ name }) => name),
-    returned: returnedNames(graph, state),
+    returned: returnedNames(topology, state),
     wrote: state.wrote,
     hadAgreement: state.agreed && true,
   };
 }
 
 /** The token that goes on from a call, with the child's last decision. */
-function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): Token {
+function tokenAfter(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): Token {
   const token = child.wrote ? afterWrite(machine, visit.token) : visit.token;
   if (child.hadAgreement || child.decision === 'agreed') {
     visit.agreedAt = machine.nextNumber();
@@ -96,7 +129,7 @@ function tokenAfter(machine: Machine, visit: Visit, node: ChildNode, child: Chil
   return agree(machine, { ...visit, token }, []);
 }
 
-export function endChild(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+function takeChildResult(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): void {
   const [unsettled] = child.status === 'success' ? [] : unsettledBelow(machine, visit);
   if (unsettled) throw new WriteUnsettled([visit.id], unsettled);
   const isRefused = child.status === 'refused' || !!child.refusal;
@@ -107,14 +140,14 @@ export function endChild(machine: Machine, visit: Visit, node: ChildNode, child:
   else takeVariables(machine, visit, node, child);
 }
 
-function resultOf(node: ChildNode, child: ChildResult): unknown {
+function resultOf(node: ChildDefinition, child: ChildResult): unknown {
   const { processInstanceId, runId, variables } = child;
   const status = child.undecided || child.decision === 'refused' ? 'refused' : child.status;
   return node.projectId ? (child.output ?? {}) : { processInstanceId, runId, status, variables };
 }
 
 /** A call activity takes the child's variables. An error boundary routes a refusal that ended in its error. */
-function takeVariables(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+function takeVariables(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): void {
   if (child.status === 'failed') {
     delete visit.ticket;
     if (catchError(machine, visit, child.errorCode || 'child_failed', visit.token)) return;
@@ -144,7 +177,7 @@ function takeVariables(machine: Machine, visit: Visit, node: ChildNode, child: C
   machine.finish(visit, tokenAfter(machine, visit, node, child), names, givenBy);
 }
 
-function failCall(machine: Machine, visit: Visit, node: ChildNode, child: ChildResult): void {
+function failCall(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): void {
   const { status, errorCode, failure, runId } = child;
   if (status !== 'cancelled' && (visit.retries ?? 0) < (node.retry ?? 0)) {
     visit.retries = (visit.retries ?? 0) + 1;

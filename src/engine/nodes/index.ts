@@ -1,45 +1,50 @@
-import type { Node } from '../model/graph.js';
-import type { Machine } from '../model/machine.js';
-import type { Visit } from '../model/state.js';
-import { openAgent } from './agent.js';
-import { openCall } from './call.js';
-import { openCatch, openRace } from './catch.js';
-import { openChild } from './child.js';
-import { openScope } from './scope.js';
-import { openFail, openReturn } from './stop.js';
-import { openTaskNode } from './task.js';
+import type { Graph } from '../model/graph.js';
+import type { Node } from '../model/node.js';
+import { Topology } from '../model/topology.js';
+import { agentNode } from './agent.js';
+import { callNode } from './call.js';
+import { catchNode } from './catch.js';
+import { childNode } from './child.js';
+import { endNode } from './end.js';
+import { failNode } from './fail.js';
+import { gatewayNode } from './gateway.js';
+import { raceNode } from './race.js';
+import { returnNode } from './return.js';
+import { scopeNode } from './scope.js';
+import { setNode } from './set.js';
+import { taskNode } from './task.js';
 
-type NodeOf = { [Kind in Node['kind']]: Extract<Node, { kind: Kind }> };
-
-/**
- * The lifecycle of a visit is the same for every kind: it is entered, opened, finished and left. Only
- * opening differs. It either finishes the visit or leaves it waiting, and it runs again when going back or
- * a retry reopens the visit.
- */
-const OPENERS: { [Kind in Node['kind']]: (machine: Machine, visit: Visit, node: NodeOf[Kind]) => void } = {
-  gateway: finishAtOnce,
-  end: finishAtOnce,
-  set: finishAtOnce,
-  task: openTaskNode,
-  catch: openCatch,
-  race: openRace,
-  scope: openScope,
-  child: openChild,
-  call: openCall,
-  agent: openAgent,
-  fail: openFail,
-  return: openReturn,
+/** Each kind of node, with the function that gives a stored definition its behaviour. */
+const NODE_KINDS = {
+  agent: agentNode,
+  call: callNode,
+  catch: catchNode,
+  child: childNode,
+  end: endNode,
+  fail: failNode,
+  gateway: gatewayNode,
+  race: raceNode,
+  return: returnNode,
+  scope: scopeNode,
+  set: setNode,
+  task: taskNode,
 };
 
-function finishAtOnce(machine: Machine, visit: Visit): void {
-  machine.finish(visit);
+type Definitions = { [Kind in keyof typeof NODE_KINDS]: Parameters<(typeof NODE_KINDS)[Kind]>[0] };
+
+/** A node as a compiler writes it, and as it is stored. A kind that has no row above cannot be written. */
+export type NodeDefinition = Definitions[keyof Definitions];
+
+export function nodeOf<Kind extends keyof Definitions>(definition: Definitions[Kind] & { kind: Kind }): Node {
+  const table: { [Each in keyof Definitions]: (definition: Definitions[Each]) => Node } = NODE_KINDS;
+  return table[definition.kind](definition);
 }
 
-export function openNode<Kind extends Node['kind']>(
-  machine: Machine,
-  visit: Visit,
-  kind: Kind,
-  node: NodeOf[Kind],
-): void {
-  OPENERS[kind](machine, visit, node);
+const topologies = new WeakMap<Graph, Topology>();
+
+/** A graph with its behaviour and its indexes. It is built once for each graph. */
+export function topologyOf(graph: Graph): Topology {
+  const topology = topologies.get(graph) ?? new Topology(graph, graph.nodes.map(nodeOf));
+  topologies.set(graph, topology);
+  return topology;
 }

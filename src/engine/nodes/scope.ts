@@ -1,24 +1,53 @@
-import { own } from '../../base/values.js';
+import { mapValues, own, type Values } from '../../base/values.js';
 import { storeResult } from '../flow/results.js';
-import type { ScopeNode } from '../model/graph.js';
+import type { NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import { baseOf, type Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 
-/** A sub-process that is reopened still holds its steps, and starts none. */
-export function openScope(machine: Machine, visit: Visit, node: ScopeNode): void {
+/** A sub-process, or a `parallel` step. `flow/scopes.ts` finishes it when nothing is left open inside. */
+export interface ScopeDefinition extends NodeBase {
+  kind: 'scope';
+  entries: string[];
+  /** The steps of each branch of a `parallel`. */
+  branches?: Record<string, string[]>;
+}
+
+export function scopeNode(definition: ScopeDefinition): Node {
+  const { entries, branches, yields } = definition;
+  return {
+    ...baseOf(definition),
+    entries,
+    branches,
+    answerVariable: yields,
+    open: (machine, visit) => open(machine, visit, definition),
+    result: (machine, exit) => resultsByBranch(machine, exit, definition),
+    describe: () => ({ kind: 'sub-process', symbol: ['ParallelGateway'] }),
+    compare: (usual, { steps }) => ({
+      ...usual,
+      branches: null,
+      entries: entries.filter((id) => steps.has(id)).sort(),
+    }),
+  };
+}
+
+function open(machine: Machine, visit: Visit, { entries, branches = {} }: ScopeDefinition): void {
+  // When going back reopens it, its steps are still there.
   if (visit.pass > 0) return;
-  // A step that this pass jumps over must not show what it yielded for the item before.
-  for (const id of Object.values(node.branches ?? {}).flat()) {
+  // In a loop, a step that this item jumps over must not show its result for the item before.
+  for (const id of Object.values(branches).flat()) {
     const { yields } = machine.topology.node(id);
     if (yields && own(machine.variables, yields) !== undefined) storeResult(machine, visit, yields, null);
   }
-  for (const entry of node.entries) {
-    machine.moves.push({
-      type: 'enter',
-      node: entry,
-      scope: visit.id,
-      causes: [visit.id],
-      token: visit.token,
-    });
-  }
+  for (const node of entries)
+    machine.moves.push({ type: 'enter', node, scope: visit.id, causes: [visit.id], token: visit.token });
+}
+
+/** The result of a branch is that of its last step that ran. */
+function resultsByBranch(machine: Machine, exit: Visit, { branches = {} }: ScopeDefinition): Values {
+  const inside = machine.visitsAfter(exit.exits ?? exit.id);
+  return mapValues(branches, (steps) => {
+    const last = inside.findLast(({ scope, node }) => scope === exit.exits && steps.includes(node));
+    return own(machine.variables, (last && machine.nodeOf(last).yields) ?? '') ?? null;
+  });
 }

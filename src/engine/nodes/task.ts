@@ -1,27 +1,114 @@
-import { evaluate } from '../../expressions/expression.js';
+import { mapValues, own, type Values } from '../../base/values.js';
+import { evaluate, textOf } from '../../expressions/expression.js';
 import { readSchedule } from '../flow/schedule.js';
-import { isQuestion, type TaskNode } from '../model/graph.js';
+import type { NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import { baseOf, type Description, type TaskNode } from '../model/node.js';
 import type { Visit } from '../model/state.js';
+import type { Task, TaskKeys, TaskTraits, TaskType } from '../model/task.js';
+import type { Token } from '../model/token.js';
 import { assignSigners } from '../rules/people/assignment.js';
 import { openTasksInTurn } from '../rules/people/signers.js';
 import { checkStaffing } from '../rules/people/staffing.js';
+import { comparableAssignment, comparableFields } from '../rules/versions/comparable.js';
+import { finishConfirmation } from './agent.js';
 
-/** A visit that is reopened keeps its round, so the step goes to the same people. */
-export function openTaskNode(machine: Machine, visit: Visit, node: TaskNode): void {
-  // A question whose text cannot be made fails its step, rather than be asked without it.
-  for (const text of isQuestion(node) ? [node.title, node.details, node.files] : [])
+/** A step that people do. The commands in `flow/commands/` finish it. */
+export interface TaskDefinition extends NodeBase, TaskKeys {
+  kind: 'task';
+  taskKind: TaskType;
+}
+
+const TRAITS: Record<TaskType, TaskTraits> = {
+  user: { isGeneric: true },
+  external: { isExternal: true },
+  resubmit: { isAdded: true },
+  ask: { isQuestion: true },
+  approve: { isQuestion: true, isApproval: true },
+};
+
+export function taskNode(definition: TaskDefinition): TaskNode {
+  const { taskKind: type, form, by, due, countersign, decides, confirmsCall } = definition;
+  const task: Task = { ...definition, type, isAdded: confirmsCall, ...TRAITS[type] };
+  const node: TaskNode = {
+    ...baseOf(definition),
+    task,
+    waits: true,
+    readsOnOpen: [due ?? [], countersign?.items?.source ?? [], by?.users ?? [], by?.roles ?? []].flat(),
+    open: (machine, visit) => open(machine, visit, node),
+    finish: confirmsCall ? finishConfirmation : undefined,
+    result: (_, visit, token) => answerOf(visit, task, token),
+    undo: ({ actedBy }) => (task.isExternal && actedBy ? `done outside by ${actedBy}` : undefined),
+    describe: () => describe(task),
+    compare: (usual) => ({
+      ...usual,
+      title: null,
+      details: null,
+      form: comparableFields(form),
+      by: comparableAssignment(by),
+      decides,
+    }),
+  };
+  return node;
+}
+
+function open(machine: Machine, visit: Visit, node: TaskNode): void {
+  const { isQuestion, title, details, files, due } = node.task;
+  // If the text of a question cannot be evaluated, the step fails. Nobody is asked without it.
+  for (const text of isQuestion ? [title, details, files] : [])
     if (text) evaluate(text, machine.scopeAt(visit));
+  // A visit that is reopened keeps its signers, so the step goes to the same people.
   visit.signing ??= assignSigners(machine, visit, node);
   const { signing } = visit;
-  if (node.due) signing.dueAt = readSchedule(evaluate(node.due, machine.scopeAt(visit)), machine.context).at;
+  if (due) signing.dueAt = readSchedule(evaluate(due, machine.scopeAt(visit)), machine.context).at;
   checkStaffing(machine, { visit, node, signing });
-  // Votes that could never pass would only end in a refusal that nobody made.
-  if (
+  // A vote that cannot reach its quorum is not opened, since it could only end in a refusal that nobody made.
+  const isHopeless =
     visit.incident &&
     signing.countersign &&
-    !signing.signers.some((signer) => signer.vote || signer.roles.length > 0)
-  )
-    return;
-  openTasksInTurn(machine, node, signing);
+    !signing.signers.some(({ vote, roles }) => vote || roles.length > 0);
+  if (!isHopeless) openTasksInTurn(machine, node, signing);
+}
+
+/** The result of a question: the fields of its form, or who decided what. */
+function answerOf({ signing }: Visit, { isApproval, form }: Task, { unrouted }: Token): Values {
+  const decision = unrouted ? 'refused' : 'agreed';
+  const votes = (signing?.signers ?? []).flatMap(({ vote }) => (vote?.decision === decision ? [vote] : []));
+  const values: Values = Object.assign({}, ...votes.map((vote) => vote.values));
+  if (!isApproval) return mapValues(form, (_, name) => own(values, name) ?? null);
+  const by = votes.map((vote) => vote.userId);
+  return {
+    approved: decision === 'agreed',
+    by: signing?.countersign ? by : by[0],
+    comment: values.comment ?? null,
+  };
+}
+
+function describe(task: Task): Description {
+  return {
+    kind: task.countersign ? 'countersign' : task.type,
+    by: describePeople(task),
+    fields: task.form,
+    detail: describeQuorum(task),
+    symbol: ['UserTask'],
+  };
+}
+
+function describePeople({ by, isExternal }: Task): string {
+  if (!by) return isExternal ? 'an agent' : 'whoever nextPerformers names; as a first task, the starter';
+  const people = [
+    ...by.users.map((user) => `the user ${textOf(user)}`),
+    ...by.roles.map((role) => `the role ${textOf(role)}`),
+    by.manager && "the starter's manager",
+    by.starter && 'the starter',
+  ];
+  return people.filter(Boolean).join(' or ');
+}
+
+function describeQuorum({ countersign }: Task): string | undefined {
+  const quorum = countersign?.quorum;
+  if (quorum?.kind === 'count') return `${quorum.count} must agree`;
+  if (quorum?.kind === 'share') return `a share of ${quorum.share} must agree`;
+  if (quorum?.kind === 'condition') return `passes when ${textOf(quorum.condition)}`;
+  return quorum && 'all must agree';
 }

@@ -2,9 +2,11 @@ import { own, unique } from '../../base/values.js';
 import { quote, quoteAll } from '../../base/wording.js';
 import { readsOf } from '../../expressions/expression.js';
 import { DECISION_NAMES } from '../flow/choices.js';
-import { type Graph, type Node, START, type TaskNode } from '../model/graph.js';
+import { type Graph, START } from '../model/graph.js';
 import type { Callables } from '../model/machine.js';
-import { closure, type Topology, topologyOf } from '../model/topology.js';
+import type { Node, TaskNode } from '../model/node.js';
+import { closure, type Topology } from '../model/topology.js';
+import { topologyOf } from '../nodes/index.js';
 import { mayDecide, openingTask } from './decisions/deciding-tasks.js';
 import { likelyAnswers, offers, verdictNames } from './decisions/verdicts.js';
 import { requestIn } from './people/starter.js';
@@ -28,10 +30,9 @@ const TOO_MANY_WAYS =
 export function findingsOf(callables: Callables, graph: Graph): Finding[] {
   const topology = topologyOf(graph);
   const request = requestIn(callables, topology);
-  const isRequest = (node: Node): boolean => node === request && (!request.by || !!request.starterFirst);
-  const decisions = graph.nodes
-    .filter((node) => node.kind === 'task')
-    .filter((node) => mayDecide(topology, node) && !isRequest(node));
+  const isRequest = (node: Node): boolean =>
+    node === request && (!request.task.by || !!request.task.starterFirst);
+  const decisions = topology.tasks.filter((node) => mayDecide(topology, node) && !isRequest(node));
   const ofDecision = (task: TaskNode): (string | undefined)[] => [
     unknownOverruled(topology, task),
     ...(task.yields
@@ -43,7 +44,7 @@ export function findingsOf(callables: Callables, graph: Graph): Finding[] {
         ]),
   ];
   return [
-    ...graph.nodes.flatMap((node) => guardFinding(callables, topology, node, isRequest) ?? []),
+    ...topology.nodes.flatMap((node) => guardFinding(callables, topology, node, isRequest) ?? []),
     ...decisions.flatMap((task) =>
       ofDecision(task).flatMap((message, index) =>
         message ? [{ node: task.id, message, isError: index === 0 }] : [],
@@ -54,7 +55,7 @@ export function findingsOf(callables: Callables, graph: Graph): Finding[] {
       message: TOO_MANY_WAYS,
     })),
     ...(graph.declared ? [] : presets(topology, decisions)),
-    ...(graph.steps ? [] : graph.nodes.flatMap((node) => staleComputations(callables, topology, node))),
+    ...topology.nodes.flatMap((node) => staleComputations(callables, topology, node)),
   ];
 }
 
@@ -70,16 +71,15 @@ function guardFinding(
     const stop = node.yields
       ? 'End the path of the refusal with next: end'
       : 'Lead the refusal to an end of its own under refused, say with refusedWhen which verdict is a "no"';
-    const key =
-      node.kind === 'task'
-        ? 'give this step overrules: true if it is an appeal'
-        : `give this step evenIfRefused: true if it records the outcome, or harmless: true if it is only a notice`;
+    const key = node.task
+      ? 'give this step overrules: true if it is an appeal'
+      : `give this step evenIfRefused: true if it records the outcome, or harmless: true if it is only a notice`;
     const message =
       `can be reached by an agreement, and also while the refusal of ${barred} stands. ${stop}, put a condition on ` +
       `the decision before this step, or ${key}. If refusing is only a choice, give that step optional: true.`;
     return { node: node.id, isError: true, message };
   }
-  const reaching = node.kind === 'task' && !node.yields && named(refusalsReaching(callables, topology, node));
+  const reaching = node.task && !node.yields && named(refusalsReaching(callables, topology, node));
   if (!reaching || node.evenIfRefused) return undefined;
   const message =
     `can open while the refusal of ${reaching} stands. It then shows the refusal and decides nothing, and the run ` +
@@ -87,7 +87,7 @@ function guardFinding(
   return { node: node.id, message };
 }
 
-function unknownOverruled(topology: Topology, { overrules }: TaskNode): string | undefined {
+function unknownOverruled(topology: Topology, { task: { overrules } }: TaskNode): string | undefined {
   const unknown = Array.isArray(overrules) ? overrules.filter((id) => !topology.find(id)) : [];
   return unknown.length > 0 ? `overrules ${quoteAll(unknown)}, and there is no such step.` : undefined;
 }
@@ -96,12 +96,9 @@ function unclearVerdict(topology: Topology, task: TaskNode): string | undefined 
   if (verdictNames(topology, task.id).length === 0 || likelyAnswers(topology, task.id)) return undefined;
   const earlier = topology.upstream([task.id]);
   const isGivenEarlier = (name: string): boolean =>
-    topology.graph.nodes.some(
+    topology.nodes.some(
       (other) =>
-        other.kind === 'task' &&
-        earlier.has(other.id) &&
-        offers(other, name) &&
-        !verdictNames(topology, other.id).includes(name),
+        earlier.has(other.id) && offers(other, name) && !verdictNames(topology, other.id).includes(name),
     );
   const names = verdictNames(topology, task.id).filter((name) => offers(task, name) || !isGivenEarlier(name));
   if (names.length === 0) return undefined;
@@ -116,7 +113,7 @@ function unclearBoundary(topology: Topology, task: TaskNode): string | undefined
   const boundaries = topology.boundaries(task.id).filter(({ boundary }) => boundary?.interrupting);
   const after = boundaries.flatMap((boundary) => tasksAfter(topology, boundary));
   const [notice] = after.filter(
-    ({ id, decides }) => !appeals.has(id) && !shared.has(id) && decides !== false,
+    ({ id, task: { decides } }) => !appeals.has(id) && !shared.has(id) && decides !== false,
   );
   return (
     notice &&
@@ -125,14 +122,14 @@ function unclearBoundary(topology: Topology, task: TaskNode): string | undefined
   );
 }
 
-function unclearFirst(topology: Topology, task: TaskNode, request?: TaskNode): string | undefined {
-  if (task === request && task.by?.roles.length)
+function unclearFirst(topology: Topology, node: TaskNode, request?: TaskNode): string | undefined {
+  if (node === request && node.task.by?.roles.length)
     return (
       'is a decision, so the starter cannot do it. If it is the request, give it starter: true under assign in the ' +
       'bind file. If it is a form for its role, give it decides: false under tasks.'
     );
-  if (task.by) return undefined;
-  const isFirst = task === openingTask(topology) || topology.withinReach(topology.onward(START)).has(task.id);
+  if (node.task.by) return undefined;
+  const isFirst = node === openingTask(topology) || topology.withinReach(topology.onward(START)).has(node.id);
   if (!isFirst) return undefined;
   return (
     'names nobody and is a decision, so it is unassigned, and not for the starter. Name its people under assign in ' +
@@ -142,13 +139,13 @@ function unclearFirst(topology: Topology, task: TaskNode, request?: TaskNode): s
 
 /** The variables by which a start could steer a choice that comes after a decision. */
 function presets(topology: Topology, decisions: TaskNode[]): Finding[] {
-  const { nodes, flows, parameters, initiators } = topology.graph;
+  const { flows, parameters, initiators } = topology.graph;
   const after = closure(
     decisions.map(({ id }) => id),
     (id) => topology.following(id),
   );
-  const set = nodes.flatMap((node) => [
-    ...Object.keys({ ...node.input, ...node.output, ...(node.kind === 'task' && node.form) }),
+  const set = topology.nodes.flatMap((node) => [
+    ...Object.keys({ ...node.input, ...node.output, ...node.task?.form }),
     node.each?.items.as,
   ]);
   const known = new Set([...DECISION_NAMES, 'run', 'starter', 'loopCounter', ...initiators, ...set]);
@@ -168,7 +165,7 @@ function presets(topology: Topology, decisions: TaskNode[]): Finding[] {
 
 /** A value is computed once. If a later form corrects what it was computed from, a write still gets the old result. */
 function staleComputations(callables: Callables, topology: Topology, step: Node): Finding[] {
-  if (step.kind !== 'set' || !step.output) return [];
+  if (!step.computes || !step.output) return [];
   const after = (id: string): Node[] =>
     [...closure(topology.following(id), (next) => (next === step.id ? [] : topology.following(next)))].map(
       (next) => topology.node(next),
@@ -176,11 +173,10 @@ function staleComputations(callables: Callables, topology: Topology, step: Node)
   return Object.entries(step.output).flatMap(([name, value]) => {
     const sources = readsOf(value).names.filter((source) => source !== name);
     const isSentBy = (node: Node): boolean =>
-      node.kind === 'call' &&
+      !!node.call &&
       canWrite(callables, node) &&
-      readsOf({ kind: 'map', entries: node.with }).names.includes(name);
-    const corrects = (node: Node): boolean =>
-      node.kind === 'task' && sources.some((source) => offers(node, source));
+      readsOf({ kind: 'map', entries: node.call.input }).names.includes(name);
+    const corrects = (node: Node): boolean => sources.some((source) => offers(node, source));
     const task = after(step.id).find((node) => corrects(node) && after(node.id).some(isSentBy));
     if (!task) return [];
     const message =

@@ -1,7 +1,7 @@
-import type { Graph, Node } from '../model/graph.js';
 import { START } from '../model/graph.js';
 import type { Callables } from '../model/machine.js';
-import { closure, type Topology, topologyOf } from '../model/topology.js';
+import type { Node } from '../model/node.js';
+import { closure, type Topology } from '../model/topology.js';
 import { mayDecide } from './decisions/deciding-tasks.js';
 
 /** The steps that a node runs: itself, and those of every process below it. Undefined stands for unknown ones. */
@@ -10,21 +10,21 @@ export function stepsBelow(
   node: Node,
   enters: (call: Node) => boolean,
 ): (CalledStep | undefined)[] {
-  const calleesOf = (nodes: Node[]): (Graph | undefined)[] =>
-    nodes.flatMap((other) => (other.kind === 'child' && enters(other) ? [callables.calleeOf(other)] : []));
-  const graphs = closure(calleesOf([node]), (graph) => calleesOf(graph?.nodes ?? []));
-  return [...graphs].flatMap((graph) => graph?.nodes.map((other) => ({ graph, node: other })) ?? [undefined]);
+  const calleesOf = (nodes: Node[]): (Topology | undefined)[] =>
+    nodes.flatMap((other) => (other.child && enters(other) ? [callables.calleeOf(other.child)] : []));
+  const callees = closure(calleesOf([node]), (topology) => calleesOf(topology?.nodes ?? []));
+  return [...callees].flatMap(
+    (topology) => topology?.nodes.map((other) => ({ topology, node: other })) ?? [undefined],
+  );
 }
 
 export interface CalledStep {
-  graph: Graph;
+  topology: Topology;
   node: Node;
 }
 
-function writesItself({ isRead }: Callables, node: Node): boolean {
-  if (node.harmless) return false;
-  if (node.kind === 'agent') return !node.tools.every((tool) => isRead(tool));
-  return node.kind === 'call' && !isRead(node.operation);
+function writesItself({ isRead }: Callables, { harmless, operations = [] }: Node): boolean {
+  return !harmless && !operations.every((operation) => isRead(operation));
 }
 
 /** Whether a step is a write, or calls a process that can write. One that is not known can. */
@@ -35,8 +35,7 @@ export function canWrite(callables: Callables, node: Node): boolean {
 
 /** Whether a step can be a decision, or calls a process that has one. One that is not known may. */
 export function canDecide(callables: Callables, topology: Topology, node: Node): boolean {
-  const decides = (step: CalledStep | undefined): boolean =>
-    !step || mayDecide(topologyOf(step.graph), step.node);
+  const decides = (step: CalledStep | undefined): boolean => !step || mayDecide(step.topology, step.node);
   return mayDecide(topology, node) || stepsBelow(callables, node, () => true).some(decides);
 }
 
@@ -55,18 +54,18 @@ export function beforeDecision(
   topology: Topology,
   seeds: string[],
   decides: (topology: Topology, node: Node) => boolean = mayDecide,
-  known: Map<Graph, Undecided> = new Map(),
+  known: Map<Topology, Undecided> = new Map(),
 ): Undecided {
   const found: Undecided = { steps: [], callsUnknown: false, ends: false };
   const passes = (node: Node): boolean => {
-    if (node.kind !== 'child') return !decides(topology, node) || !!node.optional;
-    const callee = callables.calleeOf(node);
+    if (!node.child) return !decides(topology, node) || !!node.optional;
+    const callee = callables.calleeOf(node.child);
     found.callsUnknown ||= !callee && !node.harmless;
     if (!callee) return true;
     if (!known.has(callee)) {
       // A process that calls itself adds nothing the second time.
       known.set(callee, { steps: [], callsUnknown: false, ends: true });
-      known.set(callee, beforeDecision(callables, topologyOf(callee), [START], decides, known));
+      known.set(callee, beforeDecision(callables, callee, [START], decides, known));
     }
     const inside = known.get(callee);
     if (!node.harmless) found.steps = [...new Set([...found.steps, ...(inside?.steps ?? [])])];
@@ -78,7 +77,7 @@ export function beforeDecision(
     found.steps.push(node);
     if (!passes(node)) return [];
     const next = topology.following(id);
-    found.ends ||= next.length === 0 && node.kind !== 'fail' && !(node.kind === 'end' && node.errorCode);
+    found.ends ||= next.length === 0 && !node.alwaysFails && !node.errorCode;
     return next;
   });
   return found;

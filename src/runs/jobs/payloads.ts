@@ -8,6 +8,7 @@ import type { Graph } from '../../engine/model/graph.js';
 import type { State } from '../../engine/model/state.js';
 import { isQueued, isWorking } from '../../engine/model/state.js';
 import { childResultOf } from '../../engine/nodes/child.js';
+import { topologyOf } from '../../engine/nodes/index.js';
 import { isUnsettled } from '../../engine/rules/writes/record.js';
 import { gatesOf } from '../../projects/queue-gates.js';
 import type { RunRow, StoredRun } from '../store/run-rows.js';
@@ -88,7 +89,7 @@ export function runJobsOf(
     if (event.type === 'task.created' && event.task.dueAt !== undefined)
       jobs.push({ at: event.task.dueAt, data: { type: 'overdue', run: run.id, task: event.task.number } });
     if (event.type === 'run.ended' && run.parentId && run.parentTicket) {
-      const child = childResultOf(graph, state);
+      const child = childResultOf(topologyOf(graph), state);
       jobs.push({
         data: {
           type: 'signal',

@@ -4,7 +4,7 @@ import { parsableId } from '../../bpmn/ids.js';
 import type { Graph } from '../../engine/model/graph.js';
 import type { State, Visit } from '../../engine/model/state.js';
 import { standingIn } from '../../engine/model/token.js';
-import { topologyOf } from '../../engine/model/topology.js';
+import { topologyOf } from '../../engine/nodes/index.js';
 import { liveTokens, mergeTokens } from '../../engine/rules/refusals/refusals.js';
 import { entryFlowOf, joinOf } from '../../processes/step-drawing.js';
 
@@ -27,7 +27,7 @@ export function pathOf(graph: Graph, state: State): Path {
   };
   const forks = (visit: Visit): string[] => {
     const node = topology.node(visit.node);
-    if (!graph.steps || node.kind !== 'scope') return [];
+    if (graph.notation !== 'yaml' || !node.entries) return [];
     return [node.id, ...node.entries.map(entryFlowOf), ...(visit.status === 'done' ? [joinOf(node.id)] : [])];
   };
   const nodes = (test: (visit: Visit) => unknown): string[] => visits.filter(test).map(({ node }) => node);

@@ -2,6 +2,7 @@ import { can, type Principal } from '../../access/principal.js';
 import { filterValues, own } from '../../base/values.js';
 import type { Graph } from '../../engine/model/graph.js';
 import { inputOf } from '../../engine/model/state.js';
+import { topologyOf } from '../../engine/nodes/index.js';
 import { returnedNames } from '../../engine/rules/values/call-results.js';
 import { PLAIN_WORDS } from '../../engine/rules/writes/incidents.js';
 import type { RunRow, RunView, StoredRun } from '../store/run-rows.js';
@@ -47,13 +48,13 @@ export function variablesFor(
   graph: Graph,
   variables: RunView['variables'] = {},
 ): RunView['variables'] {
-  if (run.projectId && principal.via === 'tool' && graph.steps)
+  if (run.projectId && principal.via === 'tool' && !graph.semantics.sharesVariables)
     return { input: inputOf(graph.parameters, variables), output: run.state.outcome?.output };
   if (seesAnswers(principal) || principal.isMapped) return variables;
-  const returned = returnedNames(graph, run.state);
+  const returned = returnedNames(topologyOf(graph), run.state);
   const withoutCause = (value: unknown): unknown => {
     const { code, errCode } = Object(Object(value).error);
-    return graph.steps && code && errCode === undefined ? { error: { code } } : value;
+    return graph.semantics.errorsFailStep && code && errCode === undefined ? { error: { code } } : value;
   };
   const shown = filterValues(variables, (_, name) => !returned.includes(name));
   return Object.fromEntries(

@@ -3,7 +3,8 @@ import { cut } from '../../base/wording.js';
 import type { Sql } from '../../db/database.js';
 import type { Graph } from '../../engine/model/graph.js';
 import { incidentsOf, type State, type Visit, variablesOf } from '../../engine/model/state.js';
-import { type Topology, topologyOf } from '../../engine/model/topology.js';
+import type { Topology } from '../../engine/model/topology.js';
+import { topologyOf } from '../../engine/nodes/index.js';
 import type { RunRow, RunView, StoredRun, Summary } from '../store/run-rows.js';
 import { openTaskRows, type TaskRow, type TaskView } from '../store/task-rows.js';
 import { type Effect, effectsOf } from '../store/write-rows.js';
@@ -51,10 +52,7 @@ function waitsAt(topology: Topology, visit: Visit): Waiting[] {
         : { activityId, type: 'timer', at: new Date(at).toISOString() },
   );
   if (!visit.ticket || visit.incident) return waits;
-  return [
-    { activityId: visit.node, type: topology.node(visit.node).kind === 'child' ? 'child' : 'call' },
-    ...waits,
-  ];
+  return [{ activityId: visit.node, type: topology.node(visit.node).child ? 'child' : 'call' }, ...waits];
 }
 
 /** Runs and tasks as callers see them. */

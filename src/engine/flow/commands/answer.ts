@@ -3,8 +3,9 @@ import { coerceValues } from '../../../schema/coerce.js';
 import { cachedFieldsSchema } from '../../../schema/fields.js';
 import { assertValid } from '../../../schema/validate.js';
 import type { CommandOf } from '../../model/commands.js';
-import { APPROVAL_FORM, type Decision } from '../../model/graph.js';
+import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import { APPROVAL_FORM } from '../../model/task.js';
 import { assertNotOwnModel, type TaskContext } from '../../rules/people/signers.js';
 import { withFiles } from '../variables.js';
 
@@ -16,12 +17,12 @@ export function readAnswer(
   decision: Decision,
 ): Values {
   const { node } = place;
-  if (node.taskKind === 'ask') {
+  if (!node.task.isApproval) {
     if (decision === 'refused') return {};
-    const schema = cachedFieldsSchema(node.form);
+    const schema = cachedFieldsSchema(node.task.form);
     const values = coerceValues(schema, variables);
     assertValid(schema, values);
-    return withFiles(machine, node.form, values);
+    return withFiles(machine, node.task.form, values);
   }
   assertNotOwnModel(machine, place, actor);
   const given = filterValues(variables, (_, name) => name !== 'approvalStatus');

@@ -5,9 +5,10 @@ import { mapFiles } from '../../../schema/file-fields.js';
 import { noteAgreement } from '../../history/lineage.js';
 import type { CommandOf } from '../../model/commands.js';
 import type { Shown } from '../../model/events.js';
-import { type Decision, isQuestion } from '../../model/graph.js';
+import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import { inputOf, type Vote } from '../../model/state.js';
+import { isForm } from '../../model/task.js';
 import type { Token } from '../../model/token.js';
 import {
   type Answer,
@@ -37,13 +38,16 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
   const place = heldTask(machine, command.task, command.actor);
   const { visit, node, signing, signer } = place;
   const [shown, before] = [shownAt(machine, place), { ...variablesAt(machine, visit) }];
-  const vote = isQuestion(node) ? answerQuestion(machine, place, command) : fillForm(machine, place, command);
+  const vote = node.task.isQuestion
+    ? answerQuestion(machine, place, command)
+    : fillForm(machine, place, command);
   signer.vote = vote;
   takeDirections(machine, command, [node.id], visit);
   visit.actedBy = vote.userId;
   const isChanged = (value: unknown, name: string): boolean => !isDeepStrictEqual(own(before, name), value);
-  const changed =
-    node.taskKind === 'ask' ? (vote.values ?? {}) : filterValues(variablesAt(machine, visit), isChanged);
+  const changed = isForm(node.task)
+    ? (vote.values ?? {})
+    : filterValues(variablesAt(machine, visit), isChanged);
   const action = vote.decision === 'agreed' && !signing.decides ? 'submitted' : vote.decision;
   if (action === 'agreed') noteAgreement(machine, visit, vote.at);
   recordAction(machine, place, action, {
@@ -62,9 +66,10 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
   }
 }
 
-/** Of YAML steps a person is shown the input, and whatever the title and details say. */
+/** Where steps share no variables, a person is shown the run's input, and whatever the title and details say. */
 function shownAt(machine: Machine, { visit, node, signer, task }: TaskContext): Omit<Shown, 'changed'> {
-  const { steps, parameters } = machine.topology.graph;
+  const { parameters } = machine.topology.graph;
+  const { sharesVariables } = machine.semantics;
   const {
     title = '',
     details,
@@ -73,20 +78,22 @@ function shownAt(machine: Machine, { visit, node, signer, task }: TaskContext): 
   const names = Object.entries({ ...variablesAt(machine, visit), ...signer.locals }).sort(([a], [b]) =>
     a < b ? -1 : 1,
   );
-  const returned = returnedNames(machine.topology.graph, machine.state).filter(
-    (name) => !own(node.form, name),
+  const returned = returnedNames(machine.topology, machine.state).filter(
+    (name) => !own(node.task.form, name),
   );
-  const values = steps
-    ? inputOf(parameters, machine.variables)
-    : Object.fromEntries(names.filter(([name]) => !returned.includes(name)));
+  const values = sharesVariables
+    ? Object.fromEntries(names.filter(([name]) => !returned.includes(name)))
+    : inputOf(parameters, machine.variables);
   const ids = files.map(({ id }) => id);
-  mapFiles({ ...parameters, ...(!steps && node.form) }, values, (file) => ids.push(Object(file).id));
+  mapFiles({ ...parameters, ...(sharesVariables && node.task.form) }, values, (file) =>
+    ids.push(Object(file).id),
+  );
   return { title, details, values, files: unique(ids.filter(Boolean)) };
 }
 
 function answerQuestion(machine: Machine, place: TaskContext, command: Completing): Vote {
   const { node } = place;
-  const isApprove = node.taskKind === 'approve';
+  const isApprove = !!node.task.isApproval;
   const stated = statedDecision(
     machine,
     node,
@@ -113,11 +120,11 @@ function fillForm(machine: Machine, place: TaskContext, command: Completing): Vo
     readDecision(machine, place, stated, given),
   );
   if (vote.decision === 'agreed') {
-    assertFilled(node.form, {
+    assertFilled(node.task.form, {
       ...variablesAt(machine, visit),
       ...machine.scopeAt(visit, { decision: 'agreed' }).names,
     });
-    assertFits(node.form, variablesAt(machine, visit));
+    assertFits(node.task.form, variablesAt(machine, visit));
   }
   return vote;
 }
@@ -125,7 +132,7 @@ function fillForm(machine: Machine, place: TaskContext, command: Completing): Vo
 /** The vote that a preview takes for given: an agreement, unless the caller has said otherwise. */
 export function assumedVote(machine: Machine, place: TaskContext, command: Completing): Vote {
   const { actor, decision = 'agreed', variables } = command;
-  if (isQuestion(place.node))
+  if (place.node.task.isQuestion)
     return { userId: actor.userId, decision, at: machine.nextNumber(), falseFields: [], values: variables };
   return takeVariables(machine, place, command, (stated, given) => {
     try {
@@ -145,19 +152,20 @@ function takeVariables(
   decide: (stated: Decision | undefined, given: Values) => Answer,
 ): Vote {
   const { visit, node, signing } = place;
-  const { steps } = machine.topology.graph;
-  const stated = steps ? decision : statedDecision(machine, node, decision, variables);
-  const isVariable = (_: unknown, name: string): boolean => !!steps || !DECISION_NAMES.includes(name);
+  const { exposesDecision } = machine.semantics;
+  const stated = exposesDecision ? statedDecision(machine, node, decision, variables) : decision;
+  const isVariable = (_: unknown, name: string): boolean =>
+    !exposesDecision || !DECISION_NAMES.includes(name);
   assertNothingPreset(machine, place, userId, filterValues(variables, isVariable));
   const values = filterValues(
-    readForm(machine, node.form, filterValues(variables, isVariable), variablesAt(machine, visit)),
+    readForm(machine, node.task.form, filterValues(variables, isVariable), variablesAt(machine, visit)),
     isVariable,
   );
   // A default is not something that a person has said.
   const given = filterValues(values, (_, name) => (own(variables, name) ?? null) !== null);
   const answer = decide(stated, given);
   const verdicts = verdictsAt(machine, node, signing);
-  assertMayChange(machine, { visit, userId, form: node.form, verdicts }, values);
+  assertMayChange(machine, { visit, userId, form: node.task.form, verdicts }, values);
   noteChanges(
     machine,
     filterValues(values, (_, name) => !verdicts.includes(name)),
@@ -169,7 +177,7 @@ function takeVariables(
     userId,
     ...answer,
     at: machine.nextNumber(),
-    falseFields: Object.keys(node.form).filter((name) => String(own(given, name)) === 'false'),
+    falseFields: Object.keys(node.task.form).filter((name) => String(own(given, name)) === 'false'),
     ...(Object.keys(said).length > 0 && { verdicts: said }),
     ...(comment && { comment }),
   };
@@ -187,7 +195,7 @@ function assertNothingPreset(
   const { fields } = tasksAt(machine, visit).find(({ number }) => number === task) ?? {};
   const fresh = filterValues(
     given,
-    (_, name) => machine.topology.graph.steps !== undefined || !(name in machine.variables),
+    (_, name) => !machine.semantics.sharesVariables || !(name in machine.variables),
   );
   assertDeclared({ ...parameters, ...fields }, fresh);
 }

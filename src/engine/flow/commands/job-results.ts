@@ -1,11 +1,9 @@
 import { SignoffError } from '../../../base/errors.js';
 import { unique } from '../../../base/values.js';
 import { quote, suggest } from '../../../base/wording.js';
-import type { CommandOf, JobResult } from '../../model/commands.js';
+import type { CommandOf, Failed, JobResult } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import { holdsTicket, type Visit } from '../../model/state.js';
-import { endChild } from '../../nodes/child.js';
-import { takeFailure, takeResult } from '../../nodes/outside.js';
 import { assertMayChange } from '../../rules/values/agreed-values.js';
 import { noteChanges } from '../../rules/values/changes.js';
 import { recordAnswer } from '../../rules/writes/attempt-results.js';
@@ -25,7 +23,6 @@ export function applyJobResult(machine: Machine, jobResult: JobResult): void {
   const visit = visitAwaiting(machine, jobResult.ticket);
   const isAnswer = jobResult.type === 'result' || jobResult.type === 'failure';
   if ((isAnswer && !recordAnswer(machine, visit, jobResult)) || !visit) return;
-  const node = machine.nodeOf(visit);
   const wait = visit.waits?.find(({ ticket }) => ticket === jobResult.ticket);
   if (wait) {
     machine.events.push({ type: 'run.timer', activityId: wait.node });
@@ -35,13 +32,22 @@ export function applyJobResult(machine: Machine, jobResult: JobResult): void {
   } else if (jobResult.type === 'sending') {
     delete visit.waitsForSlot;
     beginWrite(machine, visit, jobResult);
-  } else if (jobResult.type === 'result') {
-    takeResult(machine, visit, jobResult.result);
   } else if (jobResult.type === 'failure') {
     takeFailure(machine, visit, jobResult);
-  } else if (jobResult.type === 'child_ended' && node.kind === 'child') {
-    endChild(machine, visit, node, jobResult.child);
+  } else if (jobResult.type !== 'timer') {
+    machine.resume(visit, jobResult);
   }
+}
+
+function takeFailure(machine: Machine, visit: Visit, failure: Failed): void {
+  if (failure.wasRead) visit.onlyRead = true;
+  if (!failure.isUnconfigured) {
+    machine.resume(visit, failure);
+    return;
+  }
+  // A missing connection is a fault of the config, not of the request. So it is an incident, and no `catch` takes it.
+  delete visit.ticket;
+  machine.raise(visit, failure.code, `${machine.label(visit.node)} failed: ${failure.message}`);
 }
 
 /** A message goes to the one that has waited longest for it. It is never kept for later. */

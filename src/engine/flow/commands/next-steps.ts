@@ -3,6 +3,7 @@ import { unique } from '../../../base/values.js';
 import { quote, suggest } from '../../../base/wording.js';
 import type { Directions } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
+import { hasTask } from '../../model/node.js';
 import { ROOT, type Visit } from '../../model/state.js';
 import { mayDecide } from '../../rules/decisions/deciding-tasks.js';
 import { assertCanAct } from '../../rules/people/signers.js';
@@ -45,8 +46,8 @@ function choose(machine: Machine, nextActivityId: string, from: string[]): void 
 function takesPerformers(machine: Machine, id: string, users: string[]): boolean {
   const { topology, state, context } = machine;
   const node = topology.find(id);
-  if (node?.kind !== 'task') {
-    const open = topology.graph.nodes.filter((other) => other.kind === 'task' && !other.by);
+  if (!hasTask(node)) {
+    const open = topology.tasks.filter(({ task }) => !task.by);
     const hint = suggest(
       id,
       open.map((other) => other.id),
@@ -56,7 +57,7 @@ function takesPerformers(machine: Machine, id: string, users: string[]): boolean
       `nextPerformers names ${quote(id)}, which is not a task.${hint}`,
     );
   }
-  if (node.by) {
+  if (node.task.by) {
     machine.warnings.push(
       `nextPerformers.${id} was not used: the model names who does ${machine.label(id)}.`,
     );
@@ -64,7 +65,7 @@ function takesPerformers(machine: Machine, id: string, users: string[]): boolean
   }
   const { startedBy, depth } = state.run;
   const isRequest = (): boolean => depth === 0 && users.length === 1 && requestIn(context, topology) === node;
-  if (users.includes(startedBy) && !node.allowSelf && mayDecide(topology, node) && !isRequest())
+  if (users.includes(startedBy) && !node.task.allowSelf && mayDecide(topology, node) && !isRequest())
     throw notOwnRequest(startedBy, `nextPerformers.${id}: `);
   for (const user of users.filter((one) => one !== startedBy))
     assertCanAct(machine, user, `nextPerformers.${id}: `);

@@ -98,7 +98,7 @@ function retryVisit(machine: Machine, visit: Visit): void {
   machine.reopen(visit);
 }
 
-/** What YAML steps read of their parameters has types, and a correction must keep them. */
+/** Where steps read the parameters as `input`, they rely on its types, so a correction must keep those. */
 function correctable({ topology: { graph } }: Machine): Fields {
-  return graph.steps ? graph.parameters : {};
+  return graph.semantics.sharesVariables ? {} : graph.parameters;
 }

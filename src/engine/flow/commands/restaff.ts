@@ -1,4 +1,5 @@
 import type { Machine } from '../../model/machine.js';
+import { hasTask } from '../../model/node.js';
 import { assignSigners } from '../../rules/people/assignment.js';
 import type { TaskVisit } from '../../rules/people/quorum.js';
 import { eligibleFor, openTasksInTurn } from '../../rules/people/signers.js';
@@ -8,7 +9,7 @@ import { checkStaffing, staffingIncident } from '../../rules/people/staffing.js'
 export function restaff(machine: Machine): void {
   for (const visit of machine.open) {
     const node = machine.nodeOf(visit);
-    if (!visit.signing || node.kind !== 'task') continue;
+    if (!visit.signing || !hasTask(node)) continue;
     const taskVisit = { visit, node, signing: visit.signing };
     const refilled = staffingIncident(machine, taskVisit) && refill(machine, taskVisit);
     if (refilled && !staffingIncident(machine, refilled)) visit.signing = refilled.signing;

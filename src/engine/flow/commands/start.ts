@@ -9,7 +9,7 @@ import { assertDeclared, assertFilled, readForm, setVariables } from '../variabl
 import { takeDirections } from './next-steps.js';
 
 export function start(machine: Machine, command: CommandOf<'start'>): void {
-  const { parameters, declared, initiators, steps } = machine.topology.graph;
+  const { parameters, declared, initiators } = machine.topology.graph;
   const { startedBy, depth } = machine.state.run;
   const starter = Object.fromEntries(initiators.map((name) => [name, startedBy]));
   const given = depth > 0 ? handedDown(machine, command.variables) : command.variables;
@@ -22,8 +22,9 @@ export function start(machine: Machine, command: CommandOf<'start'>): void {
   noteReturned(machine, command.returned);
   if (command.agreed) machine.state.agreedAbove = true;
   // A child's variables come from its parent's model, not from a caller.
-  setVariables(machine, depth > 0 && !steps ? { ...given, ...starter } : starter);
-  setVariables(machine, readForm(machine, parameters, depth > 0 && !steps ? machine.variables : given));
+  const inherits = depth > 0 && machine.semantics.sharesVariables;
+  setVariables(machine, inherits ? { ...given, ...starter } : starter);
+  setVariables(machine, readForm(machine, parameters, inherits ? machine.variables : given));
   assertFilled(parameters, machine.variables);
   takeDirections(machine, command, [START]);
   machine.events.push({ type: 'run.started' });

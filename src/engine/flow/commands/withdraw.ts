@@ -29,7 +29,7 @@ export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void
     checkStaffing(machine, place);
     return;
   }
-  if (node.confirmsCall) throw tooLate('the agent has gone on');
+  if (node.task.confirmsCall) throw tooLate('the agent has gone on');
   if (signing.signers.length > 1) throw tooLate(`the vote at ${machine.label(node.id)} is decided`);
   if (!isHumanStep(machine, visit))
     throw tooLate(`${machine.label(node.id)} reports work that was done outside`);
@@ -74,7 +74,7 @@ function obstacle(
   for (const visit of removed) {
     const step = machine.label(visit.node);
     if (visit.actedBy) return `${quote(visit.actedBy)} has acted on ${step}`;
-    const isIdleChild = machine.nodeOf(visit).kind === 'child' && visit.status === 'open';
+    const isIdleChild = machine.nodeOf(visit).child && visit.status === 'open';
     if (visit.reached && (!isIdleChild || busyChildren.includes(visit.ticket ?? 0))) {
       return `${step} has ${visit.reached}`;
     }

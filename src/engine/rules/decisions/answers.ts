@@ -4,8 +4,9 @@ import { quote, quoteAll } from '../../../base/wording.js';
 import { holds, readsOf, unsetNames } from '../../../expressions/expression.js';
 import { choicesAfter, DECISION_NAMES, isRouted } from '../../flow/choices.js';
 import { setVariables } from '../../flow/variables.js';
-import type { Decision, TaskNode } from '../../model/graph.js';
+import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { TaskNode } from '../../model/node.js';
 import type { Signing } from '../../model/state.js';
 import { standingIn } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
@@ -36,7 +37,7 @@ export function verdictsAt(machine: Machine, node: TaskNode, signing: Signing): 
   const isFresh = (name: string): boolean =>
     machine.state.updates.findLast((write) => write.name === name)?.verdict ??
     own(machine.variables, name) === undefined;
-  return names.filter((name) => !own(request?.form, name) && (offers(node, name) || isFresh(name)));
+  return names.filter((name) => !own(request?.task.form, name) && (offers(node, name) || isFresh(name)));
 }
 
 /** The decision that a caller has stated. A variable that is named like it must say the same, or may stand for it. */
@@ -53,7 +54,7 @@ export function statedDecision(
     const said = (['agreed', 'refused'] as const).find((one) =>
       SPELLINGS[one].includes(String(value).toLowerCase()),
     );
-    if (name === 'approved' && !node.yields && (own(node.form, name) || isRouted(topology, node.id)))
+    if (name === 'approved' && !node.yields && (own(node.task.form, name) || isRouted(topology, node.id)))
       decision ??= said;
     if (said === (decision ?? 'agreed')) continue;
     throw new SignoffError(
@@ -117,7 +118,7 @@ function isNo(
 ): boolean {
   if (leadsToNo(machine.topology, node, verdicts)) return true;
   const scope = machine.scopeAt(visit, { decision: 'agreed' }, { ...signer.locals, ...given });
-  const { refusedWhen } = node;
+  const { refusedWhen } = node.task;
   const isOthers =
     refusedWhen && sharesChoice(machine.topology, node) && unsetNames(refusedWhen, scope.names).length > 0;
   const isAbout = refusedWhen && readsOf(refusedWhen).names.some((name) => own(verdicts, name) !== undefined);

@@ -1,22 +1,26 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readsOf } from '../../../expressions/expression.js';
 import { DECISION_NAMES, isRouted } from '../../flow/choices.js';
-import { type Node, START, type TaskNode } from '../../model/graph.js';
+import { START } from '../../model/graph.js';
+import type { Node, TaskNode } from '../../model/node.js';
+import { hasTask } from '../../model/node.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
 
 // What the model alone says of a task: whether it can be a decision, and whether it is the starter's.
 
 /** The model gives the task to the starter, and to nobody else. */
-export function isStartersOwn({ graph }: Topology, { by }: TaskNode): boolean {
+export function isStartersOwn({ graph }: Topology, { task }: Node): boolean {
+  const by = task?.by;
   if (!by || by.manager || by.roles.length > 0) return false;
   return by.users.every((user) => 'source' in user && graph.initiators.includes(user.source));
 }
 
 /** Whether a node is a decision, unless it turns out to be the request or a notice. */
 export function mayDecide(topology: Topology, node: Node): boolean {
-  if (node.kind !== 'task' || node.confirmsCall) return false;
-  if (node.taskKind === 'approve') return true;
-  return node.decides ?? (node.taskKind === 'user' && !isStartersOwn(topology, node));
+  const { task } = node;
+  if (!task || task.confirmsCall) return false;
+  if (task.isApproval) return true;
+  return task.decides ?? (!!task.isGeneric && !isStartersOwn(topology, node));
 }
 
 /** The variables into which a step's own output copies its decision. */
@@ -28,7 +32,12 @@ export function copiesOfDecision({ output = {} }: Node): string[] {
 
 /** Whether the diagram or the bind file routes on a step's own decision. */
 export function routesOnDecision(topology: Topology, node: Node): boolean {
-  return isRouted(topology, node.id, copiesOfDecision(node)) || (node.kind === 'task' && !!node.refusedWhen);
+  return isRouted(topology, node.id, copiesOfDecision(node)) || !!node.task?.refusedWhen;
+}
+
+/** Whether a step may be the first at which a person acts on a request, so that no later task is the request. */
+export function mayAskFirst({ child, task }: Node): boolean {
+  return !!child || !!task?.isGeneric;
 }
 
 /**
@@ -36,20 +45,24 @@ export function routesOnDecision(topology: Topology, node: Node): boolean {
  * its decision. Whether it is one depends also on whom it names, and on what can follow it.
  */
 export const openingTask = perGraph((topology): TaskNode | undefined => {
-  const isStep = (node: Node): boolean =>
-    node.kind === 'child' || (node.kind === 'task' && node.taskKind === 'user');
-  const before = closure([START], (id) => (isStep(topology.node(id)) ? [] : topology.following(id)));
+  const before = closure([START], (id) => (mayAskFirst(topology.node(id)) ? [] : topology.following(id)));
   const nodes = [...before].map((id) => topology.node(id));
-  const [first, second] = nodes.filter(isStep);
-  const canEndFirst = nodes.some((node) => !isStep(node) && topology.following(node.id).length === 0);
-  if (first?.kind !== 'task' || second || canEndFirst) return undefined;
-  const isVote = first.countersign && !first.starterFirst;
-  return isVote || first.decides || first.overrules || routesOnDecision(topology, first) ? undefined : first;
+  const [first, second] = nodes.filter(mayAskFirst);
+  const canEndFirst = nodes.some((node) => !mayAskFirst(node) && topology.following(node.id).length === 0);
+  if (!hasTask(first) || second || canEndFirst) return undefined;
+  const isVote = first.task.countersign && !first.task.starterFirst;
+  return isVote || first.task.decides || first.task.overrules || routesOnDecision(topology, first)
+    ? undefined
+    : first;
 });
 
 /** Whether a task names its one assignee as the request does. */
-export function sharesAssignee({ by }: TaskNode, request: TaskNode): boolean {
+export function sharesAssignee({ task }: Node, request: TaskNode): boolean {
+  const by = task?.by;
   return (
-    !!by && by.users.length > 0 && isDeepStrictEqual(by.users, request.by?.users) && by.roles.length === 0
+    !!by &&
+    by.users.length > 0 &&
+    isDeepStrictEqual(by.users, request.task.by?.users) &&
+    by.roles.length === 0
   );
 }

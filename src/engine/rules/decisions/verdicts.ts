@@ -15,7 +15,9 @@ import {
 } from '../../flow/choices.js';
 import { COUNTERS } from '../../flow/loop-items.js';
 import { dominatorsOf, precedingIn } from '../../model/dominators.js';
-import type { Flow, Node, TaskNode } from '../../model/graph.js';
+import type { Flow } from '../../model/graph.js';
+import type { Node, TaskNode } from '../../model/node.js';
+import { hasTask } from '../../model/node.js';
 import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
 import { isStartersOwn, openingTask } from './deciding-tasks.js';
 
@@ -27,15 +29,11 @@ const MOST_COMBINATIONS = 256;
 
 export const AGREED: Values = { approved: true, approvalStatus: 'agreed' };
 
-const tasksOf = perGraph((topology): TaskNode[] =>
-  topology.graph.nodes.filter((node) => node.kind === 'task'),
-);
-
 /** Names that the server, a step or a loop sets. */
 const computedNames = perGraph(
-  ({ graph }): Set<string> =>
+  ({ nodes }): Set<string> =>
     new Set(
-      graph.nodes.flatMap((node) => [
+      nodes.flatMap((node) => [
         ...Object.keys({ ...node.input, ...node.output }),
         ...[node.each?.items.as, node.each?.collect?.into].flatMap((name) => name ?? []),
       ]),
@@ -44,47 +42,48 @@ const computedNames = perGraph(
 
 const startersTasks = perGraph((topology): TaskNode[] => {
   const opening = openingTask(topology);
-  const isRequest = (task: TaskNode): boolean => task === opening && (!task.by || !!task.starterFirst);
-  return tasksOf(topology).filter((task) => isStartersOwn(topology, task) || isRequest(task));
+  const isRequest = (node: TaskNode): boolean =>
+    node === opening && (!node.task.by || !!node.task.starterFirst);
+  return topology.tasks.filter((node) => isStartersOwn(topology, node) || isRequest(node));
 });
 
-export function offers({ form }: TaskNode, name: string): boolean {
-  const field = own(form, name);
+export function offers({ task }: Node, name: string): boolean {
+  const field = own(task?.form, name);
   return !!field && !field.readOnly;
 }
 
-function conditionsAfter(topology: Topology, task: TaskNode): Source[] {
-  const flows = choicesAfter(topology, task.id).flatMap(({ id }) => topology.outgoing(id));
-  const quorum = task.countersign?.quorum;
+function conditionsAfter(topology: Topology, node: TaskNode): Source[] {
+  const flows = choicesAfter(topology, node.id).flatMap(({ id }) => topology.outgoing(id));
+  const quorum = node.task.countersign?.quorum;
   const counted = quorum?.kind === 'condition' ? quorum.condition : undefined;
-  return [...flows.map((flow) => flow.condition), counted, task.refusedWhen].flatMap((one) => one ?? []);
+  return [...flows.map((flow) => flow.condition), counted, node.task.refusedWhen].flatMap((one) => one ?? []);
 }
 
 /** Whether other branches join a task's own before the choice, and may give what it tests. */
 export function sharesChoice(topology: Topology, { id }: TaskNode): boolean {
-  return wayToChoice(topology, id).some((node) => topology.joinOf(node.id));
+  return wayToChoice(topology, id).some((passed) => topology.joinOf(passed.id));
 }
 
 /** The variables that are a task's verdicts if its form offers them, or no one else has given them a value. */
 export const verdictNames = perNode((topology, id): string[] => {
-  const task = topology.node(id);
-  if (task.kind !== 'task' || task.yields || task.confirmsCall || isStartersOwn(topology, task)) return [];
+  const node = topology.node(id);
+  if (!hasTask(node) || node.yields || node.task.confirmsCall || isStartersOwn(topology, node)) return [];
   const { parameters, initiators } = topology.graph;
-  const tested = conditionsAfter(topology, task)
+  const tested = conditionsAfter(topology, node)
     .flatMap(testsOf)
     .filter(({ path, equals, isOptional }) => !isOptional && equals?.value !== null && !path.includes('.'))
     .map(({ path }) => path);
   const reserved = [...DECISION_NAMES, ...COUNTERS, ...initiators, 'loopCounter', 'run', 'starter'];
   const isOthers = (name: string): boolean =>
     computedNames(topology).has(name) ||
-    name === task.countersign?.items?.as ||
-    (sharesChoice(topology, task) && tasksOf(topology).some((other) => offers(other, name)));
-  return unique([...tested, ...(task.refusedWhen ? readsOf(task.refusedWhen).free : [])]).filter(
+    name === node.task.countersign?.items?.as ||
+    (sharesChoice(topology, node) && topology.tasks.some((other) => offers(other, name)));
+  return unique([...tested, ...(node.task.refusedWhen ? readsOf(node.task.refusedWhen).free : [])]).filter(
     (name) =>
       !reserved.includes(name) &&
       !own(parameters, name) &&
-      !startersTasks(topology).some((other) => other !== task && own(other.form, name)) &&
-      (own(task.form, name) ? offers(task, name) : !isOthers(name)),
+      !startersTasks(topology).some((other) => other !== node && own(other.task.form, name)) &&
+      (own(node.task.form, name) ? offers(node, name) : !isOthers(name)),
   );
 });
 
@@ -95,7 +94,7 @@ const flowsOfNo = perNode((topology, id): Set<Flow> => {
       (precedingIn(topology).get(to) ?? []).map(({ from }) => from).filter((from) => counts(from, to)),
     );
   const returning = leading(() => true);
-  const isError = (node: Node): boolean => node.kind === 'end' && node.errorCode !== undefined;
+  const isError = (node: Node): boolean => node.errorCode !== undefined;
   const isNo = (flow: Flow): boolean => {
     // A step that comes to the task only round a loop is a later one.
     const earlier = leading((from, to) => from !== flow.from && !dominatorsOf(topology, from).has(to));
@@ -143,9 +142,9 @@ export interface Answers {
 }
 
 /** Undefined where it cannot be told which values are a "no". */
-export function answersOf(topology: Topology, task: TaskNode, names: string[]): Answers | undefined {
+export function answersOf(topology: Topology, node: TaskNode, names: string[]): Answers | undefined {
   if (names.length === 0) return undefined;
-  const tests = groupBy(conditionsAfter(topology, task).flatMap(testsOf), ({ path }) => path);
+  const tests = groupBy(conditionsAfter(topology, node).flatMap(testsOf), ({ path }) => path);
   let answers: Values[] = [{}];
   for (const name of names) {
     const values = valuesFor(tests.get(name) ?? []);
@@ -154,12 +153,12 @@ export function answersOf(topology: Topology, task: TaskNode, names: string[]): 
       answers = answers.flatMap((answer) => values.map((value) => ({ ...answer, [name]: value })));
   }
   const said = (answer: Values): unknown[] =>
-    task.refusedWhen ? truthsOf(task.refusedWhen, knowing(answer)) : [false];
-  const routed = answers.filter((answer) => flowsFor(topology, task, answer).length > 0);
+    node.task.refusedWhen ? truthsOf(node.task.refusedWhen, knowing(answer)) : [false];
+  const routed = answers.filter((answer) => flowsFor(topology, node, answer).length > 0);
   const given = routed.length > 0 ? routed : answers;
-  const no = given.filter((answer) => leadsToNo(topology, task, answer) || said(answer).includes(true));
-  const yes = given.filter((answer) => !leadsToNo(topology, task, answer) && said(answer).includes(false));
-  return task.refusedWhen || (no.length > 0 && yes.length > 0) ? { yes, no } : undefined;
+  const no = given.filter((answer) => leadsToNo(topology, node, answer) || said(answer).includes(true));
+  const yes = given.filter((answer) => !leadsToNo(topology, node, answer) && said(answer).includes(false));
+  return node.task.refusedWhen || (no.length > 0 && yes.length > 0) ? { yes, no } : undefined;
 }
 
 function valuesFor(tests: ValueTest[]): unknown[] {
@@ -173,5 +172,5 @@ function valuesFor(tests: ValueTest[]): unknown[] {
 /** `answersOf` for all that may be a task's verdicts. */
 export const likelyAnswers = perNode((topology, id): Answers | undefined => {
   const task = topology.node(id);
-  return task.kind === 'task' ? answersOf(topology, task, verdictNames(topology, id)) : undefined;
+  return hasTask(task) ? answersOf(topology, task, verdictNames(topology, id)) : undefined;
 });

@@ -11,9 +11,11 @@ import {
 } from '../../../expressions/expression.js';
 import { assertFewEnough, evaluateItems, itemLocals } from '../../flow/loop-items.js';
 import { findAncestor } from '../../history/lineage.js';
-import type { Assignment, TaskNode } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { TaskNode } from '../../model/node.js';
 import type { Signer, Signing, Visit } from '../../model/state.js';
+import type { Assignment } from '../../model/task.js';
+import { mayAskFirst } from '../decisions/deciding-tasks.js';
 import { isUnassigned } from './holders.js';
 import { isOwn, type Named, signingRulesOf } from './starter.js';
 
@@ -22,7 +24,7 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
   const { startedBy } = machine.state.run;
   const picked = machine.state.performers.findLast((entry) => entry.node === node.id)?.users;
   const named = (locals?: Values): Named | undefined =>
-    node.by ? resolve(machine, node.by, machine.scopeAt(visit, visit.token, locals)) : undefined;
+    node.task.by ? resolve(machine, node.task.by, machine.scopeAt(visit, visit.token, locals)) : undefined;
   const chosen = (): Named | undefined => named() ?? (picked && { users: picked, roles: [] });
   const own = isOwn(machine, node, chosen);
   const terms = { ...signingRulesOf(machine, visit, node, own), first: isFirst(machine, visit, node) };
@@ -35,19 +37,19 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
       (terms.decides || !!signer.memberOf);
     const signers = all.every(isLeftOut) ? all : all.filter((signer) => !isLeftOut(signer));
     const asksStarter = !terms.barsStarter && signers.some(({ users }) => users.includes(startedBy));
-    const confirms = node.confirmsCall || (node.taskKind === 'approve' && asksStarter);
+    const confirms = node.task.confirmsCall || (node.task.isApproval && asksStarter);
     return { signers, countersign, ...terms, ...(confirms && { confirms }) };
   };
-  if (own && (node.starterFirst || !node.countersign))
+  if (own && (node.task.starterFirst || !node.task.countersign))
     return signing([{ users: [startedBy], roles: [] }], false);
 
-  const items = node.countersign?.items;
+  const items = node.task.countersign?.items;
   if (items && !picked) {
     const signers = evaluateItems(machine, visit, items).map((item, index, all): Signer => {
       const locals = itemLocals(items, item, index, all.length);
       return { users: [], roles: [], ...named(locals), locals };
     });
-    return signing(node.by && signers.some(isUnassigned) ? [] : onePerPerson(signers), true);
+    return signing(node.task.by && signers.some(isUnassigned) ? [] : onePerPerson(signers), true);
   }
   // Whoever picks the signers does not pick how many the model demands.
   const isCounted = items && unsetNames(items.source, machine.scopeAt(visit).names).length === 0;
@@ -55,7 +57,7 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
     return signing([], true);
   const people = chosen();
   if (!people) return signing([{ users: [], roles: [] }], false);
-  if (!node.countersign) return signing(isUnassigned(people) ? [] : [people], false);
+  if (!node.task.countersign) return signing(isUnassigned(people) ? [] : [people], false);
   const signers = signersOf(machine, people);
   assertFewEnough(machine, visit, signers.length);
   return signing(signers, true);
@@ -63,11 +65,8 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
 
 /** The tasks of a child run come after whatever its parent did. */
 function isFirst(machine: Machine, visit: Visit, node: TaskNode): boolean {
-  if (node.taskKind !== 'user' || machine.state.run.depth > 0) return false;
-  const isStep = (other: Visit): boolean => {
-    const step = machine.nodeOf(other);
-    return step.kind === 'child' || (step.kind === 'task' && step.taskKind === 'user');
-  };
+  if (!node.task.isGeneric || machine.state.run.depth > 0) return false;
+  const isStep = (other: Visit): boolean => mayAskFirst(machine.nodeOf(other));
   const wasFirst = (other: Visit): boolean => other.node === node.id && !!other.signing?.first;
   if (!findAncestor(machine, visit, isStep)) return true;
   return machine.state.visits.some(wasFirst) && !!findAncestor(machine, visit, wasFirst);

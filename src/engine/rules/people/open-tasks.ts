@@ -12,8 +12,9 @@ import { isFileRecord } from '../../../schema/file-fields.js';
 import { DECISION_NAMES } from '../../flow/choices.js';
 import { COUNTERS } from '../../flow/loop-items.js';
 import type { OpenTask } from '../../model/events.js';
-import { type Items, isQuestion, type Node, type TaskNode } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { Node, TaskNode } from '../../model/node.js';
+import { hasTask, itemsOf } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
 import { standingIn } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
@@ -31,15 +32,15 @@ export function openTasks(machine: Machine): Map<number, OpenTask> {
 export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
   const node = machine.nodeOf(visit);
   const { signing } = visit;
-  if (!signing || node.kind !== 'task') return [];
+  if (!signing || !hasTask(node)) return [];
   const { topology } = machine;
   const verdicts = signing.decides ? verdictsAt(machine, node, signing) : [];
   const known = (): Values =>
     filterValues(machine.scopeAt(visit).names, (_, name) => !verdicts.includes(name));
-  const fields = topology.graph.steps || isQuestion(node) ? node.form : fieldsOf(topology, node, known());
-  const hasForm = !isQuestion(node) && Object.keys(node.form).length > 0;
-  const values =
-    hasForm && !topology.graph.steps ? filterValues(known(), (_, name) => !!own(node.form, name)) : {};
+  const setsVariables = machine.semantics.sharesVariables && !node.task.isQuestion;
+  const fields = setsVariables ? fieldsOf(topology, node, known()) : node.task.form;
+  const hasForm = setsVariables && Object.keys(node.task.form).length > 0;
+  const values = hasForm ? filterValues(known(), (_, name) => !!own(node.task.form, name)) : {};
   const [refusal] = standingIn(visit.token);
   const notice = refusalNoticeAt(machine, visit, node);
   const later = signing.signers.filter(({ vote, task }) => !vote && task === undefined);
@@ -51,14 +52,15 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
       number: signer.task,
       activityId: node.id,
       activityName: node.name,
-      kind: signing.countersign && !isQuestion(node) ? 'countersign' : node.taskKind,
+      kind: signing.countersign && !node.task.isQuestion ? 'countersign' : node.task.type,
       decides: signing.decides,
       ...(!signing.decides && isRefusable(topology, { node, signing, signer }) && { refusable: true }),
       ...(refusal && { refusal: refusal.summary }),
       ...(verdicts.length > 0 && { verdicts }),
-      title: text(node.title),
-      details: [notice, node.details && text(node.details)].filter(Boolean).join('\n\n') || undefined,
-      ...(node.files && { files: [shown(node.files, scope)].flat(2).filter(isFileRecord) }),
+      title: text(node.task.title),
+      details:
+        [notice, node.task.details && text(node.task.details)].filter(Boolean).join('\n\n') || undefined,
+      ...(node.task.files && { files: [shown(node.task.files, scope)].flat(2).filter(isFileRecord) }),
       users: [...signer.users],
       roles: [...signer.roles],
       barred: barredFrom(machine, signing, signer),
@@ -84,9 +86,9 @@ function shown(expression: Expression, scope: Scope): unknown {
 
 /** What to supply at a task: its form, and the unset variables that are read before the next task opens. */
 function fieldsOf(topology: Topology, node: TaskNode, names: Values): Fields {
-  const quorum = node.countersign?.quorum;
-  const counted = [quorum?.kind === 'condition' ? quorum.condition : [], node.refusedWhen ?? []].flat();
-  const fields = withNeeded(node.form, topology, node.id, [...Object.keys(names), ...COUNTERS], counted);
+  const quorum = node.task.countersign?.quorum;
+  const counted = [quorum?.kind === 'condition' ? quorum.condition : [], node.task.refusedWhen ?? []].flat();
+  const fields = withNeeded(node.task.form, topology, node.id, [...Object.keys(names), ...COUNTERS], counted);
   return filterValues(fields, (_, name) => !DECISION_NAMES.includes(name));
 }
 
@@ -123,33 +125,17 @@ export function withNeeded(
   return fields;
 }
 
-function itemsOf(node: Node): Items | undefined {
-  return node.each?.items ?? (node.kind === 'task' ? node.countersign?.items : undefined);
-}
-
 function readOnEntry(topology: Topology, node: Node): Expression[] {
-  const raced = node.kind === 'race' ? topology.onward(node.id).map((id) => topology.node(id)) : [];
-  const timers = [node, ...raced, ...topology.boundaries(node.id)].flatMap((other) =>
-    other.kind === 'catch' && other.trigger.type === 'timer' ? [other.trigger.schedule] : [],
+  const raced = node.takesFirstEvent ? topology.onward(node.id).map((id) => topology.node(id)) : [];
+  const timers = [node, ...raced, ...topology.boundaries(node.id)].flatMap(({ trigger }) =>
+    trigger?.type === 'timer' ? [trigger.schedule] : [],
   );
-  const read = [...timers, node.each?.items.source];
-  if (node.kind === 'task')
-    read.push(
-      node.due,
-      node.countersign?.items?.source,
-      ...(node.by?.users ?? []),
-      ...(node.by?.roles ?? []),
-    );
-  if (node.kind === 'call') read.push(...Object.values(node.with));
-  if (node.kind === 'agent') read.push(node.instructions, node.prompt);
-  if (node.kind === 'set') read.push(...Object.values(node.output ?? {}));
-  if (node.kind === 'child') read.push(node.processCode);
-  return read.flatMap((expression) => expression ?? []);
+  return [timers, node.each?.items.source ?? [], node.readsOnOpen ?? []].flat();
 }
 
 /** The names that a node defines itself, so that nobody needs to supply them. */
 function providedBy(node: Node): string[] {
   const items = itemsOf(node);
-  const outputs = node.kind === 'set' ? Object.keys(node.output ?? {}) : [];
+  const outputs = node.computes ? Object.keys(node.output ?? {}) : [];
   return [...outputs, ...Object.keys(node.input ?? {}), ...(items ? ['loopCounter', items.as ?? ''] : [])];
 }

@@ -2,9 +2,11 @@ import { decimalOf } from '../../../base/decimal.js';
 import { holds, readsOf } from '../../../expressions/expression.js';
 import { DECISION_NAMES } from '../../flow/choices.js';
 import { COUNTERS, counters } from '../../flow/loop-items.js';
-import type { Decision, Quorum, TaskNode } from '../../model/graph.js';
+import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { TaskNode } from '../../model/node.js';
 import type { Signing, Visit } from '../../model/state.js';
+import type { Quorum } from '../../model/task.js';
 import { isWritable } from '../values/agreed-values.js';
 
 export interface TaskVisit {
@@ -14,7 +16,7 @@ export interface TaskVisit {
 }
 
 function quorumOf({ node, signing }: TaskVisit): Quorum {
-  return (signing.countersign && node.countersign?.quorum) || { kind: 'all' };
+  return (signing.countersign && node.task.countersign?.quorum) || { kind: 'all' };
 }
 
 function isMet(
@@ -44,7 +46,7 @@ export function isInReach(machine: Machine, taskVisit: TaskVisit, agreed: number
   const variables = read.filter((name) => !COUNTERS.includes(name) && !DECISION_NAMES.includes(name));
   if (
     most > agreed &&
-    variables.some((name) => isWritable(machine, taskVisit.visit, taskVisit.node.form, name))
+    variables.some((name) => isWritable(machine, taskVisit.visit, taskVisit.node.task.form, name))
   )
     return true;
   for (let count = most; count >= Math.max(agreed, 1); count--) {

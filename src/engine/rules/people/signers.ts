@@ -3,8 +3,9 @@ import { unique } from '../../../base/values.js';
 import { nearest, quote, quoteAll } from '../../../base/wording.js';
 import type { Actor } from '../../model/commands.js';
 import type { Action, Shown } from '../../model/events.js';
-import type { TaskNode } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { TaskNode } from '../../model/node.js';
+import { hasTask } from '../../model/node.js';
 import type { Signer, Signing, Visit } from '../../model/state.js';
 import type { NotHolder } from './holders.js';
 import { holdersOf, whyNotHolder } from './holders.js';
@@ -23,7 +24,7 @@ export function findTask(machine: Machine, task: number): TaskContext | undefine
   for (const visit of machine.state.visits) {
     const signer = visit.signing?.signers.find((candidate) => candidate.task === task);
     const node = signer && machine.nodeOf(visit);
-    if (signer && visit.signing && node?.kind === 'task')
+    if (signer && visit.signing && hasTask(node))
       return { visit, node, signing: visit.signing, signer, task };
   }
   machine.assertWhole();
@@ -61,7 +62,7 @@ export function heldTask(machine: Machine, task: number, actor: Actor): TaskCont
 /** A model must not confirm its own action, nor pass the question on to someone whom the author did not name. */
 export function assertNotOwnModel(machine: Machine, { node, signing }: TaskContext, actor: Actor): void {
   const isStarters = signing.confirms || actor.userId === machine.state.run.startedBy;
-  if (node.taskKind !== 'approve' || !actor.isStartersModel || !isStarters) return;
+  if (!node.task.isApproval || !actor.isStartersModel || !isStarters) return;
   throw new SignoffError(
     'forbidden',
     `${machine.label(node.id)} asks a person to confirm what this key started, so no tool call with this key can ` +
@@ -139,7 +140,7 @@ export function assertMayJoin(machine: Machine, signing: Signing, userId: string
 export function openTasksInTurn(machine: Machine, node: TaskNode, signing: Signing): void {
   const next = signing.signers.find((signer) => !signer.vote && !signer.added);
   for (const signer of signing.signers.filter((candidate) => !candidate.vote)) {
-    if (!node.countersign?.sequential || signer.added || signer === next)
+    if (!node.task.countersign?.sequential || signer.added || signer === next)
       signer.task ??= machine.nextNumber();
     else delete signer.task;
   }

@@ -19,7 +19,7 @@ function shortage(machine: Machine, taskVisit: TaskVisit): string | undefined {
   const { node, signing } = taskVisit;
   if (signing.signers.length === 0) {
     const { startedBy } = machine.state.run;
-    return node.by?.manager
+    return node.task.by?.manager
       ? `${quote(startedBy)} has no manager`
       : 'its list of people is empty or too short';
   }
@@ -44,7 +44,7 @@ function shortage(machine: Machine, taskVisit: TaskVisit): string | undefined {
       : `its quorum is out of reach with ${obtainable} eligible${among}`;
   // An added signer must answer whatever the quorum, and signers in turn wait for the one whose turn it is.
   const awaited = undecided.filter(
-    (signer) => signer.added || (node.countersign?.sequential && signer === waiting[0]),
+    (signer) => signer.added || (node.task.countersign?.sequential && signer === waiting[0]),
   );
   const stuck = awaited.find(isEmpty);
   return stuck && `it waits for ${quoteAll([...stuck.users, ...stuck.roles])}, who cannot act`;

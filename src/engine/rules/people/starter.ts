@@ -1,8 +1,9 @@
 import { SignoffError } from '../../../base/errors.js';
 import { quote } from '../../../base/wording.js';
-import type { Node, TaskNode } from '../../model/graph.js';
 import type { Callables, Machine } from '../../model/machine.js';
+import type { Node, TaskNode } from '../../model/node.js';
 import { incidentsOf, type Signer, type Signing, type Visit } from '../../model/state.js';
+import { isForm } from '../../model/task.js';
 import { standingIn } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
 import { isStartersOwn, mayDecide, openingTask, sharesAssignee } from '../decisions/deciding-tasks.js';
@@ -18,9 +19,7 @@ export function requestIn(callables: Callables, topology: Topology): TaskNode | 
   const task = openingTask(topology);
   if (!task) return undefined;
   const decides = (inside: Topology, node: Node): boolean =>
-    node !== task &&
-    mayDecide(inside, node) &&
-    !(node.kind === 'task' && inside === topology && sharesAssignee(node, task));
+    node !== task && mayDecide(inside, node) && !(inside === topology && sharesAssignee(node, task));
   return holdsWrite(callables, beforeDecision(callables, topology, [task.id], decides)) ? undefined : task;
 }
 
@@ -36,24 +35,24 @@ export function isOwn(machine: Machine, node: TaskNode, named: () => Named | und
   if (isStartersOwn(topology, node)) return true;
   const namesStarter = ({ users, roles }: Named): boolean =>
     roles.length === 0 && users.length === 1 && users[0] === state.run.startedBy;
-  if (state.run.depth > 0 || node.decides) return false;
+  if (state.run.depth > 0 || node.task.decides) return false;
   if (node === openingTask(topology)) {
-    const people = node.starterFirst ? undefined : named();
+    const people = node.task.starterFirst ? undefined : named();
     return (!people || namesStarter(people)) && requestIn(context, topology) === node;
   }
   const request = requestMade(machine);
-  const people = request && !node.countersign && sharesAssignee(node, request) && named();
+  const people = request && !node.task.countersign && sharesAssignee(node, request) && named();
   return !!people && namesStarter(people);
 }
 
 /** What kind of step a visit is, which is settled when it opens. */
 export function signingRulesOf(machine: Machine, visit: Visit, node: TaskNode, own: boolean): SigningRules {
-  const decides = node.taskKind === 'approve' || (!own ? isDecision(machine, visit, node) : !!node.decides);
-  const allowsSelf = own || node.allowSelf || node.by?.starter;
+  const decides = !!node.task.isApproval || (!own ? isDecision(machine, visit, node) : !!node.task.decides);
+  const allowsSelf = own || node.task.allowSelf || node.task.by?.starter;
   return {
     decides,
-    barsStarter: !allowsSelf && (decides || node.taskKind === 'ask'),
-    ...(decides && !node.optional && !node.confirmsCall && { binds: true }),
+    barsStarter: !allowsSelf && (decides || isForm(node.task)),
+    ...(decides && !node.optional && !node.task.confirmsCall && { binds: true }),
     ...(own && { own }),
   };
 }
@@ -69,7 +68,7 @@ function isDecision(machine: Machine, { token }: Visit, node: TaskNode): boolean
   return (
     standingIn(token).length === 0 ||
     !!isAskedAgain ||
-    !!node.overrules ||
+    !!node.task.overrules ||
     appealed(machine, node, token).length > 0
   );
 }

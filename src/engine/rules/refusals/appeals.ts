@@ -1,5 +1,6 @@
 import { dominatorsOf } from '../../model/dominators.js';
-import type { CatchNode, Node, TaskNode } from '../../model/graph.js';
+import type { Node, TaskNode } from '../../model/node.js';
+import { hasTask } from '../../model/node.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
 import { mayDecide, routesOnDecision } from '../decisions/deciding-tasks.js';
 import { flowsFor, likelyAnswers } from '../decisions/verdicts.js';
@@ -17,19 +18,20 @@ export const possibleAppeals = perGraph((topology): Appeals => {
   };
   for (const { from, to, decision } of topology.graph.flows) {
     const [source, target] = [topology.node(from), stepAt(topology, to)];
-    const cut = source.kind === 'catch' && source.boundary?.interrupting && source.boundary.host;
-    if (target.kind === 'task' && target.taskKind === 'approve') {
+    const cut = source.boundary?.interrupting && source.boundary.host;
+    if (target.task?.isApproval) {
       if (cut || decision === 'refused') name(target.id, cut ? stepAt(topology, cut).id : from);
-    } else if (cut && source.kind === 'catch') {
+    } else if (cut) {
       for (const task of escalationTasks(topology, source, cut)) name(task.id, cut);
     }
   }
   const appeals: Appeals = new Map();
-  for (const task of topology.graph.nodes.filter((node) => node.kind === 'task')) {
-    const { id, overrules, taskKind } = task;
-    if (!mayDecide(topology, task)) continue;
+  for (const node of topology.tasks) {
+    const { id } = node;
+    const { overrules, isApproval } = node.task;
+    if (!mayDecide(topology, node)) continue;
     if (Array.isArray(overrules)) appeals.set(id, new Set(overrules));
-    else if (overrules || (taskKind !== 'approve' && hasOwnRoute(topology, task))) appeals.set(id, 'any');
+    else if (overrules || (!isApproval && hasOwnRoute(topology, node))) appeals.set(id, 'any');
   }
   const stated = new Map(appeals);
   const contestedAt = (step: string): Iterable<string> => {
@@ -48,7 +50,7 @@ export const possibleAppeals = perGraph((topology): Appeals => {
 /** The step that a node is, or that it is the `if` of. */
 export function stepAt(topology: Topology, id: string): Node {
   const node = topology.node(id);
-  return node.kind === 'gateway' && node.guards ? topology.node(node.guards) : node;
+  return node.guards ? topology.node(node.guards) : node;
 }
 
 /** A task whose "no" is to put the matter before a decision again, such as "Clarify the invoice", decides nothing. */
@@ -64,21 +66,21 @@ function routesOnVerdict(topology: Topology, node: Node): boolean {
 }
 
 /** The first human tasks on the path of a boundary. */
-export function tasksAfter(topology: Topology, boundary: CatchNode): TaskNode[] {
-  const isHuman = (node: Node): boolean => node.kind === 'task' && node.taskKind === 'user';
+export function tasksAfter(topology: Topology, boundary: Node): TaskNode[] {
+  const isHuman = (node: Node): boolean => !!node.task?.isGeneric;
   const reached = closure([boundary.id], (id) => (isHuman(topology.node(id)) ? [] : topology.onward(id)));
   return [...reached]
     .map((id) => topology.node(id))
-    .filter((node) => node.kind === 'task')
+    .filter(hasTask)
     .filter(isHuman);
 }
 
 /** The tasks that name their people, follow the event that cuts a step short, and go on where that step would. */
-function escalationTasks(topology: Topology, boundary: CatchNode, host: string): TaskNode[] {
+function escalationTasks(topology: Topology, boundary: Node, host: string): TaskNode[] {
   const places = destinationsOf(topology, host);
   return tasksAfter(topology, boundary).filter(
-    (task) =>
-      task.by && task.id !== host && destinationsOf(topology, task.id).some((id) => places.includes(id)),
+    (node) =>
+      node.task.by && node.id !== host && destinationsOf(topology, node.id).some((id) => places.includes(id)),
   );
 }
 
@@ -94,7 +96,7 @@ function destinationsOf(topology: Topology, step: string): string[] {
 export function isAgainst(topology: Topology, appeals: Appeals, appeal: Node, refused: string): boolean {
   const steps = appeals.get(appeal.id);
   const around = topology.around(refused);
-  const isStated = appeal.kind === 'task' && !!appeal.overrules;
+  const isStated = !!appeal.task?.overrules;
   if (!steps || (!isStated && appeal.parent !== undefined && !around.includes(appeal.parent))) return false;
   return steps === 'any' || around.some((id) => steps.has(id));
 }
@@ -105,6 +107,6 @@ export function isAgainst(topology: Topology, appeals: Appeals, appeal: Node, re
  */
 export function reopens(topology: Topology, node: Node, refused: string, reworked: boolean): boolean {
   if (!dominatorsOf(topology, refused).has(node.id)) return false;
-  if (node.kind !== 'gateway' || node.yields || reworked) return true;
+  if (!node.onlyRoutes || node.yields || reworked) return true;
   return node.guards ? node.guards !== refused : node.split === 'parallel' && topology.isFork(node);
 }

@@ -1,4 +1,5 @@
-import type { CatchNode, Node } from '../../model/graph.js';
+import type { Node } from '../../model/node.js';
+import { throws } from '../../model/node.js';
 import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
 
 // The ways in which a run can leave a step that is not done, as far as the model shows.
@@ -10,35 +11,30 @@ export interface Interruption {
   isUnsure: boolean;
 }
 
-function waits({ kind }: Node): boolean {
-  return ['task', 'catch', 'race', 'call', 'agent', 'child'].includes(kind);
-}
-
 /** The boundaries that can take an error from a node: for each code, only the innermost. */
-function catchers(topology: Topology, from: string, code?: string): CatchNode[] {
-  const found: CatchNode[] = [];
+function catchers(topology: Topology, from: string, code?: string): Node[] {
+  const found: Node[] = [];
   for (const boundary of topology.around(from).flatMap((host) => topology.boundaries(host))) {
     const { trigger, boundary: { host } = {} } = boundary;
     const isLater = found.some((other) => other.boundary?.host !== host && takes(other, code));
-    if (trigger.type === 'error' && !isLater && (code === undefined || takes(boundary, code)))
+    if (trigger?.type === 'error' && !isLater && (code === undefined || takes(boundary, code)))
       found.push(boundary);
   }
   return found;
 }
 
-function takes({ trigger }: CatchNode, code?: string): boolean {
-  return trigger.type === 'error' && (trigger.code === undefined || trigger.code === code);
+function takes({ trigger }: Node, code?: string): boolean {
+  return trigger?.type === 'error' && (trigger.code === undefined || trigger.code === code);
 }
 
 function failuresAt(topology: Topology, node: Node): Interruption[] {
-  const code = node.kind === 'end' ? node.errorCode : undefined;
-  const isSure = code !== undefined || ['call', 'agent', 'fail'].includes(node.kind);
-  const mayFail = (by: CatchNode): boolean =>
-    isSure || node.kind === 'child' || (!!by.catchesInto && node.kind !== 'end');
+  const { errorCode: code, operations, child, endsPath } = node;
+  const isSure = throws(node) || !!operations;
+  const mayFail = (by: Node): boolean => isSure || !!child || (!!by.catchesInto && !endsPath);
   const cuts: Interruption[] = catchers(topology, node.id, code)
     .filter(mayFail)
     .map((by) => ({ by, isUnsure: !isSure }));
-  const terminates = node.kind === 'end' && node.terminate && node.parent;
+  const terminates = node.terminates && node.parent;
   return terminates ? [{ by: topology.node(terminates), isUnsure: false }] : cuts;
 }
 
@@ -50,33 +46,28 @@ export const ownInterruptions = perNode((topology, id): Interruption[] => {
     .flatMap((host) => [
       ...topology
         .boundaries(host)
-        .filter((one) => one.boundary?.interrupting && one.trigger.type !== 'error'),
+        .filter((one) => one.boundary?.interrupting && one.trigger?.type !== 'error'),
       ...(topology.node(host).timeout ? catchers(topology, host, 'timeout') : []),
     ]);
-  const isBoundary = node.kind === 'catch' && node.boundary;
-  const timed = waits(node) && !isBoundary ? interruptions : [];
-  return [...timed.map((by) => ({ by, isUnsure: node.kind === 'child' })), ...failuresAt(topology, node)];
+  const timed = node.waits && !node.boundary ? interruptions : [];
+  return [...timed.map((by) => ({ by, isUnsure: !!node.child })), ...failuresAt(topology, node)];
 });
 
 /** For each scope that runs branches or items side by side, what can fail in it and so end more than itself. */
 const failuresByScope = perGraph((topology): Map<string, Failing[]> => {
   const failing = new Map<string, Failing[]>();
-  const forks = (node: Node): boolean =>
-    topology.isFork(node) ||
-    (node.kind === 'catch' && node.boundary?.interrupting === false) ||
-    (node.kind === 'scope' && node.entries.length > 1);
-  for (const node of topology.graph.nodes) {
-    const scope = node.kind === 'scope' && (node.entries.length > 1 || node.each?.sequential === false);
+  for (const node of topology.nodes) {
+    const scope = node.entries && (node.entries.length > 1 || node.each?.sequential === false);
     const forked = scope ? [node.id] : [];
-    for (const id of [...forked, ...(forks(node) ? topology.around(node.id).slice(1) : [])])
+    for (const id of [...forked, ...(topology.startsBranches(node) ? topology.around(node.id).slice(1) : [])])
       failing.set(id, []);
   }
-  for (const node of topology.graph.nodes.filter(({ parent }) => parent !== undefined)) {
+  for (const node of topology.nodes.filter(({ parent }) => parent !== undefined)) {
     for (const cut of ownInterruptions(topology, node.id).filter(
-      ({ isUnsure }) => !isUnsure || node.kind === 'child',
+      ({ isUnsure }) => !isUnsure || !!node.child,
     )) {
-      const host = cut.by.kind === 'catch' ? cut.by.boundary?.host : cut.by.id;
-      if (host !== node.id) failing.get(host ?? '')?.push({ node, cut });
+      const host = cut.by.boundary?.host ?? cut.by.id;
+      if (host !== node.id) failing.get(host)?.push({ node, cut });
     }
   }
   return failing;
@@ -94,7 +85,7 @@ const aheadOf = perNode((topology, from): Set<string> => {
 
 /** What can end a visit of a node from another branch or item of a scope around it. */
 export const parallelInterruptions = perNode((topology, id): Interruption[] => {
-  if (!waits(topology.node(id))) return [];
+  if (!topology.node(id).waits) return [];
   return topology.around(id).flatMap((scope) => {
     const isBeside = ({ node }: Failing): boolean =>
       topology.node(scope).each?.sequential === false ||

@@ -2,7 +2,8 @@ import { unique, type Values } from '../../../base/values.js';
 import { type Truth, testsOf, truthsOf } from '../../../expressions/condition-analysis.js';
 import type { Source } from '../../../expressions/expression.js';
 import { dominatorsOf } from '../../model/dominators.js';
-import type { Node, TaskNode } from '../../model/graph.js';
+import type { Node, TaskNode } from '../../model/node.js';
+import { hasTask } from '../../model/node.js';
 import { perGraph, perNode, type Topology } from '../../model/topology.js';
 import { mayDecide } from '../decisions/deciding-tasks.js';
 import { likelyAnswers, offers, verdictNames } from '../decisions/verdicts.js';
@@ -18,8 +19,8 @@ export type Ending = 'agreed' | 'unsure' | 'refused' | 'failed' | 'skipped';
 const SOMETHING = 'something';
 
 /** Only what some condition tests is worth knowing. */
-const testedPaths = perGraph(({ graph }): Set<string> => {
-  const outputs = graph.nodes.flatMap(({ output = {} }) => Object.values(output));
+const testedPaths = perGraph(({ graph, nodes }): Set<string> => {
+  const outputs = nodes.flatMap(({ output = {} }) => Object.values(output));
   const sources = [...graph.flows.map(({ condition }) => condition), ...outputs];
   return new Set(
     sources.flatMap((one) => (one && 'source' in one ? testsOf(one) : [])).map(({ path }) => path),
@@ -29,7 +30,7 @@ const testedPaths = perGraph(({ graph }): Set<string> => {
 /** The name by which expressions read the result that each variable holds. */
 const resultNames = perGraph(
   ({ graph }): Map<string, string> =>
-    new Map(Object.entries(graph.steps?.results ?? {}).map(([id, variable]) => [variable, id])),
+    new Map(Object.entries(graph.results).map(([id, variable]) => [variable, id])),
 );
 
 /** A step that has not run yields null. */
@@ -60,9 +61,11 @@ export function widened(known: KnownValues, other: KnownValues): KnownValues | u
 }
 
 /** The fields of a task's form that can route a refusal by being false. */
-export function booleanFields(task: Node): string[] {
-  if (task.kind !== 'task' || task.yields) return [];
-  return Object.keys(task.form).filter((name) => task.form[name]?.type === 'boolean' && offers(task, name));
+export function booleanFields(node: Node): string[] {
+  if (!hasTask(node) || node.yields) return [];
+  return Object.keys(node.task.form).filter(
+    (name) => node.task.form[name]?.type === 'boolean' && offers(node, name),
+  );
 }
 
 /** What a step's ending says of the tested paths. Undefined is a value that it makes unknown. */
@@ -71,10 +74,7 @@ export function valuesAfter(topology: Topology, node: Node, ending: Ending, deci
   const tested = testedPaths(topology);
   const entries = result
     ? ofResult(topology, node, result, ending)
-    : [
-        ...(node.kind === 'task' ? ofForm(topology, node, ending, decides) : []),
-        ...ofDecision(ending, decides),
-      ];
+    : [...(hasTask(node) ? ofForm(topology, node, ending, decides) : []), ...ofDecision(ending, decides)];
   return new Map(entries.filter(([path]) => tested.has(path)));
 }
 
@@ -90,19 +90,19 @@ function ofDecision(ending: Ending, decides: boolean): Entry[] {
   ];
 }
 
-function ofForm(topology: Topology, task: TaskNode, ending: Ending, decides: boolean): Entry[] {
+function ofForm(topology: Topology, node: TaskNode, ending: Ending, decides: boolean): Entry[] {
   if (ending === 'failed' || ending === 'skipped') return [];
   const names = [
-    ...verdictNames(topology, task.id),
-    ...Object.keys(task.form).filter((name) => offers(task, name)),
+    ...verdictNames(topology, node.id),
+    ...Object.keys(node.task.form).filter((name) => offers(node, name)),
   ];
   const unknown = names.map((name): Entry => [name, undefined]);
-  const answers = likelyAnswers(topology, task.id);
+  const answers = likelyAnswers(topology, node.id);
   if (!decides) return unknown;
   if (!answers)
     return [
       ...unknown,
-      ...booleanFields(task).map((name): Entry => [name, ending === 'agreed' ? [true] : undefined]),
+      ...booleanFields(node).map((name): Entry => [name, ending === 'agreed' ? [true] : undefined]),
     ];
   const given: Values[] = ending === 'refused' ? answers.no : answers.yes;
   const known = Object.keys(given[0] ?? {}).map(
@@ -112,7 +112,7 @@ function ofForm(topology: Topology, task: TaskNode, ending: Ending, decides: boo
 }
 
 function ofResult(topology: Topology, node: Node, result: string, ending: Ending): Entry[] {
-  const isApprove = node.kind === 'task' && node.taskKind === 'approve';
+  const isApprove = node.task?.isApproval;
   const valuesOf = (path: string): unknown[] | undefined => {
     const property = path.slice(result.length + 1);
     if (ending === 'skipped') return [null];
@@ -122,7 +122,7 @@ function ofResult(topology: Topology, node: Node, result: string, ending: Ending
     if (ending === 'failed') return [null];
     if (node.each) return undefined;
     if (isApprove && property === 'approved') return [ending !== 'refused'];
-    const isProcess = node.kind === 'child' && !node.projectId;
+    const isProcess = node.child && !node.child.projectId;
     return isProcess && property === 'status' ? [ending === 'refused' ? 'refused' : 'success'] : undefined;
   };
   const paths = [...testedPaths(topology)].filter((path) => `${path}.`.startsWith(`${result}.`));
@@ -132,13 +132,13 @@ function ofResult(topology: Topology, node: Node, result: string, ending: Ending
 /** What is known once a step has been agreed. */
 export const whenAgreed = perNode((topology, id): Entry[] => {
   const node = topology.node(id);
-  return [...valuesAfter(topology, node, 'agreed', node.kind === 'child' || mayDecide(topology, node))];
+  return [...valuesAfter(topology, node, 'agreed', !!node.child || mayDecide(topology, node))];
 });
 
 /** The steps that some branch has to pass before a join or the end of a `parallel`, and that conditions ask about. */
 export const testedStepsBefore = perNode((topology, id): string[] => {
-  const ends = topology.graph.nodes
-    .filter(({ kind, parent }) => kind === 'end' && parent === id)
+  const ends = topology.nodes
+    .filter(({ endsPath, parent }) => endsPath && parent === id)
     .map((end) => end.id);
   const lasts = ends.length > 0 ? ends : topology.incoming(id).map(({ from }) => from);
   const passed = unique(lasts.flatMap((last) => [...dominatorsOf(topology, last)]));
@@ -158,7 +158,7 @@ export function withValues(facts: KnownValues, news: NewValues): KnownValues {
 /** What a step's output sets. A condition, or a copy of a value that is known, is known too. */
 export function afterOutput(facts: KnownValues, isRefused: boolean, node: Node): KnownValues {
   const news: NewValues = new Map();
-  if (node.kind === 'child' && node.takeAll)
+  if (node.child?.takeAll)
     for (const path of facts.keys()) if (!path.startsWith('approv')) news.set(path, undefined);
   for (const [name, value] of Object.entries(node.output ?? {})) {
     const truths = 'source' in value ? truthsUnder(facts, isRefused, value) : [];

@@ -7,7 +7,9 @@ import {
   readsDecision,
 } from '../../flow/choices.js';
 import { dominatorsOf } from '../../model/dominators.js';
-import { type Flow, type Node, START } from '../../model/graph.js';
+import { type Flow, START } from '../../model/graph.js';
+import type { Node } from '../../model/node.js';
+import { throws } from '../../model/node.js';
 import { closure, perNode, type Topology } from '../../model/topology.js';
 import {
   copiesOfDecision,
@@ -61,7 +63,7 @@ const isPlain = perNode((topology, id): boolean => {
   const isTold = [...valuesAfter(topology, node, 'refused', true).keys()].some(
     (path) => !DECISION_NAMES.includes(path),
   );
-  if (node.kind !== 'task' || node.parent || node === openingTask(topology) || isTold) return false;
+  if (!node.task || node.parent || node === openingTask(topology) || isTold) return false;
   return !closure(topology.following(id), (next) => topology.following(next)).has(id);
 });
 
@@ -119,31 +121,26 @@ export class PathSearch {
     for (const { id, boundary } of topology.boundaries(node.id))
       if (!boundary?.interrupting)
         this.enter(id, way, withValues(facts, valuesAfter(topology, node, 'skipped', false)));
-    if (node.kind === 'scope' && node.entries.length > 0) {
+    if (node.entries?.length) {
       for (const entry of node.entries) this.enter(entry, way, facts);
-    } else if (node.kind === 'task' || node.kind === 'child') {
+    } else if (node.task || node.child) {
       this.answer(node, way, facts);
-    } else if (topology.following(node.id).length > 0 && !this.throws(node)) {
-      const isSkip = node.kind === 'set' && node.value?.kind === 'literal';
-      this.leave(node, way, facts, isSkip ? 'skipped' : node.catchesInto ? 'failed' : 'agreed');
+    } else if (topology.following(node.id).length > 0 && !throws(node)) {
+      this.leave(node, way, facts, node.skips ? 'skipped' : node.catchesInto ? 'failed' : 'agreed');
     }
-  }
-
-  private throws(node: Node): boolean {
-    return node.kind === 'fail' || (node.kind === 'end' && node.errorCode !== undefined);
   }
 
   /** Whether a step that opens on a way is a decision, or a call that may hold one. */
   private decides(node: Node, way: Path): boolean {
-    if (node.kind === 'child') return true;
-    if (node.kind !== 'task' || !mayDecide(this.topology, node)) return false;
-    return !way.refusal || node.taskKind === 'approve' || this.appeals.has(node.id);
+    if (node.child) return true;
+    if (!mayDecide(this.topology, node)) return false;
+    return !way.refusal || !!node.task?.isApproval || this.appeals.has(node.id);
   }
 
   private answer(node: Node, way: Path, facts: KnownValues): void {
     const { topology } = this;
     const decides = this.decides(node, way);
-    const isStarters = node.kind === 'task' && isStartersOwn(topology, node);
+    const isStarters = isStartersOwn(topology, node);
     const lifts =
       decides && !isStarters && way.refusal && isAgainst(topology, this.appeals, node, way.refusal);
     const onward = lifts
@@ -175,9 +172,8 @@ export class PathSearch {
   ): void {
     const { topology } = this;
     const step = stepAt(topology, node.id);
-    const isUndecided =
-      this.decides(step, way) && (step.kind !== 'child' || !by.catchesInto || this.isTimed(step));
-    const isCertain = isUndecided && step.kind !== 'child' && step !== openingTask(topology);
+    const isUndecided = this.decides(step, way) && (!step.child || !by.catchesInto || this.isTimed(step));
+    const isCertain = isUndecided && !step.child && step !== openingTask(topology);
     const plain = { ...way, unrouted: undefined };
     const ways = isUndecided ? this.refusing(step, plain) : [];
     if (way.refusal) ways.push(plain);
@@ -185,8 +181,8 @@ export class PathSearch {
       ways.push({ unsureAt: way.unsureAt ?? (isUnsure || isUndecided ? step.id : undefined) });
     const known = withValues(facts, valuesAfter(topology, step, 'failed', true));
     for (const next of ways) {
-      if (by.kind === 'scope') this.exit(by, next, known);
-      else this.enter(by.id, this.outOf(by.kind === 'catch' ? by.boundary?.host : undefined, next), known);
+      if (by.entries) this.exit(by, next, known);
+      else this.enter(by.id, this.outOf(by.boundary?.host, next), known);
     }
   }
 
@@ -223,7 +219,7 @@ export class PathSearch {
     const isLast = candidatesOf(topology, node, undefined).length === 0 && flows.length === 0;
     if (!isLast || node.parent === undefined) return;
     const scope = topology.node(node.parent);
-    const ends = scope.kind === 'scope' && scope.branches ? testedStepsBefore(topology, scope.id) : [];
+    const ends = scope.branches ? testedStepsBefore(topology, scope.id) : [];
     this.exit(scope, way, this.joined(facts, way, node.id, ends));
   }
 
@@ -245,7 +241,7 @@ export class PathSearch {
         truthsUnder(known, !!way.refusal, condition),
       );
     if (!way.unrouted) {
-      if (node.kind !== 'gateway') return possible('agreed');
+      if (!node.onlyRoutes) return possible('agreed');
       return way.refusal ? possible('refused') : possible('agreed');
     }
     const step = topology.node(way.unrouted);

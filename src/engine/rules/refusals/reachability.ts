@@ -1,4 +1,5 @@
-import { calledCode, type Node } from '../../model/graph.js';
+import type { Node } from '../../model/node.js';
+import { calledCode } from '../../model/node.js';
 import { perGraph, type Topology } from '../../model/topology.js';
 import { type Appeals, possibleAppeals } from './appeals.js';
 import { booleanFields } from './known-values.js';
@@ -17,7 +18,7 @@ export interface Reachability {
 
 export const reachabilityOf = perGraph((topology): Reachability => {
   const appeals = new Map(possibleAppeals(topology));
-  const isStated = (node: Node): boolean => node.kind === 'task' && !!node.overrules;
+  const isStated = (node: Node): boolean => !!node.task?.overrules;
   /** A task that an agreement reaches too is no appeal. Gives whether there was one. */
   const dropAppealsIn = (reached: Set<string>): boolean => {
     const ordinary = [...appeals.keys()].filter((id) => reached.has(id) && !isStated(topology.node(id)));
@@ -32,7 +33,7 @@ export const reachabilityOf = perGraph((topology): Reachability => {
     for (const { node, way } of all)
       if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
     const agreed = reachedByAgreement(topology, all);
-    const ids = topology.graph.nodes.map(({ id }) => id);
+    const ids = topology.nodes.map(({ id }) => id);
     const shared = new Set(ids.filter((id) => isPartial || agreed.has(id) || !refusals.has(id)));
     if (!dropAppealsIn(isPartial ? shared : agreed)) return { shared, refusals, appeals, isPartial };
   }
@@ -53,7 +54,6 @@ function reachedByAgreement(topology: Topology, all: Arrived[]): Set<string> {
   return new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
 }
 
-function workOf(node: Node): string | undefined {
-  if (node.kind === 'child') return `process ${calledCode(node)}`;
-  return node.kind === 'call' ? node.operation : undefined;
+function workOf({ child, call }: Node): string | undefined {
+  return child ? `process ${calledCode(child)}` : call?.operation;
 }

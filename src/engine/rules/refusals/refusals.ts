@@ -1,6 +1,7 @@
 import { unique, type Values } from '../../../base/values.js';
-import type { Node } from '../../model/graph.js';
+import type { NodeBase } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { Node } from '../../model/node.js';
 import type { State, Visit } from '../../model/state.js';
 import {
   type Refusal,
@@ -9,7 +10,7 @@ import {
   type Token,
   type Unrouted,
 } from '../../model/token.js';
-import { type Topology, topologyOf } from '../../model/topology.js';
+import type { Topology } from '../../model/topology.js';
 import { canDecide } from '../step-effects.js';
 import { isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
 import { reachabilityOf } from './reachability.js';
@@ -62,7 +63,7 @@ export function refuse(
   return { presumed: 'refused', refusals: [...kept, refusal] };
 }
 
-export function unrouted(token: Token, node: Node, how: Partial<Unrouted> = {}): Token {
+export function unrouted(token: Token, node: NodeBase, how: Partial<Unrouted> = {}): Token {
   return {
     ...token,
     unrouted: { node: node.id, fields: [], ...how, ...(node.optional && { optional: true }) },
@@ -75,7 +76,7 @@ export function appealed({ topology }: Machine, node: Node, token: Token): Refus
   if (standing.length === 0 || !possibleAppeals(topology).has(node.id)) return [];
   const { appeals } = reachabilityOf(topology);
   const contested = standing.filter((refusal) => isAgainst(topology, appeals, node, refusal.node));
-  if (node.kind === 'task' && Array.isArray(node.overrules)) return contested;
+  if (Array.isArray(node.task?.overrules)) return contested;
   // A refusal that another was made under no longer leads the run, unless that other was of its appeal.
   const leading = contested.filter(({ id }) => !standing.some(({ under }) => under?.includes(id)));
   const ids = leading.flatMap(({ id, against = [] }) => [id, ...against]);
@@ -199,9 +200,9 @@ export function onInterruption(machine: Machine, host: Visit, token: Token): Tok
 /** The decision that would go unmade if an open visit were closed. */
 export function undecidedAt(machine: Machine, visit: Visit): RefusalSummary | undefined {
   const node = stepAt(machine.topology, visit.node);
-  if (node.kind === 'child') return visit.ticket ? undecidedBelow(machine, visit) : visit.undecided;
-  if (node.kind !== 'task' || node.confirmsCall) return undefined;
-  return (visit.signing?.decides ?? node.taskKind === 'approve') ? { activityId: node.id } : undefined;
+  if (node.child) return visit.ticket ? undecidedBelow(machine, visit) : visit.undecided;
+  if (!node.task || node.task.confirmsCall) return undefined;
+  return (visit.signing?.decides ?? node.task.isApproval) ? { activityId: node.id } : undefined;
 }
 
 function undecidedBelow({ context, topology, state }: Machine, call: Visit): RefusalSummary | undefined {
@@ -220,10 +221,10 @@ function undecidedBelow({ context, topology, state }: Machine, call: Visit): Ref
     const open = child.visits.filter(({ status }) => status === 'open');
     const asked = open.find(({ signing }) => signing?.decides && signing.binds);
     if (refusal || asked) return refusal?.summary ?? (asked && { activityId: asked.node });
-    const callee = step?.kind === 'child' ? context.calleeOf(step) : undefined;
+    const callee = step?.child && context.calleeOf(step.child);
     return open
       .filter((one) => one.ticket && !one.calling)
-      .map((one) => below(child, callee && topologyOf(callee), one))
+      .map((one) => below(child, callee, one))
       .find(Boolean);
   };
   return below(state, topology, call);

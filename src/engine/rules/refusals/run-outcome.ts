@@ -38,17 +38,13 @@ export function endRun(machine: Machine, given: Outcome, token: Token = {}): voi
 /** A decision that the run had yet to come to. Whoever stops a child run early must not spare its parent that. */
 function decisionAhead({ topology, context, open }: Machine): RefusalSummary | undefined {
   const next = (id: string): string[] => {
-    const node = topology.node(id);
-    if (node.kind === 'fail') return [];
-    return node.kind === 'scope' ? [...node.entries, ...topology.onward(id)] : topology.onward(id);
+    const { alwaysFails, entries = [] } = topology.node(id);
+    return alwaysFails ? [] : [...entries, ...topology.onward(id)];
   };
   const seeds = [...open].flatMap(({ node, items, queued }) => {
-    const { kind } = topology.node(node);
-    return queued || (items && kind !== 'child')
-      ? [node]
-      : kind === 'scope'
-        ? topology.onward(node)
-        : next(node);
+    const { child, entries } = topology.node(node);
+    if (queued || (items && !child)) return [node];
+    return entries ? topology.onward(node) : next(node);
   });
   const isBinding = (id: string): boolean =>
     !topology.around(id).some((step) => topology.node(step).optional) &&
@@ -64,8 +60,8 @@ export function endRefused(machine: Machine, token: Token, node = token.unrouted
 
 /** What an entrypoint returns, if that can be made from the steps which ran. */
 export function outputOf(machine: Machine, token: Token): Values | undefined {
-  const last = machine.topology.graph.nodes.find((node) => node.kind === 'return');
-  if (!last) return undefined;
+  const last = machine.topology.nodes.find((node) => node.runOutput);
+  if (!last?.runOutput) return undefined;
   try {
     const visit = {
       id: ROOT,
@@ -76,7 +72,7 @@ export function outputOf(machine: Machine, token: Token): Values | undefined {
       token,
       pass: 0,
     };
-    const output = evaluate(last.value, machine.scopeAt(visit));
+    const output = evaluate(last.runOutput, machine.scopeAt(visit));
     assertSize(machine, output);
     return isValues(output) ? output : undefined;
   } catch (error) {

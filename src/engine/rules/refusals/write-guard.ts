@@ -1,7 +1,7 @@
 import { unique } from '../../../base/values.js';
 import { quote } from '../../../base/wording.js';
-import type { Node, TaskNode } from '../../model/graph.js';
 import type { Callables, Machine } from '../../model/machine.js';
+import type { Node, TaskNode } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
 import { type Refusal, standingIn, type Token } from '../../model/token.js';
 import { closure, type Topology } from '../../model/topology.js';
@@ -14,9 +14,9 @@ import { appealed } from './refusals.js';
 // The guard: what an agreement can reach is not done on a refusal. `check` asks it of the model, and the engine of the run.
 
 function isGuarded(callables: Callables, topology: Topology, node: Node): boolean {
-  if (node.evenIfRefused || !['task', 'call', 'agent', 'child'].includes(node.kind)) return false;
+  if (node.evenIfRefused || !(node.task || node.operations || node.child)) return false;
   if (!reachabilityOf(topology).shared.has(node.id)) return false;
-  return node.kind === 'task' ? node.taskKind === 'approve' : canWrite(callables, node);
+  return !!node.task?.isApproval || canWrite(callables, node);
 }
 
 /** Whether a token must not open a node, so that the run ends there as refused. */
@@ -49,11 +49,8 @@ export function refusalNoticeAt(machine: Machine, visit: Visit, node: TaskNode):
 /** What an appeal decides besides: the rest of a step that a refusal ended early, and the decisions that became notices. */
 function passedOver(machine: Machine, appeal: Visit, contested: Refusal[]): string[] {
   const { topology } = machine;
-  const hasParts = (step: Node): boolean =>
-    !!step.each ||
-    step.kind === 'child' ||
-    step.kind === 'scope' ||
-    (step.kind === 'task' && !!step.countersign);
+  const hasParts = ({ each, child, entries, task }: Node): boolean =>
+    !!(each || child || entries || task?.countersign);
   const ended = contested.flatMap(({ node }) =>
     topology.around(node).filter((id) => !topology.around(appeal.node).includes(id)),
   );
@@ -80,7 +77,7 @@ function passedOver(machine: Machine, appeal: Visit, contested: Refusal[]): stri
 /** The steps whose refusal can still stand at a node that an agreement reaches too, and is no appeal against them. */
 export function refusalsReaching(callables: Callables, topology: Topology, node: Node): string[] {
   const { shared, refusals, appeals } = reachabilityOf(topology);
-  const canRefuse = (step: Node): boolean => step.kind !== 'child' || canDecide(callables, topology, step);
+  const canRefuse = (step: Node): boolean => !step.child || canDecide(callables, topology, step);
   return [...((shared.has(node.id) && refusals.get(node.id)) || [])].filter(
     (id) => !isAgainst(topology, appeals, node, id) && canRefuse(topology.node(id)),
   );

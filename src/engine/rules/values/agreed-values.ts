@@ -6,8 +6,9 @@ import { readsOf } from '../../../expressions/expression.js';
 import type { Fields } from '../../../schema/fields.js';
 import { lastUpdate } from '../../flow/variables.js';
 import { agreedAt, mayHaveAgreed } from '../../history/lineage.js';
-import { type Node, RESUBMIT, type TaskNode } from '../../model/graph.js';
+import { RESUBMIT } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { Node, TaskNode } from '../../model/node.js';
 import { ROOT, type Visit } from '../../model/state.js';
 import { isStartersOwn } from '../decisions/deciding-tasks.js';
 import { offers } from '../decisions/verdicts.js';
@@ -53,7 +54,7 @@ export function speaksForStarter({ state }: Machine, { signing }: Visit, userId:
 /** A variable with no value that is not for the starter or a message to fill: others are asked for it, or have agreed without it. */
 export function isLeftBlank(machine: Machine, name: string): boolean {
   const { topology, state } = machine;
-  const { nodes, parameters, declared } = topology.graph;
+  const { parameters, declared } = topology.graph;
   if (lastUpdate(machine, name)) return false;
   const agreed = Object.keys(state.agreed ?? {}).map((id) => topology.node(id));
   if (own(parameters, name)) return agreed.length > 0;
@@ -63,15 +64,12 @@ export function isLeftBlank(machine: Machine, name: string): boolean {
     task !== request &&
     !isStartersOwn(topology, task) &&
     (!!declared || machine.history().some(({ node }) => node === task.id));
-  return (
-    agreed.some((step) => shows(step, name)) ||
-    nodes.some((node) => node.kind === 'task' && isAskedOfOthers(node))
-  );
+  return agreed.some((step) => shows(step, name)) || topology.tasks.some(isAskedOfOthers);
 }
 
 /** Whether a step is a task whose text or files read a variable. */
-export function shows(node: Node, name: string): boolean {
-  const texts = node.kind === 'task' ? [node.title, node.details ?? [], node.files ?? []].flat() : [];
+export function shows({ task }: Node, name: string): boolean {
+  const texts = task ? [task.title, task.details ?? [], task.files ?? []].flat() : [];
   return readsOf({ kind: 'list', items: texts }).names.includes(name);
 }
 

@@ -4,9 +4,10 @@ import { readsOf } from '../../../expressions/expression.js';
 import { lastUpdate, nameOf, setVariables } from '../../flow/variables.js';
 import { agreedAt, ancestorsOf, currentVisits, descendantsOf, mayHaveAgreed } from '../../history/lineage.js';
 import { type Undoing, undo } from '../../history/undo.js';
-import type { Node } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { Node } from '../../model/node.js';
 import { type Change, ROOT, type ValueSource, type VariableUpdate, type Visit } from '../../model/state.js';
+import { isForm } from '../../model/task.js';
 import { stands } from '../../model/token.js';
 import { perGraph } from '../../model/topology.js';
 import { offers } from '../decisions/verdicts.js';
@@ -41,8 +42,8 @@ export function noteChanges(
   }
 }
 
-function isShown({ topology: { graph } }: Machine, name: string): boolean {
-  return !graph.steps && graph.nodes.some((node) => shows(node, name));
+function isShown({ topology, semantics }: Machine, name: string): boolean {
+  return semantics.sharesVariables && topology.tasks.some((node) => shows(node, name));
 }
 
 /** Writes what a step has taken from a child run. What a person gave there is their change here too. */
@@ -64,8 +65,7 @@ export function setFromChild(
 /** The answer to a question that is asked again is a change. */
 export function noteResult(machine: Machine, visit: Visit, result: unknown): void {
   const node = machine.nodeOf(visit);
-  const isForm = node.kind === 'task' && node.taskKind === 'ask';
-  if (isForm && node.yields && visit.actedBy)
+  if (isForm(node.task) && node.yields && visit.actedBy)
     noteGiven(machine, visit, { [node.yields]: result }, { userId: visit.actedBy });
 }
 
@@ -104,7 +104,7 @@ export function takeBack(
 /** A verdict, or the result of an `approve`. Nobody agrees to those. */
 function isDecisions({ topology }: Machine, { verdict, node }: VariableUpdate): boolean {
   const writer = node === undefined ? undefined : topology.node(node);
-  return !!verdict || (writer?.kind === 'task' && writer.taskKind === 'approve');
+  return !!verdict || !!writer?.task?.isApproval;
 }
 
 /** The changes that people have made, and that are the variables' values now. */
@@ -133,13 +133,7 @@ function targetAbove(
 }
 
 const hasBranches = perGraph((topology): boolean =>
-  topology.graph.nodes.some(
-    (node) =>
-      topology.isFork(node) ||
-      node.each?.sequential === false ||
-      (node.kind === 'scope' && node.entries.length > 1) ||
-      (node.kind === 'catch' && node.boundary?.interrupting === false),
-  ),
+  topology.nodes.some((node) => topology.startsBranches(node) || node.each?.sequential === false),
 );
 
 /**
@@ -196,27 +190,28 @@ function goBack(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
 function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
   const { name, was, at, asksAgain } = change;
   const node = machine.nodeOf(visit);
-  const wasSeen = was !== undefined || (!!asksAgain && !machine.topology.graph.steps && shows(node, name));
+  const wasSeen =
+    was !== undefined || (!!asksAgain && machine.semantics.sharesVariables && shows(node, name));
   if (!wasSeen || visit.id > at || visit.id === change.visit) return false;
   const since = was === undefined ? 0 : (lastUpdate(machine, name)?.since ?? 0);
   const agreed = agreedAt(visit);
   // A child run has the values that it was started with, however late it ends.
-  const shownAt = node.kind === 'child' ? (visit.ticket ?? agreed) : agreed;
+  const shownAt = node.child ? (visit.ticket ?? agreed) : agreed;
   const hasSeen = (agreed > since && shownAt < at) || (visit.status === 'open' && isAsking(machine, visit));
-  if (!hasSeen || (node.kind === 'child' && !asksAgain && !isGiven(machine, node, name))) return false;
+  if (!hasSeen || (node.child && !asksAgain && !isGiven(machine, node, name))) return false;
   if (asksAgain) return true;
-  return !(node.kind === 'task' && offers(node, name)) && since < partedAt(machine, visit, change.visit);
+  return !offers(node, name) && since < partedAt(machine, visit, change.visit);
 }
 
 /** A child run that has a decision would make it on the old value, also if it has yet to come to it. */
 function isAsking({ context, topology }: Machine, { node, signing, ticket }: Visit): boolean {
   const step = topology.node(node);
-  return step.kind === 'child' ? !!ticket && canDecide(context, topology, step) : !!signing?.decides;
+  return step.child ? !!ticket && canDecide(context, topology, step) : !!signing?.decides;
 }
 
-function isGiven(machine: Machine, node: Extract<Node, { kind: 'child' }>, variable: string): boolean {
-  const given = { kind: 'map' as const, entries: { ...node.input, ...node.variables } };
-  return node.passAll || readsOf(given).names.includes(nameOf(machine, variable));
+function isGiven(machine: Machine, { input, child }: Node, variable: string): boolean {
+  const given = { kind: 'map' as const, entries: { ...input, ...child?.variables } };
+  return !!child?.passAll || readsOf(given).names.includes(nameOf(machine, variable));
 }
 
 /** The run's `sequence` when the branches of two visits parted, and 0 if one of them led to the other. */

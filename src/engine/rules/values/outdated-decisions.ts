@@ -4,8 +4,9 @@ import { own, unique } from '../../../base/values.js';
 import { readsOf } from '../../../expressions/expression.js';
 import { lastUpdate, nameOf } from '../../flow/variables.js';
 import type { OpenTask } from '../../model/events.js';
-import type { Flow, Node } from '../../model/graph.js';
+import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { Node } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
 import { offers } from '../decisions/verdicts.js';
 import { tasksAt } from '../people/open-tasks.js';
@@ -31,8 +32,7 @@ export function replaceOutdatedTasks(
   const textOf = ({ title, details, files }: OpenTask): unknown => [title, details, files];
   for (const visit of stillOpen) {
     const node = machine.nodeOf(visit);
-    const matters = (name: string): boolean =>
-      node.kind === 'task' && shows(node, nameOf(machine, name)) && !offers(node, name);
+    const matters = (name: string): boolean => shows(node, nameOf(machine, name)) && !offers(node, name);
     for (const task of changed.some(matters) ? tasksAt(machine, visit) : []) {
       const [earlier, signer] = [
         before.get(task.number),

@@ -6,8 +6,10 @@ import { candidatesOf, possibleFlows } from '../../flow/choices.js';
 import { evaluateItems } from '../../flow/loop-items.js';
 import { nameOf } from '../../flow/variables.js';
 import { descendantsOf, supersedes } from '../../history/lineage.js';
-import type { Flow, Node } from '../../model/graph.js';
+import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { Node } from '../../model/node.js';
+import { hasTask, itemsOf } from '../../model/node.js';
 import type { Change, Visit } from '../../model/state.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
 import { assignSigners } from '../people/assignment.js';
@@ -21,14 +23,9 @@ function conditionsOf(topology: Topology, { id }: Node): Expression[] {
 
 /** What names a step's people or its items. */
 function assigneesAndItemsOf(node: Node): Expression[] {
-  const named = node.kind === 'task' ? [...(node.by?.users ?? []), ...(node.by?.roles ?? [])] : [];
-  const items = node.each?.items ?? (node.kind === 'task' ? node.countersign?.items : undefined);
+  const { users = [], roles = [] } = node.task?.by ?? {};
+  const [named, items] = [[...users, ...roles], itemsOf(node)];
   return items ? [...named, items.source] : named;
-}
-
-function computedBy(node: Node): Record<string, Expression> {
-  if (node.kind !== 'set') return {};
-  return node.yields && node.value ? { [node.yields]: node.value } : (node.output ?? {});
 }
 
 const namesIn = (expressions: Expression[]): string[] => readsOf({ kind: 'list', items: expressions }).names;
@@ -43,9 +40,9 @@ const readersOf = perGraph((topology): Map<string, { name: string; node: Node }[
   const read = (node: Node): Expression[] => [
     ...conditionsOf(topology, node),
     ...assigneesAndItemsOf(node),
-    ...Object.values(computedBy(node)),
+    ...Object.values(node.computes ?? {}),
   ];
-  const reads = topology.graph.nodes.flatMap((node) => namesIn(read(node)).map((name) => ({ name, node })));
+  const reads = topology.nodes.flatMap((node) => namesIn(read(node)).map((name) => ({ name, node })));
   return groupBy(reads, ({ name }) => name);
 });
 
@@ -85,13 +82,13 @@ export function missedChoices(machine: Machine, visits: Visit[], changes: Change
   for (const visit of visits.filter(({ id }) => id < latest)) {
     const node = machine.nodeOf(visit);
     const isChanger = changes.some((change) => change.visit === visit.id);
-    for (const [name, value] of Object.entries(computedBy(node))) {
+    for (const [name, value] of Object.entries(node.computes ?? {})) {
       const read = Object.hasOwn(was, name) ? [] : differing([value]);
       if (read.length === 0) continue;
       after[name] = withVariables(machine, after, () => evaluate(value, machine.scopeAt(visit)));
       origins.set(nameOf(machine, name), originOf(read) ?? visit);
     }
-    const hasChosen = !isChanger && visit.status === 'done' && (visit.left || node.kind === 'gateway');
+    const hasChosen = !isChanger && visit.status === 'done' && (visit.left || node.onlyRoutes);
     const [tested, assignees] = [
       hasChosen ? differing(conditionsOf(topology, node)) : [],
       differing(assigneesAndItemsOf(node).filter((named) => !isChanger || !isBareName(named))),
@@ -146,7 +143,7 @@ function missesDecision(machine: Machine, visit: Visit, before: Values, after: V
       (id) => {
         const node = topology.node(id);
         if (id === visit.node || !goesOn(id, true)) return [];
-        return node.kind === 'scope' ? node.entries : onward(node);
+        return node.entries ?? onward(node);
       },
     );
   };
@@ -168,10 +165,10 @@ function missesPeople(machine: Machine, visit: Visit, before: Values, after: Val
     withVariables(machine, variables, () => {
       if (visit.items && node.each) return evaluateItems(machine, visit, node.each.items);
       const signers =
-        node.kind === 'task' && visit.signing?.decides ? assignSigners(machine, visit, node).signers : [];
+        hasTask(node) && visit.signing?.decides ? assignSigners(machine, visit, node).signers : [];
       return signers.flatMap(({ users, roles }) => [...users, ...roles.map((role) => ({ role }))]);
     });
-  const inside = topology.graph.nodes.filter(({ id }) => topology.around(id).includes(node.id));
+  const inside = topology.nodes.filter(({ id }) => topology.around(id).includes(node.id));
   const had = [
     ...(assigneesWith(before) ?? []),
     ...(visit.signing?.signers ?? []).map(({ vote }) => vote?.userId),

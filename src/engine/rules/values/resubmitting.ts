@@ -28,7 +28,7 @@ export function willAskAgain(machine: Machine, visit: Visit, userId: string): bo
     machine.enclosing(other).some(({ node }) => ahead.has(node)) &&
     !canBypass(machine, visit, other);
   const approvals = visits.filter((other) => agreedAt(other, userId) > 0);
-  const inFlight = [...machine.open].some((other) => machine.nodeOf(other).kind === 'child');
+  const inFlight = [...machine.open].some((other) => machine.nodeOf(other).child);
   return !inFlight && approvals.every((other) => askedAgain(other) || wasCutOff(machine, other));
 }
 
@@ -49,7 +49,7 @@ function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
       ),
     ].filter((id) => !before.has(id) && id !== stop);
   const isLast = (id: string): boolean => topology.onward(id).length === 0;
-  const isWork = (id: string): boolean => !topology.passesThrough(id) && topology.node(id).kind !== 'end';
+  const isWork = (id: string): boolean => !topology.passesThrough(id) && !topology.node(id).endsPath;
   const isSidetrack = machine
     .history()
     .every(({ node, token }) => node !== visit.node || decisionOf(token) === 'refused');

@@ -2,9 +2,11 @@ import { groupBy } from '../../../base/values.js';
 import { truthsOf } from '../../../expressions/condition-analysis.js';
 import { readsOf } from '../../../expressions/expression.js';
 import { candidatesOf, DECISION_NAMES, possibleFlows } from '../../flow/choices.js';
-import { type Flow, type Node, START } from '../../model/graph.js';
+import { type Flow, START } from '../../model/graph.js';
 import type { Callables } from '../../model/machine.js';
-import { closure, type Topology, topologyOf } from '../../model/topology.js';
+import type { Node } from '../../model/node.js';
+import { hasTask } from '../../model/node.js';
+import { closure, type Topology } from '../../model/topology.js';
 import { copiesOfDecision } from '../decisions/deciding-tasks.js';
 import { AGREED, flowsFor, likelyAnswers, verdictNames } from '../decisions/verdicts.js';
 import { canDecide, stepsBelow } from '../step-effects.js';
@@ -57,7 +59,7 @@ export function comparedStepsOf(callables: Callables, topology: Topology, standi
 
 /** The approval of an agent's call counts too, since a version without it makes the call unasked. */
 function asksSomeone(callables: Callables, topology: Topology, node: Node): boolean {
-  const confirms = (step: Node | undefined): boolean => step?.kind === 'agent' && step.confirm.length > 0;
+  const confirms = (step: Node | undefined): boolean => !!step?.asksBeforeCalling;
   return (
     canDecide(callables, topology, node) ||
     confirms(node) ||
@@ -69,10 +71,10 @@ function before(topology: Topology, nodes: Node[], decided: string[]): Set<strin
   const edges = nodes.flatMap(({ id }) => topology.following(id).map((to) => ({ from: id, to })));
   const into = groupBy(edges, ({ to }) => to);
   const previous = (id: string): string[] => (into.get(id) ?? []).map(({ from }) => from);
-  // The items of a BPMN sub-process share variables, so all of one item comes before the decision of the next.
+  // Where the items of a repeated sub-process share variables, all of one item comes before the decision of the next.
   const repeated = decided
     .flatMap((id) => topology.around(id).slice(1))
-    .filter((id) => topology.node(id).each && !topology.graph.steps);
+    .filter((id) => topology.node(id).each && topology.graph.semantics.sharesVariables);
   const inside = nodes.filter(({ id }) => topology.around(id).some((outer) => repeated.includes(outer)));
   return closure([...decided.flatMap(previous), ...inside.map(({ id }) => id)], previous);
 }
@@ -86,13 +88,13 @@ function readsOutcome(callables: Callables, topology: Topology, decisions: Node[
   const givenAt = (inside: Topology, node: Node): string[] => [
     ...copiesOfDecision(node),
     ...verdictNames(inside, node.id),
-    ...Object.entries(node.kind === 'task' ? node.form : {}).flatMap(([name, { type }]) =>
+    ...Object.entries(node.task?.form ?? {}).flatMap(([name, { type }]) =>
       type === 'boolean' ? [name] : [],
     ),
   ];
   const handedBack = (node: Node): string[] =>
-    stepsBelow(callables, node, (call) => call.kind === 'child' && call.takeAll).flatMap((step) =>
-      step ? givenAt(topologyOf(step.graph), step.node) : [],
+    stepsBelow(callables, node, (call) => !!call.child?.takeAll).flatMap((step) =>
+      step ? givenAt(step.topology, step.node) : [],
     );
   const given = decisions.flatMap((node) => [...givenAt(topology, node), ...handedBack(node)]);
   const variables = new Set([...DECISION_NAMES, ...given]);
@@ -100,10 +102,10 @@ function readsOutcome(callables: Callables, topology: Topology, decisions: Node[
   return ({ condition }) => {
     if (!condition) return false;
     const { names, paths } = readsOf(condition);
-    if (!topology.graph.steps) return names.some((name) => variables.has(name));
+    if (topology.graph.semantics.sharesVariables) return names.some((name) => variables.has(name));
     const isOutcome = (name: string): boolean => {
       const keys = paths.filter(([head]) => head === name).map(([, key]) => key);
-      const isScope = topology.node(name).kind === 'scope';
+      const isScope = !!topology.node(name).entries;
       return isScope || keys.length === 0 || keys.some((key) => OUTCOME_KEYS.includes(key));
     };
     return names.some((name) => results.has(name) && isOutcome(name));
@@ -128,7 +130,7 @@ function refusalFlows(topology: Topology, decisions: Node[], routers: string[]):
   });
   const ofNo = decisions.flatMap((task) => {
     const answers = likelyAnswers(topology, task.id);
-    if (!answers || task.kind !== 'task') return [];
+    if (!answers || !hasTask(task)) return [];
     const ofYes = answers.yes.flatMap((values) => flowsFor(topology, task, values));
     return answers.no
       .flatMap((values) => flowsFor(topology, task, values))

@@ -1,5 +1,7 @@
-import { type Node, START } from '../../model/graph.js';
+import { START } from '../../model/graph.js';
 import type { Callables } from '../../model/machine.js';
+import type { Node } from '../../model/node.js';
+import { throws } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { canWrite, stepsBelow } from '../step-effects.js';
 import { type ComparedSteps, steers } from './compared-steps.js';
@@ -29,19 +31,16 @@ export function exitsOf(callables: Callables, cut: ComparedSteps): Map<string, S
     const node = topology.node(id);
     for (const flow of topology.outgoing(id))
       add(`${id} ${steers(cut, id) || refusals.has(flow) ? guardOf(flow) : 'on'}`, id, flow.to);
-    const beside = [
-      ...topology.boundaries(id).map((other) => other.id),
-      ...(node.kind === 'scope' ? node.entries : []),
-    ];
+    const beside = [...topology.boundaries(id).map((other) => other.id), ...(node.entries ?? [])];
     for (const other of beside) add(`${id} beside`, id, other);
   }
   return exits;
 }
 
 /** The work of a graph, and of those that it calls, that an approval may be there to hold back. */
-export function writesOf(callables: Callables, { graph }: Topology): string[] {
-  const steps = graph.nodes.flatMap((node) => stepsAt(callables, node));
-  const writes = steps.filter((node) => node.kind === 'task' || canWrite(callables, node));
+export function writesOf(callables: Callables, { nodes }: Topology): string[] {
+  const steps = nodes.flatMap((node) => stepsAt(callables, node));
+  const writes = steps.filter((node) => node.task || canWrite(callables, node));
   return [...writes.flatMap(workOf), ENDS_WELL];
 }
 
@@ -50,16 +49,13 @@ function stepsAt(callables: Callables, node: Node): Node[] {
 }
 
 /** Calls go by their operation, since a step is easily renamed. */
-function workOf(node: Node): string[] {
-  if (node.kind === 'call') return [`calls ${node.operation}`];
-  if (node.kind === 'agent') return node.tools.map((tool) => `calls ${tool}`);
-  const isWork = node.kind === 'task' && (node.taskKind === 'external' || node.decides === false);
-  return isWork ? [`opens ${node.id}`] : [];
+function workOf({ id, operations = [], task }: Node): string[] {
+  const isWork = task?.isExternal || task?.decides === false;
+  return isWork ? [`opens ${id}`] : operations.map((operation) => `calls ${operation}`);
 }
 
 function endsWell(topology: Topology, node: Node): boolean {
-  const fails = node.kind === 'fail' || (node.kind === 'end' && node.errorCode !== undefined);
-  return !fails && topology.onward(node.id).length === 0;
+  return !throws(node) && topology.onward(node.id).length === 0;
 }
 
 /** The nodes that a token reaches from an exit, until it comes back to the cut or waits for another branch's decision. */
@@ -72,7 +68,7 @@ function unhindered(
   const own = closure([first], (id) => topology.following(id)).add(exit);
   const isAwaited = (id: string): boolean => later.has(id) && !own.has(id);
   const lastIn = (scope: string): string[] =>
-    topology.graph.nodes.flatMap(({ id, parent }) =>
+    topology.nodes.flatMap(({ id, parent }) =>
       parent === scope && topology.outgoing(id).length === 0 ? [id] : [],
     );
   const waits = (from: string, to: string): boolean => {
@@ -81,7 +77,7 @@ function unhindered(
       .around(from)
       .slice(1)
       .filter((id) => !topology.around(to).includes(id));
-    const hasBranches = (node: Node): boolean => node.kind === 'scope' && node.entries.length > 1;
+    const hasBranches = ({ entries = [] }: Node): boolean => entries.length > 1;
     return [...joined, ...left.filter((id) => hasBranches(topology.node(id))).flatMap(lastIn)].some(
       isAwaited,
     );

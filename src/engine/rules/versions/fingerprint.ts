@@ -1,6 +1,8 @@
 import { filterValues, isValues, mapValues, type Values } from '../../../base/values.js';
 import type { Field, Fields } from '../../../schema/fields.js';
-import type { Assignment, Flow, Node } from '../../model/graph.js';
+import type { Flow } from '../../model/graph.js';
+import type { Node } from '../../model/node.js';
+import { comparableFields, withoutFalse } from './comparable.js';
 import { type ComparedSteps, steers } from './compared-steps.js';
 
 // A cut as plain data, without all that two versions may differ in: wording, layout, and defaults that are written out.
@@ -16,7 +18,7 @@ export function fingerprintOf(cut: ComparedSteps): Values {
   );
   const sources: string[] = [];
   const shape = { nodes: asCompiled(nodes, sources), initiators: topology.graph.initiators.toSorted() };
-  return { ...shape, parameters: fieldShapes(boundedParameters(cut, sources)) };
+  return { ...shape, parameters: comparableFields(boundedParameters(cut, sources)) };
 }
 
 /** What a flow demands of a token, wherever it leads. */
@@ -30,35 +32,15 @@ export function guardOf({ condition, decision, isDefault }: Flow): string {
   ]);
 }
 
-function stepShape({ steps, earlier }: ComparedSteps, node: Node): Values {
-  const shape = { ...withoutFalse(node), name: null, idempotent: null, failsWith: null, repeat: null };
-  switch (node.kind) {
-    case 'task': {
-      const { form, by, decides } = node;
-      return { ...shape, title: null, details: null, form: fieldShapes(form), by: peopleShape(by), decides };
-    }
-    case 'gateway':
-      return { ...shape, guards: null };
-    case 'scope':
-      return { ...shape, branches: null, entries: node.entries.filter((id) => steps.has(id)).sort() };
-    case 'agent': {
-      const { tools, confirm, confirmBy, allowSelf, returns = {} } = node;
-      const approvals = {
-        tools: tools.toSorted(),
-        confirm: confirm.toSorted(),
-        confirmBy: peopleShape(confirmBy),
-      };
-      // What a model is told matters only to a decision that comes after it.
-      const summary = earlier.has(node.id) && { ...shape, returns: fieldShapes(returns) };
-      return { ...summary, ...approvals, allowSelf: !!allowSelf };
-    }
-    default:
-      return shape;
-  }
-}
-
-function peopleShape(by: Assignment | undefined): Values | undefined {
-  return by && withoutFalse(by);
+function stepShape(cut: ComparedSteps, node: Node): Values {
+  const usual = {
+    ...withoutFalse(node.definition),
+    name: null,
+    idempotent: null,
+    failsWith: null,
+    repeat: null,
+  };
+  return node.compare?.(usual, cut) ?? usual;
 }
 
 /** Flows have no ids here, since those of YAML are numbered by position. One that leaves the cut has no target either. */
@@ -67,7 +49,7 @@ function flowShapes(
   node: Node,
 ): { guard: string; to?: string; condition?: Flow['condition'] }[] {
   const { topology, steps, refusals } = cut;
-  const takesOne = node.kind === 'race' || topology.splitOf(node) === 'exclusive';
+  const takesOne = node.takesFirstEvent || topology.splitOf(node) === 'exclusive';
   const isNamed = (flow: Flow): boolean => steps.has(flow.to) || refusals.has(flow);
   // A branch that merely runs beside the others has no say in whether a decision is reached.
   const hasSay = ({ condition, isDefault }: Flow): boolean => takesOne || !!condition || !!isDefault;
@@ -92,7 +74,7 @@ function boundedParameters({ topology, steps }: ComparedSteps, sources: string[]
   const { parameters } = topology.graph;
   const text = sources.join('\n');
   const words = new Set(text.split(/[^\p{L}\p{N}_]+/u));
-  const passesAll = (node: Node): boolean => node.kind === 'child' && node.passAll;
+  const passesAll = (node: Node): boolean => !!node.child?.passAll;
   if (/\binput\b(?!\.)/.test(text) || [...steps].some((id) => passesAll(topology.node(id))))
     return parameters;
   const isRead = (name: string): boolean =>
@@ -100,19 +82,6 @@ function boundedParameters({ topology, steps }: ComparedSteps, sources: string[]
   const isBounded = ({ required, min, max, options, fields }: Field): boolean =>
     !!required || [min, max, options, fields].some((bound) => bound !== undefined);
   return filterValues(parameters, (field, name) => isBounded(field) || isRead(name));
-}
-
-function fieldShapes(fields: Fields): Values {
-  return mapValues(fields, ({ title: _, description: __, ...field }) => ({
-    ...withoutFalse(field),
-    default: field.default,
-    options: field.options?.map((one) => JSON.stringify(typeof one === 'object' ? one.value : one)).sort(),
-    fields: field.fields && fieldShapes(field.fields),
-  }));
-}
-
-function withoutFalse(keys: object): Values {
-  return filterValues<unknown>({ ...keys }, (value) => value !== false);
 }
 
 /** Drops from each expression the way that its author spelt it, and notes its source. */

@@ -1,7 +1,10 @@
 import { digest, own, type Values } from '../../../base/values.js';
-import { calledCode, type Graph } from '../../model/graph.js';
+import type { Graph } from '../../model/graph.js';
+
 import type { Callables } from '../../model/machine.js';
-import { topologyOf } from '../../model/topology.js';
+import { calledCode } from '../../model/node.js';
+import type { Topology } from '../../model/topology.js';
+import { topologyOf } from '../../nodes/index.js';
 import { comparedStepsOf, type Position } from './compared-steps.js';
 import { exitsOf, writesOf } from './exits.js';
 import { fingerprintOf } from './fingerprint.js';
@@ -21,24 +24,25 @@ export interface Approvals {
 
 /** `callables` must give the callees that this version runs, which for a release are those that it has pinned. */
 export function approvalsOf(callables: Callables, graph: Graph): Approvals {
-  const parts = new Map<string, { graph: Graph; standing: Position }>([['', { graph, standing: 'top' }]]);
+  const top = topologyOf(graph);
+  const parts = new Map<string, { topology: Topology; standing: Position }>();
+  parts.set('', { topology: top, standing: 'top' });
   const shapes: [string, Values][] = [];
   const exits = new Map<string, Set<string>>();
   let decides = false;
   for (const [name, part] of parts) {
-    const cut = comparedStepsOf(callables, topologyOf(part.graph), part.standing);
+    const cut = comparedStepsOf(callables, part.topology, part.standing);
     decides ||= cut.decisions.length > 0;
     shapes.push([name, fingerprintOf(cut)]);
     for (const [key, work] of exitsOf(callables, cut)) exits.set(`${name} ${key}`, work);
-    for (const node of [...cut.steps].map((id) => cut.topology.node(id))) {
-      if (node.kind !== 'child') continue;
-      const callee = callables.calleeOf(node);
-      const standing = cut.earlier.has(node.id) ? 'before' : 'last';
-      if (callee)
-        parts.set(JSON.stringify([node.projectId, calledCode(node), standing]), { graph: callee, standing });
+    for (const { id, child } of [...cut.steps].map((step) => cut.topology.node(step))) {
+      const topology = child && callables.calleeOf(child);
+      const standing = cut.earlier.has(id) ? 'before' : 'last';
+      if (topology)
+        parts.set(JSON.stringify([child.projectId, calledCode(child), standing]), { topology, standing });
     }
   }
-  const writes = new Set(writesOf(callables, topologyOf(graph)));
+  const writes = new Set(writesOf(callables, top));
   return { decides, shape: digest(Object.fromEntries(shapes)), exits, writes };
 }
 

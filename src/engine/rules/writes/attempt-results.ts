@@ -1,8 +1,8 @@
+import { callEffect } from '../../flow/calls.js';
 import { retryAt } from '../../flow/schedule.js';
 import type { Answer, Failed } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';
-import { callEffect } from '../../nodes/call.js';
 import { raiseUnknown } from './incidents.js';
 import { isUnsettled, type OpenWrite } from './record.js';
 

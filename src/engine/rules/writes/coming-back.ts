@@ -43,6 +43,6 @@ function endsDetour(topology: Topology, refused: string, node: string): boolean 
   if (dominatorsOf(topology, refused).has(node)) return true;
   const without = closure([refused], (id) => (id === node ? [] : topology.onward(id)));
   return [...without].every(
-    (id) => id === node || topology.onward(id).length > 0 || topology.node(id).kind === 'fail',
+    (id) => id === node || topology.onward(id).length > 0 || topology.node(id).alwaysFails,
   );
 }

@@ -13,7 +13,7 @@ export function writesLostByRestore(machine: Machine): string[] | undefined {
   if (state.run.depth > 0 || context.restoredAt() === undefined) return undefined;
   const callsChild = (id: string): boolean =>
     [...open].some(({ node, ticket, calling }) => node === id && ticket && !calling);
-  return topology.graph.nodes
+  return topology.nodes
     .filter((node) => canWrite(context, node) && (!state.wroteAt?.includes(node.id) || callsChild(node.id)))
     .map(({ id }) => id);
 }

@@ -3,7 +3,6 @@ import { digest } from '../../../base/values.js';
 import type { Sending } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';
-import { takeResult } from '../../nodes/outside.js';
 import { addressOf, itemDigestsOf, keyAt, type WriteAddress } from './idempotency-keys.js';
 import { raiseAlreadyDone, raiseUnknown } from './incidents.js';
 import type { OpenWrite, WriteRecord } from './record.js';
@@ -113,7 +112,7 @@ function comesBack(
       returned: undefined,
     });
     machine.events.push({ type: 'write.reused', activityId: visit.node, writeId: same.key });
-    takeResult(machine, visit, same.result ?? {});
+    machine.resume(visit, { type: 'result', result: same.result ?? {} });
     return true;
   }
   if (visit.repeatsWith === given) return false;

@@ -3,10 +3,9 @@ import { isValues, unique } from '../../../base/values.js';
 import { quote, quoteAll } from '../../../base/wording.js';
 import { type Expression, readsOf } from '../../../expressions/expression.js';
 import type { Settlement } from '../../model/commands.js';
-import type { Node } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
+import type { Node } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
-import { takeResult } from '../../nodes/outside.js';
 import { addressOf, itemDigestsOf } from './idempotency-keys.js';
 import type { WriteRecord } from './record.js';
 
@@ -80,7 +79,7 @@ function goOn(
 ): void {
   const given = result ?? (digest === undefined ? undefined : record.result);
   const reader = given === undefined ? readerOf(machine, machine.nodeOf(visit)) : undefined;
-  if (reader && reader.kind !== 'return')
+  if (reader && !reader.runOutput)
     throw badArgument(
       'result',
       `is needed, since ${machine.label(reader.id)} reads it. Give the other system's answer.`,
@@ -90,7 +89,7 @@ function goOn(
   const address = addressOf(machine, visit, record.operation);
   const here = address && { visitKeys: address.visitKeys, itemDigests: itemDigestsOf(address) };
   if (digest !== undefined) machine.ledger.save({ ...record, ...here, digest, result, returned: undefined });
-  takeResult(machine, visit, given ?? {});
+  machine.resume(visit, { type: 'result', result: given ?? {} });
 }
 
 /** The step has its time afresh, and reads its input again. */
@@ -108,13 +107,13 @@ function callAgain(machine: Machine, visit: Visit, digest?: string): void {
 function readerOf({ topology }: Machine, call: Node): Node | undefined {
   const reads = (part: unknown, name: string): boolean =>
     readsOf({ kind: 'list', items: expressionsIn(part) }).names.includes(name);
-  if (call.kind !== 'call') return undefined;
+  if (!call.call) return undefined;
   const mapped = Object.entries(call.output ?? {}).filter(([name]) => name !== call.id);
   if (reads(mapped, 'result')) return call;
-  const readers = topology.graph.nodes.filter(
-    (node) => node !== call && reads([node, topology.outgoing(node.id)], call.id),
+  const readers = topology.nodes.filter(
+    (node) => node !== call && reads([node.definition, topology.outgoing(node.id)], call.id),
   );
-  return readers.find(({ kind }) => kind !== 'return') ?? readers[0];
+  return readers.find(({ runOutput }) => !runOutput) ?? readers[0];
 }
 
 function expressionsIn(part: unknown): Expression[] {

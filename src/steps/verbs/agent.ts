@@ -1,12 +1,15 @@
-import type { Place } from '../base/problems.js';
-import { quote } from '../base/wording.js';
-import { isListed } from '../engine/model/conversation.js';
-import type { AgentNode, NodeBase } from '../engine/model/graph.js';
-import type { Expression } from '../expressions/expression.js';
-import type { Fields } from '../schema/fields.js';
-import { fileFields } from '../schema/file-fields.js';
-import { assignmentAt, type By } from './assignment.js';
-import { checkFields, valueAt } from './values.js';
+import type { Place } from '../../base/problems.js';
+import { quote } from '../../base/wording.js';
+import { isListed } from '../../engine/model/conversation.js';
+import type { NodeBase } from '../../engine/model/graph.js';
+import type { AgentDefinition } from '../../engine/nodes/agent.js';
+import type { Expression } from '../../expressions/expression.js';
+import type { Fields } from '../../schema/fields.js';
+import { fileFields } from '../../schema/file-fields.js';
+import { assignmentAt, type By } from '../assignment.js';
+import { checkFields, valueAt } from '../values.js';
+import type { Compiled, Compiling, Verb } from './verb.js';
+import { CALL_KEYS, FLOW_KEYS } from './verb.js';
 
 const MODEL_RETRIES = 2;
 
@@ -22,14 +25,26 @@ export interface Agent {
   output?: Fields;
 }
 
+export const agentVerb: Verb<Agent> = { keys: [...FLOW_KEYS, ...CALL_KEYS, 'timeout', 'allowSelf'], compile };
+
+function compile(given: Agent, { step, base, place, resolver, reads }: Compiling): Compiled {
+  const node = {
+    ...agentDefinition(given, base, step.retry, place.at('agent'), reads),
+    allowSelf: step.allowSelf,
+  };
+  resolver.agent(node, place.at('agent'));
+  resolver.assignees(given.confirmBy, place.at('agent', 'confirmBy'));
+  return { node, returns: node.returns ? Object.keys(node.returns) : ['text'], fields: node.returns };
+}
+
 /** For YAML steps and bind files alike. `reads` notes each expression, for the check of its names. */
-export function agentNode(
+export function agentDefinition(
   given: Agent,
   base: NodeBase,
   retry: number | undefined,
   place: Place,
   reads: (expression: Expression, place: Place) => Expression = (expression) => expression,
-): AgentNode {
+): AgentDefinition {
   const { model, tools, confirm, maxRounds } = given;
   const text = (key: 'instructions' | 'prompt'): Expression =>
     reads(valueAt(given[key], place.at(key)), place.at(key));

@@ -1,0 +1,33 @@
+import type { Values } from '../../base/values.js';
+import { spellingsOf } from '../../expressions/expression.js';
+import type { CallEffect } from '../model/events.js';
+import type { Machine } from '../model/machine.js';
+import type { Visit } from '../model/state.js';
+import { writeKeysOf } from '../rules/writes/record.js';
+
+// Asking a worker to call an operation or a model.
+
+/** Makes a visit wait for a new call, and returns the ticket that the answer must bring. */
+export function awaitCall(machine: Machine, visit: Visit): number {
+  visit.calling = true;
+  visit.ticket = machine.nextNumber();
+  delete visit.write;
+  delete visit.waitsForSlot;
+  delete visit.onlyRead;
+  return visit.ticket;
+}
+
+/** The effect's `key` is the `Idempotency-Key` of a read. A write gets its key when it is recorded. */
+export function callEffect(
+  machine: Machine,
+  visit: Visit,
+  operation: string,
+  input: Values,
+  retry: number,
+): CallEffect {
+  const { id, pass, ticket = 0, conversation } = visit;
+  const key = `${machine.state.run.runId}.${id}.${conversation ? `m${conversation.messages.length}` : pass}`;
+  const node = machine.nodeOf(visit);
+  const spellings = node.call && spellingsOf(node.call.input);
+  return { type: 'call', ticket, operation, input, spellings, retry, key, ...writeKeysOf(node) };
+}

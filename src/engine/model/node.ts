@@ -1,0 +1,194 @@
+import type { Values } from '../../base/values.js';
+import type { Expression } from '../../expressions/expression.js';
+import type { Fields } from '../../schema/fields.js';
+import type { NodeDefinition } from '../nodes/index.js';
+import { writeKeysOf } from '../rules/writes/record.js';
+import type { ChildResult, Failed } from './commands.js';
+import type { Items, Mapping, NodeBase } from './graph.js';
+import type { Machine } from './machine.js';
+import type { Visit } from './state.js';
+import type { Task } from './task.js';
+import type { Token } from './token.js';
+
+/**
+ * A node as the engine sees it: what it does, and not what kind it is. Each file of `nodes/` makes one from a stored
+ * definition. A trait that a kind leaves out does not apply to it.
+ */
+export interface Node extends NodeBase, Lifecycle, Routing, Work {
+  /** The stored form, for comparing versions and for finding its expressions. */
+  definition: object;
+  /** Nodes that every graph with this one has too. */
+  addedNodes?: NodeDefinition[];
+}
+
+/** Every visit is entered, opened, finished and left. A kind supplies the parts that differ. */
+export interface Lifecycle {
+  /** Finishes the visit, or leaves it waiting. It is called again when going back or a retry reopens the visit. */
+  open(machine: Machine, visit: Visit): void;
+  /** Takes the outcome of the outside work that `open` asked for. */
+  resume?(machine: Machine, visit: Visit, outcome: WorkOutcome): void;
+  /** Replaces the usual finish, which sets the outputs and takes the outgoing flows. */
+  finish?(machine: Machine, visit: Visit, token: Token): void;
+  /** The value for its `yields` variable, if that is not simply what its outside work returned. */
+  result?(machine: Machine, visit: Visit, token: Token): unknown;
+  /** Stops the outside work of a visit that is cancelled, or that fails, while it waits. */
+  cancel?(machine: Machine, visit: Visit): void;
+  /** Going back removes the visit. Returns what it has done outside that stays done, in words for the caller. */
+  undo?(visit: Visit): string | undefined;
+  describe(): Description;
+  /**
+   * What two versions of the node must have in common to count as the same. `usual` has all the stored keys but the
+   * wording, and is the answer for a kind that leaves this out.
+   */
+  compare?(usual: Values, compared: ComparedIds): Values;
+}
+
+export type WorkOutcome =
+  { type: 'result'; result: unknown } | Failed | { type: 'child_ended'; child: ChildResult };
+
+/** The node in words for `describe_process`, and its BPMN symbol for a graph that has no diagram. */
+export interface Description {
+  kind: string;
+  by?: string;
+  fields?: Fields;
+  detail?: string;
+  attachedTo?: string;
+  symbol: [element: string, eventDefinition?: string];
+}
+
+/** The nodes that two versions are compared by, and those of them that can come before a decision. */
+export interface ComparedIds {
+  steps: Set<string>;
+  earlier: Set<string>;
+}
+
+export type Split = 'exclusive' | 'inclusive' | 'parallel';
+
+/** Waits for every incoming flow, or only for those that can still bring a token. */
+export type Join = 'all' | 'active';
+
+export type Trigger =
+  | { type: 'timer'; schedule: Expression }
+  | { type: 'message'; name: string }
+  | { type: 'error'; code?: string };
+
+export interface Boundary {
+  host: string;
+  interrupting: boolean;
+}
+
+/** How tokens move through a node. */
+export interface Routing {
+  /** Which outgoing flows a token takes. The default is `inclusive`: each whose condition holds. */
+  split?: Split;
+  join?: Join;
+  /** Choosing flows is all that it does. So it routes on the decision that a token brings, and not on one of its own. */
+  onlyRoutes?: boolean;
+  /** A token passes at once, with no work done and nothing decided about the run. */
+  passesThrough?: boolean;
+  /** The step that its condition runs or skips. */
+  guards?: string;
+  /** It stands in for a step that was skipped. */
+  skips?: boolean;
+  /** It waits for the events that it flows to, and takes only the flow of the first that happens. */
+  takesFirstEvent?: boolean;
+  /** The event that it waits for. */
+  trigger?: Trigger;
+  /** It waits beside another node, its host, and no flow leads to it. */
+  boundary?: Boundary;
+  /** It holds other nodes, and starts these. */
+  entries?: string[];
+  /** The steps inside it, by the name of their branch. */
+  branches?: Record<string, string[]>;
+  /** A token's path ends here. */
+  endsPath?: boolean;
+  /** It also ends every other path of its scope. */
+  terminates?: boolean;
+  /** The error that it throws to the boundaries around it. */
+  errorCode?: string;
+  /** It never finishes, so a token leaves it only by a boundary. */
+  alwaysFails?: boolean;
+  /** It ends the run, with this output. */
+  runOutput?: Expression;
+}
+
+/** What a node does besides moving tokens. */
+export interface Work {
+  /** A visit can stay open across commands, so a timer or a message can interrupt it. */
+  waits?: boolean;
+  /** The expressions that opening it evaluates, whose variables must be set by then. */
+  readsOnOpen?: Expression[];
+  /** It only sets these variables, within the command that reaches it. */
+  computes?: Mapping;
+  /** People do it. */
+  task?: Task;
+  /** The operations that it can call. A name that ends in `*` is a pattern. */
+  operations?: string[];
+  /** The one call that it makes, if the model fixes that. */
+  call?: { operation: string; input: Mapping };
+  /** A person must approve some of its calls. */
+  asksBeforeCalling?: boolean;
+  /** It starts another run, and waits for that to end. */
+  child?: ChildRun;
+  /** The variable that keeps all that an outside system answered, which not everyone in the run may read. */
+  answerVariable?: string;
+}
+
+export interface ChildRun {
+  /** With `projectId`, the id of one of that project's entrypoints. */
+  processCode: Expression;
+  projectId?: string;
+  retry?: number;
+  variables: Mapping;
+  /** The child is started with all the parent's variables, besides `variables`. */
+  passAll: boolean;
+  /** The parent takes all the child's variables when that ends. */
+  takeAll: boolean;
+}
+
+export interface TaskNode extends Node {
+  task: Task;
+}
+
+export function hasTask(node: Node | undefined): node is TaskNode {
+  return !!node?.task;
+}
+
+/** Whether a token leaves a node only by an error boundary. */
+export function throws({ alwaysFails, errorCode }: Node): boolean {
+  return !!alwaysFails || errorCode !== undefined;
+}
+
+/** What a step repeats over, or gets its signers from. */
+export function itemsOf({ each, task }: Node): Items | undefined {
+  return each?.items ?? task?.countersign?.items;
+}
+
+/** The process or entrypoint that a step calls, unless that is computed. */
+export function calledCode({ processCode }: ChildRun): string | undefined {
+  return processCode.kind === 'literal' ? String(processCode.value) : undefined;
+}
+
+/** The part of a node that is the same for every kind. */
+export function baseOf(definition: NodeBase): NodeBase & Pick<Node, 'definition'> {
+  const { id, name, parent, each, input, output, yields, catchesInto, timeout, optional, evenIfRefused } =
+    definition;
+  const keys = {
+    id,
+    name,
+    parent,
+    each,
+    input,
+    output,
+    yields,
+    catchesInto,
+    timeout,
+    optional,
+    evenIfRefused,
+  };
+  return { ...keys, ...writeKeysOf(definition), definition };
+}
+
+export function finishAtOnce(machine: Machine, visit: Visit): void {
+  machine.finish(visit);
+}

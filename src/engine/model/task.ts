@@ -1,0 +1,81 @@
+import type { Expression, Source } from '../../expressions/expression.js';
+import type { Fields } from '../../schema/fields.js';
+import type { Items } from './graph.js';
+
+/** The fields of an answer to an `approve` step. */
+export const APPROVAL_FORM: Fields = {
+  approved: { type: 'boolean', title: 'Approve', required: true },
+  comment: { type: 'string', title: 'Comment', max: 10_000 },
+};
+
+/** Whom a task is for. */
+export interface Assignment {
+  users: Expression[];
+  roles: Expression[];
+  manager?: boolean;
+  starter?: boolean;
+}
+
+export type Quorum =
+  | { kind: 'all' }
+  | { kind: 'count'; count: number }
+  | { kind: 'share'; share: number }
+  | { kind: 'condition'; condition: Source };
+
+/** Several people sign, and a quorum decides. */
+export interface Countersign {
+  sequential: boolean;
+  quorum: Quorum;
+  /** One signer for each item. Without it, one for each person whom the step names. */
+  items?: Items;
+}
+
+/** What an author can say of a step that people do. */
+export interface TaskKeys {
+  title: Expression;
+  details?: Expression;
+  files?: Expression;
+  form: Fields;
+  by?: Assignment;
+  /** When it is the request of a run, the starter does it, whomever it names. */
+  starterFirst?: boolean;
+  allowSelf?: boolean;
+  /** Whether it is a decision, where the author has said so. */
+  decides?: boolean;
+  /** It is an appeal: against the refusals that lead to it, or against those of the listed steps. */
+  overrules?: true | string[];
+  /** The values of its verdict that mean "no". */
+  refusedWhen?: Source;
+  countersign?: Countersign;
+  /** An ISO 8601 duration or date. */
+  due?: Expression;
+  /** It approves one tool call of the agent that is its `parent`. No flow leads to it. */
+  confirmsCall?: boolean;
+}
+
+/** The name by which callers tell tasks apart. */
+export type TaskType = 'user' | 'external' | 'resubmit' | 'ask' | 'approve';
+
+/** How the types of task differ, as far as the rules care. */
+export interface TaskTraits {
+  /** The model does not say what it is for, so the rules work out whether it is the request, a decision or a notice. */
+  isGeneric?: boolean;
+  /** It is always a decision. */
+  isApproval?: boolean;
+  /** Its answer is its result, and sets no other variable. */
+  isQuestion?: boolean;
+  /** It reports work that was done outside Signoff, so a run cannot go back to it. */
+  isExternal?: boolean;
+  /** Signoff added it: it is the starter's resubmission, or the approval of an agent's tool call. */
+  isAdded?: boolean;
+}
+
+export interface Task extends TaskKeys, TaskTraits {
+  /** To show to callers. The rules read the traits instead. */
+  type: TaskType;
+}
+
+/** A question that is answered with the fields of its form, and not with a decision. */
+export function isForm(task: Task | undefined): boolean {
+  return !!task?.isQuestion && !task.isApproval;
+}

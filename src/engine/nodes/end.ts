@@ -1,0 +1,23 @@
+import type { NodeBase } from '../model/graph.js';
+import { baseOf, finishAtOnce, type Node } from '../model/node.js';
+
+/** An end event. `flow/scopes.ts` acts on it once no token is moving, since it may cancel other branches. */
+export interface EndDefinition extends NodeBase {
+  kind: 'end';
+  terminate?: boolean;
+  errorCode?: string;
+}
+
+export function endNode(definition: EndDefinition): Node {
+  const { parent, terminate, errorCode } = definition;
+  return {
+    ...baseOf(definition),
+    endsPath: true,
+    terminates: terminate,
+    errorCode,
+    // The end of a sub-process leads on to whatever follows that.
+    passesThrough: parent !== undefined && errorCode === undefined,
+    open: finishAtOnce,
+    describe: () => ({ kind: 'end', symbol: ['EndEvent'] }),
+  };
+}

@@ -1,0 +1,26 @@
+import type { NodeBase } from '../model/graph.js';
+import { baseOf, finishAtOnce, type Join, type Node, type Split } from '../model/node.js';
+
+/** Routes tokens and does nothing else. Start events, link events and plain throw events compile to gateways too. */
+export interface GatewayDefinition extends NodeBase {
+  kind: 'gateway';
+  split: Split;
+  join?: Join;
+  /** The step whose `if` this is. */
+  guards?: string;
+}
+
+export function gatewayNode(definition: GatewayDefinition): Node {
+  const { split, join, guards } = definition;
+  return {
+    ...baseOf(definition),
+    split,
+    join,
+    guards,
+    onlyRoutes: true,
+    passesThrough: true,
+    open: finishAtOnce,
+    describe: () => ({ kind: `${split} gateway`, symbol: ['ExclusiveGateway'] }),
+    compare: (usual) => ({ ...usual, guards: null }),
+  };
+}

@@ -1,0 +1,23 @@
+import { type Expression, evaluate } from '../../expressions/expression.js';
+import type { NodeBase } from '../model/graph.js';
+import { baseOf, finishAtOnce, type Node } from '../model/node.js';
+
+/** Sets the variables of its `output`, or has `value` as its result. */
+export interface SetDefinition extends NodeBase {
+  kind: 'set';
+  value?: Expression;
+}
+
+export function setNode(definition: SetDefinition): Node {
+  const { yields, value, output = {} } = definition;
+  return {
+    ...baseOf(definition),
+    computes: yields && value ? { [yields]: value } : output,
+    readsOnOpen: Object.values(output),
+    // An author's `set` is always a map. A literal is the null that a step has when its `if` is false.
+    skips: value?.kind === 'literal',
+    open: finishAtOnce,
+    result: (machine, visit) => (value ? evaluate(value, machine.scopeAt(visit)) : {}),
+    describe: () => ({ kind: 'set', symbol: ['ScriptTask'] }),
+  };
+}

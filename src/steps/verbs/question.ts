@@ -1,0 +1,74 @@
+import type { Countersign } from '../../engine/model/task.js';
+import type { TaskDefinition } from '../../engine/nodes/task.js';
+import type { Expression } from '../../expressions/expression.js';
+import { literal } from '../../expressions/expression.js';
+import type { Fields } from '../../schema/fields.js';
+import type { By } from '../assignment.js';
+import { assignmentAt, quorumOf } from '../assignment.js';
+import { checkFields, scheduleAt, valueAt } from '../values.js';
+import type { Compiling, Verb } from './verb.js';
+import { DECISION_KEYS } from './verb.js';
+// `ask` and `approve` differ only in what the answer is.
+
+export interface Question {
+  title?: string;
+  details?: string;
+  files?: unknown;
+  fields?: Fields;
+  due?: string;
+  by?: By;
+  quorum?: number | 'all';
+  sequential?: boolean;
+  allowSelf?: boolean;
+}
+
+export const askVerb: Verb<Question> = {
+  keys: [...DECISION_KEYS, 'allowSelf'],
+  compile(given, compiling) {
+    const node = questionNode('ask', given, compiling);
+    return { node, returns: Object.keys(node.form), fields: node.form };
+  },
+};
+
+export const approveVerb: Verb<Question> = {
+  keys: [...DECISION_KEYS, 'allowSelf', 'overrules'],
+  compile: (given, compiling) => ({
+    node: questionNode('approve', given, compiling),
+    returns: ['approved', 'by', 'comment'],
+  }),
+};
+
+function questionNode(taskKind: 'ask' | 'approve', given: Question, compiling: Compiling): TaskDefinition {
+  const { step, base, resolver, reads } = compiling;
+  const place = compiling.place.at(taskKind);
+  const value = (key: 'title' | 'details' | 'files'): Expression | undefined =>
+    given[key] === undefined ? undefined : reads(valueAt(given[key], place.at(key)), place.at(key));
+  const by = given.by ? assignmentAt(given.by, place.at('by')) : { users: [], roles: [], starter: true };
+  if (!by)
+    place
+      .at('by')
+      .error('by names nobody. Give user, users, role or manager, or leave it out for the caller.');
+  if (!given.by && Number(given.quorum) > 1)
+    place.at('quorum').error('The caller is one person. Name others under by.');
+  for (const expression of [...(by?.users ?? []), ...(by?.roles ?? [])]) reads(expression, place.at('by'));
+  resolver.assignees(given.by, place.at('by'));
+  return {
+    ...base,
+    kind: 'task',
+    taskKind,
+    title: value('title') ?? literal(base.name),
+    details: value('details'),
+    files: value('files'),
+    form: checkFields(given.fields ?? {}, place.at('fields')),
+    by,
+    allowSelf: given.allowSelf ?? step.allowSelf,
+    overrules: step.overrules || undefined,
+    countersign: countersignOf(given),
+    due: given.due === undefined ? undefined : reads(scheduleAt(given.due, place.at('due')), place.at('due')),
+  };
+}
+
+/** With a quorum of one, the first to act decides. */
+function countersignOf({ quorum = 1, sequential = false }: Question): Countersign | undefined {
+  return quorum === 1 && !sequential ? undefined : { sequential, quorum: quorumOf(quorum) };
+}
