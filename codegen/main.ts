@@ -3,8 +3,8 @@ import { join } from 'node:path';
 import { parseArgs } from 'node:util';
 import { packagePath } from '../src/base/package.js';
 import { loadConfig, PACKAGED_CONFIG } from '../src/config/load.js';
-import { bundleSpec, loadSpec } from '../src/config/spec.js';
-import { type Files, outdated, writeFiles } from '../src/generator/files.js';
+import { bundleSpec, loadSpec, parseSpecFiles } from '../src/config/spec.js';
+import { type Files, json, outdated, writeFiles } from '../src/generator/files.js';
 import { emitTools } from '../src/generator/tools.js';
 import { emitApiDocs } from './api-docs.js';
 import { emitClient } from './client.js';
@@ -35,10 +35,11 @@ const { values: options } = parseArgs({
 });
 
 async function generate(): Promise<Files> {
-  const spec = await loadSpec(options.spec);
+  const specFiles = parseSpecFiles(options.spec);
+  const spec = await loadSpec(specFiles);
   const config = await loadConfig(PACKAGED_CONFIG, spec, { env: {}, withoutSecrets: true });
-  const document = await bundleSpec(options.spec);
-  const files: Files = {};
+  const document = await bundleSpec(specFiles);
+  const files: Files = { 'spec-files.json': json(specFiles) };
   for (const emit of EMITTERS)
     Object.assign(files, await emit({ spec, config, document: structuredClone(document) }));
   return files;

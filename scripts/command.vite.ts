@@ -16,7 +16,6 @@ const AT_START = [
   'ajv-formats',
   'bpmn-moddle',
   'decimal.js',
-  'js-yaml',
   'koa',
   'koa-ratelimit',
   'lezer-feel',

@@ -1,10 +1,9 @@
-import { resolve } from 'node:path';
-import $RefParser from '@apidevtools/json-schema-ref-parser';
-import { CORE_SCHEMA, load, YAMLException } from 'js-yaml';
+import { relative, resolve } from 'node:path';
 import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
 import { groupBy, isValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
+import { findPasteError, parseYamlData, YamlSyntaxError } from '../base/yaml-data.js';
 import { type Connection, type ConnectionEntry, KINDS } from '../connections/connection.js';
 import { connectionOperation, operationsOf, type RestOperation } from '../connections/openapi-operations.js';
 import { isListed } from '../engine/model/conversation.js';
@@ -12,9 +11,10 @@ import { writeKeysOf } from '../engine/rules/writes/record.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Operation } from '../schema/operation.js';
 import { splitName } from '../schema/operation.js';
+import { bundle } from '../schema/references.js';
 import type { Folder } from './folder.js';
 import { expand, type Sources } from './settings.js';
-import { conform, findPasteError, parseYaml } from './yaml-file.js';
+import { conform, parseYaml } from './yaml-file.js';
 
 /** Our own operations and those of the connections. An MCP server may have a tool of any name. */
 export class Operations extends Map<string, Operation> {
@@ -141,12 +141,11 @@ async function readDocument(folder: Folder, name: string, place: Place): Promise
     if (!isValues(document) || !/^3(\.|$)/.test(String(document.openapi)))
       throw new Error('it is not OpenAPI 3.0 or 3.1. Convert a Swagger 2.0 file first');
     const refersToFiles = /\$ref["']?\s*:\s*["']?[^\s"'#{]/.test(text);
-    // The library's own reader would replace bytes that are not UTF-8.
-    const read = ({ url }: { url: string }): string =>
-      folder.text(decodeURIComponent(url), 'documentBytes') ?? '';
+    const nameOf = (path: string): string => relative(folder.path, path);
     return refersToFiles
-      ? await $RefParser.bundle<Values>(resolve(folder.path, name), document, {
-          resolve: { http: false, file: { read } },
+      ? await bundle(resolve(folder.path, name), document, {
+          read: (path) => folder.text(path, 'documentBytes') ?? '',
+          parse: (path, part) => (part && parseDocument(folder, nameOf(path), part)) || {},
         })
       : document;
   } catch (error) {
@@ -159,11 +158,11 @@ async function readDocument(folder: Folder, name: string, place: Place): Promise
 function parseDocument(folder: Folder, name: string, text: string): unknown {
   try {
     if (text.trim() === '') throw new Error('The file is empty');
-    return /\.json$/i.test(name) ? JSON.parse(text) : (load(text, { schema: CORE_SCHEMA }) ?? null);
+    return /\.json$/i.test(name) ? JSON.parse(text) : parseYamlData(text);
   } catch (error) {
-    const isYaml = error instanceof YAMLException;
-    const message = isYaml ? error.reason : messageOf(error).replace(/\s+/g, ' ');
-    const position = isYaml ? error.mark?.position : message.match(/at position (\d+)/)?.[1];
+    const isYaml = error instanceof YamlSyntaxError;
+    const message = isYaml ? error.message : messageOf(error).replace(/\s+/g, ' ');
+    const position = isYaml ? error.offset : message.match(/at position (\d+)/)?.[1];
     // JSON may be indented with tabs.
     const pasted = findPasteError(isYaml ? text : text.replaceAll('\t', ' '));
     const lines = text.slice(0, pasted?.offset ?? Number(position ?? 0)).split('\n');

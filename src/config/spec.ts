@@ -1,9 +1,11 @@
-import $RefParser, { type ParserOptions } from '@apidevtools/json-schema-ref-parser';
-import { load } from 'js-yaml';
+import { readdirSync, readFileSync } from 'node:fs';
+import { join, relative } from 'node:path';
 import type { Permission } from '../access/principal.js';
 import { packagePath } from '../base/package.js';
+import { parseYamlData } from '../base/yaml-data.js';
 import type { JsonSchema, ObjectSchema } from '../schema/json-schema.js';
 import type { Operation } from '../schema/operation.js';
+import { dereference } from '../schema/references.js';
 
 export interface Parameter {
   name: string;
@@ -58,16 +60,38 @@ export type ConfigFile = (typeof CONFIG_FILES)[number];
 
 const METHODS = ['get', 'post', 'put', 'patch', 'delete'];
 
-// The spec needs no positions, and js-yaml reads it several times faster than the parser that keeps them.
-// Aliases are copied, because resolving a reference rewrites the object that holds it.
-const readYaml = ({ data }: { data: unknown }): object => JSON.parse(JSON.stringify(load(String(data))));
+/** The data of each YAML file in `spec/`, by its path there. */
+export type SpecFiles = Record<string, unknown>;
 
-const OPTIONS: ParserOptions = { resolve: { http: false }, parse: { yaml: { parse: readYaml } } };
+/** Parses the YAML files of a spec folder. `npm run generate` saves the result as `generated/spec-files.json`. */
+export function parseSpecFiles(folder: string): SpecFiles {
+  const names = readdirSync(folder, { recursive: true, encoding: 'utf8' })
+    .filter((name) => name.endsWith('.yaml'))
+    .map((name) => name.replaceAll('\\', '/'));
+  return Object.fromEntries(
+    names.sort().map((name) => [name, parseYamlData(readFileSync(join(folder, name), 'utf8'))]),
+  );
+}
 
-/** The spec as one document, in which only its components are referred to and all else stands in place. */
-export async function bundleSpec(folder: string = packagePath('spec')): Promise<object> {
+/** The spec as it was last generated. Parsing its YAML instead would add about half a second to every start. */
+export function generatedSpecFiles(): SpecFiles {
+  return JSON.parse(readFileSync(packagePath('generated', 'spec-files.json'), 'utf8'));
+}
+
+/** One file of the spec, with its references resolved. */
+function resolveFile<T extends object>(files: SpecFiles, name: string): Promise<T> {
+  const root = packagePath('spec');
+  return dereference<T>(join(root, name), {
+    // Going through JSON makes a copy, which is needed because resolving a reference rewrites the object that holds it.
+    read: (path) => JSON.stringify(files[relative(root, path).replaceAll('\\', '/')]),
+    parse: (_, text) => JSON.parse(text),
+  });
+}
+
+/** The spec as one OpenAPI document. Only references to its components remain, and all others are inlined. */
+export async function bundleSpec(files: SpecFiles): Promise<object> {
   type Document = { components: Record<string, Record<string, object>> };
-  const document = await $RefParser.dereference<Document>(`${folder}/openapi.yaml`, OPTIONS);
+  const document = await resolveFile<Document>(files, 'openapi.yaml');
   const groups = Object.values(document.components);
   const pointers = new Map<unknown, string>();
   for (const [group, members] of Object.entries(document.components)) {
@@ -80,10 +104,10 @@ export async function bundleSpec(folder: string = packagePath('spec')): Promise<
   return JSON.parse(JSON.stringify(document, refer));
 }
 
-export async function loadSpec(folder: string = packagePath('spec')): Promise<Spec> {
+export async function loadSpec(files: SpecFiles = generatedSpecFiles()): Promise<Spec> {
   type PathItem = Record<string, Omit<Route, 'method' | 'path'>> & { parameters?: Parameter[] };
   type Document = { paths: Record<string, PathItem>; components: { schemas: { ToolResult: JsonSchema } } };
-  const { paths, components } = await $RefParser.dereference<Document>(`${folder}/openapi.yaml`, OPTIONS);
+  const { paths, components } = await resolveFile<Document>(files, 'openapi.yaml');
   const routes = Object.entries(paths).flatMap(([path, item]) =>
     METHODS.flatMap((method): Route[] => {
       const route = item[method];
@@ -95,7 +119,7 @@ export async function loadSpec(folder: string = packagePath('spec')): Promise<Sp
   );
   const operations = routes.filter((route) => route['x-permission']).map(operationOf);
   const schema = (name: ConfigFile): Promise<JsonSchema> =>
-    $RefParser.dereference<JsonSchema>(`${folder}/config/${name}.schema.yaml`, OPTIONS);
+    resolveFile<JsonSchema>(files, `config/${name}.schema.yaml`);
   return {
     routes,
     operations: new Map(operations.map((operation) => [operation.name, operation])),

@@ -14,6 +14,7 @@ import { nearestNumber, parseDecimal } from '../base/decimal.js';
 import { messageOf } from '../base/errors.js';
 import type { Place, Problem, Report } from '../base/problems.js';
 import { isValues, own, type Values } from '../base/values.js';
+import { findPasteError } from '../base/yaml-data.js';
 import { keepSpellings, writtenAt } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { JsonSchema } from '../schema/json-schema.js';
@@ -165,23 +166,6 @@ function offsetOf(document: Document, path: Path): number {
 
 /** Keys whose text is only shown, so that leaving one empty changes no behaviour. */
 const PROSE = ['name', 'title', 'description', 'details', 'label', 'comment'];
-
-const PASTED: [RegExp, string][] = [
-  [/^`(?=``)/m, 'This is the fence of a Markdown code block. Remove it, and the one at the end.'],
-  [
-    /^ *[\t\u00A0\u3000]|^[ \w.-]*[:-][\u00A0\u3000]/m,
-    'This is a tab or a special space, and YAML needs plain spaces here.',
-  ],
-];
-
-/** What pasting has left in a text that cannot be parsed. A parser's own message does not name these. */
-export function findPasteError(text: string): { offset: number; cause: string } | undefined {
-  for (const [pattern, cause] of PASTED) {
-    const found = pattern.exec(text);
-    if (found) return { offset: found.index + found[0].length - 1, cause };
-  }
-  return undefined;
-}
 
 /**
  * The paths of keys that have no value, where that would pass for leaving them out. An empty `by` would send an

@@ -1,8 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { load } from 'js-yaml';
 import { packagePath } from '../base/package.js';
 import { isValues, mapValues, own, type Values } from '../base/values.js';
+import { parseYamlData } from '../base/yaml-data.js';
 import { CONFIG_FILES } from '../config/spec.js';
 import { type Files, json } from './files.js';
 
@@ -22,7 +22,7 @@ function gathered(root: string): Values {
   const names = new Map<string, string>();
   const $defs: Values = {};
   const partOf = (file: string, pointer: string): unknown => {
-    if (!documents.has(file)) documents.set(file, load(readFileSync(file, 'utf8')));
+    if (!documents.has(file)) documents.set(file, parseYamlData(readFileSync(file, 'utf8')));
     const keys = pointer.split('/').slice(1);
     return copy(
       keys.reduce((part, key) => own(Object(part), key), documents.get(file)),

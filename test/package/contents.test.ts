@@ -30,7 +30,7 @@ for (const name of [...Object.keys(manifest.dependencies), '@types/node', '@type
 
 test('the tarball holds the built program and its data, and nothing else', () => {
   const needed =
-    /^(package.json|README.md|CHANGELOG.md|LICENSE|generated\/openapi.json|(spec|config|starter|dist\/(bin|console))\/.*|dist\/.*\.(js|d\.ts))$/;
+    /^(package.json|README.md|CHANGELOG.md|LICENSE|generated\/(openapi|spec-files).json|(spec|config|starter|dist\/(bin|console))\/.*|dist\/.*\.(js|d\.ts))$/;
   expect(packed.filter((name) => !needed.test(name))).toEqual([]);
   const entries = [...Object.values(manifest.exports), manifest.bin.signoff].map((path) =>
     path.replace('./', ''),
