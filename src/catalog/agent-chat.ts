@@ -1,11 +1,10 @@
-import type { ChatCompletionCreateParamsNonStreaming } from 'openai/resources/chat/completions';
 import { messageOf, SignoffError } from '../base/errors.js';
-import { digest, filterValues, isValues, unique, type Values } from '../base/values.js';
+import { digest, filterValues, isValues, unique } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { type Catalog, readInput } from '../catalog/catalog.js';
 import { portableInputSchema } from '../catalog/tool-schemas.js';
 import { KEPT_ARGUMENTS } from '../config/tools.js';
-import type { ConnectionClient } from '../connections/connection-client.js';
+import type { ChatReply } from '../connections/connection.js';
 import type { Connections } from '../connections/connections.js';
 import { isListed, type ModelReply, type ModelRequest, type ToolCall } from '../engine/model/conversation.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
@@ -25,46 +24,17 @@ export class Chat {
   ) {}
 
   async round({ model, messages, tools: patterns, confirm = [] }: ModelRequest): Promise<ModelReply> {
-    const wire = this.connections.wire(model);
+    const chat = this.connections.model(model);
     const offered = await this.offered(patterns);
     // A misspelt name would let the tool that was meant be called unasked.
     for (const pattern of confirm) assertMatches('confirm', pattern, [...offered.values()]);
     const tools = [...offered].map(([name, operation]) => ({
-      type: 'function',
-      function: {
-        name,
-        description: operation.description,
-        parameters: portableInputSchema(inputOf(operation)),
-      },
+      name,
+      description: operation.description,
+      parameters: portableInputSchema(inputOf(operation)),
     }));
-    const choice = await complete(wire, {
-      model: wire.connection.model,
-      messages,
-      ...(tools.length > 0 && { tools }),
-    });
-    if (!isValues(choice.message)) throw wire.failure('gave no message');
-    if (choice.finish_reason === 'length' || choice.finish_reason === 'content_filter')
-      throw wire.failure(`cut its answer short (${choice.finish_reason})`);
-
-    const { content, tool_calls: asked, reasoning_content } = choice.message;
-    const parts: Values[] = Array.isArray(content) ? content.filter(isValues) : [];
-    const refusal = [choice.message, ...parts].map((part) => part.refusal).find(Boolean);
-    if (refusal) throw wire.failure(`refused to answer: ${wire.excerpt(String(refusal))}`);
-    const requested = (Array.isArray(asked) ? asked : []).map((call, index) => ({
-      ...call,
-      id: call?.id || `call_${messages.length}_${index}`,
-    }));
-    const text =
-      typeof content === 'string'
-        ? content
-        : parts.map((part) => (part.type === 'text' ? part.text : '')).join('');
-    // Some providers demand their reasoning, and the signatures on their calls, back as they gave them.
-    const message = {
-      role: 'assistant',
-      content: text,
-      ...(requested.length > 0 && { tool_calls: requested, reasoning_content }),
-    };
-    return { message, text, calls: requested.map((call) => this.callOf(call, offered)) };
+    const { message, text, calls } = await chat({ messages, tools });
+    return { message, text, calls: calls.map((call) => this.callOf(call, offered)) };
   }
 
   /** The operations that patterns stand for now, by the names under which the model knows them. */
@@ -102,15 +72,17 @@ export class Chat {
     return offered;
   }
 
-  private callOf({ id, function: asked }: Values, offered: Map<string, Operation>): ToolCall {
-    const { name, arguments: given } = Object(asked);
+  private callOf(
+    { id, name, arguments: given }: ChatReply['calls'][number],
+    offered: Map<string, Operation>,
+  ): ToolCall {
     const operation = offered.get(name);
     if (!operation)
       return {
-        id: String(id),
+        id,
         fault: `There is no tool ${quote(name)}.${suggest(String(name), [...offered.keys()])}`,
       };
-    return toolCallOf(String(id), operation, given, this.catalog.nesting);
+    return toolCallOf(id, operation, given, this.catalog.nesting);
   }
 }
 
@@ -145,37 +117,4 @@ function inputOf(operation: Operation): ObjectSchema {
   const input = inputs.get(operation) ?? { ...operation.input, properties };
   inputs.set(operation, input);
   return input;
-}
-
-async function complete(wire: ConnectionClient, body: object): Promise<Values> {
-  const { OpenAI } = await import('openai');
-  const { origin, pathname, searchParams } = wire.url;
-  const client = new OpenAI({
-    baseURL: origin + pathname.replace(/(\/chat\/completions)?\/?$/, ''),
-    defaultQuery: Object.fromEntries(searchParams),
-    // The wire sends this connection's secrets. Left out, these would be read from the environment.
-    apiKey: 'unused',
-    organization: null,
-    project: null,
-    defaultHeaders: { Authorization: null },
-    logLevel: 'off',
-    // A step's retry outlives the process, and the library's would not.
-    maxRetries: 0,
-    fetch: async (url, init) => {
-      const response = await wire.fetch(url, init);
-      if (response.ok) return response;
-      throw await wire.refusal(response);
-    },
-  });
-  return wire.call(async (signal) => {
-    const response = await client.chat.completions
-      .create(body as ChatCompletionCreateParamsNonStreaming, { signal })
-      .asResponse();
-    const { choices, error } = Object(wire.parse(await wire.text(response)));
-    const choice: Values = Object(choices?.[0]);
-    // Gateways have sent their 200 by the time that the model behind them fails.
-    const fault = error ?? choice.error;
-    if (!fault || (choice.message && !choice.error)) return choice;
-    throw wire.failure(`reports an error: ${wire.excerpt(String(fault.message ?? JSON.stringify(fault)))}`);
-  });
 }

@@ -79,8 +79,7 @@ export function checkAgent(
   operations: Operations,
   place: Place,
 ): void {
-  const connections = [...operations.connections.values()];
-  const models = connections.filter(({ kind }) => kind === 'openai').map(({ name }) => name);
+  const models = operations.models();
   if (!models.includes(model))
     place
       .at('model')
@@ -94,7 +93,7 @@ export function checkAgent(
       } else if (key === 'tools' || name !== '*') {
         const connection = operations.connections.get(splitName(name)[0]);
         const matches =
-          connection?.kind === 'mcp' ||
+          operations.isDiscovered(splitName(name)[0]) ||
           [...(connection?.operations.keys() ?? [])].some((known) => isListed([name], known));
         if (!matches) at.error(`${quote(name)} matches no operation of a connection.`);
       }

@@ -93,9 +93,7 @@ export class TestChecker {
     else if (tool) operationAt(tool, operations, place.at('tool'));
     if (standIn.arguments && !tool) place.at('arguments').error('arguments are those of a tool. Use with.');
     if (takes !== undefined) checkTime(takes, /^P/i, 'a duration, such as PT10M', place.at('takes'));
-    const connections = [...operations.connections.values()];
-    const models = connections.filter(({ kind }) => kind === 'openai').map(({ name }) => name);
-    if (model !== undefined) checkName(model, models, 'openai connection', place.at('model'));
+    if (model !== undefined) checkName(model, operations.models(), 'openai connection', place.at('model'));
     const operation = call === undefined ? undefined : operationAt(call, operations, place.at('call'));
     // The server takes whatever another system returns. Its own operations keep to their schemas.
     if (operation && !operation.connection && result !== undefined) checkResult(operation, result, place);

@@ -1,6 +1,14 @@
-import { CallFailure, messageOf, SignoffError } from '../base/errors.js';
+import type { Clock } from '../base/clock.js';
+import { CallFailure, messageOf, overLimit, SignoffError } from '../base/errors.js';
+import {
+  type HttpRequest,
+  httpRequest,
+  otherHostRefused,
+  RedirectRefused,
+  retryAfterOf,
+  sendOnce,
+} from '../base/http-client.js';
 import type { Limits } from '../base/limits.js';
-import { retryAfterOf } from '../base/retry-after.js';
 import { charsetOf, decodeText } from '../base/text-encoding.js';
 import { isValues } from '../base/values.js';
 import { cut } from '../base/wording.js';
@@ -11,29 +19,32 @@ import type { Connection } from './connection.js';
 import { OAuthTokens } from './oauth-tokens.js';
 import { SecretRedactor } from './secret-redactor.js';
 
-const MOST_REDIRECTS = 5;
 const LONGEST_EXCERPT = 300;
 /** The codes of a socket that had been open, so that the request may have arrived. */
-const BROKEN = /^(ECONNRESET|EPIPE|HPE_|Z_|UND_ERR_(SOCKET|RES_|HEADERS_|BODY_))/;
+const BROKEN_SOCKET_CODES = /^(ECONNRESET|EPIPE|HPE_|Z_|UND_ERR_(SOCKET|RES_|HEADERS_|BODY_))/;
 /** The statuses whose body tells a caller what to change. Any other may be a page of the server's insides. */
-const EXPLAINED = [400, 404, 409, 422];
+const QUOTED_STATUSES = [400, 404, 409, 422];
 
 /** The only way to a connection's host. It adds the secrets, and keeps them from going or showing anywhere else. */
 export class ConnectionClient {
   private readonly tokens?: OAuthTokens;
-  /** Loaded by the first call, since it would add 60 ms and 10 MB to every start. */
-  private http?: Promise<typeof import('./http.js')>;
   private known?: { token?: string; secrets: SecretRedactor };
 
   constructor(
     readonly connection: Connection,
     private readonly limits: Limits,
+    private readonly clock: Clock,
   ) {
     this.tokens =
       connection.oauth2 &&
-      new OAuthTokens(connection.oauth2, connection.timeoutSeconds, (cause, details) =>
-        this.failure(this.excerpt(cause), details),
-      );
+      new OAuthTokens(connection.oauth2, clock, {
+        send: (url, init) =>
+          httpRequest(
+            url,
+            this.limited({ ...init, signal: AbortSignal.timeout(connection.timeoutSeconds * 1000) }),
+          ),
+        failure: (cause, details) => this.failure(this.excerpt(cause), details),
+      });
   }
 
   get url(): URL {
@@ -44,7 +55,7 @@ export class ConnectionClient {
   /** Does one call within the connection's time. Whatever it throws is fit to show, and names no URL. */
   async call<T>(
     work: (signal: AbortSignal) => Promise<T>,
-    attempt?: CallProgress,
+    progress?: CallProgress,
     seconds = this.connection.timeoutSeconds,
   ): Promise<T> {
     const signal = AbortSignal.timeout(seconds * 1000);
@@ -55,45 +66,38 @@ export class ConnectionClient {
       const causes = [error, Object(error).cause, Object(Object(error).cause).cause];
       const code = causes.map((cause) => Object(cause).code).find((found) => typeof found === 'string');
       const ours = causes.find((cause) => cause instanceof SignoffError);
-      const doubt = attempt && !attempt.effect ? '' : ', and may or may not have acted';
-      const cause = signal.aborted ? `did not answer in ${seconds} s${doubt}` : faultOf(code, doubt);
-      throw new CallFailure(ours ?? this.failure(cause), attempt?.effect);
+      const doubt = progress && !progress.effect ? '' : ', and may or may not have acted';
+      const cause = signal.aborted
+        ? `did not answer in ${seconds} s${doubt}`
+        : describeNetworkError(code, doubt);
+      throw new CallFailure(ours ?? this.failure(cause), progress?.effect);
     }
   }
 
-  /** `attempt` is given with the request that does a call's work. */
+  /** `progress` is given with the request that does a call's work. */
   readonly fetch = async (
     target: string | URL | Request,
     init: RequestInit = {},
-    attempt?: CallProgress,
+    progress?: CallProgress,
   ): Promise<Response> => {
-    let [url, request] = [new URL(target instanceof Request ? target.url : target), init];
-    for (let hops = 0; hops <= MOST_REDIRECTS; hops++) {
-      if (url.origin !== this.url.origin)
-        throw this.failure('redirected to another host, which is not followed');
-      const response = await this.send(url, request, attempt);
-      const location =
-        [301, 302, 303, 307, 308].includes(response.status) && response.headers.get('Location');
-      if (!location) return response;
-      await response.body?.cancel();
-      // Following these with a GET would report a write as done that the server has never seen.
-      if (response.status < 303 && !['GET', 'HEAD'].includes(request.method ?? 'GET'))
-        throw this.failure(
-          `answered ${response.status}, which would turn this write into a GET. Correct its URL`,
-        );
-      if (response.status === 303) request = { ...request, method: 'GET', body: undefined };
-      url = new URL(location, url);
+    const url = new URL(target instanceof Request ? target.url : target);
+    try {
+      // A legacy MCP server names the URL to post to, and could name one on another host.
+      if (url.origin !== this.url.origin) throw otherHostRefused();
+      const request = { ...this.limited(init), onSending: progress?.sending };
+      return await httpRequest(url, request, (hop, sent) => this.sendWithCredentials(hop, sent, progress));
+    } catch (error) {
+      throw error instanceof RedirectRefused ? this.failure(error.message) : error;
     }
-    throw this.failure('redirects without end');
   };
 
   /** The error for an answer that is not a success. */
-  async refusal(response: Response): Promise<SignoffError> {
+  async statusError(response: Response): Promise<SignoffError> {
     const { status, headers } = response;
-    const body = EXPLAINED.includes(status)
+    const body = QUOTED_STATUSES.includes(status)
       ? await this.text(response).catch(() => '')
       : await response.body?.cancel();
-    const details = { upstreamStatus: status, ...retryAfterOf(headers) };
+    const details = { upstreamStatus: status, ...retryAfterOf(headers, this.clock.now()) };
     return this.failure(`answered ${status}${body ? `: ${this.excerpt(body)}` : ''}`, details);
   }
 
@@ -153,35 +157,33 @@ export class ConnectionClient {
     return this.known.secrets;
   }
 
-  /** A token may be revoked before its time, so a 401 is tried once more with a new one. */
-  private async send(
+  private limited(init: RequestInit): HttpRequest {
+    const maxBytes = this.limits.responseBytes;
+    const what = `The size of the answer of ${this.connection.name}`;
+    return { ...init, maxBytes, tooLarge: () => overLimit('responseBytes', maxBytes, what) };
+  }
+
+  /** A token may be revoked before it expires, so after a 401 the request is sent once more with a new one. */
+  private async sendWithCredentials(
     url: URL,
-    init: RequestInit,
-    attempt?: CallProgress,
+    request: HttpRequest,
+    progress?: CallProgress,
     isSecondTry = false,
   ): Promise<Response> {
-    const headers = new Headers(init.headers);
+    const headers = new Headers(request.headers);
     const token = await this.tokens?.current();
     for (const [name, value] of Object.entries(this.connection.headers)) headers.set(name, value);
     if (token) headers.set('Authorization', `Bearer ${token}`);
-    this.http ??= import('./http.js');
-    const { send } = await this.http;
-    const response = await send(
-      url,
-      { ...init, headers },
-      this.connection.name,
-      this.limits.responseBytes,
-      attempt?.sending,
-    );
-    attempt?.answered(response.status);
+    const response = await sendOnce(url, { ...request, headers });
+    progress?.answered(response.status);
     if (!token || response.status !== 401 || isSecondTry) return response;
     await response.body?.cancel();
     this.tokens?.forget(token);
-    return this.send(url, init, attempt, true);
+    return this.sendWithCredentials(url, request, progress, true);
   }
 }
 
-function faultOf(code: string | undefined, doubt: string): string {
+function describeNetworkError(code: string | undefined, doubt: string): string {
   if (!code) return 'did not answer as it should';
-  return BROKEN.test(code) ? `broke off (${code})${doubt}` : `cannot be reached (${code})`;
+  return BROKEN_SOCKET_CODES.test(code) ? `broke off (${code})${doubt}` : `cannot be reached (${code})`;
 }

@@ -1,7 +1,16 @@
+import type { Limits } from '../base/limits.js';
+import type { Place } from '../base/problems.js';
+import type { Values } from '../base/values.js';
+import { cut } from '../base/wording.js';
+import type { ModelReply, ModelRequest } from '../engine/model/conversation.js';
 import type { WriteKeys } from '../engine/rules/writes/record.js';
-import type { RestOperation } from './openapi-operations.js';
+import type { JsonSchema } from '../schema/json-schema.js';
+import type { Operation } from '../schema/operation.js';
+import type { CallProgress } from './call-progress.js';
+import type { ConnectionClient } from './connection-client.js';
+import type { ConnectionKindName } from './kinds/index.js';
 
-export const KINDS = ['openapi', 'mcp', 'openai'] as const;
+const LONGEST_DESCRIPTION = 1024;
 
 export interface OAuth2 {
   tokenUrl: string;
@@ -10,23 +19,101 @@ export interface OAuth2 {
   scope?: string;
 }
 
-/** spec/config/connections.schema.yaml describes this. */
+/** One entry of connections.yaml. spec/config/connections.schema.yaml describes it. */
 export interface ConnectionEntry
   extends WriteKeys,
-    Partial<Record<(typeof KINDS)[number] | 'url' | 'model' | 'apiKey', string>> {
+    Partial<Record<ConnectionKindName | KindKey | 'apiKey', string>> {
   headers: Record<string, string>;
   oauth2?: OAuth2;
   timeoutSeconds?: number;
   maxConcurrent?: number;
 }
 
+/** The keys of an entry that only some kinds take. */
+export type KindKey = 'url' | 'model';
+
+/** An entry after it has been checked, with its defaults filled in. */
 export interface Connection extends WriteKeys, Pick<ConnectionEntry, 'headers' | 'oauth2' | 'model'> {
   name: string;
-  kind: (typeof KINDS)[number];
-  /** Without one the connection is off. */
+  kind: ConnectionKindName;
+  /** Without a URL the connection is off, and each call to it fails. */
   url?: string;
   timeoutSeconds: number;
   maxConcurrent: number;
-  /** Those of an OpenAPI document, by their whole name. */
-  operations: Map<string, RestOperation>;
+  /** The operations that are known without contacting the other system, by their full name, such as `erp.pay`. */
+  operations: Map<string, Operation>;
+}
+
+/** How one kind of connection is configured and called. A kind has only the methods that apply to it. */
+export interface ConnectionKind {
+  /** The keys that an entry of this kind must have. Without `url`, the kind's own key holds the URL. */
+  requiredKeys: KindKey[];
+  defaultTimeoutSeconds: number;
+  /** Reads its operations from the config folder, when the config is loaded. */
+  readOperations?(source: OperationSource): Promise<Map<string, Operation>>;
+  /** Asks the other system for its operations. A config may then name any, since they cannot be checked in advance. */
+  discover?(client: ConnectionClient): Promise<Operation[]>;
+  call?(client: ConnectionClient, call: OutgoingCall): Promise<unknown>;
+  /** Asks a model for its next message. An agent step can use any kind that has this. */
+  chat?(client: ConnectionClient, request: ChatRequest): Promise<ChatReply>;
+}
+
+export interface OperationSource {
+  connection: string;
+  /** The value of the kind's own key, and where that key stands in connections.yaml. */
+  value: string;
+  place: Place;
+  /** The headers that connections.yaml sets, in lower case. An argument must not override them. */
+  fixedHeaders: string[];
+  folder: ConfigFiles;
+}
+
+/** What a kind may do with the config folder. */
+export interface ConfigFiles {
+  path: string;
+  /** Returns undefined, and reports why, if the file cannot be read. */
+  text(name: string, limit: keyof Limits): string | undefined;
+  error(name: string, message: string, line: number, column: number): void;
+}
+
+export interface OutgoingCall {
+  /** The operation's name without that of the connection. */
+  id: string;
+  input: Values;
+  /** The same each time that this call is retried. */
+  idempotencyKey: string;
+  progress: CallProgress;
+}
+
+export interface ChatRequest {
+  messages: ModelRequest['messages'];
+  tools: { name: string; description: string; parameters: JsonSchema }[];
+}
+
+export interface ChatReply extends Pick<ModelReply, 'message' | 'text'> {
+  /** The tool calls as the model gave them, not yet checked. */
+  calls: { id: string; name: string; arguments: unknown }[];
+}
+
+/** The defaults for an operation of a connection: it takes any input, and is assumed to be a destructive write. */
+export function connectionOperation(
+  connection: string,
+  id: string,
+  title?: unknown,
+  description?: unknown,
+): Operation {
+  return {
+    name: `${connection}.${id}`,
+    connection,
+    title: String(title ?? id),
+    description: cut(String(description ?? title ?? id), LONGEST_DESCRIPTION),
+    input: { type: 'object', properties: {}, required: [], additionalProperties: true },
+    output: { type: 'object' },
+    permissions: ['connections.call'],
+    readOnly: false,
+    destructive: true,
+    idempotent: false,
+    attended: false,
+    streamed: false,
+  };
 }

@@ -1,9 +1,16 @@
-import { retryAfterOf } from '../base/retry-after.js';
+import type { Clock } from '../base/clock.js';
+import { RedirectRefused, retryAfterOf } from '../base/http-client.js';
 import { unique, type Values } from '../base/values.js';
 import type { OAuth2 } from './connection.js';
 
 /** A token is renewed when this share of its life has passed. */
-const USED_UP = 0.9;
+const RENEW_AFTER = 0.9;
+
+interface TokenEndpoint {
+  /** Sends a request within the connection's limits, but without its headers. */
+  send(url: URL, init: RequestInit): Promise<Response>;
+  failure(cause: string, details?: Values): Error;
+}
 
 /** The client-credentials token of one connection. Calls that need one at the same moment share a request. */
 export class OAuthTokens {
@@ -13,12 +20,12 @@ export class OAuthTokens {
 
   constructor(
     private readonly client: OAuth2,
-    private readonly timeoutSeconds: number,
-    private readonly failure: (cause: string, details?: Values) => Error,
+    private readonly clock: Clock,
+    private readonly endpoint: TokenEndpoint,
   ) {}
 
   async current(): Promise<string> {
-    if (this.last && Date.now() < this.renewAt) return this.last;
+    if (this.last && this.clock.now() < this.renewAt) return this.last;
     this.fetching ??= this.renew().finally(() => {
       this.fetching = undefined;
     });
@@ -32,36 +39,41 @@ export class OAuthTokens {
   private async renew(): Promise<string> {
     const { tokenUrl, clientId, clientSecret, scope } = this.client;
     const request = (more: Record<string, string>, headers: Record<string, string> = {}): Promise<Response> =>
-      fetch(tokenUrl, {
-        method: 'POST',
-        headers: { Accept: 'application/json', ...headers },
-        body: new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...more }),
-        redirect: 'error',
-        signal: AbortSignal.timeout(this.timeoutSeconds * 1000),
-      }).catch(() => {
-        throw this.failure('has a tokenUrl that cannot be reached');
-      });
+      this.endpoint
+        .send(new URL(tokenUrl), {
+          method: 'POST',
+          headers: {
+            Accept: 'application/json',
+            'Content-Type': 'application/x-www-form-urlencoded;charset=UTF-8',
+            ...headers,
+          },
+          body: new URLSearchParams({ grant_type: 'client_credentials', ...(scope && { scope }), ...more }),
+        })
+        .catch((error: unknown) => {
+          const cause = error instanceof RedirectRefused ? error.message : 'cannot be reached';
+          throw this.endpoint.failure(`has a tokenUrl that ${cause}`);
+        });
     // RFC 6749 has every server take Basic, and many take only the body.
     const basic = btoa(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`);
     const first = await request({}, { Authorization: `Basic ${basic}` });
+    const firstAnswer = await answerOf(first);
     const response = [400, 401].includes(first.status)
       ? await request({ client_id: clientId, client_secret: clientSecret })
       : first;
-    const answer = await answerOf(response);
+    const answer = response === first ? firstAnswer : await answerOf(response);
     const { access_token: token, expires_in: seconds } = answer;
     if (!response.ok || typeof token !== 'string') {
       // Either try may have been refused only for where it had the secret, so both codes are told.
-      const answers = response === first ? [answer] : [await answerOf(first), answer];
-      const codes = unique(answers.map(({ error }) => error)).filter(
+      const codes = unique([firstAnswer, answer].map(({ error }) => error)).filter(
         (code) => typeof code === 'string' && /^[\w.-]{1,64}$/.test(code),
       );
-      throw this.failure(
+      throw this.endpoint.failure(
         `got no token: its tokenUrl answered ${response.status}${codes.length > 0 ? ` (${codes.join(', ')})` : ''}`,
-        retryAfterOf(response.headers),
+        retryAfterOf(response.headers, this.clock.now()),
       );
     }
     this.last = token;
-    this.renewAt = Date.now() + (Number(seconds) || Infinity) * 1000 * USED_UP;
+    this.renewAt = this.clock.now() + (Number(seconds) || Infinity) * 1000 * RENEW_AFTER;
     return token;
   }
 }

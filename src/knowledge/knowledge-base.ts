@@ -1,4 +1,5 @@
 import type { Logger } from 'pino';
+import type { Clock } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
 import type { KnowledgeSettings } from '../config/settings.js';
 import type { Database } from '../db/database.js';
@@ -16,11 +17,11 @@ const LONGEST_BACKOFF_MS = 300_000;
 
 const PROVIDERS: Record<
   KnowledgeSettings['embeddings']['provider'],
-  (settings: KnowledgeSettings) => Embedder | undefined
+  (settings: KnowledgeSettings, clock: Clock) => Embedder | undefined
 > = {
   none: () => undefined,
-  local: (settings) => new LocalEmbedder(settings),
-  openai: (settings) => new OpenAiEmbedder(settings.embeddings),
+  local: (settings, clock) => new LocalEmbedder(settings, clock),
+  openai: (settings, clock) => new OpenAiEmbedder(settings.embeddings, clock),
 };
 
 /**
@@ -33,7 +34,7 @@ export class KnowledgeBase {
   readonly parser = new DocumentParser();
   private readonly backgroundParser = new DocumentParser();
   private failure?: { cause: string; count: number };
-  private readonly strikes = new Map<number, number>();
+  private readonly failureCounts = new Map<number, number>();
   private isClosed = false;
 
   constructor(
@@ -41,8 +42,9 @@ export class KnowledgeBase {
     private readonly queue: JobQueue,
     settings: KnowledgeSettings,
     private readonly logger: Logger,
+    private readonly clock: Clock,
   ) {
-    this.embedder = PROVIDERS[settings.embeddings.provider](settings);
+    this.embedder = PROVIDERS[settings.embeddings.provider](settings, clock);
   }
 
   /** Why embedding is not getting on, as far as this replica knows. */
@@ -71,13 +73,13 @@ export class KnowledgeBase {
     for (const part of [this.embedder, this.parser, this.backgroundParser]) part?.close();
   }
 
-  private shift(): () => boolean {
-    const deadline = Date.now() + JOB_MS;
-    return () => this.isClosed || Date.now() > deadline;
+  private timeSlice(): () => boolean {
+    const deadline = this.clock.now() + JOB_MS;
+    return () => this.isClosed || this.clock.now() > deadline;
   }
 
   private async read(): Promise<void> {
-    const isOver = this.shift();
+    const isOver = this.timeSlice();
     let isMore = true;
     while (isMore && !isOver())
       isMore = await parseNextDocument(this.database, this.backgroundParser, this.logger);
@@ -86,7 +88,7 @@ export class KnowledgeBase {
 
   private async embed(embedder: Embedder): Promise<void> {
     try {
-      await embedPassages(this.database, embedder, this.strikes, this.shift());
+      await embedPassages(this.database, embedder, this.failureCounts, this.timeSlice());
       this.failure = undefined;
     } catch (error) {
       if (!this.isClosed) return this.embedLater(error);
@@ -101,7 +103,7 @@ export class KnowledgeBase {
     const count = (this.failure?.count ?? 0) + 1;
     this.failure = { cause, count };
     const backoff = Math.min(500 * 2 ** count, LONGEST_BACKOFF_MS);
-    const at = error instanceof Throttled ? error.until : Date.now() + backoff;
+    const at = error instanceof Throttled ? error.until : this.clock.now() + backoff;
     // One retry waits for each cause, so a long backoff left from another does not delay this one.
     await this.queue.send(this.database, 'embeddings', [{ data: {}, key: cause, at }]);
   }

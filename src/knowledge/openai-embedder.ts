@@ -1,11 +1,14 @@
 import { setMaxListeners } from 'node:events';
-import { retryAfterOf } from '../base/retry-after.js';
+import type { Clock } from '../base/clock.js';
+import { httpRequest, RedirectRefused, retryAfterOf } from '../base/http-client.js';
 import { digest, isValues } from '../base/values.js';
 import type { EmbeddingsSettings } from '../config/settings.js';
 import { type Embedder, ProviderFailed, type Purpose, TextsRejected, Throttled } from './embedder.js';
 
 const LONGEST_PAUSE_MS = 3_600_000;
-const REFUSALS = [400, 413, 422];
+/** Twice what the longest vector that pgvector stores, of 16,000 numbers, takes in JSON. */
+const MAX_BYTES_PER_TEXT = 1024 * 1024;
+const REJECTION_STATUSES = [400, 413, 422];
 const HINTS: Record<number, string> = {
   400: 'check model and dimensions',
   401: 'check apiKey',
@@ -22,7 +25,10 @@ export class OpenAiEmbedder implements Embedder {
   private readonly closing = new AbortController();
   private pausedUntil = 0;
 
-  constructor(private readonly settings: EmbeddingsSettings) {
+  constructor(
+    private readonly settings: EmbeddingsSettings,
+    private readonly clock: Clock,
+  ) {
     const { model = '', dimensions, passagePrefix, batchSize } = settings;
     this.model = model;
     this.key = digest(['openai', model, dimensions, passagePrefix]).slice(0, 16);
@@ -31,7 +37,7 @@ export class OpenAiEmbedder implements Embedder {
   }
 
   async embed(texts: string[], purpose: Purpose): Promise<number[][]> {
-    if (Date.now() < this.pausedUntil) throw new Throttled(this.pausedUntil);
+    if (this.clock.now() < this.pausedUntil) throw new Throttled(this.pausedUntil);
     const prefix = this.settings[`${purpose}Prefix`] ?? '';
     const { response, text } = await this.post(texts.map((each) => prefix + each));
     if (!response.ok) throw this.failureOf(response);
@@ -57,15 +63,18 @@ export class OpenAiEmbedder implements Embedder {
     const timer = setTimeout(abort, timeoutSeconds * 1000);
     this.closing.signal.addEventListener('abort', abort);
     try {
-      const response = await fetch(url, {
+      const response = await httpRequest(url, {
         method: 'POST',
         headers: { 'Content-Type': 'application/json', ...(apiKey && { Authorization: `Bearer ${apiKey}` }) },
         body: JSON.stringify({ model, input, dimensions, encoding_format: 'float' }),
-        redirect: 'manual',
+        maxBytes: input.length * MAX_BYTES_PER_TEXT,
+        tooLarge: () => new ProviderFailed('the embeddings provider gave an answer that is too large'),
         signal: request.signal,
       });
       return { response, text: await response.text() };
-    } catch {
+    } catch (error) {
+      if (error instanceof ProviderFailed) throw error;
+      if (error instanceof RedirectRefused) throw new Error(`the embeddings provider ${error.message}`);
       const what = request.signal.aborted ? `did not answer in ${timeoutSeconds} s` : 'cannot be reached';
       throw new Error(`the embeddings provider ${what}`);
     } finally {
@@ -75,14 +84,14 @@ export class OpenAiEmbedder implements Embedder {
   }
 
   private failureOf({ status, headers }: Response): Error {
-    const pause = 1000 * (retryAfterOf(headers).retryAfter ?? 0);
+    const pause = 1000 * (retryAfterOf(headers, this.clock.now()).retryAfter ?? 0);
     if (pause > 0) {
-      this.pausedUntil = Date.now() + Math.min(pause, LONGEST_PAUSE_MS);
+      this.pausedUntil = this.clock.now() + Math.min(pause, LONGEST_PAUSE_MS);
       return new Throttled(this.pausedUntil);
     }
     const message = `the embeddings provider answered ${status}${HINTS[status] ? ` (${HINTS[status]})` : ''}`;
     if (status >= 500) return new ProviderFailed(message);
-    return REFUSALS.includes(status) ? new TextsRejected(message) : new Error(message);
+    return REJECTION_STATUSES.includes(status) ? new TextsRejected(message) : new Error(message);
   }
 }
 

@@ -156,7 +156,7 @@ async function compose<Way extends Entrance>(
   const runs = new Runs(directory, graphs, callees, queue, hooks, views, limits, timeZone, clock);
   await upgradeRuns(database, runs);
   await recheckStaffing(database, runs);
-  const knowledge = new KnowledgeBase(database, queue, settings.knowledge, logger);
+  const knowledge = new KnowledgeBase(database, queue, settings.knowledge, logger, clock);
   undos.push(() => knowledge.close());
   const workflows = new WorkflowViews(versions, views, clock);
   const drafts = new Drafts(
@@ -196,7 +196,7 @@ async function compose<Way extends Entrance>(
     limits,
     knowledge,
   });
-  const connections = new Connections(limits);
+  const connections = new Connections(limits, clock);
   connections.replace(config.operations.connections);
   const everyHandler = { ...handlers, ...codeHandlers(spec, database, limits.nesting, logger) };
   const catalog = new Catalog(

@@ -1,9 +1,10 @@
 import { spawn } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { systemClock } from '../../src/base/clock.js';
 import { packagePath } from '../../src/base/package.js';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
 import { ConnectionClient } from '../../src/connections/connection-client.js';
-import { McpClient } from '../../src/connections/mcp-client.js';
+import { McpClient } from '../../src/connections/mcp/mcp-client.js';
 import { cleanUp } from '../support/cleanups.js';
 import { project, restOf } from '../support/projects.js';
 import { ADMIN_KEY, serve } from '../support/server.js';
@@ -171,7 +172,7 @@ test('calls that are the first on a legacy connection all find its transport', a
   const { url } = await serve(PACKAGED_CONFIG);
   const headers = { Authorization: `Bearer ${ADMIN_KEY}` };
   const connection = { name: 'other', url: `${url}/mcp/sse`, headers, timeoutSeconds: 30 };
-  const server = new McpClient(new ConnectionClient(connection, { responseBytes: 10_000_000 }));
+  const server = new McpClient(new ConnectionClient(connection, { responseBytes: 10_000_000 }, systemClock));
   const lists = await Promise.all(Array.from({ length: 5 }, () => server.discover(30)));
   for (const tools of lists) expect(tools.map(({ name }) => name)).toContain('other.start_process');
 });

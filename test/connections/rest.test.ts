@@ -1,4 +1,5 @@
 import { beforeEach, expect, test } from 'vitest';
+import { skippingBackoffs } from '../support/backoff.js';
 import { PEOPLE, project, restOf } from '../support/projects.js';
 import { serve } from '../support/server.js';
 import { never, standIn } from '../support/stand-ins.js';
@@ -91,7 +92,7 @@ const issuer = await standIn(() => ({
   body: { access_token: `token-${issuer.seen.length}`, expires_in: 3600 },
 }));
 const tool = (name, operation, more) => ({ name, operation, ...more });
-const { api, config, database, logs } = await serve(
+const { api, clock, config, database, logs } = await serve(
   {
     'people.yaml': PEOPLE,
     'server.yaml': { limits: { responseBytes: 10_000 } },
@@ -364,8 +365,10 @@ test('a step retries under one Idempotency-Key, no sooner than Retry-After, and 
     erp.seen.length < 2
       ? { status: 429, headers: { 'Retry-After': '2' } }
       : { body: { id: 'p1', echo: TOKEN } };
+  erp.clock = clock;
   const rest = restOf(sam, 'a');
-  expect((await rest.until(await rest.begin('pay'), 'success')).output).toEqual({ id: 'p1' });
+  const paid = rest.until(await rest.begin('pay'), 'success');
+  expect((await skippingBackoffs({ clock, database }, 'effects', paid)).output).toEqual({ id: 'p1' });
   await rest.until(await rest.begin('pay'), 'success');
   const [first, second, other] = erp.seen.map(({ headers }) => headers['idempotency-key']);
   expect([second === first, other === first, erp.seen[1].at - erp.seen[0].at >= 2000]).toEqual([

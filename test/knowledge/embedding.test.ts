@@ -2,7 +2,16 @@ import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { folderOf, writeFiles } from '../support/files.js';
-import { DOCUMENTS, headings, indexed, provider, put, searcher, statusOf } from '../support/knowledge.js';
+import {
+  DOCUMENTS,
+  headings,
+  indexed,
+  indexedAfterRetries,
+  provider,
+  put,
+  searcher,
+  statusOf,
+} from '../support/knowledge.js';
 import { newStore, serve, spawnServer } from '../support/server.js';
 
 const env = { KEY: 'sk-secret' };
@@ -17,7 +26,7 @@ test('only what changed is embedded again, and a change of dimensions embeds eve
     .toMatchObject({ state: 'delayed', passagesToEmbed: 3, note: expect.stringContaining('answered 500') });
   expect((await searcher(server.api)('holiday')).note).toMatch(/passages to go: 3/);
   stand.mood = 'fine';
-  await indexed(server.api);
+  await indexedAfterRetries(server);
 
   stand.requests.length = 0;
   writeFiles(server.folder, {
@@ -32,10 +41,11 @@ test('only what changed is embedded again, and a change of dimensions embeds eve
   await server.close();
   stand.mood = 'down';
   writeFiles(server.folder, { 'server.yaml': stand.settings({ dimensions: 3072 }) });
-  const { api, database } = await serve(server.folder, { env, store: server.store });
+  const again = await serve(server.folder, { env, store: server.store });
+  const { api, database } = again;
   expect(await searcher(api)('bill')).toMatchObject({ mode: 'keyword', data: [] });
   stand.mood = 'fine';
-  await indexed(api);
+  await indexedAfterRetries(again);
   expect(headings((await searcher(api)('bill')).data)).toEqual(['Money']);
   const indexes = await database.query(`select indexdef from pg_indexes where indexdef like '%hnsw%'`);
   expect(indexes).toEqual([{ indexdef: expect.stringContaining('halfvec(3072)') }]);
@@ -58,8 +68,9 @@ test('a passage on which the provider always fails holds up no other and is name
   const stand = await provider();
   stand.breaks = (texts) => texts.some((text) => text.includes('poison'));
   const files = { 'knowledge/bad.md': 'poison', ...DOCUMENTS, 'server.yaml': stand.settings() };
-  const { api } = await serve(files, { env });
-  await indexed(api);
+  const server = await serve(files, { env });
+  const { api } = server;
+  await indexedAfterRetries(server);
   const problems = [{ source: 'bad.md', problem: expect.stringContaining('refused 1 of its passages') }];
   expect((await statusOf(api)).problems).toEqual(problems);
   expect(headings((await searcher(api)('bill')).data)).toEqual(['Money']);
@@ -67,7 +78,7 @@ test('a passage on which the provider always fails holds up no other and is name
   let requests = 0;
   stand.breaks = () => requests++ % 2 === 0;
   await put(api, 'days.jsonl', entries(3));
-  await indexed(api);
+  await indexedAfterRetries(server);
   expect((await statusOf(api)).problems).toEqual(problems);
 });
 
@@ -83,10 +94,11 @@ test('a provider that refuses everything, as for a wrong model, marks no passage
 test('a provider is left alone for as long as its Retry-After says', async () => {
   const stand = await provider();
   stand.mood = 'busy';
-  const { api } = await serve({ ...DOCUMENTS, 'server.yaml': stand.settings() }, { env });
+  const server = await serve({ ...DOCUMENTS, 'server.yaml': stand.settings() }, { env });
+  stand.clock = server.clock;
   await expect.poll(() => stand.requests.length).toBe(1);
   stand.mood = 'fine';
-  await indexed(api);
+  await indexedAfterRetries(server);
   expect(stand.requests[1].at - stand.requests[0].at).toBeGreaterThanOrEqual(2000);
 });
 

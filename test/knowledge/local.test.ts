@@ -1,10 +1,20 @@
 import { readdirSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
+import { systemClock } from '../../src/base/clock.js';
 import { packagePath } from '../../src/base/package.js';
 import { LocalEmbedder } from '../../src/knowledge/local/embedder.js';
 import { cleanUp } from '../support/cleanups.js';
 import { folderOf } from '../support/files.js';
-import { DOCUMENTS, headings, hub, indexed, searcher, statusOf, tinyModel } from '../support/knowledge.js';
+import {
+  DOCUMENTS,
+  headings,
+  hub,
+  indexed,
+  indexedAfterRetries,
+  searcher,
+  statusOf,
+  tinyModel,
+} from '../support/knowledge.js';
 import { serve } from '../support/server.js';
 
 const online = (more) => ({ HF_HUB_OFFLINE: '0', MODEL_CACHE: folderOf(), ...more });
@@ -43,7 +53,8 @@ test.each([
 ])('a hub that is %s leaves nothing in the cache, is named, and is tried again', async (mood, cause) => {
   const stand = Object.assign(await hub(tinyModel()), { mood });
   const env = online({ HF_ENDPOINT: stand.url });
-  const { api } = await serve(DOCUMENTS, { env });
+  const server = await serve(DOCUMENTS, { env });
+  const { api } = server;
   await expect.poll(async () => (await statusOf(api)).note).toContain(cause);
   expect(await searcher(api)('invoice')).toMatchObject({
     mode: 'keyword',
@@ -52,7 +63,7 @@ test.each([
   });
   expect(readdirSync(env.MODEL_CACHE)).toEqual([]);
   stand.mood = 'fine';
-  await indexed(api);
+  await indexedAfterRetries(server);
 });
 
 test('a model in a folder needs no hub, and reads a text longer than its window to the end', async () => {
@@ -109,7 +120,7 @@ describe.skipIf(!process.env.HUB_MODELS)('with models from the hub', { timeout: 
     const [ours, theirs] = await Promise.all(
       ['sentence-transformers', 'Xenova'].map((owner) => {
         const embeddings = { model: `${owner}/all-MiniLM-L6-v2` };
-        const embedder = new LocalEmbedder({ embeddings, modelCache: process.env.HUB_MODELS });
+        const embedder = new LocalEmbedder({ embeddings, modelCache: process.env.HUB_MODELS }, systemClock);
         cleanUp(() => embedder.close());
         return embedder.embed(texts, 'passage');
       }),

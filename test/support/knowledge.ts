@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, vi } from 'vitest';
+import { skippingBackoffs } from './backoff.js';
 import { cleanUp } from './cleanups.js';
 
 export const DOCUMENTS = {
@@ -15,6 +16,7 @@ export const searcher = (api) => (query, more) => api.must('search_knowledge_bas
 export const statusOf = (api) => api.get('/api/knowledge/status');
 export const indexed = (api, timeout) =>
   vi.waitFor(async () => expect((await statusOf(api)).state).toBe('ready'), timeout ?? 30_000);
+export const indexedAfterRetries = (server) => skippingBackoffs(server, 'embeddings', indexed(server.api));
 export const headings = (passages) => passages.map((passage) => passage.heading);
 export const put = (api, source, bytes) =>
   api.send('PUT', `/api/knowledge/documents/${encodeURIComponent(source)}`, bytes);
@@ -34,10 +36,22 @@ const TOPICS = [/holiday|vacation/g, /invoice|bill/g, /laptop|computer/g];
  * `breaks` picks the requests that it answers with 500.
  */
 export async function provider() {
-  const stand = { requests: [], mood: 'fine', refuses: /^$/, breaks: () => false, answers: Infinity };
+  const stand = {
+    requests: [],
+    mood: 'fine',
+    refuses: /^$/,
+    breaks: () => false,
+    answers: Infinity,
+    clock: Date,
+  };
   const url = await listen(async (request, response) => {
     const body = await json(request);
-    stand.requests.push({ ...body, url: request.url, key: request.headers.authorization, at: Date.now() });
+    stand.requests.push({
+      ...body,
+      url: request.url,
+      key: request.headers.authorization,
+      at: stand.clock.now(),
+    });
     if (stand.mood === 'silent' || stand.answers-- <= 0) return;
     if (stand.mood === 'down' || stand.breaks(body.input))
       return response.writeHead(500).end('the key sk-secret is over its quota');

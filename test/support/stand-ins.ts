@@ -5,10 +5,10 @@ import { cleanUp } from './cleanups.js';
 
 /** A server on loopback. `answer` gives `{ status, headers, body }`, or writes to the response itself. `seen` keeps the requests. */
 export async function standIn(answer = () => ({})) {
-  const stand = { seen: [], answer };
+  const stand = { seen: [], answer, clock: Date };
   const server = createServer(async (request, response) => {
     const { method, url, headers } = request;
-    const seen = { method, url, headers, body: await text(request), at: Date.now() };
+    const seen = { method, url, headers, body: await text(request), at: stand.clock.now() };
     if (/json/.test(headers['content-type'])) seen.json = JSON.parse(seen.body);
     stand.seen.push(seen);
     const { status = 200, headers: more, body = {} } = await stand.answer(seen, response);

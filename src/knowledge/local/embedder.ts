@@ -1,6 +1,7 @@
 import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
+import type { Clock } from '../../base/clock.js';
 import { messageOf } from '../../base/errors.js';
 import { digest } from '../../base/values.js';
 import type { KnowledgeSettings } from '../../config/settings.js';
@@ -28,7 +29,10 @@ export class LocalEmbedder implements Embedder {
   private readonly closing = new AbortController();
   private fetching?: Promise<void>;
 
-  constructor(private readonly settings: KnowledgeSettings) {
+  constructor(
+    private readonly settings: KnowledgeSettings,
+    private readonly clock: Clock,
+  ) {
     const { model = DEFAULT_MODEL, pooling, queryPrefix, passagePrefix, batchSize } = settings.embeddings;
     const cache = settings.modelCache ?? join(homedir(), '.cache', 'signoff', 'models');
     this.model = settings.modelFolder ? basename(settings.modelFolder) : model;
@@ -85,9 +89,9 @@ export class LocalEmbedder implements Embedder {
       this.obstacle = `the model ${id} could not be downloaded: ${whyNotFetched(error)}`;
       throw new Error(this.obstacle);
     } finally {
-      setTimeout(() => {
+      this.clock.after(REFETCH_MS, () => {
         this.fetching = undefined;
-      }, REFETCH_MS).unref();
+      });
     }
   }
 }

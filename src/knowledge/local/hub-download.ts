@@ -4,7 +4,11 @@ import { mkdir, mkdtemp, readFile, rename, rm, stat } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
 import { pipeline } from 'node:stream/promises';
 import type { ListFileEntry } from '@huggingface/hub';
+import { httpRequest, NetworkError, RedirectRefused } from '../../base/http-client.js';
 import { CONFIG_FILES, weightsAmong } from './model-files.js';
+
+/** The most that is read of one page of a repository's file list. */
+const MAX_LISTING_BYTES = 16 * 1024 * 1024;
 
 export interface Download {
   id: string;
@@ -15,31 +19,39 @@ export interface Download {
 
 /** Fetches the files that a model needs. The folder appears whole or not at all, whoever else is fetching it. */
 export async function download({ id, hubUrl, folder, signal }: Download): Promise<void> {
-  const { downloadFile, listFiles, HUB_URL } = await import('@huggingface/hub');
-  const abortable: typeof fetch = (input, init) => fetch(input, { ...init, signal });
-  const repository = { repo: id, hubUrl: (hubUrl ?? HUB_URL).replace(/\/+$/, ''), fetch: abortable };
+  const { listFiles, HUB_URL } = await import('@huggingface/hub');
+  const base = (hubUrl ?? HUB_URL).replace(/\/+$/, '');
+  const get = async (url: string, maxBytes: number, tooLarge: () => Error): Promise<Response> => {
+    // The hub redirects large files to its CDN, and is sent no credentials.
+    const response = await httpRequest(new URL(url), { signal, maxBytes, tooLarge, crossOrigin: true });
+    if (response.ok) return response;
+    await response.body?.cancel();
+    throw new DownloadFailed(`the hub answered ${response.status}`);
+  };
+  const getListing: typeof fetch = (url) =>
+    get(String(url), MAX_LISTING_BYTES, () => new DownloadFailed('its list of files is too large'));
   await mkdir(dirname(folder), { recursive: true });
   const partial = await mkdtemp(`${folder}.partial-`);
   try {
     const files = new Map<string, ListFileEntry>();
-    for await (const file of listFiles({ ...repository, recursive: true })) files.set(file.path, file);
+    for await (const file of listFiles({ repo: id, hubUrl: base, fetch: getListing, recursive: true }))
+      files.set(file.path, file);
     const save = async (file: ListFileEntry | undefined): Promise<void> => {
       if (!file) return;
-      const { path, size, oid = '' } = file;
-      // The listing has said all this. Asking again would need an ETag, which not every mirror sends.
-      const downloadInfo = { size, etag: oid, url: `${repository.hubUrl}/${id}/resolve/main/${path}` };
-      const blob = await downloadFile({ ...repository, path, downloadInfo });
+      const { path, size } = file;
+      const damaged = (): Error => new DownloadFailed(`its ${path} came damaged`);
+      const { body } = await get(`${base}/${id}/resolve/main/${path}`, file.lfs?.size ?? size, damaged);
       const target = join(partial, path);
       await mkdir(dirname(target), { recursive: true });
-      await pipeline(blob?.stream() ?? [], createWriteStream(target));
-      if (!(await isIntact(target, file))) throw new UnfitModel(`its ${path} came damaged`);
+      await pipeline(body ?? [], createWriteStream(target));
+      if (!(await isIntact(target, file))) throw damaged();
     };
     if (!files.has('config.json') || !files.has('tokenizer.json'))
-      throw new UnfitModel('it lacks config.json or tokenizer.json');
+      throw new DownloadFailed('it lacks config.json or tokenizer.json');
     for (const path of CONFIG_FILES) await save(files.get(path));
     const config = JSON.parse(await readFile(join(partial, 'config.json'), 'utf8'));
     const weights = weightsAmong((name) => files.has(name), config);
-    if (!weights) throw new UnfitModel('it is neither a BERT in safetensors nor in ONNX');
+    if (!weights) throw new DownloadFailed('it is neither a BERT in safetensors nor in ONNX');
     await save(files.get(weights));
     await rename(partial, folder);
   } catch (error) {
@@ -57,13 +69,13 @@ async function isIntact(path: string, { size, lfs }: ListFileEntry): Promise<boo
   return hash.digest('hex') === lfs.oid;
 }
 
-class UnfitModel extends Error {}
+class DownloadFailed extends Error {}
 
 /** With no URL in it, since a mirror's may hold a password. */
 export function whyNotFetched(error: unknown): string {
-  if (error instanceof UnfitModel) return error.message;
-  const { statusCode, syscall, code } = Object(error);
-  if (statusCode) return `the hub answered ${statusCode}`;
-  if (syscall) return `the model cache cannot be written (${code})`;
-  return error instanceof TypeError ? 'the hub cannot be reached' : 'the answer of the hub makes no sense';
+  if (error instanceof DownloadFailed) return error.message;
+  if (error instanceof NetworkError) return 'the hub cannot be reached';
+  if (error instanceof RedirectRefused) return `the hub ${error.message}`;
+  const { syscall, code } = Object(error);
+  return syscall ? `the model cache cannot be written (${code})` : 'the answer of the hub makes no sense';
 }

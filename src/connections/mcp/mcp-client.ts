@@ -8,15 +8,15 @@ import {
   McpError,
   PaginatedResultSchema,
 } from '@modelcontextprotocol/sdk/types.js';
-import { SignoffError } from '../base/errors.js';
-import { VERSION } from '../base/package.js';
-import { isValues, type Values } from '../base/values.js';
-import { plainSchema } from '../schema/external-schema.js';
-import type { Operation } from '../schema/operation.js';
-import type { CallProgress } from './call-progress.js';
-import type { ConnectionClient } from './connection-client.js';
-import { McpSessionHttp, type OutgoingToolCall } from './mcp-session-http.js';
-import { connectionOperation } from './openapi-operations.js';
+import { SignoffError } from '../../base/errors.js';
+import { VERSION } from '../../base/package.js';
+import { isValues, type Values } from '../../base/values.js';
+import { plainSchema } from '../../schema/external-schema.js';
+import type { Operation } from '../../schema/operation.js';
+import type { OutgoingCall } from '../connection.js';
+import { connectionOperation } from '../connection.js';
+import type { ConnectionClient } from '../connection-client.js';
+import { McpSessionHttp } from './session-http.js';
 
 const MOST_PAGES = 1000;
 /** What a server of the 2024 transport answers to a POST on the URL of its stream. */
@@ -27,49 +27,46 @@ export class McpClient {
   /** Which transport worked last. It is only a hint, and each session finds its own, since several set up at once. */
   private isLegacy = false;
 
-  constructor(private readonly wire: ConnectionClient) {}
+  constructor(private readonly client: ConnectionClient) {}
 
   discover(seconds: number): Promise<Operation[]> {
-    return this.inSession(seconds, undefined, async (client, options) => {
+    return this.inSession(seconds, undefined, async (sdk, options) => {
       const tools: Values[] = [];
       let cursor: string | undefined;
       for (let page = 0; page < MOST_PAGES; page++) {
         // The SDK's own schema of this list would refuse it whole for one odd tool.
-        const listed = await client.request(
+        const listed = await sdk.request(
           { method: 'tools/list', params: { cursor } },
           PaginatedResultSchema,
           options,
         );
-        if (!Array.isArray(listed.tools)) throw this.wire.failure('gave no list of tools');
+        if (!Array.isArray(listed.tools)) throw this.client.failure('gave no list of tools');
         tools.push(...listed.tools.filter((tool) => isValues(tool) && typeof tool.name === 'string'));
         if (!listed.nextCursor) return tools.map((tool) => this.operationOf(tool));
         cursor = listed.nextCursor;
       }
-      throw this.wire.failure(`lists more than ${MOST_PAGES} pages of tools`);
+      throw this.client.failure(`lists more than ${MOST_PAGES} pages of tools`);
     });
   }
 
   /** Gives the structured result, or else the JSON that its text holds, or else `{ text }`. */
-  call(name: string, input: Values, key: string, attempt: CallProgress): Promise<unknown> {
-    const { wire } = this;
-    return this.inSession(
-      wire.connection.timeoutSeconds,
-      { key, input, attempt },
-      async (client, options) => {
-        const result = await client.request(
-          { method: 'tools/call', params: { name } },
-          CallToolResultSchema,
-          options,
-        );
-        const text = result.content.map(textOf).join('\n');
-        if (result.isError) {
-          attempt.reported();
-          throw wire.failure(`reports an error: ${wire.excerpt(text)}`);
-        }
-        if (result.structuredContent) return wire.parse(JSON.stringify(result.structuredContent));
-        return wire.parse(holdsJson(text) ? text : JSON.stringify({ text }));
-      },
-    );
+  call(call: OutgoingCall): Promise<unknown> {
+    const { id: name, progress } = call;
+    const { client } = this;
+    return this.inSession(client.connection.timeoutSeconds, call, async (sdk, options) => {
+      const result = await sdk.request(
+        { method: 'tools/call', params: { name } },
+        CallToolResultSchema,
+        options,
+      );
+      const text = result.content.map(textOf).join('\n');
+      if (result.isError) {
+        progress.reported();
+        throw client.failure(`reports an error: ${client.excerpt(text)}`);
+      }
+      if (result.structuredContent) return client.parse(JSON.stringify(result.structuredContent));
+      return client.parse(holdsJson(text) ? text : JSON.stringify({ text }));
+    });
   }
 
   private operationOf({ name, title, description, inputSchema, annotations }: Values): Operation {
@@ -81,7 +78,7 @@ export class McpClient {
     const hints: Values = Object(annotations);
     const readOnly = hints.readOnlyHint === true;
     return {
-      ...connectionOperation(this.wire.connection.name, String(name), title ?? hints.title, description),
+      ...connectionOperation(this.client.connection.name, String(name), title ?? hints.title, description),
       input: {
         type: 'object',
         properties,
@@ -96,58 +93,58 @@ export class McpClient {
 
   private inSession<T>(
     seconds: number,
-    use: OutgoingToolCall | undefined,
-    work: (client: Client, options: { timeout: number }) => Promise<T>,
+    call: OutgoingCall | undefined,
+    work: (sdk: Client, options: { timeout: number }) => Promise<T>,
   ): Promise<T> {
-    const { wire } = this;
-    return wire.call(
+    const { client } = this;
+    return client.call(
       async (signal) => {
-        const { client, lost, close } = await this.connect(use, signal);
+        const { sdk, lost, close } = await this.connect(call, signal);
         try {
-          return await Promise.race([lost, work(client, { timeout: seconds * 1000 })]);
+          return await Promise.race([lost, work(sdk, { timeout: seconds * 1000 })]);
         } catch (error) {
           const isAnswer =
             error instanceof McpError &&
             ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
           if (!isAnswer) throw error;
           // Any other code may follow the work: the SDK answers -32602 for a malformed result too.
-          if (error.code === ErrorCode.MethodNotFound) use?.attempt.declined();
-          throw wire.failure(`refused: ${wire.excerpt(error.message)}`);
+          if (error.code === ErrorCode.MethodNotFound) call?.progress.declined();
+          throw client.failure(`refused: ${client.excerpt(error.message)}`);
         } finally {
           close();
         }
       },
-      use?.attempt,
+      call?.progress,
       seconds,
     );
   }
 
   private async connect(
-    use: OutgoingToolCall | undefined,
+    call: OutgoingCall | undefined,
     signal: AbortSignal,
     isLegacy = this.isLegacy,
-  ): Promise<{ client: Client; lost: Promise<never>; close(): void }> {
-    const { fetch, lost } = new McpSessionHttp(this.wire, isLegacy, use);
-    const client = new Client({ name: 'signoff', version: VERSION });
+  ): Promise<{ sdk: Client; lost: Promise<never>; close(): void }> {
+    const { fetch, lost } = new McpSessionHttp(this.client, isLegacy, call);
+    const sdk = new Client({ name: 'signoff', version: VERSION });
     const transport = isLegacy
-      ? new SSEClientTransport(this.wire.url, { fetch })
-      : new StreamableHTTPClientTransport(this.wire.url, { fetch });
+      ? new SSEClientTransport(this.client.url, { fetch })
+      : new StreamableHTTPClientTransport(this.client.url, { fetch });
     signal.throwIfAborted();
-    const hangUp = (): Promise<void> => client.close().catch(() => {});
+    const hangUp = (): Promise<void> => sdk.close().catch(() => {});
     signal.addEventListener('abort', hangUp);
     try {
-      await Promise.race([lost, client.connect(transport)]);
+      await Promise.race([lost, sdk.connect(transport)]);
     } catch (error) {
       await hangUp();
       const status = error instanceof SignoffError && Number(error.details.upstreamStatus);
-      if (!isLegacy && status && NOT_STREAMABLE.includes(status)) return this.connect(use, signal, true);
+      if (!isLegacy && status && NOT_STREAMABLE.includes(status)) return this.connect(call, signal, true);
       if (isLegacy) this.isLegacy = false;
       throw error;
     }
     this.isLegacy = isLegacy;
     const end = async (): Promise<unknown> =>
       transport instanceof StreamableHTTPClientTransport && transport.terminateSession();
-    return { client, lost, close: () => void end().then(hangUp, hangUp) };
+    return { sdk, lost, close: () => void end().then(hangUp, hangUp) };
   }
 }
 

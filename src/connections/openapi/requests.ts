@@ -1,10 +1,10 @@
-import { SignoffError } from '../base/errors.js';
-import { filterValues, isValues, own, type Values } from '../base/values.js';
-import { quote } from '../base/wording.js';
-import { stringifyExactly } from '../schema/long-integers.js';
-import type { CallProgress } from './call-progress.js';
-import type { ConnectionClient } from './connection-client.js';
-import type { Encoding, Placement, Style } from './openapi-operations.js';
+import { SignoffError } from '../../base/errors.js';
+import { filterValues, isValues, own, type Values } from '../../base/values.js';
+import { quote } from '../../base/wording.js';
+import { stringifyExactly } from '../../schema/long-integers.js';
+import type { OutgoingCall } from '../connection.js';
+import type { ConnectionClient } from '../connection-client.js';
+import type { Encoding, Placement, Style } from './operations.js';
 
 const SEPARATORS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited: '|' };
 
@@ -12,29 +12,27 @@ type Pair = [name: string, value: string];
 
 /** Gives the answer's JSON, a list for JSON Lines, `{ text }` for other text, and `{}` for none. */
 export function callRest(
-  wire: ConnectionClient,
+  client: ConnectionClient,
   encoding: Encoding,
-  input: Values,
-  key: string,
-  attempt: CallProgress,
+  { input, idempotencyKey, progress }: OutgoingCall,
 ): Promise<unknown> {
-  const { url, headers, body } = requestOf(wire.url, encoding, input);
+  const { url, headers, body } = requestOf(client.url, encoding, input);
   const init = {
     method: encoding.method.toUpperCase(),
-    headers: { Accept: 'application/json, */*;q=0.5', 'Idempotency-Key': key, ...headers },
+    headers: { Accept: 'application/json, */*;q=0.5', 'Idempotency-Key': idempotencyKey, ...headers },
     body,
   };
-  return wire.call(async (signal) => {
-    const response = await wire.fetch(url, { ...init, signal }, attempt);
-    if (!response.ok) throw await wire.refusal(response);
-    const text = await wire.text(response);
+  return client.call(async (signal) => {
+    const response = await client.fetch(url, { ...init, signal }, progress);
+    if (!response.ok) throw await client.statusError(response);
+    const text = await client.text(response);
     if (!text.trim()) return {};
     const type = response.headers.get('Content-Type') ?? '';
     if (!/ndjson|jsonl|json-seq/i.test(type))
-      return wire.parse(/json/i.test(type) ? text : JSON.stringify({ text }));
+      return client.parse(/json/i.test(type) ? text : JSON.stringify({ text }));
     const lines = text.replaceAll('\x1e', '').split('\n');
-    return wire.parse(`[${lines.filter((line) => line.trim()).join()}]`);
-  }, attempt);
+    return client.parse(`[${lines.filter((line) => line.trim()).join()}]`);
+  }, progress);
 }
 
 function requestOf(

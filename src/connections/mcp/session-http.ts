@@ -1,15 +1,9 @@
 import { createParser, type EventSourceMessage } from 'eventsource-parser';
-import { SignoffError } from '../base/errors.js';
-import type { Values } from '../base/values.js';
-import { quoteLongIntegers, stringifyExactly } from '../schema/long-integers.js';
-import type { CallProgress } from './call-progress.js';
-import type { ConnectionClient } from './connection-client.js';
-
-export interface OutgoingToolCall {
-  key: string;
-  input: Values;
-  attempt: CallProgress;
-}
+import { SignoffError } from '../../base/errors.js';
+import type { Values } from '../../base/values.js';
+import { quoteLongIntegers, stringifyExactly } from '../../schema/long-integers.js';
+import type { OutgoingCall } from '../connection.js';
+import type { ConnectionClient } from '../connection-client.js';
 
 /**
  * The HTTP under one session. The SDK rounds long integers, and after most faults it waits for its timeout.
@@ -20,9 +14,9 @@ export class McpSessionHttp {
   private lose: (cause: unknown) => void = () => {};
 
   constructor(
-    private readonly wire: ConnectionClient,
+    private readonly client: ConnectionClient,
     private readonly isLegacy: boolean,
-    private readonly use?: OutgoingToolCall,
+    private readonly call?: OutgoingCall,
   ) {
     this.lost = new Promise((_, reject) => {
       this.lose = reject;
@@ -32,17 +26,21 @@ export class McpSessionHttp {
 
   readonly fetch = async (url: string | URL, init: RequestInit = {}): Promise<Response> => {
     const headers = new Headers(init.headers);
-    const use = isToolCall(init.body) ? this.use : undefined;
-    if (use) headers.set('Idempotency-Key', use.key);
-    const request = { ...init, headers, body: use ? withArguments(String(init.body), use.input) : init.body };
+    const call = isToolCall(init.body) ? this.call : undefined;
+    if (call) headers.set('Idempotency-Key', call.idempotencyKey);
+    const request = {
+      ...init,
+      headers,
+      body: call ? withArguments(String(init.body), call.input) : init.body,
+    };
     const isNeeded = this.isLegacy || init.method === 'POST' || headers.has('Last-Event-ID');
-    if (!isNeeded) return this.wire.fetch(url, request);
+    if (!isNeeded) return this.client.fetch(url, request);
     try {
-      const response = await this.wire.fetch(url, request, use?.attempt);
-      if (!response.ok) throw await this.wire.refusal(response);
+      const response = await this.client.fetch(url, request, call?.progress);
+      if (!response.ok) throw await this.client.statusError(response);
       if (response.status === 202 || !response.body) return response;
       const isStream = /event-stream/i.test(response.headers.get('Content-Type') ?? '');
-      const body = isStream ? this.events(response.body) : this.exact(await this.wire.text(response));
+      const body = isStream ? this.events(response.body) : this.exact(await this.client.text(response));
       return new Response(body, response);
     } catch (error) {
       this.lose(error);
@@ -52,7 +50,7 @@ export class McpSessionHttp {
 
   /** The bounds in a listed schema stay numbers. */
   private exact(json: string): string {
-    return this.use ? quoteLongIntegers(json) : json;
+    return this.call ? quoteLongIntegers(json) : json;
   }
 
   private events(body: ReadableStream): ReadableStream<Uint8Array> {
@@ -92,7 +90,7 @@ export class McpSessionHttp {
   }
 
   private brokenOff(): SignoffError {
-    return this.wire.failure('broke off before it answered, and may or may not have acted');
+    return this.client.failure('broke off before it answered, and may or may not have acted');
   }
 }
 

@@ -1,14 +1,13 @@
-import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
-import { cut } from '../base/wording.js';
-import { asMergePatch, isSet, plainSchema, resolved } from '../schema/external-schema.js';
-import { type JsonSchema, type ObjectSchema, typesOf } from '../schema/json-schema.js';
-import type { Operation } from '../schema/operation.js';
+import { filterValues, isValues, mapValues, own, type Values } from '../../base/values.js';
+import { asMergePatch, isSet, plainSchema, resolved } from '../../schema/external-schema.js';
+import { type JsonSchema, type ObjectSchema, typesOf } from '../../schema/json-schema.js';
+import type { Operation } from '../../schema/operation.js';
+import { connectionOperation } from '../connection.js';
 
 const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete'];
 /** OpenAPI has a document's own say on the first three ignored. The rest would let an argument steer the request. */
 const OUR_HEADERS =
   /^(accept|content-type|authorization|idempotency-key|host|content-length|cookie|connection|transfer-encoding)$/i;
-const LONGEST_DESCRIPTION = 1024;
 
 /** How a value is written in a query or a form. */
 export interface Style {
@@ -36,6 +35,10 @@ export interface Encoding {
 
 export interface RestOperation extends Operation {
   readonly encoding: Encoding;
+}
+
+export function isRestOperation(operation: Operation): operation is RestOperation {
+  return 'encoding' in operation;
 }
 
 /** A large document has thousands of operations, so the schema of each is read only when it is first used. */
@@ -83,29 +86,6 @@ export function operationsOf(connection: string, document: Values, fixedHeaders:
       };
     });
   });
-}
-
-/** What all operations of connections share. As it stands it takes any input. */
-export function connectionOperation(
-  connection: string,
-  id: string,
-  title?: unknown,
-  description?: unknown,
-): Operation {
-  return {
-    name: `${connection}.${id}`,
-    connection,
-    title: String(title ?? id),
-    description: cut(String(description ?? title ?? id), LONGEST_DESCRIPTION),
-    input: { type: 'object', properties: {}, required: [], additionalProperties: true },
-    output: { type: 'object' },
-    permissions: ['connections.call'],
-    readOnly: false,
-    destructive: true,
-    idempotent: false,
-    attended: false,
-    streamed: false,
-  };
 }
 
 type Shape = Pick<RestOperation, 'input' | 'optionalBody' | 'encoding' | 'streamed'>;
