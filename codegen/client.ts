@@ -5,7 +5,7 @@ import { createClient } from '@hey-api/openapi-ts';
 import { type Files, json } from '../src/generator/files.js';
 import type { Model } from './emitter.js';
 
-/** The generator writes only to disk, so it is given a folder of its own. */
+/** The generator can only write to disk, so it writes to a temporary folder that is then read back. */
 export async function emitClient({ document }: Model): Promise<Files> {
   const folder = mkdtempSync(join(tmpdir(), 'signoff-client-'));
   const [input, path] = [join(folder, 'openapi.json'), join(folder, 'client')];

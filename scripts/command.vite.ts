@@ -2,8 +2,8 @@ import { defineConfig } from 'vite';
 import manifest from '../package.json' with { type: 'json' };
 
 /**
- * The packages that every start of a server loads. Read as a thousand files they take most of the start, so the
- * command holds a copy of them. The others are loaded when first needed, and some read files beside their code.
+ * The packages that every server start loads. Loading their thousand files one by one would take most of the start, so
+ * they are bundled into the command. The others are loaded on first use, and some read files beside their code.
  */
 const AT_START = [
   '@apidevtools/json-schema-ref-parser',

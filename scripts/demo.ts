@@ -29,7 +29,7 @@ async function call<Name extends keyof Tools>(
   return result;
 }
 
-/** Shows where a run stands, and returns the task that it waits for. */
+/** Prints the state of a run, and returns the id of the task that it waits for. */
 function show({ status, openTasks, endActivityName }: Run): number {
   for (const { title, users, roles } of openTasks)
     console.log(`  Waiting for ${[...users, ...roles].join(', ')}: ${title}`);
@@ -83,7 +83,7 @@ console.log('Starting Signoff on a throwaway database, with the example companyâ
 const data = mkdtempSync(join(tmpdir(), 'signoff-demo-'));
 const spec = await loadSpec();
 const config = await loadConfig(PACKAGED_CONFIG, spec, { env: {}, flags: { port: '0' } });
-// The demo is over before a model would have been downloaded.
+// The demo would finish before an embedding model had downloaded.
 config.settings.knowledge.embeddings.provider = 'none';
 const signoff = await startSignoff({ spec, config, data, apply: true, logger: createLogger('warn') });
 try {

@@ -1,6 +1,6 @@
 import { Temporal } from 'temporal-polyfill';
 
-/** The time, and the zone of dates that name none. */
+/** The current time, and the time zone for dates that have none. */
 export interface ClockReading {
   /** Milliseconds since the epoch. */
   now: number;
@@ -11,10 +11,10 @@ export interface ClockReading {
 /** For checking a fixed value, whose validity depends on neither the time nor the zone. */
 export const ANY_TIME: ClockReading = { now: 0, timeZone: 'UTC' };
 
-/** A date or time as it was written, in its parts. */
+/** A date or time as it was written, split into its local part and its zone. */
 export interface Zoned {
   local: string;
-  /** `Z`, or such as `+02:00`. */
+  /** `Z`, or an offset such as `+02:00`. */
   offset?: string;
   /** The zone in brackets or after `@`. */
   name?: string;
@@ -22,12 +22,12 @@ export interface Zoned {
 
 export function splitZone(text: string): Zoned {
   const [, rest = text, afterAt, inBrackets] = text.match(/^([^@[]*)(?:@(.+)|\[!?([^\]]+)\])$/) ?? [];
-  // The day of a date would look like an offset, so one counts only after a time.
+  // The `-28` of a date would look like an offset, so one is looked for only after a time.
   const offset = /[T:]/i.test(rest) ? rest.match(/(Z|[+-]\d\d(:?\d\d)?)$/i)?.[0].toUpperCase() : undefined;
   return { local: offset ? rest.slice(0, -offset.length) : rest, offset, name: afterAt ?? inBrackets };
 }
 
-/** The zone that a text gives, as Temporal names it. */
+/** The time zone, by the name that Temporal uses for it. */
 export function zoneOf({ offset, name }: Zoned): string | undefined {
   return name ?? (offset === 'Z' ? 'UTC' : offset);
 }
@@ -57,7 +57,7 @@ export function localTime({ now, timeZone }: ClockReading): Temporal.ZonedDateTi
   return Temporal.Instant.fromEpochMilliseconds(now).toZonedDateTimeISO(timeZone);
 }
 
-/** Whether this is an IANA name. An offset is none: it would miss the changes of daylight saving time. */
+/** Whether this is an IANA time zone name. A fixed offset is refused, since it would miss daylight saving time. */
 export function isTimeZone(name: string): boolean {
   try {
     return /^[a-z][\w/+-]*$/i.test(name) && !!localTime({ now: 0, timeZone: name });

@@ -8,21 +8,21 @@ const DECIMAL128: Library.Config = {
   minE: -6176,
 };
 
-/** A constructor with settings of its own, so that those of an app that embeds Signoff do not matter. */
+/** A separate constructor, so that an app that embeds Signoff cannot change its settings. */
 export const Decimal: Library.Constructor = Library.clone({ defaults: true, ...DECIMAL128 });
 export type Decimal = Library;
 export type Rounding = Library.Rounding;
 
-/** Half of the smallest unit of any currency: the dinar has three decimal places. */
+/** Half of the smallest unit of any currency. The dinar has three decimal places. */
 const NOTICEABLE = new Decimal('0.0005');
 
-/** A JSON number counts as the digits with which it is written, so 0.1 is exactly a tenth. */
+/** A JSON number is taken as the digits that it prints as, so 0.1 is exactly a tenth. */
 export function decimalOf(written: number | string): Decimal {
   const decimal = new Decimal(written);
   return typeof written === 'string' ? decimal.toSignificantDigits() : decimal;
 }
 
-/** The number that a text spells in decimal notation, if it does. */
+/** Parses decimal notation. Returns undefined for any other text. */
 export function parseDecimal(text: string): Decimal | undefined {
   const trimmed = text.trim();
   return /^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i.test(trimmed) ? decimalOf(trimmed) : undefined;
@@ -34,8 +34,8 @@ export function finite(decimal: Decimal): Decimal {
 }
 
 /**
- * The nearest JSON number, which has 15 to 17 significant digits. A quotient such as 100 / 3 has to be cut
- * somewhere. Undefined if the cut would show in an amount or an id.
+ * The nearest JSON number, which has 15 to 17 significant digits. Returns undefined if the rounding is large enough to
+ * change an amount or an id.
  */
 export function nearestNumber(decimal: Decimal): number | undefined {
   // Adding zero turns -0 into 0.
@@ -43,7 +43,9 @@ export function nearestNumber(decimal: Decimal): number | undefined {
   return decimal.minus(nearest).abs().lt(NOTICEABLE) ? nearest : undefined;
 }
 
-/** The result of an expression, as it is stored or sent. */
+/**
+ * Converts the result of an expression to the number that is stored or sent. Throws if that would change it noticeably.
+ */
 export function resultNumber(decimal: Decimal): number {
   const nearest = nearestNumber(decimal);
   if (nearest !== undefined) return nearest;
@@ -58,13 +60,13 @@ export function resultNumber(decimal: Decimal): number {
  */
 export function resetDecimals(): void {
   Decimal.set(DECIMAL128);
-  // The switch for rounding is private, and a square root leaves it on.
+  // The flag that turns rounding on is private, but taking a square root sets it.
   Decimal.sqrt(2);
 }
 
 const scales = new WeakMap<Decimal, number>();
 
-/** Notes that a number has been rounded to some places. As text it then has them all, as 19.90 does. */
+/** Records that a number was rounded to some decimal places, so that `decimalText` prints them all, as in 19.90. */
 export function withScale(decimal: Decimal, places: number): Decimal {
   if (places > 0) scales.set(decimal, places);
   return decimal;

@@ -37,10 +37,10 @@ export class SignoffError extends Error {
   }
 }
 
-/** What a call that has failed may have done. With `partial` the other system has reported the failure itself. */
+/** What a failed call may have done. `partial` means that the other system reported the failure itself. */
 export type SideEffect = 'unknown' | 'partial';
 
-/** A call of a connection has failed. Without an `effect`, the other system did nothing. */
+/** A call to a connection has failed. If there is no `effect`, the other system did nothing. */
 export class CallFailure extends SignoffError {
   constructor(
     { code, message, details }: SignoffError,
@@ -50,7 +50,7 @@ export class CallFailure extends SignoffError {
   }
 }
 
-/** A command cannot run, for a reason that its operator can put right. The message is all that they need. */
+/** A command cannot run, for a reason that the operator can fix. Only the message is printed, with no stack trace. */
 export class StartError extends Error {}
 
 export function messageOf(error: unknown): string {
@@ -67,7 +67,7 @@ export function overLimit(limit: string, value: number, what: string): SignoffEr
   });
 }
 
-/** What a caller may be told of a failure. An unexpected one goes to `log`, and says nothing of its cause. */
+/** Returns an error that is safe to show a caller. An unexpected error is logged, and replaced by a generic one. */
 export function asSignoffError(thrown: unknown, log: (fault: unknown) => void): SignoffError {
   if (thrown instanceof SignoffError) return thrown;
   log(thrown);

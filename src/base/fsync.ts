@@ -13,13 +13,14 @@ function syncPath(path: string, flags: 'r' | 'r+'): void {
   }
 }
 
-/** Makes the names in a directory outlive a power cut. Syncing a file does that only for its content. */
+/** Makes a directory's entries survive a power cut. Syncing a file does that only for the file's content. */
 function syncDirectory(path: string): void {
   if (!CAN_SYNC_DIRECTORIES) return;
   try {
     syncPath(path, 'r');
   } catch (error) {
-    // Some file systems cannot, and a directory may be writable without being readable. PostgreSQL goes on too.
+    // Some file systems cannot sync a directory, and one may be writable but not readable. PostgreSQL ignores these
+    // too.
     if (!['EINVAL', 'EACCES'].includes(Object(error).code)) throw error;
   }
 }

@@ -20,5 +20,5 @@ export const DEFAULT_LIMITS = {
 
 export type Limits = typeof DEFAULT_LIMITS;
 
-/** Of a user, role or process. Ids are indexed, and an index entry has a size limit. */
+/** The longest id of a user, role or process. Ids are indexed, and an index entry has a size limit. */
 export const LONGEST_ID = 200;

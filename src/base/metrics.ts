@@ -5,7 +5,7 @@ const SECONDS = [0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 60];
 /** A value of a gauge, and its labels. */
 export type GaugeSample = { value: number } & Record<string, string | number>;
 
-/** What one replica tells Prometheus. No label holds a caller's text, so their number is bounded. */
+/** The Prometheus metrics of one replica. No label holds text from a caller, so the number of series is bounded. */
 export class Metrics {
   private readonly registry = new Registry();
   private readonly registers = [this.registry];
@@ -33,7 +33,9 @@ export class Metrics {
     registers: this.registers,
   });
 
-  /** It is read at each scrape. While `read` fails the gauge has no value, and the others are still served. */
+  /**
+   * Adds a gauge that is read at each scrape. If `read` fails, the gauge has no value and the others are still served.
+   */
   gauge(name: string, help: string, labelNames: string[], read: () => Promise<GaugeSample[]>): void {
     const gauge: Gauge = new Gauge({
       name,
@@ -49,7 +51,7 @@ export class Metrics {
     });
   }
 
-  /** The process's own figures take timers and observers, so they begin with the first scrape. */
+  /** Node's default metrics need timers and observers, so they are only collected from the first scrape on. */
   async scrape(): Promise<{ type: string; text: string }> {
     if (!this.isObserving) collectDefaultMetrics({ register: this.registry });
     this.isObserving = true;

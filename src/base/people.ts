@@ -11,8 +11,8 @@ export interface Person {
 }
 
 /**
- * The people as they are at one moment. A deleted user is inactive, and is not listed. An id that was never listed is
- * an active user with no roles.
+ * A snapshot of the users. A deleted user is inactive and not listed. An id that was never listed counts as an active
+ * user with no roles.
  */
 export class People {
   private readonly byId: Map<string, Person>;

@@ -12,15 +12,17 @@ export interface Problem {
   kind?: string;
 }
 
-/** Collects every problem of a load, so that all are reported together. */
+/** Collects the problems found while loading, so that all are reported together. */
 export class Report {
   readonly errors: Problem[] = [];
   readonly warnings: Problem[] = [];
 }
 
-/** A place in a YAML file, to say what is wrong there or below it. */
+/**
+ * A position in a YAML file, at which errors and warnings can be reported. `at` gives the position of a key below it.
+ */
 export interface Place {
-  /** What stands here, with each number and boolean as the text that was typed. */
+  /** The value at this position, with each number and boolean as the text that was typed. */
   readonly written?: unknown;
   at(...path: (string | number)[]): Place;
   error(message: string): void;

@@ -6,12 +6,12 @@ import { quote } from './wording.js';
 const REMEDY = 'Save it as UTF-8.';
 const LINE_FEED = 10;
 
-/** Bytes that are not text in their encoding. The message gives the remedy, and whoever catches it names the file. */
+/** The bytes are not valid in their encoding. The message says what to do, and the catcher adds the file's name. */
 export class NotText extends Error {}
 
 /**
- * The one place where bytes become text: by their byte order mark, or else the `declared` encoding, or else as
- * UTF-8. A byte that does not fit is refused, never guessed at or replaced.
+ * Decodes bytes by their byte order mark, or else the `declared` encoding, or else as UTF-8. All decoding goes through
+ * here. An invalid byte is an error, and is never replaced.
  */
 export function decodeText(bytes: Uint8Array, declared?: string): string {
   const encoding = getBOMEncoding(bytes) ?? normalizeEncoding(declared || 'utf-8');
@@ -26,7 +26,7 @@ export function decodeText(bytes: Uint8Array, declared?: string): string {
   }
 }
 
-/** The text of a file, with the same line endings on whichever system it was saved. */
+/** Decodes a file, and normalises its line endings to `\n`. */
 export function fileText(bytes: Uint8Array, declared?: string): string {
   const text = decodeText(bytes, declared);
   // UTF-16 with no byte order mark is often valid UTF-8, with a NUL after each letter.
@@ -43,15 +43,18 @@ export function charsetOf(contentType: string): string | undefined {
   }
 }
 
-/** The encoding that XML or HTML names at its start, where `declaration` finds it. */
+/** The encoding that an XML or HTML file declares at its start, in the first group of `declaration`. */
 export function declaredIn(bytes: Buffer, declaration: RegExp): string | undefined {
   const start = bytes.toString('latin1', 0, 4096).replace(/<!--.*?-->/gs, '');
   const name = start.match(declaration)?.[1];
-  // What could be read one byte to a letter is not UTF-16. .NET writes that name into files of UTF-8.
+  // A declaration that is readable at one byte a letter is not in UTF-16, although .NET writes that name into UTF-8
+  // files.
   return name && !/^utf-16/i.test(name) ? name : undefined;
 }
 
-/** The lines of a stream, as bytes. Node's own reader also ends one at U+2028, which JSON may hold as it is. */
+/**
+ * Splits a stream into lines of bytes. Node's `readline` would also split at U+2028, which JSON may contain unescaped.
+ */
 export async function* byteLinesOf(stream: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
   let pieces: Buffer[] = [];
   for await (const chunk of stream) {

@@ -7,7 +7,7 @@ export function isValues(value: unknown): value is Values {
   return typeof value === 'object' && value !== null && !Array.isArray(value);
 }
 
-/** Reads a key that users chose, so that a name such as `constructor` finds nothing inherited. */
+/** Reads an own property, so that a key from a user, such as `constructor`, finds nothing inherited. */
 export function own<T>(record: Record<string, T> | undefined, key: string): T | undefined {
   return record && Object.hasOwn(record, key) ? record[key] : undefined;
 }

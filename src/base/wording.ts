@@ -3,7 +3,7 @@ import { distance } from 'fastest-levenshtein';
 const LONGEST_QUOTE = 80;
 const LONGEST_LIST = 20;
 
-/** A value as it appears in a message: quoted, and cut so that a huge input makes no huge error. */
+/** Formats a value for a message. It is quoted, and shortened so that a huge input does not make a huge error. */
 export function quote(value: unknown): string {
   return cut(JSON.stringify(value) ?? 'nothing', LONGEST_QUOTE);
 }
@@ -13,7 +13,7 @@ export function quoteAll(values: readonly unknown[]): string {
   return values.length > LONGEST_LIST ? `${shown} and ${values.length - LONGEST_LIST} more` : shown;
 }
 
-/** A sentence to append to a message about an unknown name, if a valid one is near it. */
+/** Returns " Did you mean …?" if a valid name is close to the unknown one, and otherwise an empty string. */
 export function nearest(name: string, valid: readonly string[]): string {
   const typed = name.slice(0, LONGEST_QUOTE).toLowerCase();
   const [best] = valid
@@ -22,7 +22,7 @@ export function nearest(name: string, valid: readonly string[]): string {
   return best && best.edits <= Math.max(2, typed.length / 3) ? ` Did you mean ${quote(best.candidate)}?` : '';
 }
 
-/** The nearest valid name, or else all of them. */
+/** Like `nearest`, but lists the valid names if none is close. */
 export function suggest(name: string, valid: readonly string[]): string {
   return nearest(name, valid) || (valid.length > 0 ? ` Known: ${quoteAll(valid)}.` : '');
 }
@@ -32,7 +32,7 @@ export function cut(text: string, length: number): string {
   return text.length > length ? `${text.slice(0, length - 1).toWellFormed()}…` : text;
 }
 
-/** Who refused, where and why, to follow the word "refused". Without `by`, the decision was cut short. */
+/** Says who refused, where and why, as the words that follow "refused". Without `by`, the task closed undecided. */
 export function describeRefusal(refusal: { activityId: string; by?: string; comment?: string }): string {
   const { activityId, by, comment } = refusal;
   if (by === undefined) return `at ${activityId}, which closed with no decision`;

@@ -12,11 +12,13 @@ import { exactInput, parseExactly } from '../schema/long-integers.js';
 import type { Operation } from '../schema/operation.js';
 import { splitName } from '../schema/operation.js';
 
-/** OpenAI's limits, which compatible providers have taken over. */
+/** OpenAI's limits on the number of tools and the length of a name. Compatible providers have the same. */
 const MOST_TOOLS = 128;
 const LONGEST_NAME = 64;
 
-/** One round of an agent: what its model says next. It calls no tool itself. */
+/**
+ * Runs one round of an agent step: offers the model its tools, and returns its reply. The engine makes the tool calls.
+ */
 export class Chat {
   constructor(
     private readonly connections: Connections,
@@ -26,7 +28,7 @@ export class Chat {
   async round({ model, messages, tools: patterns, confirm = [] }: ModelRequest): Promise<ModelReply> {
     const chat = this.connections.model(model);
     const offered = await this.offered(patterns);
-    // A misspelt name would let the tool that was meant be called unasked.
+    // With a misspelt name under `confirm`, the intended tool would be called without approval.
     for (const pattern of confirm) assertMatches('confirm', pattern, [...offered.values()]);
     const tools = [...offered].map(([name, operation]) => ({
       name,
@@ -37,7 +39,7 @@ export class Chat {
     return { message, text, calls: calls.map((call) => this.callOf(call, offered)) };
   }
 
-  /** The operations that patterns stand for now, by the names under which the model knows them. */
+  /** The operations that match the patterns, keyed by the tool name that the model sees. */
   private async offered(patterns: string[]): Promise<Map<string, Operation>> {
     const lists = await Promise.all(
       patterns.map(async (pattern) => {
@@ -86,7 +88,7 @@ export class Chat {
   }
 }
 
-/** Arguments are checked here, so that nobody is asked to approve a call that could not be made. */
+/** Checks the arguments of a model's tool call, so that nobody is asked to approve a call that could not be made. */
 export function toolCallOf(id: string, operation: Operation, given: unknown, nesting: number): ToolCall {
   try {
     const values = typeof given === 'string' ? parseExactly(given || '{}') : (given ?? {});
@@ -110,7 +112,10 @@ function assertMatches(key: string, pattern: string, operations: Operation[]): v
 
 const inputs = new WeakMap<Operation, ObjectSchema>();
 
-/** An agent acts as the run's starter, and the engine gives each of its calls a key. */
+/**
+ * Hides `userId` and `requestId` from the model: an agent acts as the run's starter, and the engine sets the request
+ * id.
+ */
 function inputOf(operation: Operation): ObjectSchema {
   if (operation.connection) return operation.input;
   const properties = filterValues(operation.input.properties, (_, name) => !KEPT_ARGUMENTS.includes(name));

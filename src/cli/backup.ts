@@ -22,7 +22,7 @@ interface Options extends ConfigOptions {
   holdWrites?: boolean;
 }
 
-/** The file is written beside its place, read back and then moved there, so an older one outlives a failure. */
+/** Writes to a temporary file, verifies it and then renames it, so that a failure leaves an older backup intact. */
 export async function backup(path: string, options: Options): Promise<void> {
   const { databaseUrl, logLevel } = await readServerSettings(options);
   if (!databaseUrl && !existsSync(clusterIn(options.data)))

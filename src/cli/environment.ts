@@ -12,11 +12,11 @@ function readDotEnv(): string {
   }
 }
 
-/** The process's own environment beats `.env`. */
+/** The variables of `.env` and of the process. Those of the process take precedence. */
 export function environment(): Environment {
   const text = existsSync('.env') ? readDotEnv() : '';
   const values = parse(text);
-  // A shell and Docker keep such a # in the value, and dotenv would cut a password short at it.
+  // A shell and Docker keep an unquoted # in the value, but dotenv would cut a password short at it.
   for (const [, name = '', before] of text.matchAll(/^ *(?:export +)?([\w.-]+) *= *([^\s"'`#]+)#/gm)) {
     if (values[name] === before)
       throw new StartError(

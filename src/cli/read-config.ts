@@ -45,7 +45,7 @@ export interface FolderOptions extends ConfigOptions {
 
 type Contents = Record<'tools' | 'processes' | 'projects' | 'users' | 'documents', number>;
 
-/** The spec, with the operations that an app adds in code. Their functions are not called. */
+/** Loads the spec, and adds the operations from the `--operations` module. Their handlers are not called. */
 export async function specFor({ operations: file }: FolderOptions): Promise<Spec> {
   const spec = await loadSpec();
   if (file === undefined) return spec;

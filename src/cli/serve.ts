@@ -9,7 +9,7 @@ import { createLogger } from '../server/logger.js';
 import { type Signoff, startSignoff } from '../server/signoff.js';
 import { type ConfigOptions, readConfig } from './read-config.js';
 
-/** An editor saves in several steps, and one change often spans several files. */
+/** How long to wait for more changes before reloading. An editor saves in several steps, often to several files. */
 const SETTLE_MS = 150;
 const SIGNALS = ['SIGINT', 'SIGTERM'];
 /** Within the 30 s that Kubernetes gives by default. */
@@ -40,7 +40,9 @@ export async function serve(options: ServeOptions, embedded?: Database): Promise
   console.log(banner(config, signoff, options.data));
 }
 
-/** A second signal ends the process at once. No way of stopping loses what was acknowledged. */
+/**
+ * Shuts down cleanly on a signal. A second signal ends the process at once, which loses nothing that was acknowledged.
+ */
 function stopOnSignal(signoff: Signoff, logger: Logger): void {
   const stop = async (signal: string): Promise<void> => {
     for (const name of SIGNALS) process.off(name, stop);

@@ -27,7 +27,7 @@ export interface StdioOptions extends ConfigOptions {
   user?: string;
 }
 
-/** Standard output carries the protocol and nothing else. */
+/** Relays MCP between standard input and output and a server. Nothing but the protocol may go to standard output. */
 export async function stdio(options: StdioOptions): Promise<void> {
   const { project, target, user } = options;
   const url = options.url && baseOf(options.url);
@@ -77,7 +77,7 @@ export async function stdio(options: StdioOptions): Promise<void> {
   process.stdout.write('', () => process.exit(0));
 }
 
-/** A holder that is still starting answers 503. */
+/** The server that has the data folder open, once it is ready. While it is starting, it answers 503. */
 async function readyHolder(data: string): Promise<ServerAddress | undefined> {
   for (let holder = await serverUsing(data); holder; holder = await serverUsing(data)) {
     if ((await fetch(`${holder.url}/health`).catch(() => undefined))?.ok) return holder;
@@ -86,11 +86,11 @@ async function readyHolder(data: string): Promise<ServerAddress | undefined> {
   return undefined;
 }
 
-/** A host may start several of these at once, and one of them gets the folder. */
+/** An MCP host may start several relays at once. One of them gets the data folder, and the others connect to it. */
 async function startOrJoin(options: StdioOptions): Promise<Signoff | ServerAddress> {
   const spec = await loadSpec();
   const config = await readConfig(spec, { ...options, host: '127.0.0.1', port: '0' });
-  // Its port is for this relay and for upload links, and is never open to development mode.
+  // The port is only for this relay and for upload links. Setting a key keeps it out of development mode.
   config.settings.apiKey ||= randomUUID();
   const logger = createLogger(config.settings.logLevel);
   try {

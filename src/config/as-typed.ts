@@ -16,8 +16,8 @@ import type { Expectation, TestEntry, TestedConfig } from './tests.js';
 import { findWorkflows, workflowsOf } from './workflows.js';
 
 /**
- * Makes the fixed values of a `with` text, as they were typed, where their receiver asks for text. With no
- * `schema`, as for a tool that is yet to be discovered, they carry their spelling until the call.
+ * Turns numbers and booleans in a `with` back into the text that was typed, wherever the schema asks for text. Without
+ * a `schema`, as for an undiscovered MCP tool, each literal keeps its spelling until the call is made.
  */
 export function spellInput(expression: Expression, schema: JsonSchema | undefined, place: Place): void {
   if (expression.kind === 'list' || expression.kind === 'map') {
@@ -32,7 +32,7 @@ export function spellInput(expression: Expression, schema: JsonSchema | undefine
   else expression.value = keepSpelling(schema, expression.value, place.written);
 }
 
-/** A number or boolean that a test expects. Where the run has text, it stands for its spelling. */
+/** A number or boolean that a test expects. If the actual value is text, it is compared with the spelling instead. */
 export class ExpectedScalar {
   constructor(
     readonly value: unknown,
@@ -63,14 +63,14 @@ function spellExpectation(expectation: Expectation | undefined, place: Place): v
     write.input &&= expectedValues(write.input, place.at('writes', index, 'input'));
 }
 
-/** Keeps the spelling of what a test gives and expects, wherever the workflow or an operation has text. */
+/** Makes a test's inputs and expectations text, as typed, wherever the workflow or an operation has text. */
 export function spellTest(test: TestEntry, tested: TestedConfig, place: Place): void {
   const all = workflowsOf(tested);
   const [workflow] = findWorkflows(all, test);
   const parameters = workflow?.graph.parameters ?? {};
   test.input = keepSpellings(fieldsSchema(parameters), test.input, place.at('input').written);
   spellExpectation(test.expect, place.at('expect'));
-  // A task may be one of a workflow that the tested one calls.
+  // The task may belong to a workflow that the tested one calls.
   const nodes = [workflow, ...all].flatMap((one) => one?.graph.nodes ?? []);
   for (const [index, action] of test.script.entries()) {
     const at = place.at('script', index);

@@ -62,7 +62,7 @@ function isFixed(expression: Expression): boolean {
   return expression.kind === 'literal';
 }
 
-/** Nothing that runs by itself may decide a task, or do what only an administrator may. */
+/** A step, hook or agent must not decide a task, or do what only an administrator may. */
 export function checkUnattended(operation: Operation, place: Place): void {
   if (operation.attended) {
     place.error(`${operation.name} is for people and administrators. No step or hook may call it.`);

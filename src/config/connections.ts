@@ -13,7 +13,7 @@ import type { Folder } from './folder.js';
 import { expand, type Sources } from './settings.js';
 import { conform, parseYaml } from './yaml-file.js';
 
-/** Our own operations and those of the connections. An MCP server may have a tool of any name. */
+/** Signoff's own operations and those of the connections, by name. */
 export class Operations extends Map<string, Operation> {
   constructor(
     ours: Map<string, Operation>,
@@ -40,7 +40,10 @@ export class Operations extends Map<string, Operation> {
     return [...this.connections.values()].filter((one) => kindOf(one).chat).map(({ name }) => name);
   }
 
-  /** Whether an operation, or each that `crm.*` stands for, changes nothing or is harmless. An unknown one may write. */
+  /**
+   * Whether an operation, or every one that matches a pattern such as `crm.*`, is read-only or marked harmless. An
+   * unknown operation counts as a write.
+   */
   isRead(name: string): boolean {
     const connection = this.connections.get(splitName(name)[0]);
     if (connection?.harmless) return true;
@@ -65,7 +68,7 @@ export async function readConnections(
     file.place,
   );
   for (const [name, entry] of Object.entries(read?.connections ?? {})) {
-    // As it was written, since a key whose variable is empty has been left out of `entry`.
+    // The entry before variables were expanded. A key whose variable is empty is missing from `entry`.
     const written = Object(own(Object(file.value.connections), name));
     const connection = await connectionOf(name, entry, written, folder, file.place.at('connections', name));
     if (connection) connections.set(name, connection);

@@ -29,11 +29,13 @@ export function formatOf(name: string): Format | undefined {
 export interface DocumentFile {
   /** The path below `knowledge/`. */
   source: string;
-  /** The bytes are not kept, since a config lives as long as its server. A failure says what is wrong. */
+  /**
+   * Reads the file on demand, so that its bytes are not kept for the life of the server. An error says what is wrong.
+   */
   read(): Buffer;
 }
 
-/** A bad document is never an error of the config: it is reported when it is read, and the rest are indexed. */
+/** Lists the files under `knowledge/`. A bad document is not a config error: it is reported when it is indexed. */
 export function readDocuments(folder: Folder): DocumentFile[] {
   const { documentBytes } = folder.limits;
   return folder.list('knowledge').flatMap((name) => {

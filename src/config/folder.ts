@@ -15,14 +15,16 @@ export class Folder {
     public limits: Limits,
   ) {}
 
-  /** A file as problems name it: by the path that a person would type here. */
+  /**
+   * The path to show in a problem: relative to the working directory if the file is below it, and otherwise absolute.
+   */
   display(name: string): string {
     const path = resolve(this.path, name);
     const near = relative(process.cwd(), path);
     return near.startsWith('..') ? path : near;
   }
 
-  /** The files at any depth of a subfolder, less hidden ones and what editors leave behind. */
+  /** The files at any depth of a subfolder, except hidden files and editors' temporary files. */
   list(subfolder: string): string[] {
     const root = join(this.path, subfolder);
     const names =
@@ -36,7 +38,7 @@ export class Folder {
       .sort();
   }
 
-  /** The file of a name, such as `people.yaml`, in whichever letter case and with either YAML ending. */
+  /** Finds a YAML file by its stem, such as `people`, in any letter case and with either extension. */
   find(stem: string): string | undefined {
     const [name, twin] = readdirSync(this.path).filter((entry) =>
       new RegExp(`^${stem}\\.ya?ml$`, 'i').test(entry),

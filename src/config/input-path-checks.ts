@@ -10,13 +10,14 @@ import type { JsonSchema } from '../schema/json-schema.js';
 import { FACTS } from '../steps/compile.js';
 import type { Operations } from './connections.js';
 
-// A path that names no field is null, and a call that is given it would go out without that value.
+// Checks paths such as `input.payee.iban` against the fields that exist. A misspelt path evaluates to null, so a call
+// would otherwise be sent without that value.
 
 /** The fields of a value, or of each of its items. With `isOpen` it may have others. */
 export interface Shape {
   fields: Shapes;
   isOpen?: boolean;
-  /** `checkNames` knows these fields, and has reported any other. */
+  /** `checkNames` has already checked these fields, so an unknown one is not reported twice. */
   isChecked?: boolean;
 }
 
@@ -47,7 +48,7 @@ function shapeOfSchema(schema: JsonSchema | undefined, isOurs: boolean): Shape |
   };
 }
 
-/** Of a map that the author wrote, or of a path that is all there is to an expression. */
+/** The shape of an expression that is a literal map or a bare path. That of any other expression is unknown. */
 function shapeOfValue(value: Expression, known: Shapes): Shape | undefined {
   if (value.kind === 'map')
     return { fields: mapValues(value.entries, (entry) => shapeOfValue(entry, known)) };
@@ -102,7 +103,10 @@ function shapesIn({ nodes, parameters, results, semantics }: Graph, operations: 
   return mapValues(known, (shape, name) => shape && { ...shape, isChecked: isChecked(name) });
 }
 
-/** Reports each path that leaves the fields of its source: as an error if it goes into a write and the source has no others. */
+/**
+ * Reports each path that names an unknown field. That is an error if the value goes into a write and its source can
+ * have no other fields, and otherwise a warning.
+ */
 export function checkPaths(input: Mapping, known: Shapes, isWrite: boolean, place: Place): void {
   for (const [key, value] of Object.entries(input)) {
     for (const [name, ...properties] of readsOf(value).paths) {

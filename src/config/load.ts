@@ -38,10 +38,10 @@ const PARTS = [
 export interface Config {
   path: string;
   settings: Settings;
-  /** Our own, and those of the connections. */
+  /** Signoff's own operations, and those of the connections. */
   operations: Operations;
   tools: Map<string, Tool | EntrypointTool>;
-  /** What `runTools` adds to a project. */
+  /** The tools that `runTools: true` adds to a project. */
   runTools: Tool[];
   hooks: Map<string, Hook>;
   people: Person[];
@@ -49,7 +49,7 @@ export interface Config {
   processes: ProcessDefinition[];
   projects: FolderProject[];
   documents: DocumentFile[];
-  /** Read only when checking, so that a faulty test stops no server. */
+  /** Only read when checking, so that an error in a test cannot stop a server from starting. */
   tests: Test[];
   warnings: Problem[];
 }
@@ -61,7 +61,7 @@ export class ConfigError extends StartError {
   }
 }
 
-/** The one config compiler, for the server and the generator alike. It needs no database. */
+/** Reads and checks a config folder, for the server and the generator alike. It needs no database. */
 export async function loadConfig(directory: string, ours: Spec, sources: Sources): Promise<Config> {
   const folder = openFolder(directory);
   const { path, report } = folder;
@@ -89,7 +89,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   const hooks = compileHooks(settings.on, spec, place.at('on'));
   const documents = readDocuments(folder);
   const tested = { operations: spec.operations, people, processes, projects };
-  // After other errors, what a test names may be missing for no fault of the test.
+  // After other errors, a workflow that a test names may be missing, and checking the test would only add noise.
   const checker = report.errors.length === 0 ? new TestChecker(tested) : undefined;
   const tests = sources.withoutSecrets ? readTests(folder, spec.files.tests, checker) : [];
   if (report.errors.length > 0) throw new ConfigError(report.errors);
@@ -116,7 +116,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   };
 }
 
-/** The settings alone, for a command that must work whatever state the rest of the folder is in. */
+/** Reads only the settings, for a command such as `backup` that must work even if the rest of the folder is broken. */
 export function loadSettings(directory: string, spec: Spec, sources: Sources): Settings {
   const folder = openFolder(directory);
   const { value } = readSettings(folder, spec.files.server, sources);
@@ -124,7 +124,7 @@ export function loadSettings(directory: string, spec: Spec, sources: Sources): S
   return value;
 }
 
-/** Whether a folder holds any part of a config. One that holds none is valid, but may well be the wrong one. */
+/** Whether a folder holds any part of a config. An empty folder is valid, but is probably the wrong one. */
 export function holdsConfig(directory: string): boolean {
   return entriesOf(directory).some(({ isPart }) => isPart);
 }
@@ -147,7 +147,7 @@ function openFolder(directory: string): Folder {
   ]);
 }
 
-/** A misspelt `peopel.yaml` must not pass for a folder with no people. */
+/** Warns of entries that are not read, so that a misspelt `peopel.yaml` is not taken for a config with no people. */
 function warnOfStrays(folder: Folder): void {
   for (const { name, isPart, matters } of entriesOf(folder.path)) {
     if (matters && !isPart && !folder.hasRead(name))

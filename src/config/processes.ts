@@ -87,7 +87,7 @@ export async function readProcesses(
   processes.push(
     ...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, definitions) : [])),
   );
-  // A graph with errors in it may lack the steps that its flows name.
+  // The review needs complete graphs, and one with errors may lack steps that its flows refer to.
   if (folder.report.errors.length === 0) review.finish(callablesOf(spec.operations, processes));
   const warnings = groupBy(folder.report.warnings, (warning) => warning.file);
   return processes.map((process) => {
@@ -107,7 +107,7 @@ function sourceOf(folder: Folder, name: string): string | undefined {
   }
 }
 
-/** What only the whole config can tell about a bind file: its operations and its people. */
+/** Checks the operations and the people that a bind file names, which the BPMN compiler does not know. */
 function checkBind(
   { value, place }: YamlFile<Bind>,
   processes: ProcessDefinition[],

@@ -61,11 +61,13 @@ export interface EntrypointDefinition {
   graph: Graph;
 }
 
-/** What a file allows beyond the rules of starts. It holds for every version, and is no part of a release's content. */
+/**
+ * A project file's exceptions to the rules on what may be started. They apply to all releases, and are not part of one.
+ */
 export interface Exemptions {
-  /** Releases that can be started whatever their approvals. */
+  /** Releases that can still be started, although their approvals differ from those of the online release. */
   keepOpen: string[];
-  /** The entrypoints that can be started directly, also where another project calls them after a decision. */
+  /** Entrypoints that can be started directly, even if another project calls them only after a decision. */
   startable: string[];
 }
 
@@ -77,12 +79,12 @@ export interface ProjectDefinition extends Omit<ProjectEntry, 'entrypoints' | 'k
   source: string;
 }
 
-/** A project of the config folder, with what it takes to hold its file against the releases in the database. */
+/** A project from the config folder. `file` is used to compare it with the releases in the database. */
 export interface FolderProject extends ProjectDefinition {
   file: {
-    /** A problem at the line of its `version`. */
+    /** Makes a problem that points at the file's `version` line. */
     atVersion(message: string): Problem;
-    /** Compiles another text as if it were this file. Undefined if that has errors. */
+    /** Compiles other YAML in this file's context. Returns undefined if it has errors. */
     compile(source: string): ProjectDefinition | undefined;
   };
 }
@@ -138,7 +140,7 @@ export function outlineOf({ id, related, entrypoints }: ProjectEntry): ProjectOu
   return { id, related, entrypoints: entrypoints.map(outline) };
 }
 
-/** What it returns is fit to run only if it reported no error. */
+/** Reports errors through the file's `place`. The result must not be run if there were any. */
 export function compileProject(
   { value, place, source }: YamlFile<ProjectEntry>,
   definitions: Definitions,

@@ -28,7 +28,7 @@ export interface KnowledgeSettings {
   hubUrl?: string;
   offline: boolean;
   modelCache?: string;
-  /** Where a local `model` names a folder, its absolute path. */
+  /** The absolute path of the model's folder, if `model` names a folder and not a hub id. */
   modelFolder?: string;
 }
 
@@ -57,11 +57,11 @@ export type Environment = Record<string, string | undefined>;
 export interface Sources {
   env: Environment;
   flags?: { port?: string; host?: string };
-  /** Only checking: a variable that is not set leaves its setting out, and is no error. Tests are read too. */
+  /** Set when the config is only checked. An unset variable is then no error, and the tests are read too. */
   withoutSecrets?: boolean;
 }
 
-/** The variables that set each setting, the first taking precedence. Those with `__` are Slickflow's. */
+/** The environment variables for each setting, in order of precedence. Those with `__` are Slickflow's names. */
 export const VARIABLES: Record<string, string[]> = {
   port: ['PORT'],
   host: ['HOST'],
@@ -77,7 +77,7 @@ export const VARIABLES: Record<string, string[]> = {
   'knowledge.modelCache': ['MODEL_CACHE'],
 };
 
-/** A flag beats the environment, which beats server.yaml. After an error it gives the defaults. */
+/** Flags override the environment, which overrides server.yaml. After an error it returns the defaults. */
 export function readSettings(
   folder: Folder,
   schema: JsonSchema,
@@ -125,7 +125,9 @@ function overridesOf({ env, flags = {} }: Sources): Overrides {
   return overrides;
 }
 
-/** A problem with a setting names the flag or variable that gave it, and otherwise its line. */
+/**
+ * Reports a problem with a setting against the flag or variable that set it, or else against its line in server.yaml.
+ */
 function settingPlace(
   folder: Folder,
   overrides: Overrides,
@@ -145,7 +147,10 @@ function settingPlace(
   };
 }
 
-/** Fills in `${NAME}` after parsing, so that no value of a variable can change the file's structure. */
+/**
+ * Replaces `${NAME}` with the environment variable. It runs after parsing, so a value cannot change the file's
+ * structure.
+ */
 export function expand(value: unknown, place: Place, sources: Sources): unknown {
   if (Array.isArray(value)) {
     return value

@@ -142,7 +142,9 @@ export function successOf(route: Route): { status: number; schema?: JsonSchema }
   return { status: Number(status), schema: route.responses[status]?.content?.['application/json']?.schema };
 }
 
-/** An operation's input is flat: its parameters beside the properties of its JSON body, or beside `body`. */
+/**
+ * An operation's input is one flat object: the route's parameters, plus the properties of its JSON body or else `body`.
+ */
 function operationOf(route: Route): Operation {
   const input: ObjectSchema = { type: 'object', properties: {}, required: [], additionalProperties: false };
   for (const { name, required, description, schema } of route.parameters.filter((p) => p.in !== 'header')) {

@@ -16,7 +16,7 @@ import type { Operations } from './connections.js';
 import { checkInputPaths } from './input-path-checks.js';
 import type { Spec } from './spec.js';
 
-/** As much of a project as another needs to know to call it. */
+/** What one project needs to know about another in order to call it. */
 export interface ProjectOutline {
   id: string;
   related: Record<string, string>;
@@ -28,17 +28,19 @@ export interface SpecWithConnections extends Spec {
   operations: Operations;
 }
 
-/** Everything that steps can name. */
+/** Everything that steps can refer to by name. */
 export interface Definitions {
   operations: Operations;
   people: People;
-  /** By code, with the parameters of those that take nothing else. A diagram that declares none takes any. */
+  /**
+   * The parameters of each process, by its code. Undefined for a diagram that declares none, and so takes any variable.
+   */
   processes: Map<string, Fields | undefined>;
   projects: Map<string, ProjectOutline>;
   review: Review;
 }
 
-/** What the graphs of one folder, or one file, call among themselves. */
+/** Resolves the calls between the graphs of one folder or file, with no database. */
 export function callablesOf(
   operations: Operations,
   processes: { processCode: string; graph: Graph }[],
@@ -64,7 +66,9 @@ export function parametersByCode(
   );
 }
 
-/** What the steps of one file can reach. `related` are the aliases of its project. */
+/**
+ * Resolves and checks the names that the steps of one file use. `related` maps the project's aliases to project ids.
+ */
 export function stepResolver(definitions: Definitions, related: Record<string, string> = {}): StepResolver {
   return {
     review: definitions.review,
@@ -100,7 +104,7 @@ export function stepResolver(definitions: Definitions, related: Record<string, s
   };
 }
 
-/** A project that is not known here may come over the API later, so only a known one is checked. */
+/** A project that is not in the folder may be deployed over the API later, so only calls to a known one are checked. */
 function relatedCallee(
   project: ProjectOutline | undefined,
   projectId: string,

@@ -95,7 +95,7 @@ export class TestChecker {
     if (takes !== undefined) checkTime(takes, /^P/i, 'a duration, such as PT10M', place.at('takes'));
     if (model !== undefined) checkName(model, operations.models(), 'openai connection', place.at('model'));
     const operation = call === undefined ? undefined : operationAt(call, operations, place.at('call'));
-    // The server takes whatever another system returns. Its own operations keep to their schemas.
+    // Only Signoff's own operations are bound by a result schema. A connection may return anything.
     if (operation && !operation.connection && result !== undefined) checkResult(operation, result, place);
   }
 
@@ -155,7 +155,7 @@ export class TestChecker {
   private checkRefusal(refusal: ExpectedRefusal | undefined, workflow: Workflow, place: Place): void {
     if (typeof refusal !== 'object') return;
     const { activityId, by, comment, cutShort } = refusal;
-    // A call that is cut short before its run has begun is itself the step that counts as refused.
+    // A step that calls a process counts as refused itself if it is interrupted before the child run has started.
     const steps = this.nodesOf(workflow).filter(({ kind }) => kind === 'task' || kind === 'child');
     const ids = steps.map(({ id }) => id);
     if (activityId !== undefined) checkName(activityId, ids, 'task', place.at('activityId'));
@@ -164,14 +164,16 @@ export class TestChecker {
       place.at('cutShort').error('A decision that was cut short has no by and no comment.');
   }
 
-  /** A user need not be listed, so only what looks like a misspelling gets a warning. */
+  /** A user need not be in people.yaml, so only an id that looks like a misspelling gets a warning. */
   private checkUser(id: string, place: Place): void {
     const listed = this.tested.people.map((person) => person.id);
     const hint = listed.includes(id) ? '' : nearest(id, listed);
     if (hint) place.warn(`${quote(id)} is not in people.yaml.${hint}`);
   }
 
-  /** Its own nodes, and those of whatever it may call, which an expression can choose. */
+  /**
+   * The workflow's nodes. If it calls another, those of all workflows, since an expression may choose which is called.
+   */
   private nodesOf({ graph }: Workflow): NodeDefinition[] {
     const callsOthers = graph.nodes.some(({ kind }) => kind === 'child');
     return callsOthers ? this.workflows.flatMap((other) => other.graph.nodes) : graph.nodes;
@@ -188,7 +190,7 @@ export class TestChecker {
   }
 }
 
-/** Keys may be left out, so that a result which gains one breaks no test. */
+/** Checks only the keys that the stand-in gives, so that adding a key to an operation's result breaks no test. */
 function checkResult({ name, output }: Operation, result: unknown, place: Place): void {
   const isGiven = (path: string[]): boolean =>
     path.reduce((value, key) => own(Object(value), key), result) !== undefined;

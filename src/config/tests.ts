@@ -26,7 +26,7 @@ export interface StandIn {
   times: number;
 }
 
-/** With true any refusal will do, and with false there must be none. */
+/** True expects any refusal, and false expects none. */
 export type ExpectedRefusal = boolean | (Partial<RefusalSummary> & { cutShort?: boolean });
 
 export interface ExpectedTask
@@ -93,11 +93,11 @@ export interface TestEntry extends Routing {
 export interface Test extends TestEntry {
   /** Its file, within the config folder. */
   file: string;
-  /** A problem at a key of this test. */
+  /** Makes a problem that points at a key of this test. */
   locate(path: (string | number)[], message: string): Problem;
 }
 
-/** All that a test can name. */
+/** The parts of a config that a test can refer to. */
 export interface TestedConfig {
   operations: Operations;
   people: Person[];

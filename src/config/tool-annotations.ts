@@ -10,13 +10,13 @@ import { splitName } from '../schema/operation.js';
 import type { Operations } from './connections.js';
 import { type EntrypointTool, isOperationTool, type Tool } from './tools.js';
 
-/** What MCP's annotations say of a tool. */
+/** MCP's tool annotations: `readOnlyHint`, `destructiveHint`, `idempotentHint` and `openWorldHint`. */
 export interface Annotations extends Pick<Operation, 'readOnly' | 'destructive' | 'idempotent'> {
   /** It can reach another system. */
   openWorld: boolean;
 }
 
-/** The operations after which a run goes on, and does whatever its next steps do. */
+/** The operations that start or advance a run, and so have the effects of its next steps. */
 const MOVING = [
   'startProcess',
   'runProcess',
@@ -26,7 +26,7 @@ const MOVING = [
   'answerWorkflowRun',
 ];
 
-/** What a run of any of some graphs can do, with the processes that it calls. One that is not known can do anything. */
+/** The annotations that cover any run of these graphs and of what they call. An unknown callee may do anything. */
 export function annotationsOf(graphs: Graph[], callables: Callables, operations: Operations): Annotations {
   const own = graphs.flatMap((graph) => topologyOf(graph).nodes);
   const below = own.flatMap((node) => stepsBelow(callables, node, () => true));
@@ -56,12 +56,18 @@ export function annotationsOf(graphs: Graph[], callables: Callables, operations:
   };
 }
 
-/** A question to the caller troubles nobody else. A task that the engine adds opens only after another task or for a write. */
+/**
+ * Whether the node opens a task for someone other than the caller. Tasks that the engine adds are ignored, since they
+ * only follow another task or guard a write.
+ */
 function asksOthers({ task }: Node): boolean {
   return !!task && !task.isAdded && !(isForm(task) && task.by?.starter);
 }
 
-/** A tool that moves a run can do what the folder's workflows can, or what the one process that it starts can. */
+/**
+ * Returns a function that annotates a tool that advances runs, by what any workflow in the folder can do. If the tool
+ * always starts the same process, only that process counts.
+ */
 export function toolAnnotator(
   workflows: { code: string; graph: Graph }[],
   callables: Callables,

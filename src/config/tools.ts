@@ -31,24 +31,24 @@ interface ToolEntry {
   destructive?: boolean;
 }
 
-/** An operation as models see it. No tool has code of its own. */
+/** An operation, packaged as an MCP tool. No tool has code of its own. */
 export interface Tool extends Omit<Operation, 'permissions' | 'attended' | 'streamed'> {
   operation: Operation;
   openWorld: boolean;
-  /** The hints that its author has given. */
+  /** The annotations that the tool's author has set explicitly. */
   stated: Pick<ToolEntry, 'readOnly' | 'destructive'>;
   permission?: Permission;
   with: Mapping;
-  /** The arguments that reach the operation under their own name. */
+  /** The arguments that are passed to the operation unchanged, under the same name. */
   passed: string[];
   result?: Mapping;
   /** The arguments that are files. */
   files: Fields;
-  /** Set on the tool of an MCP server, which takes its shape once that has been discovered. */
+  /** For a tool of an MCP connection: builds the tool again, once the server's own schema has been discovered. */
   reshape?(discovered: Operation): Tool;
 }
 
-/** An entrypoint on `/mcp`. Its arguments are those of whichever version its target stands for. */
+/** An entrypoint as a tool on `/mcp`. Its arguments are those of the version that its target currently resolves to. */
 export type EntrypointTool = Pick<
   ToolEntry,
   'name' | 'title' | 'description' | 'permission' | 'readOnly' | 'destructive'
@@ -61,7 +61,7 @@ export function isOperationTool(tool: Tool | EntrypointTool): tool is Tool {
 
 /** Cursor allows 60 characters for the server's name and the tool's together. */
 const LONGEST_SAFE_NAME = 60 - 'signoff'.length;
-/** These stay arguments of a tool that declares its own parameters. */
+/** A tool keeps these arguments of its operation even if it declares its own parameters. */
 export const KEPT_ARGUMENTS = ['userId', 'requestId'];
 
 export function readTools(
@@ -119,7 +119,7 @@ function entrypointTool(
   const at = place.at('entrypoint');
   if (!project)
     at.at('project').warn(`There is no project ${quote(projectId)} here. The tool is listed once there is.`);
-  // An earlier release may have an entrypoint that the draft has lost.
+  // A tool pinned to an earlier release may use an entrypoint that the file no longer has.
   else if (['latest', 'draft'].includes(target) && !project.entrypoints.some((other) => other.id === id))
     at.at('id').error(noEntrypoint(project, id));
   return entry;
@@ -171,7 +171,7 @@ function shapeTool(
   const { parameters, permission } = entry;
   const kept = operation.connection ? [] : KEPT_ARGUMENTS;
   const input = inputOf(operation, fixed, parameters, kept);
-  // A parameter that `with` puts somewhere else only happens to share its name with an input.
+  // If `with` maps a parameter to another input, it is not also passed to an input that happens to have its name.
   const moved = readsOf({ kind: 'map', entries: fixed }).paths.filter(([name]) => name === 'input');
   const isMoved = (name: string): boolean =>
     !!own(parameters, name) && !kept.includes(name) && moved.some(([, key]) => key === name);
@@ -221,7 +221,7 @@ function inputOf(
   };
 }
 
-/** A key has a type only where it copies a value that the operation always returns. */
+/** The schema of a tool's `result` mapping. A key has a type only if it is a template, or copies a required output. */
 function outputOf({ output }: Operation, result: Mapping): JsonSchema {
   const typeOf = (expression: Expression): JsonSchema => {
     if (expression.kind === 'text') return { type: 'string' };

@@ -7,7 +7,7 @@ import type { TestedConfig } from './tests.js';
 export interface Workflow {
   /** Its processCode. */
   code: string;
-  /** As a test names it. */
+  /** The name that a test uses: the process code, or the entrypoint's id. */
   name: string;
   graph: Graph;
   project?: ProjectDefinition;
@@ -26,7 +26,7 @@ export function workflowsOf({ processes, projects }: TestedConfig): Workflow[] {
   ];
 }
 
-/** The workflows that go by a name. Entrypoints of different projects may share theirs. */
+/** Finds workflows by name. There may be several, since entrypoints of different projects can share an id. */
 export function findWorkflows(
   workflows: Workflow[],
   { process, entrypoint, project }: { process?: string; entrypoint?: string; project?: string },
@@ -38,7 +38,7 @@ export function findWorkflows(
   );
 }
 
-/** The ids of the steps that the author wrote. In BPMN, start events and gateways only route, and are none. */
+/** The ids of the steps that the author wrote. BPMN start events and gateways only route, and do not count as steps. */
 export function stepIdsOf(graph: Graph): string[] {
   if (graph.notation === 'yaml') return Object.keys(graph.results);
   return topologyOf(graph)

@@ -31,11 +31,11 @@ export interface YamlFile<T> {
   value: T;
   place: Place;
   source: string;
-  /** A problem at a key, for one that is found after the load. */
+  /** Makes a problem that points at a key, for an error that is found after loading. */
   locate(path: Path, message: string): Problem;
 }
 
-/** Reads a YAML file and holds it against its schema. Undefined, with the causes reported, if it fails. */
+/** Reads a YAML file and validates it against its schema. Returns undefined, and reports why, if that fails. */
 export function readYaml<T>(folder: Folder, name: string, schema: JsonSchema): YamlFile<T> | undefined {
   return conformFile(parseYaml(folder, name), schema);
 }
@@ -79,7 +79,7 @@ export function parseYamlText(
     const { line, col } = lineCounter.linePos(offset);
     return { file, line, column: col, message };
   };
-  // What a parser finds after its first error mostly follows from that one.
+  // Only the first error is reported, since the later ones mostly follow from it.
   const faults = document.errors.slice(0, 1).map(({ pos, message, code }) => {
     const hint = /IMPLICIT_KEY|BAD_INDENT/.test(code) ? ` ${LAYOUT_HINT}` : '';
     return problem(pos[0], `${message.slice(0, 200)}.${hint}`);
@@ -107,7 +107,10 @@ export function parseYamlText(
   return undefined;
 }
 
-/** Finds what is valid YAML but not what its author meant, and keeps keys, and ids such as 007, as they were typed. */
+/**
+ * Reports valid YAML that is surely a mistake, such as a repeated key. It also keeps keys, and ids such as 007, as
+ * text.
+ */
 function tidy(document: Document, problem: (offset: number, message: string) => Problem): Problem[] {
   const faults: Problem[] = [];
   visit(document, {
@@ -129,25 +132,25 @@ function tidy(document: Document, problem: (offset: number, message: string) => 
   return faults;
 }
 
-/** Whether it has leading zeros, or more digits than a number holds. */
+/** Whether a number must stay text, because it has leading zeros or more digits than a JavaScript number holds. */
 function isNoNumber(source: string, value: number): boolean {
   if (/^\d+$/.test(source)) return /^0./.test(source) || !Number.isSafeInteger(value);
   const exact = parseDecimal(source);
   return !!exact && nearestNumber(exact) === undefined;
 }
 
-/** Makes a number or a boolean the text that was typed. */
+/** Replaces a number or a boolean with the text that was typed. */
 function spell(scalar: Scalar): void {
   if (typeof scalar.value === 'number' || typeof scalar.value === 'boolean') scalar.value = scalar.source;
 }
 
-/** The data of a document as it was typed, with its aliases and merges resolved. It changes the document. */
+/** The document's data, with each number and boolean as it was typed. This modifies the document. */
 function asWritten(document: Document): unknown {
   visit(document, { Scalar: (_, scalar) => spell(scalar) });
   return document.toJS({ maxAliasCount: MOST_ALIASES });
 }
 
-/** Where the last key or item of a path stands, or else the deepest part of it that the file has. */
+/** The offset of the key or item at a path, or of the deepest part of the path that exists in the file. */
 function offsetOf(document: Document, path: Path): number {
   let node: unknown = document.contents;
   let offset = 0;
@@ -164,12 +167,12 @@ function offsetOf(document: Document, path: Path): number {
   return offset;
 }
 
-/** Keys whose text is only shown, so that leaving one empty changes no behaviour. */
+/** Keys whose text is only displayed, so that leaving one empty changes no behaviour. */
 const PROSE = ['name', 'title', 'description', 'details', 'label', 'comment'];
 
 /**
- * The paths of keys that have no value, where that would pass for leaving them out. An empty `by` would send an
- * approval to its own caller, and an empty `if` would always hold.
+ * Finds keys that are present but have no value, where that would be read as leaving them out. An empty `by` would send
+ * an approval to its own caller, and an empty `if` would always be true.
  */
 export function findBlankKeys(schema: JsonSchema, value: unknown, path: string[] = []): string[][] {
   if (Array.isArray(value))
@@ -184,7 +187,7 @@ export function findBlankKeys(schema: JsonSchema, value: unknown, path: string[]
   });
 }
 
-/** An empty map or list says the same as none. */
+/** Whether leaving the key empty can only mean an empty map or list. */
 function mayBeEmpty({ type, properties, default: usual }: JsonSchema): boolean {
   return type === undefined || (type === 'object' && !properties) || (type === 'array' && !!usual);
 }

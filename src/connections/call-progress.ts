@@ -1,6 +1,6 @@
 import type { SideEffect } from '../base/errors.js';
 
-/** How far the one request that does a call's work has got. */
+/** Tracks how far a call's request has got, which decides whether a failed write may have taken effect. */
 export class CallProgress {
   private stage: 'unsent' | 'sent' | 'declined' | 'reported' | 'accepted' = 'unsent';
 
@@ -14,12 +14,12 @@ export class CallProgress {
   answered(status: number): void {
     if (this.stage === 'accepted') return;
     const didNothing = (status >= 400 && status < 500) || [307, 308, 503, ...this.failsWith].includes(status);
-    // A 303 follows work that is done, whatever becomes of the request for its result.
+    // A 303 means that the work is done, even if fetching its result then fails.
     if (status === 303) this.stage = 'accepted';
     else if (didNothing) this.stage = 'declined';
   }
 
-  /** An MCP tool has answered with a result that is an error. */
+  /** An MCP tool has returned a result with `isError`. */
   reported(): void {
     this.stage = 'reported';
   }

@@ -1,6 +1,6 @@
 import { EventEmitter } from 'node:events';
 
-/** A longer line stays in the job queue, where it costs no memory. */
+/** When this many calls are waiting, further ones stay in the job queue, where they take no memory. */
 const LONGEST_LINE = 100;
 
 export type Release = () => void;
@@ -10,7 +10,9 @@ interface Usage {
   waiting: Set<() => void>;
 }
 
-/** Holds each connection to its `maxConcurrent` calls on this replica. It emits `room` when a line has shortened. */
+/**
+ * Limits each connection to `maxConcurrent` calls on this replica. Emits `room` when a long wait list has shortened.
+ */
 export class ConcurrencyLimiter extends EventEmitter<{ room: [] }> {
   private readonly usage = new Map<string, Usage>();
 
@@ -18,7 +20,7 @@ export class ConcurrencyLimiter extends EventEmitter<{ room: [] }> {
     super();
   }
 
-  /** Undefined if the caller would have to wait. */
+  /** Takes a slot if one is free now, and otherwise returns undefined. */
   tryTake(connection: string): Release | undefined {
     const usage = this.usageOf(connection);
     return usage.waiting.size === 0 && usage.running < this.limitOf(connection)
@@ -26,7 +28,7 @@ export class ConcurrencyLimiter extends EventEmitter<{ room: [] }> {
       : undefined;
   }
 
-  /** Waits in line. Undefined if `signal` ends the wait first. */
+  /** Waits for a slot. Returns undefined if `signal` aborts first. */
   take(connection: string, signal: AbortSignal): Promise<Release | undefined> {
     const release = signal.aborted ? undefined : this.tryTake(connection);
     if (release || signal.aborted) return Promise.resolve(release);
@@ -45,7 +47,7 @@ export class ConcurrencyLimiter extends EventEmitter<{ room: [] }> {
     });
   }
 
-  /** The connections whose line is full. */
+  /** The connections whose wait list is full. */
   congested(): string[] {
     return [...this.usage]
       .filter(([, { waiting }]) => waiting.size >= LONGEST_LINE)

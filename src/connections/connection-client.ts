@@ -20,12 +20,18 @@ import { OAuthTokens } from './oauth-tokens.js';
 import { SecretRedactor } from './secret-redactor.js';
 
 const LONGEST_EXCERPT = 300;
-/** The codes of a socket that had been open, so that the request may have arrived. */
+/** Error codes that occur on a socket that was already open, so the request may have arrived. */
 const BROKEN_SOCKET_CODES = /^(ECONNRESET|EPIPE|HPE_|Z_|UND_ERR_(SOCKET|RES_|HEADERS_|BODY_))/;
-/** The statuses whose body tells a caller what to change. Any other may be a page of the server's insides. */
+/**
+ * The statuses whose body is quoted, since it tells the caller what to change. Any other may expose the server's
+ * internals.
+ */
 const QUOTED_STATUSES = [400, 404, 409, 422];
 
-/** The only way to a connection's host. It adds the secrets, and keeps them from going or showing anywhere else. */
+/**
+ * Sends the requests of one connection. It adds the credentials, sends them to no other host, and redacts them from
+ * responses and errors.
+ */
 export class ConnectionClient {
   private readonly tokens?: OAuthTokens;
   private known?: { token?: string; secrets: SecretRedactor };
@@ -52,7 +58,7 @@ export class ConnectionClient {
     throw this.failure('is off, because its URL in connections.yaml is empty');
   }
 
-  /** Does one call within the connection's time. Whatever it throws is fit to show, and names no URL. */
+  /** Runs one call within the connection's timeout. Any error that it throws is safe to show, and contains no URL. */
   async call<T>(
     work: (signal: AbortSignal) => Promise<T>,
     progress?: CallProgress,
@@ -74,7 +80,7 @@ export class ConnectionClient {
     }
   }
 
-  /** `progress` is given with the request that does a call's work. */
+  /** Pass `progress` with the request that does the call's work, and not with one that only sets up a session. */
   readonly fetch = async (
     target: string | URL | Request,
     init: RequestInit = {},
@@ -91,7 +97,7 @@ export class ConnectionClient {
     }
   };
 
-  /** The error for an answer that is not a success. */
+  /** Makes the error for a response whose status is not a success. */
   async statusError(response: Response): Promise<SignoffError> {
     const { status, headers } = response;
     const body = QUOTED_STATUSES.includes(status)
@@ -101,7 +107,7 @@ export class ConnectionClient {
     return this.failure(`answered ${status}${body ? `: ${this.excerpt(body)}` : ''}`, details);
   }
 
-  /** An answer's body, in the charset that it declares. */
+  /** Reads a response's body as text, in the charset that it declares. */
   async text(response: Response): Promise<string> {
     const bytes = Buffer.from(await response.arrayBuffer());
     try {
@@ -126,7 +132,7 @@ export class ConnectionClient {
     );
   }
 
-  /** JSON from the connection, less any secret that it repeats. An integer too large to hold exactly becomes text. */
+  /** Parses JSON from the connection, and redacts any secret in it. An integer too large for a number becomes text. */
   parse(text: string): unknown {
     const value = this.redacted(text);
     try {

@@ -12,7 +12,7 @@ interface TokenEndpoint {
   failure(cause: string, details?: Values): Error;
 }
 
-/** The client-credentials token of one connection. Calls that need one at the same moment share a request. */
+/** Fetches and caches a connection's OAuth 2.0 client-credentials token. Concurrent calls share one request for it. */
 export class OAuthTokens {
   last?: string;
   private renewAt = 0;
@@ -53,7 +53,7 @@ export class OAuthTokens {
           const cause = error instanceof RedirectRefused ? error.message : 'cannot be reached';
           throw this.endpoint.failure(`has a tokenUrl that ${cause}`);
         });
-    // RFC 6749 has every server take Basic, and many take only the body.
+    // RFC 6749 requires servers to accept Basic authentication, but many accept the credentials only in the body.
     const basic = btoa(`${encodeURIComponent(clientId)}:${encodeURIComponent(clientSecret)}`);
     const first = await request({}, { Authorization: `Basic ${basic}` });
     const firstAnswer = await answerOf(first);
@@ -63,7 +63,7 @@ export class OAuthTokens {
     const answer = response === first ? firstAnswer : await answerOf(response);
     const { access_token: token, expires_in: seconds } = answer;
     if (!response.ok || typeof token !== 'string') {
-      // Either try may have been refused only for where it had the secret, so both codes are told.
+      // Either try may have failed only because of where it put the secret, so both error codes are reported.
       const codes = unique([firstAnswer, answer].map(({ error }) => error)).filter(
         (code) => typeof code === 'string' && /^[\w.-]{1,64}$/.test(code),
       );

@@ -4,11 +4,14 @@ const HIDDEN = '[secret]';
 const SHORTEST = 6;
 const CREDENTIAL = /auth(?!or(?!iz))|key|token|secret|cookie|password|signature|^sign?$/i;
 const PLAIN_WORD = /^[a-z]{1,11}$/i;
-/** A part of a path that nobody would have chosen as a name. */
+/** A path segment that looks like a generated key, and not like a name. */
 const KEY_LIKE = /^(?=.*[A-Z\d])[\w:~=+-]{16,}$/;
 const ENTITIES: Record<string, string> = { '&': 'amp', '<': 'lt', '>': 'gt', '"': 'quot', "'": 'apos' };
 
-/** Hides a connection's secrets in what it answers. An error loses all that may be one, and a result only what is. */
+/**
+ * Replaces a connection's secrets in its responses with `[secret]`. In an error it replaces all that might be secret.
+ * In a result it replaces only what certainly is, so that data is not damaged.
+ */
 export class SecretRedactor {
   private readonly inErrors: RegExp;
   private readonly inData: RegExp;
@@ -48,7 +51,7 @@ function anyOf(secrets: string[]): RegExp {
   );
 }
 
-/** A character as itself, and as JSON, a URL and HTML escape it. */
+/** A pattern that matches a character as it is, and as JSON, a URL or HTML would escape it. */
 function spellings(character: string): string {
   const code = character.charCodeAt(0);
   const hex = code.toString(16);

@@ -7,20 +7,23 @@ import { type JuelNode, parseJuel } from './juel-syntax.js';
 /** A condition's test of one value, such as `review.approved` or `answer == 'no'`. */
 export interface ValueTest {
   path: string;
-  /** What it is compared with, which is undefined where that is computed. Absent in a test for truth. */
+  /**
+   * The value that it is compared with, which is undefined if that is computed. Absent if the path is only tested for
+   * truth.
+   */
   equals?: { value: unknown };
-  /** It is read through `getVariable`, which is how authors say that it may be unset. */
+  /** The path is read through `getVariable`, which is how an author says that it may be unset. */
   isOptional?: boolean;
 }
 
-/** The and, or and not of a condition. What is none of those, and no test, could be anything. */
+/** A condition reduced to and, or and not over tests. Any other part is `unknown`, and may be true or false. */
 type Logic =
   | { type: 'and' | 'or' | 'not'; operands: Logic[] }
   | { type: 'test'; test: ValueTest }
   | { type: 'constant'; value: boolean }
   | { type: 'unknown' };
 
-/** Null is what FEEL gives for the truth of null. No flow is taken for it. */
+/** FEEL gives null when it tests null for truth. A flow whose condition is null is not taken. */
 export type Truth = boolean | null;
 
 /** The values that a path may have. Undefined if it may have any. */
@@ -45,7 +48,7 @@ export function testsOf(condition: Source): ValueTest[] {
   return within(logicOf(condition));
 }
 
-/** What a condition could give, when only some of its values are known. */
+/** The results that a condition could have, when only some of the values that it reads are known. */
 export function truthsOf(condition: Source, known: KnownValues): Truth[] {
   const truths = (logic: Logic): Truth[] => {
     if (logic.type === 'unknown') return [true, false];

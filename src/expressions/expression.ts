@@ -9,7 +9,7 @@ import { analyseJuel, evaluateJuel } from './juel.js';
 
 /** An author's expression, as plain data that is stored with a graph. Values are never evaluated. */
 export type Expression =
-  // `spelling` is how a number such as 12E4 was typed, while it is unknown whether its receiver asks for text.
+  // `spelling` keeps how a number such as 12E4 was typed, until it is known whether the receiver wants text.
   | { kind: 'literal'; value: unknown; spelling?: string }
   | Source
   | { kind: 'text'; parts: Expression[] }
@@ -21,18 +21,18 @@ export interface Source {
   source: string;
   /** What the author typed, where `source` is a translation of it. */
   written?: string;
-  /** As a condition it may give null. */
+  /** As a condition, a null result counts as false and not as an error. */
   nullIsFalse?: boolean;
 }
 
-/** All that an expression can read, the time included. */
+/** Everything that an expression can read, including the time. */
 export interface Scope extends ClockReading {
   names: Values;
   /** The types of names, where they have some. */
   fields?: Fields;
   /** The time left for all the expressions of one command. */
   budget?: { ms: number };
-  /** The value is the input of a write, where an amount or an id with a part missing is null. */
+  /** The value goes into a write. A template for an amount or an id is then null if any of its parts is missing. */
   isForWrite?: boolean;
 }
 
@@ -138,7 +138,10 @@ function evaluateText(parts: Expression[], scope: Scope): string | null {
   return scope.isForWrite && values.includes(null) && !isProse(parts) ? null : values.map(asText).join('');
 }
 
-/** Whether a template has spaces of its own, other than that beside a currency code. */
+/**
+ * Whether a template is a sentence, and not an amount or an id: it has spaces other than the one beside a currency
+ * code.
+ */
 function isProse(parts: Expression[]): boolean {
   const fixed = parts.map((part) => (part.kind === 'literal' ? String(part.value) : '0')).join('');
   return /\s/.test(fixed.trim().replace(/^[A-Z]{3}\s|\s[A-Z]{3}$/, ''));
@@ -150,7 +153,7 @@ function evaluatePart(part: Expression, scope: Scope): unknown {
     : evaluateLeniently(part, scope);
 }
 
-/** Evaluates a condition. It is true or false, or else an error: never quietly false. */
+/** Evaluates a condition. Any result but true or false is an error, so a mistake never passes for false. */
 export function holds(condition: Source, scope: Scope): boolean {
   const unset = unsetNames(condition, scope.names);
   if (unset.length > 0) throw missingVariables(unset, `The condition ${quote(textOf(condition))}`);
@@ -193,7 +196,7 @@ export function asText(value: unknown): string {
   return isValues(value) || Array.isArray(value) ? JSON.stringify(value) : String(value ?? '');
 }
 
-/** The spellings that the fixed values of a mapping still carry, in the shape of its result. Undefined if none does. */
+/** The `spelling` of each literal in a mapping, in the shape of the mapping's result. Undefined if there is none. */
 export function spellingsOf(mapping: Record<string, Expression>): Values | undefined {
   const found = filterValues(mapValues(mapping, spellingIn), (spelling) => spelling !== undefined);
   return Object.keys(found).length > 0 ? found : undefined;
@@ -210,17 +213,17 @@ export interface Reads {
   names: string[];
   /** Names that it tests for absence (`empty x`, `x = null`), so that they may be unset. */
   guarded: string[];
-  /** The names that cannot be a property of a filter's item, and so must exist. */
+  /** The names that are used outside any filter. They cannot be properties of a filtered item, and so must exist. */
   free: string[];
   /** The segments of each path, such as `input.payee.iban`. */
   paths: [name: string, property: string, ...deeper: string[]][];
 }
 
 export interface EvaluationOptions extends ClockReading {
-  /** Set for a condition, where a missing property or a comparison of unlike things must not pass as false. */
+  /** Set for a condition. A missing property, or a comparison of different types, is then an error and not false. */
   strict: boolean;
-  /** Set for YAML, whose names have types, and are null where a field was left out or a step skipped. */
+  /** Set for YAML steps, where names have types, and a field that was left out or a step that was skipped is null. */
   fields?: Fields;
-  /** Set for a part of a text, where a number is given as its digits, however many they are. */
+  /** Set for a part of a template. A number is then returned as text, with all its digits. */
   inText?: boolean;
 }

@@ -76,7 +76,7 @@ function apply(operator: Operator | undefined, spelling: string, operands: Parse
 function translate(node: Parsed): JuelNode {
   switch (node.type) {
     case 'Literal':
-      // The parser has rounded a number to binary, so it is computed with as it was written.
+      // jsep has rounded the number to a binary float, so its digits are kept for exact arithmetic.
       return {
         type: 'value',
         value: node.value,

@@ -106,7 +106,7 @@ function shown(value: unknown): string {
   return isNumber(value) ? String(value) : quote(value);
 }
 
-/** Forms hand over text, so `true` equals `'true'` and 3 equals `'3'`. Two texts are compared as texts. */
+/** Forms submit text, so `true` equals `'true'` and 3 equals `'3'`. Two strings are still compared as strings. */
 export function equal(left: unknown, right: unknown): boolean {
   if (isNumber(left) || isNumber(right))
     return isNumeric(left) && isNumeric(right) && number(left).equals(number(right));

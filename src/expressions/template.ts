@@ -1,6 +1,6 @@
 import { type Expression, literal, parse, type Source } from './expression.js';
 
-/** A scalar from YAML: FEEL after `=`, FEEL inside `{{ }}`, and otherwise what it says. */
+/** Compiles a YAML scalar. Text after `=` is FEEL, text with `{{ }}` is a template, and anything else is a literal. */
 export function compileValue(value: unknown): Expression {
   if (typeof value !== 'string') return literal(value);
   if (value.startsWith('=')) return parse('feel', value.slice(1));
@@ -8,7 +8,7 @@ export function compileValue(value: unknown): Expression {
   return parts.some((part) => part.kind !== 'literal') ? { kind: 'text', parts } : literal(value);
 }
 
-/** An attribute from BPMN, with `${…}` or `#{…}` inside. One that is all expression keeps its value's type. */
+/** Compiles a BPMN attribute that may contain `${…}` or `#{…}`. If it is one expression, its value keeps its type. */
 export function compileJuelText(text: string): Expression {
   const parts = split(text.trim(), /[$#]\{(.*?)\}/s, 'juel');
   return parts.length > 1 ? { kind: 'text', parts } : (parts[0] ?? literal(''));

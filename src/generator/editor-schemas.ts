@@ -14,8 +14,8 @@ export function emitEditorSchemas(): Files {
 }
 
 /**
- * Puts all that a schema refers to under its `$defs`. The parser's own bundling leaves references that lead
- * nowhere when a part contains itself, as fields and steps do.
+ * Copies everything that a schema refers to into its `$defs`. The `$ref` library's own bundling leaves broken
+ * references for recursive schemas, such as those of fields and steps.
  */
 function gathered(root: string): Values {
   const documents = new Map<string, unknown>();

@@ -9,7 +9,7 @@ export function json(value: unknown): string {
   return `${JSON.stringify(value, null, 2)}\n`;
 }
 
-/** Git on Windows may check a file out with other line ends, which is no change. */
+/** Reads a file, if it exists. Line endings are normalised, since Git on Windows may change them at checkout. */
 export function textIn(folder: string, name: string): string | undefined {
   const path = join(folder, name);
   return existsSync(path) ? readFileSync(path, 'utf8').replaceAll('\r\n', '\n') : undefined;
@@ -20,7 +20,7 @@ export function outdated(folder: string, files: Files): string[] {
   return Object.keys(files).filter((name) => textIn(folder, name) !== files[name]);
 }
 
-/** A file that is current is not touched, so that no watcher builds again. */
+/** Skips files that are up to date, so that a file watcher does not rebuild. */
 export function writeFiles(folder: string, files: Files): void {
   for (const [name, text] of Object.entries(files)) {
     if (textIn(folder, name) === text) continue;
@@ -29,7 +29,7 @@ export function writeFiles(folder: string, files: Files): void {
   }
 }
 
-/** A folder that the system will not let us use is for the user to put right, and needs no stack. */
+/** Turns a file system error, such as a lack of permission, into a message with no stack trace. */
 export function explainWriteErrors<T>(folder: string, work: () => T): T {
   try {
     return work();

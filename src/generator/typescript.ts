@@ -4,8 +4,8 @@ import { type JsonSchema, typesOf } from '../schema/json-schema.js';
 const INDENT = '  ';
 
 /**
- * The TypeScript type of a published schema. Those have no references or alternatives, and the libraries that
- * can print any schema would make everyone who installs the server install a compiler too.
+ * The TypeScript type of a tool's schema, which has no references or alternatives. A library for this would make the
+ * TypeScript compiler a dependency of the server.
  */
 export function typeOf(schema: JsonSchema, margin = ''): string {
   if (schema.enum) return schema.enum.map((value) => JSON.stringify(value)).join(' | ') || 'never';

@@ -42,7 +42,7 @@ export function hashOf(bytes: Buffer): string {
   return createHash('sha256').update(bytes).digest('hex');
 }
 
-/** Keeps a file as unread. The passages of the version before it are searched until its own are all in. */
+/** Stores a file that has yet to be parsed. The passages of its previous version stay searchable until then. */
 export async function storeFile(tx: Sql, source: string, owner: Owner, bytes: Buffer): Promise<number> {
   const [stored] = await tx.query<{ id: number }>(
     `insert into signoff.documents as d (source, owner, title, summary, hash, bytes) values ($1, $2, $3, '', $4, $5)
@@ -77,7 +77,7 @@ export async function addPassages(tx: Sql, id: number, batch: string): Promise<v
   );
 }
 
-/** Once every batch is in, removes the passages of earlier versions and the file itself. */
+/** Call when all batches are saved. Deletes the passages of earlier versions, and the stored bytes of the file. */
 export async function markRead(
   tx: Sql,
   id: number,

@@ -1,26 +1,29 @@
-/** Some models are told which of the two a text is. */
+/** Some models embed a query differently from a passage. */
 export type Purpose = 'query' | 'passage';
 
 export interface Embedder {
-  /** As the settings name it. */
+  /** The model's name, as the settings give it. */
   model: string;
-  /** One word for all that shapes a vector. It is stored beside each, and vectors of two keys are never compared. */
+  /**
+   * A hash of the settings that affect a vector. It is stored with each, and vectors with different keys are never
+   * compared.
+   */
   key: string;
   batchSize: number;
-  /** Why it cannot embed yet, where that is known without trying. */
+  /** Why it cannot embed yet, such as a download in progress. */
   obstacle?: string;
-  /** Its errors are fit to show to a caller: they hold no URL, key or upstream body. */
+  /** Its errors are safe to show a caller: they contain no URL, key or response body. */
   embed(texts: string[], purpose: Purpose): Promise<number[][]>;
   close(): void;
 }
 
-/** The provider objects to these texts, and may take others. */
+/** The provider rejected these texts, and may accept others. */
 export class TextsRejected extends Error {}
 
-/** The provider broke down on these texts. The cause may be one of them, or an outage. */
+/** The provider failed on these texts. The cause may be one of the texts, or an outage. */
 export class ProviderFailed extends Error {}
 
-/** The provider has said when to come back, in milliseconds since the epoch. */
+/** The provider has asked for a pause until `until`, in milliseconds since the epoch. */
 export class Throttled extends Error {
   constructor(readonly until: number) {
     super('the embeddings provider has asked for a pause');

@@ -4,7 +4,9 @@ import type { Sql } from '../db/database.js';
 import { hashOf, markUnreadable, savePassages, storeFile } from './documents.js';
 import { needsExtracting, prepareInProcess, Unreadable } from './parser.js';
 
-/** This much changed text is read at once, so that a small folder is searchable from the first request. */
+/**
+ * Up to this much changed text is parsed during the start, so that a small folder is searchable from the first request.
+ */
 const READ_AT_ONCE_BYTES = 100_000;
 
 export function unreadableWarning(source: string, problem: string): string {
@@ -15,7 +17,9 @@ export function partialWarning(source: string, warning: string): string {
   return `knowledge/${source} is indexed in part. ${warning}`;
 }
 
-/** Makes the folder's documents exactly these, and warns of each that is known to be unreadable. */
+/**
+ * Makes the database's folder-owned documents match these files. Returns a warning for each that it finds unreadable.
+ */
 export async function applyDocuments(tx: Sql, files: DocumentFile[]): Promise<string[]> {
   const sources = files.map((file) => file.source);
   await tx.query(`delete from signoff.documents where owner = 'folder' and source <> all($1)`, [sources]);
@@ -43,7 +47,7 @@ export async function applyDocuments(tx: Sql, files: DocumentFile[]): Promise<st
   return warnings;
 }
 
-/** The same warnings with no database, and for every format. */
+/** Parses every file with no database, for `signoff check`, and returns the warnings. */
 export async function checkDocuments(files: DocumentFile[]): Promise<string[]> {
   const warnings: string[] = [];
   for (const file of files) {

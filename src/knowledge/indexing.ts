@@ -21,8 +21,8 @@ export async function countUnread(sql: Sql): Promise<number> {
 }
 
 /**
- * Cuts the smallest unread document into passages, and says whether there was one. Each batch is a
- * transaction of its own, and the file is kept until the last, so after a crash it is only parsed again.
+ * Parses the smallest waiting document into passages, and returns whether there was one. Each batch is saved in its own
+ * transaction. The file's bytes are kept until the last, so after a crash it is simply parsed again.
  */
 export async function parseNextDocument(
   database: Database,
@@ -35,7 +35,7 @@ export async function parseNextDocument(
   );
   if (!document) return false;
   const { id, source, hash, bytes } = document;
-  /** Writes nothing once the document has been replaced, deleted, or read by another replica. */
+  /** Writes only if the document has not meanwhile been replaced, deleted, or parsed by another replica. */
   const whileCurrent = (write: (tx: Sql) => Promise<void>): Promise<boolean> =>
     database.transaction(async (tx) => {
       const held = await tx.query(
@@ -60,14 +60,17 @@ export async function parseNextDocument(
   return true;
 }
 
-/** A text that no provider in working order refuses. It is no trifle, which an overloaded one might still manage. */
+/**
+ * A text that a working provider always accepts. It is fairly long, since an overloaded one might still manage a short
+ * one.
+ */
 const PROBE = 'This is an ordinary sentence about the working day. '.repeat(5);
-/** In how many jobs a passage must fail alone, with no sign of an outage between, to count as refused. */
+/** A passage counts as rejected once it has failed on its own in this many jobs, with no outage in between. */
 const STRIKES = 3;
 
 /**
- * Embeds passages that have no vector of this model. Each batch is saved as it comes, so a crash loses one.
- * `strikes` is by passage, and the caller keeps it from one job to the next.
+ * Embeds the passages that have no vector from this model, until `isOver`. Each batch is saved at once, so a crash
+ * loses at most one. The caller keeps `failureCounts`, by passage id, from one job to the next.
  */
 export async function embedPassages(
   database: Database,
@@ -79,7 +82,7 @@ export async function embedPassages(
   let isIndexed = false;
   const aside = new Map<number, ProviderFailed>();
 
-  /** Gives the error, where the texts may be its cause. */
+  /** Embeds and saves a batch. Returns the error if the texts may have caused it, and throws any other. */
   const attempt = async (passages: Unembedded[]): Promise<TextsRejected | ProviderFailed | undefined> => {
     try {
       const vectors = await embedder.embed(
@@ -104,7 +107,7 @@ export async function embedPassages(
     }
   };
 
-  /** An outage, or a wrong model name, fails in the same way, and is no fault of a passage. */
+  /** An outage or a wrong model name fails like a bad passage does, so this checks that the provider works at all. */
   const assertWorking = async (): Promise<void> => {
     await embedder.embed([PROBE], 'passage').catch((error: unknown) => {
       strikes.clear();
@@ -116,7 +119,7 @@ export async function embedPassages(
     const error = await attempt(passages);
     const [passage] = passages;
     if (!error || !passage) return;
-    // Either the batch is too large or one text offends, and halving it settles both.
+    // Either the batch is too large or one text is bad. Halving the batch handles both.
     const half = passages.length >> 1;
     if (half === 0 || error instanceof ProviderFailed) await assertWorking();
     if (half > 0) {
@@ -124,7 +127,7 @@ export async function embedPassages(
       return embed(passages.slice(half));
     }
     if (error instanceof ProviderFailed) {
-      // In pairs, since behind a balancer with one bad server every other request fails.
+      // Each check is made twice, since behind a load balancer with one bad server every other request fails.
       if (!(await attempt(passages)) || !(await attempt(passages))) return;
       await assertWorking();
       await assertWorking();
@@ -138,7 +141,7 @@ export async function embedPassages(
   while (!isOver()) {
     const passages = await nextUnembedded(database, embedder.key, embedder.batchSize, [...aside.keys()]);
     if (passages.length === 0) {
-      // The caller's backoff puts time between the strikes.
+      // Throwing makes the caller back off, so that a passage's failures are spread over time.
       const [fault] = aside.values();
       if (fault) throw fault;
       return strikes.clear();

@@ -11,7 +11,7 @@ import { OpenAiEmbedder } from './openai-embedder.js';
 import { DocumentParser } from './parser.js';
 import { coverage } from './vectors.js';
 
-/** One job works for this long and then queues the next, so that it seldom outlives its claim. */
+/** A job works for this long and then queues another, so that it rarely runs past its expiry in the queue. */
 const JOB_MS = 30_000;
 const LONGEST_BACKOFF_MS = 300_000;
 
@@ -25,12 +25,12 @@ const PROVIDERS: Record<
 };
 
 /**
- * The background work of the knowledge base. The tables say what is left to do: documents that still have
- * their bytes, and passages with no vector of this model. A job only tells some replica to look.
+ * Runs the background jobs that parse documents and embed passages. The remaining work is in the tables: documents that
+ * still have their bytes, and passages with no vector from this model. A job only tells a replica to look.
  */
 export class KnowledgeBase {
   readonly embedder?: Embedder;
-  /** For callers who wait. The background has its own, so that a long document holds up none of them. */
+  /** For requests. Background jobs have their own parser, so that a long document does not delay a request. */
   readonly parser = new DocumentParser();
   private readonly backgroundParser = new DocumentParser();
   private failure?: { cause: string; count: number };
@@ -47,7 +47,7 @@ export class KnowledgeBase {
     this.embedder = PROVIDERS[settings.embeddings.provider](settings, clock);
   }
 
-  /** Why embedding is not getting on, as far as this replica knows. */
+  /** Why embedding is delayed, as far as this replica knows. */
   get obstacle(): string | undefined {
     return this.embedder?.obstacle ?? this.failure?.cause;
   }
@@ -59,7 +59,9 @@ export class KnowledgeBase {
     return this.wake();
   }
 
-  /** Call it after the commit: a job that is already waiting absorbs this one, and might run too early. */
+  /**
+   * Queues jobs for any remaining work. Call it after the commit, or a job that is already queued might run too early.
+   */
   async wake(): Promise<void> {
     const { database, queue, embedder } = this;
     const jobs = [{ data: {}, key: 'now' }];
@@ -104,7 +106,7 @@ export class KnowledgeBase {
     this.failure = { cause, count };
     const backoff = Math.min(500 * 2 ** count, LONGEST_BACKOFF_MS);
     const at = error instanceof Throttled ? error.until : this.clock.now() + backoff;
-    // One retry waits for each cause, so a long backoff left from another does not delay this one.
+    // The job's key is the cause, so that a long backoff from an earlier cause does not delay this retry.
     await this.queue.send(this.database, 'embeddings', [{ data: {}, key: cause, at }]);
   }
 }

@@ -95,7 +95,7 @@ export class OpenAiEmbedder implements Embedder {
   }
 }
 
-/** In the order of the texts, which the answer need not keep. */
+/** Returns the vectors in the order of the texts, which the response need not keep. */
 function vectorsIn(json: string): number[][] {
   try {
     const entries: unknown[] = JSON.parse(json).data;
@@ -109,7 +109,7 @@ function vectorsIn(json: string): number[][] {
   }
 }
 
-/** A vector of zeros has no direction, so nothing could ever find it. */
+/** A vector of zeros is refused, since it has no direction and no search could find it. */
 function isVector(value: unknown): value is number[] {
   return Array.isArray(value) && value.every(Number.isFinite) && value.some(Boolean);
 }

@@ -8,7 +8,7 @@ import { Subprocess, SubprocessLost } from './subprocess.js';
 
 const BOUNDS = { idleMs: 3000, answerMs: 300_000 };
 
-/** The file is at fault, and reading it again would not help. */
+/** The file itself is bad, so parsing it again would not help. */
 export class Unreadable extends SignoffError {
   constructor(
     name: string,
@@ -24,8 +24,8 @@ export function needsExtracting(name: string): boolean {
 }
 
 /**
- * A text file whose sender has declared its encoding, as UTF-8 with a byte order mark. The bytes then say for
- * themselves how they are read, also when that is done later and elsewhere.
+ * Converts a text file with a declared charset to UTF-8 with a byte order mark, so that it can later be decoded without
+ * knowing the charset.
  */
 export function transcoded(name: string, bytes: Buffer, charset: string | undefined): Buffer {
   if (!charset || ['pdf', 'docx'].includes(formatOf(name) ?? '')) return bytes;
@@ -36,14 +36,14 @@ export function transcoded(name: string, bytes: Buffer, charset: string | undefi
   }
 }
 
-/** Parses a file on this thread. It is for small files of the operator's own. */
+/** Parses a file in this process. Use it only for small files from the config folder, and never for uploads. */
 export function prepareInProcess(name: string, bytes: Buffer): Promise<PreparedDocument> {
   return prepare(name, bytes).catch((error: unknown) => {
     throw new Unreadable(name, messageOf(error));
   });
 }
 
-/** Parses files in another process, which exists only while there are some. */
+/** Parses files in a subprocess, which runs only while there is work. */
 export class DocumentParser {
   private readonly subprocess = new Subprocess<ParseRequest, PreparedDocument | string>(
     'parser-process.js',
@@ -57,7 +57,7 @@ export class DocumentParser {
     return prepared;
   }
 
-  /** The text of a web page, a PDF or a Word document. A file of any other name must be text already. */
+  /** Extracts the text of a web page, a PDF or a Word document. A file of any other type must already be text. */
   plainText(name: string, bytes: Buffer): Promise<string> {
     return this.blaming(name, async () =>
       needsExtracting(name)

@@ -4,7 +4,7 @@ import { cut } from '../base/wording.js';
 import { outlineOf } from './formats/index.js';
 import type { Block, Outline } from './formats/outline.js';
 
-/** By `sizeOf`. It comes to about 250 tokens, so that with its headings a passage fits a window of 512. */
+/** In bytes. That is about 250 tokens, so a passage and its headings fit in a model's window of 512. */
 const LARGEST_PASSAGE = 1000;
 const LONGEST_HEADING = 200;
 const LONGEST_SUMMARY = 200;
@@ -21,7 +21,7 @@ export interface CutDocument {
   passages: Passage[];
 }
 
-/** Cuts a document at its headings, and a long section at paragraphs, sentences and lines. */
+/** Splits a document into passages at its headings. A long section is split at paragraphs, sentences and lines. */
 export function cutDocument(source: string, outline: Outline): CutDocument {
   const named = outline.title ?? outline.blocks.find((block) => block.level === 1)?.text;
   const title = clip(named ?? basename(source, extname(source)), LONGEST_HEADING);
@@ -51,7 +51,7 @@ function sectionsOf(blocks: Block[], title: string | undefined): Section[] {
       continue;
     }
     const above = Array.from({ length: level - 1 }, (_, depth) => current.path[depth] ?? '');
-    // A heading with nothing under it is in no passage's path, and would be lost.
+    // A heading with no text under it would appear in no passage, so it becomes a passage of its own.
     const next = blocks[index + 1];
     const isBare = next ? (next.level ?? Infinity) <= level && text !== title : true;
     current = { path: [...above, text], paragraphs: isBare ? [text] : [] };
@@ -60,12 +60,12 @@ function sectionsOf(blocks: Block[], title: string | undefined): Section[] {
   return sections;
 }
 
-/** Bytes follow tokens more closely than characters do: a Chinese character is three, and most of a token. */
+/** Bytes predict tokens better than characters do: a Chinese character is three bytes, and nearly a whole token. */
 function sizeOf(text: string): number {
   return Buffer.byteLength(text);
 }
 
-/** Ever finer places to cut. Each keeps its separator, so the pieces join back to the text. */
+/** Where to split, from coarse to fine. Each piece keeps its separator, so the pieces join back into the text. */
 const CUTS = [/(?<=\n\n)/, /(?<=[.!?]\s|[。！？；])/, /(?<=\n)/, /(?<=[\s，、])/, /(?:)/u];
 
 function pieces(text: string, level = 0): string[] {
@@ -91,15 +91,15 @@ function pack(text: string): string[] {
   return [...packed, current].map((passage) => passage.trim()).filter(Boolean);
 }
 
-/** Few enough that one insert holds up the embedded database's other queries only briefly. */
+/** Small enough that one insert blocks the embedded database's other queries only briefly. */
 const PASSAGES_PER_INSERT = 50;
 
-/** A document as it goes into SQL. Its parts are strings already, so the server's thread only passes them on. */
+/** A parsed document, ready for SQL. The subprocess serialises it, so the server's thread only passes strings on. */
 export interface PreparedDocument {
   title: string;
   summary: string;
   warning?: string;
-  /** Of every passage, joined by commas. */
+  /** The hashes of all passages, joined by commas. */
   hashes: string;
   /** JSON lists of passages. */
   batches: string[];
@@ -133,9 +133,8 @@ const IDEOGRAPHS = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}]{2,}/g
 let segmenter: Intl.Segmenter | undefined;
 
 /**
- * Text as PostgreSQL should see it for keyword search. It would keep a run of Chinese or Japanese as one
- * word, so such runs are segmented. Their character pairs are added, because a short query is often
- * segmented differently from the same words inside a sentence.
+ * Splits text into words for PostgreSQL's keyword search, which would treat a run of Chinese or Japanese as one word.
+ * Character pairs are added too, since a short query is often segmented differently from the same words in a sentence.
  */
 export function wordsOf(text: string): string {
   segmenter ??= new Intl.Segmenter('und', { granularity: 'word' });

@@ -33,7 +33,7 @@ export async function search(
   knowledge: KnowledgeBase,
   request: Search,
 ): Promise<SearchResult> {
-  // Counted first, so that a document which is finished during the search is not missed in silence.
+  // Counted before searching, so that a document that is finished during the search still gets the note.
   const unread = await countUnread(database);
   const findings = await find(database, knowledge, request);
   if (unread === 0) return findings;
@@ -50,7 +50,7 @@ async function find(database: Database, knowledge: KnowledgeBase, request: Searc
     const note = `Searched by keyword, because ${lack}.`;
     return { mode: 'keyword', note, data: await byKeyword(database, query, count) };
   }
-  // Only keywords reach a passage that has no vector yet.
+  // A passage that has no vector yet can only be found by keyword.
   if (mode === 'hybrid' || lack) {
     const note = lack && `Some passages were searched only by keyword, because ${lack}.`;
     const data = fuse([similar, await byKeyword(database, query, depth)]).slice(0, count);
@@ -60,7 +60,9 @@ async function find(database: Database, knowledge: KnowledgeBase, request: Searc
   return data.length > 0 ? { mode, data } : { mode, data, nearest: similar.slice(0, NEAREST) };
 }
 
-/** Any word may match. Each counts by its rarity, as in BM25, which PostgreSQL's own ranking leaves out. */
+/**
+ * Finds passages that have any of the words. Rare words count for more, as in BM25, which PostgreSQL's ranking lacks.
+ */
 function byKeyword(sql: Sql, query: string, count: number): Promise<Hit[]> {
   return sql.query(
     `with terms as (
@@ -81,9 +83,9 @@ function byKeyword(sql: Sql, query: string, count: number): Promise<Hit[]> {
 }
 
 interface Meaning {
-  /** Absent while vectors are not to be had. */
+  /** Absent if vector search is unavailable. */
   similar?: Hit[];
-  /** Why they are absent or incomplete. */
+  /** Why vector search is unavailable or incomplete. */
   lack?: string;
 }
 

@@ -6,7 +6,7 @@ import { packagePath } from '../base/package.js';
 type Reply<Answer> = { answer: Answer } | { failure: string };
 
 export interface Timeouts {
-  /** With no question for this long the process ends, and the next question starts another. */
+  /** The process is stopped after this long without a request. The next request starts a new one. */
   idleMs: number;
   answerMs: number;
 }
@@ -15,8 +15,8 @@ export interface Timeouts {
 export class SubprocessLost extends Error {}
 
 /**
- * Heavy work in a process of its own, one question at a time. A thread would not do: it keeps its memory in
- * the server, can take the server down with it, and shares the V8 flags that the embedded database sets.
+ * Runs heavy work in a child process, one request at a time. A worker thread would keep its memory in the server, and
+ * could crash it.
  */
 export class Subprocess<Question extends object, Answer> {
   private child?: ChildProcess;
@@ -24,7 +24,7 @@ export class Subprocess<Question extends object, Answer> {
   private idle?: NodeJS.Timeout;
   private isClosed = false;
 
-  /** `script` is below `src/knowledge/`, and calls `answerWith`. */
+  /** `script` is a path below `src/knowledge/`, and must call `serveRequests`. */
   constructor(
     private readonly script: string,
     private readonly bounds: Timeouts,
@@ -67,7 +67,7 @@ export class Subprocess<Question extends object, Answer> {
   }
 
   private start(): ChildProcess {
-    // It parses what strangers wrote, so it is given none of the server's secrets.
+    // The child parses untrusted files, so it gets no environment variables, and thus none of the server's secrets.
     const child = fork(packagePath('dist/src/knowledge', this.script), {
       env: {},
       execArgv: ['--max-old-space-size=2048'],
@@ -87,11 +87,11 @@ export class Subprocess<Question extends object, Answer> {
   }
 }
 
-/** The other end of a `Subprocess`. */
+/** Call this in the child process, to handle the requests of a `Subprocess`. */
 export function serveRequests<Question, Answer>(answer: (question: Question) => Promise<Answer>): void {
   setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
   process.on('disconnect', () => process.exit());
-  // A signal to the whole group is for the server, which then ends this process itself.
+  // A signal to the whole process group is meant for the server, which then stops this process itself.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
   process.on('message', async (question: Question) => {
     const reply = await answer(question).then(

@@ -7,10 +7,10 @@ export const HIT_COLUMNS = 'd.id as "documentId", d.title, d.source, p.heading, 
 
 /** The candidates that an HNSW scan keeps at a time. `bench:vectors` measures it. */
 const EF_SEARCH = 200;
-/** pgvector indexes `vector` up to the first, and `halfvec` up to the second. */
+/** The most dimensions that pgvector can index, for each type. */
 const INDEXED = { vector: 2000, halfvec: 4000 };
 
-/** Written as ranges so that it is answered from the index. */
+/** Written with ranges and not `<>`, so that it can use the index. */
 const LACKS_VECTOR = '(p.model is null or p.model < $1 or p.model > $1)';
 
 /** The vectors of one model. The column takes any length, so each model has a partial index of its own. */
@@ -22,7 +22,8 @@ interface Space {
 }
 
 function spaceOf(model: string, dimensions: number): Space {
-  // A partial index is used only where its condition is in the query's text.
+  // The key goes into the SQL text, since PostgreSQL uses a partial index only if its condition appears there
+  // literally.
   if (!/^\w+$/.test(model)) throw new Error(`A model's key must be one word, and is ${model}.`);
   const kind = dimensions > INDEXED.vector && dimensions <= INDEXED.halfvec ? 'halfvec' : 'vector';
   return {
@@ -34,7 +35,7 @@ function spaceOf(model: string, dimensions: number): Space {
 }
 
 export interface Coverage {
-  /** Passages that the model has yet to see. */
+  /** The number of passages that this model has not embedded yet. */
   waiting: number;
   /** The length of its vectors, once there is one. */
   dimensions: number | null;
@@ -69,7 +70,7 @@ export function nextUnembedded(
   );
 }
 
-/** A passage that is given no vector is noted as refused, and is not offered to this model again. */
+/** A passage with no vector in `vectors` is marked as rejected, and is not sent to this model again. */
 export async function saveVectors(
   sql: Sql,
   model: string,
@@ -98,7 +99,7 @@ export async function ensureIndex(tx: Sql, model: string, dimensions: number): P
   );
 }
 
-/** Builds the index for vectors that are there already, of the model that has the most. */
+/** Builds the index for existing vectors, as after a restore, for the model that has the most. */
 export async function indexVectors(tx: Sql): Promise<void> {
   const [most] = await tx.query<{ model: string; dimensions: number }>(
     `select model, vector_dims(embedding) as dimensions from signoff.passages where embedding is not null
@@ -117,13 +118,13 @@ export async function nearestTo(
   const { type, members } = spaceOf(model, vector.length);
   const distance = `embedding::${type} <=> $1::text::${type}`;
   const hits = await database.transaction(async (tx) => {
-    // The planner does not count the cost of fetching long vectors, and would often sort them all instead.
+    // The planner ignores the cost of fetching long vectors, and would often sort them all instead of using the index.
     await tx.query(
       `select set_config('hnsw.ef_search', $1, true), set_config('enable_sort', 'off', true),
          set_config('jit', 'off', true)`,
       [String(Math.max(EF_SEARCH, 2 * count))],
     );
-    // Deleted passages stay in the index until a vacuum, and use up candidates. Older versions refuse the setting.
+    // Deleted passages stay in the index until a vacuum, and use up candidates. pgvector before 0.8 lacks this setting.
     await tx.query(
       `select set_config('hnsw.iterative_scan', 'relaxed_order', true) from pg_extension
        where extname = 'vector' and string_to_array(extversion, '.')::int[] >= '{0,8}'`,
@@ -137,7 +138,7 @@ export async function nearestTo(
         [toSql(vector), count],
       );
     const indexed = await scan('distance');
-    // Even an iterative scan gives up. No index serves this other order, so its answer is exact.
+    // Even an iterative scan can return too few. Adding 0 keeps the index from being used, so that search is exact.
     return indexed.length < count ? scan(`(${distance}) + 0`) : indexed;
   });
   return hits.sort((a, b) => b.score - a.score || a.documentId - b.documentId);

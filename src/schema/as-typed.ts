@@ -2,24 +2,22 @@ import { isValues, mapValues, own, type Values } from '../base/values.js';
 import { askedTypes } from './coerce.js';
 import type { JsonSchema } from './json-schema.js';
 
-/*
- * YAML reads the ids 12E4 and 4100.10 as the numbers 120000 and 4100.1. So beside a value goes what was `written`:
- * data of the same shape, in which each number and boolean is the text that the author typed.
- */
+// YAML reads the ids 12E4 and 4100.10 as the numbers 120000 and 4100.1. To undo that where text is wanted, a value is
+// accompanied by `written`: the same data, with each number and boolean as its spelling, the text that was typed.
 
 /** What was written at a key or an index of a value. */
 export function writtenAt(written: unknown, key: string | number): unknown {
   return typeof written === 'object' ? own(Object(written), String(key)) : undefined;
 }
 
-/** How a number or a boolean was typed. Undefined for any other value, and for one that came from elsewhere. */
+/** The text that a number or boolean was typed as. Undefined for any other value, or if `written` does not match it. */
 export function spellingOf(value: unknown, written: unknown): string | undefined {
   if (typeof written !== 'string') return undefined;
   if (typeof value === 'number') return Number(written) === value ? written : undefined;
   return typeof value === 'boolean' && written.toLowerCase() === String(value) ? written : undefined;
 }
 
-/** The spelling of a value that would not be written back the same. */
+/** The spelling, only if it differs from how the value prints. */
 export function lostSpelling(value: unknown, written: unknown): string | undefined {
   return written === String(value) ? undefined : spellingOf(value, written);
 }
@@ -48,7 +46,7 @@ export function typesAskedBy(schema: JsonSchema): string[] {
   return types.length > 0 ? types : [...options, ...alternativesOf(schema).flatMap(typesAskedBy)];
 }
 
-/** A value in which each number and boolean is text, as it was typed, where the schema asks for text. */
+/** Replaces each number and boolean with its spelling, wherever the schema asks for text. */
 export function keepSpelling(schema: JsonSchema, value: unknown, written: unknown): unknown {
   if (written === undefined) return value;
   if (isValues(value)) return keepSpellings(schema, value, written);

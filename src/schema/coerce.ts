@@ -4,8 +4,8 @@ import { type JsonSchema, type JsonType, typesOf } from './json-schema.js';
 import { isLongInteger, parseExactly } from './long-integers.js';
 
 /**
- * Reads arguments as real clients send them. A value is converted only to the type that its schema asks for,
- * and only when nothing is lost; anything else is left for validation to refuse. Null for an optional
+ * Converts arguments that clients commonly send in the wrong type. A value is converted only to the type that its
+ * schema asks for, and only if nothing is lost. Anything else is left for validation to refuse. Null for an optional
  * property means absent, and an absent property takes its default.
  */
 export function coerceValues(schema: JsonSchema, values: Values): Values {
@@ -27,13 +27,13 @@ export function coerceValues(schema: JsonSchema, values: Values): Values {
   return Object.fromEntries(entries);
 }
 
-/** Form-driven hosts send "" for a box that was left empty. Where "" cannot be a value, it means absent. */
+/** MCP hosts that show forms send "" for an empty field. Where "" cannot be a valid value, it means absent. */
 function isBlankForm(schema: JsonSchema): boolean {
   const types = askedTypes(schema);
   return types.length > 0 && (!types.includes('string') || !!schema.format?.match(/date|time/));
 }
 
-/** `x-long` lets text in only for an integer that no number holds. */
+/** The schema's types, except the `string` that `x-long` adds only to carry very large integers. */
 export function askedTypes(schema: JsonSchema): JsonType[] {
   return typesOf(schema).filter((type) => type !== 'string' || !schema['x-long']);
 }
@@ -72,7 +72,7 @@ function convert(types: JsonType[], value: unknown): unknown {
   }
 }
 
-/** The number that a text spells, unless reading it would round it or drop leading zeros. */
+/** Parses a number, unless that would round it or drop leading zeros. */
 export function exactNumber(text: string): number | undefined {
   if (text.length > 40 || !/^-?(0|[1-9]\d*)(\.\d+)?$/.test(text)) return undefined;
   const significant = text.includes('.') ? text.replace(/\.?0*$/, '') : text;

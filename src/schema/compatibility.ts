@@ -11,11 +11,11 @@ export interface FieldChange {
 
 const FLOORS = ['minimum', 'exclusiveMinimum', 'minLength', 'minItems', 'minProperties'];
 const CEILINGS = ['maximum', 'exclusiveMaximum', 'maxLength', 'maxItems', 'maxProperties'];
-/** Nothing tells whether one of these admits all that another did, so any new one counts as narrower. */
+/** Keywords whose strictness cannot be compared, so any change to one counts as stricter. */
 const RULES = ['pattern', 'const', 'multipleOf', 'uniqueItems', 'anyOf', 'oneOf', 'allOf', 'not'];
 const FORMAT_NAMES: Record<string, string> = { 'local-time': 'time', 'local-date-time': 'datetime' };
 
-/** Each way in which input that `before` took would be refused by `after`, or no longer be read. */
+/** The ways in which input that `before` accepted would be refused or ignored by `after`. */
 export function inputChanges(before: JsonSchema, after: JsonSchema, path = ''): FieldChange[] {
   const here = (changes: string[]): FieldChange[] => changes.map((change) => ({ path, change }));
   if (!admits(after, before) || (after.format && after.format !== before.format))
@@ -41,7 +41,10 @@ export function inputChanges(before: JsonSchema, after: JsonSchema, path = ''): 
   ];
 }
 
-/** Each way in which a reader of what `before` returned would be let down. A part of unknown shape is taken on trust. */
+/**
+ * The ways in which `after` could break a caller that read `before`. A part of unknown shape is assumed to be
+ * compatible.
+ */
 export function outputChanges(before: JsonSchema, after: JsonSchema, path = ''): FieldChange[] {
   if (after.type && !admits(before, after)) return [{ path, change: retyping(before, after) }];
   const fields = (after.properties ? fieldsOf(before) : []).flatMap(([name, old]) => {
@@ -59,7 +62,7 @@ export function outputChanges(before: JsonSchema, after: JsonSchema, path = ''):
   ];
 }
 
-/** It comes with `required`, which says it already. */
+/** Not reported for a field that has become required, since that implies it. */
 const NOT_BLANK = 'may no longer be empty';
 
 function narrowings(before: JsonSchema, after: JsonSchema): string[] {

@@ -2,19 +2,19 @@ import { filterValues, isValues, mapValues, own, unique, type Values } from '../
 import { exactNumber } from './coerce.js';
 import { type JsonSchema, type JsonType, typesOf } from './json-schema.js';
 
-/** Schemas of large APIs refer to each other without end. Past these, a value is passed on unchecked. */
+/** Schemas of large APIs are deeply recursive. Beyond these limits, a value is passed on unchecked. */
 const DEEPEST = 8;
 const MOST_PARTS = 2000;
 
 const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'maxItems'];
 const TYPES: JsonType[] = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'];
 
-/** A flag of a document, which may be in quotes, or spelt as in YAML 1.1. */
+/** Reads a boolean of an OpenAPI document, which may be quoted, or spelt `yes` or `on` as in YAML 1.1. */
 export function isSet(flag: unknown): boolean {
   return /^(true|yes|on)$/i.test(String(flag));
 }
 
-/** Follows `$ref` within a document. What stands beside a reference overrides what it refers to. */
+/** Follows `$ref` within a document. Keys beside the reference override those of its target. */
 export function resolved(document: Values, part: unknown, hops = 0): Values {
   if (!isValues(part)) return {};
   const { $ref, ...beside } = part;
@@ -28,8 +28,8 @@ export function resolved(document: Values, part: unknown, hops = 0): Values {
 }
 
 /**
- * Someone else's schema, from OpenAPI 3.0, 3.1 or MCP, as a plain one with no references. It never refuses what the
- * original allows, and leaves the finer rules to its owner. It has no defaults, which would be sent as if given.
+ * Simplifies a schema from OpenAPI 3.0, 3.1 or MCP into one with no references. The result accepts all that the
+ * original does, and leaves the finer rules to the other system. It has no defaults, which would be sent as if given.
  */
 export function plainSchema(document: Values, schema: unknown): JsonSchema {
   let parts = 0;
@@ -51,7 +51,7 @@ export function plainSchema(document: Values, schema: unknown): JsonSchema {
   return finished(read(schema, []));
 }
 
-/** What can be told only once the parts of a schema are merged. */
+/** Applies the rules that need the schema's parts to be merged first. */
 function finished(merged: JsonSchema): JsonSchema {
   const schema = { ...merged };
   const { items, properties, required } = merged;
@@ -69,7 +69,7 @@ function mayBeLong(schema: JsonSchema): boolean {
   return Number(schema.maximum ?? Infinity) > Number.MAX_SAFE_INTEGER;
 }
 
-/** An int64 does not fit a number, so it is held as text until it is sent. */
+/** An int64 may not fit in a JavaScript number, so it is also accepted as text, and kept so until it is sent. */
 function orLongInteger(schema: JsonSchema): JsonSchema {
   const types = typesOf(schema);
   return {

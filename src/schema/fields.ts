@@ -17,7 +17,7 @@ export interface Field {
   min?: number;
   max?: number;
   fields?: Fields;
-  /** Shown on a task, but not the task's to change. */
+  /** The field is shown on a task, but cannot be changed there. */
   readOnly?: boolean;
 }
 

@@ -1,7 +1,7 @@
 import { isValues, own, type Values } from '../base/values.js';
 import type { Fields } from './fields.js';
 
-/** A file as a run holds it. Callers give only its id, and the rest comes from the server's own record. */
+/** A file, as it is stored in a run's variables. Callers give only the id, and the server fills in the rest. */
 export interface FileRecord {
   id: string;
   name: string;
@@ -25,7 +25,7 @@ export function fileFields(fields: Fields): Fields {
   return Object.fromEntries(kept);
 }
 
-/** Replaces whatever stands where `fields` expect a file. */
+/** Applies `convert` to each value that `fields` declare to be a file. */
 export function mapFiles(
   fields: Fields,
   values: Values,

@@ -2,10 +2,12 @@ import { badArgument } from '../base/errors.js';
 import { isValues, mapValues, own, type Values } from '../base/values.js';
 import { type JsonSchema, typesOf } from './json-schema.js';
 
-/** Beyond this a number is no id, and its last digits do not matter. */
+/** A number above this is not an id, so its last digits do not matter. */
 const LARGEST_ID = 2 ** 64;
 
-/** Whether these digits are an integer that no number holds. Inside Signoff such a one is text. */
+/**
+ * Whether the text is an integer too large for a JavaScript number. Inside Signoff, such an integer is kept as text.
+ */
 export function isLongInteger(text: string): boolean {
   return /^-?[1-9]\d*$/.test(text) && !Number.isSafeInteger(Number(text));
 }
@@ -20,7 +22,7 @@ export function parseExactly(json: string): unknown {
   return JSON.parse(quoteLongIntegers(json));
 }
 
-/** The input as it is sent: a long integer is a bigint where the schema asks for a number. */
+/** Prepares input for sending: a long integer becomes a bigint wherever the schema asks for a number. */
 export function exactInput(schema: JsonSchema, input: Values, path = ''): Values {
   return mapValues(input, (value, key) => exactValue(own(schema.properties, key) ?? {}, value, path + key));
 }
@@ -35,7 +37,7 @@ function exactValue(schema: JsonSchema, value: unknown, path: string): unknown {
   throw badArgument(path, 'is too large a number to be exact. Give its digits as text.');
 }
 
-/** JSON in which a bigint is a number. */
+/** Like `JSON.stringify`, but writes a bigint as a number. */
 export function stringifyExactly(value: unknown): string {
   if (typeof value === 'bigint') return String(value);
   if (Array.isArray(value)) return `[${value.map(stringifyExactly).join()}]`;

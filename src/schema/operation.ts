@@ -8,7 +8,9 @@ export interface Operation {
   description: string;
   input: ObjectSchema;
   output: JsonSchema;
-  /** What a connection's document says that it answers. Nothing is held against it. */
+  /**
+   * The response schema from a connection's OpenAPI document. It is used to check paths, and not to validate responses.
+   */
   answer?: JsonSchema;
   /** For a body that may be left out: its properties, and those that it needs if it is sent. */
   optionalBody?: { properties: string[]; required: string[] };
@@ -18,17 +20,19 @@ export interface Operation {
   destructive: boolean;
   /** Calling it twice with the same input does no more than calling it once. */
   idempotent: boolean;
-  /** It acts once for one `Idempotency-Key` or `requestId`. */
+  /** It acts only once for the same `Idempotency-Key` or `requestId`. */
   isKeyed?: boolean;
-  /** It is a PUT or DELETE of a connection, which sets a state, and is made again when a run comes back to it. */
+  /**
+   * It is a PUT or DELETE of a connection. These set a state, and so are sent again when a run comes back to the step.
+   */
   setsState?: boolean;
-  /** It is for people and administrators, so nothing that runs by itself may call it. */
+  /** It is only for people and administrators, so no step, hook or agent may call it. */
   attended: boolean;
   /** Its body is a stream of bytes, which only HTTP can carry. */
   streamed: boolean;
-  /** The connection that it belongs to, unless it is our own. */
+  /** The connection that it belongs to. Absent for Signoff's own operations. */
   connection?: string;
-  /** It stands in for a tool of an MCP server, of which only the name is known until it is used. */
+  /** A placeholder for a tool of an MCP server. Only its name is known until the server is asked. */
   isDiscovered?: boolean;
 }
 
@@ -37,7 +41,10 @@ export function splitName(name: string): [connection: string, id: string] {
   return [connection, id];
 }
 
-/** The input of a call that gives these names, null or not. Whoever gives a part of a body means to send it. */
+/**
+ * The input schema for a call with these arguments. If any of them belongs to the optional body, that body's required
+ * properties are required too.
+ */
 export function inputFor(
   { input, optionalBody }: Pick<Operation, 'input' | 'optionalBody'>,
   given: string[],

@@ -19,7 +19,9 @@ export interface Violation {
 const DATE = String.raw`\d{4}-\d\d-\d\d`;
 const TIME = String.raw`\d\d:\d\d(:[0-5]\d(\.\d+)?)?`;
 
-/** Formats of the field syntax: an example for messages, a shape, and a reading that fails on 30 February. */
+/**
+ * The formats of field types: an example for messages, a pattern, and a parser that refuses dates such as 30 February.
+ */
 const FORMATS: Record<string, { example: string; shape: string; read: (text: string) => unknown }> = {
   date: { example: '2026-08-28', shape: DATE, read: (text) => Temporal.PlainDate.from(text) },
   'local-time': { example: '14:30:00', shape: TIME, read: (text) => Temporal.PlainTime.from(text) },
@@ -87,7 +89,7 @@ export function violations(schema: JsonSchema, value: unknown): Violation[] {
   return (validate.errors ?? []).filter((error) => error.keyword !== 'if').map(explain);
 }
 
-/** A schema whose references were resolved may contain itself. Ajv needs that as a `$ref` again. */
+/** A dereferenced schema may contain itself. Ajv needs each such cycle turned back into a `$ref`. */
 function withoutCycles(value: unknown, around: Map<unknown, string>, pointer: string): unknown {
   if (around.has(value)) return { $ref: around.get(value) };
   const copy = (item: unknown, key: string | number): unknown =>
@@ -98,7 +100,9 @@ function withoutCycles(value: unknown, around: Map<unknown, string>, pointer: st
 
 const MOST_VIOLATIONS = 10;
 
-/** Throws `invalid_arguments`, naming each argument at fault. `within` names the argument that holds them. */
+/**
+ * Throws `invalid_arguments`, naming each invalid argument. `within` is the path of the argument that contains them.
+ */
 export function assertValid(schema: JsonSchema, value: unknown, within: string[] = []): void {
   const found = violations(schema, value).slice(0, MOST_VIOLATIONS);
   if (found.length === 0) return;

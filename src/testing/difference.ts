@@ -4,7 +4,7 @@ import { ExpectedScalar } from '../config/as-typed.js';
 
 const LONGEST_VALUE = 400;
 
-/** The keys that lead to a place in a test. */
+/** The path of keys to a position in a test. */
 export type KeyPath = (string | number)[];
 
 export interface Difference {
@@ -12,7 +12,7 @@ export interface Difference {
   message: string;
 }
 
-/** What ends a test before its script does. */
+/** Thrown to end a test before the end of its script. */
 export class TestFailure extends Error {
   constructor(
     readonly at: KeyPath,
@@ -26,7 +26,9 @@ export function shown(value: unknown): string {
   return cut(JSON.stringify(value) ?? 'nothing', LONGEST_VALUE);
 }
 
-/** A map need have only the keys that are expected, and null stands for an absent one. All else must be equal. */
+/**
+ * Compares values. An actual map may have more keys than the expected one, and an expected null matches an absent key.
+ */
 export function differences(expected: unknown, actual: unknown, at: KeyPath, hint = ''): Difference[] {
   if (expected instanceof ExpectedScalar)
     return differences(typeof actual === 'string' ? expected.spelling : expected.value, actual, at, hint);

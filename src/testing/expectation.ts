@@ -13,12 +13,12 @@ export function errorOf({ state }: TestRun): { code: string; message?: string } 
   return failure ?? (errorCode === undefined ? incidentsOf(state)[0] : { code: errorCode });
 }
 
-/** The refusal with which a run ended, or the earliest that stands in one that goes on. */
+/** The refusal that a run ended with, or else the earliest one that is still in force. */
 export function refusalOf({ state }: TestRun): RefusalSummary | undefined {
   return state.outcome ? state.outcome.refusal : standingIn(mergeTokens(liveTokens(state)))[0]?.summary;
 }
 
-/** Holds the tested run against what is expected of it. Open tasks and incidents are those of the runs that it called too. */
+/** Compares the tested run with an expectation. Open tasks and incidents include those of its child runs. */
 export function unmet(
   { openTasks, refusal, ...expected }: Expectation,
   top: TestRun,
@@ -70,14 +70,14 @@ function unmetTask(
   ];
 }
 
-/** Tasks come in no order, so each that is expected takes an open one. */
+/** Open tasks have no order, so each expected task is matched with any open one that fits. */
 function unmetTasks(listed: NonNullable<Expectation['openTasks']>, open: OpenTask[]): Difference[] {
   const expected = listed.map((task) => (typeof task === 'string' ? { activityId: task } : task));
   const idsOf = (tasks: { activityId: string }[]): string[] => tasks.map((task) => task.activityId).sort();
   const others = differences(idsOf(expected), idsOf(open), ['openTasks']);
   if (others.length > 0) return others;
   const left = new Set(open);
-  // One that says less must not take the only task that fits one that says more.
+  // The most specific go first, so that a vague expectation does not take the only task that fits a specific one.
   const byDetail = [...expected.entries()].sort(
     ([, a], [, b]) => Object.keys(b).length - Object.keys(a).length,
   );

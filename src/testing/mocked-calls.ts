@@ -25,10 +25,15 @@ export interface Reply {
   takes?: string;
 }
 
-/** Answers the calls of one test, each from the first stand-in that is left and that it fits. */
+/**
+ * Answers the calls of one test from the entries under `calls`, its stand-ins. Each call takes the first unused one
+ * that fits.
+ */
 export class MockedCalls {
   private readonly entries: { standIn: StandIn; index: number; used: number }[];
-  /** Why calls failed before they could be made. A `catch` would hide that. */
+  /**
+   * Calls that failed validation before they were made, with the reason. A `catch` in the workflow would hide these.
+   */
   readonly turnedAway = new Map<string, string>();
 
   constructor(
@@ -100,7 +105,7 @@ export class MockedCalls {
         ['calls', next.index, ...fault.at],
         `${fault.message} ${name} got ${shown(input)}.`,
       );
-    // What a model was last told says why it is asked again, such as an answer that does not fit.
+    // A model's last message shows why it is being asked again, such as an answer that did not fit its schema.
     const told = job.type === 'think' ? job.request.messages.at(-1)?.content : input;
     const lack = all.length > 0 ? 'its stand-ins are used up' : 'it has no stand-in';
     throw new TestFailure(

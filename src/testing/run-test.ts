@@ -18,7 +18,7 @@ import { type TestRun, TestRuntime } from './test-runtime.js';
 export interface TestOutcome {
   failures: Problem[];
   warnings: Problem[];
-  /** The tested run, unless its start was turned away, and then those that it called. */
+  /** The tested run, followed by its child runs. Empty if the start was refused. */
   runs: TestRun[];
   /** What was refused or went wrong in the runs, whether or not the test expects it. */
   notes: string[];
@@ -99,7 +99,7 @@ function perform(runtime: TestRuntime, top: TestRun, action: Action, at: KeyPath
   runtime.settle(until);
 }
 
-/** Does work that must succeed, or else be turned away with the code `fails`. */
+/** Runs work that must succeed or, if `fails` is set, must fail with that error code. */
 function attempt(
   what: string,
   fails: string | undefined,
@@ -119,7 +119,7 @@ function attempt(
   if (fails) throw new TestFailure([...at, 'fails'], `${expected}, but it succeeded.`);
 }
 
-/** Every file id that a test mentions has been uploaded. */
+/** Makes a file record for every file id that a test mentions, as if it had been uploaded. */
 function filesOf({ files, input, script }: Test): Map<string, FileRecord> {
   const mentioned = JSON.stringify([input, script]).match(/(?<=")wf_\w+(?=")/g) ?? [];
   const records = [...mentioned.map((id) => ({ id })), ...files].map((file) => ({

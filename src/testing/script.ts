@@ -43,7 +43,7 @@ const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: TestRun[
   addSigner: (on, { to = '' }) => ({ type: 'add_signer', ...on, signer: to }),
 };
 
-/** Does what a person does in a script. It throws the engine's own error if that turns them away. */
+/** Performs one action of a script. If the engine refuses it, the engine's error is thrown. */
 export function act(runtime: TestRuntime, top: TestRun, action: Action, at: KeyPath): void {
   const verb = TASK_VERBS.find((name) => action[name] !== undefined);
   if (!verb) {
@@ -76,7 +76,7 @@ function meansAgree({ tasks }: TestRun, task: number, { fails }: Action, error: 
   return isInvalid && fails !== 'invalid_arguments' && open?.kind === 'user' && open.decides;
 }
 
-/** Holds what the task that was just completed had shown against the action's `shown`. */
+/** Compares what the last completed task showed with the action's `shown`. */
 export function unmetShown({ actions }: TestRuntime, { shown }: Action, at: KeyPath): Difference[] {
   const actual = actions.findLast(({ event }) => event.shown)?.event.shown;
   return shown ? under(at, differences(shown, actual, ['shown'])) : [];
@@ -99,7 +99,9 @@ function retry(
   runtime.apply(found.run, { type: 'retry', userId: 'admin', variables, settlement });
 }
 
-/** It goes to the first run that waits for it. If none does, the tested run says what it waits for. */
+/**
+ * Sends the message to the first run that waits for it, or else to the tested run, whose error says what it waits for.
+ */
 function sendMessage(runtime: TestRuntime, top: TestRun, action: Action): void {
   const name = action.message ?? '';
   const waits = ({ workflow, state }: TestRun): boolean =>
@@ -112,7 +114,7 @@ function openTask(runtime: TestRuntime, id: string, by: string | undefined, at: 
   const all = runtime.runs.flatMap((run) => run.tasks.map((task) => ({ run, task })));
   const open = all.filter(({ task }) => task.activityId === id);
   const person = by === undefined ? undefined : runtime.people.get(by);
-  // Where they hold none of them, the engine says why not.
+  // If the person holds none of the open tasks, any one is used, so that the engine's error explains why.
   const found = open.find(({ task }) => person && isHolder(audienceOf(task), person, true)) ?? open[0];
   if (!found) {
     const ids = unique(all.map(({ task }) => task.activityId));

@@ -12,7 +12,7 @@ export interface TestResult {
   passed: boolean;
   failures: Problem[];
   warnings: Problem[];
-  /** Absent if the start was turned away. */
+  /** Absent if the start was refused. */
   status?: RunStatus;
   refusal?: RefusalSummary;
   path: string[];
@@ -34,7 +34,10 @@ export interface SuiteResult {
   unreached: Unreached[];
 }
 
-/** Runs the tests whose file or name holds `filter`. With one, only what they ran is searched for unreached steps. */
+/**
+ * Runs the tests whose file or name contains `filter`. With a filter, unreached steps are listed only for workflows
+ * that ran.
+ */
 export function runTests(config: Config, filter = ''): SuiteResult {
   const played = config.tests
     .filter(({ file, name }) => `${file} ${name}`.toLowerCase().includes(filter.toLowerCase()))

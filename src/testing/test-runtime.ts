@@ -32,22 +32,22 @@ export interface TestRun extends RunAndParent {
   state: State;
   archives: Archive[];
   tasks: OpenTask[];
-  /** The steps that it has reached, also those that going back has undone. */
+  /** The steps that it has reached, including those that were later undone by going back. */
   path: Set<string>;
 }
 
 interface Pending {
   at: number;
   job: RunJob | CallJob;
-  /** It is a part of a call, so no person acts before it. */
+  /** The job is part of a call in progress, and must finish before the script's next action. */
   isWork: boolean;
 }
 
 type StartChild = Extract<RunJob, { type: 'start_child' }>;
 
-/** The runs of one test and their jobs, in memory. It does what the worker does, under a clock of its own. */
+/** Holds the runs and jobs of one test in memory, and does the job workers' part, on a simulated clock. */
 export class TestRuntime {
-  /** The tested run, and then those that were called. */
+  /** The tested run, followed by its child runs. */
   readonly runs: TestRun[] = [];
   readonly actions: { run: TestRun; event: Acted }[] = [];
   /** What the script should say differently, although it could be played. */
@@ -93,7 +93,7 @@ export class TestRuntime {
     const stepped = this.step(run, command);
     this.writes.save(stepped.writes);
     const { state, archived } = archive(stepped.state);
-    // The server keeps a state, and a job, as JSON.
+    // The server stores states and jobs as JSON, so the test does the same round trip.
     run.state = JSON.parse(JSON.stringify(state));
     run.archives = (stepped.state.archivedUpTo ? run.archives : []).concat(archived ?? []);
     run.tasks = stepped.tasks;
@@ -106,7 +106,7 @@ export class TestRuntime {
     return stepped;
   }
 
-  /** Does all that falls due by `until`, and lets the clock run on for as long as a call is outstanding. */
+  /** Runs the jobs that are due by `until`, and advances the clock further for as long as a call is in progress. */
   settle(until: number = this.now): void {
     for (;;) {
       this.pending = this.pending.filter(({ job }) => this.isAwaited(job)).sort((a, b) => a.at - b.at);
@@ -165,7 +165,7 @@ export class TestRuntime {
     return run;
   }
 
-  /** Hooks and queue gates take no part in a test, so neither do their jobs. */
+  /** Whether a job is still needed. Hooks and queue gates are not simulated, so their jobs are dropped. */
   private isAwaited(job: Pending['job']): boolean {
     if (job.type === 'overdue' || job.type === 'admit' || job.type === 'restaff') return false;
     if (

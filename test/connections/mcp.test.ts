@@ -4,7 +4,7 @@ import { systemClock } from '../../src/base/clock.js';
 import { packagePath } from '../../src/base/package.js';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
 import { ConnectionClient } from '../../src/connections/connection-client.js';
-import { McpClient } from '../../src/connections/mcp/mcp-client.js';
+import { McpClient } from '../../src/connections/mcp-client/client.js';
 import { cleanUp } from '../support/cleanups.js';
 import { project, restOf } from '../support/projects.js';
 import { ADMIN_KEY, serve } from '../support/server.js';
@@ -67,7 +67,7 @@ const { api } = await serve({
   },
 });
 
-/** What a step yields that calls one tool of a connection. */
+/** The result of a step that calls one tool of a connection. */
 async function stepCalling(connection, tool, input) {
   const server = await serve({
     'connections.yaml': { connections: { other: connection } },

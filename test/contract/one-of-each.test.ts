@@ -52,7 +52,7 @@ test('the server has one outbound HTTP client', () => {
 
   // These packages send requests, and each of these files gives its package a `fetch` that uses the one client.
   expect(inServer(importersOf(/^@huggingface\/hub|^@modelcontextprotocol\/(sdk\/)?client/))).toEqual([
-    'src/connections/mcp/mcp-client.ts',
+    'src/connections/mcp-client/client.ts',
     'src/knowledge/local/hub-download.ts',
   ]);
 });

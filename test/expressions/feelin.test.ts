@@ -4,9 +4,10 @@ import { randomness } from '../invariants/random.js';
 import { feel } from './feel.js';
 import { NAMES, SOURCES } from './feelin-cases.js';
 
-// feelin is another implementation of FEEL, and the one that stored graphs were written for.
+// Compares our FEEL with feelin, another implementation, which earlier releases used and stored graphs were written
+// for.
 
-/** As JSON, and without the last digits of a number, in which binary and decimal arithmetic differ. */
+/** Converts a value to JSON, and drops the last digits of numbers, in which binary and decimal arithmetic differ. */
 const comparable = (value) =>
   JSON.parse(JSON.stringify(value ?? null), (_, item) =>
     typeof item === 'number' ? Number(item.toPrecision(13)) + 0 : item,

@@ -20,7 +20,7 @@ export function compare(x, y) {
   return Number(difference > 0n) - Number(difference < 0n);
 }
 
-/** Whether each mode rounds a value that lies between two steps away from zero. `half` is below 0 before the middle. */
+/** For each rounding mode, whether it rounds away from zero. `half` is negative if the value is below the midpoint. */
 const AWAY = {
   up: () => true,
   down: () => false,
@@ -39,7 +39,7 @@ export function round(x, places, mode) {
   return times([isNegative ? -size : size, 1n], powerOfTen(-places));
 }
 
-/** To the 34 significant digits of decimal128. */
+/** Rounds to the 34 significant digits of decimal128. */
 export function to34(x) {
   if (x[0] === 0n) return [0n, 1n];
   const [top, bottom] = abs(x);

@@ -91,7 +91,7 @@ const COMPANY = {
   ),
 };
 
-/** One test of one line a key, and of one line for each stand-in and action. Its name is on line 2. */
+/** Writes a test file with one line for each key, stand-in and action. The test's name is on line 2. */
 function fileOf({ calls = [], script = [], ...rest }) {
   const flow = (value) => stringify(value, { collectionStyle: 'flow', lineWidth: 0 }).trim();
   const list = (key, items) =>

@@ -11,7 +11,7 @@ export async function apply(options: FolderOptions & { data: string }): Promise<
   const database = await openDatabase(config.settings.databaseUrl, options.data, logger);
   try {
     await applyConfig(database, config, logger);
-    // Servers that are running read and embed the new documents, and see to the tasks of people who have left.
+    // These jobs make any running server index the new documents, and reassign the tasks of people who have left.
     const queue = await JobQueue.open(database, logger);
     try {
       await queue.send(database, 'documents', [{ data: {}, key: 'now' }]);

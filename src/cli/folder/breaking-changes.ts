@@ -19,7 +19,7 @@ import { inputChanges, outputChanges } from '../../schema/compatibility.js';
 import type { Fields } from '../../schema/fields.js';
 import { splitName } from '../../schema/operation.js';
 
-/** A change that would fail a caller who was written against the earlier folder. */
+/** A change that would break a caller that was written for the earlier config folder. */
 export interface BreakingChange {
   kind: 'tool' | 'project' | 'process' | 'connection';
   name: string;
@@ -44,7 +44,7 @@ export function breakingChangesBetween(spec: Spec, before: Config, after: Config
   ];
 }
 
-/** A run under way stays on its old version, and so goes on calling what that called. */
+/** A run in progress stays on its old version, and so still needs the connections and operations that version calls. */
 function connectionBreaks(before: Config, after: Config): BreakingChange[] {
   const called = workflowsOf(before)
     .flatMap(({ graph }) => graph.nodes)
@@ -96,13 +96,15 @@ function definitionChanges(was: ToolDefinition, is: ToolDefinition): string[] {
   ];
 }
 
-/** A tool whose arguments the folder does not hold is safe only while it stands for the same thing. */
+/**
+ * For a tool whose arguments cannot be read from the folder. It counts as compatible only if its target is unchanged.
+ */
 function unseenChanges(old: Tool | EntrypointTool, next: Tool | EntrypointTool, wasKnown: boolean): string[] {
   const targetOf = (tool: Tool | EntrypointTool): unknown =>
     isOperationTool(tool)
       ? [tool.operation.name, Object.keys(tool.with), Object.keys(tool.result ?? {}), tool.input]
       : tool.entrypoint;
-  // A release never changes, so a tool that is pinned to one outlives a new version of the file.
+  // A release never changes, so a tool that is pinned to one is not affected by a new version of the file.
   const isPinned = !isOperationTool(next) && !['latest', 'draft'].includes(next.entrypoint.target);
   if (isDeepStrictEqual(targetOf(old), targetOf(next)) && (isPinned || !wasKnown)) return [];
   return ['it has changed, and the folders do not hold enough to compare its arguments'];
@@ -111,7 +113,7 @@ function unseenChanges(old: Tool | EntrypointTool, next: Tool | EntrypointTool, 
 function permissionChanges(old: Tool | EntrypointTool, next: Tool | EntrypointTool): string[] {
   const anyOf = (tool: Tool | EntrypointTool): string[] =>
     isOperationTool(tool) ? tool.operation.permissions : ['runs.create'];
-  // A key that could call it holds the tool's own permission, and one of the operation's.
+  // Any key that could call the old tool has the tool's own permission, and one of the operation's.
   const keys = anyOf(old).map((held) => [held, old.permission]);
   const demands = [anyOf(next), ...(next.permission ? [[next.permission]] : [])];
   const unmet = demands.filter((any) =>
@@ -124,7 +126,7 @@ function projectBreaks(old: ProjectDefinition, next: ProjectDefinition): string[
   const inner = old.entrypoints.flatMap((was) => {
     const is = next.entrypoints.find(({ id }) => id === was.id);
     if (!is) return [];
-    // `breakingChanges` names the outputs that are gone.
+    // `breakingChanges` already reports the outputs that were removed.
     const kept = outputChanges(outputSchemaOf(was), outputSchemaOf(is)).filter(
       ({ path }) => !was.outputs.includes(path) || is.outputs.includes(path),
     );
@@ -135,7 +137,7 @@ function projectBreaks(old: ProjectDefinition, next: ProjectDefinition): string[
 }
 
 function processBreaks(old: Graph, next: Graph): string[] {
-  // A diagram may route by a variable that it does not declare, and then a start fails without it.
+  // A diagram may route by a variable that it does not declare, and then a start without that variable fails.
   const known = describeGraph(old).parameters;
   const needed = Object.keys(describeGraph(next).parameters)
     .filter((name) => !own(known, name) && !own(next.parameters, name))
@@ -154,7 +156,7 @@ function formChanges(old: Graph, next: Graph): string[] {
   });
 }
 
-/** What each task lets its holder write. */
+/** The writable fields of each task's form, by the task's id. */
 function formsOf({ nodes }: Graph): Map<string, Fields> {
   const tasks = nodes.filter((node) => node.kind === 'task');
   return new Map(

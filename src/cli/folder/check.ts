@@ -46,7 +46,7 @@ export async function check(options: CheckOptions): Promise<void> {
   if (earlier) console.log(`No change would break callers of ${against}.`);
 }
 
-/** Its warnings are not shown, since nobody is about to put them right. */
+/** Loads the folder given by `--against`. Its warnings are not shown, since nobody is going to fix them there. */
 async function readEarlier(spec: Spec, directory: string): Promise<Config> {
   const refusal = (message: string, problems: Problem[] = []): ConfigError =>
     new ConfigError([...problems, { file: '--against', line: 0, column: 0, message }]);

@@ -42,7 +42,7 @@ export async function generate(options: GenerateOptions): Promise<void> {
 }
 
 function replace(out: string, files: Files, changed: string[]): void {
-  // JSON has no place for the notice, so the types beside it vouch for it.
+  // A JSON file cannot hold the "generated" notice, so the notice in the `.ts` file of the same name counts for it.
   const isOurs = (name: string): boolean =>
     !!textIn(out, name.replace(/\.json$/, '.ts'))?.includes(TOOLS_NOTICE);
   const foreign = changed.filter((name) => textIn(out, name) !== undefined && !isOurs(name));

@@ -41,8 +41,8 @@ function machineZone(): string {
 }
 
 /**
- * The schemas are copied, each whole in one file. A hint that pointed into the installed package would hold
- * only on this machine, and only until the package moved.
+ * The JSON schemas for editors, each complete in one file. They are copied because a path into the installed package
+ * would work only on this machine, and only until the package moved.
  */
 function editorSchemas(): Files {
   return Object.fromEntries(
@@ -50,7 +50,7 @@ function editorSchemas(): Files {
   );
 }
 
-/** What stands in a file's way. A config folder reads `.yml` as `.yaml`, and refuses to hold both. */
+/** The existing files that conflict with a new one. A config folder reads `.yml` as `.yaml`, and may not hold both. */
 function occupant(dir: string, name: string): string[] {
   const spellings = new Set([name, name.replace(/\.yaml$/, '.yml')]);
   return [...spellings].filter((spelling) => lstatSync(join(dir, spelling), { throwIfNoEntry: false }));
@@ -59,7 +59,7 @@ function occupant(dir: string, name: string): string[] {
 function nextSteps(dir: string): string {
   const typed = /^[\w./\\:-]+$/.test(dir) ? dir : `"${dir}"`;
   const flag = resolve(dir) === resolve('config') ? '' : ` --config ${typed}`;
-  // npm sets this for what it runs, and a package that is run through it may not be on the path.
+  // npm sets this variable for what it runs. If Signoff was run through npm, it may not be on the path.
   const signoff = process.env.npm_execpath ? 'npx signoff' : 'signoff';
   return `Next, check it, test it and serve it:
   ${signoff} check${flag}

@@ -16,22 +16,22 @@ export interface RemoteOptions extends AddressOptions {
   json?: boolean;
 }
 
-/** What a command works with. */
+/** What each remote command is given: the terminal, and the ways to reach the server. */
 export interface Remote {
   terminal: Terminal;
   upstream: Upstream;
-  /** Options for any function of the generated client. With them it throws a `ApiError`. */
+  /** The options to pass to any function of the generated client. With them, a failure throws an `ApiError`. */
   api: { client: Client; throwOnError: true };
 }
 
-/** Runs a command against the server, and turns a failure that its user can put right into a message. */
+/** Runs a command against the server. A failure that the user can fix is printed as a message, with exit code 1. */
 export async function withRemote(
   options: RemoteOptions,
   streams: OutputStreams,
   command: (remote: Remote) => Promise<void>,
 ): Promise<void> {
   const terminal = new Terminal(streams, !!options.json);
-  // A reader such as `head` may leave early. What was asked for is still done.
+  // A reader such as `head` may close the pipe early. The command still completes.
   streams.stdout.on('error', (error) => {
     if (Object(error).code !== 'EPIPE') throw error;
   });
@@ -63,7 +63,7 @@ export async function collectPages<Item>(
   return items;
 }
 
-/** Waits out the rate limit, and tells what is not Signoff from what is. */
+/** Waits and retries when it is rate limited, and explains a response that did not come from Signoff. */
 class RateLimitedUpstream extends Upstream {
   constructor(
     private readonly place: ServerAddress,
@@ -80,7 +80,7 @@ class RateLimitedUpstream extends Upstream {
       });
       const { status, headers } = response;
       const seconds = Number(headers.get('Retry-After'));
-      // The limit is counted before anything is done, so a write too is safe to send again.
+      // The server checks the rate limit before it does anything, so even a write is safe to send again.
       const isWorthWaiting = status === 429 && seconds <= LONGEST_WAIT_SECONDS && waits < MOST_WAITS;
       if (status !== 204 && !/json|event-stream/.test(headers.get('Content-Type') ?? '')) {
         await response.body?.cancel();
@@ -127,7 +127,7 @@ export class ApiError extends StartError {
     super(String(problem.message ?? 'The server refused, and not as Signoff does. Check --url.'));
   }
 
-  /** With `file`, it is about that one file of several. */
+  /** The lines to print. Pass `file` when the error concerns one file of several. */
   lines(file?: string): string[] {
     const { code, problems } = this.problem;
     if (file && code === 'invalid_definition' && Array.isArray(problems))
@@ -136,7 +136,7 @@ export class ApiError extends StartError {
   }
 }
 
-/** What to do next, in the words of the command line, which the server does not know. */
+/** Advice in terms of command-line flags, which the server's own message cannot give. */
 function nextStepFor({ code, breaks, problems }: Values): string[] {
   if (code === 'missing_variable') return ['Give each value as key=value.'];
   if (breaks) return ['To release it all the same, add --force.'];

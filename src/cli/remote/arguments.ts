@@ -8,14 +8,14 @@ import { BadFile, readBytes, textOf } from './local-files.js';
 
 const PAIR = /^(?<key>[^=]+?)(?<asText>:text)?=(?<text>.*)$/s;
 
-/** What was given for one key: its texts, or else the keys below it. */
+/** What was given for one key: either values, or nested keys. */
 interface Branch {
   key: string;
   texts: { text: string; isText: boolean }[];
   below: Map<string, Branch>;
 }
 
-/** The values of `key=value` pairs, shaped by a schema and laid over those of a JSON file. */
+/** Parses `key=value` pairs by a schema. They override the values of the JSON file, if one is given. */
 export function readArguments(schema: JsonSchema, pairs: string[], file?: string): Values {
   const root: Branch = { key: '', texts: [], below: new Map() };
   for (const pair of pairs) {
@@ -52,7 +52,7 @@ function valueAt(branch: Branch, schema: JsonSchema): unknown {
   }
   if (type && type !== 'array' && texts.length > 1)
     throw new StartError(`${key} is given ${texts.length} times, and takes one value.`);
-  // The server converts text to the type that the schema names, by the one set of rules for every client.
+  // Where the schema has a type, the text is sent as it is. The server converts it, by the same rules for every client.
   const isTyped = !!(type === 'array' ? items.type : type);
   const values = texts.map(({ text, isText }) => (isTyped || isText ? text : guess(text)));
   if (type === 'array') return values.length === 1 && values[0] === '' ? [] : values;
@@ -67,7 +67,7 @@ function listOf({ key, below }: Branch, items: JsonSchema): unknown[] {
   });
 }
 
-/** Nothing that a number would lose, such as a leading zero, is read as one. */
+/** For a value with no type. Text becomes a number only if nothing is lost, so 007 stays text. */
 function guess(text: string): unknown {
   return text === 'true' || text === 'false' ? text === 'true' : (exactNumber(text) ?? text);
 }
@@ -83,7 +83,7 @@ function overlay(under: Values, over: Values): Values {
 function readJson(path: string): Values {
   const text = textOf(path, readBytes(path));
   try {
-    // The text itself is parsed first, so that an error gives a position in it.
+    // `parseExactly` changes the text, so it is first parsed as it is, for an error to give the right position.
     const parsed = JSON.parse(text) && parseExactly(text);
     if (isValues(parsed)) return parsed;
   } catch (error) {

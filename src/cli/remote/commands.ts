@@ -4,7 +4,7 @@ import type { OutputStreams } from './terminal.js';
 
 const PAIRS = 'key=value; a.b=1 is a nested field, and a repeated key is a list';
 
-/** The commands that talk to a running server. Every start loads this file, so it loads none of their code. */
+/** Adds the commands that talk to a running server. Every start loads this file, so each action is imported on use. */
 export function addRemoteCommands(program: Command, streams: OutputStreams = process): void {
   const define = definer(streams);
   for (const add of [addTools, addKeys, addPublishing, addKnowledge, addRuns]) add(program, define);
@@ -242,7 +242,7 @@ function addRuns(program: Command, define: Define): void {
 /** `Given` is what commander hands to an action: the command's arguments, and then its options. */
 type Action<Given extends unknown[]> = (remote: Remote, ...given: Given) => Promise<void>;
 
-/** Completes a command with an example, the options that all share, and an action that is loaded on use. */
+/** Adds an example and the shared options to a command, and an action that is imported when the command is run. */
 export type Define = <Given extends unknown[]>(
   command: Command,
   example: string,

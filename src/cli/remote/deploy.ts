@@ -27,7 +27,7 @@ function isYaml(path: string): boolean {
   return /\.ya?ml$/i.test(path);
 }
 
-/** The bytes go as they are, since XML names its own encoding. */
+/** Sends the bytes undecoded, since XML declares its own encoding. */
 async function bpmn({ api }: Remote, file: string): Promise<Deployed> {
   const { data } = await deployProcess({ ...api, body: new Blob([readBytes(file)]) });
   return { file, processes: data.data, warnings: data.warnings };
@@ -35,7 +35,7 @@ async function bpmn({ api }: Remote, file: string): Promise<Deployed> {
 
 async function draft({ api }: Remote, file: string): Promise<Deployed> {
   const text = textOf(file, readBytes(file));
-  // The server reports whatever else is wrong, with its place.
+  // Only the id is needed here. The server reports any other error, with its line.
   const projectId = parseDocument(text, { schema: 'failsafe' }).get('id');
   if (typeof projectId !== 'string' || !projectId) {
     const cause = 'The file has no id, so it is no project. Other YAML belongs in the config folder.';

@@ -15,7 +15,7 @@ export interface KeyOptions {
   expires?: string;
 }
 
-/** The key alone goes to standard output, so that a script can capture it. */
+/** Only the key goes to standard output, so that a script can capture it. */
 export async function create({ api, terminal }: Remote, userId: string, options: KeyOptions): Promise<void> {
   const { name, permission: permissions, project: projects, expires } = options;
   const expiresAt = expires?.replace(/^\d{4}-\d\d-\d\d$/, '$&T00:00:00Z');
@@ -25,7 +25,7 @@ export async function create({ api, terminal }: Remote, userId: string, options:
   const { data } = await createKey({ ...api, body: { userId, name, permissions, projects, expiresAt } });
   terminal.result(data, [String(data.key)]);
   terminal.note(`This is the key of ${userId}, and it is not shown again. Its id is ${data.id}.`);
-  // A key may be made before its project is deployed.
+  // Only a warning, since a key may be created before its project is deployed.
   for (const id of projects?.filter((given) => given !== '*' && !known.includes(given.toLowerCase())) ?? [])
     terminal.note(`warning: There is no project ${quote(id)} yet.${suggest(id, known)}`);
 }

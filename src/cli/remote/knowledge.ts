@@ -54,7 +54,7 @@ export async function add(remote: Remote, paths: string[], { wait }: { wait: boo
   if (note) terminal.note(`${note} The server goes on by itself, and keywords find the documents meanwhile.`);
 }
 
-/** A file goes by its name, and those of a folder by their paths from the folder's name on. */
+/** A file's source is its name. For the files of a folder, it is their path, starting with the folder's name. */
 function documentsAt(path: string, terminal: Terminal): Document[] {
   const [parent, name] = [dirname(resolve(path)), basename(resolve(path))];
   if (!statSync(path, { throwIfNoEntry: false })?.isDirectory()) return [{ path, source: name }];
@@ -68,7 +68,7 @@ function documentsAt(path: string, terminal: Terminal): Document[] {
   return taken;
 }
 
-/** Waits while the server works, but not while the server itself waits. */
+/** Polls until indexing has finished, or until it is delayed, as by an outage of the embeddings provider. */
 async function indexed({ api, terminal }: Remote): Promise<GetKnowledgeStatusResponse> {
   for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, SLOWEST_POLL_MS)) {
     const { data } = await getKnowledgeStatus(api);

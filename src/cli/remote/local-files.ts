@@ -10,7 +10,7 @@ const CAUSES: Record<string, string> = {
   EISDIR: 'This is a folder. Name a file.',
 };
 
-/** The fault of one file, which says nothing about the next. */
+/** One file cannot be used. The other files of the command may still be fine. */
 export class BadFile extends StartError {
   constructor(path: string, cause: string) {
     super(`${path}: ${cause}`);
@@ -35,8 +35,8 @@ export function textOf(path: string, bytes: Buffer): string {
 }
 
 /**
- * Sends files one by one, and gives the results of those that were taken. One that is refused is reported and
- * passed over. A failure that the rest would meet too ends the sending.
+ * Sends files one by one, and returns the results of those that were accepted. A file that is refused is reported and
+ * skipped. A failure that would hit the other files too stops the sending.
  */
 export async function sendEach<File extends { path: string }, Result>(
   terminal: Terminal,

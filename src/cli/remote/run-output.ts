@@ -85,7 +85,7 @@ function nameOf({ projectId, entrypointId, processCode }: Run): string {
   return projectId ? `${projectId}/${entrypointId}` : processCode;
 }
 
-/** Until a run ends, only its open tasks tell of a refusal that stands. */
+/** A run has `refusal` only once it has ended. Until then, its open tasks carry the refusal. */
 function refusalText({ refusal, openTasks }: Run): string | undefined {
   const standing = refusal ?? openTasks.find((task) => task.refusal)?.refusal;
   return standing && describeRefusal(standing);

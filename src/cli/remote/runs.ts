@@ -84,7 +84,7 @@ export async function writes(remote: Remote, id: string, options: RunOptions): P
   remote.terminal.list(all, WRITE_COLUMNS, 'The run has made no write.');
 }
 
-/** A run has two ids, and the API finds it by its runId only within a project. */
+/** Accepts a run's number or its runId. The API can look up a runId only within a project. */
 async function pathOf(
   { api }: Remote,
   id: string,

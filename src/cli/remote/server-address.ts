@@ -11,14 +11,17 @@ export interface AddressOptions {
   data: string;
 }
 
-/** The server that was named, else the one that holds the data folder, else this machine's usual port. */
+/**
+ * Finds the server: the given URL, or else the server that has the data folder open, or else the default local port.
+ */
 export async function locate(options: AddressOptions): Promise<ServerAddress> {
   const { SIGNOFF_URL, MCP_API_KEY, PORT } = environment();
-  // An empty flag is a script's unset variable. It must not fall back to another server or a stronger key.
+  // An empty flag usually comes from an unset variable in a script. It must not fall back to another server or a
+  // stronger key.
   for (const flag of ['url', 'key'] as const)
     if (options[flag]?.trim() === '') throw new StartError(`--${flag} is empty. Give one, or leave it out.`);
   const key = (options.key ?? MCP_API_KEY)?.trim() || undefined;
-  // What fetch says of a header that it refuses would repeat the key.
+  // Checked here, because the error from fetch about an invalid header would print the key.
   if (key && !/^[ -~\xa0-\xff]+$/.test(key))
     throw new StartError('The key holds a character that no key has. Copy it again.');
   const named = options.url ?? SIGNOFF_URL;

@@ -83,14 +83,14 @@ export async function answer(
   const path = { taskId };
   const { data: task } = await getTask({ ...api, path });
   const variables = readArguments(fieldsSchema(mapValues(task.fields, Object)), pairs, file);
-  // For a closed task the server says what became of it.
+  // For a closed task, the server's error is more useful: it says what became of the task.
   if (task.state === 'open' && !agree && !refuse) assertSubmittable(task, variables, options);
   const approvalStatus = refuse ? 'refused' : agree ? 'agreed' : undefined;
   const { data } = await runProcess({ ...api, path, body: { approvalStatus, comment, variables } });
   terminal.result(data, runLines(data, terminal));
 }
 
-/** A command that was left unfinished must complete nothing, and values alone must not decide. */
+/** A half-typed command must not complete a task, and giving values alone must not count as a decision. */
 function assertSubmittable(task: Task, variables: Values, { submit }: AnswerOptions): void {
   const title = quote(task.title);
   if (task.decides) {

@@ -13,13 +13,13 @@ export type Cell = string | number | undefined;
 
 const GAP = '  ';
 const LEAST_LAST_COLUMN = 20;
-/** What moves a terminal's cursor, breaks its line or turns its text around. */
+/** Characters that move a terminal's cursor, break the line or reverse the direction of text. */
 const CONTROLS = /[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 const WIDE =
   /[\p{Script=Han}\p{Emoji_Presentation}\u1100-\u115f\u3000-\u33ff\uac00-\ud7a3\ufe30-\ufe6f\uff01-\uff60\uffe0-\uffe6]|\ufe0f/u;
 const graphemes = new Intl.Segmenter();
 
-/** Results go to standard output, and all else to standard error. No text reaches either with a control in it. */
+/** Prints results to standard output and everything else to standard error. Control characters are always escaped. */
 export class Terminal {
   private shownProgress = '';
   private hasResult = false;
@@ -29,7 +29,9 @@ export class Terminal {
     private readonly isJson: boolean,
   ) {}
 
-  /** Prints the value for a script, or else the lines for a person. Only the first counts, so JSON is one value. */
+  /**
+   * Prints the value with `--json`, and otherwise the lines. Later calls are ignored, so the output is one JSON value.
+   */
   result(value: unknown, lines: string[]): void {
     if (!this.hasResult) this.write(this.streams.stdout, this.isJson ? jsonLines(value) : lines);
     this.hasResult = true;
@@ -49,13 +51,13 @@ export class Terminal {
     this.write(this.streams.stderr, lines);
   }
 
-  /** The command may go on, but will exit with 1. */
+  /** Prints an error and sets the exit code to 1. The command may continue. */
   fail(...lines: string[]): void {
     this.note(...lines);
     this.streams.exitCode = 1;
   }
 
-  /** A terminal shows one line that changes. A log gets a line for each change. */
+  /** On a terminal, rewrites one line. Otherwise prints a new line for each change. */
   progress(text: string): void {
     const { stderr } = this.streams;
     if (text === this.shownProgress) return;
@@ -81,17 +83,17 @@ export function jsonLines(value: unknown): string[] {
   return JSON.stringify(value, null, 2).split('\n');
 }
 
-/** Names beside their values, less those that have none. */
+/** Aligns names and values in two columns, and leaves out those with no value. */
 export function labelledLines(values: Record<string, Cell>): string[] {
   return aligned(Object.entries(values).filter(([, value]) => value !== undefined));
 }
 
-/** In JSON the escape stands for the character itself, so a script loses nothing. */
+/** Replaces control characters with `\u` escapes. In JSON these mean the same character, so a script loses nothing. */
 export function escapeControls(text: string): string {
   return text.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`);
 }
 
-/** Only the last column is ever cut, and only to fit a terminal. */
+/** Pads the cells into columns. Only the last column is ever shortened, and only to fit a terminal. */
 function aligned(cells: Cell[][], lineWidth = 0): string[] {
   const rows = cells.map((row) => row.map((cell) => escapeControls(String(cell).replace(/[\t\r\n]+/g, ' '))));
   const widths: number[] = [];

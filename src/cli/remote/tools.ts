@@ -14,7 +14,7 @@ import { ApiError } from './api-client.js';
 import { readArguments } from './arguments.js';
 import { jsonLines } from './terminal.js';
 
-/** This revision has no sessions, so a command leaves none behind. */
+/** This MCP revision is stateless, so a command leaves no session behind on the server. */
 const META = {
   'io.modelcontextprotocol/protocolVersion': '2026-07-28',
   'io.modelcontextprotocol/clientInfo': { name: 'signoff', version: VERSION },
@@ -65,7 +65,7 @@ export async function call(
   const { terminal } = remote;
   const tool = findTool(await listTools(remote, options), name);
   const given = readArguments(tool.inputSchema, pairs, options.file);
-  // The relay uploads what an absolute path names.
+  // The relay uploads a file argument that is an absolute path.
   const args = mapFiles(tool._meta?.[FILES_META] ?? {}, given, (file) =>
     typeof file === 'string' ? resolve(file) : file,
   );
@@ -74,7 +74,7 @@ export async function call(
   terminal.result(result, jsonLines(result));
   if (!isError) return;
   const { code, message, refusal, pendingInput } = Object(result.error);
-  // The message of a plain refusal is advice for a model. That of a failure is the author's.
+  // With the code `refused`, the message is advice for a model and is left out. With another code, the author wrote it.
   if (refusal)
     return terminal.fail(
       `The request was refused ${describeRefusal(refusal)}`,
@@ -124,7 +124,7 @@ async function request(
   throw new ApiError({ ...data, message });
 }
 
-/** Each under the key that `call` takes for it. */
+/** Flattens a schema into the dotted keys that `signoff call` takes. */
 function argumentsOf(
   { properties = {}, required = [] }: JsonSchema,
   files?: Fields,

@@ -5,7 +5,10 @@ import type { Operation } from '../../schema/operation.js';
 import { connectionOperation } from '../connection.js';
 
 const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete'];
-/** OpenAPI has a document's own say on the first three ignored. The rest would let an argument steer the request. */
+/**
+ * Headers that are never offered as arguments. OpenAPI says to ignore the first three, and the others would let an
+ * argument redirect or corrupt the request.
+ */
 const OUR_HEADERS =
   /^(accept|content-type|authorization|idempotency-key|host|content-length|cookie|connection|transfer-encoding)$/i;
 
@@ -20,7 +23,7 @@ export interface Style {
 export interface Placement extends Style {
   name: string;
   in: string;
-  /** Its name in the input. */
+  /** The parameter's name in the operation's input. */
   key: string;
 }
 
@@ -29,7 +32,7 @@ export interface Encoding {
   method: string;
   path: string;
   parameters: Placement[];
-  /** With `isWhole` it is the input's `body`, and otherwise all that is no parameter. */
+  /** With `isWhole` the body is the input's `body`. Otherwise it is every input that is not a parameter. */
   body?: { mediaType: string; isWhole: boolean; isRequired: boolean; styles: Record<string, Style> };
 }
 
@@ -41,7 +44,7 @@ export function isRestOperation(operation: Operation): operation is RestOperatio
   return 'encoding' in operation;
 }
 
-/** A large document has thousands of operations, so the schema of each is read only when it is first used. */
+/** The operations of an OpenAPI document. A large one has thousands, so each schema is built on first use. */
 export function operationsOf(connection: string, document: Values, fixedHeaders: string[]): RestOperation[] {
   const paths = Object.entries(Object(document.paths)).filter(([path]) => path.startsWith('/'));
   return paths.flatMap(([path, given]) => {
@@ -139,7 +142,7 @@ function shapeOf(
   const isGivable = (name: string): boolean => names.includes(name) || !!schema.additionalProperties;
   const needed = isWhole ? ['body'] : (schema.required ?? []).filter(isGivable);
   if (isRequired) input.required.push(...needed);
-  // A whole body may be null on purpose, unless its schema asks for properties.
+  // An optional body is checked only if it is sent, and then only if its schema has required properties.
   const isOptional = !isRequired && (schema.required ?? []).length > 0;
   const optionalBody = isOptional ? { properties: isWhole ? ['body'] : names, required: needed } : undefined;
   if (!isWhole && schema.additionalProperties) input.additionalProperties = true;

@@ -10,7 +10,10 @@ const SEPARATORS: Record<string, string> = { spaceDelimited: ' ', pipeDelimited:
 
 type Pair = [name: string, value: string];
 
-/** Gives the answer's JSON, a list for JSON Lines, `{ text }` for other text, and `{}` for none. */
+/**
+ * Sends the request. Returns the response's JSON, a list for JSON Lines, `{ text }` for other text, or `{}` if it is
+ * empty.
+ */
 export function callRest(
   client: ConnectionClient,
   encoding: Encoding,
@@ -91,7 +94,7 @@ function itemsOf(value: unknown): string[] {
   return (isValues(value) ? Object.entries(value).flat() : [value].flat()).map(textOf);
 }
 
-/** Encoding leaves dots as they are, and a URL reads a segment of them as a step up. */
+/** Fills in a path segment. `.` and `..` are refused, since they survive percent-encoding and would change the path. */
 function fill(segment: string, input: Values): string {
   const filled = segment.replace(/\{([^}]+)\}/g, (_, name: string) =>
     itemsOf(own(input, name) ?? '')
@@ -119,7 +122,7 @@ function pairsOf(name: string, { style = 'form', explode, asJson }: Style, value
   return itemsOf(value).map((item) => [name, item]);
 }
 
-/** OpenAPI repeats the name of a list. It has no default for what nests, where brackets are the custom. */
+/** Encodes a form field. A flat list repeats the name, as OpenAPI says. Nested values use brackets, as is customary. */
 function fieldOf(name: string, style: Style | undefined, value: unknown): Pair[] {
   if (style && value !== null) return pairsOf(name, style, value);
   const isFlat = Array.isArray(value) && value.every((item) => typeof item !== 'object');

@@ -42,7 +42,9 @@ export function analyseFeel(source: string): Reads {
   return { ...reads, names: unique(reads.names) };
 }
 
-/** The properties that are taken of a value, one after another. A filter between them picks items, and changes no shape. */
+/**
+ * The properties in the path that starts at a node. A filter on the way is skipped, since it keeps the items' shape.
+ */
 function propertiesAfter(node: Syntax, parents: Map<Syntax, Syntax>): string[] {
   const parent = parents.get(node);
   if (!parent || parent.children[0] !== node) return [];

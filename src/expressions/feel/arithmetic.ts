@@ -4,7 +4,7 @@ import { type Environment, fault } from './environment.js';
 import { elapsed, isMoment, shift } from './temporal.js';
 import { shown, type Value } from './values.js';
 
-/** Undefined if the operator does not take values of these types. */
+/** Returns undefined if the operator does not take values of these types. */
 type Operator = (a: Value, b: Value, environment: Environment) => Value | undefined;
 
 const add: Operator = (a, b, environment) => {

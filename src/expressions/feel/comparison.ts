@@ -4,7 +4,7 @@ import { type Environment, FeelError } from './environment.js';
 import { elapsed, isMoment, PlainDate } from './temporal.js';
 import { Context, haveOneType, Range, shown, single, toFeel, type Value } from './values.js';
 
-/** FEEL's logic has a third value, for what cannot be told. */
+/** FEEL has three-valued logic, in which null means unknown. */
 export type Truth = boolean | null;
 
 export function not(value: Value): Truth {
@@ -22,7 +22,7 @@ export function combine<T>(decisive: boolean, items: T[], truthOf: (item: T) => 
   return result;
 }
 
-/** Null for values of different types. Anything can be compared with null. */
+/** Returns null for values of different types. Any value can be compared with null. */
 export function equals(a: Value, b: Value, environment: Environment): Truth {
   if (a === null || b === null) return a === b;
   const same = (one: Value, other: Value | undefined): boolean =>
@@ -57,8 +57,9 @@ export function incomparable(a: Value, b: Value): FeelError {
 }
 
 /**
- * Below zero if `left` comes first, and above if `right` does. Null if that cannot be told, which in a condition
- * is a fault unless one of the two is null. Beside a number, text such as "12.50" counts as the number that it spells.
+ * Returns a negative number if `left` comes first, a positive one if `right` does, and null if they cannot be compared.
+ * In a condition that is an error, unless one of them is null. Text such as "12.50" is compared with a number as a
+ * number.
  */
 export function order(left: Value, right: Value, environment: Environment): number | null {
   const [a, b] = [single(left), single(right)];
@@ -70,7 +71,7 @@ export function order(left: Value, right: Value, environment: Environment): numb
   return sign ?? null;
 }
 
-/** Whether a range has a value, or all of another range, in it. */
+/** Whether a range contains a value, or the whole of another range. */
 export function includes(range: Range, value: Value, environment: Environment): Truth {
   const { start, end, hasStart, hasEnd } = range;
   if (value === null || (start === null && end === null)) return null;

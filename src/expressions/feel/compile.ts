@@ -13,7 +13,7 @@ import { isMoment, parseTemporal, temporalProperty } from './temporal.js';
 import { type Compile, compileTest } from './unary-tests.js';
 import { Context, haveOneType, Range, shown, toFeel, type Value } from './values.js';
 
-/** How each type of node becomes a function. All that does not depend on the data is done here, once. */
+/** Turns each type of syntax node into a function. Work that does not depend on the data is done once, here. */
 const COMPILERS: Record<string, (node: Syntax, compile: Compile) => Evaluator> = {
   Expression: (node) => part(node, 0),
   ParenthesizedExpression: (node) => part(node, 1),
@@ -74,7 +74,7 @@ function compileList({ children }: Syntax): Evaluator {
   return (environment) => items.map((item) => item(environment));
 }
 
-/** An entry sees those before it. */
+/** Each entry can refer to the entries before it. */
 function compileContext({ children }: Syntax): Evaluator {
   const entries = children.slice(1, -1).map((entry) => {
     const key = childOf(childOf(entry, 0), 0);
@@ -153,7 +153,8 @@ function compileComparison(node: Syntax): Evaluator {
   const [compare, orders] = [COMPARISONS[operator], !/^!?=$/.test(operator)];
   return (environment) => {
     const [a, b, c] = [left(environment), right(environment), upper ? upper(environment) : null];
-    // A condition does not take text for a number, except among the items of a list, which it cannot convert at once.
+    // A condition may not compare text with a number. Inside a loop or filter it may, since items are hard to convert
+    // first.
     if (orders && environment.strict && !environment.outer) assertAlike([a, b, c]);
     if (compare) return compare(a, b, environment);
     return b === null || c === null ? null : includes(new Range(b, c, true, true), a, environment);

@@ -6,7 +6,7 @@ const EPOCH = new Temporal.PlainDate(1970, 1, 1);
 const WRITTEN =
   /^(-?)P(?!$)(?:(\d+)Y)?(?:(\d+)M)?(?:(\d+)D)?(?:T(?!$)(?:(\d+)H)?(?:(\d+)M)?(?:(\d+(?:\.\d+)?)S)?)?$/;
 
-/** FEEL has two kinds: years and months, and days and time. One that has `months` is of the first. */
+/** FEEL has two kinds of duration: years and months, and days and time. Only the first kind has `months`. */
 export class Duration {
   constructor(
     readonly seconds: Decimal,
@@ -30,7 +30,7 @@ export class Duration {
     return new Duration(new Decimal(0), new Decimal(months));
   }
 
-  /** In seconds, for comparing. Months are counted from January 1970, since they have no length of their own. */
+  /** The length in seconds, for comparing. Months vary in length, so they are counted from January 1970. */
   get length(): Decimal {
     const days = this.months ? EPOCH.until(EPOCH.add({ months: this.months.toNumber() })).days : 0;
     return this.seconds.plus(days * DAY);
@@ -46,7 +46,7 @@ export class Duration {
     return new Duration(this.seconds.plus(seconds), months && this.months?.plus(months));
   }
 
-  /** With `change` applied to its amount, to whole months and nanoseconds. */
+  /** Applies `change` to the amount, and rounds the result to whole months and nanoseconds. */
   scaled(change: (amount: Decimal) => Decimal): Duration {
     return new Duration(change(this.seconds).toDecimalPlaces(9), this.months && change(this.months).trunc());
   }
@@ -55,7 +55,7 @@ export class Duration {
     return this.scaled((amount) => amount.negated());
   }
 
-  /** In its largest units: 36 hours are a day and 12 hours. */
+  /** Uses the largest units that fit, so 36 hours become a day and 12 hours. */
   toTemporal(): Temporal.Duration {
     const { seconds, months = new Decimal(0) } = this;
     const count = (amount: Decimal, size: number, within?: number): number =>

@@ -6,9 +6,9 @@ export interface Environment extends ClockReading {
   names: Context;
   /** Inside a loop, a filter or a context, the environment around it. */
   outer?: Environment;
-  /** Set for a condition, which must not turn out false because something in it made no sense. */
+  /** Set for a condition, where an invalid operation must be an error and not make the result false. */
   strict: boolean;
-  /** Whether a path into this value may name a property that it lacks, and give null. */
+  /** Whether a missing property of this value gives null, and not an error. */
   mayLack(owner: Value): boolean;
 }
 
@@ -31,8 +31,8 @@ export function lookUp(environment: Environment, name: string): Value {
 }
 
 /**
- * DMN gives null for an operation that makes no sense, which would hide the mistake, so here it fails. Only outside
- * a condition does a null operand give null: that is how a value that was left out passes through a mapping.
+ * Handles an invalid operation. DMN would give null and so hide the mistake, so this throws. The exception is a null
+ * operand outside a condition, which gives null, so that an omitted value can pass through a mapping.
  */
 export function fault({ strict }: Environment, operands: (Value | undefined)[], message: string): null {
   if (strict || !operands.includes(null)) throw new FeelError(message);

@@ -12,13 +12,13 @@ import { Context, toJson, withTypes } from './values.js';
 
 const TIME_LIMIT_MS = 900;
 
-/** Without these, the work is bounded by the source and the data, and the watchdog is not worth its cost. */
+/** The syntax that can make an expression run for long. Any other does work in proportion to its source and data. */
 const UNBOUNDED = /^(FunctionInvocation|FilterExpression|ForExpression|QuantifiedExpression|Context)$/;
 
 interface Program {
   evaluate: Evaluator;
   mayBeSlow: boolean;
-  /** Its author allows for values that are absent. */
+  /** The source mentions null, which shows that its author expects some values to be absent. */
   mentionsNull: boolean;
 }
 
@@ -33,7 +33,9 @@ function programOf(source: string, known?: Values): Program {
 
 const programs = new LRUCache<string, Program>({ max: 5000, memoMethod: (source) => programOf(source) });
 
-/** `names` holds only what the source reads, since their keys are searched for those that the parser must know. */
+/**
+ * Pass in `names` only what the source reads, since all its keys are searched for names that the parser must be told.
+ */
 export function evaluateFeel(source: string, names: Values, options: EvaluationOptions): unknown {
   const { now, timeZone, strict, fields, inText } = options;
   const run = ({ evaluate, mentionsNull }: Program): unknown => {
@@ -55,7 +57,7 @@ export function evaluateFeel(source: string, names: Values, options: EvaluationO
 const sandbox = createContext({});
 const invocation = new Script('work()');
 
-/** `vm` serves here only as a watchdog that can interrupt synchronous code. */
+/** `vm` is used only for its timeout, which can interrupt synchronous code. It is not a security sandbox. */
 function withTimeLimit(work: () => unknown, source: string): unknown {
   sandbox.work = work;
   try {

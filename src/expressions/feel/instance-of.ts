@@ -12,7 +12,7 @@ const NAMED: Record<string, TypeTest> = {
   'days and time duration': (value) => IS.duration(value) && !value.months,
 };
 
-/** The type after `instance of`. Nothing is of a type that FEEL does not know. */
+/** Compiles the type after `instance of`. An unknown type matches no value. */
 export function compileType(type: Syntax): TypeTest {
   const node = childOf(type, 0);
   if (node.type === 'ListType') {

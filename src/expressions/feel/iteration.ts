@@ -10,7 +10,7 @@ export function isTruthy(value: Value): boolean {
   return value !== false && value !== null;
 }
 
-/** Calls `visit` for each combination of items, until it returns true. Null if something is no list. */
+/** Calls `visit` for each combination of items, until it returns true. Returns null if a source is not a list. */
 type Loop = (environment: Environment, visit: (inner: Environment) => boolean) => boolean | null;
 
 /** `a in as, b in bs`. A list may depend on the names before it. */
@@ -82,13 +82,15 @@ export function compileFilter(node: Syntax, compile: Compile): Evaluator {
   };
 }
 
-/** A position is read with no item in sight, so that `rows[index]` does not find an `index` of the rows. */
+/**
+ * Evaluates the brackets without an item in scope, so that `rows[index]` does not pick up a property `index` of a row.
+ */
 function positionOf(selector: Evaluator, environment: Environment): Decimal | undefined {
   try {
     const value = selector(environment);
     return value instanceof Decimal ? value : undefined;
   } catch (error) {
-    // It may need an item. If the fault is its own, it comes again with the first one.
+    // It may have failed only because it needs an item. Any other error is thrown again when the first item is tested.
     if (error instanceof FeelError) return undefined;
     throw error;
   }

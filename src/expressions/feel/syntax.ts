@@ -52,7 +52,9 @@ export function keyFor(context: Values, name: string): string | undefined {
 /** A symbol or a keyword that ends a name, unless the parser knows a name that goes on past it. */
 const BREAK = /[-+*/^.']|\s(and|or|in|between|instance|then|else|return|satisfies)(\s|$)/;
 
-/** Whether the data has a key such as `unit-price` that the source spells, and that would be read as two names. */
+/**
+ * Whether the source uses a key of the data such as `unit-price`, which the parser would otherwise read as two names.
+ */
 export function spellsCompoundKey(source: string, data: unknown): boolean {
   if (Array.isArray(data)) return data.some((item) => spellsCompoundKey(source, item));
   if (!isValues(data)) return false;

@@ -48,7 +48,7 @@ export class Time {
     return ifValid(() => new Time(Temporal.PlainTime.from(parts.local), zoneOf(parts)));
   }
 
-  /** A time has no day, so a named zone has the offset that it has now. */
+  /** A time has no date, so for a named zone this is the offset that the zone has now. */
   offset({ now, timeZone }: ClockReading): number {
     return localTime({ now, timeZone: this.zone ?? timeZone }).offsetNanoseconds;
   }
@@ -61,7 +61,10 @@ export class Time {
 export class DateTime {
   constructor(
     readonly moment: Temporal.PlainDateTime | Temporal.ZonedDateTime,
-    /** Its zone is the server's, which the author never named. It is written as an offset, as other systems expect. */
+    /**
+     * The zone is the server's default, and not one that the author named. It is printed as an offset, as other systems
+     * expect.
+     */
     private readonly isInServerZone = false,
   ) {}
 
@@ -93,7 +96,7 @@ export class DateTime {
     return new Time(this.moment.toPlainTime(), showsOffset ? zoned?.offset : zone);
   }
 
-  /** Days are those of the calendar, so a day later is the same time of day though the clocks change. */
+  /** Adds calendar days, so one day later is the same time of day even across a daylight saving change. */
   plus(duration: Duration, timeZone: string): DateTime {
     const later = withZone(this.moment, timeZone).add(duration.toTemporal());
     return new DateTime(this.zoned ? later : later.toPlainDateTime(), this.isInServerZone);
@@ -136,7 +139,7 @@ export function elapsed(from: Moment, to: Moment, clock: ClockReading): Duration
       time.local.since(MIDNIGHT).total('nanoseconds') - time.offset(clock);
     return Duration.ofNanoseconds(sinceMidnight(to) - sinceMidnight(from));
   }
-  // Dates are whole days apart, also across a change of the clocks.
+  // Two dates are whole days apart, even across a daylight saving change.
   const timeZone = from instanceof PlainDate && to instanceof PlainDate ? 'UTC' : clock.timeZone;
   const instant = (value: PlainDate | DateTime): bigint =>
     withZone(value instanceof DateTime ? value.moment : value.toPlainDateTime(), timeZone).epochNanoseconds;

@@ -6,7 +6,7 @@ import { Context, Range, type Value } from './values.js';
 /** A test of one value, such as `< 5`, `[1..10]` or `"a", "b"`. */
 export type UnaryTest = (value: Value, environment: Environment) => Truth;
 
-/** Compiles any expression. It is handed to the compilers of the parts, since the parts hold expressions again. */
+/** Compiles any expression. It is passed to the compilers of nested parts, which avoids an import cycle. */
 export type Compile = (node: Syntax) => Evaluator;
 
 export function compileTest(node: Syntax, compile: Compile): UnaryTest {
@@ -29,7 +29,7 @@ export function compileTest(node: Syntax, compile: Compile): UnaryTest {
   }
   return (value, environment) => {
     const expected = evaluate(environment);
-    // To be in something that is missing is unknown. Only the word null asks whether the value is null.
+    // `x in y` is unknown if `y` is missing. Only the literal `null` tests whether the value is null.
     return expected === null && node.type !== 'null' ? null : matches(value, expected, environment);
   };
 }
@@ -42,7 +42,7 @@ function anyOf(nodes: Syntax[], compile: Compile): UnaryTest {
   const tests = nodes.map((node): UnaryTest => {
     const inner = node.type === 'PositiveUnaryTest' ? childOf(node, 0) : node;
     if (!/^(VariableName|PathExpression)$/.test(inner.type)) return compileTest(inner, compile);
-    // One of several options may have been left out, and the others still decide.
+    // If one of several options is missing, the others still decide the result.
     const option = compile(inner);
     return (value, environment) => matches(value, option(environment), environment);
   });

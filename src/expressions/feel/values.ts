@@ -22,7 +22,7 @@ export class Range {
   }
 }
 
-/** Its entries are converted when they are read, so that a path into large data costs only its steps. */
+/** A FEEL context. Its entries are converted when they are read, so reading one path does not convert all the data. */
 export class Context {
   constructor(readonly data: Values) {}
 
@@ -83,7 +83,7 @@ export function haveOneType(a: Value, b: Value): boolean {
   return TYPE_TESTS.some((test) => test(a) && test(b));
 }
 
-/** JSON data as a FEEL value. What is one already stays as it is. */
+/** Converts JSON data to a FEEL value. A FEEL value is returned as it is. */
 export function toFeel(data: unknown): Value {
   if (typeof data === 'number') return decimalOf(data);
   if (Array.isArray(data)) return data.map(toFeel);
@@ -92,7 +92,7 @@ export function toFeel(data: unknown): Value {
   return isValues(data) ? new Context(data) : null;
 }
 
-/** FEEL takes a list of one item for that item, wherever a single value is needed. */
+/** Unwraps a list of one item, which FEEL accepts wherever a single value is needed. */
 export function single(value: Value): Value {
   return Array.isArray(value) && value.length === 1 ? (value[0] ?? null) : value;
 }
@@ -103,7 +103,9 @@ const READERS: Partial<Record<FieldType, (text: string) => Value | undefined>> =
   datetime: DateTime.parse,
 };
 
-/** Stored data as its field describes it: a date field is a date, and a field that was left out is null. */
+/**
+ * Applies a field's types to stored data: the text of a date field becomes a date, and an omitted field becomes null.
+ */
 export function withTypes(data: unknown, field: Field): unknown {
   const { fields } = field;
   if (Array.isArray(data)) return data.map((item) => withTypes(item, field));
@@ -113,7 +115,7 @@ export function withTypes(data: unknown, field: Field): unknown {
 }
 
 export function toJson(value: Value): unknown {
-  // An escape, or cutting text in two, can make characters that PostgreSQL cannot hold.
+  // An escape or a substring can produce NUL or half of a surrogate pair, which PostgreSQL cannot store.
   if (typeof value === 'string') return value.toWellFormed().replaceAll('\0', '\uFFFD');
   if (value instanceof Decimal) return resultNumber(value);
   if (Array.isArray(value)) return value.map(toJson);

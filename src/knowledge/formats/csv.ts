@@ -8,7 +8,10 @@ const SAMPLE = 50;
 
 const filledIn = (row: string[]): number => row.filter((cell) => cell.trim()).length;
 
-/** A table whose first column names its rows leaves the corner above them empty. */
+/**
+ * Counts a row's filled cells. An empty first cell counts too, since a header often leaves the column of row names
+ * blank.
+ */
 function widthOf(row: string[]): number {
   return filledIn(row) + (!row[0]?.trim() && row[1]?.trim() ? 1 : 0);
 }
@@ -42,7 +45,9 @@ export function readCsv(file: string): Outline {
   };
 }
 
-/** An export may open with facts about itself. They are narrower than the header, and mostly set apart from it. */
+/**
+ * The number of metadata rows above the header. They are narrower than the header, and usually end with a blank row.
+ */
 function preambleLength(rows: string[][]): number {
   const sample = rows.slice(0, SAMPLE);
   return (
@@ -51,7 +56,7 @@ function preambleLength(rows: string[][]): number {
       const above = sample.slice(0, index + 1).filter(filledIn);
       const [header = [], ...below] = sample.slice(index + 1);
       if (!below.some(filledIn) || above.some((row) => widthOf(row) >= widthOf(header))) return false;
-      // One narrow row above figures is a header that leaves a column unnamed.
+      // A single narrow row above numbers is not metadata, but a header that leaves a column unnamed.
       const hasFigures = header.some((cell) => /^[\d.,-]+$/.test(cell.trim()));
       if (!filledIn(last)) return above.length > 1 || !hasFigures;
       const isEven = below.filter(filledIn).every((row) => row.length === header.length);
@@ -60,7 +65,10 @@ function preambleLength(rows: string[][]): number {
   );
 }
 
-/** A cell that only begins with a quotation, as `"Pro" stand` does, is no quoted cell. Papa would read on for its end. */
+/**
+ * Repairs cells such as `"Pro" stand` before parsing. Papa would take them for quoted cells, and read on for a closing
+ * quote.
+ */
 function parse(text: string, delimiter: string, preview = 0): Papa.ParseResult<string[]> {
   const ends = `\\u${delimiter.charCodeAt(0).toString(16).padStart(4, '0')}\\n`;
   const quoted = `("[^"]*(?:""[^"]*)*") *(?![^${ends}])`;
@@ -73,8 +81,8 @@ function parse(text: string, delimiter: string, preview = 0): Papa.ParseResult<s
 }
 
 /**
- * The separator that gives the most rows one width, from a header down. A table of one column has none.
- * Papa's own guess is misled by titles, and by commas in prose.
+ * Picks the separator that gives the most rows the same width. Undefined for a table of one column. Papa's own guess is
+ * misled by titles, and by commas in prose.
  */
 function separatorOf(text: string): string | undefined {
   const fits = SEPARATORS.map((delimiter) => {

@@ -2,7 +2,7 @@ import mammoth from 'mammoth';
 import { readHtml } from './html.js';
 import type { Outline } from './outline.js';
 
-/** Word's Title style stands above its Heading 1, which HTML has no element for. */
+/** Word's Title style ranks above Heading 1, and HTML has no heading element for it. */
 const STYLES = ["p[style-name='Title'] => title:fresh"];
 
 export async function readDocx(buffer: Buffer): Promise<Outline> {

@@ -1,4 +1,4 @@
-/** The most columns that are kept in line, and the most of a cell that is repeated in the rows that it spans. */
+/** The most columns that are aligned, and the most characters of a cell that are repeated in the rows that it spans. */
 const WIDEST = 100;
 const LONGEST_REPEAT = 200;
 
@@ -8,11 +8,13 @@ interface Span {
   until: number;
 }
 
-/** Keeps each cell of a table under its own column. Its methods give the text to put on the row's line. */
+/**
+ * Keeps each cell in its column when cells span rows or columns. Each method returns text to append to the row's line.
+ */
 export class Table {
   private row = 0;
   private column = 0;
-  /** How many columns have their place on the line. */
+  /** How many columns of the current row have been written. */
   private written = 0;
   private spans: (Span | undefined)[] = [];
   private open?: Span;
@@ -49,7 +51,7 @@ export class Table {
     return text;
   }
 
-  /** No cell reaches from a table's head into its body. */
+  /** Ends a thead, tbody or tfoot. No cell spans from one into the next. */
   endGroup(): void {
     this.spans = [];
   }

@@ -11,14 +11,14 @@ const DECLARATION = /<(?:meta\s[^>]*?charset|\?xml\s[^>]*?encoding)\s*=\s*["']?\
 const DEEPEST = 512;
 const HEADING = /^h[1-6]$/;
 const NOT_SHOWN = /(^|;)\s*(display\s*:\s*none|visibility\s*:\s*hidden)/i;
-/** Raised text that is no exponent, and cannot be misread as part of a number. */
+/** Superscript text that is not an exponent, and so needs no `^` to keep it apart from a number. */
 const SUFFIX = /^\s*(st|nd|rd|th|[[(®™*]|$)/;
 
 export function readWebPage(bytes: Buffer): Outline {
   return readHtml(decodeText(bytes, declaredIn(bytes, DECLARATION)));
 }
 
-/** What a reader sees, less the navigation. An item of a list is a line, and so is a row of a table. */
+/** Extracts the visible text, without navigation. Each list item and each table row becomes one line. */
 export function readHtml(html: string): Outline {
   const page = new Page();
   new ShallowParser(page, {
@@ -31,7 +31,7 @@ export function readHtml(html: string): Outline {
   return { title: hasHeading ? undefined : page.title.replace(/\s+/g, ' '), blocks: page.blocks };
 }
 
-/** The parser's stack costs its length for each tag. Like a browser, this stops nesting at some depth. */
+/** The parser's time for each tag grows with the nesting depth, so this limits the depth, as a browser does. */
 class ShallowParser extends Parser {
   constructor(
     private readonly page: Page,

@@ -14,7 +14,7 @@ const PARSERS: Record<Format, (bytes: Buffer) => Promise<Outline>> = {
   jsonl: async (bytes) => (await import('./json-lines.js')).readJsonLines(unfenced(fileText(bytes))),
 };
 
-/** A failure is a sentence for the file's owner. It does not name the file. */
+/** Parses a file by its extension. An error's message is a sentence for the file's owner, without the file's name. */
 export async function outlineOf(name: string, bytes: Buffer): Promise<Outline> {
   const format = formatOf(name);
   if (!format) throw new Error(UNKNOWN_FORMAT);

@@ -3,7 +3,7 @@ import { isScalar, parseDocument } from 'yaml';
 import { readHtml } from './html.js';
 import type { Block, Outline } from './outline.js';
 
-/** Front matter opens with a key, which tells it from text between two rules. */
+/** Front matter must start with a key, which distinguishes it from text between two horizontal rules. */
 const FRONT_MATTER = /^\s*--- *\n+([\w-]+:.*?)\n--- *(?:\n|$)/s;
 
 /** A sentence whose first word is a tag. */
@@ -11,7 +11,10 @@ const ABOUT_A_TAG = /^ *<(\w+)> +\p{L}(?!.*<\/\1)/iu;
 const UNCLOSED =
   /^ *(?:<(script|style|pre|textarea)\b(?!.*<\/\1>)|<!--(?!.*-->)|<\?(?!.*\?>)|<!\[CDATA\[(?!.*\]\]>))/is;
 
-/** CommonMark lets some HTML run to the end of the file, which would hide all that follows a mention of it. */
+/**
+ * In CommonMark an unclosed tag such as `<script>` runs to the end of the file. This reads a mere mention of one as
+ * text.
+ */
 class ProseFirst extends Tokenizer {
   override html(source: string): Tokens.HTML | undefined {
     return ABOUT_A_TAG.test(source) || UNCLOSED.test(source) ? undefined : super.html(source);
@@ -25,7 +28,7 @@ export function readMarkdown(text: string): Outline {
   return { title: titleIn(fields), blocks: tokens.flatMap(blocksOf) };
 }
 
-/** Front matter is often not quite YAML. Then the title is taken as it is written. */
+/** Front matter is often not valid YAML. If the title does not parse, its raw text is used. */
 function titleIn(fields: string): string | undefined {
   const [entry, written = ''] = fields.match(/^title:(.*(?:\n+[ \t].*)*)/im) ?? [];
   if (!entry) return undefined;

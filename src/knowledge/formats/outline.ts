@@ -1,12 +1,12 @@
 export interface Block {
   text: string;
-  /** Of a heading, from 1. Other blocks are paragraphs. */
+  /** The level of a heading, from 1. A block with no level is a paragraph. */
   level?: number;
 }
 
-/** What every format is read into. */
+/** The result of parsing a document of any format. */
 export interface Outline {
-  /** Where the file states one apart from its headings. */
+  /** Set if the file has a title that is separate from its headings. */
   title?: string;
   blocks: Block[];
   /** What could not be read, as a sentence for the file's owner. */
@@ -17,7 +17,7 @@ export type Field = [name: string, value: string];
 
 const NAMING = /^(title|heading|question|subject|name|term|标题|问题|主题|名称)$/i;
 
-/** One row as a section of its own. Its heading is the field that names it, or else its first. */
+/** Turns one row into a section. Its heading is a field such as `title` or `name`, or else the first field. */
 export function entryOf(fields: Field[]): Block[] {
   const filled = fields
     .map(([name, value]): Field => [name.trim(), value.trim()])
@@ -28,7 +28,7 @@ export function entryOf(fields: Field[]): Block[] {
   return [{ level: 2, text: naming[1] }, { text: lines.join('\n') }];
 }
 
-/** A table that was copied from a chat still stands between the marks of a code block. */
+/** Removes the Markdown code fence around a table that was copied from a chat. */
 export function unfenced(text: string): string {
   const isFenced = text.trimStart().startsWith('```') && text.trimEnd().endsWith('```');
   return isFenced ? text.replace(/^```.*$/gm, '') : text;

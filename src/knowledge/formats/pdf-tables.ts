@@ -14,7 +14,7 @@ export interface Line {
   isTable?: boolean;
 }
 
-/** Makes one line of each table on a page: two or more lines in a row that have wide gaps. */
+/** Merges each table on a page into one entry. A table is two or more consecutive lines with wide gaps in them. */
 export function withTables(lines: Line[]): Line[] {
   const groups: Line[][] = [];
   for (const line of lines) {
@@ -33,7 +33,7 @@ function isRow({ cells }: Line): boolean {
   return cells.length > 1 && !isItem;
 }
 
-/** The fullest row gives the columns, and a row with fewer cells leaves the others empty. */
+/** The row with the most cells defines the columns. A row with fewer cells leaves some of them empty. */
 function textOf(rows: Line[]): string {
   const columns = rows.reduce<Cell[]>((most, { cells }) => (cells.length > most.length ? cells : most), []);
   const line = ({ cells }: Line): string => {
@@ -50,7 +50,7 @@ function textOf(rows: Line[]): string {
   return rows.map(line).join('\n');
 }
 
-/** It is negative, by their distance, for two that do not overlap. */
+/** The width of the overlap. For two that do not overlap, it is the negative of their distance. */
 function overlap(cell: Cell, column: Cell | undefined): number {
   return column ? Math.min(cell.right, column.right) - Math.max(cell.left, column.left) : -Infinity;
 }

@@ -7,12 +7,12 @@ import type { Block, Outline } from './outline.js';
 import { type Line, withTables } from './pdf-tables.js';
 
 const PDFJS = dirname(createRequire(import.meta.url).resolve('pdfjs-dist/package.json'));
-/** In sizes of the body's type: the least of a heading, and the most between two lines of a paragraph. */
+/** As multiples of the body's font size: the smallest heading, and the largest gap between lines of one paragraph. */
 const HEADING_SIZE = 1.15;
 const LINE_GAP = 1.7;
-/** In sizes of a line's own type: the least between two cells. */
+/** The smallest gap between two cells, as a multiple of the line's font size. */
 const CELL_GAP = 1.5;
-/** The share of a page's height, at its top and at its foot, where a stamp stands. */
+/** The share of a page's height, at the top and at the bottom, in which headers and footers are looked for. */
 const MARGIN = 0.08;
 const LONGEST_HEADING = 120;
 const UNSPACED = /[\p{Script=Han}\p{Script=Hiragana}\p{Script=Katakana}\u3000-\u303f\uff00-\uffef]/u;
@@ -25,7 +25,7 @@ export async function readPdf(bytes: Buffer): Promise<Outline> {
         : 'The file is damaged, or is not a PDF. Export it again.',
     );
   });
-  // A scanner may stamp a few words on a cover, which do not make the rest readable.
+  // A scanned PDF may still have a little text, such as a stamp on the cover, so most pages being blank is enough.
   const blank = blankPages(pages);
   const lack = `The PDF has no text on ${blank.length} of its ${pages.length} pages`;
   if (blank.length > 0.75 * pages.length)
@@ -93,7 +93,7 @@ async function linesOf(page: PDFPageProxy): Promise<Line[]> {
   return lines;
 }
 
-/** A PDF marks no headings. Short lines in type larger than the body's are taken for them, the largest first. */
+/** A PDF does not mark headings. Short lines in a larger font than the body count as headings, ranked by size. */
 function blocksOf(lines: Line[]): Block[] {
   const amounts = new Map<number, number>();
   for (const { size, text } of lines) amounts.set(size, (amounts.get(size) ?? 0) + text.length);

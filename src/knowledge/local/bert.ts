@@ -6,8 +6,8 @@ import type { Safetensors } from './safetensors.js';
 export const EMBEDDED_TOKENS = 'tokens';
 
 /**
- * The table of words is nine tenths of a multilingual model, and a text needs a few of its rows. So it stays
- * on disk, and only the encoder is loaded. An ONNX file of the same model would hold the table in memory.
+ * Looks up the tokens' embeddings. The word table is nine tenths of a multilingual model and a text needs only a few
+ * rows, so it stays on disk. An ONNX file of the same model would keep it all in memory.
  */
 export function embedTokens(weights: Safetensors, config: ModelConfig, ids: number[]): Float32Array {
   const embedded = new Float32Array(ids.length * config.hidden_size);

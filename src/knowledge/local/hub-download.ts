@@ -17,7 +17,7 @@ export interface Download {
   signal: AbortSignal;
 }
 
-/** Fetches the files that a model needs. The folder appears whole or not at all, whoever else is fetching it. */
+/** Downloads a model's files. The folder appears complete or not at all, even if another process downloads it too. */
 export async function download({ id, hubUrl, folder, signal }: Download): Promise<void> {
   const { listFiles, HUB_URL } = await import('@huggingface/hub');
   const base = (hubUrl ?? HUB_URL).replace(/\/+$/, '');
@@ -71,7 +71,7 @@ async function isIntact(path: string, { size, lfs }: ListFileEntry): Promise<boo
 
 class DownloadFailed extends Error {}
 
-/** With no URL in it, since a mirror's may hold a password. */
+/** Explains a failed download. It never includes the URL, since a mirror's URL may contain a password. */
 export function whyNotFetched(error: unknown): string {
   if (error instanceof DownloadFailed) return error.message;
   if (error instanceof NetworkError) return 'the hub cannot be reached';

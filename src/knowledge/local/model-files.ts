@@ -1,4 +1,4 @@
-/** What is read of a model's folder besides its weights. Only the first two must be there. */
+/** The files of a model that are used besides its weights. Only the first two are required. */
 export const CONFIG_FILES: string[] = [
   'config.json',
   'tokenizer.json',
@@ -24,7 +24,9 @@ export interface ModelConfig {
   position_embedding_type?: string;
 }
 
-/** Safetensors come first where `bert.ts` can run them, because they take far less memory. */
+/**
+ * Chooses the file of weights. Safetensors are preferred if `bert.ts` can run them, since they take far less memory.
+ */
 export function weightsAmong(has: (name: string) => boolean, config: ModelConfig): string | undefined {
   const isBert =
     ['bert', 'roberta', 'xlm-roberta'].includes(config.model_type) &&

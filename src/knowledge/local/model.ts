@@ -9,20 +9,20 @@ import { EMBEDDED_TOKENS, embedTokens, encoderOf } from './bert.js';
 import { firstPosition, type ModelConfig, SAFETENSORS, weightsAmong } from './model-files.js';
 import { Safetensors } from './safetensors.js';
 
-/** Attention takes time by the square of this, whatever more a model allows. */
+/** The most tokens in one pass, even if the model allows more. Attention takes time in the square of this. */
 const WIDEST_WINDOW = 512;
 
 export type Usage = Pick<EmbeddingsSettings, 'pooling' | 'queryPrefix' | 'passagePrefix'>;
 export type Model = (text: string, purpose: Purpose) => Promise<number[]>;
 type Network = (ids: number[]) => Promise<Tensor>;
 
-/** Families whose files often leave out how they were trained to be used. */
+/** The pooling and prefixes of model families whose files often do not state them. */
 const FAMILIES: [RegExp, Usage][] = [
   [/\be5-(small|base|large)/i, { pooling: 'mean', queryPrefix: 'query: ', passagePrefix: 'passage: ' }],
   [/\bbge-/i, { pooling: 'cls' }],
 ];
 
-/** What `chosen` leaves open comes from the model's own files, and then from its family. */
+/** Settings that `chosen` leaves out come from the model's own files, and then from its family. */
 export async function loadModel(folder: string, name: string, chosen: Usage): Promise<Model> {
   const json = <T = Values>(file: string): T =>
     JSON.parse(existsSync(join(folder, file)) ? readFileSync(join(folder, file), 'utf8') : '{}');
@@ -69,7 +69,7 @@ function poolingIn(stated: Values): Usage['pooling'] {
 }
 
 async function loadNetwork(path: string, config: ModelConfig): Promise<Network> {
-  // The other cores are the server's and the database's.
+  // Leaves the other cores to the server and the database.
   env.wasm.numThreads = 1;
   const weights = path.endsWith(SAFETENSORS) ? new Safetensors(path) : undefined;
   const session = await InferenceSession.create(weights ? encoderOf(weights, config) : readFileSync(path));
@@ -87,7 +87,7 @@ async function loadNetwork(path: string, config: ModelConfig): Promise<Network> 
   };
 }
 
-/** A text too long for the model is read in even parts, each between the opening and the closing token. */
+/** Splits a text that is too long for the model into equal parts, each with the opening and the closing token. */
 function windowsOf(ids: number[], width: number): number[][] {
   if (ids.length <= width) return [ids];
   const inner = ids.slice(1, -1);

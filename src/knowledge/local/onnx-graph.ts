@@ -1,6 +1,6 @@
 import protobuf from 'protobufjs';
 
-/** The few fields of ONNX's schema that are written here, with their numbers in it. */
+/** The part of ONNX's protobuf schema that is needed here. */
 const SCHEMA = `syntax = "proto2";
   message Model { optional int64 irVersion = 1; optional Graph graph = 7; repeated Opset opsets = 8; }
   message Opset { optional string domain = 1; optional int64 version = 2; }

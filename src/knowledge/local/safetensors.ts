@@ -22,7 +22,9 @@ function fromFloat16(bits: number): number {
   return bits >> 15 ? -size : size;
 }
 
-/** A safetensors file, read a tensor or a row at a time: a length, that much JSON, and then the numbers. */
+/**
+ * Reads tensors, or single rows, from a safetensors file. The format is a length, a JSON header, and then the numbers.
+ */
 export class Safetensors {
   private readonly file: number;
   private readonly start: number;

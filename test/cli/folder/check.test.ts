@@ -68,7 +68,7 @@ const CASES = [
   [process(), process({ steps: [{ id: 'r', ask: { title: 'Q', fields: { a: text } } }] }), 'p: The task "q" is removed, with its form.'],
   [diagram('x'), diagram('y'), 'd: Its start now reads the variable y.'],
   [diagram('x', { tasks: { u: { fields: { n: { type: 'number' } } } } }), diagram('x', { tasks: { u: { fields: { n: { type: 'number', max: 9 } } } } }), 'd: On the task "u", the field n has a lower max, 9.'],
-  // These break nobody.
+  // These changes break no caller.
   [{}, { ...tool(), ...project(), ...process() }],
   [taking({ type: 'date', required: true }), taking({ ...text, description: 'Any day.' })],
   [taking(), taking({ type: 'integer', required: true, default: 1 })],

@@ -3,7 +3,7 @@ import { vi } from 'vitest';
 import { StartError } from '../../../src/base/errors.js';
 import { addFolderCommands } from '../../../src/cli/folder/commands.js';
 
-/** A folder command in this process, ending as the binary would. */
+/** Runs a folder command in this process, and gives the output and exit code that the binary would. */
 export async function signoff(...args) {
   const [out, err] = [[], []];
   const spies = [

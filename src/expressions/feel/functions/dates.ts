@@ -23,7 +23,7 @@ function valid<T extends Value>(value: T | undefined, type: string, ...given: Va
   return value;
 }
 
-/** The last signature of a conversion, for arguments that fit none of the others. */
+/** The last signature of a conversion function, which reports arguments that fit none of the others. */
 function otherwise(type: string): Signature {
   return signature([rest(any('from'))], (given, environment) =>
     fault(environment, given, `${given.map(shown).join(', ')} is not a valid ${type}`),
@@ -44,7 +44,7 @@ function timeOf(hour: Decimal, minute: Decimal, second: Decimal, offset?: Durati
   return valid(time, 'time', hour, minute, second, ...(offset ? [offset] : []));
 }
 
-/** Such as -05:30. */
+/** Formats an offset, such as -05:30. */
 function offsetText({ length }: Duration): string {
   const minutes = length.abs().dividedBy(60).toNumber();
   const digits = [Math.floor(minutes / 60), minutes % 60].map((count) => String(count).padStart(2, '0'));
@@ -55,7 +55,7 @@ function calendar(read: (date: PlainDate) => Value): Signature {
   return signature([typed('date', 'date')], read);
 }
 
-/** Unlike `=`, this tells one instant in two zones apart. */
+/** Unlike `=`, this treats the same instant in two zones as different. */
 function isSame(a: Value, b: Value, environment: Environment): Value {
   if (!isMoment(a) || !isMoment(b)) return equals(a, b, environment);
   const spelling = (value: Value): string => String(value).replace(/[+-]00:00$/, 'Z');

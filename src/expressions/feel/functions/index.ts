@@ -22,11 +22,11 @@ export const FUNCTIONS: Functions = {
 
 export interface Arguments {
   values: Value[];
-  /** The name of each, in a call such as `floor(n: 1.5)`. */
+  /** The name of each argument, in a call such as `floor(n: 1.5)`. */
   names?: string[];
 }
 
-/** An argument of the wrong type gives null, as DMN says. Arguments that no signature has room for are a fault. */
+/** An argument of the wrong type gives null, as DMN says. Too many arguments, or an unknown name, is an error. */
 export function call(name: string, given: Arguments, environment: Environment): Value {
   const signatures = [own(FUNCTIONS, name) ?? []].flat();
   let isArranged = false;
@@ -41,7 +41,7 @@ export function call(name: string, given: Arguments, environment: Environment): 
   throw new FeelError(`${name} takes ${[...new Set(forms)].join(' or ')}`);
 }
 
-/** One argument for each parameter, in their order. */
+/** Matches the arguments to the parameters, in the parameters' order. Returns undefined if they do not fit. */
 function arrange({ parameters }: Signature, { values, names }: Arguments): (Value | undefined)[] | undefined {
   if (!names) {
     if (values.length > parameters.length && !parameters.at(-1)?.isRest) return undefined;

@@ -10,7 +10,7 @@ export function slice<T>(all: T[], start: Decimal, length?: Decimal): T[] {
   return all.slice(from, length && from + length.toNumber());
 }
 
-/** The index of a position in a list. One past the end stands for the end. */
+/** Converts a FEEL position to an index. A position past the end means the end. */
 function indexIn(all: Value[], position: Decimal): number {
   const index = indexAt(position, all.length);
   if (index < 0) throw new FeelError(`a list of ${all.length} has no position ${shown(position)}`);

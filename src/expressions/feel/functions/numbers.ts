@@ -59,7 +59,7 @@ function median(numbers: Decimal[]): Decimal {
   return mean(ascending(numbers).slice(skipped, numbers.length - skipped));
 }
 
-/** Of a sample, as DMN defines it. */
+/** The sample standard deviation, as DMN defines it. */
 function standardDeviation(numbers: Decimal[]): Decimal {
   const centre = mean(numbers);
   const squares = numbers.map((n) => n.minus(centre).toPower(2));
@@ -73,7 +73,7 @@ function mode(numbers: Decimal[]): Decimal[] {
   return groups.flatMap((group) => (group.length === most ? group.slice(0, 1) : []));
 }
 
-/** It has the sign of the divisor. */
+/** The result has the sign of the divisor. */
 function modulo(dividend: Decimal, divisor: Decimal): Decimal {
   if (divisor.isZero()) throw new FeelError('modulo() divides by zero');
   const remainder = dividend.modulo(divisor);
@@ -82,7 +82,7 @@ function modulo(dividend: Decimal, divisor: Decimal): Decimal {
 
 function readNumber(from: string, grouping?: string, point?: string): Decimal {
   const ungrouped = grouping ? from.replaceAll(grouping, '') : from;
-  // Beside a decimal comma, a point can only be a separator that was not declared.
+  // If the decimal separator is a comma, a point can only be a grouping separator that was not declared.
   const isAmbiguous = point && point !== '.' && ungrouped.includes('.');
   const parsed = isAmbiguous ? undefined : parseDecimal(ungrouped.replace(point || '.', '.'));
   if (!parsed) throw new FeelError(`${shown(from)} is not a number`);

@@ -4,16 +4,20 @@ import { DateTime } from '../temporal.js';
 import { IS, Range, type Value } from '../values.js';
 import { any, type Functions, type Signature, signature } from './signature.js';
 
-/** An end of a range. An open end lies just inside its value, which `nudge` says, and an unbounded one has no value. */
+/** An end of a range. `nudge` says on which side of `value` an open end lies. An unbounded end has a null value. */
 interface End {
   value: Value;
   nudge: number;
 }
 
-/** How the ends of two ranges lie: `endToStart` is below zero if the first ends before the second starts. */
+/**
+ * How the ends of two ranges compare. For example, `endToStart` is negative if the first ends before the second starts.
+ */
 type Lie = Record<'starts' | 'ends' | 'endToStart' | 'startToEnd', number>;
 
-/** A point is a range that starts and ends there. A date is its midnight, so that it can meet a date and time. */
+/**
+ * A single value counts as a range of one point. A date counts as its midnight, so it compares with a date and time.
+ */
 function endsOf(given: Value): [start: End, end: End] {
   const { start, end, hasStart, hasEnd } = IS.range(given) ? given : new Range(given, given, true, true);
   const endAt = (value: Value, isClosed: boolean, inwards: number): End => {

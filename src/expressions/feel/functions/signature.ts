@@ -7,7 +7,7 @@ export interface Parameter<T> {
   name: string;
   /** It takes all the remaining arguments, as a list. */
   isRest?: boolean;
-  /** Converts an argument, which is undefined if it was left out. Gives nothing for one that does not fit. */
+  /** Converts an argument, which is undefined if it was left out. Returns undefined if it does not fit. */
   read(argument: Value | undefined): { value: T } | undefined;
 }
 
@@ -63,12 +63,12 @@ export function any(name: string): Parameter<Value> {
   return { name, read: (value) => (value === undefined ? undefined : { value }) };
 }
 
-/** It may be left out, or null. */
+/** A parameter that may be left out, or be null. */
 export function optional<T>({ name, read }: Parameter<T>): Parameter<T | undefined> {
   return { name, read: (argument = null) => (argument === null ? { value: undefined } : read(argument)) };
 }
 
-/** It may be left out. Null does not stand for the default, since null is usually a value that went missing. */
+/** A parameter with a default. Null does not select the default, since it is usually a value that went missing. */
 export function orElse<T>({ name, read }: Parameter<T>, value: T): Parameter<T> {
   return { name, read: (argument) => (argument === undefined ? { value } : read(argument)) };
 }

@@ -19,12 +19,14 @@ import type { ConnectionClient } from '../connection-client.js';
 import { McpSessionHttp } from './session-http.js';
 
 const MOST_PAGES = 1000;
-/** What a server of the 2024 transport answers to a POST on the URL of its stream. */
+/** The statuses with which a legacy SSE server answers a POST to the URL of its stream. */
 const NOT_STREAMABLE = [400, 404, 405];
 
-/** The one file that uses the SDK's older line. Each call has a session of its own, so none is ever stale. */
+/** Calls an MCP server, with the SDK's older package. Each call opens its own session, so none is ever stale. */
 export class McpClient {
-  /** Which transport worked last. It is only a hint, and each session finds its own, since several set up at once. */
+  /**
+   * Whether the legacy SSE transport worked last. It is only a first guess, since several sessions may connect at once.
+   */
   private isLegacy = false;
 
   constructor(private readonly client: ConnectionClient) {}
@@ -34,7 +36,7 @@ export class McpClient {
       const tools: Values[] = [];
       let cursor: string | undefined;
       for (let page = 0; page < MOST_PAGES; page++) {
-        // The SDK's own schema of this list would refuse it whole for one odd tool.
+        // The SDK's `listTools` would reject the whole list if one tool did not fit its schema.
         const listed = await sdk.request(
           { method: 'tools/list', params: { cursor } },
           PaginatedResultSchema,
@@ -49,7 +51,7 @@ export class McpClient {
     });
   }
 
-  /** Gives the structured result, or else the JSON that its text holds, or else `{ text }`. */
+  /** Returns the tool's structured content, or else the JSON in its text, or else `{ text }`. */
   call(call: OutgoingCall): Promise<unknown> {
     const { id: name, progress } = call;
     const { client } = this;
@@ -107,7 +109,8 @@ export class McpClient {
             error instanceof McpError &&
             ![ErrorCode.ConnectionClosed, ErrorCode.RequestTimeout].includes(error.code);
           if (!isAnswer) throw error;
-          // Any other code may follow the work: the SDK answers -32602 for a malformed result too.
+          // Only this code proves that the tool did not run. The SDK also answers -32602 when a tool's result is
+          // malformed.
           if (error.code === ErrorCode.MethodNotFound) call?.progress.declined();
           throw client.failure(`refused: ${client.excerpt(error.message)}`);
         } finally {

@@ -6,8 +6,9 @@ import type { OutgoingCall } from '../connection.js';
 import type { ConnectionClient } from '../connection-client.js';
 
 /**
- * The HTTP under one session. The SDK rounds long integers, and after most faults it waits for its timeout.
- * So its `fetch` writes the arguments and quotes such integers, and `lost` rejects once no answer can come.
+ * The `fetch` that the SDK uses for one session. It makes up for two things. The SDK rounds long integers, so this
+ * writes the arguments itself and quotes such integers in responses. And after most failures the SDK just waits for its
+ * timeout, so `lost` rejects as soon as no response can come.
  */
 export class McpSessionHttp {
   readonly lost: Promise<never>;
@@ -48,13 +49,16 @@ export class McpSessionHttp {
     }
   };
 
-  /** The bounds in a listed schema stay numbers. */
+  /**
+   * Quotes long integers only in a tool's result. In a list of tools they are the bounds of schemas, and must stay
+   * numbers.
+   */
   private exact(json: string): string {
     return this.call ? quoteLongIntegers(json) : json;
   }
 
   private events(body: ReadableStream): ReadableStream<Uint8Array> {
-    /** Whether the answer has come, or the SDK can take the stream up again. */
+    /** Whether the stream may end without an error: the response has arrived, or the SDK can resume the stream. */
     let mayEnd = false;
     let pending = '';
     const parser = createParser({
@@ -74,7 +78,7 @@ export class McpSessionHttp {
       },
     });
     const ended = (cause: unknown): void => {
-      // An answer that came just before the end is let through first.
+      // Deferred, so that a response that arrived just before the end is delivered first.
       if (!mayEnd || cause instanceof SignoffError) setImmediate(this.lose, cause ?? this.brokenOff());
     };
     body
