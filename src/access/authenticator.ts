@@ -1,43 +1,41 @@
 import { SignoffError } from '../base/errors.js';
+import { unique } from '../base/values.js';
 import type { Sql } from '../db/database.js';
 import { lookup } from '../db/statements.js';
-import { assertSignedIn, claimOfSignIn, type SignInCredential } from './credentials/sign-in.js';
-import { claimOfUploadLink, type UploadLinkCredential } from './credentials/upload-link.js';
-import { claimOfKey, isSameKey, type KeyCredential } from './keys.js';
-import { type Claim, isBuiltIn, type Principal, type ServerKeys } from './principal.js';
+import { accountKey } from './credentials/account-key.js';
+import {
+  type AuthRequest,
+  type Claim,
+  type CredentialKind,
+  presentedKey,
+  type ServerKeys,
+} from './credentials/credential-kind.js';
+import { developmentMode } from './credentials/development-mode.js';
+import { isSameKey, serverKey } from './credentials/server-key.js';
+import { signInCookie } from './credentials/sign-in.js';
+import { uploadLink } from './credentials/upload-link.js';
+import { isBuiltIn, type Principal } from './principal.js';
 import { PEOPLE_REVISION, type UserDirectory } from './user-directory.js';
 
-interface Credentials {
-  key: KeyCredential;
-  signIn: SignInCredential;
-  uploadLink: UploadLinkCredential;
-}
-
-/** What a caller presents, whatever the transport. */
-export type Credential<Type extends keyof Credentials = keyof Credentials> = {
-  [Each in Type]: { type: Each } & Credentials[Each];
-}[Type];
-
-/** Each says only which key its credential stands for. Whether that key still works is judged below, for all alike. */
-const CLAIMS: {
-  [Type in keyof Credentials]: (
-    credential: Credentials[Type],
-    keys: ServerKeys,
-    sql: Sql,
-  ) => Claim | Promise<Claim>;
-} = {
-  key: claimOfKey,
-  signIn: claimOfSignIn,
-  uploadLink: claimOfUploadLink,
+/**
+ * Every way to authenticate. The first that recognizes a request is used, so a kind above `developmentMode` is held
+ * to its limits even in development mode. Each row needs a case in `test/access/credentials.test.ts`.
+ */
+export const CREDENTIAL_KINDS: Record<string, CredentialKind> = {
+  serverKey,
+  accountKey,
+  developmentMode,
+  signInCookie,
+  uploadLink,
 };
 
 /** The account keys that work now: not revoked, not expired, and of an active user. */
 const WORKING_KEYS = `signoff.keys k join signoff.users u on u.id = k.user_id
-  where u.active and (k.expires_at is null or k.expires_at > now())`;
+  where u.active and (k.expires_at is null or k.expires_at > signoff.now())`;
 
 /**
- * Turns a credential into a principal, and checks that principal again for as long as its call goes on. Nothing is
- * cached, so a key that is revoked or expires, and a user who leaves, are refused by the next check on any replica.
+ * Turns a request's credential into a principal, and checks that principal again for as long as its call goes on.
+ * Nothing is cached, so the next check on any replica refuses a revoked or expired key, or a user who has left.
  */
 export class Authenticator {
   constructor(
@@ -46,59 +44,93 @@ export class Authenticator {
     private readonly keys: ServerKeys,
   ) {}
 
-  /** With no administrator key, a caller needs no credential. */
   get isDevelopment(): boolean {
     return !this.keys.adminKey;
   }
 
-  /** Whether this is the key of the commands on this machine. */
   isLocalKey(secret: string | undefined): boolean {
-    return isSameKey(secret ?? '', this.keys.localKey);
+    return isSameKey(secret, this.keys.localKey);
   }
 
-  async authenticate<Type extends keyof Credentials>(credential: Credential<Type>): Promise<Principal> {
-    const { key, ...more } = await CLAIMS[credential.type](credential, this.keys, this.sql);
-    return this.directory.requireActive({ ...(await this.holderOf(key)), ...more });
+  async authenticate(request: AuthRequest): Promise<Principal> {
+    for (const [kind, implementation] of Object.entries(CREDENTIAL_KINDS)) {
+      if (!implementation.acceptedOn.includes(request.security)) continue;
+      const claim = await implementation.claim(request, this.keys, this.sql);
+      if (!claim) continue;
+      const { key, credentialId, ...narrowing } = claim;
+      const credential = credentialId === undefined ? undefined : { kind, id: credentialId };
+      return this.directory.requireActive({ ...(await this.ownerOf(key)), ...narrowing, credential });
+    }
+    throw presentedKey(request) ? unknownKey() : missingKey(request);
   }
 
-  /** Throws if the principal would now be refused. A key's rights never change, but the users may have. */
+  /** Throws if the principal would now be refused. The result has the current revision of the users. */
   async recheck(principal: Principal): Promise<Principal> {
-    if (principal.signInId) await assertSignedIn(this.sql, principal.signInId);
-    const { peopleRevision } = await this.holderOf({ id: principal.keyId });
+    const [error] = (await this.revokedAmong([principal])).values();
+    if (error) throw error;
+    const { peopleRevision } = await this.ownerOf({ id: principal.keyId });
     return this.directory.requireActive({ ...principal, peopleRevision });
   }
 
-  /** Those of many principals whose key or user no longer works. It takes two queries, however many there are. */
+  /** Returns the principals that `recheck` would refuse. The number of queries does not depend on how many there are. */
   async lapsedAmong(principals: Principal[]): Promise<Set<Principal>> {
     const rows = await this.sql.query<{ id: string }>(`select k.id from ${WORKING_KEYS} and k.id = any($1)`, [
-      [...new Set(principals.map(({ keyId }) => keyId))],
+      unique(principals.map(({ keyId }) => keyId)),
     ]);
-    const working = new Set(rows.map(({ id }) => id));
+    const workingKeys = new Set(rows.map(({ id }) => id));
+    const revoked = await this.revokedAmong(principals);
     const people = await this.directory.people();
-    const stands = (principal: Principal): boolean =>
-      (working.has(principal.keyId) || this.isServersOwn(principal.keyId)) &&
+    const isValid = (principal: Principal): boolean =>
+      !revoked.has(principal) &&
+      (workingKeys.has(principal.keyId) || this.isBuiltInKey(principal.keyId)) &&
       (isBuiltIn(principal) || people.get(principal.userId).active);
-    return new Set(principals.filter((principal) => !stands(principal)));
+    return new Set(principals.filter((principal) => !isValid(principal)));
   }
 
-  /** What was handed out in development mode stops working once an administrator key is set. */
-  private isServersOwn(keyId: string): boolean {
+  /** The principals whose own credential has ended, such as by signing out, each with its error. */
+  private async revokedAmong(principals: Principal[]): Promise<Map<Principal, Error>> {
+    const revoked = new Map<Principal, Error>();
+    for (const [kind, { revocation }] of Object.entries(CREDENTIAL_KINDS)) {
+      const ids = principals.flatMap(({ credential }) => (credential?.kind === kind ? credential.id : []));
+      if (!revocation || ids.length === 0) continue;
+      const valid = new Set(await revocation.validAmong(ids, this.sql));
+      for (const principal of principals) {
+        const { credential } = principal;
+        if (credential?.kind === kind && !valid.has(credential.id))
+          revoked.set(principal, revocation.error());
+      }
+    }
+    return revoked;
+  }
+
+  /** A sign-in or link that was made in development mode stops working once an administrator key is set. */
+  private isBuiltInKey(keyId: string): boolean {
     return keyId === 'admin' || (keyId === 'development' && this.isDevelopment);
   }
 
-  private async holderOf(key: Claim['key']): Promise<Principal> {
-    if ('id' in key && this.isServersOwn(key.id))
+  private async ownerOf(key: Claim['key']): Promise<Principal> {
+    if ('id' in key && this.isBuiltInKey(key.id))
       return { keyId: key.id, userId: 'admin', permissions: ['admin'], projects: ['*'] };
     const [column, value] = 'id' in key ? ['id', key.id] : ['hash', key.hash];
-    const [holder] = await this.sql.query<Principal>(
+    const [owner] = await this.sql.query<Principal>(
       lookup(`select k.id as "keyId", k.user_id as "userId", k.permissions, k.projects,
         (${PEOPLE_REVISION}) as "peopleRevision" from ${WORKING_KEYS} and k.${column} = $1`),
       [value],
     );
-    if (holder) return holder;
-    throw new SignoffError(
-      'unauthorized',
-      'The key is unknown, expired or revoked, or its user is inactive.',
-    );
+    if (!owner) throw unknownKey();
+    return owner;
   }
+}
+
+function unknownKey(): SignoffError {
+  return new SignoffError('unauthorized', 'The key is unknown, expired or revoked, or its user is inactive.');
+}
+
+function missingKey({ security }: AuthRequest): SignoffError {
+  return new SignoffError(
+    'unauthorized',
+    security === 'bearer'
+      ? 'This route needs a key, as Authorization: Bearer. "signoff keys create USER --project ID" makes one.'
+      : 'A key is required. Send it as X-Api-Key, or in Authorization after the word Bearer.',
+  );
 }

@@ -24,37 +24,24 @@ export interface Principal {
   pinned?: boolean;
   /** Project ids, or `*`. */
   projects: readonly string[];
-  /** The way in, unless it is REST: a model's tool call, a form in a chat, the console, a step or a hook. */
+  /** Where the call comes from. Absent for REST. */
   via?: 'tool' | 'form' | 'console' | 'step' | 'hook';
-  /** The console's sign-in that the call came with. It is a hash, and of no use as a credential. */
-  signInId?: string;
-  /** The result goes through a tool's `result`, so its author has chosen what the caller sees. */
+  /** Set if the call came with a credential that can end before its key does, such as a sign-in. */
+  credential?: { kind: string; id: string };
+  /** The result is filtered by a tool's `result` mapping, so the tool's author has chosen what the caller sees. */
   isMapped?: boolean;
   /** The id of the HTTP request, for logs and the audit log. */
   traceId?: string;
-  /** The revision of the users when the key or the user was checked. It spares the request another round trip. */
+  /** The revision of the users that was read with the key. It saves the rest of the request from reading it again. */
   peopleRevision?: string;
 }
 
-/** What a credential says of its holder: the key that it stands for, and where it differs from that key. */
-export interface Claim extends Partial<Pick<Principal, 'userId' | 'permissions' | 'projects' | 'signInId'>> {
-  key: { id: string } | { hash: string };
-}
-
-/** The keys that are not in the database. Both are the administrator's. */
-export interface ServerKeys {
-  /** Unset in development mode. */
-  adminKey: string | undefined;
-  /** For the commands of this machine. It lasts as long as the server. */
-  localKey: string;
-}
-
-/** The author of what no caller did: timers, results, and applying the folder. */
+/** The actor recorded for what no caller did: timers, job results, and applying the config folder. */
 export const SYSTEM: Principal = { keyId: 'system', userId: 'system', permissions: [], projects: [] };
 
 /**
- * The administrator key or a hook, acting as itself. Neither is a person, so a user who has the id `admin` or `system`
- * does not take them along on leaving.
+ * Whether this is the administrator key or a hook, acting as itself. Neither is a person, so deactivating a user who
+ * happens to have the id `admin` or `system` does not affect them.
  */
 export function isBuiltIn({ keyId, userId, pinned }: Principal): boolean {
   if (keyId === 'hook') return userId === 'system';
@@ -97,7 +84,10 @@ export function actingAs(principal: Principal, userId: string): Principal {
   );
 }
 
-/** What a run's steps may do: what its starting key could, but never approve or administer. */
+/**
+ * The permissions of a run's steps: those of the key that started it, except approving, impersonating and
+ * administering.
+ */
 export function stepPermissions(principal: Principal): Permission[] {
   const withheld: Permission[] = ['admin', 'users.act_as', 'tasks.act'];
   return PERMISSIONS.filter((permission) => can(principal, permission) && !withheld.includes(permission));

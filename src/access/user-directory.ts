@@ -8,14 +8,14 @@ import { isBuiltIn, type Principal } from './principal.js';
 
 export const PEOPLE_REVISION = `select value from signoff.facts where name = 'people'`;
 
-interface Copy {
+interface Snapshot {
   revision?: string;
   people: People;
 }
 
-/** Reads the users. Each replica keeps a copy, and checks on every use that it is the current one. */
+/** Reads the users. Each replica caches them, and checks on every use that its revision is still the current one. */
 export class UserDirectory {
-  private copy?: Copy;
+  private cache?: Snapshot;
 
   constructor(private readonly database: Sql) {}
 
@@ -53,16 +53,16 @@ export class UserDirectory {
     );
   }
 
-  private async current(sql: Sql, revision: string | undefined): Promise<Copy> {
-    if (revision !== undefined && this.copy?.revision === revision) return this.copy;
+  private async current(sql: Sql, revision: string | undefined): Promise<Snapshot> {
+    if (revision !== undefined && this.cache?.revision === revision) return this.cache;
     const [fact] = await sql.query<{ value: string }>(lookup(PEOPLE_REVISION));
-    if (this.copy && this.copy.revision === fact?.value) return this.copy;
+    if (this.cache && this.cache.revision === fact?.value) return this.cache;
     const rows = await sql.query<{ person: Person; isDeleted: boolean }>(
       'select person, deleted_at is not null as "isDeleted" from signoff.users order by id',
     );
-    const those = (deleted: boolean): Person[] =>
+    const usersWhere = (deleted: boolean): Person[] =>
       rows.filter(({ isDeleted }) => isDeleted === deleted).map(({ person }) => person);
-    this.copy = { revision: fact?.value, people: new People(those(false), those(true)) };
-    return this.copy;
+    this.cache = { revision: fact?.value, people: new People(usersWhere(false), usersWhere(true)) };
+    return this.cache;
   }
 }

@@ -5,16 +5,19 @@ import type { Person } from '../base/people.js';
 import { digest } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
-import { revokeKeysOf } from './keys.js';
+import { revokeKeysOf } from './credentials/account-key.js';
 import { type Principal, SYSTEM } from './principal.js';
 
-/** Every change of users goes through here. A new revision outdates each replica's copy, and its row lock orders the changes. */
+/**
+ * Every change to users goes through here. The new revision invalidates each replica's cache, and its row lock
+ * serializes the changes.
+ */
 async function changeUsers(tx: Sql, change: () => Promise<void>): Promise<void> {
   await tx.query(`update signoff.facts set value = $1 where name = 'people'`, [randomUUID()]);
   await change();
 }
 
-/** The id of a deleted user is free for the API, whoever owned it. */
+/** Creates or updates a user. The API may reuse a deleted user's id, even one that the config folder owned. */
 export async function saveUser(tx: Sql, person: Person, principal: Principal): Promise<Person> {
   const { id, roles, active, manager } = person;
   if (manager === id) throw new SignoffError('invalid_arguments', 'A user cannot be their own manager.');
@@ -41,13 +44,13 @@ export function deleteUser(tx: Sql, id: string, principal: Principal): Promise<v
     if (!user)
       throw new SignoffError('not_found', `There is no user ${quote(id)}. GET /api/users lists them.`);
     if (user.owner === 'folder') throw ownedByFolder('user', id);
-    await leaveTombstones(tx, [id], principal);
+    await softDelete(tx, [id], principal);
   });
 }
 
 /**
- * Makes the folder's users exactly these, and returns the ids that this has deleted. The folder takes over a user
- * of the same id from the API.
+ * Makes the config folder's users match `people`, and returns the ids of those that it deleted. If the API created a
+ * user with one of these ids, the folder takes that user over.
  */
 export async function applyPeople(tx: Sql, people: Person[]): Promise<string[]> {
   const byId = (listed: Person[]): Record<string, Person> =>
@@ -67,12 +70,15 @@ export async function applyPeople(tx: Sql, people: Person[]): Promise<string[]> 
       [JSON.stringify(people)],
     );
     await audit(tx, SYSTEM, [{ type: 'key.people_applied', details: { users: people.length } }]);
-    await leaveTombstones(tx, removed, SYSTEM);
+    await softDelete(tx, removed, SYSTEM);
   });
   return removed;
 }
 
-/** The folder's users who have a key, as they would be if they were inactive. */
+/**
+ * Returns the folder's users who have a key, marked inactive. They are kept like this while `people.yaml` is missing,
+ * so that their keys are not revoked.
+ */
 export async function suspendedKeyHolders(sql: Sql): Promise<Person[]> {
   const rows = await sql.query<{ person: Person }>(
     `select person from signoff.users where owner = 'folder' and id in (select user_id from signoff.keys)`,
@@ -81,13 +87,14 @@ export async function suspendedKeyHolders(sql: Sql): Promise<Person[]> {
 }
 
 /**
- * A tombstone is an inactive user with no address. It keeps the rest, which the conditions of their unfinished runs
- * may read. Their keys and upload links are deleted, so that none works for the next holder of the id.
+ * Marks users as deleted and inactive, and removes their email address. Their other data stays, because conditions in
+ * their unfinished runs may read it. Their keys and upload links are deleted, so that none works for a later user with
+ * the same id.
  */
-async function leaveTombstones(tx: Sql, ids: string[], principal: Principal): Promise<void> {
+async function softDelete(tx: Sql, ids: string[], principal: Principal): Promise<void> {
   await tx.query(
     `update signoff.users
-     set deleted_at = now(), active = false, person = (person::jsonb - 'email' || '{"active": false}')::json
+     set deleted_at = signoff.now(), active = false, person = (person::jsonb - 'email' || '{"active": false}')::json
      where id = any($1)`,
     [ids],
   );

@@ -28,7 +28,7 @@ export interface AuditRow<Details = Values> {
 export const AUDIT_COLUMNS =
   'a.id, a.at, a.type, a.run_id as "runId", a.user_id as "userId", a.key_id as "keyId", a.trace_id as "traceId", a.task_id as "taskId", a.details';
 
-/** Appends events, in order, in the transaction of the change that they tell of. */
+/** Appends events to the audit log, in order. Call it in the transaction of the change that they describe. */
 export async function audit(tx: Sql, principal: Principal, events: AuditEvent[]): Promise<void> {
   if (events.length === 0) return;
   await tx.query(

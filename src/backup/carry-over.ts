@@ -1,4 +1,4 @@
-import { deleteKey } from '../access/keys.js';
+import { deleteKey } from '../access/credentials/account-key.js';
 import { SYSTEM } from '../access/principal.js';
 import type { Clock } from '../base/clock.js';
 import type { Sql } from '../db/database.js';

@@ -25,3 +25,13 @@ export const systemClock: Clock = {
 export function sleep(clock: Clock, ms: number): Promise<void> {
   return new Promise((resolve) => clock.after(ms, resolve));
 }
+
+/** Runs `action` every `ms`. Returns a function that stops it. */
+export function every(clock: Clock, ms: number, action: () => void): () => void {
+  const tick = (): void => {
+    cancel = clock.after(ms, tick);
+    action();
+  };
+  let cancel = clock.after(ms, tick);
+  return () => cancel();
+}

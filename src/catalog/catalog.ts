@@ -14,19 +14,22 @@ import { assertStorable, assertValid } from '../schema/validate.js';
 import { isCodeOperation } from './code-operations.js';
 import { type IdempotencyOptions, oncePerRequestId } from './idempotency.js';
 
-/** A file as it arrives. */
+/** The body of a streamed upload. */
 export interface RawBody extends AsyncIterable<Buffer> {
   /** The encoding that its sender declares. */
   charset?: string;
 }
 
-/** What a handler knows of the call that it serves. */
+/** The context that a handler gets with its input. */
 export interface Call {
   /** The key, with the user whom this call is for. */
   principal: Principal;
   /** Runs a handler's whole change in one transaction, once for each `requestId`. */
-  write<T>(work: (tx: Sql) => Promise<T>, remembering?: IdempotencyOptions<T>): Promise<T>;
-  /** Like `write`, for a change that is one step of one run. That is one statement, and seldom needs a transaction. */
+  write<T>(work: (tx: Sql) => Promise<T>, options?: IdempotencyOptions<T>): Promise<T>;
+  /**
+   * Like `write`, for a change that is one step of one run. That is saved in one statement, so it seldom needs a
+   * transaction.
+   */
   command<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** The body of an operation that is streamed. */
   bytes?: RawBody;
@@ -35,10 +38,10 @@ export interface Call {
 /** Each handler has its own input type, which `invoke` has validated against the schema it was generated from. */
 export type Handler = (input: never, call: Call) => Promise<object>;
 
-/** The operations of connections. */
+/** The operations of other systems. `Connections` implements this. */
 export interface ConnectionOperations {
   find(name: string): Promise<Operation>;
-  /** `key` is the same when a call is tried again. */
+  /** `key` is the idempotency key, which stays the same when the call is retried. */
   call(operation: Operation, input: Values, key: string, failsWith?: number[]): Promise<unknown>;
   withinConcurrencyLimit<T>(connection: string, work: () => Promise<T>): Promise<T>;
 }
@@ -47,9 +50,9 @@ export function allows(principal: Principal, { permissions }: Operation): boolea
   return permissions.some((permission) => can(principal, permission));
 }
 
-/** Converts what clients are known to send, then validates. */
+/** Coerces the forms that clients are known to send, such as a number in a string, and then validates. */
 export function readInput(schema: ObjectSchema, given: Values, nesting: number): Values {
-  // Once before converting, which recurses, and once after, since JSON in a string has then been opened.
+  // Checked before coercion, because that recurses, and again afterwards, because it parses JSON inside strings.
   assertStorable(given, nesting);
   const input = coerceValues(schema, given);
   assertStorable(input, nesting);
@@ -57,26 +60,26 @@ export function readInput(schema: ObjectSchema, given: Values, nesting: number):
   return input;
 }
 
-/** The principal for the user whom the input names, where the schema has an acting user. */
+/** Returns the principal acting as the input's `userId`, if the schema marks that as the acting user. */
 export function principalFor(schema: ObjectSchema, input: Values, principal: Principal): Principal {
-  const demand = schema.properties.userId?.['x-acting-user'];
-  if (demand && typeof input.userId === 'string') return actingAs(principal, input.userId);
-  if (demand === 'required' && mayNameUser(principal))
+  const actingUser = schema.properties.userId?.['x-acting-user'];
+  if (actingUser && typeof input.userId === 'string') return actingAs(principal, input.userId);
+  if (actingUser === 'required' && mayNameUser(principal))
     throw badArgument('userId', 'is required: this key can act as any user, so say which.');
   return principal;
 }
 
 /**
- * A run goes on after its starter has left, so its steps are not refused with them. The exception is a step that would
- * act in Signoff in their name, such as to start, message or cancel a run.
+ * A run goes on after its starter has left, so its steps need no active user. The exception is a step that acts in
+ * Signoff in the starter's name, such as to start, message or cancel a run.
  */
-function isRunsOwnWork(operation: Operation, { via }: Principal): boolean {
+function continuesWithoutUser(operation: Operation, { via }: Principal): boolean {
   return (
     via === 'step' && (isCodeOperation(operation) || !operation.input.properties.userId?.['x-acting-user'])
   );
 }
 
-/** The one way into every operation, whether from REST, a tool, a step or a hook. */
+/** The single entry to every operation, whether it is called by REST, a tool, a step or a hook. */
 export class Catalog {
   constructor(
     private readonly operations: Map<string, Operation>,
@@ -93,12 +96,14 @@ export class Catalog {
     return operation;
   }
 
-  /** Like `find`, but of connections too, which may have to ask their server. */
+  /** Like `find`, but also for a connection's operations, which may have to be fetched from its server. */
   async resolve(name: string): Promise<Operation> {
     return name.includes('.') ? this.connections.find(name) : this.find(name);
   }
 
-  /** The input of an operation, with each fixed value that has a spelling as text where the operation asks for text. */
+  /**
+   * Where the operation takes text, restores a fixed value to how it was typed in YAML, such as `1.10` and not `1.1`.
+   */
   async applySpellings(name: string, input: Values, spellings: Values | undefined): Promise<Values> {
     return spellings ? keepSpellings((await this.resolve(name)).input, input, spellings) : input;
   }
@@ -125,16 +130,18 @@ export class Catalog {
     this.authorize(operation, caller);
     const input = readInput(operation.input, given, this.nesting);
     const named = principalFor(operation.input, input, caller);
-    const principal = isRunsOwnWork(operation, named) ? named : await this.directory.requireActive(named);
-    // A route on one run has a finer rule, since an approver is sent a task and need not have its project.
-    // The projectId of an app's operation is not one of ours.
+    const principal = continuesWithoutUser(operation, named)
+      ? named
+      : await this.directory.requireActive(named);
+    // An operation on one run checks access itself, because an approver can get a task without having its project. The
+    // `projectId` of an app's own operation does not name a Signoff project.
     if (typeof input.projectId === 'string' && input.runId === undefined && !isCodeOperation(operation))
       assertProject(principal, input.projectId);
     const request = { operation: name, input, principal };
     const call: Call = {
       principal,
-      write: (work, remembering) =>
-        this.database.transaction((tx) => oncePerRequestId(tx, request, work, remembering)),
+      write: (work, options) =>
+        this.database.transaction((tx) => oncePerRequestId(tx, request, work, options)),
       command: (work) =>
         input.requestId === undefined ? optimistically(this.database, work) : call.write(work),
       bytes,
@@ -142,7 +149,7 @@ export class Catalog {
     return handler(input as never, call) as Promise<Result>;
   }
 
-  /** Calls any operation, a connection's too. `key` makes a repeated attempt act once. */
+  /** Calls an operation of Signoff's or of a connection's. `key` is the idempotency key for repeated attempts. */
   async invokeOnce(
     name: string,
     given: Values,

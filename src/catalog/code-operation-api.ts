@@ -11,7 +11,7 @@ export interface OperationCall {
 
 /** An operation that an app adds in code. `defineOperation` makes one. */
 export interface CodeOperation<Input extends Fields = Fields, Output extends Fields = Fields> {
-  /** What `operation:` and `call:` name it by. */
+  /** The name to use in `operation:` and `call:`. */
   name: string;
   /** What a model reads, unless its tool has a description of its own. */
   description: string;
@@ -29,7 +29,7 @@ export interface CodeOperation<Input extends Fields = Fields, Output extends Fie
 
 const CODES = ['invalid_arguments', 'not_found', 'forbidden', 'conflict', 'connection_failed'] as const;
 
-/** A failure whose message is for the caller. Any other error is logged, and its message kept from them. */
+/** An error whose message is shown to the caller. Any other error is logged, and the caller is not told its message. */
 export class OperationError extends Error {
   override readonly name = 'OperationError';
 
@@ -38,7 +38,7 @@ export class OperationError extends Error {
     message: string,
   ) {
     super(message);
-    // Signoff acts on its other codes: `unavailable` would have a step tried again without end.
+    // Other codes have a meaning to Signoff: `unavailable`, for example, would retry a step forever.
     if (!CODES.includes(code))
       throw new TypeError(`The code of an OperationError is one of ${CODES.join(', ')}.`);
   }
@@ -48,19 +48,19 @@ export class OperationError extends Error {
 type Filled<All extends Fields> = ValuesOf<All, { required: true } | { default: unknown }>;
 type Returned<All extends Fields> = Fields extends All ? unknown : ValuesOf<All, { required: true }>;
 
-/** The values that fields describe. Those whose field matches `Sure` are always there. */
-type ValuesOf<All extends Fields, Sure> = {
-  -readonly [Name in keyof All as All[Name] extends Sure ? Name : never]: ValueOf<All[Name], Sure>;
+/** The type of the values that fields describe. A value is required if its field matches `Present`. */
+type ValuesOf<All extends Fields, Present> = {
+  -readonly [Name in keyof All as All[Name] extends Present ? Name : never]: ValueOf<All[Name], Present>;
 } & {
-  -readonly [Name in keyof All as All[Name] extends Sure ? never : Name]?: ValueOf<All[Name], Sure>;
+  -readonly [Name in keyof All as All[Name] extends Present ? never : Name]?: ValueOf<All[Name], Present>;
 };
 
-type ValueOf<One extends Field, Sure> = One extends { multiple: true }
-  ? ItemOf<One, Sure>[]
-  : ItemOf<One, Sure>;
+type ValueOf<One extends Field, Present> = One extends { multiple: true }
+  ? ItemOf<One, Present>[]
+  : ItemOf<One, Present>;
 
-type ItemOf<One extends Field, Sure> = One extends { fields: infer Inner extends Fields }
-  ? ValuesOf<Inner, Sure>
+type ItemOf<One extends Field, Present> = One extends { fields: infer Inner extends Fields }
+  ? ValuesOf<Inner, Present>
   : One extends { options: (infer Option)[] }
     ? OptionValue<Option>
     : Scalars[One['type']];

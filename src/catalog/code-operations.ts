@@ -22,7 +22,7 @@ import { type CodeOperation, OperationError } from './code-operation-api.js';
 const REQUEST_ID =
   'Any unique text. Send it again when you repeat this call, so that it can be told from a new one.';
 
-/** An operation whose function is the app's. */
+/** An operation that the app embedding Signoff has defined in code. */
 interface AppOperation extends Operation {
   run: CodeOperation['run'];
 }
@@ -33,25 +33,26 @@ export function isCodeOperation(operation: Operation): operation is AppOperation
   return 'run' in operation;
 }
 
-/** The spec with an app's operations beside its own. They may come from JavaScript, so nothing is taken on trust. */
+/** Adds an app's operations to the spec. They may come from plain JavaScript, so each definition is validated. */
 export function withOperations(spec: Spec, definitions: readonly CodeOperation[]): Spec {
   const operations = new Map(spec.operations);
   const faults: string[] = [];
   for (const [index, definition] of definitions.entries()) {
     const { run, ...described }: CodeOperation = Object(definition);
-    const say = (message: string): void => {
+    const report = (message: string): void => {
       faults.push(`The operation ${described.name ? quote(described.name) : index + 1}: ${message}`);
     };
-    const place: Place = { at: () => place, error: say, warn: say };
+    const place: Place = { at: () => place, error: report, warn: report };
     const read = conform<Required<Omit<CodeOperation, 'run'>>>(definitionSchema(spec), described, place);
-    if (typeof run !== 'function') say('run must be a function.');
+    if (typeof run !== 'function') report('run must be a function.');
     if (!read) continue;
-    if (operations.has(read.name)) say('There is already an operation of this name.');
+    if (operations.has(read.name)) report('There is already an operation of this name.');
     for (const name of KEPT_ARGUMENTS.filter((kept) => kept in read.input))
-      say(`input.${name} is an argument that Signoff reads itself. Choose another name.`);
+      report(`input.${name} is an argument that Signoff reads itself. Choose another name.`);
     for (const fields of [read.input, read.output]) {
       checkFields(fields, place);
-      for (const name of Object.keys(fileFields(fields))) say(`${name} is a file. Pass its id as a string.`);
+      for (const name of Object.keys(fileFields(fields)))
+        report(`${name} is a file. Pass its id as a string.`);
     }
     const operation: AppOperation = { ...operationOf(spec, read), run };
     operations.set(read.name, operation);
@@ -115,13 +116,16 @@ export function codeHandlers(
     (operation: AppOperation): CodeHandler =>
     async (given, { principal }) => {
       const { name } = operation;
-      // Before the call, so that one that fails halfway has left a trace too.
+      // Audited first, so that a call that fails halfway is recorded too.
       if (principal.via === 'tool')
         await audit(database, principal, [{ type: 'mcp.tool.called', details: { operation: name } }]);
       try {
         const input = filterValues(given, (_, key) => !KEPT_ARGUMENTS.includes(key));
-        const caller = { userId: principal.userId, idempotencyKey: keyOf(name, principal, given.requestId) };
-        return resultOf(operation, await operation.run(input, caller), nesting);
+        const caller = {
+          userId: principal.userId,
+          idempotencyKey: idempotencyKeyOf(name, principal, given.requestId),
+        };
+        return validatedResult(operation, await operation.run(input, caller), nesting);
       } catch (err) {
         if (err instanceof OperationError) throw new SignoffError(err.code, err.message);
         logger.error({ err, operation: name, traceId: principal.traceId }, 'an operation failed');
@@ -135,14 +139,14 @@ export function codeHandlers(
   return Object.fromEntries(operations.map((operation) => [operation.name, handlerOf(operation)]));
 }
 
-/** No caller can make the key of another, or that of a step, by choosing a `requestId`. */
-function keyOf(name: string, { keyId, userId, via }: Principal, requestId: unknown): string {
+/** Includes who is calling, so that nobody can choose a `requestId` that gives another caller's key, or a step's. */
+function idempotencyKeyOf(name: string, { keyId, userId, via }: Principal, requestId: unknown): string {
   return digest(requestId === undefined ? randomUUID() : [name, keyId, userId, via, requestId]);
 }
 
-/** The fault names the field and not its value, since it is about to be logged. */
-function resultOf({ output }: Operation, returned: unknown, nesting: number): Values {
-  const plain = declaredIn(output, JSON.parse(JSON.stringify(returned ?? {})));
+/** The error names the invalid field and not its value, because it will be logged. */
+function validatedResult({ output }: Operation, returned: unknown, nesting: number): Values {
+  const plain = keepDeclared(output, JSON.parse(JSON.stringify(returned ?? {})));
   assertStorable(plain, nesting);
   const result = coerceValues(output, isValues(plain) ? plain : {});
   const wrong = violations(output, result).map(({ path }) => path.join('.'));
@@ -150,9 +154,9 @@ function resultOf({ output }: Operation, returned: unknown, nesting: number): Va
   return result;
 }
 
-/** A function may hand on a whole record of another system. Only what it declares gets out. */
-function declaredIn({ properties, items }: JsonSchema, value: unknown): unknown {
-  if (items && Array.isArray(value)) return value.map((item) => declaredIn(items, item));
+/** Drops undeclared properties, since an app's function may return a whole record from another system. */
+function keepDeclared({ properties, items }: JsonSchema, value: unknown): unknown {
+  if (items && Array.isArray(value)) return value.map((item) => keepDeclared(items, item));
   if (!properties || !isValues(value)) return value;
-  return mapValues(properties, (property, name) => declaredIn(property, own(value, name)));
+  return mapValues(properties, (property, name) => keepDeclared(property, own(value, name)));
 }

@@ -15,21 +15,23 @@ interface Request {
 }
 
 export interface IdempotencyOptions<T> {
-  /** What a repeated request is told, where that must be less than the result. */
-  remember?: (result: T) => T;
-  /** What tells requests apart besides their input, such as a digest of their bytes. */
-  alsoGiven?: string;
+  /**
+   * Reduces the result to what may be stored and returned to a repeated request, such as a new key without its secret.
+   */
+  toStored?: (result: T) => T;
+  /** Distinguishes requests with the same input, such as by a digest of an uploaded body. */
+  extraFingerprint?: string;
 }
 
 /**
- * Does a write once for each key and `requestId`. The claim is a row in the write's own transaction: a twin
- * sent at the same moment waits on that row, and a write that fails leaves no claim behind.
+ * Does a write only once for each key and `requestId`. The id is claimed by a row in the write's own transaction, so a
+ * concurrent duplicate waits on that row, and a failed write leaves no claim behind.
  */
 export async function oncePerRequestId<T>(
   tx: Sql,
   { operation, input, principal }: Request,
   work: (tx: Sql) => Promise<T>,
-  { remember = (result) => result, alsoGiven }: IdempotencyOptions<T> = {},
+  { toStored = (result) => result, extraFingerprint }: IdempotencyOptions<T> = {},
 ): Promise<T> {
   const { requestId } = input;
   if (requestId === undefined) return work(tx);
@@ -38,18 +40,18 @@ export async function oncePerRequestId<T>(
     operation,
     principal.userId,
     { userId: principal.userId, ...input },
-    alsoGiven,
+    extraFingerprint,
   ]);
   const claimed = await tx.query(
     prepared(`insert into signoff.requests as r (key_id, request_id, fingerprint) values ($1, $2, $3)
-     on conflict (key_id, request_id) do update set fingerprint = $3, created_at = now()
-       where r.created_at < now() - ${KEPT_FOR}
+     on conflict (key_id, request_id) do update set fingerprint = $3, created_at = signoff.now()
+       where r.created_at < signoff.now() - ${KEPT_FOR}
      returning 1`),
     [...id, fingerprint],
   );
   if (claimed.length > 0) {
     const result = await work(tx);
-    const stored = JSON.stringify(remember(result));
+    const stored = JSON.stringify(toStored(result));
     await tx.query(
       prepared('update signoff.requests set result = $3 where key_id = $1 and request_id = $2'),
       [...id, stored],
@@ -68,5 +70,5 @@ export async function oncePerRequestId<T>(
 }
 
 export async function deleteOldRequestIds(sql: Sql): Promise<void> {
-  await sql.query(`delete from signoff.requests where created_at < now() - ${KEPT_FOR}`);
+  await sql.query(`delete from signoff.requests where created_at < signoff.now() - ${KEPT_FOR}`);
 }

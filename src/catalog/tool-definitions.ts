@@ -13,7 +13,7 @@ import type { ToolMetadata } from './tool-schemas.js';
 
 type Entrypoint = Omit<EntrypointDefinition, 'graph'>;
 
-/** A tool, as far as the config folder alone can tell. */
+/** A tool as the config folder alone describes it, for the generator and for `signoff check`. */
 export interface ToolDefinition {
   metadata: ToolMetadata;
   configured?: Tool | EntrypointTool;
@@ -23,7 +23,7 @@ export interface ToolDefinition {
 export function describeEntrypoint(
   spec: Spec,
   { id, title, description, parameters }: Entrypoint,
-  hints: Annotations,
+  annotations: Annotations,
 ): ToolMetadata {
   return {
     name: id,
@@ -31,12 +31,14 @@ export function describeEntrypoint(
     description,
     input: cachedFieldsSchema(parameters),
     output: spec.toolResult,
-    ...hints,
+    ...annotations,
     files: fileFields(parameters),
   };
 }
 
-/** The arguments that an entrypoint takes on `/mcp` besides its own. */
+/**
+ * The arguments that Signoff adds to an entrypoint's tool on `/mcp`: those that the entrypoint does not declare itself.
+ */
 export function reservedArgumentsOf({ parameters }: Entrypoint): string[] {
   return KEPT_ARGUMENTS.filter((name) => !own(parameters, name));
 }
@@ -45,19 +47,22 @@ export function describeEntrypointTool(
   spec: Spec,
   tool: EntrypointTool,
   entrypoint: Entrypoint,
-  hints: Annotations,
+  annotations: Annotations,
 ): ToolMetadata {
-  const { input, ...described } = describeEntrypoint(spec, entrypoint, hints);
+  const { input, ...described } = describeEntrypoint(spec, entrypoint, annotations);
   const starting = spec.operations.get('startWorkflowRun')?.input.properties ?? {};
-  const kept = filterValues(starting, (_, name) => reservedArgumentsOf(entrypoint).includes(name));
-  return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...kept } } };
+  const reserved = filterValues(starting, (_, name) => reservedArgumentsOf(entrypoint).includes(name));
+  return { ...described, ...tool, input: { ...input, properties: { ...input.properties, ...reserved } } };
 }
 
-function hintsIn({ operations, processes, projects }: Config, { graph }: EntrypointDefinition): Annotations {
+function annotationsIn(
+  { operations, processes, projects }: Config,
+  { graph }: EntrypointDefinition,
+): Annotations {
   return annotationsOf([graph], callablesOf(operations, processes, projects), operations);
 }
 
-/** Undefined for a tool whose arguments only the database or another server knows. */
+/** Returns undefined for a tool whose arguments only the database or another server knows. */
 export function toolDefinitionOf(
   spec: Spec,
   config: Config,
@@ -74,7 +79,7 @@ export function toolDefinitionOf(
   const entrypoint = project?.entrypoints.find((other) => other.id === id);
   return (
     entrypoint && {
-      metadata: describeEntrypointTool(spec, tool, entrypoint, hintsIn(config, entrypoint)),
+      metadata: describeEntrypointTool(spec, tool, entrypoint, annotationsIn(config, entrypoint)),
       configured: tool,
       entrypoint,
     }
@@ -89,18 +94,20 @@ export function projectToolDefinitions(
 ): ToolDefinition[] {
   return [
     ...project.entrypoints.map((entrypoint) => ({
-      metadata: describeEntrypoint(spec, entrypoint, hintsIn(config, entrypoint)),
+      metadata: describeEntrypoint(spec, entrypoint, annotationsIn(config, entrypoint)),
       entrypoint,
     })),
     ...(project.runTools ? config.runTools : []).map((tool) => ({ metadata: tool, configured: tool })),
   ];
 }
 
-/** What a tool returns, with the keys that its `result` or its entrypoint's `output` spells out at any depth. */
+/**
+ * The schema of a tool's result, including the keys that its `result` mapping or its entrypoint's `output` declares.
+ */
 export function resultSchemaOf({ metadata: { output }, configured, entrypoint }: ToolDefinition): JsonSchema {
   const mapped = configured && isOperationTool(configured) ? configured.result : undefined;
-  const spelt = entrypoint ? { output: outputSchemaOf(entrypoint) } : mapValues(mapped ?? {}, shapeOf);
-  const known = filterValues(spelt, (schema) => !!schema.type);
+  const declared = entrypoint ? { output: outputSchemaOf(entrypoint) } : mapValues(mapped ?? {}, shapeOf);
+  const known = filterValues(declared, (schema) => !!schema.type);
   return output.properties ? { ...output, properties: { ...output.properties, ...known } } : output;
 }
 

@@ -1,6 +1,7 @@
 import { EventEmitter } from 'node:events';
 import { can, hasProject, type Principal } from '../access/principal.js';
 import type { UserDirectory } from '../access/user-directory.js';
+import type { Clock } from '../base/clock.js';
 import { CallFailure, SignoffError } from '../base/errors.js';
 import { filterValues, isValues, mapValues, own, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
@@ -19,7 +20,7 @@ export function assertPermitted({ name, permission }: Tool | EntrypointTool, pri
   );
 }
 
-/** n8n adds its own toolCallId to every call. */
+/** Removes the `toolCallId` that n8n adds to every call, unless the tool declares such an argument. */
 export function withoutCallId(schema: ObjectSchema, args: Values): Values {
   return filterValues(args, (_, name) => name !== 'toolCallId' || !!own(schema.properties, name));
 }
@@ -33,6 +34,7 @@ export class ToolRegistry extends EventEmitter<{ changed: [] }> {
     private readonly catalog: Catalog,
     private readonly directory: UserDirectory,
     private readonly timeZone: string,
+    private readonly clock: Clock,
   ) {
     super();
   }
@@ -42,7 +44,9 @@ export class ToolRegistry extends EventEmitter<{ changed: [] }> {
     this.emit('changed');
   }
 
-  /** The arguments of an entrypoint's tool are those of the version that its target stands for. */
+  /**
+   * Call this when a project is released or its draft changes, since the arguments of an entrypoint's tool may change.
+   */
   projectsChanged(): void {
     if (![...this.tools.values()].every(isOperationTool)) this.emit('changed');
   }
@@ -61,7 +65,9 @@ export class ToolRegistry extends EventEmitter<{ changed: [] }> {
     );
   }
 
-  /** A tool of an MCP server, as that server now describes it. */
+  /**
+   * For a tool of another MCP server, returns it as that server describes it now. Other tools are returned as they are.
+   */
   async current(tool: Tool): Promise<Tool> {
     if (!tool.reshape) return tool;
     const operation = await this.catalog.resolve(tool.operation.name);
@@ -71,7 +77,7 @@ export class ToolRegistry extends EventEmitter<{ changed: [] }> {
     return shaped;
   }
 
-  /** `beforeSending` is awaited before a connection is called. */
+  /** Calls a tool's operation. `beforeSending` is awaited just before a connection is called. */
   async call(
     configured: Tool,
     args: Values,
@@ -82,45 +88,55 @@ export class ToolRegistry extends EventEmitter<{ changed: [] }> {
     catalog.authorize(configured.operation, caller);
     assertPermitted(configured, caller);
     const tool = await this.current(configured);
-    // A tool may open a connection to keys with another permission.
-    const permissions = tool.connection ? (['connections.call'] as const) : caller.permissions;
-    const principal: Principal = { ...caller, permissions, via: 'tool', isMapped: !!tool.result };
-    const once = (given: Values): Promise<unknown> =>
-      catalog.invokeOnce(tool.operation.name, given, principal);
-    const invoke = (given: Values): Promise<unknown> =>
-      tool.connection
-        ? catalog.connections
-            .withinConcurrencyLimit(tool.connection, async () => {
-              await beforeSending?.();
-              return once(given);
-            })
-            .catch((error: unknown) => Promise.reject(withDoubt(tool, error)))
-        : once(given);
     const input = readInput(tool.input, withoutCallId(tool.input, args), catalog.nesting);
     const passed = filterValues(input, (_, name) => tool.passed.includes(name));
+    const invoke = (given: Values): Promise<unknown> => this.invoke(tool, given, caller, beforeSending);
     if (!tool.result && Object.keys(tool.with).length === 0) return asObject(await invoke(passed));
 
-    const { userId, peopleRevision } = await this.directory.requireActive(
-      principalFor(tool.input, input, caller),
-    );
-    const { roles } = (await this.directory.people(undefined, peopleRevision)).get(userId);
-    const names = {
-      input: mapValues(tool.input.properties, (_, name) => own(input, name) ?? null),
-      caller: { userId, roles },
-    };
-    const clock = { now: Date.now(), timeZone: this.timeZone };
-    const given = { ...passed, ...applyMapping(tool.with, { names, ...clock, isForWrite: !tool.readOnly }) };
+    const names = await this.mappingNames(tool, input, caller);
+    const time = { now: this.clock.now(), timeZone: this.timeZone };
+    const given = { ...passed, ...applyMapping(tool.with, { names, ...time, isForWrite: !tool.readOnly }) };
     const result = await invoke(
       await catalog.applySpellings(tool.operation.name, given, spellingsOf(tool.with)),
     );
     return tool.result
-      ? applyMapping(tool.result, { names: { ...names, result }, ...clock })
+      ? applyMapping(tool.result, { names: { ...names, result }, ...time })
       : asObject(result);
+  }
+
+  /** The variables that a tool's `with` and `result` can read. */
+  private async mappingNames(tool: Tool, input: Values, caller: Principal): Promise<Values> {
+    const { directory } = this;
+    const { userId, peopleRevision } = await directory.requireActive(principalFor(tool.input, input, caller));
+    const { roles } = (await directory.people(undefined, peopleRevision)).get(userId);
+    return {
+      input: mapValues(tool.input.properties, (_, name) => own(input, name) ?? null),
+      caller: { userId, roles },
+    };
+  }
+
+  private async invoke(
+    tool: Tool,
+    input: Values,
+    caller: Principal,
+    beforeSending?: () => Promise<void>,
+  ): Promise<unknown> {
+    const { catalog } = this;
+    const principal: Principal = { ...caller, via: 'tool', isMapped: !!tool.result };
+    if (!tool.connection) return catalog.invokeOnce(tool.operation.name, input, principal);
+    // The tool's own permission has been checked, and it may admit keys that lack `connections.call`.
+    const permitted: Principal = { ...principal, permissions: ['connections.call'] };
+    return catalog.connections
+      .withinConcurrencyLimit(tool.connection, async () => {
+        await beforeSending?.();
+        return catalog.invokeOnce(tool.operation.name, input, permitted);
+      })
+      .catch((error: unknown) => Promise.reject(withRetryAdvice(tool, error)));
   }
 }
 
-/** A model that hears only of a failure would call again. */
-function withDoubt({ readOnly, idempotent }: Tool, error: unknown): unknown {
+/** Says whether a write with an unknown outcome may be repeated. A model that sees only a failure would call again. */
+function withRetryAdvice({ readOnly, idempotent }: Tool, error: unknown): unknown {
   if (!(error instanceof CallFailure) || error.effect !== 'unknown' || readOnly) return error;
   const advice = idempotent
     ? 'It may have been done, and is safe to repeat.'

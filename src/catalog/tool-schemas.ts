@@ -27,7 +27,7 @@ export interface McpTool {
 }
 
 /** The keywords that every known host accepts. The server enforces the rest itself. */
-const PLAIN = [
+const PORTABLE_KEYWORDS = [
   'title',
   'description',
   'enum',
@@ -41,10 +41,10 @@ const PLAIN = [
   'maxItems',
 ];
 
-/** With `namesUser`, the caller can act as anyone and so must say whom. */
-export function toMcpTool(tool: ToolMetadata, namesUser: boolean): McpTool {
+/** `mustNameUser` is true for a caller who can act as any user, and so must pass `userId`. */
+export function toMcpTool(tool: ToolMetadata, mustNameUser: boolean): McpTool {
   const inputSchema = portableInputSchema(tool.input);
-  if (namesUser && tool.input.properties.userId?.['x-acting-user'] === 'required') {
+  if (mustNameUser && tool.input.properties.userId?.['x-acting-user'] === 'required') {
     inputSchema.required = [...inputSchema.required, 'userId'];
   }
   return {
@@ -52,7 +52,7 @@ export function toMcpTool(tool: ToolMetadata, namesUser: boolean): McpTool {
     title: tool.title,
     description: tool.description,
     inputSchema,
-    outputSchema: plainObject(tool.output, 'output'),
+    outputSchema: portableObject(tool.output, 'output'),
     annotations: {
       readOnlyHint: tool.readOnly,
       destructiveHint: tool.destructive,
@@ -63,30 +63,30 @@ export function toMcpTool(tool: ToolMetadata, namesUser: boolean): McpTool {
   };
 }
 
-/** An input schema as every known host and model accepts it. */
+/** Reduces an input schema to what every known host and model accepts. */
 export function portableInputSchema(schema: JsonSchema): ObjectSchema {
-  return plainObject(schema, 'input');
+  return portableObject(schema, 'input');
 }
 
 type Side = 'input' | 'output';
 
-function plainObject(schema: JsonSchema, side: Side): ObjectSchema {
-  const { properties = {}, required = [], ...rest } = plain(schema, side);
+function portableObject(schema: JsonSchema, side: Side): ObjectSchema {
+  const { properties = {}, required = [], ...rest } = portable(schema, side);
   return { ...rest, type: 'object', properties, required };
 }
 
-function plain(schema: JsonSchema, side: Side): JsonSchema {
-  const inner = (part: JsonSchema): JsonSchema => plain(part, side);
-  const published: JsonSchema = filterValues(schema, (_, keyword) => PLAIN.includes(keyword));
+function portable(schema: JsonSchema, side: Side): JsonSchema {
+  const inner = (part: JsonSchema): JsonSchema => portable(part, side);
+  const result: JsonSchema = filterValues(schema, (_, keyword) => PORTABLE_KEYWORDS.includes(keyword));
   const types = typesOf(schema);
-  // An argument may be narrowed to one of its types. A result is held against its schema, and so may not.
+  // An input can be narrowed to one of its types. An output cannot, because clients validate results against it.
   const type =
     side === 'output' && types.length > 1 ? undefined : types.find((candidate) => candidate !== 'null');
-  if (type) published.type = type;
-  if (type === 'array') published.items = inner(schema.items ?? {});
-  if (type === 'object') published.properties = mapValues(schema.properties ?? {}, inner);
+  if (type) result.type = type;
+  if (type === 'array') result.items = inner(schema.items ?? {});
+  if (type === 'object') result.properties = mapValues(schema.properties ?? {}, inner);
   const others = schema.additionalProperties;
-  if (others !== undefined) published.additionalProperties = isValues(others) ? inner(others) : others;
+  if (others !== undefined) result.additionalProperties = isValues(others) ? inner(others) : others;
 
   const notes = [schema.description];
   const example = schema.format === 'date-time' ? '2026-08-28T14:30:00Z' : formatExample(schema.format);
@@ -94,8 +94,8 @@ function plain(schema: JsonSchema, side: Side): JsonSchema {
   // Gemini takes an enum only on text.
   if (schema.enum && type !== 'string') {
     notes.push(`One of ${schema.enum.join(', ')}.`);
-    delete published.enum;
+    delete result.enum;
   }
-  if (notes.some(Boolean)) published.description = notes.filter(Boolean).join(' ');
-  return published;
+  if (notes.some(Boolean)) result.description = notes.filter(Boolean).join(' ');
+  return result;
 }

@@ -1,6 +1,6 @@
 import { defineConfig } from 'vite';
 
-const PAGES = ['index', 'docs', 'upload', 'spent'];
+const PAGES = ['index', 'docs', 'upload', 'link-ended'];
 
 export default defineConfig({
   // Relative addresses work under any path prefix.

@@ -1,6 +1,13 @@
 import type { Middleware } from 'koa';
-import type { Authenticator, Credential } from '../access/authenticator.js';
-import { isAccountKey } from '../access/keys.js';
+import type { Authenticator } from '../access/authenticator.js';
+import { isAccountKey } from '../access/credentials/account-key.js';
+import {
+  type AuthRequest,
+  bearerTokenOf,
+  presentedKey,
+  type RouteSecurity,
+} from '../access/credentials/credential-kind.js';
+import { CONSOLE_HEADER, SIGN_IN_COOKIE } from '../access/credentials/sign-in.js';
 import { actingAs, type Principal } from '../access/principal.js';
 import type { UserDirectory } from '../access/user-directory.js';
 import { SignoffError } from '../base/errors.js';
@@ -8,85 +15,91 @@ import { LONGEST_ID } from '../base/limits.js';
 import { decodeText } from '../base/text-encoding.js';
 import type { Settings } from '../config/settings.js';
 import type { HttpContext, RequestState } from './context.js';
-import { budgets } from './rate-limit.js';
-import { cookieOf, hasCookie, isFromConsole } from './sign-in-cookie.js';
+import { isMcpPath } from './paths.js';
+import { createRateLimits } from './rate-limit.js';
 
-/** What stands before every route that needs a key: the rate limit, the credential, and the user that a header fixes. */
-export function guards(
+/** What the authenticator may read of a request. MCP never accepts a cookie. */
+export function authRequestOf(ctx: HttpContext, security: RouteSecurity): AuthRequest {
+  return {
+    security,
+    method: ctx.method,
+    header: (name) => ctx.get(name) || undefined,
+    cookie: (name) => (isMcpPath(ctx.path) ? undefined : ctx.cookies.get(name) || undefined),
+    query: (name) => ctx.query[name]?.toString() || undefined,
+  };
+}
+
+/** The middleware before each route that needs a key. It authenticates, applies `X-Signoff-User`, and rate-limits. */
+export function authentication(
   authenticator: Authenticator,
   directory: UserDirectory,
   { rateLimit }: Settings,
 ): Record<'anyKey' | 'bearer', Middleware<RequestState>> {
-  const budget = budgets(rateLimit);
+  const limits = createRateLimits(rateLimit);
 
-  /** A request with a key is never the console's, whatever its headers say, so no key is guessed at that rate. */
-  const isConsole = (ctx: HttpContext): boolean =>
-    authenticator.isDevelopment
-      ? isFromConsole(ctx) && !isAccountKey(keyOf(ctx))
-      : !keyOf(ctx) && (isFromConsole(ctx) || hasCookie(ctx));
+  /** A request with a key never gets the console's higher limit, so that keys cannot be guessed at that rate. */
+  const hasConsoleLimit = (ctx: HttpContext, request: AuthRequest): boolean => {
+    if (request.security !== 'anyKey') return false;
+    const key = presentedKey(request);
+    if (authenticator.isDevelopment) return isFromConsole(ctx) && !isAccountKey(key);
+    return !key && (isFromConsole(ctx) || !!request.cookie(SIGN_IN_COOKIE));
+  };
 
-  const guard =
-    (credentialOf: (ctx: HttpContext) => Credential, servesConsole: boolean): Middleware<RequestState> =>
+  const middleware =
+    (security: RouteSecurity): Middleware<RequestState> =>
     async (ctx, next) => {
-      const isLocal = authenticator.isLocalKey(bearerOf(ctx));
-      const countBy = isLocal ? undefined : servesConsole && isConsole(ctx) ? 'person' : rateLimit.by;
+      const request = authRequestOf(ctx, security);
+      const isExempt = authenticator.isLocalKey(bearerTokenOf(request));
+      const countBy = isExempt ? undefined : hasConsoleLimit(ctx, request) ? 'person' : rateLimit.by;
       const address = `ip ${ctx.ip}`;
-      let holder: Principal | undefined;
-      if (countBy === 'ip') await budget.keys(ctx, address);
+      let authenticated: Principal | undefined;
+      if (countBy === 'ip') await limits.keys(ctx, address);
       try {
-        holder = await authenticator.authenticate(
-          isLocal ? { type: 'key', secret: bearerOf(ctx) } : credentialOf(ctx),
-        );
+        authenticated = await authenticator.authenticate(request);
         const via = isFromConsole(ctx) ? 'console' : undefined;
-        ctx.state.principal = pinned(
-          { ...holder, via, traceId: ctx.state.traceId },
+        ctx.state.principal = withUserHeader(
+          { ...authenticated, via, traceId: ctx.state.traceId },
           ctx.headers['x-signoff-user']?.toString(),
         );
       } finally {
         // A request with a bad credential has no principal, and counts against its address.
         const { principal } = ctx.state;
         if (countBy === 'key')
-          await budget.keys(ctx, principal ? `key ${principal.keyId} ${principal.userId}` : address);
-        // The person is whoever signed in. In development mode nobody has, and it is whom the tab acts as.
-        const person = holder?.signInId ? holder : principal;
-        if (countBy === 'person') await budget.console(ctx, person ? `user ${person.userId}` : address);
+          await limits.keys(ctx, principal ? `key ${principal.keyId} ${principal.userId}` : address);
+        // The person is whoever signed in. In development mode nobody has, so it is the user whom the tab acts as.
+        const person = authenticated?.credential ? authenticated : principal;
+        if (countBy === 'person') await limits.console(ctx, person ? `user ${person.userId}` : address);
       }
       ctx.state.principal = await directory.requireActive(ctx.state.principal);
       if (!ctx.req.complete)
-        ctx.state.afterBody = async () => {
+        ctx.state.recheckCredential = async () => {
           ctx.state.principal = await authenticator.recheck(ctx.state.principal);
         };
       await next();
     };
 
-  return {
-    anyKey: guard((ctx) => {
-      const secret = keyOf(ctx);
-      const token = secret || authenticator.isDevelopment ? undefined : cookieOf(ctx);
-      return token ? { type: 'signIn', token } : { type: 'key', secret };
-    }, true),
-    bearer: guard((ctx) => ({ type: 'key', secret: demandBearer(ctx), isRequired: true }), false),
-  };
+  return { anyKey: middleware('anyKey'), bearer: middleware('bearer') };
 }
 
-function keyOf(ctx: HttpContext): string | undefined {
-  return ctx.get('X-Api-Key') || bearerOf(ctx);
+function isFromConsole(ctx: HttpContext): boolean {
+  return !isMcpPath(ctx.path) && ctx.get(CONSOLE_HEADER) !== '';
 }
 
-function bearerOf(ctx: HttpContext): string | undefined {
-  return ctx.get('Authorization').match(/^Bearer +(.+)$/i)?.[1];
+/** An empty `X-Signoff-User` is refused: the host meant to fix the user, so its model must not get to choose. */
+function withUserHeader(principal: Principal, header: string | undefined): Principal {
+  if (header === undefined) return principal;
+  const userId = decodeHeader(header);
+  if (!userId || userId.length > LONGEST_ID || userId.includes('\0')) {
+    throw new SignoffError(
+      'invalid_arguments',
+      `X-Signoff-User must be a user id of 1 to ${LONGEST_ID} characters, in UTF-8.`,
+    );
+  }
+  return { ...actingAs(principal, userId), pinned: true };
 }
 
-function demandBearer(ctx: HttpContext): string {
-  const key = bearerOf(ctx);
-  if (key) return key;
-  const message =
-    'This route needs a key, as Authorization: Bearer. "signoff keys create USER --project ID" makes one.';
-  throw new SignoffError('unauthorized', message);
-}
-
-/** A header holds UTF-8, as it is or percent-encoded. Undefined if it holds anything else. */
-function headerText(header: string): string | undefined {
+/** Decodes UTF-8 that is raw or percent-encoded. Returns undefined for anything else. */
+function decodeHeader(header: string): string | undefined {
   const bytes = header.replace(/%([\da-f]{2})/gi, (_, hex: string) =>
     String.fromCharCode(Number(`0x${hex}`)),
   );
@@ -95,17 +108,4 @@ function headerText(header: string): string | undefined {
   } catch {
     return undefined;
   }
-}
-
-/** An empty header comes from a host that meant to fix the user, and must not leave the choice to its model. */
-function pinned(principal: Principal, header: string | undefined): Principal {
-  if (header === undefined) return principal;
-  const userId = headerText(header);
-  if (!userId || userId.length > LONGEST_ID || userId.includes('\0')) {
-    throw new SignoffError(
-      'invalid_arguments',
-      `X-Signoff-User must be a user id of 1 to ${LONGEST_ID} characters, in UTF-8.`,
-    );
-  }
-  return { ...actingAs(principal, userId), pinned: true };
 }

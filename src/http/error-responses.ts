@@ -3,7 +3,8 @@ import type { Middleware } from 'koa';
 import type { Logger } from 'pino';
 import { asSignoffError, type ErrorCode, SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
-import { type HttpContext, isMcpPath, type RequestState } from './context.js';
+import type { HttpContext, RequestState } from './context.js';
+import { isMcpPath } from './paths.js';
 
 const STATUSES: Record<ErrorCode, number> = {
   invalid_arguments: 400,
@@ -32,7 +33,7 @@ const STATUSES: Record<ErrorCode, number> = {
   unavailable: 503,
 };
 
-/** Limits that are not about the size of what was sent. */
+/** An exceeded limit gives 413, except for these, which are not about the size of the request. */
 const LIMIT_STATUSES: Record<string, number> = {
   nesting: 400,
   sessionsPerKey: 429,
@@ -41,23 +42,23 @@ const LIMIT_STATUSES: Record<string, number> = {
   nodesPerRun: 422,
 };
 
-/** Gives every failure its one shape: problem+json, or JSON-RPC on an MCP path. */
-export function problems(logger: Logger): Middleware<RequestState> {
+/** Turns every error into a response: `application/problem+json`, or a JSON-RPC error on an MCP path. */
+export function errorResponses(logger: Logger): Middleware<RequestState> {
   return async (ctx, next) => {
     try {
       await next();
-      if (ctx.respond !== false && ctx.body === undefined && ctx.status >= 400) throw unrouted(ctx);
+      if (ctx.respond !== false && ctx.body === undefined && ctx.status >= 400) throw noSuchRoute(ctx);
     } catch (thrown) {
       const error = asSignoffError(thrown, (err) =>
         logger.error({ err, path: ctx.path, traceId: ctx.state.traceId }, 'a request failed'),
       );
       if (ctx.headerSent) ctx.res.end();
-      else answer(ctx, error);
+      else respondWith(ctx, error);
     }
   };
 }
 
-function unrouted(ctx: HttpContext): SignoffError {
+function noSuchRoute(ctx: HttpContext): SignoffError {
   const advice = '/docs lists the routes, and MCP is at /mcp.';
   if (ctx.status !== 404)
     return new SignoffError(
@@ -68,7 +69,7 @@ function unrouted(ctx: HttpContext): SignoffError {
   return new SignoffError('not_found', `There is no route ${quote(ctx.path)}. ${advice}${prefix}`);
 }
 
-function answer(ctx: HttpContext, { code, message, details }: SignoffError): void {
+function respondWith(ctx: HttpContext, { code, message, details }: SignoffError): void {
   const status = LIMIT_STATUSES[String(details.limit)] ?? STATUSES[code];
   const { traceId } = ctx.state;
   ctx.respond = true;

@@ -1,7 +1,7 @@
 import { Readable } from 'node:stream';
 import type { RouterMiddleware } from '@koa/router';
 import type { Authenticator } from '../access/authenticator.js';
-import { findLink, linkIsSpent, spendLink } from '../access/credentials/upload-link.js';
+import { consumeUploadLink, findUploadLink, uploadLinkEnded } from '../access/credentials/upload-link.js';
 import { assertProject, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
@@ -13,14 +13,15 @@ import type { Runs } from '../runs/runs.js';
 import { readableFile } from '../runs/store/run-files.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { assertStorable } from '../schema/validate.js';
-import { servePage } from './console-pages.js';
-import type { RequestState } from './context.js';
+import { authRequestOf } from './authentication.js';
+import { servePage } from './console-routes.js';
+import type { HttpContext, RequestState } from './context.js';
 import { streamBytes } from './request-body.js';
 
 type Names = 'downloadFile' | 'downloadProjectFile' | 'getUploadPage' | 'postUpload';
 
-/** The routes that carry a file's bytes out, or take them in by a link. */
-export function fileEndpoints(
+/** The routes that download a file, or upload one through a link. */
+export function fileRoutes(
   database: Database,
   authenticator: Authenticator,
   runs: Runs,
@@ -28,17 +29,17 @@ export function fileEndpoints(
   limits: Limits,
 ): Record<Names, RouterMiddleware<RequestState>> {
   const { fileName = {}, mimeType = {} } = spec.operations.get('uploadFile')?.input.properties ?? {};
-  const naming: ObjectSchema = { type: 'object', properties: { fileName, mimeType }, required: ['fileName'] };
+  const querySchema: ObjectSchema = {
+    type: 'object',
+    properties: { fileName, mimeType },
+    required: ['fileName'],
+  };
 
-  /** Whoever holds a link is not told what has become of the key or the user behind it. */
-  const holderOfLink = (token: string): Promise<Principal> =>
-    authenticator.authenticate({ type: 'uploadLink', token }).catch((error: unknown) => {
-      const hasLapsed = error instanceof SignoffError && ['unauthorized', 'forbidden'].includes(error.code);
-      throw hasLapsed ? linkIsSpent() : error;
-    });
+  const authenticateLink = (ctx: HttpContext): Promise<Principal> =>
+    authenticator.authenticate(authRequestOf(ctx, 'uploadLink')).catch(hideCause);
 
-  /** The reader decides how long a download takes, so their key is checked again as it goes. */
-  async function* whileAllowed(file: FileRow, principal: Principal): AsyncGenerator<Uint8Array> {
+  /** A client can make a download last as long as it likes, so its credential is checked again for each chunk. */
+  async function* chunksWhileAllowed(file: FileRow, principal: Principal): AsyncGenerator<Uint8Array> {
     let sent = 0;
     for await (const chunk of bytesOf(database, file)) {
       if (sent > 0) await authenticator.recheck(principal);
@@ -60,7 +61,7 @@ export function fileEndpoints(
       throw error;
     });
     ctx.attachment(file.name);
-    ctx.body = Readable.from(whileAllowed(file, principal), { objectMode: false });
+    ctx.body = Readable.from(chunksWhileAllowed(file, principal), { objectMode: false });
     ctx.set({
       'Content-Type': file.mimeType,
       'Content-Length': String(file.size),
@@ -73,28 +74,34 @@ export function fileEndpoints(
     downloadProjectFile: download,
 
     async getUploadPage(ctx) {
-      const token = String(ctx.query.token);
-      const works = await holderOfLink(token).catch((error: unknown) => {
+      const principal = await authenticateLink(ctx).catch((error: unknown) => {
         if (!(error instanceof SignoffError && error.code === 'not_found')) throw error;
         ctx.status = 404;
       });
-      await servePage(ctx, works ? 'upload' : 'spent');
+      await servePage(ctx, principal ? 'upload' : 'link-ended');
     },
 
     async postUpload(ctx) {
+      const principal = await authenticateLink(ctx);
+      ctx.state.recheckCredential = async () =>
+        void (await authenticator.recheck(principal).catch(hideCause));
       const token = String(ctx.query.token);
-      await holderOfLink(token);
-      ctx.state.afterBody = async () => void (await holderOfLink(token));
-      const link = await findLink(database, token);
-      const given = readInput(naming, ctx.query, limits.nesting);
+      const link = await findUploadLink(database, token);
+      const given = readInput(querySchema, ctx.query, limits.nesting);
       const named = { fileName: String(given.fileName), mimeType: given.mimeType?.toString() };
       const file = await receiveUpload(database, link, named, streamBytes(ctx, limits), limits.uploadBytes);
-      const kept = database.transaction(async (tx) => {
-        await spendLink(tx, token);
+      const committed = database.transaction(async (tx) => {
+        await consumeUploadLink(tx, token);
         return commitUpload(tx, { ...file, id: link.fileId });
       });
-      ctx.body = { data: [await kept.finally(() => discardUpload(database, file.number))] };
+      ctx.body = { data: [await committed.finally(() => discardUpload(database, file.number))] };
       ctx.status = 201;
     },
   };
+}
+
+/** The holder of an upload link must not learn what has happened to the key or the user that created it. */
+function hideCause(error: unknown): never {
+  const hasLapsed = error instanceof SignoffError && ['unauthorized', 'forbidden'].includes(error.code);
+  throw hasLapsed ? uploadLinkEnded() : error;
 }

@@ -7,10 +7,10 @@ import type { Settings } from '../config/settings.js';
 
 export const DRAIN_MS = 10_000;
 const FIRST_BYTE_MS = 250;
-const LULL_SOUGHT_MS = 2000;
+const BACKLOG_WAIT_MS = 2000;
 const QUICK_TURN_MS = 0.2;
 
-/** Gives the URL at which this machine reaches it. */
+/** Starts listening, and returns the URL at which this machine can reach the server. */
 export async function listen(server: Server, { host, port }: Settings): Promise<string> {
   // Longer than the idle timeout of common proxies, so that they never reuse a connection as it closes.
   server.keepAliveTimeout = 75_000;
@@ -24,11 +24,14 @@ export async function listen(server: Server, { host, port }: Settings): Promise<
   return `http://${reachable}:${Object(server.address()).port}`;
 }
 
-/** A server for `app`. `drain` lets the requests in flight finish, and then closes the rest. */
+/**
+ * Creates the HTTP server. `drain` stops listening, lets the requests in flight finish, and then closes all
+ * connections.
+ */
 export function createHttpServer(app: RequestListener): { server: Server; drain(): Promise<void> } {
-  let held: (() => void)[] | undefined;
+  let deferred: (() => void)[] | undefined;
   const server = createServer((request, response) =>
-    held ? held.push(() => app(request, response)) : app(request, response),
+    deferred ? deferred.push(() => app(request, response)) : app(request, response),
   );
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => sockets.add(socket.once('close', () => sockets.delete(socket))));
@@ -37,12 +40,12 @@ export function createHttpServer(app: RequestListener): { server: Server; drain(
     for (const socket of sockets) if (socket.bytesRead === 0) socket.destroy();
   };
   const drain = async (): Promise<void> => {
-    // A busy server has no lull, so new requests wait until the listener is closed.
-    held = [];
-    await lull(server);
+    // New requests are deferred until the listener is closed, or a busy server's event loop would never be quiet.
+    deferred = [];
+    await waitForEmptyBacklog(server);
     const closed = new Promise((resolve) => server.close(resolve));
-    for (const serve of held) serve();
-    held = undefined;
+    for (const serve of deferred) serve();
+    deferred = undefined;
     const timers = [
       setInterval(() => server.closeIdleConnections(), 50),
       setTimeout(() => setImmediate(closeUnused), FIRST_BYTE_MS),
@@ -55,13 +58,13 @@ export function createHttpServer(app: RequestListener): { server: Server; drain(
 }
 
 /**
- * Closing a listener resets the connections that wait to be accepted, and a proxy has sent its requests on them
- * already. After a quick turn of the event loop that accepted none, none waits.
+ * Closing a listener resets the connections in its accept backlog, on which a proxy has already sent requests. The
+ * backlog is known to be empty after a quick turn of the event loop that accepted no connection.
  */
-async function lull(server: Server): Promise<void> {
+async function waitForEmptyBacklog(server: Server): Promise<void> {
   let accepted = 0;
   server.on('connection', () => accepted++);
-  const deadline = performance.now() + LULL_SOUGHT_MS;
+  const deadline = performance.now() + BACKLOG_WAIT_MS;
   await nextTurn();
   for (let began = performance.now(); began < deadline; began = performance.now()) {
     accepted = 0;

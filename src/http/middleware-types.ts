@@ -1,6 +1,6 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 
-/** As much of a Koa context as Signoff uses, so that its types need neither Koa's nor one version of them. */
+/** The part of a Koa context that Signoff uses. With it, the published types do not depend on a version of Koa. */
 export interface HostContext {
   req: IncomingMessage;
   res: ServerResponse;

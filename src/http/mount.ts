@@ -4,23 +4,25 @@ import { waitAtMost } from '../base/waiting.js';
 import type { App } from './app.js';
 import { DRAIN_MS } from './listener.js';
 import type { HostContext, HostMiddleware } from './middleware-types.js';
-import { adoptBody } from './request-body.js';
+import { useHostBody } from './request-body.js';
 
 /**
- * Signoff inside another Koa app. Its own app answers on the bare request, so that the two share no state,
+ * Serves Signoff inside another Koa app. Signoff's own Koa app handles the raw request, so the two share no state,
  * error handling or proxy setting.
  */
 export class Mount {
-  private readonly answering = new Set<ServerResponse>();
+  private readonly inFlight = new Set<ServerResponse>();
 
   constructor(private readonly app: App) {}
 
-  /** Takes all that is below `prefix`. With none, it takes Signoff's own routes and passes the rest on. */
+  /**
+   * Handles every path below `prefix`. With no prefix, it handles only Signoff's own routes, and passes the rest on.
+   */
   middleware(prefix: string): HostMiddleware {
     return async (ctx, next) => {
       const isOurs = prefix ? `${ctx.path}/`.startsWith(`${prefix}/`) : this.app.hasRoute(ctx.path);
       if (!isOurs) return next();
-      // The console's addresses are relative, and so need a slash in the path that the browser asked for.
+      // The console's URLs are relative, so the path that the browser asked for must end in a slash.
       const unslashed = ctx.originalUrl.match(/^[^?]*\/([^/?]+)(?:\?|$)/)?.[1];
       if (unslashed && [prefix, `${prefix}/`].includes(ctx.path))
         return ctx.redirect(`./${unslashed}/${ctx.search}`);
@@ -28,21 +30,24 @@ export class Mount {
     };
   }
 
-  /** Refuses new requests, lets those in flight finish, and then cuts the rest. The host's listener is its own. */
+  /**
+   * Refuses new requests, waits for those in flight, and cuts off any that take too long. The host closes its own
+   * listener.
+   */
   async drain(): Promise<void> {
-    this.app.refuse();
-    const open = [...this.answering];
+    this.app.stopAccepting();
+    const open = [...this.inFlight];
     await waitAtMost(DRAIN_MS, Promise.allSettled(open.map((response) => once(response, 'close'))));
-    for (const response of open) if (this.answering.has(response)) response.destroy();
+    for (const response of open) if (this.inFlight.has(response)) response.destroy();
   }
 
   private async serve(ctx: HostContext, prefix: string): Promise<void> {
     const { req, res } = ctx;
     ctx.respond = false;
-    // The client may have left while the host's middleware worked, and then no event is to come.
+    // If the client disconnected during the host's middleware, the `close` event has already fired.
     if (res.destroyed) return;
-    this.answering.add(res.once('close', () => this.answering.delete(res)));
-    if (isRead(req)) adoptBody(req, ctx.request);
+    this.inFlight.add(res.once('close', () => this.inFlight.delete(res)));
+    if (isRead(req)) useHostBody(req, ctx.request);
     const { url } = req;
     req.url = ctx.path.slice(prefix.length) + ctx.search;
     try {

@@ -10,8 +10,8 @@ import type { Catalog } from '../catalog/catalog.js';
 import type { HttpContext, RequestState } from './context.js';
 import { readBytes, readJson, streamBytes } from './request-body.js';
 
-/** Serves an operation: its path, query and body become one flat input, and `invoke` does the rest. */
-export function serveOperation(
+/** The REST handler of an operation. It merges the path, query and body into one input for `Catalog.invoke`. */
+export function operationRoute(
   catalog: Catalog,
   limits: Limits,
   { operation, status, body }: Binding,
@@ -19,11 +19,14 @@ export function serveOperation(
   return async (ctx) => {
     catalog.authorize(catalog.find(operation), ctx.state.principal);
     const input = { ...ctx.query, ...(await bodyOf(ctx, body, limits)) };
-    const clash = Object.keys(ctx.params).find(
+    const mismatch = Object.keys(ctx.params).find(
       (name) => String(own(input, name) ?? ctx.params[name]) !== ctx.params[name],
     );
-    if (clash)
-      throw new SignoffError('invalid_arguments', `${clash} differs from the one in the path. Leave it out.`);
+    if (mismatch)
+      throw new SignoffError(
+        'invalid_arguments',
+        `${mismatch} differs from the one in the path. Leave it out.`,
+      );
     const bytes = body === 'application/octet-stream' ? streamBytes(ctx, limits) : undefined;
     ctx.body = await catalog.invoke(operation, { ...input, ...ctx.params }, ctx.state.principal, bytes);
     ctx.status = status;

@@ -2,18 +2,19 @@ import type { Middleware } from 'koa';
 import { SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import type { Settings } from '../config/settings.js';
-import { type HttpContext, isMcpPath, type RequestState } from './context.js';
+import type { HttpContext, RequestState } from './context.js';
+import { isMcpPath } from './paths.js';
 
-const FORWARDING = /^(forwarded|via|x-real-ip|x-forwarded-.*)$/;
+const PROXY_HEADERS = /^(forwarded|via|x-real-ip|x-forwarded-.*)$/;
 
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }
 
-/** With no key to stop them, a web page that rebinds its name, or a proxy, would let strangers in. */
-export function developmentOnly(): Middleware<RequestState> {
+/** For development mode, where no key is needed. Refuses requests that come through a proxy or by DNS rebinding. */
+export function loopbackOnly(): Middleware<RequestState> {
   return (ctx, next) => {
-    const forwarding = Object.keys(ctx.headers).find((name) => FORWARDING.test(name));
+    const forwarding = Object.keys(ctx.headers).find((name) => PROXY_HEADERS.test(name));
     const isForeign = !isLoopback(ctx.get('Host').replace(/:\d+$/, ''));
     if (!forwarding && !isForeign) return next();
     const cause = forwarding ? `the header ${forwarding}` : `the Host ${quote(ctx.get('Host'))}`;
@@ -24,12 +25,12 @@ export function developmentOnly(): Middleware<RequestState> {
   };
 }
 
-/** Refuses a foreign `Origin`, and lets a listed one call from a browser. */
-export function origins({ allowedOrigins, publicUrl }: Settings): Middleware<RequestState> {
+/** Refuses an unknown `Origin`, and answers CORS for an allowed one. */
+export function checkOrigin({ allowedOrigins, publicUrl }: Settings): Middleware<RequestState> {
   const allowed = [...allowedOrigins, publicUrl ?? []].flat().map((url) => new URL(url).origin);
   return (ctx, next) => {
     const origin = ctx.get('Origin');
-    if (!origin || isOwn(ctx, origin)) return next();
+    if (!origin || isSameOrigin(ctx, origin)) return next();
     if (!allowed.includes(origin)) {
       throw new SignoffError(
         'forbidden',
@@ -47,8 +48,8 @@ export function origins({ allowedOrigins, publicUrl }: Settings): Middleware<Req
   };
 }
 
-/** A rebound name matches its own Host too, so on MCP paths that is enough only for loopback. */
-function isOwn(ctx: HttpContext, origin: string): boolean {
+/** After DNS rebinding, a foreign `Origin` matches the `Host` too. So on MCP paths a match counts only for loopback. */
+function isSameOrigin(ctx: HttpContext, origin: string): boolean {
   const url = URL.canParse(origin) ? new URL(origin) : undefined;
   return !!url && url.host === ctx.host && (isLoopback(url.hostname) || !isMcpPath(ctx.path));
 }

@@ -3,36 +3,36 @@ import { SignoffError } from '../base/errors.js';
 import type { Settings } from '../config/settings.js';
 import type { HttpContext } from './context.js';
 
-const MOST_WINDOWS = 100_000;
+const MAX_TRACKED_CALLERS = 100_000;
 
-/** Counts a request against the budget that `id` names, and throws if that is used up. */
-export type Budget = (ctx: HttpContext, id: string) => Promise<void>;
+/** Counts a request of the caller `id`, and throws if that caller is over the limit. */
+type RateLimit = (ctx: HttpContext, id: string) => Promise<void>;
 
-/** The limiter insists on a Map and never removes from it. This one forgets its oldest entry when full. */
+/** koa-ratelimit needs a Map and never removes from it, so this one drops its oldest entry when it is full. */
 class BoundedMap<Key, Value> extends Map<Key, Value> {
   override set(key: Key, value: Value): this {
     this.delete(key);
     for (const oldest of this.keys()) {
-      if (this.size < MOST_WINDOWS) break;
+      if (this.size < MAX_TRACKED_CALLERS) break;
       this.delete(oldest);
     }
     return super.set(key, value);
   }
 }
 
-/** The console polls, and makes several requests for one click, so it does not share the budget of keys. */
-export function budgets({
+/** The console has a limit of its own, because it polls and makes several requests for one click. */
+export function createRateLimits({
   permitLimit,
   windowMinutes,
   consolePerMinute,
-}: Settings['rateLimit']): Record<'keys' | 'console', Budget> {
+}: Settings['rateLimit']): Record<'keys' | 'console', RateLimit> {
   return {
-    keys: budget(permitLimit, windowMinutes, 'permitLimit'),
-    console: budget(permitLimit === 0 ? 0 : consolePerMinute, 1, 'consolePerMinute'),
+    keys: createRateLimit(permitLimit, windowMinutes, 'permitLimit'),
+    console: createRateLimit(permitLimit === 0 ? 0 : consolePerMinute, 1, 'consolePerMinute'),
   };
 }
 
-function budget(max: number, minutes: number, setting: string): Budget {
+function createRateLimit(max: number, minutes: number, setting: string): RateLimit {
   if (max === 0) return async () => {};
   const ids = new WeakMap<object, string>();
   const limiter = ratelimit({
@@ -46,7 +46,7 @@ function budget(max: number, minutes: number, setting: string): Budget {
     ids.set(ctx, id);
     await limiter(ctx, async () => {});
     if (ctx.status !== 429) return;
-    // The limiter rounds down, and so would say 0 through the last second.
+    // koa-ratelimit rounds down, so it would say 0 throughout the last second.
     const retryAfter = Number(ctx.response.get('Retry-After')) + 1;
     const limit = `${max} requests in ${minutes} min (rateLimit.${setting})`;
     throw new SignoffError('rate_limited', `Over the limit of ${limit}. Try again in ${retryAfter} s.`, {

@@ -7,41 +7,44 @@ import { cut } from '../base/wording.js';
 import type { RawBody } from '../catalog/catalog.js';
 import type { HttpContext } from './context.js';
 
-/** What a host app's body parser has left of each body that it read first. */
-const parsed = new WeakMap<IncomingMessage, { body?: unknown; rawBody?: unknown }>();
+/** When Signoff is mounted in another app: the bodies that its body parser has already read. */
+const parsedByHost = new WeakMap<IncomingMessage, { body?: unknown; rawBody?: unknown }>();
 
-export function adoptBody(request: IncomingMessage, hostsRequest: object): void {
-  parsed.set(request, hostsRequest);
+export function useHostBody(request: IncomingMessage, hostRequest: object): void {
+  parsedByHost.set(request, hostRequest);
 }
 
-/** Only JSON can be had back, since a parser may have changed the bytes of anything else. */
-function parsedJson(ctx: HttpContext, { bodyBytes }: Limits): Buffer | undefined {
-  const left = parsed.get(ctx.req);
-  if (!left) return undefined;
+/**
+ * Recovers a body that the host app has read. That works only for JSON, since a parser may have changed other bytes.
+ */
+function jsonFromHost(ctx: HttpContext, { bodyBytes }: Limits): Buffer | undefined {
+  const hostBody = parsedByHost.get(ctx.req);
+  if (!hostBody) return undefined;
   if (!ctx.req.readableDidRead) return Buffer.alloc(0);
-  const text = typeof left.rawBody === 'string' ? left.rawBody : ctx.is('json') && JSON.stringify(left.body);
-  if (typeof text !== 'string') throw readByHost();
+  const text =
+    typeof hostBody.rawBody === 'string' ? hostBody.rawBody : ctx.is('json') && JSON.stringify(hostBody.body);
+  if (typeof text !== 'string') throw alreadyReadByHost();
   if (Buffer.byteLength(text) > bodyBytes) throw overLimit('bodyBytes', bodyBytes, 'The size of the body');
   return Buffer.from(text);
 }
 
 export async function readBytes(ctx: HttpContext, limits: Limits, limit: keyof Limits): Promise<Buffer> {
-  if (parsed.has(ctx.req)) throw readByHost();
+  if (parsedByHost.has(ctx.req)) throw alreadyReadByHost();
   const options = { limit: limits[limit], length: ctx.request.length };
   const bytes = await getRawBody(ctx.req, options).catch((error: unknown) => {
-    // The rest is thrown away, not kept, so that a client that is still sending gets to read the answer.
+    // Discards the rest of the body, so that a client that is still sending can read the response.
     ctx.req.resume();
     if (Object(error).type === 'entity.too.large')
       throw overLimit(limit, limits[limit], 'The size of the body');
     throw cutOff();
   });
-  await ctx.state.afterBody?.();
+  await ctx.state.recheckCredential?.();
   return bytes;
 }
 
-/** Undefined for an empty body. */
+/** Returns undefined for an empty body. */
 export async function readJson(ctx: HttpContext, limits: Limits): Promise<unknown> {
-  const fromHost = parsedJson(ctx, limits);
+  const fromHost = jsonFromHost(ctx, limits);
   const bytes = fromHost ?? (await readBytes(ctx, limits, 'bodyBytes'));
   // A host app's parser has decoded the body already.
   const charset = fromHost ? undefined : charsetOf(ctx.get('Content-Type'));
@@ -54,9 +57,9 @@ export async function readJson(ctx: HttpContext, limits: Limits): Promise<unknow
   }
 }
 
-/** The body as it comes. One that declares too great a length is refused before any of it is read. */
+/** Streams the body. If its `Content-Length` is over the limit, it is refused before any of it is read. */
 export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): RawBody {
-  if (parsed.has(ctx.req)) throw readByHost();
+  if (parsedByHost.has(ctx.req)) throw alreadyReadByHost();
   if (ctx.request.length > uploadBytes) throw overLimit('uploadBytes', uploadBytes, 'The size of the file');
   return {
     charset: charsetOf(ctx.get('Content-Type')),
@@ -68,7 +71,7 @@ export function streamBytes(ctx: HttpContext, { uploadBytes }: Limits): RawBody 
       } finally {
         ctx.req.resume();
       }
-      await ctx.state.afterBody?.();
+      await ctx.state.recheckCredential?.();
     },
   };
 }
@@ -77,7 +80,7 @@ function cutOff(): SignoffError {
   return new SignoffError('invalid_arguments', 'The body was cut off. Send the request again.');
 }
 
-function readByHost(): SignoffError {
+function alreadyReadByHost(): SignoffError {
   const cause = 'The app that Signoff is mounted in has read the body first.';
   const remedy = 'Send a file as application/octet-stream, or mount Signoff before the body parser.';
   return new SignoffError('invalid_arguments', `${cause} ${remedy}`);

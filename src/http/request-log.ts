@@ -2,17 +2,24 @@ import { randomUUID } from 'node:crypto';
 import type { Middleware } from 'koa';
 import type { Logger } from 'pino';
 import type { Metrics } from '../base/metrics.js';
-import { isMcpPath, type RequestState } from './context.js';
+import type { RequestState } from './context.js';
+import { isMcpPath } from './paths.js';
 
-const USABLE_ID = /^[\w.:=+/-]{1,128}$/;
-const ROUTINE = /^\/(health|ready|metrics|assets\/.*)$/;
+const VALID_REQUEST_ID = /^[\w.:=+/-]{1,128}$/;
+const QUIET_PATHS = /^\/(health|ready|metrics|assets\/.*)$/;
 
-/** Gives each request its id, which a proxy or caller may have chosen, and then logs and counts it. */
-export function trace(logger: Logger, metrics: Metrics): Middleware<RequestState, { routerPath?: string }> {
+/**
+ * Gives each request a trace id, from `X-Request-Id` if that is valid, and then logs the request and records its
+ * duration.
+ */
+export function requestLog(
+  logger: Logger,
+  metrics: Metrics,
+): Middleware<RequestState, { routerPath?: string }> {
   return async (ctx, next) => {
     const started = performance.now();
     const given = ctx.get('X-Request-Id');
-    const traceId = USABLE_ID.test(given) ? given : randomUUID();
+    const traceId = VALID_REQUEST_ID.test(given) ? given : randomUUID();
     ctx.state.traceId = traceId;
     ctx.set({ 'X-Request-Id': traceId, 'Cache-Control': 'no-store', 'X-Content-Type-Options': 'nosniff' });
     await next();
@@ -20,7 +27,7 @@ export function trace(logger: Logger, metrics: Metrics): Middleware<RequestState
     const ms = performance.now() - started;
     // Only the path is logged: a query may hold a session id, and headers hold keys.
     const { method, path, status } = ctx;
-    const level = status < 400 && (ROUTINE.test(path) || isMcpPath(path)) ? 'debug' : 'info';
+    const level = status < 400 && (QUIET_PATHS.test(path) || isMcpPath(path)) ? 'debug' : 'info';
     const keyId = ctx.state.principal?.keyId;
     logger[level]({ method, path, status, keyId, traceId, ms: Math.round(ms) }, 'request');
     metrics.requests.observe({ route: ctx.routerPath ?? 'none', method, status }, ms / 1000);

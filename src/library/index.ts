@@ -41,7 +41,7 @@ export async function createSignoff(options: SignoffOptions): Promise<Signoff> {
   if (typeof options.config !== 'string')
     throw new StartError('createSignoff needs config, the path of a folder.');
   const spec = withOperations(await loadSpec(), operations);
-  // The address to listen on is the app's business.
+  // The host app does the listening, so its PORT and HOST do not apply.
   const ours = { ...env, PORT: undefined, HOST: undefined, PUBLIC_URL: options.publicUrl ?? env.PUBLIC_URL };
   const config = await loadConfig(options.config, spec, { env: ours });
   const logger = createLogger(config.settings.logLevel, options.log);
@@ -57,7 +57,7 @@ export async function createSignoff(options: SignoffOptions): Promise<Signoff> {
   };
 }
 
-/** Gives `run` the types of the fields. `createSignoff` checks the definition. */
+/** Infers the types of `run` from the fields. `createSignoff` validates the definition. */
 export function defineOperation<const Input extends Fields, const Output extends Fields>(
   operation: CodeOperation<Input, Output>,
 ): CodeOperation<Input, Output> {

@@ -1,100 +1,141 @@
-import { type JSONRPCMessage, ProtocolError, Server } from '@modelcontextprotocol/server';
-import { asSignoffError } from '../base/errors.js';
+import {
+  isJSONRPCRequest,
+  type JSONRPCMessage,
+  type JSONRPCRequest,
+  ProtocolError,
+  Server,
+  type Transport,
+} from '@modelcontextprotocol/server';
+import { asSignoffError, SignoffError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
-import { isValues, type Values } from '../base/values.js';
-import { type CallChannel, type Caller, roundLine, sessionLine } from './calls/call-channel.js';
-import type { Answer } from './calls/entrypoint-calls.js';
-import { toolError } from './calls/tool-results.js';
-import type { Backend, ToolList } from './tool-lists.js';
+import type { Values } from '../base/values.js';
+import { notify } from '../db/notifications.js';
+import { type CallChannel, cancelTopic, channelOf, type Requester } from './calls/call-channel.js';
+import type { EntrypointCalls } from './calls/entrypoint-calls.js';
+import { isQuestionId } from './calls/questions.js';
+import { type CallResult, toolError } from './calls/tool-results.js';
+import type { McpServices } from './services.js';
+import type { ToolList } from './tool-lists.js';
+import { storeMessage } from './transport/session-messages.js';
 
-interface CallParams {
-  name: string;
-  arguments?: Values;
-  _meta?: Values;
-}
+/** Routes each MCP message to its handler, for every transport and protocol revision. */
+export class Dispatcher {
+  constructor(
+    private readonly services: McpServices,
+    private readonly calls: EntrypointCalls,
+  ) {}
 
-interface PlainCall {
-  jsonrpc: '2.0';
-  id: string | number;
-  method: 'tools/call';
-  params: CallParams & Values;
-}
+  /**
+   * Creates the SDK server that validates and answers the messages of one HTTP request. No server outlives its
+   * request, so any replica can take the next one. The SDK answers `initialize`, `server/discover` and `ping` itself.
+   */
+  createServer(tools: ToolList, requester: Requester): Server {
+    const { projectId, instructions } = tools;
+    const capabilities = { tools: { listChanged: !projectId } };
+    const server = new Server({ name: 'signoff', version: VERSION }, { capabilities, instructions });
+    server.setRequestHandler('tools/list', async () => ({
+      tools: JSON.parse(JSON.stringify(await tools.list(requester.principal))),
+    }));
+    server.setRequestHandler('tools/call', ({ params }, context) =>
+      this.callTool(tools, params.name, params.arguments ?? {}, channelOf(requester, context)),
+    );
+    return server;
+  }
 
-/** A server holds nothing, so each HTTP request gets a new one, for the key that it came with. */
-export function createServer(backend: Backend, menu: ToolList, caller: Caller): Server {
-  const { projectId, instructions } = menu;
-  const capabilities = { tools: { listChanged: !projectId } };
-  const server = new Server({ name: 'signoff', version: VERSION }, { capabilities, instructions });
-  server.setRequestHandler('tools/list', async () => ({
-    tools: JSON.parse(JSON.stringify(await menu.list(caller.principal))),
-  }));
-  server.setRequestHandler('tools/call', ({ params }, context) => {
-    const { id, _meta } = context.mcpReq;
-    const line = caller.inRounds ? roundLine(caller, context) : sessionLine(caller, id, _meta?.progressToken);
-    return callTool(backend, menu, params, line);
-  });
-  return server;
-}
+  /**
+   * Answers the requests among `messages`, for the revisions before 2026-07-28. The SDK's own transports for those
+   * keep each session in one process's memory, so they cannot be used.
+   */
+  async answerRequests(
+    messages: JSONRPCMessage[],
+    tools: ToolList,
+    requester: Requester,
+  ): Promise<JSONRPCMessage[]> {
+    const server = this.createServer(tools, requester);
+    const send = await connectInMemory(server);
+    const responses: JSONRPCMessage[] = [];
+    try {
+      // One at a time, so that a batch can start a run and then read it.
+      for (const request of messages.filter(isJSONRPCRequest)) {
+        const denial = responses.length > 0 && (await this.denialOf(request, requester));
+        responses.push(denial || (await send(request)));
+      }
+      return responses;
+    } finally {
+      await server.close();
+    }
+  }
 
-/**
- * A well-formed tool call of a revision with sessions, with nothing that the SDK would act on. Making a server for
- * it, and parsing it there, would cost a fifth of the whole call. Whatever else comes is the SDK's to judge.
- */
-export function isPlainCall(message: unknown): message is PlainCall {
-  if (!isValues(message) || !isValues(message.params)) return false;
-  const { jsonrpc, id, method, params: _, ...extra } = message;
-  const { name, arguments: args = {}, _meta: meta = {}, ...more } = message.params;
-  const isId = (value: unknown): boolean => typeof value === 'string' || Number.isSafeInteger(value);
-  return (
-    jsonrpc === '2.0' &&
-    method === 'tools/call' &&
-    isId(id) &&
-    typeof name === 'string' &&
-    isValues(args) &&
-    isValues(meta) &&
-    isId(meta.progressToken ?? 0) &&
-    !Object.keys(meta).some((key) => key.startsWith('io.modelcontextprotocol/')) &&
-    Object.keys({ ...extra, ...more }).length === 0
-  );
-}
+  /** Passes answers to forms, and cancellations, to their calls. Those may be running on another replica. */
+  async forwardToCalls(messages: JSONRPCMessage[], sessionId: string): Promise<void> {
+    const { database } = this.services;
+    for (const message of messages) {
+      if (!('method' in message) && isQuestionId(message.id))
+        await storeMessage(database, sessionId, message.id, message);
+      else if ('method' in message && message.method === 'notifications/cancelled')
+        await notify(database, cancelTopic(sessionId, message.params?.requestId));
+    }
+  }
 
-export async function answerPlainCall(
-  backend: Backend,
-  menu: ToolList,
-  caller: Caller,
-  { id, params }: PlainCall,
-): Promise<JSONRPCMessage> {
-  const line = sessionLine(caller, id, params._meta?.progressToken ?? undefined);
-  try {
-    return { jsonrpc: '2.0', id, result: await callTool(backend, menu, params, line) };
-  } catch (error) {
-    if (!(error instanceof ProtocolError)) throw error;
-    return { jsonrpc: '2.0', id, error: { code: error.code, message: error.message, data: error.data } };
+  private async callTool(
+    tools: ToolList,
+    tool: string,
+    args: Values,
+    channel: CallChannel,
+  ): Promise<CallResult> {
+    const { logger, metrics } = this.services;
+    const { projectId } = tools;
+    const { keyId, traceId } = channel.principal;
+    const record = (code?: string): void => {
+      logger.info({ tool, projectId, keyId, traceId, code }, 'tool call');
+      metrics.toolCalls.inc({ tool, outcome: code ?? 'ok' });
+    };
+    try {
+      // A continued call already has its run, so it works even if its tool has been removed since.
+      const result = await (channel.continuation
+        ? this.calls.resume(channel, { tool, projectId }, channel.continuation)
+        : tools.call(tool, args, channel));
+      record(result.isError ? Object(result.structuredContent).error?.code : undefined);
+      return result;
+    } catch (thrown) {
+      if (thrown instanceof ProtocolError) throw thrown;
+      const error = asSignoffError(thrown, (err) => logger.error({ err, tool, traceId }, 'a tool failed'));
+      record(error.code);
+      return toolError(error, traceId);
+    }
+  }
+
+  /**
+   * Checks the credential again between the requests of a batch, since each may take long. If it has lapsed, returns
+   * an error for this request alone: the earlier ones have been carried out, and their results must still be sent.
+   */
+  private async denialOf({ id }: JSONRPCRequest, requester: Requester): Promise<JSONRPCMessage | undefined> {
+    try {
+      requester.principal = await this.services.authenticator.recheck(requester.principal);
+      return undefined;
+    } catch (error) {
+      if (!(error instanceof SignoffError)) throw error;
+      const { code, message } = error;
+      return { jsonrpc: '2.0', id, error: { code: -32000, message, data: { code } } };
+    }
   }
 }
 
-async function callTool(
-  { calls, logger, metrics }: Backend,
-  menu: ToolList,
-  params: CallParams,
-  line: CallChannel,
-): Promise<Answer> {
-  const [tool, { projectId }, { keyId, traceId }] = [params.name, menu, line.principal];
-  const record = (code?: string): void => {
-    logger.info({ tool, projectId, keyId, traceId, code }, 'tool call');
-    metrics.toolCalls.inc({ tool, outcome: code ?? 'ok' });
+/** Returns a function that gives the server one request and resolves with its response. */
+async function connectInMemory(
+  server: Server,
+): Promise<(request: JSONRPCRequest) => Promise<JSONRPCMessage>> {
+  let respond: (response: JSONRPCMessage) => void = () => {};
+  const transport: Transport = {
+    start: async () => {},
+    close: async () => transport.onclose?.(),
+    // Only responses come this way. A call sends its forms and progress through its `CallChannel`.
+    send: async (response) => respond(response),
   };
-  try {
-    // A later round goes on with its run, whatever has become of the tool since.
-    const answer = await (line.round
-      ? calls.resume(line, { tool, projectId }, line.round)
-      : menu.call(tool, params.arguments ?? {}, line));
-    record(answer.isError ? Object(answer.structuredContent).error?.code : undefined);
-    return answer;
-  } catch (thrown) {
-    if (thrown instanceof ProtocolError) throw thrown;
-    const error = asSignoffError(thrown, (err) => logger.error({ err, tool, traceId }, 'a tool failed'));
-    record(error.code);
-    return toolError(error, traceId);
-  }
+  await server.connect(transport);
+  return (request) =>
+    new Promise((resolve) => {
+      respond = resolve;
+      transport.onmessage?.(request);
+    });
 }

@@ -2,51 +2,56 @@ import { assertProject, type Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
 import { quote } from '../base/wording.js';
 import { findProject } from '../projects/projects.js';
-import { type Backend, generalMenu, projectMenu, type ToolList } from './tool-lists.js';
+import type { EntrypointCalls } from './calls/entrypoint-calls.js';
+import type { McpServices } from './services.js';
+import { GeneralTools, ProjectTools, type ToolList } from './tool-lists.js';
 import type { Session, SessionScope } from './transport/sessions.js';
 
-/** `/mcp`, or a project's endpoint at one target. */
+/** A URL that serves MCP: `/mcp`, or a project's own endpoint at one target. */
 export interface Endpoint {
-  door: SessionScope;
-  /** Without a session, the target is resolved now. */
-  menu(session?: Session): Promise<{ menu: ToolList; projectVersionId?: number }>;
+  scope: SessionScope;
+  /** A session keeps the project version that it began with. Without one, the target is resolved now. */
+  tools(session?: Session): Promise<ToolList>;
 }
 
-export function generalVenue(backend: Backend): Endpoint {
-  const menu = generalMenu(backend);
-  return { door: { transport: 'http' }, menu: async () => ({ menu }) };
-}
+export class Endpoints {
+  /** `/mcp`. */
+  readonly general: Endpoint;
 
-/** Checks, for each request anew, that there is such a project and that the key may use it. */
-export async function projectVenue(
-  backend: Backend,
-  principal: Principal,
-  id: string,
-  asked: unknown,
-): Promise<Endpoint> {
-  const { database, versions, catalog } = backend;
-  const [projectId, target] = [
-    id.toLowerCase().replaceAll('\0', ' '),
-    String(asked || 'latest').replaceAll('\0', ' '),
-  ];
-  const project = await findProject(database, projectId);
-  const current = await versions.of(database, (target !== 'draft' && project.onlineId) || project.draftId);
-  const { projectType } = current.definition;
-  if (projectType !== 'workflow')
-    throw new SignoffError(
-      'not_found',
-      `The project is of the type ${quote(projectType)}. Only a workflow has an MCP endpoint.`,
-    );
-  catalog.authorize(catalog.find('startWorkflowRun'), principal);
-  assertProject(principal, projectId);
-  return {
-    door: { transport: 'http', projectId, target },
-    async menu(session) {
-      const pinned = session?.projectVersionId;
-      const version = await (pinned
-        ? versions.of(database, pinned)
-        : versions.resolve(database, project, target));
-      return { menu: projectMenu(backend, version), projectVersionId: version.id };
-    },
-  };
+  constructor(
+    private readonly services: McpServices,
+    private readonly calls: EntrypointCalls,
+  ) {
+    const tools = new GeneralTools(services, calls);
+    this.general = { scope: { transport: 'http' }, tools: async () => tools };
+  }
+
+  /** Checks on every request that the project exists, and that the key may use it. */
+  async project(principal: Principal, id: string, requestedTarget: unknown): Promise<Endpoint> {
+    const { services, calls } = this;
+    const { database, versions, catalog } = services;
+    // PostgreSQL refuses text that holds a NUL.
+    const projectId = id.toLowerCase().replaceAll('\0', ' ');
+    const target = String(requestedTarget || 'latest').replaceAll('\0', ' ');
+    const project = await findProject(database, projectId);
+    const current = await versions.of(database, (target !== 'draft' && project.onlineId) || project.draftId);
+    const { projectType } = current.definition;
+    if (projectType !== 'workflow')
+      throw new SignoffError(
+        'not_found',
+        `The project is of the type ${quote(projectType)}. Only a workflow has an MCP endpoint.`,
+      );
+    catalog.authorize(catalog.find('startWorkflowRun'), principal);
+    assertProject(principal, projectId);
+    return {
+      scope: { transport: 'http', projectId, target },
+      async tools(session) {
+        const pinned = session?.projectVersionId;
+        const version = await (pinned
+          ? versions.of(database, pinned)
+          : versions.resolve(database, project, target));
+        return new ProjectTools(services, calls, version);
+      },
+    };
+  }
 }

@@ -1,37 +1,53 @@
-import type { Logger } from 'pino';
-import type { Authenticator } from '../access/authenticator.js';
-import type { UserDirectory } from '../access/user-directory.js';
-import type { Settings } from '../config/settings.js';
-import type { Database } from '../db/database.js';
 import { Notifications } from '../db/notifications.js';
 import { PROJECTS_TOPIC } from '../projects/projects.js';
-import { Calls } from './calls/entrypoint-calls.js';
-import type { Surroundings } from './calls/run-watcher.js';
-import type { Backend } from './tool-lists.js';
-import { Streams } from './transport/event-streams.js';
+import { EntrypointCalls } from './calls/entrypoint-calls.js';
+import { Dispatcher } from './dispatcher.js';
+import { Endpoints } from './endpoints.js';
+import type { McpDependencies, McpServices } from './services.js';
+import { EventStreams } from './transport/event-streams.js';
+import { LegacySse } from './transport/legacy-sse.js';
 import { Sessions } from './transport/sessions.js';
-import { McpEndpoint } from './transport/streamable-http.js';
+import { StreamableHttp } from './transport/streamable-http.js';
 
-interface Needs extends Omit<Backend, 'calls'>, Pick<Surroundings, 'runs' | 'workflows'> {
-  database: Database;
-  directory: UserDirectory;
-  authenticator: Authenticator;
-  settings: Settings;
-  logger: Logger;
+export interface Mcp {
+  endpoints: Endpoints;
+  streamableHttp: StreamableHttp;
+  legacySse: LegacySse;
+  /** Answers the requests in flight, and then closes the streams. `drained` resolves when no connection is left. */
+  stop(drained: Promise<void>): Promise<void>;
 }
 
-/** Puts the parts of the MCP endpoint together. */
-export async function startMcp(needs: Needs): Promise<McpEndpoint> {
-  const { database, directory, authenticator, settings, logger } = needs;
-  const bell = await Notifications.open(database);
-  bell.on(PROJECTS_TOPIC, () => needs.toolRegistry.projectsChanged());
-  const sessions = new Sessions(
-    database,
-    directory,
-    settings.mcp.sessionIdleSeconds,
-    settings.limits.sessionsPerKey,
-  );
-  const calls = await Calls.open({ ...needs, bell, sessions }, logger);
-  const streams = new Streams(database, bell, sessions, authenticator, settings.mcp.keepAliveSeconds, logger);
-  return new McpEndpoint({ ...needs, calls }, sessions, streams, authenticator, settings);
+/** Wires the MCP layer: two HTTP transports in front of one dispatcher. `signoff stdio` relays to the first. */
+export async function startMcp(dependencies: McpDependencies): Promise<Mcp> {
+  const { database, directory, settings, toolRegistry } = dependencies;
+  const services: McpServices = {
+    ...dependencies,
+    notifications: await Notifications.open(database),
+    sessions: new Sessions(database, directory, settings),
+  };
+  const calls = await EntrypointCalls.open(services);
+  const endpoints = new Endpoints(services, calls);
+  const dispatcher = new Dispatcher(services, calls);
+  const streams = new EventStreams(services);
+  const streamableHttp = new StreamableHttp(services, dispatcher, streams);
+  const legacySse = new LegacySse(services, dispatcher, streams, endpoints.general);
+
+  services.notifications.on(PROJECTS_TOPIC, () => toolRegistry.projectsChanged());
+  toolRegistry.on('changed', () => {
+    streamableHttp.notifySubscribers();
+    streams.broadcast({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
+  });
+
+  const allAnswered = (): Promise<unknown> =>
+    Promise.allSettled([...streamableHttp.inFlight, ...legacySse.inFlight]);
+  const stop = async (drained: Promise<void>): Promise<void> => {
+    calls.stop();
+    await allAnswered();
+    streams.stop();
+    await drained;
+    // Requests kept coming until the drain ended, and legacy SSE answers after its connection has closed.
+    await allAnswered();
+    await streamableHttp.close();
+  };
+  return { endpoints, streamableHttp, legacySse, stop };
 }

@@ -1,4 +1,4 @@
-import { createKey, deleteKey, listKeys } from '../access/keys.js';
+import { createKey, deleteKey, listKeys } from '../access/credentials/account-key.js';
 import { can, PERMISSIONS } from '../access/principal.js';
 import { deleteUser, saveUser } from '../access/users.js';
 import { recheckStaffing } from '../runs/jobs/repair-runs.js';
@@ -33,7 +33,7 @@ export function accessHandlers({ database, directory, runs, baseUrl }: Services)
       return { userId, name, roles, permissions, ...server };
     },
     createKey: (input, { principal, write }) =>
-      write((tx) => createKey(tx, input, principal), { remember: ({ id }) => ({ id }) }),
+      write((tx) => createKey(tx, input, principal), { toStored: ({ id }) => ({ id }) }),
     listKeys: (input) => listKeys(database, input),
     deleteKey: ({ id }, { principal, write }) =>
       write(async (tx) => {

@@ -28,7 +28,7 @@ export function fileHandlers({
         limits.uploadBytes,
       );
       const kept = write(async (tx) => ({ data: [await commitUpload(tx, file)] }), {
-        alsoGiven: file.sha256,
+        extraFingerprint: file.sha256,
       });
       // A repeated request is answered with the first one's file, and this copy is not needed.
       return kept.finally(() => discardUpload(database, file.number));

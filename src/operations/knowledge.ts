@@ -39,7 +39,7 @@ export function knowledgeHandlers({
           await audit(tx, principal, [{ type: 'knowledge.saved', details: { source } }]);
           return { documentId, source, title: prepared.title, summary: prepared.summary, searchable };
         },
-        { alsoGiven: hashOf(bytes) },
+        { extraFingerprint: hashOf(bytes) },
       );
       await knowledge.wake();
       return saved;

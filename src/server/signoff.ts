@@ -207,7 +207,7 @@ async function compose<Way extends Entrance>(
     directory,
     limits.nesting,
   );
-  const toolRegistry = new ToolRegistry(config.tools, catalog, directory, timeZone);
+  const toolRegistry = new ToolRegistry(config.tools, catalog, directory, timeZone, clock);
   const mcp = await startMcp({
     ...shared,
     graphs,

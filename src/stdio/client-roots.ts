@@ -5,28 +5,31 @@ import { waitAtMost } from '../base/waiting.js';
 
 const CAPABILITIES_META = 'io.modelcontextprotocol/clientCapabilities';
 const LIST_ROOTS = { method: 'roots/list' };
-/** Marks the relay's own requests and rounds, which the server must not see. */
-const OURS = 'signoff-roots';
+/** Marks the relay's own requests for roots, so that their responses are not passed on to the server. */
+const ROOTS_MARKER = 'signoff-roots';
 const ANSWER_MS = 10_000;
 
-/** On 2026-07-28 a server cannot send a request. It answers the call with `result`, and the client calls again. */
+/**
+ * Thrown on 2026-07-28, where a server cannot send requests. The call is answered with `result`, and the client repeats
+ * it.
+ */
 export class RootsRequired extends Error {
   readonly result: Values = {
     resultType: 'input_required',
-    inputRequests: { [OURS]: LIST_ROOTS },
-    requestState: OURS,
+    inputRequests: { [ROOTS_MARKER]: LIST_ROOTS },
+    requestState: ROOTS_MARKER,
   };
 }
 
 /** Asks the client for its roots. It is asked for each call, so a root that it has withdrawn is never used. */
-export class Roots {
+export class ClientRoots {
   private readonly waiting = new Map<unknown, (result: unknown) => void>();
 
   constructor(private readonly write: (message: Values) => void) {}
 
-  /** Takes a client's response, if it is to one of these requests. */
+  /** Returns true if the message is the response to a request for roots, and consumes it. */
   takeResponse({ id, method, result }: Values): boolean {
-    if (method !== undefined || !String(id).startsWith(OURS)) return false;
+    if (method !== undefined || !String(id).startsWith(ROOTS_MARKER)) return false;
     this.waiting.get(id)?.(result);
     return true;
   }
@@ -36,12 +39,12 @@ export class Roots {
     const declared = Object(call._meta)[CAPABILITIES_META];
     if (!Object(declared ?? Object(initialize?.params).capabilities).roots) return [];
     if (!declared) return foldersOf(await this.request());
-    if (call.requestState !== OURS) throw new RootsRequired();
-    return foldersOf(Object(call.inputResponses)[OURS]);
+    if (call.requestState !== ROOTS_MARKER) throw new RootsRequired();
+    return foldersOf(Object(call.inputResponses)[ROOTS_MARKER]);
   }
 
   private async request(): Promise<unknown> {
-    const id = `${OURS}-${randomUUID()}`;
+    const id = `${ROOTS_MARKER}-${randomUUID()}`;
     let result: unknown;
     const answered = new Promise((resolve) => this.waiting.set(id, resolve)).then((given) => {
       result = given;
@@ -53,9 +56,11 @@ export class Roots {
   }
 }
 
-/** The params of a call as the server is to see them. A round that only brought the roots is the first for it. */
+/** Removes the exchange about roots from a repeated call, so that the server sees it as a new one. */
 export function withoutRoots(call: Values): Values {
-  return call.requestState === OURS ? { ...call, requestState: undefined, inputResponses: undefined } : call;
+  return call.requestState === ROOTS_MARKER
+    ? { ...call, requestState: undefined, inputResponses: undefined }
+    : call;
 }
 
 function foldersOf(result: unknown): string[] {
@@ -63,7 +68,7 @@ function foldersOf(result: unknown): string[] {
     try {
       return [fileURLToPath(Object(root).uri)];
     } catch {
-      // It is not a place on this machine.
+      // The root is not a local file URL.
       return [];
     }
   });

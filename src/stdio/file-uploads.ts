@@ -8,31 +8,34 @@ import { filesIn, mapFiles } from '../schema/file-fields.js';
 import type { FileAccess } from './allowed-files.js';
 import type { Upstream } from './upstream.js';
 
-/** A path is given as it is, or in the place of an id, which is where the tool's schema has room for it. */
+/** A model may give the path itself, or `{ id: path }`, which is what the tool's schema allows. */
 function pathOf(given: unknown): string | undefined {
   const text = isValues(given) && Object.keys(given).length === 1 ? given.id : given;
   return typeof text === 'string' && isAbsolute(text) ? text : undefined;
 }
 
-export function holdsPath(value: unknown): boolean {
-  return typeof value === 'object' && value ? Object.values(value).some(holdsPath) : !!pathOf(value);
+export function containsPath(value: unknown): boolean {
+  return typeof value === 'object' && value ? Object.values(value).some(containsPath) : !!pathOf(value);
 }
 
-/** Uploads each file argument that is an absolute path, and puts the file's id in its place. If one may not be read, none is. */
+/**
+ * Uploads each file argument that is an absolute path, and replaces it with the file's id. If any path is denied,
+ * nothing is uploaded.
+ */
 export async function uploadPaths(
   upstream: Upstream,
   fields: Fields,
   args: Values,
-  judge: (path: string) => Promise<FileAccess>,
+  checkAccess: (path: string) => Promise<FileAccess>,
   projectId?: string,
 ): Promise<Values> {
   const uploads: Upload[] = [];
   for (const { given, path: field } of filesIn(fields, args)) {
     const named = pathOf(given);
     if (!named) continue;
-    const verdict = await judge(named);
-    if ('refusal' in verdict) throw refusal({ field, named }, verdict.refusal);
-    uploads.push({ field, named, path: verdict.path });
+    const access = await checkAccess(named);
+    if ('denial' in access) throw invalidPath({ field, named }, access.denial);
+    uploads.push({ field, named, path: access.path });
   }
   const ids = new Map<string, string>();
   for (const file of uploads) ids.set(file.field, await upload(upstream, file, projectId));
@@ -41,12 +44,12 @@ export async function uploadPaths(
 
 interface Upload {
   field: string;
-  /** The path as it was given, and with its links resolved. */
+  /** The path as it was given. `path` has its links resolved. */
   named: string;
   path: string;
 }
 
-function refusal({ field, named }: Omit<Upload, 'path'>, cause: string): SignoffError {
+function invalidPath({ field, named }: Omit<Upload, 'path'>, cause: string): SignoffError {
   return new SignoffError('invalid_arguments', `${field} names ${quote(named)}. ${cause}`);
 }
 
@@ -55,7 +58,7 @@ async function upload(upstream: Upstream, file: Upload, projectId: string | unde
   const post = async (route: string, body: BodyInit): Promise<Values> => {
     const response = await upstream.fetch(route, { method: 'POST', body });
     const answer = await response.json();
-    if (!response.ok) throw refusal(file, answer.detail);
+    if (!response.ok) throw invalidPath(file, answer.detail);
     return answer;
   };
   const content = await openAsBlob(file.path);

@@ -4,21 +4,24 @@ import { isValues, type Values } from '../base/values.js';
 import { retryDuringOutage } from '../base/waiting.js';
 import { FILES_META } from '../catalog/tool-schemas.js';
 import type { FileAccess, FilePolicy } from './allowed-files.js';
-import { Roots, RootsRequired, withoutRoots } from './client-roots.js';
-import { holdsPath, uploadPaths } from './file-uploads.js';
+import { ClientRoots, RootsRequired, withoutRoots } from './client-roots.js';
+import { containsPath, uploadPaths } from './file-uploads.js';
 import type { Upstream } from './upstream.js';
 
 const REVISION_META = 'io.modelcontextprotocol/protocolVersion';
 
 type Write = (message: Values) => void;
 
-/** Carries one stdio client's messages to an MCP endpoint and back, so both have the one catalog and validation. */
+/**
+ * Forwards a stdio client's messages to a server's Streamable HTTP endpoint, and writes back what that sends. It has no
+ * handlers of its own, so stdio behaves as HTTP does. Its one addition is to upload the local files that a call names.
+ */
 export class Relay {
   private readonly path: string;
-  /** The requests of 2026-07-28, which are cancelled by hanging up. */
-  private readonly hangUps = new Map<unknown, AbortController>();
+  /** The open requests of 2026-07-28, which are cancelled by closing their connection. */
+  private readonly abortable = new Map<unknown, AbortController>();
   private readonly closing = new AbortController();
-  private readonly roots: Roots;
+  private readonly roots: ClientRoots;
   private initialize?: Values;
   /** The session's id, once it is known. Every later message waits for it. */
   private session: Promise<string | undefined> = Promise.resolve(undefined);
@@ -29,7 +32,7 @@ export class Relay {
     private readonly files: FilePolicy,
     private readonly project?: { id: string; target: string },
   ) {
-    this.roots = new Roots(write);
+    this.roots = new ClientRoots(write);
     this.path = project
       ? `/api/workflows/${encodeURIComponent(project.id)}/mcp?target=${encodeURIComponent(project.target)}`
       : '/mcp';
@@ -44,10 +47,10 @@ export class Relay {
       this.write({ jsonrpc: '2.0', id: null, error: { code: -32700, message: 'The line is not JSON.' } });
       return;
     }
-    for (const message of [parsed].flat()) await this.carry(Object(message));
+    for (const message of [parsed].flat()) await this.forward(Object(message));
   }
 
-  /** With `endSession`, nothing is in flight that ending the session would cancel. */
+  /** Pass `endSession` only if no call is in flight, because ending the session would cancel it. */
   async close(endSession: boolean): Promise<void> {
     const id = endSession && (await this.session);
     this.closing.abort();
@@ -57,23 +60,23 @@ export class Relay {
         .catch(() => {});
   }
 
-  private async carry(message: Values): Promise<void> {
+  private async forward(message: Values): Promise<void> {
     if (this.roots.takeResponse(message)) return;
     const { id, method, params } = message;
-    const hangUp = method === 'notifications/cancelled' && this.hangUps.get(Object(params).requestId);
-    if (hangUp) return hangUp.abort();
+    const cancelled = method === 'notifications/cancelled' && this.abortable.get(Object(params).requestId);
+    if (cancelled) return cancelled.abort();
     const controller = new AbortController();
-    if (revisionOf(message) && id !== undefined) this.hangUps.set(id, controller);
+    if (revisionOf(message) && id !== undefined) this.abortable.set(id, controller);
     let isAnswered = id === undefined || method === undefined;
     const write: Write = (answer) => {
       const isResponse = !('method' in answer);
-      // An HTTP error is not about any one request, and has no id.
+      // An HTTP-level error has a null id, so each response is given its request's id.
       if (!isResponse || !isAnswered) this.write(isResponse ? { ...answer, id } : answer);
       isAnswered ||= isResponse;
     };
     try {
-      if (method === 'initialize') await this.open(message, write);
-      else if (method === undefined && id !== undefined) await this.answer(message);
+      if (method === 'initialize') await this.openSession(message, write);
+      else if (method === undefined && id !== undefined) await this.postResponse(message);
       else await this.send(await this.withUploads(message), write, controller.signal);
       if (!isAnswered) throw new Error('Signoff closed the connection before it answered.');
     } catch (error) {
@@ -81,15 +84,15 @@ export class Relay {
       const code = error instanceof SignoffError ? -32602 : -32603;
       if (!controller.signal.aborted) write({ jsonrpc: '2.0', error: { code, message: messageOf(error) } });
     } finally {
-      if (this.hangUps.get(id) === controller) this.hangUps.delete(id);
+      if (this.abortable.get(id) === controller) this.abortable.delete(id);
     }
   }
 
-  private open(initialize: Values, write: Write): Promise<unknown> {
+  private openSession(initialize: Values, write: Write): Promise<unknown> {
     this.initialize = initialize;
     const opening = this.post(initialize).then(async (response) => {
       const id = response.headers.get('Mcp-Session-Id') ?? undefined;
-      await deliver(response, write);
+      await writeMessages(response, write);
       if (id && !this.project) this.listen(id).catch(() => {});
       return id;
     });
@@ -106,24 +109,27 @@ export class Relay {
       headers: { 'Mcp-Session-Id': id },
       signal: this.closing.signal,
     });
-    if (response.ok) await deliver(response, this.write);
+    if (response.ok) await writeMessages(response, this.write);
   }
 
   /** A stdio client cannot reconnect, so a session that has ended is opened again for it. */
   private async send(message: Values, write: Write, signal?: AbortSignal): Promise<void> {
     const tried = this.session;
     const response = await this.post(message, await tried, signal);
-    if (response.status !== 404 || !this.initialize) return deliver(response, write);
+    if (response.status !== 404 || !this.initialize) return writeMessages(response, write);
     await response.body?.cancel();
     if (this.session === tried) {
-      await this.open(this.initialize, () => {});
+      await this.openSession(this.initialize, () => {});
       this.write({ jsonrpc: '2.0', method: 'notifications/tools/list_changed' });
     }
-    return deliver(await this.post(message, await this.session, signal), write);
+    return writeMessages(await this.post(message, await this.session, signal), write);
   }
 
-  /** The host cannot be told that a form's answer was lost, and the server takes one only once. */
-  private answer(message: Values): Promise<void> {
+  /**
+   * Posts the answer to a form. It retries, because the client cannot be told that the answer was lost and the server
+   * ignores duplicates.
+   */
+  private postResponse(message: Values): Promise<void> {
     const post = async (): Promise<void> => {
       const { status, body } = await this.post(message, await this.session);
       await body?.cancel();
@@ -149,7 +155,7 @@ export class Relay {
     const call = isValues(message.params) ? message.params : {};
     const params = withoutRoots(call);
     const { name, arguments: args, requestState, _meta } = params;
-    if (message.method !== 'tools/call' || requestState || !isValues(args) || !holdsPath(args))
+    if (message.method !== 'tools/call' || requestState || !isValues(args) || !containsPath(args))
       return message;
     let tools: Values[] = [];
     await this.send({ jsonrpc: '2.0', id: 'files', method: 'tools/list', params: { _meta } }, (answer) => {
@@ -157,8 +163,8 @@ export class Relay {
     });
     const fields = Object(tools.find((tool) => tool.name === name)?._meta)[FILES_META] ?? {};
     let roots: Promise<string[]> | undefined;
-    const judge = (path: string): Promise<FileAccess> =>
-      this.files.judge(path, () => {
+    const checkAccess = (path: string): Promise<FileAccess> =>
+      this.files.check(path, () => {
         roots ??= this.roots.list(call, this.initialize);
         return roots;
       });
@@ -166,7 +172,7 @@ export class Relay {
       ...message,
       params: {
         ...params,
-        arguments: await uploadPaths(this.upstream, fields, args, judge, this.project?.id),
+        arguments: await uploadPaths(this.upstream, fields, args, checkAccess, this.project?.id),
       },
     };
   }
@@ -176,7 +182,7 @@ function revisionOf(message: Values): string | undefined {
   return Object(Object(message.params)._meta)[REVISION_META];
 }
 
-async function deliver(response: Response, write: Write): Promise<void> {
+async function writeMessages(response: Response, write: Write): Promise<void> {
   const type = response.headers.get('Content-Type') ?? '';
   if (response.body && type.startsWith('text/event-stream')) {
     const events = response.body

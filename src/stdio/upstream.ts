@@ -6,23 +6,23 @@ export interface ServerAddress {
   key?: string;
 }
 
-/** The server that a relay speaks to. When nothing listens there any more, it looks for one again. */
+/** The server that a relay forwards to. If the connection is refused, it locates the server again and retries once. */
 export class Upstream {
-  private destination: Promise<ServerAddress>;
+  private address: Promise<ServerAddress>;
 
   constructor(
     private readonly locate: () => Promise<ServerAddress>,
     private readonly user: string | undefined,
   ) {
-    this.destination = locate();
+    this.address = locate();
   }
 
   async ready(): Promise<void> {
-    await this.destination;
+    await this.address;
   }
 
   async fetch(path: string, init: RequestInit & { headers?: Record<string, string> }): Promise<Response> {
-    const tried = this.destination;
+    const tried = this.address;
     const send = async ({ url, key }: ServerAddress): Promise<Response> => {
       const headers = {
         ...(key && { Authorization: `Bearer ${key}` }),
@@ -36,14 +36,14 @@ export class Upstream {
         });
       });
     };
-    const destination = await tried.catch(() => undefined);
+    const address = await tried.catch(() => undefined);
     try {
-      if (destination) return await send(destination);
+      if (address) return await send(address);
     } catch (error) {
       // Only a request that was never delivered is safe to send again.
       if (Object(Object(error).cause).code !== 'ECONNREFUSED') throw error;
     }
-    if (this.destination === tried) this.destination = this.locate();
-    return send(await this.destination);
+    if (this.address === tried) this.address = this.locate();
+    return send(await this.address);
   }
 }

@@ -1,71 +1,93 @@
 import { CLIENT_CAPABILITIES_META_KEY, type ServerContext } from '@modelcontextprotocol/server';
 import type { Principal } from '../../access/principal.js';
-import type { Values } from '../../base/values.js';
-import { digest } from '../../base/values.js';
-import type { Outlet } from '../transport/post-response.js';
+import { digest, type Values } from '../../base/values.js';
 import type { Session } from '../transport/sessions.js';
 import { type FormStyle, formStyleOf } from './elicitation-forms.js';
 
-/** Who sent an HTTP request, and how to reach them. */
-export interface Caller {
+/** Sends messages to a client while its request is being answered. Each transport provides one. */
+export interface ResponseStream {
+  /** False if the client accepts only JSON, so that nothing can be sent before the response. */
+  canStream: boolean;
+  /** When the connection was lost, if it has been. */
+  disconnectedAt?: number;
+  send(message: object): void;
+}
+
+/** What a transport tells the dispatcher about the client behind a request. */
+export interface Requester {
   principal: Principal;
-  outlet: Outlet;
+  stream: ResponseStream;
   session?: Session;
-  /** It speaks 2026-07-28, where a question ends the request and the answer begins another. */
-  inRounds?: boolean;
+  /** True on 2026-07-28, which has no sessions: a question ends the request, and the answer comes in a new one. */
+  isStateless?: boolean;
 }
 
-/** One tool call's connection to its client. */
-export interface CallChannel extends Caller {
+/** One tool call's link to its client, with the differences between protocol revisions resolved. */
+export interface CallChannel extends Requester {
   /** Set if the client can show forms. */
-  forms?: FormStyle;
-  /** Set if the client asked for progress. */
+  formStyle?: FormStyle;
+  /** Set if the client asked for progress notifications. */
   progress?: (progress: number, message: string) => void;
-  /** The id by which a client in a session cancels the call. */
+  /** In a session: the JSON-RPC id by which the client cancels the call. */
   requestId?: unknown;
-  /** It is aborted when a lost connection ends the call, which it does only in rounds. */
+  /** Stateless only: aborted when the connection is lost, which ends the call. */
   signal?: AbortSignal;
-  round?: LaterRound;
+  /** Stateless only: set if this request continues an earlier one. */
+  continuation?: Continuation;
 }
 
-/** What a request brings that goes on with an earlier one. */
-export interface LaterRound {
-  state: string;
-  responses?: Values;
+/** What a stateless client sends back after an `input_required` result. */
+export interface Continuation {
+  requestState: string;
+  inputResponses?: Values;
   context: ServerContext;
 }
+
+type Notification = { method: string; params: Values };
 
 export function cancelTopic(sessionId: string, requestId: unknown): string {
   return `cancel:${digest([sessionId, String(requestId)])}`;
 }
 
-/** In the revisions before 2026-07-28, what the client can do is known from its session. */
-export function sessionLine(caller: Caller, requestId: unknown, progressToken: unknown): CallChannel {
-  const { session, outlet } = caller;
-  const { capabilities, protocolVersion } = session?.initialize ?? {};
-  const forms = outlet.canStream ? formStyleOf(capabilities, String(protocolVersion)) : undefined;
-  const progress = progressOf(outlet, progressToken, (notice) => outlet.send({ jsonrpc: '2.0', ...notice }));
-  return { ...caller, forms, progress, requestId };
+export function channelOf(requester: Requester, context: ServerContext): CallChannel {
+  return requester.isStateless ? statelessChannel(requester, context) : sessionChannel(requester, context);
 }
 
-export function roundLine(caller: Caller, context: ServerContext): CallChannel {
-  const { mcpReq } = context;
-  const state = mcpReq.requestState<string>();
+/** Before 2026-07-28 a client declares its capabilities once, in `initialize`, and the session keeps them. */
+function sessionChannel(requester: Requester, { mcpReq }: ServerContext): CallChannel {
+  const { session, stream } = requester;
+  const { capabilities, protocolVersion } = session?.initialize ?? {};
   return {
-    ...caller,
-    forms: formStyleOf(Object(mcpReq.envelope)[CLIENT_CAPABILITIES_META_KEY], '2026-07-28'),
-    progress: progressOf(caller.outlet, mcpReq._meta?.progressToken, (notice) =>
-      mcpReq.notify(notice).catch(() => {}),
+    ...requester,
+    formStyle: stream.canStream ? formStyleOf(capabilities, String(protocolVersion)) : undefined,
+    progress: progressSender(stream, mcpReq._meta?.progressToken, (notification) =>
+      stream.send({ jsonrpc: '2.0', ...notification }),
     ),
-    signal: mcpReq.signal,
-    round: state === undefined ? undefined : { state, responses: mcpReq.inputResponses, context },
+    requestId: mcpReq.id,
   };
 }
 
-function progressOf(
-  { canStream }: Outlet,
+function statelessChannel(requester: Requester, context: ServerContext): CallChannel {
+  const { mcpReq } = context;
+  const requestState = mcpReq.requestState<string>();
+  return {
+    ...requester,
+    formStyle: formStyleOf(Object(mcpReq.envelope)[CLIENT_CAPABILITIES_META_KEY], '2026-07-28'),
+    progress: progressSender(requester.stream, mcpReq._meta?.progressToken, (notification) =>
+      mcpReq.notify(notification).catch(() => {}),
+    ),
+    signal: mcpReq.signal,
+    continuation:
+      requestState === undefined
+        ? undefined
+        : { requestState, inputResponses: mcpReq.inputResponses, context },
+  };
+}
+
+function progressSender(
+  { canStream }: ResponseStream,
   progressToken: unknown,
-  send: (notice: { method: string; params: Values }) => void,
+  send: (notification: Notification) => void,
 ): CallChannel['progress'] {
   if (progressToken === undefined || !canStream) return undefined;
   return (progress, message) =>

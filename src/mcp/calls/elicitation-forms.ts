@@ -4,8 +4,8 @@ import type { Field, Fields } from '../../schema/fields.js';
 import { fieldsSchema } from '../../schema/fields.js';
 import { formatExample } from '../../schema/validate.js';
 
-/** The forms of 2025-06-18 have no multi-select, and label their options in another way. */
-export type FormStyle = 'first' | 'current';
+/** Forms of 2025-06-18 have no multi-select, and label their options with `enumNames` instead of `oneOf`. */
+export type FormStyle = '2025-06-18' | 'current';
 
 /** The parameters of `elicitation/create`. */
 export interface Form {
@@ -13,7 +13,7 @@ export interface Form {
   requestedSchema: { type: 'object'; properties: Record<string, Values>; required: string[] };
 }
 
-interface Box {
+interface Input {
   name: string;
   field: Field;
   required: boolean;
@@ -23,91 +23,57 @@ interface Box {
 export function formStyleOf(capabilities: unknown, revision: string): FormStyle | undefined {
   const elicitation = isValues(capabilities) ? capabilities.elicitation : undefined;
   if (!isValues(elicitation) || (elicitation.url && !elicitation.form)) return undefined;
-  return revision <= '2025-06-18' ? 'first' : 'current';
+  return revision <= '2025-06-18' ? '2025-06-18' : 'current';
 }
 
-/** A form is flat, so an object's fields each get a box, under a dotted name. */
-function boxesOf(fields: Fields, prefix = '', withinRequired = true): Box[] {
+/** A form is flat, so each member of an object becomes an input of its own, with a dotted name. */
+function inputsOf(fields: Fields, prefix = '', withinRequired = true): Input[] {
   return Object.entries(fields).flatMap(([name, field]) => {
     const required = withinRequired && !!field.required && field.default === undefined;
     if (!field.fields || field.multiple) return [{ name: prefix + name, field, required }];
-    return boxesOf(field.fields, `${prefix}${name}.`, required);
+    return inputsOf(field.fields, `${prefix}${name}.`, required);
   });
 }
 
-function fits({ type, multiple, options }: Field, style: FormStyle): boolean {
+function isSupported({ type, multiple, options }: Field, style: FormStyle): boolean {
   if (type === 'file' || type === 'object' || type === 'any') return false;
   return !multiple || (!!options && style === 'current');
 }
 
 export function canShow(fields: Fields, style: FormStyle): boolean {
-  return boxesOf(fields).every(({ field }) => fits(field, style));
+  return inputsOf(fields).every(({ field }) => isSupported(field, style));
 }
 
-/** `fault` is what was wrong with the answer before. */
-export function formOf(task: OpenTask, fields: Fields, style: FormStyle, fault?: string): Form {
-  const boxes = boxesOf(fields);
+/** `error` says why the previous answer was not accepted. */
+export function formOf(task: OpenTask, fields: Fields, style: FormStyle, error?: string): Form {
+  const inputs = inputsOf(fields);
   const files = task.files?.length ? `Files: ${task.files.map(({ name }) => name).join(', ')}` : undefined;
   return {
-    message: [task.title, task.details, files, fault && `That was not accepted: ${fault}`]
+    message: [task.title, task.details, files, error && `That was not accepted: ${error}`]
       .filter(Boolean)
       .join('\n\n'),
     requestedSchema: {
       type: 'object',
-      properties: Object.fromEntries(boxes.map(({ name, field }) => [name, boxSchema(field, style)])),
-      required: boxes.filter(({ required }) => required).map(({ name }) => name),
+      properties: Object.fromEntries(inputs.map(({ name, field }) => [name, inputSchema(field, style)])),
+      required: inputs.filter(({ required }) => required).map(({ name }) => name),
     },
   };
 }
 
-function boxSchema(field: Field, style: FormStyle): Values {
-  const { title, description, options, multiple, required } = field;
-  if (options && field.type !== 'boolean') {
-    // Options are text in a form. Reading the answer turns them back into numbers.
-    const pairs = options.map((option) => (typeof option === 'object' ? option : { value: option }));
-    const choices = pairs.map(({ value, label }) => ({
-      const: String(value),
-      title: label ?? String(value),
-    }));
-    const [values, isLabelled] = [choices.map((choice) => choice.const), pairs.some(({ label }) => label)];
-    const fallback = field.default === undefined ? undefined : [field.default].flat().map(String);
-    if (multiple) {
-      const items = isLabelled ? { anyOf: choices } : { type: 'string', enum: values };
-      return {
-        type: 'array',
-        title,
-        description,
-        items,
-        minItems: required ? 1 : undefined,
-        default: fallback,
-      };
-    }
-    const labelled =
-      style === 'first'
-        ? { enum: values, enumNames: choices.map((choice) => choice.title) }
-        : { oneOf: choices };
-    return {
-      type: 'string',
-      title,
-      description,
-      ...(isLabelled ? labelled : { enum: values }),
-      default: fallback?.[0],
-    };
-  }
+function inputSchema(field: Field, style: FormStyle): Values {
+  const { title, description, options } = field;
+  if (options && field.type !== 'boolean') return choiceSchema(field, options, style);
   const { type, format, minimum, maximum, minLength, maxLength } =
     fieldsSchema({ field }).properties.field ?? {};
-  // A form's date-time has a zone, which a default need not.
-  const known = own(
-    { date: 'date', datetime: field.default === undefined ? 'date-time' : undefined },
-    field.type,
-  );
-  const example = !known && formatExample(format) && `Written like ${formatExample(format)}.`;
-  const note = [description, example].filter(Boolean).join(' ') || undefined;
+  // A form's `date-time` format requires a time zone, which a field's default may lack.
+  const formats = { date: 'date', datetime: field.default === undefined ? 'date-time' : undefined };
+  const formFormat = own(formats, field.type);
+  const example = !formFormat && formatExample(format) && `Written like ${formatExample(format)}.`;
   return {
     type,
     title,
-    description: note,
-    format: known,
+    description: [description, example].filter(Boolean).join(' ') || undefined,
+    format: formFormat,
     minimum,
     maximum,
     minLength,
@@ -116,7 +82,39 @@ function boxSchema(field: Field, style: FormStyle): Values {
   };
 }
 
-/** What a person filled in, as the task takes it. An empty box is a field that was left out. */
+/** A form's options are strings. Numeric ones are converted back when the answer is read. */
+function choiceSchema(field: Field, options: NonNullable<Field['options']>, style: FormStyle): Values {
+  const { title, description, multiple, required } = field;
+  const pairs = options.map((option) => (typeof option === 'object' ? option : { value: option }));
+  const choices = pairs.map(({ value, label }) => ({ const: String(value), title: label ?? String(value) }));
+  const values = choices.map((choice) => choice.const);
+  const isLabelled = pairs.some(({ label }) => label);
+  const defaults = field.default === undefined ? undefined : [field.default].flat().map(String);
+  if (multiple) {
+    const items = isLabelled ? { anyOf: choices } : { type: 'string', enum: values };
+    return {
+      type: 'array',
+      title,
+      description,
+      items,
+      minItems: required ? 1 : undefined,
+      default: defaults,
+    };
+  }
+  const labelled =
+    style === '2025-06-18'
+      ? { enum: values, enumNames: choices.map((choice) => choice.title) }
+      : { oneOf: choices };
+  return {
+    type: 'string',
+    title,
+    description,
+    ...(isLabelled ? labelled : { enum: values }),
+    default: defaults?.[0],
+  };
+}
+
+/** Converts the content of a form to the nested values that its task takes. An empty input counts as left out. */
 export function valuesFrom(fields: Fields, content: Values, prefix = ''): Values {
   const entries = Object.entries(fields).flatMap(([name, field]): [string, unknown][] => {
     const value = field.fields

@@ -1,54 +1,73 @@
 import {
-  type CallToolResult,
   createRequestStateCodec,
   type InputRequiredResult,
   ProtocolError,
   ProtocolErrorCode,
   type RequestStateCodec,
 } from '@modelcontextprotocol/server';
-import type { Logger } from 'pino';
 import { actingAs, type Principal } from '../../access/principal.js';
 import { type AuditEvent, audit } from '../../audit/audit.js';
 import { asSignoffError, type ErrorCode, messageOf } from '../../base/errors.js';
 import { digest, own, type Values } from '../../base/values.js';
+import { withoutCallId } from '../../catalog/tool-registry.js';
 import { onlyRow } from '../../db/database.js';
 import type { Entrypoint, ProjectVersion } from '../../projects/projects.js';
 import { findTaskRow } from '../../runs/store/task-rows.js';
 import type { WorkflowRun } from '../../runs/views/workflow-views.js';
+import { cachedFieldsSchema } from '../../schema/fields.js';
+import type { McpServices } from '../services.js';
 import { sessionTag } from '../transport/sessions.js';
-import type { CallChannel, LaterRound } from './call-channel.js';
-import { Questions, type Tally } from './questions.js';
-import { type Round, RunWatcher, type Surroundings } from './run-watcher.js';
-import { ending, failure, type Head, structured, type ToolResult } from './tool-results.js';
+import type { CallChannel, Continuation } from './call-channel.js';
+import { type Question, type QuestionCounts, Questions } from './questions.js';
+import { RunWatcher } from './run-watcher.js';
+import {
+  type CallResult,
+  failure,
+  finished,
+  invalidParams,
+  structuredResult,
+  type ToolResult,
+} from './tool-results.js';
 
-const STATE_SECONDS = 86_400;
+const REQUEST_STATE_SECONDS = 86_400;
 
-/** The usual messages of these say that nothing was changed, or to try again. Neither holds once there is a run. */
-const CAUSES: Partial<Record<ErrorCode, string>> = {
+/** The usual messages of these errors say that nothing changed, or to try again. That is wrong once a run exists. */
+const MESSAGES_AFTER_START: Partial<Record<ErrorCode, string>> = {
   internal: 'The server failed, and has logged why.',
   unavailable: 'The database cannot be reached.',
 };
 
-export type Answer = CallToolResult | InputRequiredResult;
-
-/** A tool, on one endpoint. */
-export interface Address {
+/** Names a tool together with its endpoint. */
+export interface ToolAddress {
   tool: string;
   /** Absent on `/mcp`. */
   projectId?: string;
 }
 
-export interface Start {
+export interface VersionedEntrypoint {
   version: ProjectVersion;
   entrypoint: Entrypoint;
+}
+
+interface StartRequest extends VersionedEntrypoint {
   input: Values;
   userId?: unknown;
   requestId?: unknown;
 }
 
-/** What a client of 2026-07-28 carries between rounds. It can be replayed, and then finds its task closed. */
-interface Carried extends Tally {
-  /** A digest of the key, user, endpoint and tool that it was given to. */
+/** A call whose run exists. */
+interface StartedCall {
+  channel: CallChannel;
+  address: ToolAddress;
+  run: WorkflowRun;
+  /** Acts as the user whom the run was started for. */
+  principal: Principal;
+  questions: Questions;
+}
+
+/** The signed content of `requestState`. Replaying it is harmless, because its task is closed by then. */
+interface CallState extends QuestionCounts {
+  /** A digest of the key, user, endpoint and tool that it was issued to. */
   binding: string;
   projectId: string;
   runId: string;
@@ -56,181 +75,182 @@ interface Carried extends Tally {
   taskId: number;
 }
 
-/** The calls of entrypoints that this replica is serving. */
-export class Calls {
-  private readonly active = new Set<RunWatcher>();
+/** Serves the calls of entrypoint tools: starts a run, watches it, and gives the client the result or a question. */
+export class EntrypointCalls {
+  private readonly watchers = new Set<RunWatcher>();
   private isStopping = false;
 
   private constructor(
-    private readonly world: Surroundings,
-    private readonly codec: RequestStateCodec<Carried>,
-    private readonly logger: Logger,
+    private readonly services: McpServices,
+    private readonly codec: RequestStateCodec<CallState>,
   ) {}
 
-  static async open(world: Surroundings, logger: Logger): Promise<Calls> {
-    const facts = await world.database.query<{ value: string }>(
+  static async open(services: McpServices): Promise<EntrypointCalls> {
+    const facts = await services.database.query<{ value: string }>(
       `select value from signoff.facts where name = 'signing key'`,
     );
-    return new Calls(
-      world,
-      createRequestStateCodec({ key: onlyRow(facts).value, ttlSeconds: STATE_SECONDS }),
-      logger,
-    );
+    const options = { key: onlyRow(facts).value, ttlSeconds: REQUEST_STATE_SECONDS };
+    return new EntrypointCalls(services, createRequestStateCodec(options));
   }
 
-  /** Each active call answers with its `runId`. Their runs go on. */
+  /** Makes each active call return now, with its `runId`. The runs go on. */
   stop(): void {
     this.isStopping = true;
-    for (const following of this.active) following.stop('shutdown');
+    for (const watcher of this.watchers) watcher.stop('shutdown');
   }
 
-  /** Throws if no run was started. */
-  start(
-    line: CallChannel,
-    address: Address,
-    { version, entrypoint, input, userId, requestId }: Start,
-  ): Promise<Answer> {
-    return this.during(line, async (following) => {
-      const given = {
-        projectId: version.definition.id,
-        entrypointId: entrypoint.id,
-        target: version.target,
-        input,
-        userId,
-        requestId,
-      };
-      const caller: Principal = { ...line.principal, via: 'tool' };
-      const run = await this.world.catalog.invoke<WorkflowRun>('startWorkflowRun', given, caller);
-      const principal = userId ? actingAs(caller, String(userId)) : caller;
-      const details = { ...address, version: run.version, session: line.session && sessionTag(line.session) };
-      const questions = this.questionsFor(line, principal);
+  start(channel: CallChannel, address: ToolAddress, request: StartRequest): Promise<CallResult> {
+    return this.withWatcher(channel, async (watcher) => {
+      const call = await this.startRun(channel, address, request);
+      const { run, principal, questions } = call;
+      const session = channel.session && sessionTag(channel.session);
+      const details = { ...address, version: run.version, session };
       const called = [{ type: 'mcp.tool.called', runId: run.runId, details }];
-      if (run.endedAt) return this.answer(address, run, principal, ending(run), called);
-      return this.conclude(line, address, run, principal, questions, async () => {
-        await audit(this.world.database, principal, called);
-        return following.follow(run, principal, questions);
+      if (run.endedAt) return this.respond(call, finished(run), called);
+      return this.respondAfter(call, async () => {
+        await audit(this.services.database, principal, called);
+        return watcher.watch(run, principal, questions);
       });
-    });
+    }).catch((error: unknown) => this.notStarted(channel, address, request.entrypoint, error));
   }
 
-  /** The next round of a call, with the answer to its question. */
-  async resume(line: CallChannel, address: Address, round: LaterRound): Promise<Answer> {
-    const { catalog, database } = this.world;
-    const { projectId, runId, userId, taskId, asked, faults } = await this.verified(line, address, round);
-    const principal: Principal = { ...line.principal, userId, via: 'tool' };
+  /** Continues a stateless call with the answer to its question. */
+  async resume(channel: CallChannel, address: ToolAddress, continuation: Continuation): Promise<CallResult> {
+    const { catalog, database } = this.services;
+    const state = await this.verifyState(channel, address, continuation);
+    const { projectId, runId, userId, taskId, asked, faults } = state;
+    const principal: Principal = { ...channel.principal, userId, via: 'tool' };
     const run = await catalog.invoke<WorkflowRun>('getWorkflowRun', { projectId, runId }, principal);
-    const questions = this.questionsFor(line, principal, { asked, faults });
-    return this.during(line, (following) =>
-      this.conclude(line, address, run, principal, questions, async () => {
+    const questions = new Questions(this.services, principal, channel.formStyle, { asked, faults });
+    return this.withWatcher(channel, (watcher) =>
+      this.respondAfter({ channel, address, run, principal, questions }, async () => {
         const row = await findTaskRow(database, taskId);
-        const response = row && own(round.responses, row.task.activityId);
+        const response = row && own(continuation.inputResponses, row.task.activityId);
         if (row && response !== undefined) await questions.answer(run, row, response);
-        return following.follow(run, principal, questions);
+        return watcher.watch(run, principal, questions);
       }),
     );
   }
 
-  /** The result of a call that started no run. */
-  async refuse(
-    line: CallChannel,
-    address: Address,
-    head: Head,
-    code: string,
-    message: string,
-  ): Promise<CallToolResult> {
-    if (code !== 'unavailable')
-      await audit(this.world.database, line.principal, [
-        { type: 'mcp.tool.refused', details: { ...address, code } },
-      ]);
-    return structured(failure(head, { code, message }), true);
+  private async startRun(
+    channel: CallChannel,
+    address: ToolAddress,
+    { version, entrypoint, input, userId, requestId }: StartRequest,
+  ): Promise<StartedCall> {
+    const given = {
+      projectId: version.definition.id,
+      entrypointId: entrypoint.id,
+      target: version.target,
+      input: withoutCallId(cachedFieldsSchema(entrypoint.parameters), input),
+      userId,
+      requestId,
+    };
+    const caller: Principal = { ...channel.principal, via: 'tool' };
+    const run = await this.services.catalog.invoke<WorkflowRun>('startWorkflowRun', given, caller);
+    const principal = userId ? actingAs(caller, String(userId)) : caller;
+    const questions = new Questions(this.services, principal, channel.formStyle);
+    return { channel, address, run, principal, questions };
   }
 
-  private async during(line: CallChannel, work: (following: RunWatcher) => Promise<Answer>): Promise<Answer> {
-    const following = new RunWatcher(this.world, line);
-    this.active.add(following);
-    if (this.isStopping) following.stop('shutdown');
+  private async notStarted(
+    { principal }: CallChannel,
+    address: ToolAddress,
+    { id: entrypointId, title: entrypointTitle }: Entrypoint,
+    thrown: unknown,
+  ): Promise<CallResult> {
+    const { database, logger } = this.services;
+    const error = asSignoffError(thrown, (err) =>
+      logger.error({ err, tool: address.tool, traceId: principal.traceId }, 'a tool failed'),
+    );
+    const { code, message } = error;
+    if (code !== 'unavailable')
+      await audit(database, principal, [{ type: 'mcp.tool.refused', details: { ...address, code } }]);
+    if (address.projectId && ['invalid_arguments', 'limit_exceeded'].includes(code))
+      throw invalidParams(error);
+    return structuredResult(failure({ entrypointId, entrypointTitle }, { code, message }), true);
+  }
+
+  private async withWatcher(
+    channel: CallChannel,
+    work: (watcher: RunWatcher) => Promise<CallResult>,
+  ): Promise<CallResult> {
+    const watcher = new RunWatcher(this.services, channel);
+    this.watchers.add(watcher);
+    if (this.isStopping) watcher.stop('shutdown');
     try {
-      return await work(following);
+      return await work(watcher);
     } finally {
-      this.active.delete(following);
-      following.close();
+      this.watchers.delete(watcher);
+      watcher.close();
     }
   }
 
-  /** Whatever goes wrong once there is a run, the client is told its `runId`. */
-  private async conclude(
-    line: CallChannel,
-    address: Address,
-    run: WorkflowRun,
-    principal: Principal,
-    { tally }: Questions,
-    work: () => Promise<ToolResult | Round>,
-  ): Promise<Answer> {
-    const log = (err: unknown): void =>
-      this.logger.error(
-        { err, runId: run.runId, traceId: principal.traceId },
-        'a call lost sight of its run',
+  /** Even if `watch` fails, the client gets the `runId`, so that it does not start a second run. */
+  private async respondAfter(
+    call: StartedCall,
+    watch: () => Promise<ToolResult | Question>,
+  ): Promise<CallResult> {
+    const { run, principal } = call;
+    const outcome = await watch().catch((thrown: unknown) => {
+      const { code, message } = asSignoffError(thrown, (err) =>
+        this.services.logger.error(
+          { err, runId: run.runId, traceId: principal.traceId },
+          'a call lost sight of its run',
+        ),
       );
-    const outcome = await work().catch((thrown: unknown) => {
-      const { code, message } = asSignoffError(thrown, log);
-      const cause = CAUSES[code] ?? message;
+      const cause = MESSAGES_AFTER_START[code] ?? message;
       return failure(run, {
         code,
         message: `${cause} The run has started and goes on, so do not call this tool again. Look it up by its runId.`,
       });
     });
-    if ('form' in outcome) {
-      const { projectId, runId } = run;
-      const carried = {
-        ...tally,
-        binding: bindingOf(line, address),
-        projectId,
-        runId,
-        userId: principal.userId,
-        taskId: outcome.row.id,
-      };
-      const request = { method: 'elicitation/create', params: { mode: 'form', ...outcome.form } };
-      const inputRequests = JSON.parse(JSON.stringify({ [outcome.row.task.activityId]: request }));
-      return { resultType: 'input_required', inputRequests, requestState: await this.codec.mint(carried) };
-    }
-    return this.answer(address, run, principal, outcome);
+    return 'form' in outcome ? this.inputRequired(call, outcome) : this.respond(call, outcome);
   }
 
-  private async answer(
-    address: Address,
-    run: WorkflowRun,
-    principal: Principal,
-    outcome: ToolResult,
-    before: AuditEvent[] = [],
-  ): Promise<Answer> {
-    const details = { ...address, status: outcome.status, code: outcome.error?.code };
-    await audit(this.world.database, principal, [
-      ...before,
-      { type: 'mcp.tool.answered', runId: run.runId, details },
-    ]).catch((error: unknown) =>
-      this.logger.warn({ runId: run.runId, cause: messageOf(error) }, 'an answer was not audited'),
+  private async respond(
+    { address, run, principal }: StartedCall,
+    result: ToolResult,
+    earlierEvents: AuditEvent[] = [],
+  ): Promise<CallResult> {
+    const { database, logger } = this.services;
+    const details = { ...address, status: result.status, code: result.error?.code };
+    const events = [...earlierEvents, { type: 'mcp.tool.answered', runId: run.runId, details }];
+    await audit(database, principal, events).catch((error: unknown) =>
+      logger.warn({ runId: run.runId, cause: messageOf(error) }, 'an answer was not audited'),
     );
-    return structured({ ...outcome, alreadyRunning: run.alreadyRunning }, !!outcome.error);
+    return structuredResult({ ...result, alreadyRunning: run.alreadyRunning }, !!result.error);
   }
 
-  private questionsFor(line: CallChannel, principal: Principal, tally?: Tally): Questions {
-    const { catalog, database, settings } = this.world;
-    return new Questions(catalog, database, principal, line.forms, settings.limits.questionsPerCall, tally);
+  private async inputRequired(
+    { channel, address, run, principal, questions }: StartedCall,
+    { row, form }: Question,
+  ): Promise<InputRequiredResult> {
+    const requestState = await this.codec.mint({
+      ...questions.counts,
+      binding: bindingOf(channel, address),
+      projectId: run.projectId,
+      runId: run.runId,
+      userId: principal.userId,
+      taskId: row.id,
+    });
+    const request = { method: 'elicitation/create', params: { mode: 'form', ...form } };
+    const inputRequests = JSON.parse(JSON.stringify({ [row.task.activityId]: request }));
+    return { resultType: 'input_required', inputRequests, requestState };
   }
 
-  private async verified(
-    line: CallChannel,
-    address: Address,
-    { state, context }: LaterRound,
-  ): Promise<Carried> {
-    const carried = await this.codec.verify(state, context).catch(() => undefined);
-    if (carried?.binding === bindingOf(line, address)) return carried;
+  private async verifyState(
+    channel: CallChannel,
+    address: ToolAddress,
+    { requestState, context }: Continuation,
+  ): Promise<CallState> {
+    const state = await this.codec.verify(requestState, context).catch(() => undefined);
+    if (state?.binding === bindingOf(channel, address)) return state;
     const message =
       'requestState has expired, or was not given to this key for this tool. The run, if there is one, still waits.';
     throw new ProtocolError(ProtocolErrorCode.InvalidParams, message, { reason: 'invalid_request_state' });
   }
 }
 
-function bindingOf({ principal }: CallChannel, { projectId, tool }: Address): string {
+function bindingOf({ principal }: CallChannel, { projectId, tool }: ToolAddress): string {
   return digest([principal.keyId, principal.userId, projectId, tool]);
 }

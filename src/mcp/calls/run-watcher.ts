@@ -1,239 +1,215 @@
-import type { Authenticator } from '../../access/authenticator.js';
 import type { Principal } from '../../access/principal.js';
+import { every } from '../../base/clock.js';
 import { SignoffError } from '../../base/errors.js';
-import type { Catalog } from '../../catalog/catalog.js';
-import type { Settings } from '../../config/settings.js';
-import type { Sql } from '../../db/database.js';
-import type { Notifications } from '../../db/notifications.js';
 import { gatesOf } from '../../projects/queue-gates.js';
-import { type Runs, runTopic } from '../../runs/runs.js';
+import { runTopic } from '../../runs/runs.js';
 import type { TaskRow } from '../../runs/store/task-rows.js';
-import type { WorkflowProgress, WorkflowRun, WorkflowViews } from '../../runs/views/workflow-views.js';
-import { collect, mailTopic } from '../transport/session-messages.js';
-import { endTopic, type Sessions } from '../transport/sessions.js';
+import type { WorkflowProgress, WorkflowRun } from '../../runs/views/workflow-views.js';
+import type { McpServices } from '../services.js';
+import { messageTopic, takeMessages } from '../transport/session-messages.js';
+import { sessionEndTopic } from '../transport/sessions.js';
 import { type CallChannel, cancelTopic } from './call-channel.js';
-import type { Form } from './elicitation-forms.js';
-import { newQuestionId, type Questions } from './questions.js';
+import { newQuestionId, type Question, type Questions } from './questions.js';
 import {
-  ending,
   failure,
+  finished,
+  type Interruption,
+  interrupted,
   stuck,
   type ToolResult,
   waitingForCaller,
   waitingForOthers,
 } from './tool-results.js';
 
-/** A session expires and a key is revoked with no bell to tell of it. */
-const LOOK_EVERY_MS = 5000;
-const PROGRESS_EVERY_MS = 1000;
-/** A client that ends its session closes its connections too, and either may be noticed first. */
-const CLOSING_MS = 1000;
-
-export interface Surroundings {
-  database: Sql;
-  authenticator: Authenticator;
-  catalog: Catalog;
-  bell: Notifications;
-  sessions: Sessions;
-  runs: Runs;
-  workflows: WorkflowViews;
-  settings: Settings;
-}
-
-/** A question that ends this request. The client brings its answer in the next. */
-export interface Round {
-  row: TaskRow;
-  form: Form;
-}
+/** No notification is sent when a session expires or a key is revoked, so the watcher polls as well. */
+const POLL_MS = 5000;
+const PROGRESS_MS = 1000;
+/** A client that ends its session also closes its connections. A disconnect this recent counts as part of that. */
+const CLEAN_CLOSE_MS = 1000;
 
 /**
- * One request's watch over a run, until there is something to tell the client. The run does not depend on it:
- * all that it does is look at the database again whenever anything may have changed.
+ * Watches a run for one request, until there is a result or a question for the client. The run does not depend on
+ * the watcher, which only rereads the database whenever the run may have changed.
  */
 export class RunWatcher {
-  private readonly stops: (() => void)[] = [];
+  private readonly cleanups: (() => void)[] = [];
+  /** When the call returns `still_running`, unless its client is receiving progress. */
   private readonly handBackAt: number;
   private wake: () => void = () => {};
-  private halt?: 'cancelled' | 'shutdown';
-  /** The form that the person has before them. */
-  private open?: { id: string; row: TaskRow };
-  private note = 'The run has started.';
+  private stopReason?: 'cancelled' | 'shutdown';
+  /** The form that the client is showing, with the id of its `elicitation/create` request. */
+  private openForm?: { id: string; row: TaskRow };
+  private progressMessage = 'The run has started.';
 
-  /** It listens from now on, so that a cancellation that comes while the run is starting is not missed. */
+  /** Listens for a cancellation at once, because one may come while the run is still starting. */
   constructor(
-    private readonly world: Surroundings,
-    private readonly line: CallChannel,
+    private readonly services: McpServices,
+    private readonly channel: CallChannel,
   ) {
-    const { bell, settings } = world;
-    this.handBackAt = Date.now() + settings.mcp.handBackSeconds * 1000;
-    if (line.session)
-      this.stops.push(
-        bell.on(cancelTopic(line.session.id, line.requestId), (rung) => rung && this.stop('cancelled')),
-      );
+    const { clock, notifications, settings } = services;
+    this.handBackAt = clock.now() + settings.mcp.handBackSeconds * 1000;
+    if (!channel.session) return;
+    const topic = cancelTopic(channel.session.id, channel.requestId);
+    this.cleanups.push(notifications.on(topic, (wasSent) => wasSent && this.stop('cancelled')));
   }
 
-  stop(why: 'cancelled' | 'shutdown'): void {
-    this.halt ??= why;
+  stop(reason: 'cancelled' | 'shutdown'): void {
+    this.stopReason ??= reason;
     this.wake();
   }
 
-  /** `principal` is the user whom the run was started for. */
-  async follow(run: WorkflowRun, principal: Principal, questions: Questions): Promise<ToolResult | Round> {
-    const { line, world } = this;
+  /** `principal` acts as the user whom the run was started for. Only a stateless call gets a question back. */
+  async watch(run: WorkflowRun, principal: Principal, questions: Questions): Promise<ToolResult | Question> {
+    const { clock, notifications } = this.services;
+    const { session, signal } = this.channel;
     const topics = [
       runTopic(run.processInstanceId),
-      ...(line.session ? [mailTopic(line.session.id), endTopic(line.session.id)] : []),
+      ...(session ? [messageTopic(session.id), sessionEndTopic(session.id)] : []),
     ];
-    this.stops.push(...topics.map((topic) => world.bell.on(topic, () => this.wake())));
-    line.signal?.addEventListener('abort', () => this.wake());
-    for (let first = true; ; first = false) {
+    this.cleanups.push(...topics.map((topic) => notifications.on(topic, () => this.wake())));
+    signal?.addEventListener('abort', () => this.wake());
+    for (let isFirst = true; ; isFirst = false) {
       const woken = new Promise<void>((resolve) => {
         this.wake = resolve;
       });
-      const result = await this.look(run, principal, questions);
+      const result = await this.check(run, principal, questions);
       if (result) return result;
-      if (first) this.reportProgress();
-      const timer = setTimeout(this.wake, this.patience());
+      if (isFirst) this.startProgress();
+      const cancelTimer = clock.after(this.msUntilNextCheck(), this.wake);
       await woken;
-      clearTimeout(timer);
+      cancelTimer();
     }
   }
 
   close(): void {
     this.withdrawForm();
-    for (const stop of this.stops) stop();
+    for (const cleanup of this.cleanups) cleanup();
   }
 
-  private async look(
+  /** Reads the run once. Returns undefined if the call should keep waiting. */
+  private async check(
     run: WorkflowRun,
     caller: Principal,
     questions: Questions,
-  ): Promise<ToolResult | Round | undefined> {
-    const { database, authenticator, runs, workflows } = this.world;
+  ): Promise<ToolResult | Question | undefined> {
+    const { database, authenticator, runs, workflows } = this.services;
     const principal = await authenticator.recheck(caller);
-    const leaving = this.halt ?? (await this.sessionsEnd());
-    if (leaving === 'cancelled' && !run.alreadyRunning) await this.cancel(run, principal);
+    const interruption = this.stopReason ?? (await this.sessionInterruption());
+    if (interruption === 'cancelled' && !run.alreadyRunning) await this.cancelRun(run, principal);
     else await this.takeAnswer(run, questions);
 
     const access = await runs.access(database, principal);
-    const standing = await workflows.progress(access, await runs.ofProject(access, run.projectId, run.runId));
-    const { view, own } = standing;
+    const progress = await workflows.progress(access, await runs.ofProject(access, run.projectId, run.runId));
+    const { view, own } = progress;
     run.status = view.status;
-    if (view.endedAt) return ending(view);
-    if (leaving) return failure(view, { code: 'cancelled', message: LEAVINGS[leaving] });
-    if (!own.some(({ id }) => id === this.open?.row.id)) this.withdrawForm();
+    if (view.endedAt) return finished(view);
+    if (interruption) return interrupted(view, interruption);
+    if (!own.some(({ id }) => id === this.openForm?.row.id)) this.withdrawForm();
 
-    const question = this.open || this.isDeaf() ? undefined : await questions.next(view, own);
-    if (question && this.line.inRounds) return question;
+    const question = this.openForm || this.isDisconnected() ? undefined : await questions.next(view, own);
+    if (question && this.channel.isStateless) return question;
     if (question) this.showForm(question);
-    this.note = this.open
-      ? 'Waiting for an answer.'
-      : `The run is ${view.status === 'queued' ? 'queued' : 'running'}.`;
-    return (this.open ? undefined : await this.standstill(standing, questions)) ?? this.handBack(view);
+    if (this.openForm) {
+      this.progressMessage = 'Waiting for an answer.';
+      return this.handBackIfDue(view);
+    }
+    this.progressMessage = `The run is ${view.status === 'queued' ? 'queued' : 'running'}.`;
+    return (await this.resultIfBlocked(progress, questions)) ?? this.handBackIfDue(view);
   }
 
-  /** The result, if nothing more will happen until somebody acts elsewhere. */
-  private async standstill(
+  /** Returns a result if the run cannot move until somebody acts outside this call. */
+  private async resultIfBlocked(
     { view, entrypoint, own, others, isBusy }: WorkflowProgress,
     questions: Questions,
   ): Promise<ToolResult | undefined> {
-    if (view.status === 'queued' && (await gatesOf(this.world.database, view.projectId)).paused) {
+    if (view.status === 'queued' && (await gatesOf(this.services.database, view.projectId)).paused) {
       const message =
         'The project is paused. The run keeps its answers and goes on by itself later, so do not call this tool again.';
       return failure(view, { code: 'queue_paused', message });
     }
     if (isBusy) return undefined;
-    if (own[0]) return waitingForCaller(view, own[0], questions.limitReached());
+    if (own[0]) return waitingForCaller(view, own[0], questions.limitIfReached());
     if (view.incidents) return stuck(view, view.incidents);
     return others[0] && waitingForOthers(view, others[0], entrypoint.async);
   }
 
-  private handBack(view: WorkflowRun): ToolResult | undefined {
-    if (!this.line.signal?.aborted && (this.isPatient() || Date.now() < this.handBackAt)) return undefined;
-    if (this.open) return waitingForCaller(view, this.open.row);
+  /** Returns a result before the client's own timeout would end the call without one. */
+  private handBackIfDue(view: WorkflowRun): ToolResult | undefined {
+    if (!this.channel.signal?.aborted && this.msUntilHandBack() > 0) return undefined;
+    if (this.openForm) return waitingForCaller(view, this.openForm.row);
     const message =
       'The run is not done yet, and goes on by itself. Do not call this tool again. Look it up by its runId later.';
     return failure(view, { code: 'still_running', message });
   }
 
-  private async sessionsEnd(): Promise<Leaving | undefined> {
-    const { session, outlet } = this.line;
-    // A client that is being sent progress is not idle. A person who leaves a form open is.
-    const state = session && (await this.world.sessions.stateOf(session.id, this.isPatient() && !this.open));
+  private async sessionInterruption(): Promise<Interruption | undefined> {
+    const { clock, sessions } = this.services;
+    const { session, stream } = this.channel;
+    // Receiving progress keeps a session alive, but leaving a form open does not.
+    const isActive = this.receivesProgress() && !this.openForm;
+    const state = session && (await sessions.stateOf(session.id, isActive));
     if (state !== 'ended') return state === 'draft_changed' ? state : undefined;
-    const wasDropped =
-      session?.transport === 'sse' || Date.now() - (outlet.droppedAt ?? Date.now()) > CLOSING_MS;
-    return wasDropped ? 'dropped' : 'cancelled';
+    const msDisconnected = stream.disconnectedAt === undefined ? 0 : clock.now() - stream.disconnectedAt;
+    return session?.transport === 'sse' || msDisconnected > CLEAN_CLOSE_MS ? 'disconnected' : 'cancelled';
   }
 
-  private async cancel({ projectId, runId }: WorkflowRun, principal: Principal): Promise<void> {
-    try {
-      await this.world.catalog.invoke(
-        'cancelWorkflowRun',
-        { projectId, runId, onlyIfUntouched: true },
-        principal,
-      );
-    } catch (error) {
-      if (!(error instanceof SignoffError && ['already_handled', 'conflict'].includes(error.code)))
-        throw error;
-    }
+  private async cancelRun({ projectId, runId }: WorkflowRun, principal: Principal): Promise<void> {
+    const input = { projectId, runId, onlyIfUntouched: true };
+    await this.services.catalog.invoke('cancelWorkflowRun', input, principal).catch((error: unknown) => {
+      const isTooLate = error instanceof SignoffError && ['already_handled', 'conflict'].includes(error.code);
+      if (!isTooLate) throw error;
+    });
   }
 
-  private showForm({ row, form }: Round): void {
-    this.open = { id: newQuestionId(), row };
-    this.line.outlet.send({ jsonrpc: '2.0', id: this.open.id, method: 'elicitation/create', params: form });
+  private showForm({ row, form }: Question): void {
+    const id = newQuestionId();
+    this.openForm = { id, row };
+    this.channel.stream.send({ jsonrpc: '2.0', id, method: 'elicitation/create', params: form });
   }
 
   private withdrawForm(): void {
-    if (!this.open) return;
-    this.line.outlet.send({
-      jsonrpc: '2.0',
-      method: 'notifications/cancelled',
-      params: { requestId: this.open.id },
-    });
-    this.open = undefined;
+    if (!this.openForm) return;
+    const params = { requestId: this.openForm.id };
+    this.channel.stream.send({ jsonrpc: '2.0', method: 'notifications/cancelled', params });
+    this.openForm = undefined;
   }
 
   private async takeAnswer(run: WorkflowRun, questions: Questions): Promise<void> {
-    const { open, line } = this;
-    const [message] =
-      open && line.session ? await collect(this.world.database, line.session.id, open.id) : [];
-    if (!open || !message) return;
-    this.open = undefined;
-    await questions.answer(run, open.row, JSON.parse(message).result);
+    const { openForm } = this;
+    const { session } = this.channel;
+    if (!openForm || !session) return;
+    const [message] = await takeMessages(this.services.database, session.id, openForm.id);
+    if (!message) return;
+    this.openForm = undefined;
+    await questions.answer(run, openForm.row, JSON.parse(message).result);
   }
 
-  private reportProgress(): void {
-    const { progress } = this.line;
+  private startProgress(): void {
+    const { progress } = this.channel;
     if (!progress) return;
     let count = 0;
-    progress(count, this.note);
-    const ticker = setInterval(() => progress(++count, this.note), PROGRESS_EVERY_MS);
-    this.stops.push(() => clearInterval(ticker));
+    progress(count, this.progressMessage);
+    this.cleanups.push(
+      every(this.services.clock, PROGRESS_MS, () => progress(++count, this.progressMessage)),
+    );
   }
 
-  private isDeaf(): boolean {
-    return this.line.outlet.droppedAt !== undefined;
+  private isDisconnected(): boolean {
+    return this.channel.stream.disconnectedAt !== undefined;
   }
 
-  /** A client that hears progress does not give up. */
-  private isPatient(): boolean {
-    return !!this.line.progress && !this.isDeaf();
+  private receivesProgress(): boolean {
+    return !!this.channel.progress && !this.isDisconnected();
   }
 
-  private patience(): number {
-    const untilHandBack = this.isPatient() ? Infinity : this.handBackAt - Date.now();
-    return Math.min(LOOK_EVERY_MS, this.world.settings.mcp.sessionIdleSeconds * 250, untilHandBack);
+  /** A client resets its timeout on each progress notification, so such a call can wait without limit. */
+  private msUntilHandBack(): number {
+    return this.receivesProgress() ? Infinity : this.handBackAt - this.services.clock.now();
+  }
+
+  /** A check extends the session, so there are at least four within its idle time. */
+  private msUntilNextCheck(): number {
+    const idleMs = this.services.settings.mcp.sessionIdleSeconds * 1000;
+    return Math.min(POLL_MS, idleMs / 4, this.msUntilHandBack());
   }
 }
-
-const GOES_ON = 'The run goes on, so do not call this tool again. Look it up by its runId.';
-
-const LEAVINGS = {
-  cancelled: `The call was cancelled, but another call had started its run, or the run has gone too far to be dropped. ${GOES_ON}`,
-  shutdown: `The server is shutting down. ${GOES_ON}`,
-  draft_changed: `The draft has changed, which ended this session. Reconnect. ${GOES_ON}`,
-  dropped: `The connection was lost. ${GOES_ON}`,
-};
-
-type Leaving = keyof typeof LEAVINGS;

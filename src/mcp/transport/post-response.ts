@@ -1,86 +1,72 @@
 import type { Context } from 'koa';
+import { type Clock, every } from '../../base/clock.js';
+import type { ResponseStream } from '../calls/call-channel.js';
+import { KEEP_ALIVE, SSE_HEADERS, sseEvent } from './event-streams.js';
 
-/** Without these a proxy buffers or compresses the stream, and the client hears nothing. */
-export const STREAM_HEADERS = {
-  'Content-Type': 'text/event-stream',
-  'Cache-Control': 'no-cache, no-transform',
-  'X-Accel-Buffering': 'no',
-};
-
-export const KEEP_ALIVE = ': keep-alive\n\n';
-
-export function event(data: string, name = 'message'): string {
-  return `event: ${name}\ndata: ${data}\n\n`;
-}
-
-/** The way to a client while its request is being answered. */
-export interface Outlet {
-  /** Whether anything can be sent ahead of the answer. */
-  canStream: boolean;
-  /** When the connection was lost, if it has been. */
-  droppedAt?: number;
-  send(message: object): void;
-}
-
-/** The answer to one POST. It is JSON, unless something must go ahead of it or it is slow: then it is a stream. */
-export class Reply implements Outlet {
+/**
+ * The response to one POST of Streamable HTTP. It is plain JSON, and turns into an event stream only if a message
+ * or a keep-alive must be sent before the result.
+ */
+export class PostResponse implements ResponseStream {
   readonly canStream: boolean;
-  droppedAt?: number;
-  private dropping?: AbortController;
-  private readonly ticker?: NodeJS.Timeout;
+  disconnectedAt?: number;
+  private disconnection?: AbortController;
+  private readonly stopKeepAlive?: () => void;
 
   constructor(
     private readonly ctx: Context,
+    clock: Clock,
     keepAliveSeconds: number | undefined,
   ) {
     this.canStream = /text\/event-stream/i.test(ctx.get('Accept'));
     if (this.canStream && keepAliveSeconds)
-      this.ticker = setInterval(() => this.write(KEEP_ALIVE), keepAliveSeconds * 1000);
-    const closed = (): void => {
-      clearInterval(this.ticker);
+      this.stopKeepAlive = every(clock, keepAliveSeconds * 1000, () => this.write(KEEP_ALIVE));
+    const onClose = (): void => {
+      this.stopKeepAlive?.();
       if (ctx.res.writableFinished) return;
-      this.droppedAt = Date.now();
-      this.dropping?.abort();
+      this.disconnectedAt = clock.now();
+      this.disconnection?.abort();
     };
-    if (ctx.res.destroyed) closed();
-    else ctx.res.once('close', closed);
+    if (ctx.res.destroyed) onClose();
+    else ctx.res.once('close', onClose);
   }
 
-  dropped(): AbortSignal {
-    this.dropping ??= new AbortController();
-    if (this.droppedAt) this.dropping.abort();
-    return this.dropping.signal;
+  /** Aborted when the connection is lost. */
+  disconnectSignal(): AbortSignal {
+    this.disconnection ??= new AbortController();
+    if (this.disconnectedAt) this.disconnection.abort();
+    return this.disconnection.signal;
   }
 
   send(message: object): void {
-    if (this.canStream) this.write(event(JSON.stringify(message)));
+    if (this.canStream) this.write(sseEvent(JSON.stringify(message)));
   }
 
-  finish(answers: object[], isBatch: boolean): void {
+  finish(responses: object[], isBatch: boolean): void {
     const { ctx } = this;
-    clearInterval(this.ticker);
-    if (ctx.headerSent || (answers.length > 0 && this.canStream && !ctx.accepts('json'))) {
-      for (const answer of answers) this.send(answer);
+    this.stopKeepAlive?.();
+    if (ctx.headerSent || (responses.length > 0 && this.canStream && !ctx.accepts('json'))) {
+      for (const response of responses) this.send(response);
       ctx.res.end();
-    } else if (answers.length === 0) {
-      accept(ctx);
+    } else if (responses.length === 0) {
+      respondAccepted(ctx);
     } else {
-      ctx.body = isBatch ? answers : answers[0];
+      ctx.body = isBatch ? responses : responses[0];
     }
   }
 
-  /** Passes on what the SDK has answered, which is JSON or a stream of its own. */
+  /** Finishes with a response of the SDK's, which is JSON or an event stream of its own. */
   async forward(response: Response): Promise<void> {
     const { ctx } = this;
-    clearInterval(this.ticker);
+    this.stopKeepAlive?.();
     if (response.headers.get('Content-Type')?.startsWith('text/event-stream')) {
-      for await (const frame of response.body ?? []) this.write(frame);
+      for await (const chunk of response.body ?? []) this.write(chunk);
       ctx.res.end();
       return;
     }
     const text = await response.text();
     if (ctx.headerSent) {
-      ctx.res.end(event(text));
+      ctx.res.end(sseEvent(text));
       return;
     }
     ctx.set(Object.fromEntries(response.headers));
@@ -88,17 +74,17 @@ export class Reply implements Outlet {
     ctx.status = response.status;
   }
 
-  private write(frame: string | Uint8Array): void {
+  private write(chunk: string | Uint8Array): void {
     const { ctx } = this;
     if (ctx.res.writableEnded) return;
     ctx.respond = false;
-    if (!ctx.headerSent) ctx.res.writeHead(200, STREAM_HEADERS);
-    ctx.res.write(frame);
+    if (!ctx.headerSent) ctx.res.writeHead(200, SSE_HEADERS);
+    ctx.res.write(chunk);
   }
 }
 
-/** The order matters: a null body alone would make Koa answer 204. */
-export function accept(ctx: Context): void {
+/** The status is set last, because Koa changes it to 204 when the body is set to null. */
+export function respondAccepted(ctx: Context): void {
   ctx.body = null;
   ctx.status = 202;
 }

@@ -2,23 +2,29 @@ import type { Sql } from '../../db/database.js';
 import { notifyCte } from '../../db/notifications.js';
 import { combineCtes } from '../../db/statements.js';
 
-export function mailTopic(sessionId: string): string {
+// Passes a session's messages between replicas: to the one that holds its event stream, or to the one whose call
+// waits for the answer to a form. They go through a table, because a PostgreSQL notification holds only 8,000 bytes
+// and can be missed.
+
+export function messageTopic(sessionId: string): string {
   return `mail:${sessionId}`;
 }
 
-/**
- * Leaves a message for whichever replica holds a session's stream, or waits for an answer in it. A notification
- * carries 8,000 bytes at most and can be missed, so a table holds the message.
- */
-export async function post(sql: Sql, sessionId: string, address: string, message: object): Promise<void> {
+/** `address` names the receiver within the session: its event stream, or the id of a question. */
+export async function storeMessage(
+  sql: Sql,
+  sessionId: string,
+  address: string,
+  message: object,
+): Promise<void> {
   const text = `insert into signoff.mcp_messages (session_id, address, message)
     select id, $2, $3 from signoff.mcp_sessions where id = $1 returning id`;
-  const posted = { name: 'posted', text, values: [sessionId, address, JSON.stringify(message)] };
-  await sql.query(...combineCtes([posted, notifyCte('posted', mailTopic(sessionId))]));
+  const stored = { name: 'stored', text, values: [sessionId, address, JSON.stringify(message)] };
+  await sql.query(...combineCtes([stored, notifyCte('stored', messageTopic(sessionId))]));
 }
 
-/** Takes the messages that have been left at an address, in order, as JSON. */
-export async function collect(sql: Sql, sessionId: string, address: string): Promise<string[]> {
+/** Deletes the messages for an address, and returns them in order, as JSON. */
+export async function takeMessages(sql: Sql, sessionId: string, address: string): Promise<string[]> {
   const rows = await sql.query<{ id: number; message: string }>(
     'delete from signoff.mcp_messages where session_id = $1 and address = $2 returning id, message',
     [sessionId, address],
@@ -27,5 +33,5 @@ export async function collect(sql: Sql, sessionId: string, address: string): Pro
 }
 
 export async function deleteOldSessionMessages(sql: Sql): Promise<void> {
-  await sql.query(`delete from signoff.mcp_messages where created_at < now() - interval '1 hour'`);
+  await sql.query(`delete from signoff.mcp_messages where created_at < signoff.now() - interval '1 hour'`);
 }

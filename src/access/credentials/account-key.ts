@@ -1,19 +1,23 @@
-import { randomBytes, timingSafeEqual } from 'node:crypto';
-import { audit } from '../audit/audit.js';
-import { badArgument, SignoffError } from '../base/errors.js';
-import { digest } from '../base/values.js';
-import { quote } from '../base/wording.js';
-import type { Sql } from '../db/database.js';
-import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
-import type { Claim, Permission, Principal, ServerKeys } from './principal.js';
+import { randomBytes } from 'node:crypto';
+import { audit } from '../../audit/audit.js';
+import { badArgument, SignoffError } from '../../base/errors.js';
+import { digest } from '../../base/values.js';
+import { quote } from '../../base/wording.js';
+import { onlyRow, type Sql } from '../../db/database.js';
+import { cursorKey, type Page, type Paging, pageOf } from '../../db/page.js';
+import type { Permission, Principal } from '../principal.js';
+import { type CredentialKind, presentedKey } from './credential-kind.js';
 
 const PREFIX = 'so_';
 
-export interface KeyCredential {
-  secret: string | undefined;
-  /** Development mode does not stand in for it. */
-  isRequired?: boolean;
-}
+/** A key that an administrator has created for a user. Only its hash is stored. */
+export const accountKey: CredentialKind = {
+  acceptedOn: ['anyKey', 'bearer'],
+  claim(request) {
+    const secret = presentedKey(request);
+    return isAccountKey(secret) ? { key: { hash: digest(secret) } } : undefined;
+  },
+};
 
 export interface KeyRequest {
   userId: string;
@@ -28,24 +32,8 @@ export interface KeyView extends KeyRequest {
   createdAt: string;
 }
 
-export function isSameKey(one: string, other: string): boolean {
-  return timingSafeEqual(Buffer.from(digest(one)), Buffer.from(digest(other)));
-}
-
 export function isAccountKey(secret: string | undefined): boolean {
   return !!secret?.startsWith(PREFIX);
-}
-
-export function claimOfKey({ secret, isRequired }: KeyCredential, { adminKey, localKey }: ServerKeys): Claim {
-  if ([localKey, adminKey].some((key) => key && secret && isSameKey(secret, key)))
-    return { key: { id: 'admin' } };
-  // In development mode a client may send a placeholder, but an account key is still held to its limits.
-  if (!adminKey && !isRequired && !isAccountKey(secret)) return { key: { id: 'development' } };
-  if (secret) return { key: { hash: digest(secret) } };
-  throw new SignoffError(
-    'unauthorized',
-    'A key is required. Send it as X-Api-Key, or in Authorization after the word Bearer.',
-  );
 }
 
 export async function createKey(
@@ -55,11 +43,11 @@ export async function createKey(
 ): Promise<{ id: string; key?: string }> {
   const { userId, name, permissions, projects } = request;
   const expiresAt = request.expiresAt === undefined ? undefined : new Date(request.expiresAt);
-  if (expiresAt && !(expiresAt.getTime() > Date.now()))
-    throw badArgument('expiresAt', 'must be in the future.');
+  const { now } = onlyRow(await tx.query<{ now: Date }>('select signoff.now() as now'));
+  if (expiresAt && !(expiresAt > now)) throw badArgument('expiresAt', 'must be in the future.');
   const id = `key_${randomBytes(8).toString('hex')}`;
   const key = PREFIX + randomBytes(32).toString('base64url');
-  // The lock makes a deletion of the user wait for this key, and so revoke it too.
+  // `for share` makes a concurrent deletion of the user wait for this key, so that it revokes this key too.
   const created = await tx.query(
     `insert into signoff.keys (id, hash, user_id, name, permissions, projects, expires_at)
      select $1, $2, id, $4, $5, $6, $7 from signoff.users where id = $3 and active for share returning 1`,
