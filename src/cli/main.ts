@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
 import module from 'node:module';
+import { setFlagsFromString } from 'node:v8';
 import { Command } from 'commander';
 import { SignoffError, StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
@@ -22,6 +23,10 @@ async function headStart(data: string): Promise<Database | undefined> {
 
 // From Node 22 on, this spares each start but the first the compiling of the server.
 Object(module).enableCompileCache?.();
+
+// Keeps V8 from recompiling the embedded database's WebAssembly with its optimising compiler, which nearly doubles the
+// CPU time of a start (4.0 s against 2.2 s). The flag is for the whole process, so the library never sets it.
+if (!process.env.DATABASE_URL) setFlagsFromString('--liftoff-only');
 
 const program = new Command('signoff')
   .version(VERSION)

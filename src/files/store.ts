@@ -3,7 +3,6 @@ import { lookup } from 'mime-types';
 import { overLimit } from '../base/errors.js';
 import { onlyRow, type Sql } from '../db/database.js';
 import type { FileRecord } from '../schema/file-fields.js';
-import { collectSpentBuffers } from './garbage.js';
 
 const CHUNK_BYTES = 256 * 1024;
 
@@ -65,7 +64,6 @@ export async function receiveUpload(
       await sql.query('insert into signoff.file_chunks values ($1, $2, $3)', [number, file.size, chunk]);
       hash.update(chunk);
       file.size += chunk.length;
-      collectSpentBuffers(file.size);
     }
     return { ...file, number, sha256: hash.digest('hex') };
   } catch (error) {
@@ -106,7 +104,6 @@ export async function discardUpload(sql: Sql, number: number): Promise<void> {
 
 export async function* bytesOf(sql: Sql, { number, size }: FileRow): AsyncGenerator<Uint8Array> {
   for (let position = 0; position < size; position += CHUNK_BYTES) {
-    collectSpentBuffers(position);
     const text = 'select bytes from signoff.file_chunks where file = $1 and position = $2';
     yield onlyRow(await sql.query<{ bytes: Uint8Array }>(text, [number, position])).bytes;
   }

@@ -1,9 +1,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { pino } from 'pino';
 import { JobQueue } from '../../src/db/jobs/job-queue.js';
 import { openDatabase } from '../../src/db/open.js';
+
+// As the command does, so that an embedded database starts in half the time.
+setFlagsFromString('--liftoff-only');
 
 const OPTIONAL = {
   BPMN_CORPUS: ['public BPMN files', 'their folder'],

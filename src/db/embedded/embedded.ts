@@ -1,5 +1,4 @@
 import { resolve } from 'node:path';
-import { setFlagsFromString } from 'node:v8';
 import { SignoffError, StartError } from '../../base/errors.js';
 import { makeDirectoryDurably } from '../../base/fsync.js';
 import { type Database, type Listener, type Sql, transact } from '../database.js';
@@ -20,8 +19,6 @@ export async function openEmbedded(folder: string): Promise<Database> {
   try {
     makeDirectoryDurably(folder);
     const lock = await lockFolder(folder);
-    // Recompiling PostgreSQL with the optimising compiler costs more in start-up time and memory than it returns.
-    setFlagsFromString('--liftoff-only');
     return new Embedded(folder, lock);
   } catch (error) {
     if (!isDiskFull(error)) throw error;
