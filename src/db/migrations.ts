@@ -340,6 +340,19 @@ const MIGRATIONS: string[] = [
   alter table signoff.mcp_messages alter created_at set default signoff.now();
   alter table signoff.documents alter updated_at set default signoff.now();
   alter table signoff.audit alter at set default signoff.clock_timestamp();`,
+
+  `-- The users of the task were named as members of these roles, and must still be.
+  alter table signoff.tasks add member_of text[];
+  update signoff.tasks set member_of = array(select json_array_elements_text(task->'signers'->0->'memberOf'))
+    where state = 'open' and json_typeof(task->'signers'->0->'memberOf') = 'array';
+  -- Who holds a task: the SQL form of engine/rules/people/holders.ts, against which test/runs/holders.test.ts holds it.
+  -- It is no view, since a user need not be in any table, and their key decides whether they take unassigned tasks.
+  -- PostgreSQL inlines it, and so uses the indexes of open tasks, as long as it stays one expression with no subquery.
+  create function signoff.holds_task(t signoff.tasks, user_id text, roles text[], active boolean, takes_unassigned boolean)
+  returns boolean language sql immutable as $$
+    select t.state = 'open' and active and user_id <> all(t.barred) and (t.member_of is null or t.member_of && roles)
+      and (t.users @> array[user_id] or t.roles && roles or (takes_unassigned and t.users = '{}' and t.roles = '{}'))
+  $$;`,
 ];
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;

@@ -7,7 +7,7 @@ import { lookup, prepared } from '../../db/statements.js';
 import type { Past } from '../../engine/history/upgrade.js';
 import type { Event, Shown } from '../../engine/model/events.js';
 import type { RunRow } from './run-rows.js';
-import { listsRun, SEES_RUN, type Visibility } from './visibility.js';
+import { SEES_RUN, seesRunInList, type Visibility } from './visibility.js';
 
 type TraceEntry = components['schemas']['TraceEntry'];
 
@@ -132,16 +132,16 @@ export interface AuditView extends Values {
 
 export async function auditLog(
   sql: Sql,
-  viewer: Visibility,
+  visibility: Visibility,
   isAdmin: boolean,
   filter: Paging & { runId?: string },
 ): Promise<Page<AuditView>> {
   const rows = await sql.query<AuditRow>(
     `select ${AUDIT_COLUMNS} from signoff.audit a
-     where ($4::text is null or a.run_id = $4) and ($5::bigint is null or a.id > $5)
-       and (${isAdmin ? 'true or' : ''} a.run_id in (select r.run_id from signoff.runs r where ${filter.runId ? SEES_RUN : await listsRun(sql, viewer)}))
-     order by a.id limit $6`,
-    [...viewer, filter.runId || null, cursorKey(filter, 'number'), filter.limit + 1],
+     where ($5::text is null or a.run_id = $5) and ($6::bigint is null or a.id > $6)
+       and (${isAdmin ? 'true or' : ''} a.run_id in (select r.run_id from signoff.runs r where ${filter.runId ? SEES_RUN : await seesRunInList(sql, visibility)}))
+     order by a.id limit $7`,
+    [...visibility, filter.runId || null, cursorKey(filter, 'number'), filter.limit + 1],
   );
   const view = ({ type, at, userId, keyId, runId, traceId, taskId, details }: AuditRow): AuditView => ({
     type,

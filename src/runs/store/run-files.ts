@@ -19,16 +19,16 @@ function fileIdsIn(value: unknown): string[] {
  */
 function readableFiles({ sql, principal, people }: Access, ids: string[]): Promise<FileRow[]> {
   // Anyone who answers a question could put an id into the text that a step reads.
-  const viewer =
+  const visibility =
     principal.via === 'step' ? ownVisibilityOf(principal, people) : visibilityOf(principal, people);
   const inProjects = (row: string): string =>
-    `(${row}.project_id is null or $5::text[] is null or ${row}.project_id = any($5))`;
+    `(${row}.project_id is null or $6::text[] is null or ${row}.project_id = any($6))`;
   return sql.query(
-    `select ${FILE_COLUMNS} from signoff.files f where f.id = any($4) and f.size is not null and (
+    `select ${FILE_COLUMNS} from signoff.files f where f.id = any($5) and f.size is not null and (
        (($1::text is null or f.uploaded_by = $1) and ${inProjects('f')})
        or exists (select from signoff.run_files h join signoff.runs r on r.id = h.run_id
          where h.file = f.number and ${SEES_RUN} and (${inProjects('r')} or r.started_by is distinct from $1)))`,
-    [...viewer, ids, projectsOf(principal)],
+    [...visibility, ids, projectsOf(principal)],
   );
 }
 

@@ -3,7 +3,7 @@ import { cursorKey, type Paging } from '../../db/page.js';
 import type { RunRow } from './run-rows.js';
 import { RUN_COLUMNS } from './run-rows.js';
 import type { Visibility } from './visibility.js';
-import { listsRun, SEES_RUN } from './visibility.js';
+import { SEES_RUN, seesRunInList } from './visibility.js';
 
 // Queries over many runs: lists, counts and retention.
 
@@ -24,18 +24,18 @@ export interface RunFilter extends Paging {
   unknownWrites?: boolean;
 }
 
-export async function listRunRows(sql: Sql, viewer: Visibility, filter: RunFilter): Promise<RunRow[]> {
+export async function listRunRows(sql: Sql, visibility: Visibility, filter: RunFilter): Promise<RunRow[]> {
   const { status, processCode, startedBy, appInstanceId, projectId, entrypointId, source, limit } = filter;
   return sql.query(
     `select ${RUN_COLUMNS} from signoff.runs r
-     where ${appInstanceId === undefined ? await listsRun(sql, viewer) : SEES_RUN} and ($4::text is null or r.status = $4) and ($5::text is null or r.process_code = $5)
-       and ($6::text is null or r.started_by = $6) and ($7::text is null or r.app_instance_id = $7)
-       and ($8::bigint is null or r.id < $8) and ($10::text is null or (r.project_id = $10 and r.entrypoint_id is not null))
-       and ($11::text is null or r.entrypoint_id = $11) and ($12::text is null or r.source = $12)
+     where ${appInstanceId === undefined ? await seesRunInList(sql, visibility) : SEES_RUN} and ($5::text is null or r.status = $5) and ($6::text is null or r.process_code = $6)
+       and ($7::text is null or r.started_by = $7) and ($8::text is null or r.app_instance_id = $8)
+       and ($9::bigint is null or r.id < $9) and ($11::text is null or (r.project_id = $11 and r.entrypoint_id is not null))
+       and ($12::text is null or r.entrypoint_id = $12) and ($13::text is null or r.source = $13)
        ${filter.unknownWrites ? `and ${HAS_UNKNOWN_WRITE}` : ''}
-     order by r.id desc limit $9`,
+     order by r.id desc limit $10`,
     [
-      ...viewer,
+      ...visibility,
       status,
       processCode || null,
       startedBy || null,

@@ -94,12 +94,12 @@ function withState<Row extends { state: State }>(row: Row): Row {
 /** By either of its ids. */
 export function findRun(
   sql: Sql,
-  viewer: Visibility,
+  visibility: Visibility,
   id: number | string,
   lock: Lock = '',
 ): Promise<StoredRun | undefined> {
   const column = typeof id === 'number' ? 'id' : 'run_id';
-  return readRun(sql, ` from signoff.runs r where r.${column} = $4`, [...viewer, id], lock);
+  return readRun(sql, ` from signoff.runs r where r.${column} = $5`, [...visibility, id], lock);
 }
 
 /** Reads a run for the server itself, in order to change it. */
@@ -127,12 +127,12 @@ export async function findRunAsStored(tx: Sql, id: number): Promise<StoredRun | 
 /** The run that a task is of, with that task's number in it. */
 export function findRunOfTask(
   sql: Sql,
-  viewer: Visibility,
+  visibility: Visibility,
   taskId: number,
   lock: Lock = '',
 ): Promise<(StoredRun & { taskNumber: number }) | undefined> {
-  const query = `, k.number as "taskNumber" from signoff.tasks k join signoff.runs r on r.id = k.run_id where k.id = $4`;
-  return readRun(sql, query, [...viewer, taskId], lock);
+  const query = `, k.number as "taskNumber" from signoff.tasks k join signoff.runs r on r.id = k.run_id where k.id = $5`;
+  return readRun(sql, query, [...visibility, taskId], lock);
 }
 
 /** The state is read again with its archives, so that the two agree. It may be newer than `run`. */
@@ -193,13 +193,13 @@ export async function lockAncestors(tx: Sql, id: number): Promise<void> {
 }
 
 /** The unfinished runs that a run has called, at any depth. */
-export function unfinishedBelow(sql: Sql, viewer: Visibility, id: number): Promise<RunRow[]> {
+export function unfinishedBelow(sql: Sql, visibility: Visibility, id: number): Promise<RunRow[]> {
   return sql.query(
     `with recursive below as (
-       select id from signoff.runs where parent_id = $4 and ended_at is null
+       select id from signoff.runs where parent_id = $5 and ended_at is null
        union all select c.id from signoff.runs c join below on c.parent_id = below.id where c.ended_at is null
      ) select ${RUN_COLUMNS} from signoff.runs r join below using (id) where ${SEES_RUN} order by r.id`,
-    [...viewer, id],
+    [...visibility, id],
   );
 }
 

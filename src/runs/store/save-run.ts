@@ -146,16 +146,16 @@ function dependentQueries(change: RunChange): (Cte | false | undefined)[] {
     },
     tasks.updated.length > 0 && {
       name: 'updated',
-      text: `update signoff.tasks t set task = u.task, barred = u.barred
-        from run, json_to_recordset($1) as u (number integer, barred text[], task json)
+      text: `update signoff.tasks t set task = u.task, member_of = u."memberOf", barred = u.barred
+        from run, json_to_recordset($1) as u (number integer, "memberOf" text[], barred text[], task json)
         where t.run_id = run.id and t.number = u.number`,
       values: [JSON.stringify(tasks.updated)],
     },
     tasks.created.length > 0 && {
       name: 'created',
-      text: `insert into signoff.tasks (run_id, number, users, roles, barred, task)
+      text: `insert into signoff.tasks (run_id, number, users, roles, member_of, barred, task)
         select run.id, c.* from run, json_to_recordset($1)
-          as c (number integer, users text[], roles text[], barred text[], task json)
+          as c (number integer, users text[], roles text[], "memberOf" text[], barred text[], task json)
         order by c.number returning number, id, created_at`,
       values: [JSON.stringify(tasks.created)],
       isReturned: true,

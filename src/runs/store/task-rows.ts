@@ -49,7 +49,7 @@ export async function openTaskRows(
 }
 
 export function todoRows(sql: Sql, holder: Visibility, paging: Paging): Promise<TaskRow[]> {
-  const text = `${SELECT} where ${HOLDS_TASK} and ($4::bigint is null or t.id > $4) order by t.id limit $5`;
+  const text = `${SELECT} where ${HOLDS_TASK} and ($5::bigint is null or t.id > $5) order by t.id limit $6`;
   return sql.query(text, [...holder, cursorKey(paging, 'number'), paging.limit + 1]);
 }
 

@@ -3,21 +3,30 @@ import type { People } from '../../base/people.js';
 import type { Sql } from '../../db/database.js';
 import { lookup } from '../../db/statements.js';
 
-/** One caller's dealings with runs, in one transaction or read. */
+// Which runs and tasks a user may see, as SQL conditions.
+
+/** The context of one request on runs: where to query, who asks, and the people at that moment. */
 export interface Access {
   sql: Sql;
   principal: Principal;
   people: People;
 }
 
-/** Whom a query is for. Its three values are always the parameters $1 to $3. */
-export type Visibility = [userId: string | null, roles: string[], takesUnassigned: boolean];
+/** The user whose runs a query may return. A query passes these values as $1 to $4, for the conditions below. */
+export type Visibility = [
+  userId: string | null,
+  roles: string[],
+  isActive: boolean,
+  takesUnassigned: boolean,
+];
 
-/** The server's own view, of everything. */
-export const UNRESTRICTED: Visibility = [null, [], true];
+/** Sees every run. */
+export const UNRESTRICTED: Visibility = [null, [], true, true];
 
+/** Only the user's own runs and tasks, whatever else their key may read. */
 export function ownVisibilityOf(principal: Principal, people: People): Visibility {
-  return [principal.userId, people.get(principal.userId).roles, can(principal, 'users.act_as')];
+  const { roles, active } = people.get(principal.userId);
+  return [principal.userId, roles, active, can(principal, 'users.act_as')];
 }
 
 /** A key that can name any user could see any run by naming its starter, so nothing is hidden from it. */
@@ -27,25 +36,25 @@ export function visibilityOf(principal: Principal, people: People): Visibility {
     : ownVisibilityOf(principal, people);
 }
 
-/** The viewer may act on the task `t`. The engine decides the same again, from the state, when they do. */
-export const HOLDS_TASK = `t.state = 'open' and $1 <> all(t.barred)
-  and (t.users @> array[$1::text] or t.roles && $2::text[] or ($3::boolean and t.users = '{}' and t.roles = '{}'))`;
+/** The user holds the task `t`. The function, in db/migrations.ts, is the SQL form of the engine's `isHolder`. */
+export const HOLDS_TASK = 'signoff.holds_task(t, $1, $2, $3, $4)';
 
-/** The viewer started the run `r`, or has or had a task in it. */
+/** The user started the run `r`, or has or had a task in it. */
 export const SEES_RUN = `($1::text is null or r.started_by = $1 or exists (
-  select from signoff.tasks t where t.run_id = r.id and (t.acted_by = $1 or $1 = any(t.users) or (${HOLDS_TASK}))))`;
+  select from signoff.tasks t where t.run_id = r.id and (t.acted_by = $1 or $1 = any(t.users) or ${HOLDS_TASK})))`;
 
-/** For someone who has started more runs than this, such as an integration, reading in order fills a page sooner. */
+/** For a user who has started more runs than this, such as an integration, reading all runs in order fills a page sooner. */
 const MANY_RUNS = 20_000;
 
-/** `SEES_RUN` for a list. It starts from the viewer's own runs and tasks, so its cost does not grow with everyone's. */
-export async function listsRun(sql: Sql, [userId]: Visibility): Promise<string> {
+/** `SEES_RUN` for a list. It starts from the user's own runs and tasks, so its cost does not grow with other people's. */
+export async function seesRunInList(sql: Sql, [userId]: Visibility): Promise<string> {
   const many = lookup(`select from signoff.runs where started_by = $1 offset ${MANY_RUNS} limit 1`);
   if (userId === null || (await sql.query(many, [userId])).length > 0) return SEES_RUN;
+  // Each branch has the condition of a partial index.
   return `r.id in (
     select id from signoff.runs where started_by = $1
     union all select run_id from signoff.tasks where acted_by = $1
-    union all select run_id from signoff.tasks t where (state = 'open' and users @> array[$1::text]) or (${HOLDS_TASK})
+    union all select run_id from signoff.tasks t where (state = 'open' and users @> array[$1::text]) or ${HOLDS_TASK}
     union all select run_id from signoff.tasks
       where state <> 'open' and users <> '{}' and users is distinct from array[acted_by] and users @> array[$1::text])`;
 }
