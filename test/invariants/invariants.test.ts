@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { REQUIRED } from './coverage.js';
 import { playSeed } from './sequences.js';
+import { playReading } from './what-was-read.js';
 
 const SEQUENCES = Number(process.env.SEQUENCES ?? 1000);
 const FIRST_SEED = Number(process.env.SEED ?? 1);
@@ -20,4 +21,15 @@ test(
     expect(missing()).toEqual([]);
   },
   180_000 + SEQUENCES * 100,
+);
+
+test(
+  'a payment is for what each approver last read',
+  async () => {
+    const seen = new Set();
+    for (let index = 0; index < Math.max(400, SEQUENCES / 50); index++)
+      await playReading(FIRST_SEED + index, (name) => seen.add(name));
+    expect([...seen]).toEqual(expect.arrayContaining(['paid', 'run.went_back', 'run.message', 'forbidden']));
+  },
+  180_000 + SEQUENCES,
 );

@@ -84,6 +84,14 @@ const VERBS = {
 export function toYaml(model) {
   const workflow = { parameters: structuredClone(PARAMETERS), steps: stepsOf(model.body, 'end', false) };
   const text = () => `# ${model.code}${model.isEntrypoint ? ', an entrypoint' : ''}\n${stringify(workflow)}`;
+  const entrypoint = model.isEntrypoint
+    ? { id: model.code, title: model.code, timeoutMs: FOREVER }
+    : undefined;
+  return { graph: compileYaml(workflow, text, entrypoint), text };
+}
+
+/** Leaves out the checks of deploying, so that the engine's own guard is what stops a write. */
+export function compileYaml(workflow, text, entrypoint) {
   const placeAt = (path) => ({
     at: (...more) => placeAt([...path, ...more]),
     warn() {},
@@ -99,9 +107,5 @@ export function toYaml(model) {
     paths() {},
     review: { add() {} },
   };
-  const entrypoint = model.isEntrypoint
-    ? { id: model.code, title: model.code, timeoutMs: FOREVER }
-    : undefined;
-  const graph = compileSteps(workflow, placeAt([]), anything, entrypoint);
-  return { graph: JSON.parse(JSON.stringify(graph)), text };
+  return JSON.parse(JSON.stringify(compileSteps(workflow, placeAt([]), anything, entrypoint)));
 }
