@@ -1845,6 +1845,64 @@ export interface components {
                 };
             };
         };
+        TaskForCaller: {
+            taskId: number;
+            processInstanceId: number;
+            processCode: string;
+            appInstanceId: string;
+            activityId: string;
+            activityName: string;
+            /** @description user, countersign, external, resubmit, ask or approve. */
+            kind: string;
+            /** @description It needs approvalStatus, or a verdict that stands for it. */
+            decides: boolean;
+            /** @description It decides nothing, but can be refused. */
+            refusable?: boolean;
+            /** @description The fields that must be given afresh. */
+            verdicts?: string[];
+            /** @description The fields that have a value already. It stays unless another is given. */
+            values?: {
+                [key: string]: unknown;
+            };
+            /** @description The earliest refusal that stands. */
+            refusal?: {
+                activityId: string;
+                /** @description Absent if the decision was cut short. */
+                by?: string;
+                comment?: string;
+            };
+            /** @enum {string} */
+            state: "open" | "completed" | "sent_back" | "rejected" | "withdrawn" | "delegated" | "reassigned" | "cancelled";
+            title: string;
+            details?: string;
+            files: components["schemas"]["File"][];
+            startedBy: string;
+            users: string[];
+            roles: string[];
+            /** @description What to supply in variables, by name. They are the task's form, and the unset variables that are read after it. */
+            fields: {
+                [key: string]: unknown;
+            };
+            url: string;
+            createdAt: string;
+            dueAt?: string;
+            closedAt?: string;
+            actedBy?: string;
+            /** @description What the person was shown when they answered, and what they changed. */
+            shown?: {
+                title: string;
+                details?: string;
+                values: {
+                    [key: string]: unknown;
+                };
+                files: string[];
+                changed: {
+                    [key: string]: unknown;
+                };
+            };
+            /** @description The open tasks of the same run that the caller may act on, which may include this one. */
+            heldTaskIds?: number[];
+        };
         Effect: {
             activityId: string;
             activityName: string;
@@ -3078,7 +3136,7 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content: {
-                    "application/json": components["schemas"]["Task"];
+                    "application/json": components["schemas"]["TaskForCaller"];
                 };
             };
             400: components["responses"]["BadRequest"];

@@ -172,6 +172,7 @@ components:
     StartedRun: { $ref: "schemas.yaml#/StartedRun" }
     RunStatus: { $ref: "schemas.yaml#/RunStatus" }
     Task: { $ref: "schemas.yaml#/Task" }
+    TaskForCaller: { $ref: "schemas.yaml#/TaskForCaller" }
     Effect: { $ref: "schemas.yaml#/Effect" }
     Write: { $ref: "schemas.yaml#/Write" }
     TraceEntry: { $ref: "schemas.yaml#/TraceEntry" }

@@ -130,7 +130,7 @@ StartedRun:
 Task:
   type: object
   required:
-    [
+    &taskRequired [
       taskId,
       processInstanceId,
       processCode,
@@ -149,7 +149,7 @@ Task:
       url,
       createdAt,
     ]
-  properties:
+  properties: &taskProperties
     taskId: { type: integer }
     processInstanceId: { type: integer }
     processCode: { type: string }
@@ -188,6 +188,15 @@ Task:
     closedAt: { type: string }
     actedBy: { type: string }
     shown: { $ref: "#/Shown" }
+TaskForCaller:
+  type: object
+  required: *taskRequired
+  properties:
+    <<: *taskProperties
+    heldTaskIds:
+      type: array
+      items: { type: integer }
+      description: The open tasks of the same run that the caller may act on, which may include this one.
 TraceEntry:
   type: object
   required: [taskId, activityId, activityName, userId, action, at]

@@ -266,6 +266,84 @@ export type Task = {
     };
 };
 
+export type TaskForCaller = {
+    taskId: number;
+    processInstanceId: number;
+    processCode: string;
+    appInstanceId: string;
+    activityId: string;
+    activityName: string;
+    /**
+     * user, countersign, external, resubmit, ask or approve.
+     */
+    kind: string;
+    /**
+     * It needs approvalStatus, or a verdict that stands for it.
+     */
+    decides: boolean;
+    /**
+     * It decides nothing, but can be refused.
+     */
+    refusable?: boolean;
+    /**
+     * The fields that must be given afresh.
+     */
+    verdicts?: Array<string>;
+    /**
+     * The fields that have a value already. It stays unless another is given.
+     */
+    values?: {
+        [key: string]: unknown;
+    };
+    /**
+     * The earliest refusal that stands.
+     */
+    refusal?: {
+        activityId: string;
+        /**
+         * Absent if the decision was cut short.
+         */
+        by?: string;
+        comment?: string;
+    };
+    state: 'open' | 'completed' | 'sent_back' | 'rejected' | 'withdrawn' | 'delegated' | 'reassigned' | 'cancelled';
+    title: string;
+    details?: string;
+    files: Array<File>;
+    startedBy: string;
+    users: Array<string>;
+    roles: Array<string>;
+    /**
+     * What to supply in variables, by name. They are the task's form, and the unset variables that are read after it.
+     */
+    fields: {
+        [key: string]: unknown;
+    };
+    url: string;
+    createdAt: string;
+    dueAt?: string;
+    closedAt?: string;
+    actedBy?: string;
+    /**
+     * What the person was shown when they answered, and what they changed.
+     */
+    shown?: {
+        title: string;
+        details?: string;
+        values: {
+            [key: string]: unknown;
+        };
+        files: Array<string>;
+        changed: {
+            [key: string]: unknown;
+        };
+    };
+    /**
+     * The open tasks of the same run that the caller may act on, which may include this one.
+     */
+    heldTaskIds?: Array<number>;
+};
+
 export type Effect = {
     activityId: string;
     activityName: string;
@@ -2187,7 +2265,7 @@ export type GetTaskResponses = {
     /**
      * The task.
      */
-    200: Task;
+    200: TaskForCaller;
 };
 
 export type GetTaskResponse = GetTaskResponses[keyof GetTaskResponses];

@@ -53,7 +53,7 @@ one:
         description: The task.
         content:
           application/json:
-            schema: { $ref: "../openapi.yaml#/components/schemas/Task" }
+            schema: { $ref: "../openapi.yaml#/components/schemas/TaskForCaller" }
       "404": &notFound { $ref: "../openapi.yaml#/components/responses/NotFound" }
       <<: *failures
 trace:

@@ -20,8 +20,9 @@ export function compileHooks(
   { operations }: SpecWithConnections,
   place: Place,
 ): Map<string, Hook> {
-  const keysOf = (name: string): string[] => Object.keys(operations.get(name)?.output.properties ?? {});
-  const known = { run: keysOf('getProcessInstance'), task: keysOf('getTask'), recipients: undefined };
+  const run = operations.get('getProcessInstance')?.output.properties ?? {};
+  const task = run.openTasks?.items?.properties ?? {};
+  const known = { run: Object.keys(run), task: Object.keys(task), recipients: undefined };
   const hooks = new Map<string, Hook>();
   for (const [event, entry] of Object.entries(on)) {
     const at = place.at(event);

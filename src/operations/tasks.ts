@@ -4,10 +4,11 @@ import type { Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
 import { wasActedOn } from '../engine/flow/commands/withdraw.js';
 import type { Actor, Command, OnTask } from '../engine/model/commands.js';
+import { audienceOf, isHolder } from '../engine/rules/people/holders.js';
 import { traceOf } from '../runs/store/audit-rows.js';
 import type { RunRow } from '../runs/store/run-rows.js';
 import { childrenOf, type RunView, type StoredRun, wholeState } from '../runs/store/run-rows.js';
-import { doneRows, type TaskRow, type TaskView, todoRows } from '../runs/store/task-rows.js';
+import { doneRows, openTaskRows, type TaskRow, type TaskView, todoRows } from '../runs/store/task-rows.js';
 import { ownVisibilityOf } from '../runs/store/visibility.js';
 import { directionsOf } from './runs.js';
 import type { HandlersFor, Services } from './services.js';
@@ -38,8 +39,13 @@ export function taskHandlers({ database, runs }: Services): HandlersFor<Names> {
       page(await doneRows(database, principal.userId, input), input),
 
     async getTask({ taskId }, { principal }) {
-      const { row } = await runs.task(await runs.access(database, principal), taskId);
-      return runs.views.task(row);
+      const access = await runs.access(database, principal);
+      const { row, run } = await runs.task(access, taskId);
+      const person = access.people.get(principal.userId);
+      const held = (await openTaskRows(database, [run])).filter(({ task }) =>
+        isHolder(audienceOf(task), person, can(principal, 'users.act_as')),
+      );
+      return { ...runs.views.task(row), heldTaskIds: held.map(({ id }) => id) };
     },
 
     async getApprovalTrace(input, { principal }) {

@@ -40,6 +40,7 @@ const FILES = {
     { way: xor, left: unassigned },
     'free',
   ),
+  'processes/vote.bpmn': bpmn('start > sam > finance > end', { finance: role('finance') }, 'vote'),
   'processes/stuck.bpmn': bpmn('start > nobody > end', { nobody: role('nobody') }, 'stuck'),
   'projects/a.yaml': project('a', [
     {
@@ -170,6 +171,16 @@ describe.skipIf(!CHROMIUM)('in a browser', () => {
     await press(page, 'Refuse');
     await sees(page, 'Refused by you');
     expect(await trace(run)).toEqual(['sam submitted', 'mia agreed', 'mia withdrawn', 'mia refused']);
+  });
+
+  test('a task of a role has no form for the member who started the run', async () => {
+    const run = await api.agree(await api.start('vote', { userId: 'fay' }));
+    const [{ url: taskUrl }] = run.openTasks;
+    const [fay, fred] = [await api.account('fay'), await api.account('fred')];
+    const starter = await visit(taskUrl, fay.key);
+    await sees(starter, 'This task waits for the role finance');
+    expect(await starter.getByRole('button', { name: 'Approve' }).count()).toBe(0);
+    await sees(await visit(taskUrl, fred.key), 'Your turn');
   });
 
   test('a process is started and steered by keyboard alone, and Enter in a box submits no task', async () => {

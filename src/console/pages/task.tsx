@@ -7,7 +7,7 @@ import {
   getProcessInstance,
   getTask,
   type Run,
-  type Task,
+  type TaskForCaller,
   type TraceEntry,
 } from '../api.js';
 import { RefusalNotice, refusalOf } from '../parts/refusal.js';
@@ -15,14 +15,14 @@ import { Reassign, TaskActions, Withdraw } from '../parts/task-actions.js';
 import { TaskForm } from '../parts/task-form.js';
 import { ClosedRequest, isStep, OpenRequest } from '../parts/task-request.js';
 import { Due, deedOf, holdersOf, Moment } from '../parts/tasks.js';
-import { type Me, useMe } from '../session.js';
+import { useMe } from '../session.js';
 import { Loaded } from '../ui/loaded.js';
 import { Card, Notice, Page } from '../ui/page.js';
 import { Facts } from '../ui/values.js';
 import { Status, statusName, Time } from '../ui/words.js';
 
 interface Case {
-  task: Task;
+  task: TaskForCaller;
   run: Run;
   trace: TraceEntry[];
 }
@@ -38,15 +38,6 @@ async function loadCase(taskId: number): Promise<Case> {
     cursor = page.nextCursor;
   } while (cursor);
   return { task, run, trace };
-}
-
-/** The server has the last word, and knows whom a role does not admit. */
-function holds(me: Me, { state, users, roles }: Task): boolean {
-  const isAnyones = users.length + roles.length === 0 && me.can('users.act_as');
-  return (
-    state === 'open' &&
-    (isAnyones || users.includes(me.userId) || roles.some((role) => me.roles.includes(role)))
-  );
 }
 
 export function TaskPage(): ReactElement {
@@ -75,6 +66,7 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
   const me = useMe();
   const { variables = {} } = run;
   const isOpen = task.state === 'open';
+  const isHolder = task.heldTaskIds?.includes(task.taskId);
   const refusal = isOpen ? task.refusal : refusalOf(run);
   const refusing = trace.findLast(
     ({ action, activityId, userId }) =>
@@ -88,13 +80,13 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
           <RefusalNotice refusal={refusal} step={refusing?.activityName} />
         )}
         {isOpen ? <OpenRequest task={task} variables={variables} /> : <ClosedRequest task={task} />}
-        {holds(me, task) && (
+        {isHolder && (
           <Card title="Your turn">
             <TaskForm task={task} values={isStep(task) ? undefined : variables} />
             <TaskActions task={task} trace={trace} />
           </Card>
         )}
-        {isOpen && !holds(me, task) && (
+        {isOpen && !isHolder && (
           <Notice tone="warn">
             <span>This task waits for {holdersOf(task)}.</span>
             {me.can('admin') && <Reassign task={task} />}
@@ -141,7 +133,7 @@ function Closing({ task, run, trace }: Case): ReactElement {
   const isRefused = isCompleted && last?.action === 'refused';
   const isGood = isCompleted && !refusalOf(run) && run.status !== 'refused';
   const isMine = task.actedBy === me.userId;
-  const next = run.openTasks.find((open) => holds(me, open));
+  const next = run.openTasks.find(({ taskId }) => task.heldTaskIds?.includes(taskId));
   const box = useRef<HTMLDivElement>(null);
   // It takes the place of a form that may have been far down the page.
   useEffect(() => {
