@@ -3,11 +3,15 @@ import type { Place, Problem, Report } from '../base/problems.js';
 import { groupBy, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import type { Graph } from '../engine/model/graph.js';
+import { calledCode } from '../engine/model/node.js';
 import type { NodeDefinition } from '../engine/nodes/index.js';
-import type { Review } from '../steps/review.js';
+import { topologyOf } from '../engine/nodes/index.js';
+import type { DeployChecks } from '../engine/rules/deploy-checks.js';
+import type { Bind } from './bind-file.js';
+import { boundStepOf, otherKeysOf } from './bind-file.js';
 import { Diagram } from './diagram.js';
+import { processCodeOf } from './element.js';
 import { processGraph, stepsOf } from './process.js';
-import { type Bind, boundStepOf, otherKeysOf, processCodeOf } from './reading.js';
 
 export interface ProcessDefinition {
   processCode: string;
@@ -36,13 +40,19 @@ const NOWHERE: Place = { at: () => NOWHERE, error: () => {}, warn: () => {} };
 export async function compileBpmn(
   { source, file, bind }: BpmnFile,
   report: Report,
-  review?: Review,
+  deployChecks?: DeployChecks,
 ): Promise<ProcessDefinition[]> {
   const diagram = new Diagram(source, report, file);
   const definitions = await diagram.parse();
   if (!definitions) return [];
 
-  const reading = { diagram, definitions, bind: bind?.value ?? {}, place: bind?.place ?? NOWHERE, review };
+  const context = {
+    diagram,
+    definitions,
+    bind: bind?.value ?? {},
+    place: bind?.place ?? NOWHERE,
+    deployChecks,
+  };
   const roots = definitions.children('rootElements');
   const processes = roots.filter((root) => root.kind === 'process' && stepsOf(root).length > 0);
   if (processes.length === 0) diagram.error(definitions, 'holds no process that has steps.');
@@ -57,10 +67,10 @@ export async function compileBpmn(
     processCode: processCodeOf(process),
     name: process.name,
     description: process.documentation ?? '',
-    graph: processGraph(process, reading),
+    graph: processGraph(process, context),
     source,
-    keepOpen: reading.bind.keepOpen,
-    startable: reading.bind.startable,
+    keepOpen: context.bind.keepOpen,
+    startable: context.bind.startable,
   }));
   if (bind)
     checkBindIds(
@@ -95,4 +105,16 @@ function checkBindIds(bind: Bind, place: Place, graphs: Graph[]): void {
     for (const key of otherKeysOf(own(bind.tasks, id)))
       place.at('tasks', id, key).error(`Only a task takes ${key}.`);
   }
+}
+
+/** Warnings for the call activities whose process is not among `known`. Reaching one is an incident. */
+export function missingCallees(graph: Graph, known: string[]): Problem[] {
+  return topologyOf(graph).nodes.flatMap((node) => {
+    const callee = node.child && calledCode(node.child);
+    if (callee === undefined) return [];
+    const message = `callActivity ${quote(node.id)} calls ${quote(callee)}, which must be deployed before a run reaches it.`;
+    return known.includes(callee)
+      ? []
+      : [{ line: 1, column: 1, message, elementId: node.id, kind: 'callActivity' }];
+  });
 }

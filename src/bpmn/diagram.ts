@@ -1,10 +1,12 @@
 import { BpmnModdle, type ParseWarning } from 'bpmn-moddle';
 import { messageOf } from '../base/errors.js';
-import type { Problem, Report } from '../base/problems.js';
+import type { Place, Problem, Report } from '../base/problems.js';
 import { groupBy, own } from '../base/values.js';
 import { quote } from '../base/wording.js';
+import type { DeployChecks } from '../engine/rules/deploy-checks.js';
+import type { Bind } from './bind-file.js';
 import { Element, type Lookup } from './element.js';
-import { ID_ATTRIBUTE, withParsableIds } from './ids.js';
+import { ID_ATTRIBUTE, withParsableIds } from './xml-text.js';
 
 const DRAWING_TAG =
   /^(\w+:)?(BPMN\w+|Bounds|waypoint|Font|extension|documentation|lane\w*|\w*[aA]ssociation|text\w*)$/;
@@ -116,4 +118,14 @@ function offsetPastDepth(xml: string): number {
     if (depth > DEEPEST_NESTING) return index;
   }
   return -1;
+}
+
+/** What the readers of one file share. */
+export interface CompileContext {
+  diagram: Diagram;
+  definitions: Element;
+  bind: Bind;
+  /** The top of the bind file. */
+  place: Place;
+  deployChecks?: DeployChecks;
 }

@@ -1,7 +1,7 @@
 import { BpmnModdle } from 'bpmn-moddle';
 import { isValues, type Values } from '../base/values.js';
 import type { Graph } from '../engine/model/graph.js';
-import { parsableId, withParsableIds } from './ids.js';
+import { parsableId, withParsableIds } from './xml-text.js';
 
 /** BPMN for a viewer. Its ids are those that `parsableId` gives. */
 export interface Drawing {

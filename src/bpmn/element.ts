@@ -117,3 +117,7 @@ function namespaceOf(raw: unknown, prefix: string): string {
   const declared = isValues(raw.$attrs) ? own(raw.$attrs, `xmlns:${prefix}`) : undefined;
   return typeof declared === 'string' ? declared : namespaceOf(raw.$parent, prefix);
 }
+
+export function processCodeOf(process: Element): string {
+  return process.attribute('slickflow', 'code') ?? process.id;
+}

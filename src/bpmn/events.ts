@@ -1,11 +1,11 @@
 import type { NodeBase } from '../engine/model/graph.js';
 import type { Trigger } from '../engine/model/node.js';
 import type { NodeDefinition } from '../engine/nodes/index.js';
+import type { CompileContext } from './diagram.js';
 import type { Element } from './element.js';
 import { required, schedule } from './expressions.js';
 import { ioOf } from './mappings.js';
 import { eachOf } from './multi-instance.js';
-import type { Reading } from './reading.js';
 import { serviceTask } from './tasks.js';
 
 const SUPPORTED: Record<string, string[]> = {
@@ -26,8 +26,8 @@ export function definitionsOf(event: Element): Element[] {
   return [...event.children('eventDefinitions'), ...event.children('eventDefinitionRef')];
 }
 
-export function event(element: Element, base: NodeBase, reading: Reading): NodeDefinition | undefined {
-  const { diagram } = reading;
+export function event(element: Element, base: NodeBase, context: CompileContext): NodeDefinition | undefined {
+  const { diagram } = context;
   const { kind } = element;
   const type = eventTypeOf(element);
   if (!SUPPORTED[kind]?.includes(type)) {
@@ -36,7 +36,7 @@ export function event(element: Element, base: NodeBase, reading: Reading): NodeD
   }
   const throws = kind === 'endEvent' || kind === 'intermediateThrowEvent';
   if (throws && type === 'message')
-    return serviceTask(element, base, reading, 'sends a message and is not bound to a step');
+    return serviceTask(element, base, context, 'sends a message and is not bound to a step');
   if (kind === 'endEvent') {
     const errorCode = type === 'error' ? (errorCodeOf(element) ?? '') : undefined;
     return { ...base, kind: 'end', terminate: type === 'terminate' || undefined, errorCode };
@@ -48,11 +48,11 @@ export function event(element: Element, base: NodeBase, reading: Reading): NodeD
   const interrupting = element.flag('cancelActivity') || type === 'error';
   if (kind === 'boundaryEvent' && !host) diagram.error(element, 'is attached to nothing.');
   const boundary = host ? { host, interrupting } : undefined;
-  const trigger = triggerOf(element, type, reading);
+  const trigger = triggerOf(element, type, context);
   return { ...base, kind: 'catch', trigger, boundary, output: ioOf(element, diagram).output };
 }
 
-export function receiveTask(element: Element, base: NodeBase, { diagram }: Reading): NodeDefinition {
+export function receiveTask(element: Element, base: NodeBase, { diagram }: CompileContext): NodeDefinition {
   const trigger = messageTrigger(element, element);
   return {
     ...base,
@@ -63,7 +63,7 @@ export function receiveTask(element: Element, base: NodeBase, { diagram }: Readi
   };
 }
 
-function triggerOf(element: Element, type: string, { diagram }: Reading): Trigger {
+function triggerOf(element: Element, type: string, { diagram }: CompileContext): Trigger {
   const [definition] = definitionsOf(element);
   if (type === 'error') return { type: 'error', code: errorCodeOf(element) };
   if (type === 'message') return messageTrigger(element, definition);
@@ -80,10 +80,10 @@ function triggerOf(element: Element, type: string, { diagram }: Reading): Trigge
   return { type: 'message', name: element.id };
 }
 
-function messageTrigger(element: Element, holder: Element | undefined): Trigger {
+function messageTrigger(element: Element, owner: Element | undefined): Trigger {
   return {
     type: 'message',
-    name: holder?.child('messageRef')?.name ?? holder?.reference('messageRef') ?? element.id,
+    name: owner?.child('messageRef')?.name ?? owner?.reference('messageRef') ?? element.id,
   };
 }
 

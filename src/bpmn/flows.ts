@@ -5,10 +5,10 @@ import type { Decision, Flow } from '../engine/model/graph.js';
 import type { NodeDefinition } from '../engine/nodes/index.js';
 import { readsOf, type Source } from '../expressions/expression.js';
 import { conditionAt } from '../steps/values.js';
+import type { CompileContext } from './diagram.js';
 import type { Element } from './element.js';
 import { definitionsOf, eventTypeOf } from './events.js';
 import { condition, required } from './expressions.js';
-import type { Reading } from './reading.js';
 
 const TAGS: Record<string, Decision> = {
   agreed: 'agreed',
@@ -18,31 +18,35 @@ const TAGS: Record<string, Decision> = {
 };
 
 /** The flows among the elements of one process or sub-process, in the order in which a split tries them. */
-export function flowsOf(elements: Element[], nodes: Map<string, NodeDefinition>, reading: Reading): Flow[] {
+export function flowsOf(
+  elements: Element[],
+  nodes: Map<string, NodeDefinition>,
+  context: CompileContext,
+): Flow[] {
   const ids = new Set(elements.map((element) => element.id));
   const priority = (flow: Element): number =>
     Number(flow.extension('slickflow', 'groupBehaviours')?.text('priority')) || Number.MAX_SAFE_INTEGER;
   const drawn = elements
     .filter((element) => element.kind === 'sequenceFlow')
     .sort((a, b) => priority(a) - priority(b));
-  const flows = drawn.flatMap((element) => sequenceFlow(element, ids, nodes, reading) ?? []);
+  const flows = drawn.flatMap((element) => sequenceFlow(element, ids, nodes, context) ?? []);
   for (const siblings of groupBy(flows, (flow) => flow.from).values()) {
     forgetPlaceholders(siblings);
     const shared = drawn.find(({ id }) => id === defaultOfBothDecisions(siblings)?.id);
     const cause =
       'is a default flow that both agreements and refusals can take. Give refusals a flow of their own.';
-    if (shared) reading.diagram.warn(shared, cause);
+    if (shared) context.diagram.warn(shared, cause);
   }
-  return [...flows, ...linkFlows(elements, reading)];
+  return [...flows, ...linkFlows(elements, context)];
 }
 
 function sequenceFlow(
   element: Element,
   ids: Set<string>,
   nodes: Map<string, NodeDefinition>,
-  reading: Reading,
+  context: CompileContext,
 ): Flow | undefined {
-  const { diagram, bind, place } = reading;
+  const { diagram, bind, place } = context;
   const [from = '', to = ''] = [element.reference('sourceRef'), element.reference('targetRef')];
   const loose = [from, to].find((id) => !ids.has(id));
   if (loose !== undefined) {
@@ -70,10 +74,10 @@ function sequenceFlow(
     return { id, from, to, decision, condition: conditionAt(replaced, place.at('conditions', id)) };
   return isDefault
     ? { id, from, to, decision, isDefault }
-    : { id, from, to, decision, condition: conditionOf(element, reading) };
+    : { id, from, to, decision, condition: conditionOf(element, context) };
 }
 
-function conditionOf(flow: Element, { diagram, definitions }: Reading): Source | undefined {
+function conditionOf(flow: Element, { diagram, definitions }: CompileContext): Source | undefined {
   const element = flow.child('conditionExpression');
   const language = element?.text('language') ?? definitions.text('expressionLanguage');
   const read = (text: string): Source => condition(text, language, diagram);
@@ -97,7 +101,7 @@ function defaultOfBothDecisions(siblings: Flow[]): Flow | undefined {
     : undefined;
 }
 
-function linkFlows(elements: Element[], { diagram }: Reading): Flow[] {
+function linkFlows(elements: Element[], { diagram }: CompileContext): Flow[] {
   const links = elements.filter(
     (element) => element.kind.endsWith('Event') && eventTypeOf(element) === 'link',
   );

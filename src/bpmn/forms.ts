@@ -49,12 +49,12 @@ function propertyField(property: Element): [string, Field] {
   if (options.length > 1 && options.every(({ value }) => /^(true|false)$/.test(value)))
     field.type = 'boolean';
   else if (options.length > 0) Object.assign(field, { type: 'string', options });
-  field.default = fitting(field, property.text('defaultValue') ?? property.text('default'));
+  field.default = defaultOf(field, property.text('defaultValue') ?? property.text('default'));
   return [property.text('variable') ?? property.id, field];
 }
 
 /** A default in the field's own type. One that is an expression, or does not fit, is left out. */
-function fitting(field: Field, text: string | undefined): unknown {
+function defaultOf(field: Field, text: string | undefined): unknown {
   if (text === undefined || /[$#]\{/.test(text)) return undefined;
   const schema = fieldsSchema({ value: field });
   const values = coerceValues(schema, { value: text });

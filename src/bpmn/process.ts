@@ -5,17 +5,17 @@ import type { Flow, Graph, NodeBase, Semantics } from '../engine/model/graph.js'
 import type { GatewayDefinition } from '../engine/nodes/gateway.js';
 import type { NodeDefinition } from '../engine/nodes/index.js';
 import { topologyOf } from '../engine/nodes/index.js';
+import type { PlaceOf } from '../engine/rules/deploy-checks.js';
 import type { Fields } from '../schema/fields.js';
-import type { PlaceOf } from '../steps/review.js';
 import { checkFields } from '../steps/values.js';
+import { stepKeysOf } from './bind-file.js';
+import type { CompileContext } from './diagram.js';
 import type { Element } from './element.js';
 import { event, receiveTask } from './events.js';
 import { flowsOf } from './flows.js';
 import { formOf } from './forms.js';
 import { ioOf } from './mappings.js';
 import { eachOf } from './multi-instance.js';
-import type { Reading } from './reading.js';
-import { stepKeysOf } from './reading.js';
 import { callActivity, humanTask, serviceTask } from './tasks.js';
 
 interface Parts {
@@ -27,7 +27,7 @@ interface Parts {
 type Reader = (
   element: Element,
   base: NodeBase,
-  reading: Reading,
+  context: CompileContext,
   parts: Parts,
 ) => NodeDefinition | undefined;
 
@@ -44,7 +44,7 @@ const gateway =
     };
   };
 
-const service: Reader = (element, base, reading) => serviceTask(element, base, reading);
+const service: Reader = (element, base, context) => serviceTask(element, base, context);
 
 const READERS: Record<string, Reader> = {
   startEvent: event,
@@ -82,11 +82,11 @@ export function stepsOf(container: Element): Element[] {
   return container.children('flowElements').filter((element) => !NOT_STEPS.includes(element.kind));
 }
 
-export function processGraph(process: Element, reading: Reading): Graph {
-  const { diagram, bind, place } = reading;
+export function processGraph(process: Element, context: CompileContext): Graph {
+  const { diagram, bind, place } = context;
   const parts: Parts = { nodes: new Map(), flows: [], elements: new Map() };
-  warnOfListeners(process, reading);
-  const entries = readContainer(process, undefined, reading, parts);
+  warnOfListeners(process, context);
+  const entries = readContainer(process, undefined, context, parts);
   const starts = stepsOf(process).filter((element) => element.kind === 'startEvent');
   // In the engines that these forms come from, only the form itself demands a field: their APIs do not.
   const drawn: Fields = Object.assign({}, ...starts.map((start) => formOf(start, diagram)));
@@ -95,7 +95,7 @@ export function processGraph(process: Element, reading: Reading): Graph {
     semantics: SEMANTICS,
     results: {},
     nodes: [...parts.nodes.values()],
-    flows: [...parts.flows, ...refusalFlows(parts, reading)],
+    flows: [...parts.flows, ...refusalFlows(parts, context)],
     entries,
     entrySplit: starts.length > 0 ? 'exclusive' : 'parallel',
     parameters: {
@@ -105,13 +105,17 @@ export function processGraph(process: Element, reading: Reading): Graph {
     declared: bind.parameters && true,
     initiators: unique(starts.flatMap((start) => start.attribute('camunda', 'initiator') ?? [])),
   });
-  if ([...parts.elements.keys()].every((id) => parts.nodes.has(id))) checkShape(graph, parts, reading);
-  reading.review?.add(graph, (id) => placeOf(id, parts, reading));
+  if ([...parts.elements.keys()].every((id) => parts.nodes.has(id))) checkShape(graph, parts, context);
+  context.deployChecks?.add(graph, (id) => placeOf(id, parts, context));
   return graph;
 }
 
 /** What is wrong with a bound step is put right in the bind file, so it is told there. */
-function placeOf(id: string, { elements }: Parts, { diagram, bind, place }: Reading): ReturnType<PlaceOf> {
+function placeOf(
+  id: string,
+  { elements }: Parts,
+  { diagram, bind, place }: CompileContext,
+): ReturnType<PlaceOf> {
   const element = elements.get(id);
   if (!element) return undefined;
   const error = (message: string): void =>
@@ -125,34 +129,34 @@ function placeOf(id: string, { elements }: Parts, { diagram, bind, place }: Read
 function readContainer(
   container: Element,
   parent: string | undefined,
-  reading: Reading,
+  context: CompileContext,
   parts: Parts,
 ): string[] {
   const steps = stepsOf(container);
   for (const element of steps) {
     const { id, name } = element;
-    const keys = stepKeysOf({ ...own(reading.bind.tasks, id), ...own(reading.bind.steps, id) });
-    const node = readStep(element, { id, name, parent, ...keys }, reading, parts);
+    const keys = stepKeysOf({ ...own(context.bind.tasks, id), ...own(context.bind.steps, id) });
+    const node = readStep(element, { id, name, parent, ...keys }, context, parts);
     parts.elements.set(element.id, element);
     if (node) parts.nodes.set(node.id, node);
   }
   const drawn = container.children('flowElements').filter((element) => element.kind === 'sequenceFlow');
-  for (const flow of drawn) warnOfListeners(flow, reading);
-  const flows = flowsOf([...steps, ...drawn], parts.nodes, reading);
+  for (const flow of drawn) warnOfListeners(flow, context);
+  const flows = flowsOf([...steps, ...drawn], parts.nodes, context);
   parts.flows = parts.flows.concat(flows);
 
   const targets = new Set(flows.map((flow) => flow.to));
   const starts = steps.filter((element) => element.kind === 'startEvent');
   const loose = steps.filter((element) => element.kind !== 'boundaryEvent' && !targets.has(element.id));
   if (starts.length + loose.length === 0)
-    reading.diagram.error(container, 'has no start: every step has an incoming flow.');
+    context.diagram.error(container, 'has no start: every step has an incoming flow.');
   return (starts.length > 0 ? starts : loose).map((element) => element.id);
 }
 
 function readStep(
   element: Element,
   base: NodeBase,
-  reading: Reading,
+  context: CompileContext,
   parts: Parts,
 ): NodeDefinition | undefined {
   const reader = own(READERS, element.kind);
@@ -162,27 +166,27 @@ function readStep(
     (element.flag('triggeredByEvent') && 'event subProcess') ||
     (element.flag('isForCompensation') && `compensation ${element.kind}`) ||
     (loops && `standardLoopCharacteristics ${element.kind}`);
-  if (!element.id) reading.diagram.error(element, 'has no id.');
-  if (refused) reading.diagram.error(element, 'is not supported.', refused);
-  warnOfListeners(element, reading);
-  if (!refused) return reader?.(element, base, reading, parts);
-  if (stepsOf(element).length > 0) readContainer(element, element.id, reading, parts);
+  if (!element.id) context.diagram.error(element, 'has no id.');
+  if (refused) context.diagram.error(element, 'is not supported.', refused);
+  warnOfListeners(element, context);
+  if (!refused) return reader?.(element, base, context, parts);
+  if (stepsOf(element).length > 0) readContainer(element, element.id, context, parts);
   return undefined;
 }
 
-function subProcess(element: Element, base: NodeBase, reading: Reading, parts: Parts): NodeDefinition {
-  if (stepsOf(element).length === 0) return serviceTask(element, base, reading, 'has no steps');
-  const entries = readContainer(element, element.id, reading, parts);
+function subProcess(element: Element, base: NodeBase, context: CompileContext, parts: Parts): NodeDefinition {
+  if (stepsOf(element).length === 0) return serviceTask(element, base, context, 'has no steps');
+  const entries = readContainer(element, element.id, context, parts);
   return {
     ...base,
     kind: 'scope',
     entries,
-    each: eachOf(element, reading.diagram),
-    ...ioOf(element, reading.diagram),
+    each: eachOf(element, context.diagram),
+    ...ioOf(element, context.diagram),
   };
 }
 
-function warnOfListeners(element: Element, { diagram }: Reading): void {
+function warnOfListeners(element: Element, { diagram }: CompileContext): void {
   const listeners = ['executionListener', 'taskListener'].flatMap((kind) => [
     ...element.extensions('camunda', kind),
     ...element.extensions('zeebe', kind),
@@ -192,7 +196,7 @@ function warnOfListeners(element: Element, { diagram }: Reading): void {
   }
 }
 
-function refusalFlows({ nodes }: Parts, { bind, place }: Reading): Flow[] {
+function refusalFlows({ nodes }: Parts, { bind, place }: CompileContext): Flow[] {
   return Object.entries(bind.refused ?? {}).flatMap(([from, to]): Flow[] => {
     if (!nodes.has(from)) return [];
     if (nodes.has(to) && nodes.get(to)?.parent === nodes.get(from)?.parent) {
@@ -205,7 +209,7 @@ function refusalFlows({ nodes }: Parts, { bind, place }: Reading): Flow[] {
   });
 }
 
-function checkShape(graph: Graph, { elements }: Parts, { diagram }: Reading): void {
+function checkShape(graph: Graph, { elements }: Parts, { diagram }: CompileContext): void {
   const topology = topologyOf(graph);
   const say = (id: string, how: 'error' | 'warn', message: string): void => {
     const element = elements.get(id);

@@ -7,21 +7,24 @@ import { compileJuelText } from '../expressions/template.js';
 import { assignmentAt, quorumOf } from '../steps/assignment.js';
 import { checkFields, conditionAt, mappingAt, scheduleAt, valueAt, warnOfSpelling } from '../steps/values.js';
 import { agentDefinition } from '../steps/verbs/agent.js';
+import type { BoundStep } from './bind-file.js';
+import { boundStepOf } from './bind-file.js';
+import type { CompileContext } from './diagram.js';
 import type { Element } from './element.js';
+import { processCodeOf } from './element.js';
 import { attributeValue, optional, required, schedule } from './expressions.js';
 import { formOf } from './forms.js';
 import { ioOf, passingOf } from './mappings.js';
 import { countersignOf, eachOf } from './multi-instance.js';
 import { performersOf } from './performers.js';
-import { type BoundStep, boundStepOf, processCodeOf, type Reading } from './reading.js';
 
-export function humanTask(element: Element, base: NodeBase, reading: Reading): NodeDefinition {
-  const { diagram, definitions, bind } = reading;
-  if (boundStepOf(bind, base.id)) return serviceTask(element, base, reading);
+export function humanTask(element: Element, base: NodeBase, context: CompileContext): NodeDefinition {
+  const { diagram, definitions, bind } = context;
+  if (boundStepOf(bind, base.id)) return serviceTask(element, base, context);
   const due =
     element.attribute('camunda', 'dueDate') ?? element.extension('zeebe', 'taskSchedule')?.text('dueDate');
   const assign = own(bind.assign, base.id);
-  return bound(reading, {
+  return withBindKeys(context, {
     ...plainTask(element, base, 'user'),
     ...ioOf(element, diagram),
     form: formOf(element, diagram),
@@ -48,7 +51,7 @@ function prose(text: string): Expression {
 }
 
 /** A task with what the bind file says about it. */
-function bound({ bind, place }: Reading, task: TaskDefinition): TaskDefinition {
+function withBindKeys({ bind, place }: CompileContext, task: TaskDefinition): TaskDefinition {
   const { title, details, fields, due, decides, allowSelf, overrules, refusedWhen } =
     own(bind.tasks, task.id) ?? {};
   const at = place.at('tasks', task.id);
@@ -83,22 +86,22 @@ function bound({ bind, place }: Reading, task: TaskDefinition): TaskDefinition {
 export function serviceTask(
   element: Element,
   base: NodeBase,
-  reading: Reading,
+  context: CompileContext,
   cause = 'is not bound to a step',
 ): NodeDefinition {
-  const { diagram, bind } = reading;
+  const { diagram, bind } = context;
   const each = eachOf(element, diagram);
   const step = boundStepOf(bind, base.id);
-  if (step) return boundStep({ ...base, each }, step, reading);
+  if (step) return boundStep({ ...base, each }, step, context);
   diagram.warn(element, `${cause}, so it is an external task, which an agent completes with run_process.`);
-  return bound(reading, {
+  return withBindKeys(context, {
     ...plainTask(element, base, 'external'),
     each,
     output: ioOf(element, diagram).output,
   });
 }
 
-function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): NodeDefinition {
+function boundStep(base: NodeBase, step: BoundStep, { bind, place }: CompileContext): NodeDefinition {
   const at = place.at('steps', base.id);
   for (const key of ['set', 'output'] as const) warnOfSpelling(step[key], at.at(key));
   const output = { ...mappingAt(step.set, at.at('set')), ...mappingAt(step.output, at.at('output')) };
@@ -115,16 +118,16 @@ function boundStep(base: NodeBase, step: BoundStep, { bind, place }: Reading): N
   return { ...base, kind: 'call', operation: step.call, with: input, retry: step.retry ?? 0, output };
 }
 
-export function callActivity(element: Element, base: NodeBase, reading: Reading): NodeDefinition {
-  const { diagram, bind } = reading;
+export function callActivity(element: Element, base: NodeBase, context: CompileContext): NodeDefinition {
+  const { diagram, bind } = context;
   const written =
     element.extension('zeebe', 'calledElement')?.text('processId') ?? element.text('calledElement');
-  if (!written || boundStepOf(bind, base.id)) return serviceTask(element, base, reading, 'names no process');
+  if (!written || boundStepOf(bind, base.id)) return serviceTask(element, base, context, 'names no process');
   const name = /^=|[$#]\{/.test(written) ? written : written.replace(/^.*:/, '');
   const callee = diagram.find(name);
-  if (callee && /^global(User|Manual)?Task$/.test(callee.kind)) return humanTask(element, base, reading);
+  if (callee && /^global(User|Manual)?Task$/.test(callee.kind)) return humanTask(element, base, context);
   const isEmpty = callee && (callee.kind !== 'process' || callee.children('flowElements').length === 0);
-  if (isEmpty) return serviceTask(element, base, reading, `calls a ${callee.kind} that has no steps`);
+  if (isEmpty) return serviceTask(element, base, context, `calls a ${callee.kind} that has no steps`);
   const code = callee
     ? literal(processCodeOf(callee))
     : required(diagram, element, 'a callee', name, attributeValue);

@@ -7,7 +7,7 @@ import { topologyOf } from '../engine/nodes/index.js';
 import { type Expression, readsOf } from '../expressions/expression.js';
 import type { Field, Fields } from '../schema/fields.js';
 import type { JsonSchema } from '../schema/json-schema.js';
-import { FACTS } from '../steps/compile.js';
+import { BUILT_IN_NAMES } from '../steps/compile.js';
 import type { Operations } from './connections.js';
 
 // Checks paths such as `input.payee.iban` against the fields that exist. A misspelt path evaluates to null, so a call
@@ -73,7 +73,7 @@ function resultShape(node: NodeDefinition, operations: Operations, known: Shapes
 /** A variable of a diagram that is set in several places may have any of their shapes. */
 function shapesIn({ nodes, parameters, results, semantics }: Graph, operations: Operations): Shapes {
   const { sharesVariables } = semantics;
-  const facts = mapValues(FACTS, (names) => names && named(names));
+  const facts = mapValues(BUILT_IN_NAMES, (names) => names && named(names));
   const known: Shapes = !sharesVariables
     ? { ...facts, input: { fields: shapesOfFields(parameters) } }
     : { ...facts, ...shapesOfFields(parameters) };
@@ -133,7 +133,7 @@ export function checkInputPaths(
   for (const node of graph.nodes) {
     const known = { ...shared };
     for (const { each, input } of topology
-      .around(node.id)
+      .enclosing(node.id)
       .reverse()
       .map((id) => topology.node(id))) {
       if (each?.items.as) known[each.items.as] = unchecked(shapeOfValue(each.items.source, known));

@@ -2,13 +2,12 @@ import { messageOf } from '../base/errors.js';
 import type { People } from '../base/people.js';
 import { groupBy, own } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
-import { missingCallees } from '../bpmn/callees.js';
-import { compileBpmn, type ProcessDefinition } from '../bpmn/compile.js';
-import { decodeXml } from '../bpmn/decode.js';
-import type { Bind } from '../bpmn/reading.js';
+import type { Bind } from '../bpmn/bind-file.js';
+import { compileBpmn, missingCallees, type ProcessDefinition } from '../bpmn/compile.js';
+import { decodeXml } from '../bpmn/xml-text.js';
+import { DeployChecks } from '../engine/rules/deploy-checks.js';
 import { warnOfUnknown } from '../steps/assignment.js';
 import { compileSteps, type Workflow } from '../steps/compile.js';
-import { Review } from '../steps/review.js';
 import { checkAgent, checkInput, checkUnattended, operationAt } from './call-checks.js';
 import type { Folder } from './folder.js';
 import { checkInputPaths } from './input-path-checks.js';
@@ -55,7 +54,7 @@ export async function readProcesses(
     files.set(processCode, name);
   };
   const processes: ProcessDefinition[] = [];
-  const review = new Review();
+  const deployChecks = new DeployChecks();
   for (const name of names.filter((other) => DIAGRAM.test(other))) {
     const bindName = binds.get(name.replace(DIAGRAM, ''));
     const bind = bindName === undefined ? undefined : readYaml<Bind>(folder, bindName, spec.files.bind);
@@ -63,7 +62,7 @@ export async function readProcesses(
     const compiled =
       source === undefined
         ? []
-        : await compileBpmn({ source, file: folder.display(name), bind }, folder.report, review);
+        : await compileBpmn({ source, file: folder.display(name), bind }, folder.report, deployChecks);
     if (bind) checkBind(bind, compiled, spec, people);
     for (const { processCode } of compiled) claim(processCode, name);
     processes.push(...compiled);
@@ -82,13 +81,13 @@ export async function readProcesses(
     people,
     processes: known,
     projects: new Map(),
-    review,
+    deployChecks,
   };
   processes.push(
     ...[...written.values()].flatMap((file) => (file ? compileYamlProcess(file, definitions) : [])),
   );
-  // The review needs complete graphs, and one with errors may lack steps that its flows refer to.
-  if (folder.report.errors.length === 0) review.finish(callablesOf(spec.operations, processes));
+  // The deploy checks need complete graphs, and one with errors may lack steps that its flows refer to.
+  if (folder.report.errors.length === 0) deployChecks.finish(callablesOf(spec.operations, processes));
   const warnings = groupBy(folder.report.warnings, (warning) => warning.file);
   return processes.map((process) => {
     const name = files.get(process.processCode) ?? '';

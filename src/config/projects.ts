@@ -6,14 +6,13 @@ import { quote } from '../base/wording.js';
 import type { ProcessDefinition } from '../bpmn/compile.js';
 import { readSchedule } from '../engine/flow/schedule.js';
 import type { Graph } from '../engine/model/graph.js';
+import { DeployChecks } from '../engine/rules/deploy-checks.js';
 import type { Expression } from '../expressions/expression.js';
 import { readsOf } from '../expressions/expression.js';
 import type { Fields } from '../schema/fields.js';
-import { compileSteps, FACTS, type Workflow } from '../steps/compile.js';
-import { checkNames } from '../steps/names.js';
-import { Review } from '../steps/review.js';
+import { BUILT_IN_NAMES, compileSteps, type Workflow } from '../steps/compile.js';
 import type { StepResolver } from '../steps/step.js';
-import { valueAt } from '../steps/values.js';
+import { checkNames, valueAt } from '../steps/values.js';
 import type { Folder } from './folder.js';
 import {
   callablesOf,
@@ -113,17 +112,19 @@ export function readProjects(
     const report = new Report();
     const parsed = parseYamlText(source, report, folder.limits.nesting);
     const file = conformFile<ProjectEntry>(parsed, spec.files.project);
-    const project = file && compileProject(file, { ...definitions, projects, review: new Review() });
+    const project =
+      file && compileProject(file, { ...definitions, projects, deployChecks: new DeployChecks() });
     return report.errors.length === 0 ? project : undefined;
   };
-  const review = new Review();
+  const deployChecks = new DeployChecks();
   const compiled = [...files.values()].map(
     (file): FolderProject => ({
-      ...compileProject(file, { ...definitions, projects, review }),
+      ...compileProject(file, { ...definitions, projects, deployChecks }),
       file: { atVersion: (message) => file.locate(['version'], message), compile },
     }),
   );
-  if (folder.report.errors.length === 0) review.finish(callablesOf(spec.operations, processes, compiled));
+  if (folder.report.errors.length === 0)
+    deployChecks.finish(callablesOf(spec.operations, processes, compiled));
   return compiled;
 }
 
@@ -180,7 +181,8 @@ function compileEntrypoint(
       .error(
         'This reads neither input nor starter, so all calls would share one run. Write an expression such as "= input.invoice".',
       );
-  if (key) checkNames(key, { input: Object.keys(parameters), starter: FACTS.starter }, place.at('key'));
+  if (key)
+    checkNames(key, { input: Object.keys(parameters), starter: BUILT_IN_NAMES.starter }, place.at('key'));
   const timeoutMs = durationAt(entry.timeout, place.at('timeout'));
   const graph = compileSteps(entry, place, resolver, { id, title, timeoutMs });
   return { id, title, description, parameters, outputs: Object.keys(output), key, async: entry.async, graph };

@@ -6,9 +6,9 @@ import type { Graph, Mapping } from '../engine/model/graph.js';
 import type { Callables } from '../engine/model/machine.js';
 import { calledCode } from '../engine/model/node.js';
 import { topologyOf } from '../engine/nodes/index.js';
+import type { DeployChecks } from '../engine/rules/deploy-checks.js';
 import { cachedFieldsSchema, type Fields } from '../schema/fields.js';
 import { warnOfUnknown } from '../steps/assignment.js';
-import type { Review } from '../steps/review.js';
 import type { Callee, StepResolver } from '../steps/step.js';
 import { spellInput } from './as-typed.js';
 import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './call-checks.js';
@@ -37,7 +37,7 @@ export interface Definitions {
    */
   processes: Map<string, Fields | undefined>;
   projects: Map<string, ProjectOutline>;
-  review: Review;
+  deployChecks: DeployChecks;
 }
 
 /** Resolves the calls between the graphs of one folder or file, with no database. */
@@ -71,7 +71,7 @@ export function parametersByCode(
  */
 export function stepResolver(definitions: Definitions, related: Record<string, string> = {}): StepResolver {
   return {
-    review: definitions.review,
+    deployChecks: definitions.deployChecks,
 
     callee(name, input, step) {
       const [, alias = '', entrypointId = ''] = name.match(/^(.*)\.([^.]*)$/) ?? [];

@@ -5,7 +5,7 @@ import type { Limits } from '../base/limits.js';
 import { refusedFile } from '../base/problems.js';
 import { charsetOf, fileText } from '../base/text-encoding.js';
 import { isValues, own, type Values } from '../base/values.js';
-import { decodeXml } from '../bpmn/decode.js';
+import { decodeXml } from '../bpmn/xml-text.js';
 import type { Catalog } from '../catalog/catalog.js';
 import type { HttpContext, RequestState } from './context.js';
 import { readBytes, readJson, streamBytes } from './request-body.js';

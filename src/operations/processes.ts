@@ -1,9 +1,9 @@
 import type { components } from '../../generated/api.js';
 import type { Principal } from '../access/principal.js';
 import { Report, refusedFile } from '../base/problems.js';
-import { missingCallees } from '../bpmn/callees.js';
-import { compileBpmn } from '../bpmn/compile.js';
+import { compileBpmn, missingCallees } from '../bpmn/compile.js';
 import { callablesOf } from '../config/step-resolver.js';
+import { DeployChecks } from '../engine/rules/deploy-checks.js';
 import { describeGraph } from '../processes/describe.js';
 import {
   deploy,
@@ -16,7 +16,6 @@ import {
 } from '../processes/store.js';
 import { loadOnDemand } from '../projects/callees.js';
 import { cannotStart } from '../projects/start-checks.js';
-import { Review } from '../steps/review.js';
 import type { HandlersFor, Services } from './services.js';
 
 type Names =
@@ -61,10 +60,10 @@ export function processHandlers({
 
     async deployProcess({ body }, call) {
       const report = new Report();
-      const review = new Review();
-      const definitions = await compileBpmn({ source: body }, report, review);
+      const deployChecks = new DeployChecks();
+      const definitions = await compileBpmn({ source: body }, report, deployChecks);
       const callables = callees.of(database, null, callablesOf(callees.operations, definitions).calleeOf);
-      if (report.errors.length === 0) await loadOnDemand(() => review.finish(callables));
+      if (report.errors.length === 0) await loadOnDemand(() => deployChecks.finish(callables));
       if (report.errors.length > 0) throw refusedFile(report.errors);
       return call.write(async (tx) => {
         const known = [...(await publishedProcesses(tx)), ...definitions].map(

@@ -2,7 +2,7 @@ import { BpmnModdle } from 'bpmn-moddle';
 import type { Values } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import { type Drawing, sketchOf } from '../bpmn/drawing.js';
-import { parsableId } from '../bpmn/ids.js';
+import { parsableId } from '../bpmn/xml-text.js';
 import { type Graph, RESUBMIT, START } from '../engine/model/graph.js';
 import type { Node } from '../engine/model/node.js';
 import type { Topology } from '../engine/model/topology.js';

@@ -9,7 +9,6 @@ import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../db/page.js';
 import { lookup } from '../db/statements.js';
 import { saveGraph } from './graphs.js';
-import { DEFINITIONS_REVISION, reviseDefinitions } from './revision.js';
 
 export interface ProcessSummary {
   processCode: string;
@@ -31,6 +30,17 @@ export interface PublishedProcess extends ProcessVersion {
 export interface NewestProcess extends ProcessVersion {
   keepOpen: number[];
   startable: boolean;
+}
+
+/**
+ * Changes whenever a process or project does, so that a replica can keep what it has worked out about them.
+ * A start reads it together with what it starts, and needs no round trip for it.
+ */
+export const DEFINITIONS_REVISION = `select value from signoff.facts where name = 'definitions'`;
+
+/** For a transaction that holds the lock `definitions`. */
+export async function reviseDefinitions(tx: Sql): Promise<void> {
+  await tx.query(`update signoff.facts set value = gen_random_uuid() where name = 'definitions'`);
 }
 
 const SUMMARY = 'v.code as "processCode", v.version, v.name, v.description';

@@ -11,11 +11,10 @@ import { conformFile, parseYamlText } from '../config/yaml-file.js';
 import type { Sql } from '../db/database.js';
 import { lockFor } from '../db/database.js';
 import type { Graph } from '../engine/model/graph.js';
+import { DeployChecks } from '../engine/rules/deploy-checks.js';
 import type { Graphs } from '../processes/graphs.js';
 import { saveGraph } from '../processes/graphs.js';
-import { reviseDefinitions } from '../processes/revision.js';
-import { publishedProcesses } from '../processes/store.js';
-import { Review } from '../steps/review.js';
+import { publishedProcesses, reviseDefinitions } from '../processes/store.js';
 import { type Callees, loadOnDemand } from './callees.js';
 import {
   type Definition,
@@ -70,11 +69,11 @@ export class Drafts {
       people,
       processes: parametersByCode(processes),
       projects,
-      review: new Review(),
+      deployChecks: new DeployChecks(),
     };
     const definition = compileProject(file, world);
     const callables = this.callees.of(sql);
-    if (report.errors.length === 0) await loadOnDemand(() => world.review.finish(callables));
+    if (report.errors.length === 0) await loadOnDemand(() => world.deployChecks.finish(callables));
     if (report.errors.length > 0) throw refusedFile(report.errors);
     return { definition, warnings: report.warnings };
   }

@@ -10,7 +10,7 @@ import { onlyRow, type Sql } from '../db/database.js';
 import { notify } from '../db/notifications.js';
 import { cursorKey, type Paging } from '../db/page.js';
 import { lookup } from '../db/statements.js';
-import { DEFINITIONS_REVISION, reviseDefinitions } from '../processes/revision.js';
+import { DEFINITIONS_REVISION, reviseDefinitions } from '../processes/store.js';
 
 /** Stored with every definition. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const PROJECT_FORMAT = 1;

@@ -10,8 +10,7 @@ import type { Graph } from '../engine/model/graph.js';
 import { calledCode } from '../engine/model/node.js';
 import { topologyOf } from '../engine/nodes/index.js';
 import type { Graphs } from '../processes/graphs.js';
-import { reviseDefinitions } from '../processes/revision.js';
-import { publishedVersion } from '../processes/store.js';
+import { publishedVersion, reviseDefinitions } from '../processes/store.js';
 import { breakingChanges } from './breaking-changes.js';
 import { compiledHash, saveDraft } from './drafts.js';
 import {

@@ -2,9 +2,9 @@ import type { Place } from '../base/problems.js';
 import type { Values } from '../base/values.js';
 import type { Graph, Mapping } from '../engine/model/graph.js';
 import type { AgentDefinition } from '../engine/nodes/agent.js';
+import type { DeployChecks } from '../engine/rules/deploy-checks.js';
 import type { WriteKeys } from '../engine/rules/writes/record.js';
 import type { By } from './assignment.js';
-import type { Review } from './review.js';
 import type { Verbs } from './verbs/index.js';
 
 /** A step has one verb. */
@@ -38,7 +38,7 @@ export interface Callee {
 
 /** What the steps of one workflow can reach. Each method reports, at `place`, what is wrong with the use. */
 export interface StepResolver {
-  review: Review;
+  deployChecks: DeployChecks;
   callee(name: string, input: Mapping, step: Place): Callee | undefined;
   process(code: string, input: Mapping, step: Place): void;
   agent(node: AgentDefinition, place: Place): void;

@@ -1,11 +1,11 @@
 import { ANY_TIME } from '../base/dates.js';
 import { messageOf } from '../base/errors.js';
 import type { Place } from '../base/problems.js';
-import { isValues, mapValues, type Values } from '../base/values.js';
-import { quote } from '../base/wording.js';
+import { isValues, mapValues, own, type Values } from '../base/values.js';
+import { quote, suggest } from '../base/wording.js';
 import { readSchedule } from '../engine/flow/schedule.js';
 import type { Mapping } from '../engine/model/graph.js';
-import { type Expression, literal, parse, type Source } from '../expressions/expression.js';
+import { type Expression, literal, parse, readsOf, type Source } from '../expressions/expression.js';
 import { compileValue } from '../expressions/template.js';
 import { keepSpelling, lostSpelling, schemaAt, spellingOf } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
@@ -103,4 +103,39 @@ function defaultOf(name: string, field: Field, place: Place): unknown {
   const [fault] = violations(schema, values);
   if (fault) place.error(`This value of ${name} ${fault.message}`);
   return values[name];
+}
+
+/** The names that an expression may read, each with its properties where those are known. */
+export type KnownNames = Record<string, string[] | undefined>;
+
+/** `later` are steps that exist, but cannot have run by then. */
+export function checkNames(
+  expression: Expression,
+  known: KnownNames,
+  place: Place,
+  later: string[] = [],
+): void {
+  if (expression.kind === 'map') {
+    for (const [key, entry] of Object.entries(expression.entries))
+      checkNames(entry, known, place.at(key), later);
+    return;
+  }
+  if (expression.kind === 'literal') {
+    const [path, name = '', property = ''] = String(expression.value).match(/^(\w+)\.(\w+)[\w.]*$/) ?? [];
+    if (own(known, name)?.includes(property))
+      place.warn(`${quote(path)} is taken as text. For its value, write "= ${path}".`);
+  }
+  const { free, paths } = readsOf(expression);
+  for (const name of free.filter((read) => !Object.hasOwn(known, read))) {
+    if (later.includes(name)) place.error(`The step ${quote(name)} cannot have run before this is read.`);
+    else if (known.input?.includes(name))
+      place.error(`The name ${quote(name)} is unknown here. Write input.${name}.`);
+    else place.error(`The name ${quote(name)} is unknown here.${suggest(name, Object.keys(known))}`);
+  }
+  for (const [name, property] of paths) {
+    const properties = own(known, name);
+    if (properties && !properties.includes(property)) {
+      place.error(`${name} has no ${quote(property)}.${suggest(property, properties)}`);
+    }
+  }
 }

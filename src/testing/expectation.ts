@@ -2,7 +2,7 @@ import { describeRefusal } from '../base/wording.js';
 import type { Expectation, ExpectedRefusal, ExpectedTask } from '../config/tests.js';
 import type { OpenTask } from '../engine/model/events.js';
 import { incidentsOf, statusOf, variablesOf } from '../engine/model/state.js';
-import { type RefusalSummary, standingIn } from '../engine/model/token.js';
+import { type RefusalSummary, standingRefusals } from '../engine/model/token.js';
 import { liveTokens, mergeTokens } from '../engine/rules/refusals/refusals.js';
 import { type Difference, differences, type KeyPath } from './difference.js';
 import type { TestRun, TestRuntime } from './test-runtime.js';
@@ -15,7 +15,7 @@ export function errorOf({ state }: TestRun): { code: string; message?: string } 
 
 /** The refusal that a run ended with, or else the earliest one that is still in force. */
 export function refusalOf({ state }: TestRun): RefusalSummary | undefined {
-  return state.outcome ? state.outcome.refusal : standingIn(mergeTokens(liveTokens(state)))[0]?.summary;
+  return state.outcome ? state.outcome.refusal : standingRefusals(mergeTokens(liveTokens(state)))[0]?.summary;
 }
 
 /** Compares the tested run with an expectation. Open tasks and incidents include those of its child runs. */

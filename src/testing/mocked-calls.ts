@@ -5,7 +5,7 @@ import { toolCallOf } from '../catalog/agent-chat.js';
 import { principalFor, readInput } from '../catalog/catalog.js';
 import type { Config } from '../config/load.js';
 import type { StandIn } from '../config/tests.js';
-import type { Answer } from '../engine/model/commands.js';
+import type { CallResponse } from '../engine/model/commands.js';
 import type { ModelReply, ModelRequest } from '../engine/model/conversation.js';
 import type { CallJob } from '../runs/jobs/payloads.js';
 import { exactInput } from '../schema/long-integers.js';
@@ -21,7 +21,7 @@ export const NO_ANSWER = {
 } as const;
 
 export interface Reply {
-  signal: Answer;
+  signal: CallResponse;
   takes?: string;
 }
 

@@ -4,13 +4,14 @@ import { quote, suggest } from '../base/wording.js';
 import type { Config } from '../config/load.js';
 import { callablesOf } from '../config/step-resolver.js';
 import { findWorkflows, stepIdsOf, type Workflow, workflowsOf } from '../config/workflows.js';
-import { readSchedule, retryAt } from '../engine/flow/schedule.js';
+import { retryAt } from '../engine/flow/calls.js';
+import { readSchedule } from '../engine/flow/schedule.js';
 import { initialState, type StepResult, step } from '../engine/flow/step.js';
 import { type Archive, archive, NeedsArchives, withArchives } from '../engine/history/archives.js';
 import type { Command, CommandOf } from '../engine/model/commands.js';
 import type { Acted, OpenTask } from '../engine/model/events.js';
 import type { Context } from '../engine/model/machine.js';
-import { awaits, type RunFacts, type State } from '../engine/model/state.js';
+import { awaits, type RunInfo, type State } from '../engine/model/state.js';
 import { WritesInMemory } from '../engine/rules/writes/ledger.js';
 import { assertRelated } from '../runs/entrypoints.js';
 import { sendingOf, writeOptionsOf } from '../runs/jobs/operation-caller.js';
@@ -69,7 +70,7 @@ export class TestRuntime {
 
   start(
     workflow: Workflow,
-    facts: Pick<RunFacts, 'startedBy' | 'depth'> & Partial<RunFacts>,
+    facts: Pick<RunInfo, 'startedBy' | 'depth'> & Partial<RunInfo>,
     directions: Omit<CommandOf<'start'>, 'type'>,
     parent?: { run: number; ticket: number },
   ): void {

@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { Client } from '@modelcontextprotocol/sdk/client/index.js';
 import { StreamableHTTPClientTransport } from '@modelcontextprotocol/sdk/client/streamableHttp.js';
 import { beforeAll, describe, expect, test } from 'vitest';
-import { parsableId } from '../../src/bpmn/ids.js';
+import { parsableId } from '../../src/bpmn/xml-text.js';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
 import {
   ask,

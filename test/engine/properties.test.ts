@@ -14,7 +14,7 @@ const waitsOf = (run) => openVisits(run).flatMap((visit) => visit.waits ?? []);
 const as = (task) => ({ task: task.number, actor: { userId: task.users[0] ?? 'agent', actsAsOthers: true } });
 
 /** What the world outside could do next, known only from the effects that the engine has emitted. */
-function signalsOf(run, withBoundaries) {
+function jobResultsOf(run, withBoundaries) {
   const awaited = openVisits(run).flatMap((visit) => [visit, ...(visit.waits ?? [])]);
   const usable = awaited
     .filter(({ node }) => withBoundaries || !/^(late|tick)/.test(node))
@@ -41,14 +41,14 @@ function randomCommand(run, { pick }) {
     ].map((command) => ({ ...command, ...as(task) }));
   const withdrawal = vote && { type: 'withdraw', task: vote.task, actor: { userId: vote.userId } };
   const note = waitsOf(run).some((wait) => wait.message) && { type: 'message', name: 'm', userId: 'sam' };
-  const signal = pick(signalsOf(run, true));
-  return pick([onTask, withdrawal, withdrawal, note, signal, signal].flat().filter(Boolean));
+  const jobResult = pick(jobResultsOf(run, true));
+  return pick([onTask, withdrawal, withdrawal, note, jobResult, jobResult].flat().filter(Boolean));
 }
 
 function violation(run, tolerant) {
   const { visits, outcome } = run.state;
   if (run.status === 'incident') return `it has the incident: ${run.incident}`;
-  if (!outcome && run.tasks.size + signalsOf(run, false).length === 0) return 'it is stuck';
+  if (!outcome && run.tasks.size + jobResultsOf(run, false).length === 0) return 'it is stuck';
   if (outcome && run.tasks.size > 0) return 'a task outlived the run';
 
   const places = openVisits(run).map(({ node, scope, index }) => `${node}[${index}] in ${scope}`);
@@ -98,7 +98,7 @@ function play(run, tolerant, random, log) {
   for (let turn = 0; !run.state.outcome; turn++) {
     if (turn > 2000) throw new Error('agreeing to everything does not end it');
     const [task] = run.tasks.values();
-    run.apply(task ? { type: 'complete', decision: 'agreed', ...as(task) } : signalsOf(run, false)[0]);
+    run.apply(task ? { type: 'complete', decision: 'agreed', ...as(task) } : jobResultsOf(run, false)[0]);
     check();
   }
   return run.status;

@@ -138,8 +138,10 @@ export class Server {
     if (type === 'redeliver') return this.apply(run, effect.jobResult);
     const block = type === 'call' && run.model.blocks.get(effect.operation.split('.')[1]);
     if (block?.writes) return this.write(job, block, answer);
-    const { pays: _, ...signal } = answer.type === 'crash' ? { type: 'result', result: AMOUNTS[0] } : answer;
-    if (type !== 'cancel_child') return this.apply(run, { ...(type === 'call' ? signal : { type }), ticket });
+    const { pays: _, ...jobResult } =
+      answer.type === 'crash' ? { type: 'result', result: AMOUNTS[0] } : answer;
+    if (type !== 'cancel_child')
+      return this.apply(run, { ...(type === 'call' ? jobResult : { type }), ticket });
     const child = this.childOf(run, ticket);
     return child && !child.oracle.hasEnded ? this.apply(child, { type: 'cancel' }) : undefined;
   }

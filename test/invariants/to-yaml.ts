@@ -105,7 +105,7 @@ export function compileYaml(workflow, text, entrypoint) {
     agent() {},
     assignees() {},
     paths() {},
-    review: { add() {} },
+    deployChecks: { add() {} },
   };
   return JSON.parse(JSON.stringify(compileSteps(workflow, placeAt([]), anything, entrypoint)));
 }

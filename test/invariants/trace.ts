@@ -39,7 +39,7 @@ export class Trace {
     if (command.settlement) this.settled(command.settlement);
     else if (command.type === 'retry') this.retried(command);
     else if (command.type === 'sending') this.sending(command, events);
-    else if (command.ticket && !has('write.holding')) this.signalled(command, events);
+    else if (command.ticket && !has('write.holding')) this.jobEnded(command, events);
     for (const event of events) {
       if (event.type === 'task.acted') this.acted(command, event);
       if (event.type === 'task.cancelled') this.open.delete(event.task);
@@ -54,7 +54,7 @@ export class Trace {
     const fact = candidates.find((one) => one.writeId === writeId);
     if (!fact) return;
     fact.writeId = undefined;
-    if (outcome === 'done') this.signalled({ type: 'result', ticket: fact.ticket, result }, []);
+    if (outcome === 'done') this.jobEnded({ type: 'result', ticket: fact.ticket, result }, []);
     else Object.assign(fact, { ticket: undefined });
   }
 
@@ -62,8 +62,7 @@ export class Trace {
     const fact = [...this.awaited].find((one) => one.ticket === ticket);
     const isNew = ({ writeId }) => writeId && !this.incidentsBefore.some((one) => one.writeId === writeId);
     if (fact) fact.writeId = this.sends ?? this.incidents.find(isNew)?.writeId ?? fact.writeId;
-    if (events.some(({ type }) => type === 'write.reused'))
-      this.signalled({ type: 'result', ticket }, events);
+    if (events.some(({ type }) => type === 'write.reused')) this.jobEnded({ type: 'result', ticket }, events);
   }
 
   retried(command) {
@@ -74,28 +73,29 @@ export class Trace {
   }
 
   /** A signal that nothing awaits settles nothing, and so must not change what is open. */
-  signalled(signal, events) {
+  jobEnded(jobResult, events) {
     const { history } = this;
-    const fact = [...this.awaited].find(({ ticket, closed }) => ticket === signal.ticket && !closed);
+    const fact = [...this.awaited].find(({ ticket, closed }) => ticket === jobResult.ticket && !closed);
     const hasFired = events.some(({ type }) => type === 'run.timer');
-    if (signal.type === 'timer' && hasFired !== !!fact)
+    if (jobResult.type === 'timer' && hasFired !== !!fact)
       throw new Violation(
         fact ? 6 : 5,
         fact ? `${fact.block.id} ignores its timer` : 'a cancelled timer has fired',
       );
     if (!fact) return;
-    const isRetried = this.effects.some(({ type, ticket }) => type === 'call' && ticket === signal.ticket);
-    const isUnknown = signal.writeId && this.incidents.some(({ writeId }) => writeId === signal.writeId);
-    if (signal.type === 'failure' && (isRetried || isUnknown)) return;
-    if (signal.type === 'child_ended') this.childEnded(fact);
-    else if (signal.type !== 'failure') history.close(fact, { outcome: 'done' });
+    const isRetried = this.effects.some(({ type, ticket }) => type === 'call' && ticket === jobResult.ticket);
+    const isUnknown =
+      jobResult.writeId && this.incidents.some(({ writeId }) => writeId === jobResult.writeId);
+    if (jobResult.type === 'failure' && (isRetried || isUnknown)) return;
+    if (jobResult.type === 'child_ended') this.childEnded(fact);
+    else if (jobResult.type !== 'failure') history.close(fact, { outcome: 'done' });
     else {
-      const isUncatchable = signal.uncatchable && !this.model.isYaml;
+      const isUncatchable = jobResult.uncatchable && !this.model.isYaml;
       history.close(fact, { outcome: 'failed', isUncatchable, isFatal: false, leftRefusal: false });
     }
     if (fact.outcome === 'failed') fact.isOwed = this.isOwed(fact);
-    if (signal.type === 'result' && fact.block.computes)
-      history.set({ amount: signal.result }, 'computation', fact);
+    if (jobResult.type === 'result' && fact.block.computes)
+      history.set({ amount: jobResult.result }, 'computation', fact);
   }
 
   /**
@@ -186,14 +186,14 @@ export class Trace {
     if (fact.decides && (action === 'agreed' || action === 'refused'))
       checkShown(this.history, this.known.get(event.task), command, event);
     if (action !== 'signer_added') this.open.delete(event.task);
-    const seat = fact.added.indexOf(String(task.users));
+    const addedIndex = fact.added.indexOf(String(task.users));
     if (action === 'signer_added') fact.added.push(...to);
     else if (action === 'delegated' || action === 'reassigned') {
       fact.wasHandedOver = true;
-      if (seat >= 0) fact.added[seat] = to[0];
+      if (addedIndex >= 0) fact.added[addedIndex] = to[0];
     } else if (action === 'withdrawn') withdraw(this.history, fact, userId);
     else if (action === 'sent_back' || action === 'rejected') this.sentBack(command, fact, event);
-    else this.voted(command, fact, { action, userId, isAdded: seat >= 0 });
+    else this.voted(command, fact, { action, userId, isAdded: addedIndex >= 0 });
   }
 
   voted({ variables }, fact, vote) {

@@ -1,6 +1,6 @@
 import { Report } from '../../src/base/problems.js';
 import { compileBpmn } from '../../src/bpmn/compile.js';
-import { decodeXml } from '../../src/bpmn/decode.js';
+import { decodeXml } from '../../src/bpmn/xml-text.js';
 
 const xml = (text) => String(text).replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll('"', '&quot;');
 const tag =

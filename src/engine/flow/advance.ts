@@ -5,7 +5,7 @@ import type { Flow } from '../model/graph.js';
 import type { Machine, Move } from '../model/machine.js';
 import type { Node } from '../model/node.js';
 import { type Arrival, ROOT, type Visit } from '../model/state.js';
-import { stands, type Token } from '../model/token.js';
+import { hasStandingRefusal, type Token } from '../model/token.js';
 import { copiesOfDecision } from '../rules/decisions/deciding-tasks.js';
 import { onOpening } from '../rules/refusals/refusals.js';
 import { endRefused } from '../rules/refusals/run-outcome.js';
@@ -17,10 +17,9 @@ import { armBoundaries, armTimeout } from './catch-events.js';
 import { isRouted } from './choices.js';
 import { escapedFork } from './fork-exits.js';
 import { openLoop } from './loops.js';
-import { assertSize, resultOf, storeResult } from './results.js';
 import { route } from './routing.js';
-import { settle } from './scopes.js';
-import { applyMapping, setVariables } from './variables.js';
+import { resolveNext } from './scopes.js';
+import { applyMapping, assertSize, resultOf, setVariables, storeResult } from './variables.js';
 
 type Finishing = Extract<Move, { type: 'finish' }>;
 
@@ -30,19 +29,19 @@ export function advance(machine: Machine): void {
   do {
     for (const move of machine.moves) perform(machine, move);
     machine.moves.length = 0;
-  } while (!machine.state.outcome && settle(machine));
+  } while (!machine.state.outcome && resolveNext(machine));
 }
 
 function perform(machine: Machine, move: Move): void {
   if (move.type === 'travel') travel(machine, move.flow, move.from, move.token);
   else if (move.type === 'enter') enter(machine, move);
-  else if (move.type === 'open') attempt(machine, move.visit, () => open(machine, move.visit));
-  else if (move.type === 'leave') attempt(machine, move.visit, () => chooseAgain(machine, move.visit));
-  else attempt(machine, move.visit, () => finish(machine, move.visit, move));
+  else if (move.type === 'open') runOrFailStep(machine, move.visit, () => open(machine, move.visit));
+  else if (move.type === 'leave') runOrFailStep(machine, move.visit, () => chooseAgain(machine, move.visit));
+  else runOrFailStep(machine, move.visit, () => finish(machine, move.visit, move));
 }
 
 /** An error either fails the step or rejects the whole command, as the graph's semantics say. */
-function attempt(machine: Machine, visit: Visit, work: () => void): void {
+function runOrFailStep(machine: Machine, visit: Visit, work: () => void): void {
   try {
     work();
   } catch (error) {
@@ -87,8 +86,8 @@ function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
   const { unrouted, ...routed } = move.token;
   const arriving = machine.topology.passesThrough(id) ? move.token : routed;
   const token = { ...onOpening(machine, node, arriving) };
-  if (node.task || !stands(token)) delete token.timedOut;
-  if (unrouted && !unrouted.optional && !token.unrouted) stopAt(machine, scope, causes, move.token);
+  if (node.task || !hasStandingRefusal(token)) delete token.timedOut;
+  if (unrouted && !unrouted.optional && !token.unrouted) stopUnrouted(machine, scope, causes, move.token);
   else if (isBlockedByRefusal(machine, node, token)) endRefused(machine, token, id);
   else {
     const visit = machine.addVisit({ node: id, scope, causes, token });
@@ -98,10 +97,10 @@ function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
 }
 
 /** A refusal with no route ends the run. Inside a step that is `optional`, it ends only its own branch. */
-function stopAt(machine: Machine, scope: number, [from]: number[], token: Token): void {
-  const isChoice =
+function stopUnrouted(machine: Machine, scope: number, [from]: number[], token: Token): void {
+  const isInOptionalStep =
     scope !== ROOT && machine.enclosing(machine.visit(scope)).some((one) => machine.nodeOf(one).optional);
-  if (isChoice && from !== undefined) machine.state.arrivals.push({ scope, from, token });
+  if (isInOptionalStep && from !== undefined) machine.state.arrivals.push({ scope, from, token });
   else endRefused(machine, token);
 }
 
@@ -112,7 +111,7 @@ function open(machine: Machine, visit: Visit): void {
     visit.queued = true;
     return;
   }
-  if ((machine.state.changes || machine.state.revived) && !stands(visit.token)) {
+  if ((machine.state.changes || machine.state.revived) && !hasStandingRefusal(visit.token)) {
     machine.paused.add(visit);
     return;
   }
@@ -188,7 +187,7 @@ function chooseAgain(machine: Machine, visit: Visit): void {
 function leave(machine: Machine, node: Node, from: Visit, arriving: Token): void {
   const taken = route(machine, node, from, arriving);
   if (!taken) {
-    stopAt(machine, from.scope, [from.id], arriving);
+    stopUnrouted(machine, from.scope, [from.id], arriving);
     return;
   }
   if (!node.onlyRoutes && machine.topology.outgoing(node.id).some(({ condition }) => condition))

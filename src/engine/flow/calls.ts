@@ -31,3 +31,12 @@ export function callEffect(
   const spellings = node.call && spellingsOf(node.call.input);
   return { type: 'call', ticket, operation, input, spellings, retry, key, ...writeKeysOf(node) };
 }
+
+const LONGEST_BACKOFF_SECONDS = 300;
+const LONGEST_RETRY_AFTER_SECONDS = 86_400;
+
+/** When a call is tried again, after the attempt of this number has failed. */
+export function retryAt(attempt: number, retryAfter: number | undefined, now: number): number {
+  const backoff = Math.min(2 ** attempt, LONGEST_BACKOFF_SECONDS);
+  return now + 1000 * Math.max(backoff, Math.min(retryAfter ?? 0, LONGEST_RETRY_AFTER_SECONDS));
+}

@@ -1,9 +1,10 @@
 import { evaluate } from '../../expressions/expression.js';
 import type { Machine } from '../model/machine.js';
 import type { Node } from '../model/node.js';
-import type { Arrival, Visit, Wait } from '../model/state.js';
+import type { Visit, Wait } from '../model/state.js';
 import type { Token } from '../model/token.js';
-import { madeWithin, onInterruption, undecidedAt } from '../rules/refusals/refusals.js';
+import { onInterruption, refusalsMadeIn, undecidedAt } from '../rules/refusals/refusals.js';
+import { cancelInside } from './cancellation.js';
 import { nextTick, readSchedule, type Schedule } from './schedule.js';
 
 /** Makes a visit listen for a catch's timer or message. */
@@ -57,7 +58,7 @@ export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
     return host;
   }
   const { boundary } = node;
-  if (boundary && !boundary.interrupting) return branchAside(machine, host, wait);
+  if (boundary && !boundary.interrupting) return fireNonInterrupting(machine, host, wait);
   return interrupt(machine, host, node.id, boundary ? interruptedToken(machine, host, wait) : host.token);
 }
 
@@ -67,14 +68,14 @@ function interruptedToken(machine: Machine, host: Visit, wait: Wait): Token {
   if (wait.at !== undefined) return { ...host.token, decision: 'refused', timedOut: host.node };
   if (node.task && !node.task.isExternal) return { ...host.token, decision: 'refused' };
   const mayHoldApproval = node.entries || node.child;
-  return mayHoldApproval && host.token.decision !== 'refused' ? undecided(host.token) : host.token;
+  return mayHoldApproval && host.token.decision !== 'refused' ? withoutDecision(host.token) : host.token;
 }
 
-function undecided({ refusals }: Token): Token {
+function withoutDecision({ refusals }: Token): Token {
   return { presumed: 'nothing', ...(refusals && { refusals }) };
 }
 
-function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
+function fireNonInterrupting(machine: Machine, host: Visit, wait: Wait): Visit {
   if (wait.at !== undefined) {
     host.waits = host.waits?.filter((other) => other !== wait);
     const next = wait.repeat && nextTick(wait.at, wait.repeat, machine.context);
@@ -85,7 +86,7 @@ function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
     node: wait.node,
     scope: host.scope,
     causes: [host.id],
-    token: undecided(host.token),
+    token: withoutDecision(host.token),
     aside: true,
   });
   machine.finish(visit);
@@ -95,33 +96,13 @@ function branchAside(machine: Machine, host: Visit, wait: Wait): Visit {
 /** Ends a visit, with all that runs inside it, and goes on from one of its catches. */
 function interrupt(machine: Machine, host: Visit, node: string, arriving: Token, cause: Visit = host): Visit {
   const { unrouted: _routedByCatch, ...token } = onInterruption(machine, host, arriving);
-  if (arriving.timedOut && madeWithin(host, token).length > 0) token.timedOut = arriving.timedOut;
+  if (arriving.timedOut && refusalsMadeIn(host, token).length > 0) token.timedOut = arriving.timedOut;
   else delete token.timedOut;
   const visit = machine.addVisit({ node, scope: host.scope, causes: [cause.id], token });
   cancelInside(machine, host.id, visit);
   machine.close(host, 'cancelled', visit);
   machine.finish(visit);
   return visit;
-}
-
-/** Cancels the visits and consumes the arrivals that pass a test, in a way that undoing `closer` reverses. */
-export function cancelWhere(machine: Machine, closer: Visit, isCancelled: (visit: Visit) => boolean): void {
-  for (const visit of machine.open) {
-    if (visit !== closer && isCancelled(visit)) machine.close(visit, 'cancelled', closer);
-  }
-  const taken = machine.state.arrivals.filter((arrival) => isCancelled(machine.visit(arrival.from)));
-  consume(machine, closer, taken);
-}
-
-export function cancelInside(machine: Machine, scope: number, closer: Visit): void {
-  cancelWhere(machine, closer, (visit) => machine.enclosing(visit).some((outer) => outer.scope === scope));
-}
-
-export function consume(machine: Machine, consumer: Visit, arrivals: Arrival[]): void {
-  if (arrivals.length === 0) return;
-  const taken = new Set(arrivals);
-  machine.state.arrivals = machine.state.arrivals.filter((arrival) => !taken.has(arrival));
-  consumer.consumed = [...(consumer.consumed ?? []), ...arrivals];
 }
 
 /** Hands an error to the innermost boundary that takes it, and returns the visit of that boundary. */

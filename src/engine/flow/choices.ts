@@ -14,7 +14,7 @@ export function readsDecision(flow: Flow, fields: string[] = []): boolean {
 }
 
 /** The nodes that a token passes from a node up to the next choice on each of its ways, with no step in between. */
-export const wayToChoice = perNode((topology, from): Node[] => {
+export const nodesUpToChoice = perNode((topology, from): Node[] => {
   const passed = closure([from], (id) => {
     const node = topology.node(id);
     if (topology.isChoice(node)) return [];
@@ -26,7 +26,7 @@ export const wayToChoice = perNode((topology, from): Node[] => {
 });
 
 export function choicesAfter(topology: Topology, from: string): Node[] {
-  return wayToChoice(topology, from).filter((node) => topology.isChoice(node));
+  return nodesUpToChoice(topology, from).filter((node) => topology.isChoice(node));
 }
 
 /** Whether the choice right after a node reads its decision, or one of the named fields. */

@@ -2,7 +2,7 @@ import type { Machine } from '../model/machine.js';
 import type { Visit } from '../model/state.js';
 import { endRun } from '../rules/refusals/run-outcome.js';
 import { isUnsettled } from '../rules/writes/record.js';
-import { isOwed } from './failures.js';
+import { isBeforeApprovedWrite } from './failures.js';
 
 function workingVisits(machine: Machine): Visit[] {
   return [...machine.open].filter(
@@ -41,15 +41,15 @@ export function runWorkClock(machine: Machine): void {
 /** Ends the run, unless that would drop a write which people have decided on. That is an incident, to be retried. */
 export function timeOut(machine: Machine): void {
   const working = workingVisits(machine);
-  const isOut = working.some(({ write }) => write && isUnsettled(write.record));
-  const owed = isOut ? [] : working.filter((visit) => isOwed(machine, visit));
-  for (const visit of owed) {
+  const isWriteUnsettled = working.some(({ write }) => write && isUnsettled(write.record));
+  const approved = isWriteUnsettled ? [] : working.filter((visit) => isBeforeApprovedWrite(machine, visit));
+  for (const visit of approved) {
     delete visit.ticket;
-    machine.raise(
+    machine.raiseIncident(
       visit,
       'timed_out',
       `The run had worked for longer than its timeout before ${machine.label(visit.node)} could be done.`,
     );
   }
-  if (owed.length === 0) endRun(machine, { status: 'timed_out' });
+  if (approved.length === 0) endRun(machine, { status: 'timed_out' });
 }

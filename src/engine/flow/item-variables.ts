@@ -28,9 +28,10 @@ export function variablesAt(machine: Machine, visit: Visit): Values {
     Object.entries(items).some(([step, index]) => (path[step] ?? index) !== index);
   const isOwn = ({ items = {} }: VariableUpdate): boolean => Object.keys(items).some((step) => step in path);
   const [latest, visible] = [new Map<string, VariableUpdate>(), new Map<string, VariableUpdate>()];
-  for (const write of machine.state.updates) {
-    latest.set(write.name, write);
-    if (!isOthers(write) || write.verdict || (write.userId && !write.perItem)) visible.set(write.name, write);
+  for (const update of machine.state.updates) {
+    latest.set(update.name, update);
+    if (!isOthers(update) || update.verdict || (update.userId && !update.perItem))
+      visible.set(update.name, update);
   }
   const values = { ...machine.variables };
   for (const [name, last] of latest) {

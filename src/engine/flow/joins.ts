@@ -3,10 +3,10 @@ import { descendantsOf, findAncestor } from '../history/lineage.js';
 import type { Flow } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import type { Arrival, Visit } from '../model/state.js';
-import { standingIn } from '../model/token.js';
-import { carrying, mergeTokens, onOpening } from '../rules/refusals/refusals.js';
+import { standingRefusals } from '../model/token.js';
+import { mergeTokens, onOpening, withCancelledRefusals } from '../rules/refusals/refusals.js';
 import { noteLoopPass } from '../rules/writes/coming-back.js';
-import { cancelWhere, consume } from './catch-events.js';
+import { cancelWhere, consume } from './cancellation.js';
 
 interface JoinStatus {
   join: string;
@@ -27,7 +27,7 @@ function joinStatuses(machine: Machine, arrivals: Arrival[]): JoinStatus[] {
 }
 
 /** Fires one join of a scope, if any is ready. */
-export function settleJoins(machine: Machine, scope: number, arrivals: Arrival[]): boolean {
+export function fireReadyJoin(machine: Machine, scope: number, arrivals: Arrival[]): boolean {
   const { topology } = machine;
   const all = joinStatuses(machine, arrivals);
   if (all.length === 0) return false;
@@ -35,7 +35,7 @@ export function settleJoins(machine: Machine, scope: number, arrivals: Arrival[]
   const live = [...working, ...all.map(({ join }) => join)];
   const inclusive = all
     .filter(({ join }) => topology.joinOf(join) === 'active')
-    .filter((one) => !lostToRefusal(machine, scope, one));
+    .filter((one) => !missesRefusedBranch(machine, scope, one));
   const awaitsNobody = ({ absent }: JoinStatus): boolean =>
     absent.every((flow) => !live.some((node) => topology.feeders(flow).has(node)));
   const ready =
@@ -48,7 +48,7 @@ export function settleJoins(machine: Machine, scope: number, arrivals: Arrival[]
 }
 
 /** A branch that a refusal has led away from a join keeps it from firing, as it would keep a parallel one. */
-function lostToRefusal(machine: Machine, scope: number, { present, absent }: JoinStatus): boolean {
+function missesRefusedBranch(machine: Machine, scope: number, { present, absent }: JoinStatus): boolean {
   const { topology, state } = machine;
   const isWithin = (visit: Visit): boolean => machine.enclosing(visit).some((outer) => outer.scope === scope);
   const beside = [
@@ -57,13 +57,13 @@ function lostToRefusal(machine: Machine, scope: number, { present, absent }: Joi
   ];
   const carried = present.flatMap(({ token }) => token.refusals ?? []).map(({ id }) => id);
   const fed = (step: string): boolean => absent.some((flow) => topology.feeders(flow).has(step));
-  return standingIn(mergeTokens(beside.map(({ token }) => token))).some(
-    ({ id, node }) => !carried.includes(id) && topology.around(node).some(fed),
+  return standingRefusals(mergeTokens(beside.map(({ token }) => token))).some(
+    ({ id, node }) => !carried.includes(id) && topology.enclosing(node).some(fed),
   );
 }
 
 function fireJoin(machine: Machine, scope: number, { join, present, absent }: JoinStatus): void {
-  const depends = absent.length > 0 ? bypassers(machine, scope, join, absent) : undefined;
+  const depends = absent.length > 0 ? visitsThatBypassed(machine, scope, join, absent) : undefined;
   const merged = mergeTokens(present.map((arrival) => arrival.token));
   const token = onOpening(machine, machine.topology.node(join), merged);
   const visit = machine.addVisit({
@@ -79,7 +79,7 @@ function fireJoin(machine: Machine, scope: number, { join, present, absent }: Jo
 }
 
 /** The visits since the join last fired that could have fed one of its empty flows, and did not. */
-function bypassers(machine: Machine, scope: number, join: string, absent: Flow[]): number[] {
+function visitsThatBypassed(machine: Machine, scope: number, join: string, absent: Flow[]): number[] {
   const fired = machine.state.visits.findLast((visit) => visit.scope === scope && visit.node === join);
   return machine
     .visitsAfter(fired?.id ?? scope)
@@ -91,14 +91,14 @@ function bypassers(machine: Machine, scope: number, join: string, absent: Flow[]
 }
 
 /** Lets a token loop back out of a fork, and cancels the fork's other branches. */
-export function settleEscape(machine: Machine, arrival: Arrival, flow: Flow): void {
+export function escapeFork(machine: Machine, arrival: Arrival, flow: Flow): void {
   const { scope } = arrival;
   const from = machine.visit(arrival.from);
   const isFork = (visit: Visit): boolean => visit.node === arrival.escapes && visit.scope === scope;
   const fork = findAncestor(machine, from, isFork);
   const branches = descendantsOf(machine, fork ? [fork] : [], true);
   const isCancelled = (visit: Visit): boolean => branches.has(visit) || visit === fork;
-  const token = carrying(machine, arrival.token, isCancelled);
+  const token = withCancelledRefusals(machine, arrival.token, isCancelled);
   const marker = machine.addVisit({ node: flow.from, scope, causes: [from.id], token, status: 'done' });
   consume(machine, marker, [arrival]);
   cancelWhere(machine, marker, isCancelled);

@@ -5,12 +5,10 @@ import type { Machine } from '../model/machine.js';
 import type { Node, TaskNode } from '../model/node.js';
 import type { Arrival, Visit } from '../model/state.js';
 import type { Token } from '../model/token.js';
-import { madeWithin, mergeTokens, refuse } from '../rules/refusals/refusals.js';
-import { consume } from './catch-events.js';
+import { mergeTokens, refusalsMadeIn, tokenAfterRefusal } from '../rules/refusals/refusals.js';
+import { consume, exitScope } from './cancellation.js';
 import { COUNTERS, counters, evaluateItems, itemLocals } from './loop-items.js';
-import { storeResult } from './results.js';
-import { exitScope } from './scope-exit.js';
-import { setVariables } from './variables.js';
+import { setVariables, storeResult } from './variables.js';
 
 /** A loop is a scope whose visits are its items. One that is reopened still holds them. */
 export function openLoop(machine: Machine, loop: Visit, each: Each): void {
@@ -23,7 +21,7 @@ export function openLoop(machine: Machine, loop: Visit, each: Each): void {
   if (isEmptyVote || (items.length > 0 && isOutOfReach(machine, loop, each, items.length, items.length))) {
     const remedy = 'Correct the variables and call retry_run.';
     const message = `${machine.label(loop.node)} cannot be decided with ${items.length} in its list. ${remedy}`;
-    machine.raise(loop, 'too_few_people', message);
+    machine.raiseIncident(loop, 'too_few_people', message);
     return;
   }
   loop.items = items;
@@ -75,7 +73,7 @@ function startItem(
 }
 
 /** Starts the next item, or ends the loop. False when it must wait for an item. */
-export function settleLoop(
+export function advanceLoop(
   machine: Machine,
   loop: Visit,
   each: Each,
@@ -87,7 +85,7 @@ export function settleLoop(
   const ended = each.sequential ? endedItems(machine, latest) : waiting;
   const total = loop.items?.length ?? 0;
   const isAgreed = ({ token }: Arrival): boolean =>
-    madeWithin(loop, token).length === 0 &&
+    refusalsMadeIn(loop, token).length === 0 &&
     (token.decision !== 'refused' || loop.token.decision === 'refused');
   const agreed = ended.filter(isAgreed);
   const last = ended.at(-1);
@@ -108,8 +106,8 @@ export function settleLoop(
   const tokens = (met ? agreed : ended).map(({ token }) => token);
   const missed = each.until && !met && agreed.length < total;
   const merged = total === 0 ? loop.token : mergeTokens(tokens);
-  const isUnexplained = missed && madeWithin(loop, merged).length === 0;
-  const token = isUnexplained ? refuse(machine, loop, merged, { activityId: loop.node }) : merged;
+  const isUnexplained = missed && refusalsMadeIn(loop, merged).length === 0;
+  const token = isUnexplained ? tokenAfterRefusal(machine, loop, merged, { activityId: loop.node }) : merged;
   const exit = exitScope(machine, loop, waiting, token);
   const { yields } = machine.nodeOf(loop);
   const values: unknown[] = Array(total).fill(null);

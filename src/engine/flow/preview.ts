@@ -15,8 +15,8 @@ import { onOpening } from '../rules/refusals/refusals.js';
 import { isBlockedByRefusal } from '../rules/refusals/write-guard.js';
 import { candidatesOf } from './choices.js';
 import { assumedVote, tokenAfter } from './commands/complete.js';
-import { resultOf, storeResult } from './results.js';
 import { type Route, route } from './routing.js';
+import { resultOf, storeResult } from './variables.js';
 
 export interface NextStep {
   activityId: string;
@@ -46,23 +46,23 @@ export function previewNextSteps(
 ): NextStep[] {
   const machine = new Machine(topologyOf(graph), state, context);
   const { topology } = machine;
-  const place = heldTask(machine, question.task, question.actor);
-  if (place.node.task.confirmsCall) return [];
-  place.signer.vote = assumedVote(machine, place, question);
-  const leaving = tokenAfter(machine, place, place.signer.vote.decision);
-  if (place.node.yields && !place.node.each)
+  const taskContext = heldTask(machine, question.task, question.actor);
+  if (taskContext.node.task.confirmsCall) return [];
+  taskContext.signer.vote = assumedVote(machine, taskContext, question);
+  const leaving = tokenAfter(machine, taskContext, taskContext.signer.vote.decision);
+  if (taskContext.node.yields && !taskContext.node.each)
     storeResult(
       machine,
-      place.visit,
-      place.node.yields,
-      resultOf(machine, place.visit, place.node, leaving, {}),
+      taskContext.visit,
+      taskContext.node.yields,
+      resultOf(machine, taskContext.visit, taskContext.node, leaving, {}),
     );
 
   const steps = new Map<string, NextStep>();
-  const pending: Branch[] = [{ node: place.node, token: leaving, conditions: [] }];
+  const pending: Branch[] = [{ node: taskContext.node, token: leaving, conditions: [] }];
   const passed = new Set<string>();
   for (const { node, token, conditions } of pending) {
-    const taken = possibleRoute(machine, node, place.visit, token);
+    const taken = possibleRoute(machine, node, taskContext.visit, token);
     if (taken?.flows.length === 0 && node.parent) {
       pending.push({ node: topology.node(node.parent), token: taken.token, conditions });
     }
@@ -76,7 +76,7 @@ export function previewNextSteps(
       if (topology.passesThrough(next.id) || next.skips)
         pending.push({ node: next, token: onward, conditions: met });
       else if (!isLost && !isBlockedByRefusal(machine, next, onward))
-        steps.set(next.id, describe(machine, next, place.visit, met));
+        steps.set(next.id, describe(machine, next, taskContext.visit, met));
     }
   }
   return [...steps.values()];

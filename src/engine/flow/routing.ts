@@ -6,7 +6,7 @@ import type { Decision, Flow } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import type { Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
-import { decisionOf, stands, type Token, type Unrouted } from '../model/token.js';
+import { decisionOf, hasStandingRefusal, type Token, type Unrouted } from '../model/token.js';
 import { describeValue } from '../rules/values/call-results.js';
 import { withoutSkipping } from '../rules/values/outdated-decisions.js';
 import { candidatesOf, readsDecision } from './choices.js';
@@ -25,7 +25,7 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
   const decision = node.onlyRoutes ? decisionOf(token) : undefined;
   const plainly = (): Flow[] => {
     const chosen = routePlainly(machine, node, machine.scopeAt(visit, token), decision);
-    return stands(token) ? chosen : withoutSkipping(machine, node, chosen);
+    return hasStandingRefusal(token) ? chosen : withoutSkipping(machine, node, chosen);
   };
   const taken = unrouted
     ? (routeRefusal(machine, node, visit, token, unrouted) ?? (unrouted.optional && plainly()))

@@ -1,34 +1,34 @@
 import { groupBy } from '../../base/values.js';
 import type { Machine } from '../model/machine.js';
 import { type Arrival, ROOT, type Visit } from '../model/state.js';
-import { stands, type Token } from '../model/token.js';
-import { madeWithin, mergeTokens, onInterruption } from '../rules/refusals/refusals.js';
+import { hasStandingRefusal, type Token } from '../model/token.js';
+import { mergeTokens, onInterruption, refusalsMadeIn } from '../rules/refusals/refusals.js';
 import { endRefused, endRun } from '../rules/refusals/run-outcome.js';
-import { settleChanges } from '../rules/values/changes.js';
+import { resolveChanges } from '../rules/values/changes.js';
+import { exitScope } from './cancellation.js';
 import { catchError } from './catch-events.js';
-import { settleFailure } from './failures.js';
-import { settleEscape, settleJoins } from './joins.js';
-import { settleLoop } from './loops.js';
-import { exitScope } from './scope-exit.js';
+import { resolveFailure } from './failures.js';
+import { escapeFork, fireReadyJoin } from './joins.js';
+import { advanceLoop } from './loops.js';
 
 /**
  * Resolves one thing that depends on where all the tokens are: a join, the end of a scope, or anything that
  * cancels other branches. It runs only when no token is moving, so whatever it cancels can be put back.
  */
-export function settle(machine: Machine): boolean {
-  if (settleChanges(machine)) return true;
+export function resolveNext(machine: Machine): boolean {
+  if (resolveChanges(machine)) return true;
   const { arrivals } = machine.state;
   const failed = [...machine.open].find((visit) => visit.failing);
   if (failed) {
-    settleFailure(machine, failed);
+    resolveFailure(machine, failed);
     return true;
   }
-  if (arrivals.some((arrival) => settleAbrupt(machine, arrival))) return true;
+  if (arrivals.some((arrival) => resolveAbruptExit(machine, arrival))) return true;
   const byScope = groupBy(arrivals, (arrival) => arrival.scope);
   const busy = new Set([...machine.open].map((visit) => visit.scope));
   const openScopes = [...machine.open].filter((visit) => holdsVisits(machine, visit));
   const scopes = [...openScopes.map((visit) => visit.id).reverse(), ROOT];
-  return scopes.some((scope) => settleScope(machine, scope, byScope.get(scope) ?? [], busy.has(scope)));
+  return scopes.some((scope) => resolveScope(machine, scope, byScope.get(scope) ?? [], busy.has(scope)));
 }
 
 function holdsVisits(machine: Machine, visit: Visit): boolean {
@@ -37,11 +37,11 @@ function holdsVisits(machine: Machine, visit: Visit): boolean {
   return each && visit.index === undefined ? !!visit.items : !!entries;
 }
 
-function settleAbrupt(machine: Machine, arrival: Arrival): boolean {
+function resolveAbruptExit(machine: Machine, arrival: Arrival): boolean {
   const { token } = arrival;
   const end = machine.nodeOf(machine.visit(arrival.from));
   if (arrival.escapes && arrival.flow) {
-    settleEscape(machine, arrival, machine.topology.flow(arrival.flow));
+    escapeFork(machine, arrival, machine.topology.flow(arrival.flow));
   } else if (end.errorCode !== undefined) {
     const caught = catchError(machine, machine.visit(arrival.from), end.errorCode, token);
     if (!caught) endRun(machine, { status: 'failed', node: end.id, errorCode: end.errorCode }, token);
@@ -50,32 +50,35 @@ function settleAbrupt(machine: Machine, arrival: Arrival): boolean {
       (other) => other.scope === arrival.scope && other.token.unrouted,
     );
     const merged = mergeTokens([arrival, ...beside].map((other) => other.token));
-    const cut =
+    const leaving =
       arrival.scope === ROOT ? merged : onInterruption(machine, machine.visit(arrival.scope), merged);
-    leaveScope(machine, arrival.scope, [arrival], cut);
+    leaveScope(machine, arrival.scope, [arrival], leaving);
   } else {
     return false;
   }
   return true;
 }
 
-function settleScope(machine: Machine, scope: number, arrivals: Arrival[], busy: boolean): boolean {
-  const holder = scope === ROOT ? undefined : machine.visit(scope);
-  const each = holder?.items && machine.nodeOf(holder).each;
-  if (holder && each) return settleLoop(machine, holder, each, arrivals, busy);
-  if (settleJoins(machine, scope, arrivals)) return true;
+function resolveScope(machine: Machine, scope: number, arrivals: Arrival[], busy: boolean): boolean {
+  const scopeVisit = scope === ROOT ? undefined : machine.visit(scope);
+  const each = scopeVisit?.items && machine.nodeOf(scopeVisit).each;
+  if (scopeVisit && each) return advanceLoop(machine, scopeVisit, each, arrivals, busy);
+  if (fireReadyJoin(machine, scope, arrivals)) return true;
   if (busy) return false;
 
   const stranded = arrivals.find((arrival) => arrival.flow);
   const token =
-    holder && arrivals.length === 0 ? holder.token : mergeTokens(arrivals.map((arrival) => arrival.token));
+    scopeVisit && arrivals.length === 0
+      ? scopeVisit.token
+      : mergeTokens(arrivals.map((arrival) => arrival.token));
   if (!stranded?.flow) {
     leaveScope(machine, scope, arrivals, token);
     return true;
   }
   // The branch that the join waits for has gone another way on a refusal.
-  const refused = arrivals.find((arrival) => stands(arrival.token));
-  if (refused && holder && madeWithin(holder, token).length > 0) leaveScope(machine, scope, arrivals, token);
+  const refused = arrivals.find((arrival) => hasStandingRefusal(arrival.token));
+  if (refused && scopeVisit && refusalsMadeIn(scopeVisit, token).length > 0)
+    leaveScope(machine, scope, arrivals, token);
   else if (refused) endRefused(machine, token, machine.visit(refused.from).node);
   if (refused) return true;
   const join = machine.label(machine.topology.flow(stranded.flow).to);
@@ -89,7 +92,7 @@ function leaveScope(machine: Machine, scope: number, arrivals: Arrival[], token:
     exitScope(machine, machine.visit(scope), arrivals, token);
     return;
   }
-  const last = arrivals.findLast((arrival) => stands(arrival.token)) ?? arrivals.at(-1);
+  const last = arrivals.findLast((arrival) => hasStandingRefusal(arrival.token)) ?? arrivals.at(-1);
   const unrouted = token.unrouted?.optional ? undefined : token.unrouted;
   endRun(
     machine,

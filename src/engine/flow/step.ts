@@ -4,19 +4,20 @@ import type { Command, CommandOf, JobResult } from '../model/commands.js';
 import type { Effect, EffectNotUndone, Event, OpenTask } from '../model/events.js';
 import type { Graph } from '../model/graph.js';
 import { type Context, Machine } from '../model/machine.js';
-import { incidentsOf, type RunFacts, STATE_FORMAT, type State } from '../model/state.js';
+import { incidentsOf, type RunInfo, STATE_FORMAT, type State } from '../model/state.js';
 import { topologyOf } from '../nodes/index.js';
 import { openTasks } from '../rules/people/open-tasks.js';
+import { restaff } from '../rules/people/staffing.js';
 import { assertSomeoneElseDecides } from '../rules/people/starter.js';
 import { endRun } from '../rules/refusals/run-outcome.js';
 import { replaceOutdatedTasks } from '../rules/values/outdated-decisions.js';
-import { recordAnswer } from '../rules/writes/attempt-results.js';
+import { recordAttemptResult } from '../rules/writes/attempt-results.js';
 import type { WriteRecord } from '../rules/writes/record.js';
 import {
   assertNoneLeftBehind,
+  clearSettledIncidents,
   defer,
   releaseDeferred,
-  resume,
   WriteUnsettled,
 } from '../rules/writes/unknown-outcomes.js';
 import { advance } from './advance.js';
@@ -24,13 +25,12 @@ import { complete } from './commands/complete.js';
 import { reject, sendBack } from './commands/go-back.js';
 import { addSigner, delegate, reassign } from './commands/hand-over.js';
 import { applyJobResult, deliverMessage, visitAwaiting } from './commands/job-results.js';
-import { admit, cancel, recover, retry } from './commands/operator.js';
-import { restaff } from './commands/restaff.js';
-import { start } from './commands/start.js';
+import { retry } from './commands/retry.js';
+import { admit, cancel, recover, start } from './commands/run-lifecycle.js';
 import { withdraw } from './commands/withdraw.js';
 import { runWorkClock } from './entrypoint-timeout.js';
-import { owesWrite } from './failures.js';
-import { assertSize } from './results.js';
+import { hasApprovedWriteAhead } from './failures.js';
+import { assertSize } from './variables.js';
 
 export interface StepResult {
   state: State;
@@ -66,7 +66,7 @@ const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Command
   admit,
   recover,
   restaff,
-  resume,
+  resume: clearSettledIncidents,
   timer: applyJobResult,
   slot: applyJobResult,
   sending: applyJobResult,
@@ -76,7 +76,7 @@ const COMMANDS: { [Type in Command['type']]: (machine: Machine, command: Command
 };
 
 /** The state of a run that has yet to be given its `start` command. */
-export function initialState(run: RunFacts): State {
+export function initialState(run: RunInfo): State {
   return {
     format: STATE_FORMAT,
     run,
@@ -102,16 +102,19 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
     replaceOutdatedTasks(machine, tasksBefore, valuesBefore);
     runWorkClock(machine);
     assertNoneLeftBehind(machine, state, command);
-    return conclude(machine, state, tasksBefore, command);
+    return stepResultOf(machine, state, tasksBefore, command);
   };
   const firstTry = (): StepResult => {
     try {
       return attempt((machine) => apply(machine, command.type, command));
     } catch (error) {
       const isOverrun = error instanceof SignoffError && error.code === 'limit_exceeded' && graph.entrypoint;
-      if (!isOverrun || ('ticket' in command && owesWrite(new Machine(topologyOf(graph), state, context))))
+      if (
+        !isOverrun ||
+        ('ticket' in command && hasApprovedWriteAhead(new Machine(topologyOf(graph), state, context)))
+      )
         throw error;
-      return attempt((machine) => overrun(machine, command.type, command, error));
+      return attempt((machine) => failOverLimit(machine, command.type, command, error));
     }
   };
   try {
@@ -123,11 +126,11 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
 }
 
 function apply<Type extends Command['type']>(machine: Machine, type: Type, command: Commands[Type]): void {
-  const lastWrite = machine.state.updates.at(-1);
+  const lastUpdate = machine.state.updates.at(-1);
   COMMANDS[type](machine, command);
   if (!machine.state.outcome) advance(machine);
   if (type === 'start') assertSomeoneElseDecides(machine);
-  if (machine.state.updates.at(-1) !== lastWrite) assertSize(machine, machine.variables);
+  if (machine.state.updates.at(-1) !== lastUpdate) assertSize(machine, machine.variables);
   // A write that is about to be made keeps what it held back waiting.
   const isCallingAgain =
     'settlement' in command &&
@@ -137,7 +140,7 @@ function apply<Type extends Command['type']>(machine: Machine, type: Type, comma
 }
 
 /** An entrypoint whose steps go past a limit fails, and nothing catches that. Input past one is still refused. */
-function overrun<Type extends Command['type']>(
+function failOverLimit<Type extends Command['type']>(
   machine: Machine,
   type: Type,
   command: Commands[Type],
@@ -152,7 +155,7 @@ function overrun<Type extends Command['type']>(
 function keepJobResult(machine: Machine, jobResult: JobResult, error: SignoffError): void {
   const visit = visitAwaiting(machine, jobResult.ticket);
   const isAnswer = jobResult.type === 'result' || jobResult.type === 'failure';
-  if (isAnswer) recordAnswer(machine, visit, jobResult);
+  if (isAnswer) recordAttemptResult(machine, visit, jobResult);
   // The call is done, so the step's own timers must not make it fail.
   if (visit?.calling && jobResult.type === 'result' && !visit.conversation) delete visit.waits;
   // Its answer may be what the signals before it were waiting for.
@@ -167,13 +170,13 @@ function keepJobResult(machine: Machine, jobResult: JobResult, error: SignoffErr
 }
 
 /** Events and effects are the net change: what was opened and closed within one command never happened. */
-function conclude(
+function stepResultOf(
   machine: Machine,
   before: State,
   tasksBefore: Map<number, OpenTask>,
   command: Command,
 ): StepResult {
-  const { state, effectsNotUndone: standing, warnings } = machine;
+  const { state, effectsNotUndone, warnings } = machine;
   const tasks = openTasks(machine);
   const events = [...machine.events, ...taskEvents(machine, tasksBefore, tasks)];
   const known = command.type === 'retry' ? [] : incidentsOf(before);
@@ -197,7 +200,7 @@ function conclude(
     events,
     effects,
     tasks: [...tasks.values()],
-    effectsNotUndone: standing,
+    effectsNotUndone,
     warnings,
     files: [...machine.files],
     writes: [...machine.ledger.changed.values()],

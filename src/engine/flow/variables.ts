@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import { SignoffError } from '../../base/errors.js';
+import { overLimit, SignoffError } from '../../base/errors.js';
 import { filterValues, mapValues, own, type Values } from '../../base/values.js';
 import { quote, quoteAll } from '../../base/wording.js';
 import { evaluateLeniently, type Scope } from '../../expressions/expression.js';
@@ -10,7 +10,9 @@ import type { JsonSchema } from '../../schema/json-schema.js';
 import { assertValid } from '../../schema/validate.js';
 import type { Mapping } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
+import type { Node } from '../model/node.js';
 import { ROOT, type VariableUpdate, type Visit } from '../model/state.js';
+import type { Token } from '../model/token.js';
 import { itemPathOf } from './item-variables.js';
 
 export function applyMapping(mapping: Mapping, scope: Scope): Values {
@@ -26,7 +28,7 @@ export function lastUpdate({ state, variables }: Machine, name: string): Variabl
 /** The name by which expressions read a variable. */
 export function nameOf({ topology: { graph } }: Machine, variable: string): string {
   if (graph.semantics.sharesVariables) return variable;
-  return Object.entries(graph.results).find(([, held]) => held === variable)?.[0] ?? 'input';
+  return Object.entries(graph.results).find(([, stored]) => stored === variable)?.[0] ?? 'input';
 }
 
 /**
@@ -138,4 +140,32 @@ export function assertFilled(form: Fields, names: Values): void {
   const problems = missing.map((name) => ({ field: `variables.${name}`, message: 'is required.' }));
   const message = `The form requires ${quoteAll(missing)}. Supply ${missing.length > 1 ? 'them' : 'it'} in variables.`;
   throw new SignoffError('invalid_arguments', message, { problems });
+}
+
+/** The result of a step that is done. `names` has what its outside work returned. */
+export function resultOf(machine: Machine, visit: Visit, node: Node, token: Token, names: Values): unknown {
+  if (node.result) return node.result(machine, visit, token);
+  return names.result === undefined ? {} : names.result;
+}
+
+/** Keeps a step's result. The one from its last pass is dropped, unless a human step since could be gone back to. */
+export function storeResult(machine: Machine, visit: Visit, name: string, value: unknown): void {
+  assertSize(machine, value);
+  const { updates, visits } = machine.state;
+  const index =
+    own(machine.variables, name) === undefined ? -1 : updates.findLastIndex((update) => update.name === name);
+  const [last, count] = [updates[index], updates.length];
+  setVariables(machine, { [name]: value }, visit);
+  if (!last || updates.length === count) return;
+  const asked = visits.findLast(({ id, signing }) => signing || id < last.visit);
+  if (!asked || asked.id < last.visit) updates.splice(index, 1);
+}
+
+/** Stops a value that grows in a loop as soon as it is too large, not when the command is over. */
+export function assertSize(machine: Machine, value: unknown, besides = 0): number {
+  const { variablesBytes } = machine.context.limits;
+  const bytes = besides + Buffer.byteLength(JSON.stringify(value));
+  if (bytes > variablesBytes)
+    throw overLimit('variablesBytes', variablesBytes, "The size of the run's variables");
+  return bytes;
 }

@@ -27,7 +27,7 @@ export function archive(state: State, recent: number = RECENT): { state: State; 
   );
   const archivedUpTo = Math.max(state.archivedUpTo ?? 0, old.at(-1)?.id ?? 0);
   return {
-    state: { ...state, visits, updates: updates, performers, archivedUpTo },
+    state: { ...state, visits, updates, performers, archivedUpTo },
     archived: { visits: old, updates: oldUpdates, performers: oldPerformers },
   };
 }

@@ -3,13 +3,13 @@ import type { VariableUpdate, Visit } from '../model/state.js';
 import { clearVote } from '../rules/people/signers.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
 
-export interface Undoing {
+export interface UndoOptions {
   /** The writes of removed visits that stay. */
-  keep?(write: VariableUpdate): boolean;
+  keep?(update: VariableUpdate): boolean;
   /** The targets that stay done, and only choose their flows again. */
-  passed?: Visit[];
+  rerouted?: Visit[];
   /** The targets that name their people, or list their items, anew. */
-  renamed?: Visit[];
+  reassigned?: Visit[];
 }
 
 /**
@@ -20,7 +20,7 @@ export function undo(
   machine: Machine,
   targets: Visit[],
   removed: Set<Visit>,
-  { keep, passed = [], renamed = [] }: Undoing = {},
+  { keep, rerouted = [], reassigned = [] }: UndoOptions = {},
 ): void {
   const { state } = machine;
   const gone = new Set([...removed].map((visit) => visit.id));
@@ -33,19 +33,19 @@ export function undo(
   const released = [...removed].sort((a, b) => a.id - b.id).flatMap((visit) => visit.consumed ?? []);
   state.arrivals = [...released, ...state.arrivals].filter((arrival) => !silenced.has(arrival.from));
   state.visits = machine.history().filter((visit) => !removed.has(visit));
-  state.updates = state.updates.filter((write) => !gone.has(write.visit) || keep?.(write));
+  state.updates = state.updates.filter((update) => !gone.has(update.visit) || keep?.(update));
   state.changes &&= state.changes.filter((change) => !gone.has(change.visit));
   if (state.changes?.length === 0) delete state.changes;
   state.performers = state.performers.filter((entry) => !gone.has(entry.visit));
   machine.reindex();
-  for (const visit of passed) machine.moves.push({ type: 'leave', visit });
-  for (const visit of renamed) {
+  for (const visit of rerouted) machine.moves.push({ type: 'leave', visit });
+  for (const visit of reassigned) {
     delete visit.signing;
     delete visit.items;
   }
 
   for (const visit of state.visits) {
-    const isTarget = targets.includes(visit) && !passed.includes(visit);
+    const isTarget = targets.includes(visit) && !rerouted.includes(visit);
     if (!isTarget && !gone.has(visit.closedBy ?? 0)) continue;
     for (const signer of visit.signing?.signers ?? []) {
       if (isTarget || !signer.vote) clearVote(signer);

@@ -35,7 +35,7 @@ export function recordEarlierWrites(machine: Machine, returnedFrom: string[]): v
   );
 
   const passed = topology.upstream(
-    returnedFrom.flatMap((id) => (topology.find(id) ? topology.around(id) : [])),
+    returnedFrom.flatMap((id) => (topology.find(id) ? topology.enclosing(id) : [])),
   );
   // The calls that a model chose are not in the history, so any finished visit of such a step may have written.
   const isUntraced = (node: Node): boolean =>
@@ -43,7 +43,7 @@ export function recordEarlierWrites(machine: Machine, returnedFrom: string[]): v
       ? !!node.operations &&
         !node.call &&
         state.visits.some((visit) => visit.node === node.id && visit.status === 'done')
-      : topology.around(node.id).some((id) => passed.has(id));
+      : topology.enclosing(node.id).some((id) => passed.has(id));
   for (const node of state.outcome ? [] : topology.nodes.filter(isUntraced))
     if (canWrite(context, node)) state.mayHaveWritten = [...(state.mayHaveWritten ?? []), node.id];
 }

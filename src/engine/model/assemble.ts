@@ -4,14 +4,14 @@ import { type Flow, GRAPH_FORMAT, type Graph, RESUBMIT, START } from './graph.js
 import type { Assignment } from './task.js';
 
 /** What a compiler has read. */
-export interface Draft extends Omit<Graph, 'format'> {
+export interface GraphParts extends Omit<Graph, 'format'> {
   entries: string[];
   /** Whether a start takes one of the entries, or all. */
   entrySplit: 'exclusive' | 'parallel';
 }
 
 /** Completes a draft with the two nodes that every graph has, and with those that its own nodes add. */
-export function assembleGraph({ nodes, flows, entries, entrySplit, ...rest }: Draft): Graph {
+export function assembleGraph({ nodes, flows, entries, entrySplit, ...rest }: GraphParts): Graph {
   const name = 'Resubmit';
   const title: Expression = { kind: 'literal', value: name };
   const by: Assignment = { users: [], roles: [], starter: true };

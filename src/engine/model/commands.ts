@@ -55,14 +55,14 @@ export interface Sending extends Pick<CallEffect, 'ticket' | 'operation' | 'inpu
   startsRun?: boolean;
 }
 
-interface Answered {
+interface CallAttempt {
   ticket: number;
   /** Set for a write, to the key under which it was sent. */
   writeId?: string;
   attempt?: number;
 }
 
-export interface Failed extends Answered {
+export interface FailedCall extends CallAttempt {
   type: 'failure';
   code: string;
   message: string;
@@ -78,14 +78,14 @@ export interface Failed extends Answered {
   wasRead?: boolean;
 }
 
-export type Answer = ({ type: 'result'; result: unknown } & Answered) | Failed;
+export type CallResponse = ({ type: 'result'; result: unknown } & CallAttempt) | FailedCall;
 
 /** News from a worker. Nobody waits for the answer, so a failure to apply it becomes an incident. */
 export type JobResult =
   | { type: 'timer'; ticket: number }
   | { type: 'slot'; ticket: number; isWaiting: boolean }
   | Sending
-  | Answer
+  | CallResponse
   | { type: 'child_ended'; ticket: number; child: ChildResult };
 
 /** What an administrator says of a write whose outcome is unknown, or that was already done. */

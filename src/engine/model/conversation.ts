@@ -13,7 +13,7 @@ import { inputOf } from './state.js';
 /** The most characters of a tool's result that the model is given. */
 const LONGEST_RESULT = 32_000;
 
-export interface SoundCall {
+export interface ValidToolCall {
   id: string;
   operation: string;
   input: Values;
@@ -21,7 +21,7 @@ export interface SoundCall {
 }
 
 /** A call that a model has asked for. One with a `fault` is never made. */
-export type ToolCall = SoundCall | { id: string; fault: string };
+export type ToolCall = ValidToolCall | { id: string; fault: string };
 
 /** Where an agent stands. It is saved with the run before each call that it leads to. */
 export interface Conversation {
@@ -99,7 +99,7 @@ function readResult(text: string, returns: Fields, nesting: number): Values {
 }
 
 /** Answers the first call that has no result yet. */
-export function answerCall(conversation: Conversation, content: string): void {
+export function addToolResult(conversation: Conversation, content: string): void {
   const id = conversation.calls.shift()?.id;
   const note =
     content.length > LONGEST_RESULT ? ` (Cut from ${content.length} characters. Ask for less.)` : '';
@@ -123,7 +123,7 @@ function objectsIn(text: string): unknown[] {
   const objects: unknown[] = [];
   const opening = /\{\s*["}]/g;
   for (let found = opening.exec(text); found; found = opening.exec(text)) {
-    const source = balanced(text.slice(found.index));
+    const source = upToClosingBrace(text.slice(found.index));
     opening.lastIndex = found.index + source.length;
     try {
       objects.push(parseExactly(source));
@@ -135,7 +135,7 @@ function objectsIn(text: string): unknown[] {
 }
 
 /** The text up to where its first brace closes. */
-function balanced(text: string): string {
+function upToClosingBrace(text: string): string {
   let depth = 0;
   for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/gs)) {
     if (token === '{') depth++;

@@ -22,7 +22,7 @@ import {
   type Visit,
   variablesOf,
 } from './state.js';
-import { decisionOf, standingIn, type Token } from './token.js';
+import { decisionOf, standingRefusals, type Token } from './token.js';
 import type { Topology } from './topology.js';
 
 /** What a graph can call. */
@@ -185,7 +185,7 @@ export class Machine {
     this.nodeOf(visit).resume?.(this, visit, outcome);
   }
 
-  raise(visit: Visit, code: string, message: string): void {
+  raiseIncident(visit: Visit, code: string, message: string): void {
     visit.incident = { code, message };
   }
 
@@ -231,7 +231,7 @@ export class Machine {
     const scope = { names, now, timeZone, fields: types, budget: this.budget };
     if (!this.semantics.exposesDecision) return scope;
     // A later "yes" on another branch must not hide the "no" that this token carries.
-    Object.assign(names, ...standingIn(token).map(({ verdicts }) => verdicts), extra);
+    Object.assign(names, ...standingRefusals(token).map(({ verdicts }) => verdicts), extra);
     const decision = decisionOf(token);
     if (decision) {
       names.approved = decision === 'agreed';

@@ -3,7 +3,7 @@ import type { Expression } from '../../expressions/expression.js';
 import type { Fields } from '../../schema/fields.js';
 import type { NodeDefinition } from '../nodes/index.js';
 import { writeKeysOf } from '../rules/writes/record.js';
-import type { ChildResult, Failed } from './commands.js';
+import type { ChildResult, FailedCall } from './commands.js';
 import type { Items, Mapping, NodeBase } from './graph.js';
 import type { Machine } from './machine.js';
 import type { Visit } from './state.js';
@@ -44,7 +44,7 @@ export interface Lifecycle {
 }
 
 export type WorkOutcome =
-  { type: 'result'; result: unknown } | Failed | { type: 'child_ended'; child: ChildResult };
+  { type: 'result'; result: unknown } | FailedCall | { type: 'child_ended'; child: ChildResult };
 
 /** The node in words for `describe_process`, and its BPMN symbol for a graph that has no diagram. */
 export interface Description {

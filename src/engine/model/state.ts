@@ -20,7 +20,7 @@ export const ROOT = 0;
  */
 export interface State {
   format: number;
-  run: RunFacts;
+  run: RunInfo;
   /** In order of creation, so causes come before their effects. Read closed ones through `Machine`. */
   visits: Visit[];
   /** Closed visits up to this id, and writes and performers that others have replaced, may be in the archives. */
@@ -65,7 +65,7 @@ export interface State {
 }
 
 /** What expressions see as `run`. */
-export interface RunFacts {
+export interface RunInfo {
   processInstanceId: number;
   runId: string;
   processCode: string;

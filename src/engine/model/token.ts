@@ -53,16 +53,16 @@ export interface Unrouted {
   optional?: boolean;
 }
 
-export function standingIn({ refusals = [] }: Token): Refusal[] {
+export function standingRefusals({ refusals = [] }: Token): Refusal[] {
   return refusals.filter(({ status }) => status === 'stands');
 }
 
-export function stands(token: Token): boolean {
-  return standingIn(token).length > 0;
+export function hasStandingRefusal(token: Token): boolean {
+  return standingRefusals(token).length > 0;
 }
 
 /** What `approved` and `approvalStatus` read. */
 export function decisionOf(token: Token): Decision | undefined {
-  if (stands(token)) return 'refused';
+  if (hasStandingRefusal(token)) return 'refused';
   return token.decision ?? (token.presumed === 'nothing' ? undefined : token.presumed);
 }

@@ -5,24 +5,24 @@ import type { Join, Node, Split, TaskNode } from './node.js';
 import { hasTask, throws } from './node.js';
 
 /** A question about a diagram that is worked out once for each. */
-export function perGraph<Answer>(work: (topology: Topology) => Answer): (topology: Topology) => Answer {
-  const answers = new WeakMap<Topology, { answer: Answer }>();
+export function perGraph<Result>(compute: (topology: Topology) => Result): (topology: Topology) => Result {
+  const results = new WeakMap<Topology, { result: Result }>();
   return (topology) => {
-    const known = answers.get(topology) ?? { answer: work(topology) };
-    answers.set(topology, known);
-    return known.answer;
+    const known = results.get(topology) ?? { result: compute(topology) };
+    results.set(topology, known);
+    return known.result;
   };
 }
 
 /** A question about a node that is worked out once for each. */
-export function perNode<Answer>(
-  work: (topology: Topology, id: string) => Answer,
-): (topology: Topology, id: string) => Answer {
-  const answersOf = perGraph(() => new Map<string, { answer: Answer }>());
+export function perNode<Result>(
+  compute: (topology: Topology, id: string) => Result,
+): (topology: Topology, id: string) => Result {
+  const resultsOf = perGraph(() => new Map<string, { result: Result }>());
   return (topology, id) => {
-    const known = answersOf(topology).get(id) ?? { answer: work(topology, id) };
-    answersOf(topology).set(id, known);
-    return known.answer;
+    const known = resultsOf(topology).get(id) ?? { result: compute(topology, id) };
+    resultsOf(topology).set(id, known);
+    return known.result;
   };
 }
 
@@ -150,15 +150,15 @@ export class Topology {
   }
 
   /** The node, then the sub-processes around it, innermost first. */
-  around(id: string): string[] {
+  enclosing(id: string): string[] {
     const { parent } = this.node(id);
-    return parent === undefined ? [id] : [id, ...this.around(parent)];
+    return parent === undefined ? [id] : [id, ...this.enclosing(parent)];
   }
 
   /** Every node that can come straight after one, into and out of sub-processes, and by any boundary. */
   following(id: string): string[] {
     const node = this.node(id);
-    const boundaries = this.around(id).flatMap((host) => this.boundaries(host).map((other) => other.id));
+    const boundaries = this.enclosing(id).flatMap((host) => this.boundaries(host).map((other) => other.id));
     if (node.entries?.length) return [...node.entries, ...boundaries];
     return throws(node) ? boundaries : [...this.onward(id), ...boundaries];
   }

@@ -9,13 +9,13 @@ import { awaitCall, callEffect } from '../flow/calls.js';
 
 import { failVisit } from '../flow/failures.js';
 import {
-  answerCall,
+  addToolResult,
   beginConversation,
   type Conversation,
   isListed,
   type ModelReply,
-  type SoundCall,
   takeReply,
+  type ValidToolCall,
 } from '../model/conversation.js';
 import type { NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
@@ -24,7 +24,7 @@ import { baseOf, type Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 import type { Assignment } from '../model/task.js';
 import type { Token } from '../model/token.js';
-import { afterWrite } from '../rules/refusals/refusals.js';
+import { tokenAfterWrite } from '../rules/refusals/refusals.js';
 import { answerVariableOf } from '../rules/values/call-results.js';
 import { comparableAssignment, comparableFields } from '../rules/versions/comparable.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
@@ -120,8 +120,8 @@ function resume(machine: Machine, visit: Visit, node: AgentDefinition, outcome: 
   if (conversation.calls.length > 0) {
     const [made] = conversation.calls;
     const isWrite = made && 'operation' in made && !node.harmless && !machine.context.isRead(made.operation);
-    if (isWrite && !failure) visit.token = afterWrite(machine, visit.token);
-    answerCall(conversation, failure ? `Error: ${failure.message}` : JSON.stringify(result));
+    if (isWrite && !failure) visit.token = tokenAfterWrite(machine, visit.token);
+    addToolResult(conversation, failure ? `Error: ${failure.message}` : JSON.stringify(result));
     machine.moves.push({ type: 'open', visit });
   } else if (failure) {
     giveUp(machine, visit, failure.code, failure.message);
@@ -131,10 +131,10 @@ function resume(machine: Machine, visit: Visit, node: AgentDefinition, outcome: 
 }
 
 /** Answers the calls that cannot be made, up to the first that can. */
-function nextCall(conversation: Conversation, { tools }: AgentDefinition): SoundCall | undefined {
+function nextCall(conversation: Conversation, { tools }: AgentDefinition): ValidToolCall | undefined {
   for (const call of [...conversation.calls]) {
     if ('operation' in call && isListed(tools, call.operation)) return call;
-    answerCall(
+    addToolResult(
       conversation,
       `Error: ${'fault' in call ? call.fault : `There is no tool ${quote(call.operation)}.`}`,
     );
@@ -142,7 +142,7 @@ function nextCall(conversation: Conversation, { tools }: AgentDefinition): Sound
   return undefined;
 }
 
-function makeCall(machine: Machine, visit: Visit, { operation, input }: SoundCall): void {
+function makeCall(machine: Machine, visit: Visit, { operation, input }: ValidToolCall): void {
   visit.reached = `called ${operation}`;
   machine.events.push({ type: 'run.agent_call', activityId: visit.node, operation });
   awaitCall(machine, visit);
@@ -204,7 +204,7 @@ export function finishConfirmation(machine: Machine, confirmation: Visit, { unro
   const comment = confirmation.signing?.signers.map(({ vote }) => vote?.values?.comment).find(Boolean);
   if (!unrouted) call.isApproved = true;
   else
-    answerCall(
+    addToolResult(
       visit.conversation,
       `Error: a person refused this call, and it was not made.${comment ? ` They said: ${comment}` : ''}`,
     );
@@ -221,7 +221,7 @@ function begin(
   return beginConversation(asText(evaluate(prompt, scope)), system, returns);
 }
 
-function askApproval(machine: Machine, visit: Visit, { operation, input }: SoundCall): void {
+function askApproval(machine: Machine, visit: Visit, { operation, input }: ValidToolCall): void {
   if ([...machine.open].some(({ scope }) => scope === visit.id)) return;
   const locals = { toolCall: { operation, arguments: JSON.stringify(input, null, 2) } };
   const task = machine.addVisit({

@@ -7,7 +7,7 @@ import type { Mapping, NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import { baseOf, type Node, type WorkOutcome } from '../model/node.js';
 import type { Visit } from '../model/state.js';
-import { afterWrite } from '../rules/refusals/refusals.js';
+import { tokenAfterWrite } from '../rules/refusals/refusals.js';
 import { canWrite } from '../rules/step-effects.js';
 import { answerVariableOf } from '../rules/values/call-results.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
@@ -49,6 +49,6 @@ function resume(machine: Machine, visit: Visit, outcome: WorkOutcome): void {
   if (outcome.type === 'failure') failWork(machine, visit, outcome);
   if (outcome.type !== 'result') return;
   const isWrite = canWrite(machine.context, machine.nodeOf(visit));
-  const token = isWrite ? afterWrite(machine, visit.token) : visit.token;
+  const token = isWrite ? tokenAfterWrite(machine, visit.token) : visit.token;
   machine.finish(visit, token, { result: outcome.result ?? null });
 }

@@ -14,7 +14,12 @@ import { baseOf, type Node } from '../model/node.js';
 import { type Outcome, ROOT, type State, type Visit, variablesOf } from '../model/state.js';
 import type { Token } from '../model/token.js';
 import type { Topology } from '../model/topology.js';
-import { afterWrite, agree, refuse, unrouted } from '../rules/refusals/refusals.js';
+import {
+  markUnrouted,
+  tokenAfterAgreement,
+  tokenAfterRefusal,
+  tokenAfterWrite,
+} from '../rules/refusals/refusals.js';
 import { isLeftBlank, isWritable } from '../rules/values/agreed-values.js';
 import { noteReturned, returnedNames } from '../rules/values/call-results.js';
 import { setFromChild } from '../rules/values/changes.js';
@@ -57,7 +62,7 @@ function open(machine: Machine, visit: Visit, node: ChildDefinition): void {
   if (machine.state.run.depth >= callDepth) {
     const message = `${machine.label(node.id)} would call processes more than ${callDepth} deep (limits.callDepth).`;
     if (machine.semantics.errorsFailStep) machine.fail(visit, { code: 'limit_exceeded', message });
-    else machine.raise(visit, 'limit_exceeded', message);
+    else machine.raiseIncident(visit, 'limit_exceeded', message);
     return;
   }
   const scope = machine.scopeAt(visit);
@@ -114,7 +119,7 @@ export function childResultOf(topology: Topology, state: State): ChildResult {
 
 /** The token that goes on from a call, with the child's last decision. */
 function tokenAfter(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): Token {
-  const token = child.wrote ? afterWrite(machine, visit.token) : visit.token;
+  const token = child.wrote ? tokenAfterWrite(machine, visit.token) : visit.token;
   if (child.hadAgreement || child.decision === 'agreed') {
     visit.agreedAt = machine.nextNumber();
     noteAgreement(machine, visit, visit.agreedAt);
@@ -124,9 +129,9 @@ function tokenAfter(machine: Machine, visit: Visit, node: ChildDefinition, child
     child.refusal ??
     child.undecided ??
     ([child.status, child.decision].includes('refused') && { activityId: node.id });
-  if (summary) return unrouted(refuse(machine, visit, token, summary), node);
+  if (summary) return markUnrouted(tokenAfterRefusal(machine, visit, token, summary), node);
   if (child.decision !== 'agreed') return token;
-  return agree(machine, { ...visit, token }, []);
+  return tokenAfterAgreement(machine, { ...visit, token }, []);
 }
 
 function takeChildResult(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): void {
@@ -192,7 +197,7 @@ function failCall(machine: Machine, visit: Visit, node: ChildDefinition, child: 
   } else {
     const how = errorCode === undefined ? status : `${status} with the error ${quote(errorCode)}`;
     const message = `The process that ${machine.label(node.id)} called has ended as ${how}.`;
-    if (status === 'cancelled') machine.raise(visit, 'child_cancelled', message);
+    if (status === 'cancelled') machine.raiseIncident(visit, 'child_cancelled', message);
     else failVisit(machine, visit, { code: errorCode || 'child_failed', message });
   }
 }

@@ -1,7 +1,7 @@
 import { isValues } from '../../base/values.js';
 import { asText, type Expression, evaluate } from '../../expressions/expression.js';
 import { errCodeOf } from '../flow/failures.js';
-import { assertSize } from '../flow/results.js';
+import { assertSize } from '../flow/variables.js';
 import type { NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import { baseOf, type Node } from '../model/node.js';

@@ -1,5 +1,5 @@
 import { mapValues, own, type Values } from '../../base/values.js';
-import { storeResult } from '../flow/results.js';
+import { storeResult } from '../flow/variables.js';
 import type { NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import { baseOf, type Node } from '../model/node.js';

@@ -1,3 +1,4 @@
+import type { Place } from '../../base/problems.js';
 import { own, unique } from '../../base/values.js';
 import { quote, quoteAll } from '../../base/wording.js';
 import { readsOf } from '../../expressions/expression.js';
@@ -8,7 +9,7 @@ import type { Node, TaskNode } from '../model/node.js';
 import { closure, type Topology } from '../model/topology.js';
 import { topologyOf } from '../nodes/index.js';
 import { mayDecide, openingTask } from './decisions/deciding-tasks.js';
-import { likelyAnswers, offers, verdictNames } from './decisions/verdicts.js';
+import { hasEditableField, possibleVerdictValues, verdictNames } from './decisions/verdicts.js';
 import { requestIn } from './people/starter.js';
 import { tasksAfter } from './refusals/appeals.js';
 import { reachabilityOf } from './refusals/reachability.js';
@@ -22,7 +23,7 @@ export interface Finding {
   message: string;
 }
 
-const TOO_MANY_WAYS =
+const TOO_MANY_PATHS =
   'begins more ways for a refusal than can be followed. So in this process no write runs under a refusal without ' +
   'evenIfRefused, and no task is an appeal without overrules. Split the process, or end more of its refusals.';
 
@@ -52,9 +53,9 @@ export function findingsOf(callables: Callables, graph: Graph): Finding[] {
     ),
     ...(reachabilityOf(topology).isPartial ? decisions.slice(0, 1) : []).map(({ id }) => ({
       node: id,
-      message: TOO_MANY_WAYS,
+      message: TOO_MANY_PATHS,
     })),
-    ...(graph.declared ? [] : presets(topology, decisions)),
+    ...(graph.declared ? [] : presetFindings(topology, decisions)),
     ...topology.nodes.flatMap((node) => staleComputations(callables, topology, node)),
   ];
 }
@@ -93,14 +94,19 @@ function unknownOverruled(topology: Topology, { task: { overrules } }: TaskNode)
 }
 
 function unclearVerdict(topology: Topology, task: TaskNode): string | undefined {
-  if (verdictNames(topology, task.id).length === 0 || likelyAnswers(topology, task.id)) return undefined;
+  if (verdictNames(topology, task.id).length === 0 || possibleVerdictValues(topology, task.id))
+    return undefined;
   const earlier = topology.upstream([task.id]);
   const isGivenEarlier = (name: string): boolean =>
     topology.nodes.some(
       (other) =>
-        earlier.has(other.id) && offers(other, name) && !verdictNames(topology, other.id).includes(name),
+        earlier.has(other.id) &&
+        hasEditableField(other, name) &&
+        !verdictNames(topology, other.id).includes(name),
     );
-  const names = verdictNames(topology, task.id).filter((name) => offers(task, name) || !isGivenEarlier(name));
+  const names = verdictNames(topology, task.id).filter(
+    (name) => hasEditableField(task, name) || !isGivenEarlier(name),
+  );
   if (names.length === 0) return undefined;
   return (
     `is followed by a choice on ${quoteAll(names)}, and nothing shows which value is a "no". If one is, say so in the ` +
@@ -138,7 +144,7 @@ function unclearFirst(topology: Topology, node: TaskNode, request?: TaskNode): s
 }
 
 /** The variables by which a start could steer a choice that comes after a decision. */
-function presets(topology: Topology, decisions: TaskNode[]): Finding[] {
+function presetFindings(topology: Topology, decisions: TaskNode[]): Finding[] {
   const { flows, parameters, initiators } = topology.graph;
   const after = closure(
     decisions.map(({ id }) => id),
@@ -176,7 +182,7 @@ function staleComputations(callables: Callables, topology: Topology, step: Node)
       !!node.call &&
       canWrite(callables, node) &&
       readsOf({ kind: 'map', entries: node.call.input }).names.includes(name);
-    const corrects = (node: Node): boolean => sources.some((source) => offers(node, source));
+    const corrects = (node: Node): boolean => sources.some((source) => hasEditableField(node, source));
     const task = after(step.id).find((node) => corrects(node) && after(node.id).some(isSentBy));
     if (!task) return [];
     const message =
@@ -184,4 +190,27 @@ function staleComputations(callables: Callables, topology: Topology, step: Node)
       `sent the old ${quote(name)}. Compute it after ${quote(task.id)}, or in the input of the write.`;
     return { node: step.id, message };
   });
+}
+
+/** Where a step is written. What is said there goes on from the step's name. */
+export type PlaceOf = (id: string) => Pick<Place, 'error' | 'warn'> | undefined;
+
+/** Holds compiled graphs against the rules of decisions. That has to wait until all that they call is compiled too. */
+export class DeployChecks {
+  private graphs: { graph: Graph; placeOf: PlaceOf }[] = [];
+
+  add(graph: Graph, placeOf: PlaceOf): void {
+    this.graphs.push({ graph, placeOf });
+  }
+
+  /** Reports nothing until it has found everything, so it can be called again if `callables` throws. */
+  finish(callables: Callables): void {
+    const found = this.graphs.map(({ graph, placeOf }) => ({
+      placeOf,
+      findings: findingsOf(callables, graph),
+    }));
+    this.graphs = [];
+    for (const { placeOf, findings } of found)
+      for (const { node, isError, message } of findings) placeOf(node)?.[isError ? 'error' : 'warn'](message);
+  }
 }

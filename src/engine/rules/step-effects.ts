@@ -39,7 +39,7 @@ export function canDecide(callables: Callables, topology: Topology, node: Node):
   return mayDecide(topology, node) || stepsBelow(callables, node, () => true).some(decides);
 }
 
-export interface Undecided {
+export interface BeforeDecision {
   /** The steps that can be reached, in this process and in those that it calls. */
   steps: Node[];
   /** One of them calls a process that is not known. */
@@ -54,9 +54,9 @@ export function beforeDecision(
   topology: Topology,
   seeds: string[],
   decides: (topology: Topology, node: Node) => boolean = mayDecide,
-  known: Map<Topology, Undecided> = new Map(),
-): Undecided {
-  const found: Undecided = { steps: [], callsUnknown: false, ends: false };
+  known: Map<Topology, BeforeDecision> = new Map(),
+): BeforeDecision {
+  const found: BeforeDecision = { steps: [], callsUnknown: false, ends: false };
   const passes = (node: Node): boolean => {
     if (!node.child) return !decides(topology, node) || !!node.optional;
     const callee = callables.calleeOf(node.child);
@@ -83,6 +83,6 @@ export function beforeDecision(
   return found;
 }
 
-export function holdsWrite(callables: Callables, { steps, callsUnknown }: Undecided): boolean {
+export function containsWrite(callables: Callables, { steps, callsUnknown }: BeforeDecision): boolean {
   return callsUnknown || steps.some((node) => writesItself(callables, node));
 }

@@ -8,7 +8,7 @@ import type { components } from '../../../generated/api.js';
 import type { SignoffError } from '../../base/errors.js';
 import { own } from '../../base/values.js';
 import { cut, quote, quoteAll } from '../../base/wording.js';
-import { PLAIN_WORDS } from '../../engine/rules/writes/incidents.js';
+import { PUBLIC_MESSAGES } from '../../engine/rules/writes/incidents.js';
 import type { TaskRow } from '../../runs/store/task-rows.js';
 import { LONGEST_MESSAGE } from '../../runs/views/run-views.js';
 import type { WorkflowRun } from '../../runs/views/workflow-views.js';
@@ -77,8 +77,8 @@ export function interrupted(run: RunSummary, reason: Interruption): ToolResult {
 }
 
 export function stuck(run: RunSummary, incidents: { code: string }[]): ToolResult {
-  const code = incidents.map((incident) => incident.code).find((one) => own(PLAIN_WORDS, one));
-  if (code) return failure(run, { code, message: `${PLAIN_WORDS[code]} Give them the runId.` });
+  const code = incidents.map((incident) => incident.code).find((one) => own(PUBLIC_MESSAGES, one));
+  if (code) return failure(run, { code, message: `${PUBLIC_MESSAGES[code]} Give them the runId.` });
   const message =
     'The run is stuck until an administrator puts it right, and then goes on. Give them the runId, and do not call this tool again.';
   return failure(run, { code: 'workflow_failed', message, errCode: STEP_FAILED });

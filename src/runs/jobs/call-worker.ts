@@ -5,8 +5,8 @@ import type { ConcurrencyLimiter } from '../../connections/concurrency-limiter.j
 import type { Database, Sql } from '../../db/database.js';
 import type { RunningJob } from '../../db/jobs/job-pump.js';
 import type { JobQueue } from '../../db/jobs/job-queue.js';
-import { retryAt } from '../../engine/flow/schedule.js';
-import type { Answer, Sending } from '../../engine/model/commands.js';
+import { retryAt } from '../../engine/flow/calls.js';
+import type { CallResponse, Sending } from '../../engine/model/commands.js';
 import { splitName } from '../../schema/operation.js';
 import type { Applied, Runs } from '../runs.js';
 import { findAwaitingRun, lockAncestors, type StoredRun } from '../store/run-rows.js';
@@ -88,7 +88,7 @@ export class CallWorker {
   }
 
   /** Only this process knows the answer to the write, so it keeps trying through an outage of the database. */
-  private async storeAnswer(runId: number, answer: Answer, running: RunningJob): Promise<unknown> {
+  private async storeAnswer(runId: number, answer: CallResponse, running: RunningJob): Promise<unknown> {
     for (let seconds = 0; ; seconds++) {
       try {
         return (await this.runs.deliver(this.database, runId, answer, running)) && 'settled';

@@ -6,7 +6,7 @@ import type { Chat } from '../../catalog/agent-chat.js';
 import type { Catalog } from '../../catalog/catalog.js';
 import type { Connection } from '../../connections/connection.js';
 import type { Connections } from '../../connections/connections.js';
-import type { Failed, Sending } from '../../engine/model/commands.js';
+import type { FailedCall, Sending } from '../../engine/model/commands.js';
 import type { ModelRequest } from '../../engine/model/conversation.js';
 import type { WriteKeys } from '../../engine/rules/writes/record.js';
 import type { Operation } from '../../schema/operation.js';
@@ -14,7 +14,7 @@ import { splitName } from '../../schema/operation.js';
 import type { RunRow } from '../store/run-rows.js';
 import type { CallJob } from './payloads.js';
 
-export type CallOutcome = { type: 'result'; result: unknown } | Omit<Failed, 'ticket'>;
+export type CallOutcome = { type: 'result'; result: unknown } | Omit<FailedCall, 'ticket'>;
 
 /** A call that is ready to be made. */
 export interface PreparedCall {

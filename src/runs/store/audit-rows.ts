@@ -4,7 +4,7 @@ import type { Values } from '../../base/values.js';
 import type { Sql } from '../../db/database.js';
 import { cursorKey, type Page, type Paging, pageOf } from '../../db/page.js';
 import { lookup, prepared } from '../../db/statements.js';
-import type { Past } from '../../engine/history/upgrade.js';
+import type { AuditHistory } from '../../engine/history/upgrade.js';
 import type { Event, Shown } from '../../engine/model/events.js';
 import type { RunRow } from './run-rows.js';
 import { SEES_RUN, seesRunInList, type Visibility } from './visibility.js';
@@ -83,7 +83,7 @@ export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<
   );
 }
 
-export async function pastOf(sql: Sql, { runId }: RunRow): Promise<Past> {
+export async function pastOf(sql: Sql, { runId }: RunRow): Promise<AuditHistory> {
   const rows = await sql.query<{ number: number; details: TraceEntry }>(
     `select t.number, a.details from signoff.audit a join signoff.tasks t on t.id = a.task_id
      where a.run_id = $1 and a.type in ('task.agreed', 'task.refused', 'task.sent_back', 'task.rejected')`,

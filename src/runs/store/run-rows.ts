@@ -8,7 +8,7 @@ import { quote } from '../../base/wording.js';
 import { onlyRow, type Sql } from '../../db/database.js';
 import { lookup, prepared } from '../../db/statements.js';
 import { type Archive, NeedsArchives, withArchives } from '../../engine/history/archives.js';
-import { withCurrentNames } from '../../engine/history/stored-names.js';
+import { withCurrentNames } from '../../engine/history/upgrade.js';
 import { awaits, STATE_FORMAT, type State } from '../../engine/model/state.js';
 import { SEES_RUN, UNRESTRICTED, type Visibility } from './visibility.js';
 

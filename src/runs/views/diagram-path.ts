@@ -1,9 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { unique } from '../../base/values.js';
-import { parsableId } from '../../bpmn/ids.js';
+import { parsableId } from '../../bpmn/xml-text.js';
 import type { Graph } from '../../engine/model/graph.js';
 import type { State, Visit } from '../../engine/model/state.js';
-import { standingIn } from '../../engine/model/token.js';
+import { standingRefusals } from '../../engine/model/token.js';
 import { topologyOf } from '../../engine/nodes/index.js';
 import { liveTokens, mergeTokens } from '../../engine/rules/refusals/refusals.js';
 import { entryFlowOf, joinOf } from '../../processes/step-drawing.js';
@@ -53,7 +53,7 @@ export function pathOf(graph: Graph, state: State): Path {
 /** The steps whose refusal stands, or is the run's result. For a refusal in a child run, that is the call. */
 function refusedSteps(state: State): string[] {
   const { visits, outcome } = state;
-  if (!outcome) return standingIn(mergeTokens(liveTokens(state))).map(({ node }) => node);
+  if (!outcome) return standingRefusals(mergeTokens(liveTokens(state))).map(({ node }) => node);
   const { refusals = [] } = mergeTokens(outcome.refusal ? visits.map(({ token }) => token) : []);
   return refusals
     .filter(({ status, summary: told }) => status === 'stands' || isDeepStrictEqual(told, outcome.refusal))

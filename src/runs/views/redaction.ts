@@ -4,7 +4,7 @@ import type { Graph } from '../../engine/model/graph.js';
 import { inputOf } from '../../engine/model/state.js';
 import { topologyOf } from '../../engine/nodes/index.js';
 import { returnedNames } from '../../engine/rules/values/call-results.js';
-import { PLAIN_WORDS } from '../../engine/rules/writes/incidents.js';
+import { PUBLIC_MESSAGES } from '../../engine/rules/writes/incidents.js';
 import type { RunRow, RunView, StoredRun } from '../store/run-rows.js';
 
 // What of a run each caller is shown.
@@ -37,7 +37,10 @@ export function incidentsFor(
     const isShown = !isProjectsModel && (seesAnswers(principal) || WITHOUT_VALUES.includes(incident.code));
     return isShown
       ? incident
-      : { ...incident, message: own(PLAIN_WORDS, incident.code) ?? 'An administrator can see the cause.' };
+      : {
+          ...incident,
+          message: own(PUBLIC_MESSAGES, incident.code) ?? 'An administrator can see the cause.',
+        };
   });
 }
 

@@ -8,7 +8,7 @@ import type { Fields } from '../../schema/fields.js';
 import { fileFields } from '../../schema/file-fields.js';
 import { assignmentAt, type By } from '../assignment.js';
 import { checkFields, valueAt } from '../values.js';
-import type { Compiled, Compiling, Verb } from './verb.js';
+import type { CompiledVerb, Verb, VerbContext } from './verb.js';
 import { CALL_KEYS, FLOW_KEYS } from './verb.js';
 
 const MODEL_RETRIES = 2;
@@ -27,7 +27,7 @@ export interface Agent {
 
 export const agentVerb: Verb<Agent> = { keys: [...FLOW_KEYS, ...CALL_KEYS, 'timeout', 'allowSelf'], compile };
 
-function compile(given: Agent, { step, base, place, resolver, reads }: Compiling): Compiled {
+function compile(given: Agent, { step, base, place, resolver, reads }: VerbContext): CompiledVerb {
   const node = {
     ...agentDefinition(given, base, step.retry, place.at('agent'), reads),
     allowSelf: step.allowSelf,

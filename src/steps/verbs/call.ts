@@ -1,16 +1,16 @@
 import { childRun } from './process.js';
-import type { Compiled, Compiling, Verb } from './verb.js';
+import type { CompiledVerb, Verb, VerbContext } from './verb.js';
 import { CALL_KEYS, DECISION_KEYS, readMapping } from './verb.js';
 export const callVerb: Verb<string> = { keys: [...DECISION_KEYS, ...CALL_KEYS, 'with'], compile };
 
-function compile(name: string, compiling: Compiling): Compiled {
-  const { step, base, place, resolver } = compiling;
-  const input = readMapping(step.with, place.at('with'), compiling);
+function compile(name: string, context: VerbContext): CompiledVerb {
+  const { step, base, place, resolver } = context;
+  const input = readMapping(step.with, place.at('with'), context);
   const { operation = name, projectId, returns } = resolver.callee(name, input, place) ?? {};
   for (const key of projectId ? (['idempotent', 'failsWith'] as const) : [])
     if (step[key])
       place.at(key).error(`A project is no other system. Give ${key} to the step that makes its call.`);
-  if (projectId) return { node: childRun(compiling, operation, input, projectId), returns };
+  if (projectId) return { node: childRun(context, operation, input, projectId), returns };
   for (const key of ['refused', 'optional'] as const)
     if (step[key]) place.at(key).error('An operation is never refused. Use catch for its failure.');
   return { node: { ...base, kind: 'call', operation, with: input, retry: step.retry ?? 0 }, returns };

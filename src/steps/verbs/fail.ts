@@ -1,7 +1,7 @@
 import type { NodeDefinition } from '../../engine/nodes/index.js';
 import type { Expression } from '../../expressions/expression.js';
 import { valueAt } from '../values.js';
-import type { Compiled, Compiling, Verb } from './verb.js';
+import type { CompiledVerb, Verb, VerbContext } from './verb.js';
 
 export interface Fail {
   errCode?: number | string;
@@ -10,7 +10,7 @@ export interface Fail {
 
 export const failVerb: Verb<Fail> = { keys: [], compile };
 
-function compile({ errCode = 1, message }: Fail, { base, place, reads }: Compiling): Compiled {
+function compile({ errCode = 1, message }: Fail, { base, place, reads }: VerbContext): CompiledVerb {
   const read = (value: unknown, key: string): Expression =>
     reads(valueAt(value, place.at('fail', key)), place.at('fail', key));
   if (errCode === 0) place.at('fail', 'errCode').error('An errCode of 0 means success. Give another.');

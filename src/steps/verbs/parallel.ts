@@ -1,6 +1,6 @@
 import { mapValues } from '../../base/values.js';
 import type { Step } from '../step.js';
-import type { Compiled, Compiling, Verb } from './verb.js';
+import type { CompiledVerb, Verb, VerbContext } from './verb.js';
 import { DECISION_KEYS } from './verb.js';
 
 export interface Branches {
@@ -9,7 +9,7 @@ export interface Branches {
 
 export const parallelVerb: Verb<Branches> = { keys: DECISION_KEYS, compile };
 
-function compile(lists: Branches, { base, place, branch }: Compiling): Compiled {
+function compile(lists: Branches, { base, place, branch }: VerbContext): CompiledVerb {
   const entries = Object.entries(lists).map(([name, steps]) =>
     branch(name, steps, place.at('parallel', name)),
   );

@@ -6,7 +6,7 @@ import type { Fields } from '../../schema/fields.js';
 import type { By } from '../assignment.js';
 import { assignmentAt, quorumOf } from '../assignment.js';
 import { checkFields, scheduleAt, valueAt } from '../values.js';
-import type { Compiling, Verb } from './verb.js';
+import type { Verb, VerbContext } from './verb.js';
 import { DECISION_KEYS } from './verb.js';
 // `ask` and `approve` differ only in what the answer is.
 
@@ -24,23 +24,23 @@ export interface Question {
 
 export const askVerb: Verb<Question> = {
   keys: [...DECISION_KEYS, 'allowSelf'],
-  compile(given, compiling) {
-    const node = questionNode('ask', given, compiling);
+  compile(given, context) {
+    const node = questionNode('ask', given, context);
     return { node, returns: Object.keys(node.form), fields: node.form };
   },
 };
 
 export const approveVerb: Verb<Question> = {
   keys: [...DECISION_KEYS, 'allowSelf', 'overrules'],
-  compile: (given, compiling) => ({
-    node: questionNode('approve', given, compiling),
+  compile: (given, context) => ({
+    node: questionNode('approve', given, context),
     returns: ['approved', 'by', 'comment'],
   }),
 };
 
-function questionNode(taskKind: 'ask' | 'approve', given: Question, compiling: Compiling): TaskDefinition {
-  const { step, base, resolver, reads } = compiling;
-  const place = compiling.place.at(taskKind);
+function questionNode(taskKind: 'ask' | 'approve', given: Question, context: VerbContext): TaskDefinition {
+  const { step, base, resolver, reads } = context;
+  const place = context.place.at(taskKind);
   const value = (key: 'title' | 'details' | 'files'): Expression | undefined =>
     given[key] === undefined ? undefined : reads(valueAt(given[key], place.at(key)), place.at(key));
   const by = given.by ? assignmentAt(given.by, place.at('by')) : { users: [], roles: [], starter: true };

@@ -1,14 +1,14 @@
 import type { Values } from '../../base/values.js';
 import { warnOfSpelling } from '../values.js';
-import type { Compiled, Compiling, Verb } from './verb.js';
+import type { CompiledVerb, Verb, VerbContext } from './verb.js';
 import { FLOW_KEYS, readMapping } from './verb.js';
 export const setVerb: Verb<Values> = { keys: FLOW_KEYS, compile };
 
-function compile(values: Values, compiling: Compiling): Compiled {
-  warnOfSpelling(values, compiling.place.at('set'));
-  const entries = readMapping(values, compiling.place.at('set'), compiling);
+function compile(values: Values, context: VerbContext): CompiledVerb {
+  warnOfSpelling(values, context.place.at('set'));
+  const entries = readMapping(values, context.place.at('set'), context);
   return {
-    node: { ...compiling.base, kind: 'set', value: { kind: 'map', entries } },
+    node: { ...context.base, kind: 'set', value: { kind: 'map', entries } },
     returns: Object.keys(values),
   };
 }

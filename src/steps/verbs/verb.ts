@@ -11,11 +11,11 @@ import { mappingAt } from '../values.js';
 export interface Verb<Given> {
   /** The keys that a step may have beside this verb, other than `id`, `title`, `if` and `catch`. */
   keys: (keyof StepKeys)[];
-  compile(given: Given, compiling: Compiling): Compiled;
+  compile(given: Given, context: VerbContext): CompiledVerb;
 }
 
 /** One step, while its verb is compiled. */
-export interface Compiling {
+export interface VerbContext {
   step: StepKeys;
   base: NodeBase;
   place: Place;
@@ -26,7 +26,7 @@ export interface Compiling {
   branch(name: string, steps: Step[], place: Place): string;
 }
 
-export interface Compiled {
+export interface CompiledVerb {
   node: NodeDefinition;
   /** The keys of its result, where they are known. */
   returns?: string[];
@@ -53,6 +53,6 @@ export const WRITE_KEYS: (keyof StepKeys)[] = ['retry', 'evenIfRefused', 'harmle
 export const CALL_KEYS: (keyof StepKeys)[] = [...WRITE_KEYS, 'idempotent', 'failsWith'];
 
 /** Compiles a map of values, such as `with`, and notes its expressions. */
-export function readMapping(values: Values | undefined, place: Place, { reads }: Compiling): Mapping {
+export function readMapping(values: Values | undefined, place: Place, { reads }: VerbContext): Mapping {
   return reads({ kind: 'map', entries: mappingAt(values, place) }, place).entries;
 }

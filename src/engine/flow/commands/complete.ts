@@ -1,46 +1,59 @@
 import { isDeepStrictEqual } from 'node:util';
 import { SignoffError } from '../../../base/errors.js';
 import { filterValues, own, unique, type Values } from '../../../base/values.js';
+import { coerceValues } from '../../../schema/coerce.js';
+import { cachedFieldsSchema } from '../../../schema/fields.js';
 import { mapFiles } from '../../../schema/file-fields.js';
+import { assertValid } from '../../../schema/validate.js';
 import { noteAgreement } from '../../history/lineage.js';
 import type { CommandOf } from '../../model/commands.js';
 import type { Shown } from '../../model/events.js';
 import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import { inputOf, type Vote } from '../../model/state.js';
-import { isForm } from '../../model/task.js';
+import { APPROVAL_FORM, isForm } from '../../model/task.js';
 import type { Token } from '../../model/token.js';
 import {
-  type Answer,
-  keepNoes,
+  type GivenDecision,
   readDecision,
+  restoreDecidingVerdicts,
   statedDecision,
   verdictsAt,
 } from '../../rules/decisions/answers.js';
 import { routesOnDecision } from '../../rules/decisions/deciding-tasks.js';
 import { tasksAt } from '../../rules/people/open-tasks.js';
 import { countVotes } from '../../rules/people/quorum.js';
-import { heldTask, openTasksInTurn, recordAction, type TaskContext } from '../../rules/people/signers.js';
+import {
+  assertNotOwnModel,
+  heldTask,
+  openTasksInTurn,
+  recordAction,
+  type TaskContext,
+} from '../../rules/people/signers.js';
 import { checkStaffing } from '../../rules/people/staffing.js';
-import { agree, refuse, submit, unrouted } from '../../rules/refusals/refusals.js';
+import {
+  markUnrouted,
+  tokenAfterAgreement,
+  tokenAfterRefusal,
+  tokenAfterSubmission,
+} from '../../rules/refusals/refusals.js';
 import { assertMayChange } from '../../rules/values/agreed-values.js';
 import { returnedNames } from '../../rules/values/call-results.js';
 import { noteChanges } from '../../rules/values/changes.js';
 import { DECISION_NAMES } from '../choices.js';
 import { variablesAt } from '../item-variables.js';
-import { assertDeclared, assertFilled, assertFits, readForm, setVariables } from '../variables.js';
-import { readAnswer } from './answer.js';
+import { assertDeclared, assertFilled, assertFits, readForm, setVariables, withFiles } from '../variables.js';
 import { takeDirections } from './next-steps.js';
 
-type Completing = Omit<CommandOf<'complete'>, 'type'>;
+type CompleteCommand = Omit<CommandOf<'complete'>, 'type'>;
 
 export function complete(machine: Machine, command: CommandOf<'complete'>): void {
-  const place = heldTask(machine, command.task, command.actor);
-  const { visit, node, signing, signer } = place;
-  const [shown, before] = [shownAt(machine, place), { ...variablesAt(machine, visit) }];
+  const taskContext = heldTask(machine, command.task, command.actor);
+  const { visit, node, signing, signer } = taskContext;
+  const [shown, before] = [shownAt(machine, taskContext), { ...variablesAt(machine, visit) }];
   const vote = node.task.isQuestion
-    ? answerQuestion(machine, place, command)
-    : fillForm(machine, place, command);
+    ? answerQuestion(machine, taskContext, command)
+    : fillForm(machine, taskContext, command);
   signer.vote = vote;
   takeDirections(machine, command, [node.id], visit);
   visit.actedBy = vote.userId;
@@ -50,19 +63,19 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
     : filterValues(variablesAt(machine, visit), isChanged);
   const action = vote.decision === 'agreed' && !signing.decides ? 'submitted' : vote.decision;
   if (action === 'agreed') noteAgreement(machine, visit, vote.at);
-  recordAction(machine, place, action, {
+  recordAction(machine, taskContext, action, {
     ...command,
     comment: vote.comment,
     shown: { ...shown, changed },
   });
 
-  const outcome = countVotes(machine, place, vote.decision);
+  const outcome = countVotes(machine, taskContext, vote.decision);
   if (outcome) {
-    keepNoes(machine, place, outcome);
-    machine.finish(visit, tokenAfter(machine, place, outcome));
+    restoreDecidingVerdicts(machine, taskContext, outcome);
+    machine.finish(visit, tokenAfter(machine, taskContext, outcome));
   } else {
     openTasksInTurn(machine, node, signing);
-    checkStaffing(machine, place);
+    checkStaffing(machine, taskContext);
   }
 }
 
@@ -91,8 +104,8 @@ function shownAt(machine: Machine, { visit, node, signer, task }: TaskContext): 
   return { title, details, values, files: unique(ids.filter(Boolean)) };
 }
 
-function answerQuestion(machine: Machine, place: TaskContext, command: Completing): Vote {
-  const { node } = place;
+function answerQuestion(machine: Machine, taskContext: TaskContext, command: CompleteCommand): Vote {
+  const { node } = taskContext;
   const isApprove = !!node.task.isApproval;
   const stated = statedDecision(
     machine,
@@ -100,8 +113,8 @@ function answerQuestion(machine: Machine, place: TaskContext, command: Completin
     command.decision,
     isApprove && command.decision ? command.variables : {},
   );
-  const { decision } = readDecision(machine, place, stated, {});
-  const values = readAnswer(machine, place, command, decision);
+  const { decision } = readDecision(machine, taskContext, stated, {});
+  const values = readAnswer(machine, taskContext, command, decision);
   const comment = command.comment ?? (isApprove ? values.comment : undefined);
   const said = comment ? { comment: String(comment) } : {};
   return {
@@ -114,10 +127,10 @@ function answerQuestion(machine: Machine, place: TaskContext, command: Completin
   };
 }
 
-function fillForm(machine: Machine, place: TaskContext, command: Completing): Vote {
-  const { visit, node } = place;
-  const vote = takeVariables(machine, place, command, (stated, given) =>
-    readDecision(machine, place, stated, given),
+function fillForm(machine: Machine, taskContext: TaskContext, command: CompleteCommand): Vote {
+  const { visit, node } = taskContext;
+  const vote = takeVariables(machine, taskContext, command, (stated, given) =>
+    readDecision(machine, taskContext, stated, given),
   );
   if (vote.decision === 'agreed') {
     assertFilled(node.task.form, {
@@ -130,13 +143,13 @@ function fillForm(machine: Machine, place: TaskContext, command: Completing): Vo
 }
 
 /** The vote that a preview takes for given: an agreement, unless the caller has said otherwise. */
-export function assumedVote(machine: Machine, place: TaskContext, command: Completing): Vote {
+export function assumedVote(machine: Machine, taskContext: TaskContext, command: CompleteCommand): Vote {
   const { actor, decision = 'agreed', variables } = command;
-  if (place.node.task.isQuestion)
+  if (taskContext.node.task.isQuestion)
     return { userId: actor.userId, decision, at: machine.nextNumber(), falseFields: [], values: variables };
-  return takeVariables(machine, place, command, (stated, given) => {
+  return takeVariables(machine, taskContext, command, (stated, given) => {
     try {
-      return readDecision(machine, place, stated, given);
+      return readDecision(machine, taskContext, stated, given);
     } catch (error) {
       if (error instanceof SignoffError) return { decision: stated ?? 'agreed' };
       throw error;
@@ -147,16 +160,16 @@ export function assumedVote(machine: Machine, place: TaskContext, command: Compl
 /** Writes what a task may write. */
 function takeVariables(
   machine: Machine,
-  place: TaskContext,
-  { actor: { userId }, decision, variables = {}, comment }: Completing,
-  decide: (stated: Decision | undefined, given: Values) => Answer,
+  taskContext: TaskContext,
+  { actor: { userId }, decision, variables = {}, comment }: CompleteCommand,
+  decide: (stated: Decision | undefined, given: Values) => GivenDecision,
 ): Vote {
-  const { visit, node, signing } = place;
+  const { visit, node, signing } = taskContext;
   const { exposesDecision } = machine.semantics;
   const stated = exposesDecision ? statedDecision(machine, node, decision, variables) : decision;
   const isVariable = (_: unknown, name: string): boolean =>
     !exposesDecision || !DECISION_NAMES.includes(name);
-  assertNothingPreset(machine, place, userId, filterValues(variables, isVariable));
+  assertNothingPreset(machine, taskContext, userId, filterValues(variables, isVariable));
   const values = filterValues(
     readForm(machine, node.task.form, filterValues(variables, isVariable), variablesAt(machine, visit)),
     isVariable,
@@ -208,10 +221,10 @@ export function tokenAfter(
 ): Token {
   const votes = signing.signers.flatMap(({ vote }) => (vote?.decision === outcome ? [vote] : []));
   const by = votes.map(({ userId }) => userId);
-  if (outcome === 'agreed' && signing.decides) return agree(machine, visit, by);
+  if (outcome === 'agreed' && signing.decides) return tokenAfterAgreement(machine, visit, by);
   if (outcome === 'agreed') {
     const byStarter = by.includes(machine.state.run.startedBy);
-    return submit(visit, { byStarter, isRouted: routesOnDecision(machine.topology, node) });
+    return tokenAfterSubmission(visit, { byStarter, isRouted: routesOnDecision(machine.topology, node) });
   }
   const [first] = votes.toSorted((a, b) => a.at - b.at);
   const summary = {
@@ -219,16 +232,39 @@ export function tokenAfter(
     ...(first && { by: first.userId }),
     ...(first?.comment && { comment: first.comment }),
   };
-  const noes = votes
+  const negativeVerdicts = votes
     .filter(({ byVerdict }) => byVerdict)
     .flatMap(({ verdicts = {} }) => Object.keys(verdicts));
-  const fields = unique([...votes.flatMap(({ falseFields }) => falseFields), ...noes]);
-  const token = refuse(
+  const fields = unique([...votes.flatMap(({ falseFields }) => falseFields), ...negativeVerdicts]);
+  const token = tokenAfterRefusal(
     machine,
     visit,
     visit.token,
     summary,
     (votes.find(({ byVerdict }) => byVerdict) ?? first)?.verdicts,
   );
-  return unrouted(token, node, { fields, ...(noes.length > 0 && { byVerdict: true }) });
+  return markUnrouted(token, node, { fields, ...(negativeVerdicts.length > 0 && { byVerdict: true }) });
+}
+
+/** What a person has given at an `ask` or `approve`. It sets no variable: it becomes the step's result. */
+function readAnswer(
+  machine: Machine,
+  taskContext: TaskContext,
+  { variables = {}, comment, actor }: Omit<CommandOf<'complete'>, 'type'>,
+  decision: Decision,
+): Values {
+  const { node } = taskContext;
+  if (!node.task.isApproval) {
+    if (decision === 'refused') return {};
+    const schema = cachedFieldsSchema(node.task.form);
+    const values = coerceValues(schema, variables);
+    assertValid(schema, values);
+    return withFiles(machine, node.task.form, values);
+  }
+  assertNotOwnModel(machine, taskContext, actor);
+  const given = filterValues(variables, (_, name) => name !== 'approvalStatus');
+  const schema = cachedFieldsSchema(APPROVAL_FORM);
+  const values = coerceValues(schema, { ...given, approved: decision === 'agreed' });
+  assertValid(schema, values);
+  return filterValues({ comment: comment ?? values.comment }, (value) => !!value);
 }

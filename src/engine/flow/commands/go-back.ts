@@ -8,11 +8,11 @@ import { RESUBMIT } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import { ROOT, type Visit } from '../../model/state.js';
 import { heldTask, recordAction } from '../../rules/people/signers.js';
-import { takeBack } from '../../rules/values/changes.js';
+import { undoAndNoteChanges } from '../../rules/values/changes.js';
 
 export function sendBack(machine: Machine, command: CommandOf<'send_back'>): void {
-  const place = heldTask(machine, command.task, command.actor);
-  const earlier = earlierSteps(machine, place.visit);
+  const taskContext = heldTask(machine, command.task, command.actor);
+  const earlier = earlierSteps(machine, taskContext.visit);
   const named = earlier.filter((visit) => command.target === undefined || visit.node === command.target);
   if (command.target !== undefined && named.length === 0) throw notOnPath(machine, command.target, earlier);
   if (named.length === 0) {
@@ -20,13 +20,13 @@ export function sendBack(machine: Machine, command: CommandOf<'send_back'>): voi
     return;
   }
   const targets = latestOf(machine, named);
-  recordAction(machine, place, 'sent_back', command, unique(targets.map((visit) => visit.node)));
+  recordAction(machine, taskContext, 'sent_back', command, unique(targets.map((visit) => visit.node)));
   goBackTo(machine, targets, command.actor.userId);
 }
 
 function goBackTo(machine: Machine, targets: Visit[], userId: string): void {
   const removed = descendantsOf(machine, targets);
-  takeBack(
+  undoAndNoteChanges(
     machine,
     targets.filter((target) => !removed.has(target)),
     removed,
@@ -44,15 +44,15 @@ function notOnPath(machine: Machine, target: string, earlier: Visit[]): SignoffE
 }
 
 export function reject(machine: Machine, command: CommandOf<'reject'>): void {
-  const place = heldTask(machine, command.task, command.actor);
+  const taskContext = heldTask(machine, command.task, command.actor);
   const { run } = machine.state;
-  const request = requestOf(machine, place.visit);
-  recordAction(machine, place, 'rejected', command, [request?.node ?? RESUBMIT]);
+  const request = requestOf(machine, taskContext.visit);
+  recordAction(machine, taskContext, 'rejected', command, [request?.node ?? RESUBMIT]);
   if (request) {
     goBackTo(machine, [request], command.actor.userId);
     return;
   }
-  undo(machine, [], new Set(machine.history()), { keep: (write) => write.userId === run.startedBy });
+  undo(machine, [], new Set(machine.history()), { keep: (update) => update.userId === run.startedBy });
   machine.moves.push({ type: 'enter', node: RESUBMIT, scope: ROOT, causes: [], token: {} });
 }
 

@@ -17,40 +17,40 @@ import { checkStaffing } from '../../rules/people/staffing.js';
 import { assertFewEnough } from '../loop-items.js';
 
 export function delegate(machine: Machine, command: CommandOf<'delegate'>): void {
-  const place = heldTask(machine, command.task, command.actor);
-  assertNotOwnModel(machine, place, command.actor);
+  const taskContext = heldTask(machine, command.task, command.actor);
+  assertNotOwnModel(machine, taskContext, command.actor);
   assertSomeoneElse(command.actor.userId, command.to);
-  assertMayJoin(machine, place.signing, command.to);
-  recordAction(machine, place, 'delegated', command, [command.to]);
-  place.visit.actedBy = command.actor.userId;
-  replaceSigner(machine, place, [command.to], []);
+  assertMayJoin(machine, taskContext.signing, command.to);
+  recordAction(machine, taskContext, 'delegated', command, [command.to]);
+  taskContext.visit.actedBy = command.actor.userId;
+  replaceSigner(machine, taskContext, [command.to], []);
 }
 
 export function addSigner(machine: Machine, command: CommandOf<'add_signer'>): void {
-  const place = heldTask(machine, command.task, command.actor);
-  const { visit, node, signing } = place;
+  const taskContext = heldTask(machine, command.task, command.actor);
+  const { visit, node, signing } = taskContext;
   assertSomeoneElse(command.actor.userId, command.signer);
   assertMayJoin(machine, signing, command.signer);
   assertFewEnough(machine, visit, signing.signers.length + 1);
-  recordAction(machine, place, 'signer_added', command, [command.signer]);
+  recordAction(machine, taskContext, 'signer_added', command, [command.signer]);
   visit.actedBy = command.actor.userId;
   signing.signers.push({ users: [command.signer], roles: [], added: true });
   openTasksInTurn(machine, node, signing);
-  checkStaffing(machine, place);
+  checkStaffing(machine, taskContext);
 }
 
 export function reassign(machine: Machine, command: CommandOf<'reassign'>): void {
-  const place = openTask(machine, command.task);
-  assertNotOwnModel(machine, place, command.actor);
+  const taskContext = openTask(machine, command.task);
+  assertNotOwnModel(machine, taskContext, command.actor);
   const { users, roles } = command;
   if (isUnassigned(command)) throw new SignoffError('invalid_arguments', 'Give users, roles or both.');
   const others = {
-    ...place.signing,
-    signers: place.signing.signers.filter((signer) => signer !== place.signer),
+    ...taskContext.signing,
+    signers: taskContext.signing.signers.filter((signer) => signer !== taskContext.signer),
   };
   for (const user of users) assertMayJoin(machine, others, user);
-  recordAction(machine, place, 'reassigned', command, [...users, ...roles]);
-  replaceSigner(machine, place, unique(users), unique(roles));
+  recordAction(machine, taskContext, 'reassigned', command, [...users, ...roles]);
+  replaceSigner(machine, taskContext, unique(users), unique(roles));
 }
 
 function assertSomeoneElse(userId: string, other: string): void {
@@ -63,12 +63,12 @@ function assertSomeoneElse(userId: string, other: string): void {
 }
 
 /** The old task closes and a new one opens, so that each task has one set of holders all its life. */
-function replaceSigner(machine: Machine, place: TaskContext, users: string[], roles: string[]): void {
-  const { node, signing, signer } = place;
+function replaceSigner(machine: Machine, taskContext: TaskContext, users: string[], roles: string[]): void {
+  const { node, signing, signer } = taskContext;
   Object.assign(signer, { users, roles });
   signing.handedOver = true;
   delete signer.memberOf;
   delete signer.task;
   openTasksInTurn(machine, node, signing);
-  checkStaffing(machine, place);
+  checkStaffing(machine, taskContext);
 }

@@ -1,12 +1,12 @@
 import { SignoffError } from '../../../base/errors.js';
 import { unique } from '../../../base/values.js';
 import { quote, suggest } from '../../../base/wording.js';
-import type { CommandOf, Failed, JobResult } from '../../model/commands.js';
+import type { CommandOf, FailedCall, JobResult } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import { holdsTicket, type Visit } from '../../model/state.js';
 import { assertMayChange } from '../../rules/values/agreed-values.js';
 import { noteChanges } from '../../rules/values/changes.js';
-import { recordAnswer } from '../../rules/writes/attempt-results.js';
+import { recordAttemptResult } from '../../rules/writes/attempt-results.js';
 import { beginWrite } from '../../rules/writes/sending.js';
 import { fire } from '../catch-events.js';
 import { timeOut } from '../entrypoint-timeout.js';
@@ -22,7 +22,7 @@ export function applyJobResult(machine: Machine, jobResult: JobResult): void {
   if (jobResult.ticket === machine.state.work?.ticket) timeOut(machine);
   const visit = visitAwaiting(machine, jobResult.ticket);
   const isAnswer = jobResult.type === 'result' || jobResult.type === 'failure';
-  if ((isAnswer && !recordAnswer(machine, visit, jobResult)) || !visit) return;
+  if ((isAnswer && !recordAttemptResult(machine, visit, jobResult)) || !visit) return;
   const wait = visit.waits?.find(({ ticket }) => ticket === jobResult.ticket);
   if (wait) {
     machine.events.push({ type: 'run.timer', activityId: wait.node });
@@ -39,7 +39,7 @@ export function applyJobResult(machine: Machine, jobResult: JobResult): void {
   }
 }
 
-function takeFailure(machine: Machine, visit: Visit, failure: Failed): void {
+function takeFailure(machine: Machine, visit: Visit, failure: FailedCall): void {
   if (failure.wasRead) visit.onlyRead = true;
   if (!failure.isUnconfigured) {
     machine.resume(visit, failure);
@@ -47,7 +47,7 @@ function takeFailure(machine: Machine, visit: Visit, failure: Failed): void {
   }
   // A missing connection is a fault of the config, not of the request. So it is an incident, and no `catch` takes it.
   delete visit.ticket;
-  machine.raise(visit, failure.code, `${machine.label(visit.node)} failed: ${failure.message}`);
+  machine.raiseIncident(visit, failure.code, `${machine.label(visit.node)} failed: ${failure.message}`);
 }
 
 /** A message goes to the one that has waited longest for it. It is never kept for later. */

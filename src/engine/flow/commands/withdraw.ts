@@ -14,19 +14,19 @@ import {
   type TaskContext,
 } from '../../rules/people/signers.js';
 import { checkStaffing } from '../../rules/people/staffing.js';
-import { takeBack } from '../../rules/values/changes.js';
+import { undoAndNoteChanges } from '../../rules/values/changes.js';
 
 export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void {
   const { outcome } = machine.state;
   if (outcome) throw tooLate(`the run has ended as ${outcome.status}`);
-  const place = ownVote(machine, command.task, command.actor.userId);
-  const { visit, node, signing, signer } = place;
+  const taskContext = ownVote(machine, command.task, command.actor.userId);
+  const { visit, node, signing, signer } = taskContext;
   if (visit.status === 'cancelled') throw tooLate(`${machine.label(node.id)} has been cancelled`);
-  recordAction(machine, place, 'withdrawn', command);
+  recordAction(machine, taskContext, 'withdrawn', command);
   if (visit.status === 'open') {
     clearVote(signer);
     openTasksInTurn(machine, node, signing);
-    checkStaffing(machine, place);
+    checkStaffing(machine, taskContext);
     return;
   }
   if (node.task.confirmsCall) throw tooLate('the agent has gone on');
@@ -34,9 +34,9 @@ export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void
   if (!isHumanStep(machine, visit))
     throw tooLate(`${machine.label(node.id)} reports work that was done outside`);
   const removed = descendantsOf(machine, [visit], true);
-  const cause = obstacle(machine, visit, removed, command.busyChildren ?? []);
+  const cause = whyTooLate(machine, visit, removed, command.busyChildren ?? []);
   if (cause) throw tooLate(cause);
-  takeBack(machine, [visit], removed, command.actor.userId);
+  undoAndNoteChanges(machine, [visit], removed, command.actor.userId);
 }
 
 /** What puts a child run among `busyChildren`: someone has acted, or outside work was queued. It takes the whole state. */
@@ -56,8 +56,8 @@ function ownVote(machine: Machine, task: number, userId: string): TaskContext {
   const before = isOpen(given) ? [given.visit, ...earlierSteps(machine, given.visit)] : [];
   const signers = [given.signer, ...before.flatMap((visit) => visit.signing?.signers ?? [])];
   const voted = signers.find((signer) => signer.vote?.userId === userId)?.task;
-  const place = voted && findTask(machine, voted);
-  if (place) return place;
+  const taskContext = voted && findTask(machine, voted);
+  if (taskContext) return taskContext;
   const cause = given.signer.vote
     ? `${quote(given.signer.vote.userId)} did that task`
     : 'they did no step before that task';
@@ -65,7 +65,7 @@ function ownVote(machine: Machine, task: number, userId: string): TaskContext {
   throw new SignoffError('not_assignee', message);
 }
 
-function obstacle(
+function whyTooLate(
   machine: Machine,
   own: Visit,
   removed: Set<Visit>,

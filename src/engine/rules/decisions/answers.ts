@@ -8,14 +8,14 @@ import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import type { TaskNode } from '../../model/node.js';
 import type { Signing } from '../../model/state.js';
-import { standingIn } from '../../model/token.js';
+import { standingRefusals } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
 import type { TaskContext } from '../people/signers.js';
 import { requestMade } from '../people/starter.js';
 import { booleanFields } from '../refusals/known-values.js';
 import { liveTokens, mergeTokens } from '../refusals/refusals.js';
 import { routesOnDecision } from './deciding-tasks.js';
-import { answersOf, leadsToNo, offers, sharesChoice, verdictNames } from './verdicts.js';
+import { hasEditableField, leadsToNo, sharesChoice, verdictNames, verdictValuesOf } from './verdicts.js';
 
 // A decision is given in so many words: by approvalStatus, or by a verdict that stands for it.
 
@@ -24,7 +24,7 @@ const SPELLINGS: Record<Decision, string[]> = {
   refused: ['false', 'refused', '-1'],
 };
 
-export interface Answer {
+export interface GivenDecision {
   decision: Decision;
   /** Its verdicts are a "no". */
   byVerdict?: boolean;
@@ -35,9 +35,11 @@ export function verdictsAt(machine: Machine, node: TaskNode, signing: Signing): 
   const names = signing.own ? [] : verdictNames(machine.topology, node.id);
   const request = names.length > 0 ? requestMade(machine) : undefined;
   const isFresh = (name: string): boolean =>
-    machine.state.updates.findLast((write) => write.name === name)?.verdict ??
+    machine.state.updates.findLast((update) => update.name === name)?.verdict ??
     own(machine.variables, name) === undefined;
-  return names.filter((name) => !own(request?.task.form, name) && (offers(node, name) || isFresh(name)));
+  return names.filter(
+    (name) => !own(request?.task.form, name) && (hasEditableField(node, name) || isFresh(name)),
+  );
 }
 
 /** The decision that a caller has stated. A variable that is named like it must say the same, or may stand for it. */
@@ -69,18 +71,18 @@ export function statedDecision(
 /** What a person's answer comes to. `given` are the variables that they gave with it, and no earlier ones. */
 export function readDecision(
   machine: Machine,
-  place: TaskContext,
+  taskContext: TaskContext,
   stated: Decision | undefined,
   given: Values,
-): Answer {
-  const { node, signing } = place;
+): GivenDecision {
+  const { node, signing } = taskContext;
   if (!signing.decides) {
-    if (stated === 'refused') assertRefusable(machine, place, given);
+    if (stated === 'refused') assertRefusable(machine, taskContext, given);
     return { decision: stated ?? 'agreed' };
   }
   const names = verdictsAt(machine, node, signing);
   const verdicts = filterValues(given, (_, name) => names.includes(name));
-  const hasNo = !!answersOf(machine.topology, node, names);
+  const hasNo = !!verdictValuesOf(machine.topology, node, names);
   if (!stated && !hasNo) {
     const message = `${machine.label(node.id)} is a decision. Set approvalStatus to "agreed" or "refused".`;
     throw new SignoffError('invalid_arguments', message);
@@ -91,7 +93,7 @@ export function readDecision(
     const message = `${machine.label(node.id)} must give ${quoteAll(missing)}, and no earlier value counts. Supply it in variables.`;
     throw new SignoffError('missing_variable', message, { variables: missing });
   }
-  const byVerdict = hasNo && isNo(machine, place, verdicts, given);
+  const byVerdict = hasNo && isNo(machine, taskContext, verdicts, given);
   const decision = byVerdict ? 'refused' : 'agreed';
   if (!hasNo || !stated || stated === decision)
     return { decision: hasNo ? decision : (stated ?? decision), byVerdict };
@@ -107,7 +109,7 @@ export function readDecision(
 function missingVerdicts({ topology }: Machine, node: TaskNode, names: string[], verdicts: Values): string[] {
   const missing = names.filter((name) => own(verdicts, name) === undefined);
   const isShared = sharesChoice(topology, node) && missing.length < names.length;
-  return isShared ? missing.filter((name) => offers(node, name)) : missing;
+  return isShared ? missing.filter((name) => hasEditableField(node, name)) : missing;
 }
 
 function isNo(
@@ -126,7 +128,11 @@ function isNo(
 }
 
 /** Leaves in the variables the verdict that carried a vote, and a "no" that stands on another branch, not the last one given. */
-export function keepNoes(machine: Machine, { visit, node, signing }: TaskContext, outcome: Decision): void {
+export function restoreDecidingVerdicts(
+  machine: Machine,
+  { visit, node, signing }: TaskContext,
+  outcome: Decision,
+): void {
   const carried = signing.signers.find(({ vote }) => vote?.decision === outcome && vote.verdicts)?.vote;
   const names = Object.keys(carried?.verdicts ?? {});
   if (!carried?.verdicts) return;
@@ -134,8 +140,10 @@ export function keepNoes(machine: Machine, { visit, node, signing }: TaskContext
   // A choice that is this branch's or this item's alone is made by its own verdict.
   const isOwnChoice = choicesAfter(machine.topology, node.id).some(({ parent }) => parent === node.parent);
   if (outcome === 'refused' || (isOwnChoice && !sharesChoice(machine.topology, node))) return;
-  const here = standingIn(visit.token).map(({ id }) => id);
-  const beside = standingIn(mergeTokens(liveTokens(machine.state))).filter(({ id }) => !here.includes(id));
+  const here = standingRefusals(visit.token).map(({ id }) => id);
+  const beside = standingRefusals(mergeTokens(liveTokens(machine.state))).filter(
+    ({ id }) => !here.includes(id),
+  );
   for (const { verdicts = {}, summary } of beside)
     setVariables(
       machine,
@@ -156,10 +164,10 @@ export function isRefusable(
   return !!(signing.own || signer.added || node.optional || isRead);
 }
 
-function assertRefusable({ topology }: Machine, place: TaskContext, given: Values): void {
-  const { node } = place;
+function assertRefusable({ topology }: Machine, taskContext: TaskContext, given: Values): void {
+  const { node } = taskContext;
   const falseFields = booleanFields(node).filter((name) => own(given, name) === false);
-  if (isRefusable(topology, place, falseFields)) return;
+  if (isRefusable(topology, taskContext, falseFields)) return;
   throw new SignoffError(
     'invalid_arguments',
     `${topology.label(node.id)} is no decision, and nothing routes on its refusal. Complete it with no approvalStatus, ` +

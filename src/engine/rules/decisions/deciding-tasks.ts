@@ -9,7 +9,7 @@ import { closure, perGraph, type Topology } from '../../model/topology.js';
 // What the model alone says of a task: whether it can be a decision, and whether it is the starter's.
 
 /** The model gives the task to the starter, and to nobody else. */
-export function isStartersOwn({ graph }: Topology, { task }: Node): boolean {
+export function isAssignedToStarter({ graph }: Topology, { task }: Node): boolean {
   const by = task?.by;
   if (!by || by.manager || by.roles.length > 0) return false;
   return by.users.every((user) => 'source' in user && graph.initiators.includes(user.source));
@@ -20,7 +20,7 @@ export function mayDecide(topology: Topology, node: Node): boolean {
   const { task } = node;
   if (!task || task.confirmsCall) return false;
   if (task.isApproval) return true;
-  return task.decides ?? (!!task.isGeneric && !isStartersOwn(topology, node));
+  return task.decides ?? (!!task.isGeneric && !isAssignedToStarter(topology, node));
 }
 
 /** The variables into which a step's own output copies its decision. */

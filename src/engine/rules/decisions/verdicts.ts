@@ -10,8 +10,8 @@ import {
   candidatesOf,
   choicesAfter,
   DECISION_NAMES,
+  nodesUpToChoice,
   possibleFlows,
-  wayToChoice,
 } from '../../flow/choices.js';
 import { COUNTERS } from '../../flow/loop-items.js';
 import { dominatorsOf, precedingIn } from '../../model/dominators.js';
@@ -19,7 +19,7 @@ import type { Flow } from '../../model/graph.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';
 import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
-import { isStartersOwn, openingTask } from './deciding-tasks.js';
+import { isAssignedToStarter, openingTask } from './deciding-tasks.js';
 
 // A verdict is a variable by which a person gives a decision, as `ok` is where the next gateway tests it.
 
@@ -44,10 +44,10 @@ const startersTasks = perGraph((topology): TaskNode[] => {
   const opening = openingTask(topology);
   const isRequest = (node: TaskNode): boolean =>
     node === opening && (!node.task.by || !!node.task.starterFirst);
-  return topology.tasks.filter((node) => isStartersOwn(topology, node) || isRequest(node));
+  return topology.tasks.filter((node) => isAssignedToStarter(topology, node) || isRequest(node));
 });
 
-export function offers({ task }: Node, name: string): boolean {
+export function hasEditableField({ task }: Node, name: string): boolean {
   const field = own(task?.form, name);
   return !!field && !field.readOnly;
 }
@@ -61,13 +61,14 @@ function conditionsAfter(topology: Topology, node: TaskNode): Source[] {
 
 /** Whether other branches join a task's own before the choice, and may give what it tests. */
 export function sharesChoice(topology: Topology, { id }: TaskNode): boolean {
-  return wayToChoice(topology, id).some((passed) => topology.joinOf(passed.id));
+  return nodesUpToChoice(topology, id).some((passed) => topology.joinOf(passed.id));
 }
 
 /** The variables that are a task's verdicts if its form offers them, or no one else has given them a value. */
 export const verdictNames = perNode((topology, id): string[] => {
   const node = topology.node(id);
-  if (!hasTask(node) || node.yields || node.task.confirmsCall || isStartersOwn(topology, node)) return [];
+  if (!hasTask(node) || node.yields || node.task.confirmsCall || isAssignedToStarter(topology, node))
+    return [];
   const { parameters, initiators } = topology.graph;
   const tested = conditionsAfter(topology, node)
     .flatMap(testsOf)
@@ -77,13 +78,13 @@ export const verdictNames = perNode((topology, id): string[] => {
   const isOthers = (name: string): boolean =>
     computedNames(topology).has(name) ||
     name === node.task.countersign?.items?.as ||
-    (sharesChoice(topology, node) && topology.tasks.some((other) => offers(other, name)));
+    (sharesChoice(topology, node) && topology.tasks.some((other) => hasEditableField(other, name)));
   return unique([...tested, ...(node.task.refusedWhen ? readsOf(node.task.refusedWhen).free : [])]).filter(
     (name) =>
       !reserved.includes(name) &&
       !own(parameters, name) &&
       !startersTasks(topology).some((other) => other !== node && own(other.task.form, name)) &&
-      (own(node.task.form, name) ? offers(node, name) : !isOthers(name)),
+      (own(node.task.form, name) ? hasEditableField(node, name) : !isOthers(name)),
   );
 });
 
@@ -101,7 +102,7 @@ const flowsOfNo = perNode((topology, id): Set<Flow> => {
     const next = topology.ahead([flow.to]);
     const isStarters = (node: Node): boolean =>
       startersTasks(topology).some((task) => task === node) &&
-      (returning.has(node.id) || (next.has(node.id) && !isForTruth(flow)));
+      (returning.has(node.id) || (next.has(node.id) && !isTakenWhenTrue(flow)));
     const ends = (node: Node): boolean => isError(node) || earlier.has(node.id) || isStarters(node);
     const reached = closure([flow.to], (node) => (ends(topology.node(node)) ? [] : topology.following(node)));
     return [...reached].every((node) => ends(topology.node(node)) || topology.following(node).length > 0);
@@ -110,7 +111,7 @@ const flowsOfNo = perNode((topology, id): Set<Flow> => {
 });
 
 /** The starter's next task on the flow of a true value, with no way back, is as likely to be "Book the trip". */
-function isForTruth({ condition }: Flow): boolean {
+function isTakenWhenTrue({ condition }: Flow): boolean {
   return !!condition && !truthsOf(condition, () => [true]).includes(false);
 }
 
@@ -118,12 +119,12 @@ function isForTruth({ condition }: Flow): boolean {
 export function flowsFor(topology: Topology, task: TaskNode, values: Values): Flow[] {
   return choicesAfter(topology, task.id).flatMap((choice) =>
     possibleFlows(topology, choice, candidatesOf(topology, choice, 'agreed'), (condition) =>
-      truthsOf(condition, knowing(values)),
+      truthsOf(condition, knownFrom(values)),
     ),
   );
 }
 
-function knowing(values: Values): KnownValues {
+function knownFrom(values: Values): KnownValues {
   const all = { ...values, ...AGREED };
   return (path) => (own(all, path) === undefined ? undefined : [all[path]]);
 }
@@ -136,24 +137,28 @@ export function leadsToNo(topology: Topology, task: TaskNode, values: Values): b
 }
 
 /** The answers that can be given with a task's verdicts, as far as conditions tell them apart. */
-export interface Answers {
+export interface VerdictValues {
   yes: Values[];
   no: Values[];
 }
 
 /** Undefined where it cannot be told which values are a "no". */
-export function answersOf(topology: Topology, node: TaskNode, names: string[]): Answers | undefined {
+export function verdictValuesOf(
+  topology: Topology,
+  node: TaskNode,
+  names: string[],
+): VerdictValues | undefined {
   if (names.length === 0) return undefined;
   const tests = groupBy(conditionsAfter(topology, node).flatMap(testsOf), ({ path }) => path);
   let answers: Values[] = [{}];
   for (const name of names) {
-    const values = valuesFor(tests.get(name) ?? []);
+    const values = candidateValues(tests.get(name) ?? []);
     // What there is no room for stays unknown.
     if (values.length > 0 && answers.length * values.length <= MOST_COMBINATIONS)
       answers = answers.flatMap((answer) => values.map((value) => ({ ...answer, [name]: value })));
   }
   const said = (answer: Values): unknown[] =>
-    node.task.refusedWhen ? truthsOf(node.task.refusedWhen, knowing(answer)) : [false];
+    node.task.refusedWhen ? truthsOf(node.task.refusedWhen, knownFrom(answer)) : [false];
   const routed = answers.filter((answer) => flowsFor(topology, node, answer).length > 0);
   const given = routed.length > 0 ? routed : answers;
   const no = given.filter((answer) => leadsToNo(topology, node, answer) || said(answer).includes(true));
@@ -161,7 +166,7 @@ export function answersOf(topology: Topology, node: TaskNode, names: string[]): 
   return node.task.refusedWhen || (no.length > 0 && yes.length > 0) ? { yes, no } : undefined;
 }
 
-function valuesFor(tests: ValueTest[]): unknown[] {
+function candidateValues(tests: ValueTest[]): unknown[] {
   const named = unique(tests.map(({ equals }) => (equals ? equals.value : true))).filter(
     (one) => one !== null && one !== undefined,
   );
@@ -170,7 +175,7 @@ function valuesFor(tests: ValueTest[]): unknown[] {
 }
 
 /** `answersOf` for all that may be a task's verdicts. */
-export const likelyAnswers = perNode((topology, id): Answers | undefined => {
+export const possibleVerdictValues = perNode((topology, id): VerdictValues | undefined => {
   const task = topology.node(id);
-  return hasTask(task) ? answersOf(topology, task, verdictNames(topology, id)) : undefined;
+  return hasTask(task) ? verdictValuesOf(topology, task, verdictNames(topology, id)) : undefined;
 });

@@ -17,16 +17,16 @@ import type { Signer, Signing, Visit } from '../../model/state.js';
 import type { Assignment } from '../../model/task.js';
 import { mayAskFirst } from '../decisions/deciding-tasks.js';
 import { isUnassigned } from './holders.js';
-import { isOwn, type Named, signingRulesOf } from './starter.js';
+import { isStartersTask, type NamedPeople, signingRulesOf } from './starter.js';
 
 /** Who is to act at a step. The round has no seats when the step names people and none are to be had. */
 export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): Signing {
   const { startedBy } = machine.state.run;
   const picked = machine.state.performers.findLast((entry) => entry.node === node.id)?.users;
-  const named = (locals?: Values): Named | undefined =>
+  const named = (locals?: Values): NamedPeople | undefined =>
     node.task.by ? resolve(machine, node.task.by, machine.scopeAt(visit, visit.token, locals)) : undefined;
-  const chosen = (): Named | undefined => named() ?? (picked && { users: picked, roles: [] });
-  const own = isOwn(machine, node, chosen);
+  const chosen = (): NamedPeople | undefined => named() ?? (picked && { users: picked, roles: [] });
+  const own = isStartersTask(machine, node, chosen);
   const terms = { ...signingRulesOf(machine, visit, node, own), first: isFirst(machine, visit, node) };
   const signing = (all: Signer[], countersign: boolean): Signing => {
     // The starter keeps a seat that they cannot take only if there is no other, so that the incident can say why.
@@ -72,7 +72,7 @@ function isFirst(machine: Machine, visit: Visit, node: TaskNode): boolean {
   return machine.state.visits.some(wasFirst) && !!findAncestor(machine, visit, wasFirst);
 }
 
-function resolve(machine: Machine, by: Assignment, scope: Scope): Named {
+function resolve(machine: Machine, by: Assignment, scope: Scope): NamedPeople {
   const { startedBy } = machine.state.run;
   const users = by.users.flatMap((expression) => idsOf(expression, scope));
   const manager = by.manager && machine.context.people.get(startedBy).manager;
@@ -100,7 +100,7 @@ function onePerPerson(signers: Signer[]): Signer[] {
   });
 }
 
-function signersOf(machine: Machine, { users, roles }: Named): Signer[] {
+function signersOf(machine: Machine, { users, roles }: NamedPeople): Signer[] {
   const members = roles.flatMap((role) => machine.context.people.membersOf(role));
   return onePerPerson([
     ...users.map((id) => ({ users: [id], roles: [] })),

@@ -16,7 +16,7 @@ import type { Machine } from '../../model/machine.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask, itemsOf } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
-import { standingIn } from '../../model/token.js';
+import { standingRefusals } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
 import { isRefusable, verdictsAt } from '../decisions/answers.js';
 import { refusalNoticeAt } from '../refusals/write-guard.js';
@@ -41,13 +41,13 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
   const fields = setsVariables ? fieldsOf(topology, node, known()) : node.task.form;
   const hasForm = setsVariables && Object.keys(node.task.form).length > 0;
   const values = hasForm ? filterValues(known(), (_, name) => !!own(node.task.form, name)) : {};
-  const [refusal] = standingIn(visit.token);
+  const [refusal] = standingRefusals(visit.token);
   const notice = refusalNoticeAt(machine, visit, node);
   const later = signing.signers.filter(({ vote, task }) => !vote && task === undefined);
   return signing.signers.flatMap((signer) => {
     if (signer.vote || signer.task === undefined) return [];
     const scope = machine.scopeAt(visit, visit.token, signer.locals);
-    const text = (expression: Expression): string => asText(shown(expression, scope));
+    const text = (expression: Expression): string => asText(evaluateForDisplay(expression, scope));
     return {
       number: signer.task,
       activityId: node.id,
@@ -60,7 +60,9 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
       title: text(node.task.title),
       details:
         [notice, node.task.details && text(node.task.details)].filter(Boolean).join('\n\n') || undefined,
-      ...(node.task.files && { files: [shown(node.task.files, scope)].flat(2).filter(isFileRecord) }),
+      ...(node.task.files && {
+        files: [evaluateForDisplay(node.task.files, scope)].flat(2).filter(isFileRecord),
+      }),
       users: [...signer.users],
       roles: [...signer.roles],
       barred: barredFrom(machine, signing, signer),
@@ -75,7 +77,7 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
 }
 
 /** Opening the task has evaluated this. If it fails now, after a correction, the task must still be listed. */
-function shown(expression: Expression, scope: Scope): unknown {
+function evaluateForDisplay(expression: Expression, scope: Scope): unknown {
   try {
     return evaluateLeniently(expression, { ...scope, budget: undefined });
   } catch (error) {

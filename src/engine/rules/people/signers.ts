@@ -9,7 +9,7 @@ import { hasTask } from '../../model/node.js';
 import type { Signer, Signing, Visit } from '../../model/state.js';
 import type { NotHolder } from './holders.js';
 import { holdersOf, whyNotHolder } from './holders.js';
-import { leavesOut, notOwnRequest } from './starter.js';
+import { excludesStarter, notOwnRequest } from './starter.js';
 
 /** A task, with everything around it. */
 export interface TaskContext {
@@ -36,12 +36,12 @@ export function isOpen({ visit, signer }: TaskContext): boolean {
 }
 
 export function openTask(machine: Machine, task: number): TaskContext {
-  const place = findTask(machine, task);
-  if (place && isOpen(place)) return place;
+  const taskContext = findTask(machine, task);
+  if (taskContext && isOpen(taskContext)) return taskContext;
   const { outcome } = machine.state;
-  const vote = place?.signer.vote;
+  const vote = taskContext?.signer.vote;
   const moved = outcome ? `the run has ended as ${outcome.status}` : 'the run has moved on without it';
-  const did = vote?.decision === 'agreed' && !place?.signing.decides ? 'completed' : vote?.decision;
+  const did = vote?.decision === 'agreed' && !taskContext?.signing.decides ? 'completed' : vote?.decision;
   const cause = vote ? `${quote(vote.userId)} ${did} it` : moved;
   throw new SignoffError(
     'task_closed',
@@ -51,11 +51,11 @@ export function openTask(machine: Machine, task: number): TaskContext {
 
 /** An open task that the actor may act on. */
 export function heldTask(machine: Machine, task: number, actor: Actor): TaskContext {
-  const place = openTask(machine, task);
-  const cause = explainNotHolder(machine, place, actor);
-  if (!cause) return place;
-  const { users, roles } = place.signer;
-  const message = `${quote(actor.userId)} may not act on ${machine.label(place.node.id)}: ${cause}.`;
+  const taskContext = openTask(machine, task);
+  const cause = explainNotHolder(machine, taskContext, actor);
+  if (!cause) return taskContext;
+  const { users, roles } = taskContext.signer;
+  const message = `${quote(actor.userId)} may not act on ${machine.label(taskContext.node.id)}: ${cause}.`;
   throw new SignoffError('not_assignee', message, { users, roles });
 }
 
@@ -81,7 +81,7 @@ function explainNotHolder(
   if (!cause) return undefined;
   const users = signer.users.length > 0 ? [quoteAll(signer.users)] : [];
   const roles = signer.roles.length > 0 ? [`the role ${quoteAll(signer.roles)}`] : [];
-  const isStarter = person.id === machine.state.run.startedBy && leavesOut(machine, signing, signer);
+  const isStarter = person.id === machine.state.run.startedBy && excludesStarter(machine, signing, signer);
   const explanations: Record<NotHolder, string> = {
     inactive: 'the user is inactive',
     left_role: `it takes one of the roles ${quoteAll(signer.memberOf ?? [])}`,
@@ -106,7 +106,9 @@ function isSigner(signing: Signing, userId: string): boolean {
 /** Who cannot take a seat: the starter where they are left out, and from a shared one those with a seat of their own. */
 export function barredFrom(machine: Machine, signing: Signing, signer: Signer): string[] {
   const owners = ownerOf(signer) ? [] : signing.signers.flatMap((other) => ownerOf(other) ?? []);
-  return unique(leavesOut(machine, signing, signer) ? [...owners, machine.state.run.startedBy] : owners);
+  return unique(
+    excludesStarter(machine, signing, signer) ? [...owners, machine.state.run.startedBy] : owners,
+  );
 }
 
 /** The people who could act for a signer now. */

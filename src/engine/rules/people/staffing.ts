@@ -1,12 +1,14 @@
 import { unique } from '../../../base/values.js';
 import { quote, quoteAll } from '../../../base/wording.js';
 import type { Machine } from '../../model/machine.js';
+import { hasTask } from '../../model/node.js';
 import type { Incident, Signer, Visit } from '../../model/state.js';
+import { assignSigners } from './assignment.js';
 import { isHolder, isUnassigned } from './holders.js';
 import type { TaskVisit } from './quorum.js';
 import { isInReach } from './quorum.js';
-import { eligibleFor } from './signers.js';
-import { leavesOut } from './starter.js';
+import { eligibleFor, openTasksInTurn } from './signers.js';
+import { excludesStarter } from './starter.js';
 
 // A task that nobody can decide makes its run an incident, for as long as that is so.
 
@@ -15,7 +17,7 @@ export function lacksPeople({ incident }: Visit): boolean {
 }
 
 /** Why a round cannot be decided by the people it names, if it cannot. */
-function shortage(machine: Machine, taskVisit: TaskVisit): string | undefined {
+function whyUndecidable(machine: Machine, taskVisit: TaskVisit): string | undefined {
   const { node, signing } = taskVisit;
   if (signing.signers.length === 0) {
     const { startedBy } = machine.state.run;
@@ -51,7 +53,7 @@ function shortage(machine: Machine, taskVisit: TaskVisit): string | undefined {
 }
 
 export function staffingIncident(machine: Machine, taskVisit: TaskVisit): Incident | undefined {
-  const cause = shortage(machine, taskVisit);
+  const cause = whyUndecidable(machine, taskVisit);
   if (!cause) return undefined;
   const { visit, signing } = taskVisit;
   const { startedBy } = machine.state.run;
@@ -60,7 +62,7 @@ export function staffingIncident(machine: Machine, taskVisit: TaskVisit): Incide
   const isSelf =
     undecided.some(
       (signer) =>
-        leavesOut(machine, signing, signer) &&
+        excludesStarter(machine, signing, signer) &&
         isHolder({ ...signer, barred: [] }, machine.context.people.get(startedBy)),
     ) && undecided.every((signer) => eligibleFor(machine, signing, signer).length === 0);
   const step = machine.label(visit.node);
@@ -81,4 +83,35 @@ export function checkStaffing(machine: Machine, taskVisit: TaskVisit): void {
   const incident = staffingIncident(machine, taskVisit);
   if (incident) visit.incident = incident;
   else delete visit.incident;
+}
+
+/** The people have changed. A step that is short of them names them anew, and is an incident if it still is. */
+export function restaff(machine: Machine): void {
+  for (const visit of machine.open) {
+    const node = machine.nodeOf(visit);
+    if (!visit.signing || !hasTask(node)) continue;
+    const taskVisit = { visit, node, signing: visit.signing };
+    const replaced = staffingIncident(machine, taskVisit) && replaceAbsentSigners(machine, taskVisit);
+    if (replaced && !staffingIncident(machine, replaced)) visit.signing = replaced.signing;
+    checkStaffing(machine, { visit, node, signing: visit.signing });
+    if (!visit.incident) openTasksInTurn(machine, node, visit.signing);
+  }
+}
+
+/** The round with those whom the step names today in place of those who cannot act. Votes and hand-overs stay. */
+function replaceAbsentSigners(machine: Machine, taskVisit: TaskVisit): TaskVisit | undefined {
+  const { visit, node, signing } = taskVisit;
+  if (signing.handedOver && !signing.countersign) return undefined;
+  const named = assignSigners(machine, visit, node).signers;
+  const kept = signing.signers.filter(
+    (signer) => signer.vote || signer.added || eligibleFor(machine, signing, signer).length > 0,
+  );
+  const taken = kept.flatMap((signer) => signer.vote?.userId ?? signer.users);
+  const fresh = named.filter((signer) => !signer.users.some((user) => taken.includes(user)));
+  // A signer who leaves is replaced, and never just dropped: that would lower what "all" or a share demands.
+  const signers = [...kept, ...fresh];
+  const isShort = signing.countersign && signers.length < signing.signers.length;
+  return isShort || (signing.handedOver && fresh.some(({ memberOf }) => !memberOf))
+    ? undefined
+    : { visit, node, signing: { ...signing, signers } };
 }

@@ -4,15 +4,15 @@ import type { Callables, Machine } from '../../model/machine.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { incidentsOf, type Signer, type Signing, type Visit } from '../../model/state.js';
 import { isForm } from '../../model/task.js';
-import { standingIn } from '../../model/token.js';
+import { standingRefusals } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
-import { isStartersOwn, mayDecide, openingTask, sharesAssignee } from '../decisions/deciding-tasks.js';
-import { appealed } from '../refusals/refusals.js';
-import { beforeDecision, holdsWrite } from '../step-effects.js';
+import { isAssignedToStarter, mayDecide, openingTask, sharesAssignee } from '../decisions/deciding-tasks.js';
+import { refusalsAppealedAt } from '../refusals/refusals.js';
+import { beforeDecision, containsWrite } from '../step-effects.js';
 
 // Nobody approves their own request: which tasks of a run are the starter's own, which decide, and who is left out.
 
-export type Named = Pick<Signer, 'users' | 'roles'>;
+export type NamedPeople = Pick<Signer, 'users' | 'roles'>;
 
 /** The task that is the request of a top-level run, if it turns out to name nobody but the starter. */
 export function requestIn(callables: Callables, topology: Topology): TaskNode | undefined {
@@ -20,7 +20,7 @@ export function requestIn(callables: Callables, topology: Topology): TaskNode | 
   if (!task) return undefined;
   const decides = (inside: Topology, node: Node): boolean =>
     node !== task && mayDecide(inside, node) && !(inside === topology && sharesAssignee(node, task));
-  return holdsWrite(callables, beforeDecision(callables, topology, [task.id], decides)) ? undefined : task;
+  return containsWrite(callables, beforeDecision(callables, topology, [task.id], decides)) ? undefined : task;
 }
 
 /** The request that the starter has made in this run, if they have made one. */
@@ -30,10 +30,14 @@ export function requestMade({ topology, state }: Machine): TaskNode | undefined 
 }
 
 /** Whether a task is the starter's own. `named` gives those whom it names in this run, if it names anyone. */
-export function isOwn(machine: Machine, node: TaskNode, named: () => Named | undefined): boolean {
+export function isStartersTask(
+  machine: Machine,
+  node: TaskNode,
+  named: () => NamedPeople | undefined,
+): boolean {
   const { topology, context, state } = machine;
-  if (isStartersOwn(topology, node)) return true;
-  const namesStarter = ({ users, roles }: Named): boolean =>
+  if (isAssignedToStarter(topology, node)) return true;
+  const namesStarter = ({ users, roles }: NamedPeople): boolean =>
     roles.length === 0 && users.length === 1 && users[0] === state.run.startedBy;
   if (state.run.depth > 0 || node.task.decides) return false;
   if (node === openingTask(topology)) {
@@ -66,18 +70,18 @@ function isDecision(machine: Machine, { token }: Visit, node: TaskNode): boolean
     (refusal) => refusal.node === node.id && refusal.status === 'reopened',
   );
   return (
-    standingIn(token).length === 0 ||
+    standingRefusals(token).length === 0 ||
     !!isAskedAgain ||
     !!node.task.overrules ||
-    appealed(machine, node, token).length > 0
+    refusalsAppealedAt(machine, node, token).length > 0
   );
 }
 
 /** Whether the starter may not take a seat. From a form they are kept only where they would come by a role. */
-export function leavesOut(
+export function excludesStarter(
   { state }: Machine,
   signing: Pick<Signing, 'decides' | 'barsStarter'>,
-  signer: Named,
+  signer: NamedPeople,
 ): boolean {
   const byRoleOnly = signer.roles.length > 0 && !signer.users.includes(state.run.startedBy);
   return signing.barsStarter && (signing.decides || byRoleOnly);

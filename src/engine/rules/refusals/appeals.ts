@@ -3,7 +3,7 @@ import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
 import { mayDecide, routesOnDecision } from '../decisions/deciding-tasks.js';
-import { flowsFor, likelyAnswers } from '../decisions/verdicts.js';
+import { flowsFor, possibleVerdictValues } from '../decisions/verdicts.js';
 
 // What in a model can lift a refusal: an appeal, or coming round to the refused step again.
 
@@ -18,11 +18,12 @@ export const possibleAppeals = perGraph((topology): Appeals => {
   };
   for (const { from, to, decision } of topology.graph.flows) {
     const [source, target] = [topology.node(from), stepAt(topology, to)];
-    const cut = source.boundary?.interrupting && source.boundary.host;
+    const interrupted = source.boundary?.interrupting && source.boundary.host;
     if (target.task?.isApproval) {
-      if (cut || decision === 'refused') name(target.id, cut ? stepAt(topology, cut).id : from);
-    } else if (cut) {
-      for (const task of escalationTasks(topology, source, cut)) name(task.id, cut);
+      if (interrupted || decision === 'refused')
+        name(target.id, interrupted ? stepAt(topology, interrupted).id : from);
+    } else if (interrupted) {
+      for (const task of escalationTasks(topology, source, interrupted)) name(task.id, interrupted);
     }
   }
   const appeals: Appeals = new Map();
@@ -55,14 +56,16 @@ export function stepAt(topology: Topology, id: string): Node {
 
 /** A task whose "no" is to put the matter before a decision again, such as "Clarify the invoice", decides nothing. */
 function hasOwnRoute(topology: Topology, task: TaskNode): boolean {
-  const flows = (likelyAnswers(topology, task.id)?.no ?? []).flatMap((no) => flowsFor(topology, task, no));
+  const flows = (possibleVerdictValues(topology, task.id)?.no ?? []).flatMap((no) =>
+    flowsFor(topology, task, no),
+  );
   const next = [...topology.ahead(flows.map(({ to }) => to))].map((id) => topology.node(id));
   const resubmits = next.some((node) => mayDecide(topology, node) && routesOnVerdict(topology, node));
   return routesOnDecision(topology, task) || (flows.length > 0 && !resubmits);
 }
 
 function routesOnVerdict(topology: Topology, node: Node): boolean {
-  return routesOnDecision(topology, node) || !!likelyAnswers(topology, node.id);
+  return routesOnDecision(topology, node) || !!possibleVerdictValues(topology, node.id);
 }
 
 /** The first human tasks on the path of a boundary. */
@@ -77,10 +80,12 @@ export function tasksAfter(topology: Topology, boundary: Node): TaskNode[] {
 
 /** The tasks that name their people, follow the event that cuts a step short, and go on where that step would. */
 function escalationTasks(topology: Topology, boundary: Node, host: string): TaskNode[] {
-  const places = destinationsOf(topology, host);
+  const destinations = destinationsOf(topology, host);
   return tasksAfter(topology, boundary).filter(
     (node) =>
-      node.task.by && node.id !== host && destinationsOf(topology, node.id).some((id) => places.includes(id)),
+      node.task.by &&
+      node.id !== host &&
+      destinationsOf(topology, node.id).some((id) => destinations.includes(id)),
   );
 }
 
@@ -95,7 +100,7 @@ function destinationsOf(topology: Topology, step: string): string[] {
 /** Whether an appeal is one against a step. From inside a scope it lifts no refusal from outside, unless it says so. */
 export function isAgainst(topology: Topology, appeals: Appeals, appeal: Node, refused: string): boolean {
   const steps = appeals.get(appeal.id);
-  const around = topology.around(refused);
+  const around = topology.enclosing(refused);
   const isStated = !!appeal.task?.overrules;
   if (!steps || (!isStated && appeal.parent !== undefined && !around.includes(appeal.parent))) return false;
   return steps === 'any' || around.some((id) => steps.has(id));

@@ -14,7 +14,7 @@ export interface Interruption {
 /** The boundaries that can take an error from a node: for each code, only the innermost. */
 function catchers(topology: Topology, from: string, code?: string): Node[] {
   const found: Node[] = [];
-  for (const boundary of topology.around(from).flatMap((host) => topology.boundaries(host))) {
+  for (const boundary of topology.enclosing(from).flatMap((host) => topology.boundaries(host))) {
     const { trigger, boundary: { host } = {} } = boundary;
     const isLater = found.some((other) => other.boundary?.host !== host && takes(other, code));
     if (trigger?.type === 'error' && !isLater && (code === undefined || takes(boundary, code)))
@@ -31,18 +31,18 @@ function failuresAt(topology: Topology, node: Node): Interruption[] {
   const { errorCode: code, operations, child, endsPath } = node;
   const isSure = throws(node) || !!operations;
   const mayFail = (by: Node): boolean => isSure || !!child || (!!by.catchesInto && !endsPath);
-  const cuts: Interruption[] = catchers(topology, node.id, code)
+  const interruptions: Interruption[] = catchers(topology, node.id, code)
     .filter(mayFail)
     .map((by) => ({ by, isUnsure: !isSure }));
   const terminates = node.terminates && node.parent;
-  return terminates ? [{ by: topology.node(terminates), isUnsure: false }] : cuts;
+  return terminates ? [{ by: topology.node(terminates), isUnsure: false }] : interruptions;
 }
 
 /** What can end a visit of a node itself: its own failure, and the timers and messages of the steps around it. */
 export const ownInterruptions = perNode((topology, id): Interruption[] => {
   const node = topology.node(id);
   const interruptions = topology
-    .around(id)
+    .enclosing(id)
     .flatMap((host) => [
       ...topology
         .boundaries(host)
@@ -59,15 +59,18 @@ const failuresByScope = perGraph((topology): Map<string, Failing[]> => {
   for (const node of topology.nodes) {
     const scope = node.entries && (node.entries.length > 1 || node.each?.sequential === false);
     const forked = scope ? [node.id] : [];
-    for (const id of [...forked, ...(topology.startsBranches(node) ? topology.around(node.id).slice(1) : [])])
+    for (const id of [
+      ...forked,
+      ...(topology.startsBranches(node) ? topology.enclosing(node.id).slice(1) : []),
+    ])
       failing.set(id, []);
   }
   for (const node of topology.nodes.filter(({ parent }) => parent !== undefined)) {
-    for (const cut of ownInterruptions(topology, node.id).filter(
+    for (const interruption of ownInterruptions(topology, node.id).filter(
       ({ isUnsure }) => !isUnsure || !!node.child,
     )) {
-      const host = cut.by.boundary?.host ?? cut.by.id;
-      if (host !== node.id) failing.get(host)?.push({ node, cut });
+      const host = interruption.by.boundary?.host ?? interruption.by.id;
+      if (host !== node.id) failing.get(host)?.push({ node, interruption });
     }
   }
   return failing;
@@ -75,7 +78,7 @@ const failuresByScope = perGraph((topology): Map<string, Failing[]> => {
 
 interface Failing {
   node: Node;
-  cut: Interruption;
+  interruption: Interruption;
 }
 
 const aheadOf = perNode((topology, from): Set<string> => {
@@ -86,10 +89,12 @@ const aheadOf = perNode((topology, from): Set<string> => {
 /** What can end a visit of a node from another branch or item of a scope around it. */
 export const parallelInterruptions = perNode((topology, id): Interruption[] => {
   if (!topology.node(id).waits) return [];
-  return topology.around(id).flatMap((scope) => {
+  return topology.enclosing(id).flatMap((scope) => {
     const isBeside = ({ node }: Failing): boolean =>
       topology.node(scope).each?.sequential === false ||
       !(aheadOf(topology, id).has(node.id) || aheadOf(topology, node.id).has(id));
-    return (failuresByScope(topology).get(scope) ?? []).filter(isBeside).map(({ cut }) => cut);
+    return (failuresByScope(topology).get(scope) ?? [])
+      .filter(isBeside)
+      .map(({ interruption }) => interruption);
   });
 });

@@ -6,7 +6,7 @@ import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';
 import { perGraph, perNode, type Topology } from '../../model/topology.js';
 import { mayDecide } from '../decisions/deciding-tasks.js';
-import { likelyAnswers, offers, verdictNames } from '../decisions/verdicts.js';
+import { hasEditableField, possibleVerdictValues, verdictNames } from '../decisions/verdicts.js';
 
 // What can be known of a run's decisions from the way that it has come, and with no run at hand.
 
@@ -40,10 +40,10 @@ export function initialValues(topology: Topology): KnownValues {
   return new Map(paths.map((path) => [path, [null]]));
 }
 
-export function truthsUnder(facts: KnownValues, isRefused: boolean, condition: Source): Truth[] {
+export function truthsUnder(knownValues: KnownValues, isRefused: boolean, condition: Source): Truth[] {
   return truthsOf(condition, (path) => {
     if (isRefused && path === 'approved') return [false];
-    return isRefused && path === 'approvalStatus' ? ['refused'] : facts.get(path);
+    return isRefused && path === 'approvalStatus' ? ['refused'] : knownValues.get(path);
   });
 }
 
@@ -64,7 +64,7 @@ export function widened(known: KnownValues, other: KnownValues): KnownValues | u
 export function booleanFields(node: Node): string[] {
   if (!hasTask(node) || node.yields) return [];
   return Object.keys(node.task.form).filter(
-    (name) => node.task.form[name]?.type === 'boolean' && offers(node, name),
+    (name) => node.task.form[name]?.type === 'boolean' && hasEditableField(node, name),
   );
 }
 
@@ -94,10 +94,10 @@ function ofForm(topology: Topology, node: TaskNode, ending: Ending, decides: boo
   if (ending === 'failed' || ending === 'skipped') return [];
   const names = [
     ...verdictNames(topology, node.id),
-    ...Object.keys(node.task.form).filter((name) => offers(node, name)),
+    ...Object.keys(node.task.form).filter((name) => hasEditableField(node, name)),
   ];
   const unknown = names.map((name): Entry => [name, undefined]);
-  const answers = likelyAnswers(topology, node.id);
+  const answers = possibleVerdictValues(topology, node.id);
   if (!decides) return unknown;
   if (!answers)
     return [
@@ -145,10 +145,10 @@ export const testedStepsBefore = perNode((topology, id): string[] => {
   return passed.filter((step) => whenAgreed(topology, step).length > 0);
 });
 
-export function withValues(facts: KnownValues, news: NewValues): KnownValues {
-  if (news.size === 0) return facts;
-  const known = new Map(facts);
-  for (const [path, values] of news) {
+export function withValues(knownValues: KnownValues, newValues: NewValues): KnownValues {
+  if (newValues.size === 0) return knownValues;
+  const known = new Map(knownValues);
+  for (const [path, values] of newValues) {
     if (values) known.set(path, values);
     else known.delete(path);
   }
@@ -156,13 +156,13 @@ export function withValues(facts: KnownValues, news: NewValues): KnownValues {
 }
 
 /** What a step's output sets. A condition, or a copy of a value that is known, is known too. */
-export function afterOutput(facts: KnownValues, isRefused: boolean, node: Node): KnownValues {
-  const news: NewValues = new Map();
+export function afterOutput(knownValues: KnownValues, isRefused: boolean, node: Node): KnownValues {
+  const newValues: NewValues = new Map();
   if (node.child?.takeAll)
-    for (const path of facts.keys()) if (!path.startsWith('approv')) news.set(path, undefined);
+    for (const path of knownValues.keys()) if (!path.startsWith('approv')) newValues.set(path, undefined);
   for (const [name, value] of Object.entries(node.output ?? {})) {
-    const truths = 'source' in value ? truthsUnder(facts, isRefused, value) : [];
-    news.set(name, truths.length === 1 && truths[0] !== null ? truths : undefined);
+    const truths = 'source' in value ? truthsUnder(knownValues, isRefused, value) : [];
+    newValues.set(name, truths.length === 1 && truths[0] !== null ? truths : undefined);
   }
-  return withValues(facts, news);
+  return withValues(knownValues, newValues);
 }

@@ -3,7 +3,7 @@ import { calledCode } from '../../model/node.js';
 import { perGraph, type Topology } from '../../model/topology.js';
 import { type Appeals, possibleAppeals } from './appeals.js';
 import { booleanFields } from './known-values.js';
-import { type Arrived, type Path, PathSearch } from './path-search.js';
+import { type Path, type PathAtNode, PathSearch } from './path-search.js';
 
 /** Which steps a run can reach with a refusal standing, and which with none, whatever its other values are. */
 export interface Reachability {
@@ -30,8 +30,8 @@ export const reachabilityOf = perGraph((topology): Reachability => {
   for (;;) {
     const { all, isPartial } = new PathSearch(topology, appeals, true).follow();
     const refusals = new Map<string, Set<string>>();
-    for (const { node, way } of all)
-      if (way.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(way.refusal));
+    for (const { node, path } of all)
+      if (path.refusal) refusals.set(node.id, (refusals.get(node.id) ?? new Set<string>()).add(path.refusal));
     const agreed = reachedByAgreement(topology, all);
     const ids = topology.nodes.map(({ id }) => id);
     const shared = new Set(ids.filter((id) => isPartial || agreed.has(id) || !refusals.has(id)));
@@ -39,21 +39,23 @@ export const reachabilityOf = perGraph((topology): Reachability => {
   }
 });
 
-function reachedByAgreement(topology: Topology, all: Arrived[]): Set<string> {
-  const where = (test: (way: Path) => unknown): Set<string> =>
-    new Set(all.filter(({ way }) => test(way)).map(({ node }) => node.id));
+function reachedByAgreement(topology: Topology, all: PathAtNode[]): Set<string> {
+  const where = (test: (path: Path) => unknown): Set<string> =>
+    new Set(all.filter(({ path }) => test(path)).map(({ node }) => node.id));
   // Past an unsure point the author may have meant a refusal. That says nothing for one that comes after it.
   const refusedAfter = where(({ refusal, unsureAt }) => refusal && unsureAt);
   const unsure = [...where(({ refusal }) => !refusal)].filter((id) => refusedAfter.has(id));
   const sure = where(({ refusal, unsureAt }) => !refusal && !unsureAt);
   // A false field that leads to the very call that a true one makes is a detail of the work, such as `urgent`.
-  const agreedWork = new Set([...sure].map((id) => workOf(topology.node(id))));
+  const agreedWork = new Set([...sure].map((id) => calleeNameOf(topology.node(id))));
   const isByField = ({ refusal, unsureAt }: Path): boolean =>
     !refusal && !!unsureAt && booleanFields(topology.node(unsureAt)).length > 0;
-  const alike = all.filter(({ node, way }) => isByField(way) && workOf(node) && agreedWork.has(workOf(node)));
+  const alike = all.filter(
+    ({ node, path }) => isByField(path) && calleeNameOf(node) && agreedWork.has(calleeNameOf(node)),
+  );
   return new Set([...sure, ...unsure, ...alike.map(({ node }) => node.id)]);
 }
 
-function workOf({ child, call }: Node): string | undefined {
+function calleeNameOf({ child, call }: Node): string | undefined {
   return child ? `process ${calledCode(child)}` : call?.operation;
 }

@@ -6,7 +6,7 @@ import type { State, Visit } from '../../model/state.js';
 import {
   type Refusal,
   type RefusalSummary,
-  standingIn,
+  standingRefusals,
   type Token,
   type Unrouted,
 } from '../../model/token.js';
@@ -19,7 +19,7 @@ import { reachabilityOf } from './reachability.js';
 
 const RANK: Refusal['status'][] = ['stands', 'reopened', 'settled'];
 
-function restate(token: Token, change: (refusal: Refusal) => Partial<Refusal> | false): Token {
+function updateRefusals(token: Token, change: (refusal: Refusal) => Partial<Refusal> | false): Token {
   if (!token.refusals) return token;
   return { ...token, refusals: token.refusals.map((refusal) => ({ ...refusal, ...change(refusal) })) };
 }
@@ -31,15 +31,15 @@ export function liveTokens(
 ): Token[] {
   const open = visits.filter(({ status }) => status === 'open');
   const loops = new Set(open.filter(({ items }) => items).map(({ id }) => id));
-  const held = visits
+  const earlierItems = visits
     .flatMap(({ scope, consumed }) => (loops.has(scope) && consumed) || [])
     .filter(({ item }) => item);
-  const parked = [...arrivals, ...held].filter(({ from }) => isAmong(from));
+  const parked = [...arrivals, ...earlierItems].filter(({ from }) => isAmong(from));
   return [...open.filter(({ id }) => isAmong(id)), ...parked].map(({ token }) => token);
 }
 
 /** The token that goes on from a step that is refused, or cut short. */
-export function refuse(
+export function tokenAfterRefusal(
   machine: Machine,
   visit: Visit,
   token: Token,
@@ -49,21 +49,24 @@ export function refuse(
   const node = stepAt(machine.topology, visit.node);
   if (node.optional) return { ...token, decision: 'refused', detour: node.id };
   const ids = (refusals: Refusal[]): number[] => refusals.map(({ id }) => id);
-  const [under, against] = [ids(standingIn(visit.token)), ids(appealed(machine, node, visit.token))];
+  const [under, against] = [
+    ids(standingRefusals(visit.token)),
+    ids(refusalsAppealedAt(machine, node, visit.token)),
+  ];
   const refusal: Refusal = {
-    ...{ id: machine.nextNumber(), node: node.id, summary: summary, status: 'stands', verdicts },
+    ...{ id: machine.nextNumber(), node: node.id, summary, status: 'stands', verdicts },
     ...(under.length > 0 && { under, against }),
   };
   // What is settled is carried only while some other token has yet to hear of it, or a loop would pile it up.
   const elsewhere = liveTokens(machine.state).filter((other) => other !== visit.token);
-  const awaited = ids(elsewhere.flatMap(standingIn));
-  const kept = (settleReopened(token).refusals ?? []).filter(
+  const awaited = ids(elsewhere.flatMap(standingRefusals));
+  const kept = (clearReopened(token).refusals ?? []).filter(
     ({ id, status }) => status === 'stands' || awaited.includes(id),
   );
   return { presumed: 'refused', refusals: [...kept, refusal] };
 }
 
-export function unrouted(token: Token, node: NodeBase, how: Partial<Unrouted> = {}): Token {
+export function markUnrouted(token: Token, node: NodeBase, how: Partial<Unrouted> = {}): Token {
   return {
     ...token,
     unrouted: { node: node.id, fields: [], ...how, ...(node.optional && { optional: true }) },
@@ -71,8 +74,8 @@ export function unrouted(token: Token, node: NodeBase, how: Partial<Unrouted> = 
 }
 
 /** The standing refusals that agreeing at a step would lift. */
-export function appealed({ topology }: Machine, node: Node, token: Token): Refusal[] {
-  const standing = standingIn(token);
+export function refusalsAppealedAt({ topology }: Machine, node: Node, token: Token): Refusal[] {
+  const standing = standingRefusals(token);
   if (standing.length === 0 || !possibleAppeals(topology).has(node.id)) return [];
   const { appeals } = reachabilityOf(topology);
   const contested = standing.filter((refusal) => isAgainst(topology, appeals, node, refusal.node));
@@ -84,40 +87,42 @@ export function appealed({ topology }: Machine, node: Node, token: Token): Refus
 }
 
 /** The token that goes on from a decision to which `by` have agreed. */
-export function agree(machine: Machine, visit: Visit, by: string[]): Token {
+export function tokenAfterAgreement(machine: Machine, visit: Visit, by: string[]): Token {
   const isOthers = by.some((userId) => userId !== machine.state.run.startedBy);
-  const lifted = isOthers ? appealed(machine, machine.nodeOf(visit), visit.token) : [];
-  const token = restate(visit.token, (refusal) => lifted.includes(refusal) && { status: 'settled' });
-  return { ...settleReopened(token), decision: 'agreed', ...(lifted[0] && { detour: lifted[0].node }) };
+  const lifted = isOthers ? refusalsAppealedAt(machine, machine.nodeOf(visit), visit.token) : [];
+  const token = updateRefusals(visit.token, (refusal) => lifted.includes(refusal) && { status: 'settled' });
+  return { ...clearReopened(token), decision: 'agreed', ...(lifted[0] && { detour: lifted[0].node }) };
 }
 
 /** The token that goes on from a task that decides nothing. It has the word only where the diagram asks it. */
-export function submit(
+export function tokenAfterSubmission(
   visit: Visit,
   { byStarter, isRouted }: { byStarter: boolean; isRouted: boolean },
 ): Token {
-  const token = restate(visit.token, ({ status, node }) =>
+  const token = updateRefusals(visit.token, ({ status, node }) =>
     status === 'reopened' && node === visit.node ? { status: 'settled' } : byStarter && { reworked: true },
   );
   return isRouted && token.presumed !== 'nothing' ? { ...token, presumed: 'agreed' } : token;
 }
 
 /** The token that goes on from a write that has been done. */
-export function afterWrite({ state }: Machine, token: Token): Token {
+export function tokenAfterWrite({ state }: Machine, token: Token): Token {
   if (state.run.depth > 0) state.wrote = true;
-  return settleReopened(token);
+  return clearReopened(token);
 }
 
 /** Something has been agreed or written, so a refusal whose step was opened again is no longer the last word. */
-function settleReopened(token: Token): Token {
-  return restate(token, ({ status }) => status === 'reopened' && { status: 'settled' });
+function clearReopened(token: Token): Token {
+  return updateRefusals(token, ({ status }) => status === 'reopened' && { status: 'settled' });
 }
 
 /** Lifts the refusals that opening a node puts before people afresh. */
 export function onOpening({ topology }: Machine, node: Node, token: Token): Token {
   const lifts = ({ status, node: refused, reworked = false }: Refusal): boolean =>
     status === 'stands' && reopens(topology, node, refused, reworked);
-  return token.unrouted ? token : restate(token, (refusal) => lifts(refusal) && { status: 'reopened' });
+  return token.unrouted
+    ? token
+    : updateRefusals(token, (refusal) => lifts(refusal) && { status: 'reopened' });
 }
 
 /** The token that leaves a join. A refusal stands if it does on any branch, unless another branch has lifted it. */
@@ -152,34 +157,38 @@ export function mergeTokens(tokens: Token[]): Token {
 }
 
 /** The refusals of a token that were made inside a scope, or an item, and that nothing has settled. */
-export function madeWithin(scope: Visit, { refusals = [] }: Token): Refusal[] {
+export function refusalsMadeIn(scope: Visit, { refusals = [] }: Token): Refusal[] {
   return refusals.filter(({ id, status }) => id > scope.id && status !== 'settled');
 }
 
 /** A refusal that leaves a sub-process or a loop is a refusal of that step, and needs a route there too. */
 export function onLeavingScope(machine: Machine, scope: Visit, token: Token): Token {
   const node = machine.nodeOf(scope);
-  const inner = madeWithin(scope, token).filter(({ status }) => status === 'stands');
+  const inner = refusalsMadeIn(scope, token).filter(({ status }) => status === 'stands');
   const { unrouted: pending, ...routed } = token;
   if (scope.index !== undefined) return token;
   // The choice that was made at a step inside is not one of the step around it.
   if (inner.length === 0) return pending?.optional && pending.node !== node.id ? routed : token;
   const how = pending?.optional ? {} : pending;
-  return unrouted(withoutOptional(machine, scope, token), node, how);
+  return markUnrouted(withoutOptional(machine, scope, token), node, how);
 }
 
 function withoutOptional(machine: Machine, scope: Visit, token: Token): Token {
-  const inner = machine.nodeOf(scope).optional ? madeWithin(scope, token) : [];
+  const inner = machine.nodeOf(scope).optional ? refusalsMadeIn(scope, token) : [];
   if (inner.length === 0) return token;
   return {
-    ...restate(token, (refusal) => inner.includes(refusal) && { status: 'settled' }),
+    ...updateRefusals(token, (refusal) => inner.includes(refusal) && { status: 'settled' }),
     decision: 'refused',
     detour: scope.node,
   };
 }
 
 /** Adds to a token the refusals that stand on the branches which it cancels. */
-export function carrying(machine: Machine, token: Token, isCancelled: (visit: Visit) => boolean): Token {
+export function withCancelledRefusals(
+  machine: Machine,
+  token: Token,
+  isCancelled: (visit: Visit) => boolean,
+): Token {
   const others = liveTokens(machine.state, (id) => isCancelled(machine.visit(id)));
   const { refusals } = mergeTokens([token, ...others]);
   return refusals ? { ...token, refusals } : token;
@@ -188,13 +197,13 @@ export function carrying(machine: Machine, token: Token, isCancelled: (visit: Vi
 /** The token that goes on when a step is cut short, with all inside it. Each decision still open counts as refused. */
 export function onInterruption(machine: Machine, host: Visit, token: Token): Token {
   const isCancelled = (visit: Visit): boolean => machine.enclosing(visit).includes(host);
-  let cut = carrying(machine, token, isCancelled);
+  let onward = withCancelledRefusals(machine, token, isCancelled);
   for (const visit of [...machine.open].filter(isCancelled)) {
     const summary = undecidedAt(machine, visit);
-    const isKnown = standingIn(cut).some(({ id, node }) => id > host.id && node === visit.node);
-    if (summary && !isKnown) cut = refuse(machine, visit, cut, summary);
+    const isKnown = standingRefusals(onward).some(({ id, node }) => id > host.id && node === visit.node);
+    if (summary && !isKnown) onward = tokenAfterRefusal(machine, visit, onward, summary);
   }
-  return withoutOptional(machine, host, cut);
+  return withoutOptional(machine, host, onward);
 }
 
 /** The decision that would go unmade if an open visit were closed. */
@@ -217,7 +226,7 @@ function undecidedBelow({ context, topology, state }: Machine, call: Visit): Ref
     if (!child)
       return !caller || !step || canDecide(context, caller, step) ? { activityId: node } : undefined;
     if (child.outcome) return child.outcome.undecided;
-    const [refusal] = standingIn(mergeTokens(liveTokens(child)));
+    const [refusal] = standingRefusals(mergeTokens(liveTokens(child)));
     const open = child.visits.filter(({ status }) => status === 'open');
     const asked = open.find(({ signing }) => signing?.decides && signing.binds);
     if (refusal || asked) return refusal?.summary ?? (asked && { activityId: asked.node });

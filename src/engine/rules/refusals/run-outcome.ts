@@ -1,20 +1,20 @@
 import { SignoffError } from '../../../base/errors.js';
 import { isValues, type Values } from '../../../base/values.js';
 import { evaluate } from '../../../expressions/expression.js';
-import { assertSize } from '../../flow/results.js';
+import { assertSize } from '../../flow/variables.js';
 import type { Machine } from '../../model/machine.js';
 import { type Outcome, ROOT } from '../../model/state.js';
-import { type Refusal, type RefusalSummary, standingIn, type Token } from '../../model/token.js';
+import { type Refusal, type RefusalSummary, standingRefusals, type Token } from '../../model/token.js';
 import { closure } from '../../model/topology.js';
 import { canDecide } from '../step-effects.js';
-import { writesLostByRestore } from '../writes/restored.js';
+import { writesLostByRestore } from '../writes/unknown-outcomes.js';
 import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
 
 /** The refusal that would be the run's result if it ended now: the earliest that stands on any branch. */
 export function finalRefusal(machine: Machine, token: Token = {}): Refusal | undefined {
   const moving = machine.moves.flatMap((move) => ('token' in move ? [move.token] : []));
   const all = mergeTokens([token, ...moving, ...liveTokens(machine.state)]);
-  return standingIn(all)[0] ?? all.refusals?.findLast(({ status }) => status === 'reopened');
+  return standingRefusals(all)[0] ?? all.refusals?.findLast(({ status }) => status === 'reopened');
 }
 
 /** Every run ends here, and none as a success while a refusal stands. */
@@ -47,7 +47,7 @@ function decisionAhead({ topology, context, open }: Machine): RefusalSummary | u
     return entries ? topology.onward(node) : next(node);
   });
   const isBinding = (id: string): boolean =>
-    !topology.around(id).some((step) => topology.node(step).optional) &&
+    !topology.enclosing(id).some((step) => topology.node(step).optional) &&
     canDecide(context, topology, topology.node(id));
   const activityId = [...closure(seeds, next)].find(isBinding);
   return activityId === undefined ? undefined : { activityId };

@@ -3,13 +3,13 @@ import { quote } from '../../../base/wording.js';
 import type { Callables, Machine } from '../../model/machine.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
-import { type Refusal, standingIn, type Token } from '../../model/token.js';
+import { type Refusal, standingRefusals, type Token } from '../../model/token.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { mayDecide } from '../decisions/deciding-tasks.js';
 import { canDecide, canWrite } from '../step-effects.js';
 import { isAgainst } from './appeals.js';
 import { reachabilityOf } from './reachability.js';
-import { appealed } from './refusals.js';
+import { refusalsAppealedAt } from './refusals.js';
 
 // The guard: what an agreement can reach is not done on a refusal. `check` asks it of the model, and the engine of the run.
 
@@ -21,9 +21,9 @@ function isGuarded(callables: Callables, topology: Topology, node: Node): boolea
 
 /** Whether a token must not open a node, so that the run ends there as refused. */
 export function isBlockedByRefusal(machine: Machine, node: Node, token: Token): boolean {
-  const standing = standingIn(token);
+  const standing = standingRefusals(token);
   if (standing.length === 0 || !isGuarded(machine.context, machine.topology, node)) return false;
-  return appealed(machine, node, token).length < standing.length;
+  return refusalsAppealedAt(machine, node, token).length < standing.length;
 }
 
 /** What a task under a refusal says first: that it is an appeal, or that it is not what it looks like. */
@@ -37,7 +37,7 @@ export function refusalNoticeAt(machine: Machine, visit: Visit, node: TaskNode):
           : `${machine.label(step)} closed undecided, which counts as refused.`,
       )
       .join('\n');
-  const [standing, contested] = [standingIn(token), appealed(machine, node, token)];
+  const [standing, contested] = [standingRefusals(token), refusalsAppealedAt(machine, node, token)];
   if (contested.length > 0)
     return [tell(contested), 'Agreeing here overrules that.', ...passedOver(machine, visit, contested)].join(
       '\n',
@@ -52,10 +52,10 @@ function passedOver(machine: Machine, appeal: Visit, contested: Refusal[]): stri
   const hasParts = ({ each, child, entries, task }: Node): boolean =>
     !!(each || child || entries || task?.countersign);
   const ended = contested.flatMap(({ node }) =>
-    topology.around(node).filter((id) => !topology.around(appeal.node).includes(id)),
+    topology.enclosing(node).filter((id) => !topology.enclosing(appeal.node).includes(id)),
   );
   const isUnder = ({ token }: Visit): boolean =>
-    standingIn(token).some(({ id }) => contested.some((one) => one.id === id));
+    standingRefusals(token).some(({ id }) => contested.some((one) => one.id === id));
   const since = closure([appeal], (visit) =>
     isUnder(visit) ? visit.causes.map((id) => machine.visit(id)) : [],
   );

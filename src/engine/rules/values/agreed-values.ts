@@ -10,8 +10,8 @@ import { RESUBMIT } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { ROOT, type Visit } from '../../model/state.js';
-import { isStartersOwn } from '../decisions/deciding-tasks.js';
-import { offers } from '../decisions/verdicts.js';
+import { isAssignedToStarter } from '../decisions/deciding-tasks.js';
+import { hasEditableField } from '../decisions/verdicts.js';
 import { requestMade } from '../people/starter.js';
 import { describeValue } from './call-results.js';
 import { willAskAgain } from './resubmitting.js';
@@ -60,15 +60,15 @@ export function isLeftBlank(machine: Machine, name: string): boolean {
   if (own(parameters, name)) return agreed.length > 0;
   const request = requestMade(machine);
   const isAskedOfOthers = (task: TaskNode): boolean =>
-    offers(task, name) &&
+    hasEditableField(task, name) &&
     task !== request &&
-    !isStartersOwn(topology, task) &&
+    !isAssignedToStarter(topology, task) &&
     (!!declared || machine.history().some(({ node }) => node === task.id));
-  return agreed.some((step) => shows(step, name)) || topology.tasks.some(isAskedOfOthers);
+  return agreed.some((step) => showsVariable(step, name)) || topology.tasks.some(isAskedOfOthers);
 }
 
 /** Whether a step is a task whose text or files read a variable. */
-export function shows({ task }: Node, name: string): boolean {
+export function showsVariable({ task }: Node, name: string): boolean {
   const texts = task ? [task.title, task.details ?? [], task.files ?? []].flat() : [];
   return readsOf({ kind: 'list', items: texts }).names.includes(name);
 }
@@ -119,8 +119,8 @@ export function assertMayCorrect(machine: Machine, values: Values): void {
 
 /** A child run's input may rest on approvals in its parent, which going back inside the child does not undo. */
 function cameFromParent(machine: Machine, name: string): boolean {
-  const { run, updates: writes } = machine.state;
+  const { run, updates } = machine.state;
   if (run.depth === 0) return false;
   machine.assertWhole();
-  return writes.some((entry) => entry.name === name && entry.visit === ROOT && entry.since === 0);
+  return updates.some((entry) => entry.name === name && entry.visit === ROOT && entry.since === 0);
 }

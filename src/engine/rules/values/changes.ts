@@ -3,16 +3,16 @@ import { groupBy, own, unique, type Values } from '../../../base/values.js';
 import { readsOf } from '../../../expressions/expression.js';
 import { lastUpdate, nameOf, setVariables } from '../../flow/variables.js';
 import { agreedAt, ancestorsOf, currentVisits, descendantsOf, mayHaveAgreed } from '../../history/lineage.js';
-import { type Undoing, undo } from '../../history/undo.js';
+import { type UndoOptions, undo } from '../../history/undo.js';
 import type { Machine } from '../../model/machine.js';
 import type { Node } from '../../model/node.js';
 import { type Change, ROOT, type ValueSource, type VariableUpdate, type Visit } from '../../model/state.js';
 import { isForm } from '../../model/task.js';
-import { stands } from '../../model/token.js';
+import { hasStandingRefusal } from '../../model/token.js';
 import { perGraph } from '../../model/topology.js';
-import { offers } from '../decisions/verdicts.js';
+import { hasEditableField } from '../decisions/verdicts.js';
 import { canDecide } from '../step-effects.js';
-import { shows, speaksForStarter } from './agreed-values.js';
+import { showsVariable, speaksForStarter } from './agreed-values.js';
 import { noteOutdated } from './outdated-decisions.js';
 import { mayReroute, missedChoices } from './rerouting.js';
 
@@ -43,7 +43,7 @@ export function noteChanges(
 }
 
 function isShown({ topology, semantics }: Machine, name: string): boolean {
-  return semantics.sharesVariables && topology.tasks.some((node) => shows(node, name));
+  return semantics.sharesVariables && topology.tasks.some((node) => showsVariable(node, name));
 }
 
 /** Writes what a step has taken from a child run. What a person gave there is their change here too. */
@@ -51,67 +51,78 @@ export function setFromChild(
   machine: Machine,
   visit: Visit,
   values: Values,
-  giverOf: (name: string) => ValueSource | undefined,
+  sourceOf: (name: string) => ValueSource | undefined,
 ): void {
   const given = Object.keys(values).flatMap((name) => {
-    const giver = giverOf(name);
-    return giver && !isDeepStrictEqual(own(machine.variables, name), values[name]) ? [{ name, giver }] : [];
+    const source = sourceOf(name);
+    return source && !isDeepStrictEqual(own(machine.variables, name), values[name])
+      ? [{ name, giver: source }]
+      : [];
   });
-  for (const { name, giver } of given) noteGiven(machine, visit, { [name]: values[name] }, giver);
+  for (const { name, giver: source } of given)
+    noteUncheckedChange(machine, visit, { [name]: values[name] }, source);
   setVariables(machine, values, visit);
-  for (const { name, giver } of given) Object.assign(lastUpdate(machine, name) ?? {}, giver);
+  for (const { name, giver: source } of given) Object.assign(lastUpdate(machine, name) ?? {}, source);
 }
 
 /** The answer to a question that is asked again is a change. */
 export function noteResult(machine: Machine, visit: Visit, result: unknown): void {
   const node = machine.nodeOf(visit);
   if (isForm(node.task) && node.yields && visit.actedBy)
-    noteGiven(machine, visit, { [node.yields]: result }, { userId: visit.actedBy });
+    noteUncheckedChange(machine, visit, { [node.yields]: result }, { userId: visit.actedBy });
 }
 
 /** A change that could not be turned down where it was made. The starter's or an operator's asks again all who agreed. */
-function noteGiven(machine: Machine, visit: Visit, values: Values, { userId, corrected }: ValueSource): void {
+function noteUncheckedChange(
+  machine: Machine,
+  visit: Visit,
+  values: Values,
+  { userId, corrected }: ValueSource,
+): void {
   const asksAgain = corrected || speaksForStarter(machine, visit, userId);
   noteChanges(machine, values, { visit: visit.id, userId, asksAgain });
 }
 
 /** Goes back to some steps. A value that this puts back has changed for the other branches, who may have agreed to it. */
-export function takeBack(
+export function undoAndNoteChanges(
   machine: Machine,
   targets: Visit[],
   removed: Set<Visit>,
   userId: string,
-  how?: Undoing,
+  how?: UndoOptions,
 ): void {
   const { state, variables: before, topology } = machine;
   const names = hasBranches(topology) ? Object.keys(before) : [];
-  const origins = names.map((name) => ({ name, target: targetAbove(machine, name, targets, removed) }));
+  const origins = names.map((name) => ({
+    name,
+    target: targetBeforeUpdate(machine, name, targets, removed),
+  }));
   const counted = new Set([...targets, ...currentVisits(machine)]);
   undo(machine, targets, removed, how);
   for (const { name, target } of origins) {
     const last = lastUpdate(machine, name);
-    if (!target || !last || isDecisions(machine, last) || isDeepStrictEqual(before[name], last.value))
+    if (!target || !last || isDecisionUpdate(machine, last) || isDeepStrictEqual(before[name], last.value))
       continue;
     const change = { name, was: before[name], visit: target.id, userId, at: machine.nextNumber() };
     state.changes = [...(state.changes ?? []), change];
   }
   // An earlier pass of a loop, or a branch that had been cancelled, was passed over when the values changed.
   const revived = currentVisits(machine).filter((visit) => !counted.has(visit));
-  if (revived.length > 0 && standingChanges(machine).length > 0)
+  if (revived.length > 0 && currentChanges(machine).length > 0)
     state.revived = [...(state.revived ?? []), ...revived.map(({ id }) => id)];
 }
 
 /** A verdict, or the result of an `approve`. Nobody agrees to those. */
-function isDecisions({ topology }: Machine, { verdict, node }: VariableUpdate): boolean {
-  const writer = node === undefined ? undefined : topology.node(node);
-  return !!verdict || !!writer?.task?.isApproval;
+function isDecisionUpdate({ topology }: Machine, { verdict, node }: VariableUpdate): boolean {
+  const setter = node === undefined ? undefined : topology.node(node);
+  return !!verdict || !!setter?.task?.isApproval;
 }
 
 /** The changes that people have made, and that are the variables' values now. */
-function standingChanges({ state }: Machine): Change[] {
-  return [...groupBy(state.updates, ({ name }) => name)].flatMap(([name, writes]) => {
-    const last = writes.at(-1);
-    const was = writes.findLast(({ value }) => !isDeepStrictEqual(value, last?.value));
+function currentChanges({ state }: Machine): Change[] {
+  return [...groupBy(state.updates, ({ name }) => name)].flatMap(([name, updates]) => {
+    const last = updates.at(-1);
+    const was = updates.findLast(({ value }) => !isDeepStrictEqual(value, last?.value));
     if (!last?.userId || last.verdict || last.changedAt === undefined || !was) return [];
     const { visit, userId, changedAt, corrected } = last;
     const asksAgain = corrected || userId === state.run.startedBy;
@@ -120,15 +131,15 @@ function standingChanges({ state }: Machine): Change[] {
 }
 
 /** The target that going back to would take a variable's last write away. */
-function targetAbove(
+function targetBeforeUpdate(
   machine: Machine,
   name: string,
   targets: Visit[],
   removed: Set<Visit>,
 ): Visit | undefined {
   const last = lastUpdate(machine, name);
-  const writer = [...removed].find(({ id }) => id === last?.visit);
-  const earlier = writer && ancestorsOf(machine, [writer]);
+  const setter = [...removed].find(({ id }) => id === last?.visit);
+  const earlier = setter && ancestorsOf(machine, [setter]);
   return earlier && (targets.find((visit) => earlier.has(visit)) ?? targets[0]);
 }
 
@@ -140,26 +151,27 @@ const hasBranches = perGraph((topology): boolean =>
  * Looks into the changes that people have made, and lets the steps open that waited for that. While a refusal
  * stands on every branch nothing is done, so it waits: the run may yet come round to ask everyone anyway.
  */
-export function settleChanges(machine: Machine): boolean {
+export function resolveChanges(machine: Machine): boolean {
   const { state, paused } = machine;
   if (!state.changes && !state.revived) return false;
   const asking = [...machine.open].filter(
     (visit) => visit.signing || (visit.ticket && isAsking(machine, visit)),
   );
-  const isIdle = paused.size === 0 && [...asking, ...state.arrivals].every(({ token }) => stands(token));
+  const isIdle =
+    paused.size === 0 && [...asking, ...state.arrivals].every(({ token }) => hasStandingRefusal(token));
   const { changes, revived } = state;
   if (isIdle) return false;
   if (changes) delete state.changes;
   else delete state.revived;
   const visits = currentVisits(machine).filter(({ id }) => changes || revived?.includes(id));
-  const reopened = goBack(machine, visits, changes ?? standingChanges(machine));
+  const reopened = goBackForChanges(machine, visits, changes ?? currentChanges(machine));
   for (const visit of paused)
     if (visit.status === 'open' && !reopened.includes(visit)) machine.moves.push({ type: 'open', visit });
   paused.clear();
   return true;
 }
 
-function goBack(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
+function goBackForChanges(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
   const missed = missedChoices(machine, visits, changes);
   const asked = visits.filter((visit) => changes.some((change) => mustAskAgain(machine, visit, change)));
   const all = unique([...missed.choices, ...missed.steps, ...asked]);
@@ -168,7 +180,7 @@ function goBack(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
   const targets = all.filter((visit) => !removed.has(visit));
   // The new values stay. They now belong to the step that the run has gone back to, and go if that is undone.
   for (const { name } of changes) {
-    const [last, target] = [lastUpdate(machine, name), targetAbove(machine, name, targets, removed)];
+    const [last, target] = [lastUpdate(machine, name), targetBeforeUpdate(machine, name, targets, removed)];
     if (last && target) last.visit = target.id;
   }
   const userId = changes.at(-1)?.userId ?? '';
@@ -180,10 +192,10 @@ function goBack(machine: Machine, visits: Visit[], changes: Change[]): Visit[] {
     variables,
     userId,
   });
-  const passed = targets.filter(
+  const rerouted = targets.filter(
     (visit) => visit.left && !asked.includes(visit) && !missed.steps.includes(visit),
   );
-  takeBack(machine, targets, removed, userId, { passed, renamed: missed.steps });
+  undoAndNoteChanges(machine, targets, removed, userId, { rerouted, reassigned: missed.steps });
   return targets;
 }
 
@@ -191,16 +203,16 @@ function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
   const { name, was, at, asksAgain } = change;
   const node = machine.nodeOf(visit);
   const wasSeen =
-    was !== undefined || (!!asksAgain && machine.semantics.sharesVariables && shows(node, name));
+    was !== undefined || (!!asksAgain && machine.semantics.sharesVariables && showsVariable(node, name));
   if (!wasSeen || visit.id > at || visit.id === change.visit) return false;
   const since = was === undefined ? 0 : (lastUpdate(machine, name)?.since ?? 0);
   const agreed = agreedAt(visit);
   // A child run has the values that it was started with, however late it ends.
   const shownAt = node.child ? (visit.ticket ?? agreed) : agreed;
   const hasSeen = (agreed > since && shownAt < at) || (visit.status === 'open' && isAsking(machine, visit));
-  if (!hasSeen || (node.child && !asksAgain && !isGiven(machine, node, name))) return false;
+  if (!hasSeen || (node.child && !asksAgain && !isPassedToChild(machine, node, name))) return false;
   if (asksAgain) return true;
-  return !offers(node, name) && since < partedAt(machine, visit, change.visit);
+  return !hasEditableField(node, name) && since < partedAt(machine, visit, change.visit);
 }
 
 /** A child run that has a decision would make it on the old value, also if it has yet to come to it. */
@@ -209,7 +221,7 @@ function isAsking({ context, topology }: Machine, { node, signing, ticket }: Vis
   return step.child ? !!ticket && canDecide(context, topology, step) : !!signing?.decides;
 }
 
-function isGiven(machine: Machine, { input, child }: Node, variable: string): boolean {
+function isPassedToChild(machine: Machine, { input, child }: Node, variable: string): boolean {
   const given = { kind: 'map' as const, entries: { ...input, ...child?.variables } };
   return !!child?.passAll || readsOf(given).names.includes(nameOf(machine, variable));
 }

@@ -8,9 +8,9 @@ import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import type { Node } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
-import { offers } from '../decisions/verdicts.js';
+import { hasEditableField } from '../decisions/verdicts.js';
 import { tasksAt } from '../people/open-tasks.js';
-import { shows } from './agreed-values.js';
+import { showsVariable } from './agreed-values.js';
 
 /**
  * An open decision whose text has changed is replaced under a new id, so that nobody agrees to what they have not read.
@@ -32,7 +32,8 @@ export function replaceOutdatedTasks(
   const textOf = ({ title, details, files }: OpenTask): unknown => [title, details, files];
   for (const visit of stillOpen) {
     const node = machine.nodeOf(visit);
-    const matters = (name: string): boolean => shows(node, nameOf(machine, name)) && !offers(node, name);
+    const matters = (name: string): boolean =>
+      showsVariable(node, nameOf(machine, name)) && !hasEditableField(node, name);
     for (const task of changed.some(matters) ? tasksAt(machine, visit) : []) {
       const [earlier, signer] = [
         before.get(task.number),
@@ -70,9 +71,9 @@ export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): 
   for (const [decision, { changedAt, visit }] of Object.entries(state.outdated ?? {})) {
     const leadsThere = ({ to }: Flow): boolean =>
       topology
-        .around(decision)
+        .enclosing(decision)
         .some((step) => topology.downstream([to], changedAt).has(step) && step !== changedAt);
-    const after = topology.downstream(topology.around(decision), changedAt);
+    const after = topology.downstream(topology.enclosing(decision), changedAt);
     const isFromEarlierPass = (name: string): boolean => {
       const last = read.includes(nameOf(machine, name)) ? lastUpdate(machine, name) : undefined;
       if (!last?.node || last.visit >= visit || last.node === changedAt || !after.has(last.node))
@@ -82,8 +83,9 @@ export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): 
     };
     const isBefore = topology.downstream([changedAt], decision).has(choice.id) && choice.id !== decision;
     if (!isBefore || result.some(leadsThere) || !Object.keys(variables).some(isFromEarlierPass)) continue;
-    const way = flows.find(leadsThere);
-    if (way) result = topology.splitOf(choice) === 'exclusive' ? [way] : [...result, way];
+    const toDecision = flows.find(leadsThere);
+    if (toDecision)
+      result = topology.splitOf(choice) === 'exclusive' ? [toDecision] : [...result, toDecision];
   }
   return result;
 }

@@ -168,7 +168,7 @@ function missesPeople(machine: Machine, visit: Visit, before: Values, after: Val
         hasTask(node) && visit.signing?.decides ? assignSigners(machine, visit, node).signers : [];
       return signers.flatMap(({ users, roles }) => [...users, ...roles.map((role) => ({ role }))]);
     });
-  const inside = topology.nodes.filter(({ id }) => topology.around(id).includes(node.id));
+  const inside = topology.nodes.filter(({ id }) => topology.enclosing(id).includes(node.id));
   const had = [
     ...(assigneesWith(before) ?? []),
     ...(visit.signing?.signers ?? []).map(({ vote }) => vote?.userId),

@@ -29,7 +29,7 @@ export function willAskAgain(machine: Machine, visit: Visit, userId: string): bo
     !canBypass(machine, visit, other);
   const approvals = visits.filter((other) => agreedAt(other, userId) > 0);
   const inFlight = [...machine.open].some((other) => machine.nodeOf(other).child);
-  return !inFlight && approvals.every((other) => askedAgain(other) || wasCutOff(machine, other));
+  return !inFlight && approvals.every((other) => askedAgain(other) || isOnCancelledBranch(machine, other));
 }
 
 /**
@@ -58,7 +58,7 @@ function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
 }
 
 /** An approval on a branch that was cancelled counts for nothing. */
-function wasCutOff(machine: Machine, visit: Visit): boolean {
+function isOnCancelledBranch(machine: Machine, visit: Visit): boolean {
   const { arrivals } = machine.state;
   const live = [...machine.open, ...arrivals.map((arrival) => machine.visit(arrival.from))];
   return !live.includes(visit) && !ancestorsOf(machine, live).has(visit);

@@ -8,7 +8,7 @@ import type { Node } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { copiesOfDecision } from '../decisions/deciding-tasks.js';
-import { AGREED, flowsFor, likelyAnswers, verdictNames } from '../decisions/verdicts.js';
+import { AGREED, flowsFor, possibleVerdictValues, verdictNames } from '../decisions/verdicts.js';
 import { canDecide, stepsBelow } from '../step-effects.js';
 import { requestOfAnyone } from './direct-starts.js';
 
@@ -25,7 +25,7 @@ export type Position = 'top' | 'last' | 'before';
 
 export interface ComparedSteps {
   topology: Topology;
-  standing: Position;
+  position: Position;
   /** The steps at which someone decides, in this graph or in one that it calls. */
   decisions: Node[];
   /** The nodes that can come before a decision. */
@@ -40,21 +40,21 @@ export interface ComparedSteps {
   later: Set<string>;
 }
 
-export function comparedStepsOf(callables: Callables, topology: Topology, standing: Position): ComparedSteps {
+export function comparedStepsOf(callables: Callables, topology: Topology, position: Position): ComparedSteps {
   const next = (id: string): string[] => topology.following(id);
   const nodes = [...closure([START], next)].map((id) => topology.node(id));
-  const request = standing === 'top' ? requestOfAnyone(callables, topology) : undefined;
+  const request = position === 'top' ? requestOfAnyone(callables, topology) : undefined;
   const decisions = nodes.filter((node) => node !== request && asksSomeone(callables, topology, node));
   const decided = decisions.map(({ id }) => id);
   const earlier =
-    standing === 'before' ? new Set(nodes.map(({ id }) => id)) : before(topology, nodes, decided);
+    position === 'before' ? new Set(nodes.map(({ id }) => id)) : nodesBefore(topology, nodes, decided);
   const leading = [...earlier, ...decided];
   const steps = new Set([...leading, ...leading.flatMap((id) => interruptionsOf(topology, id))]);
   const later = closure(decided, next);
   const reads = readsOutcome(callables, topology, decisions);
   const routers = [...later].filter((id) => topology.outgoing(id).some(reads));
   const refusals = new Set(refusalFlows(topology, decisions, routers));
-  return { topology, standing, decisions, earlier, steps, routers: new Set(routers), refusals, later };
+  return { topology, position, decisions, earlier, steps, routers: new Set(routers), refusals, later };
 }
 
 /** The approval of an agent's call counts too, since a version without it makes the call unasked. */
@@ -67,15 +67,15 @@ function asksSomeone(callables: Callables, topology: Topology, node: Node): bool
   );
 }
 
-function before(topology: Topology, nodes: Node[], decided: string[]): Set<string> {
+function nodesBefore(topology: Topology, nodes: Node[], decided: string[]): Set<string> {
   const edges = nodes.flatMap(({ id }) => topology.following(id).map((to) => ({ from: id, to })));
   const into = groupBy(edges, ({ to }) => to);
   const previous = (id: string): string[] => (into.get(id) ?? []).map(({ from }) => from);
   // Where the items of a repeated sub-process share variables, all of one item comes before the decision of the next.
   const repeated = decided
-    .flatMap((id) => topology.around(id).slice(1))
+    .flatMap((id) => topology.enclosing(id).slice(1))
     .filter((id) => topology.node(id).each && topology.graph.semantics.sharesVariables);
-  const inside = nodes.filter(({ id }) => topology.around(id).some((outer) => repeated.includes(outer)));
+  const inside = nodes.filter(({ id }) => topology.enclosing(id).some((outer) => repeated.includes(outer)));
   return closure([...decided.flatMap(previous), ...inside.map(({ id }) => id)], previous);
 }
 
@@ -98,7 +98,7 @@ function readsOutcome(callables: Callables, topology: Topology, decisions: Node[
     );
   const given = decisions.flatMap((node) => [...givenAt(topology, node), ...handedBack(node)]);
   const variables = new Set([...DECISION_NAMES, ...given]);
-  const results = new Set(decisions.flatMap(({ id }) => topology.around(id)));
+  const results = new Set(decisions.flatMap(({ id }) => topology.enclosing(id)));
   return ({ condition }) => {
     if (!condition) return false;
     const { names, paths } = readsOf(condition);
@@ -113,8 +113,8 @@ function readsOutcome(callables: Callables, topology: Topology, decisions: Node[
 }
 
 function refusalFlows(topology: Topology, decisions: Node[], routers: string[]): Flow[] {
-  const cutShort = decisions
-    .flatMap(({ id }) => topology.around(id))
+  const interrupted = decisions
+    .flatMap(({ id }) => topology.enclosing(id))
     .flatMap((id) => interruptionsOf(topology, id))
     .flatMap((id) => topology.outgoing(id));
   const agreed = new Map([
@@ -129,7 +129,7 @@ function refusalFlows(topology: Topology, decisions: Node[], routers: string[]):
     return topology.outgoing(id).filter((flow) => !open.includes(flow));
   });
   const ofNo = decisions.flatMap((task) => {
-    const answers = likelyAnswers(topology, task.id);
+    const answers = possibleVerdictValues(topology, task.id);
     if (!answers || !hasTask(task)) return [];
     const ofYes = answers.yes.flatMap((values) => flowsFor(topology, task, values));
     return answers.no
@@ -137,11 +137,11 @@ function refusalFlows(topology: Topology, decisions: Node[], routers: string[]):
       .filter((flow) => !ofYes.includes(flow));
   });
   const tagged = topology.graph.flows.filter(({ decision }) => decision === 'refused');
-  return [...tagged, ...cutShort, ...closedToAgreement, ...ofNo];
+  return [...tagged, ...interrupted, ...closedToAgreement, ...ofNo];
 }
 
 /** Whether it matters to the cut which of a node's flows is taken. After the last decision it does not. */
-export function steers({ topology, steps, routers }: ComparedSteps, id: string): boolean {
+export function choiceMatters({ topology, steps, routers }: ComparedSteps, id: string): boolean {
   return (
     routers.has(id) ||
     topology.outgoing(id).some(({ to, decision }) => steps.has(to) && decision !== 'refused')

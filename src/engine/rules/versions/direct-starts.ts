@@ -3,9 +3,9 @@ import type { Callables } from '../../model/machine.js';
 import type { ChildRun, Node, TaskNode } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { topologyOf } from '../../nodes/index.js';
-import { isStartersOwn, mayDecide, sharesAssignee } from '../decisions/deciding-tasks.js';
+import { isAssignedToStarter, mayDecide, sharesAssignee } from '../decisions/deciding-tasks.js';
 import { requestIn } from '../people/starter.js';
-import { beforeDecision, type CalledStep, holdsWrite, stepsBelow } from '../step-effects.js';
+import { beforeDecision, type CalledStep, containsWrite, stepsBelow } from '../step-effects.js';
 
 // A process that is called after a decision, and does not ask for one itself, cannot be started directly.
 
@@ -26,7 +26,7 @@ function requestOf(callables: Callables, topology: Topology, starter: string): T
 
 /** The caller's own confirmation is no decision here. */
 function isOthersDecision(topology: Topology, node: Node): boolean {
-  return mayDecide(topology, node) && !isStartersOwn(topology, node);
+  return mayDecide(topology, node) && !isAssignedToStarter(topology, node);
 }
 
 /** With `allowSelf` the starter alone may pass a step, unless it takes several people. */
@@ -66,5 +66,5 @@ export function actsUndecided(callables: Callables, graph: Graph, starter: strin
     isOthersDecision(inside, node) && !isStarters(inside, node) && !mayBeOwnVote(node);
   const undecided = beforeDecision(callables, topology, [START], decides);
   const isExternal = ({ task }: Node): boolean => !!task?.isExternal && !task.decides;
-  return holdsWrite(callables, undecided) || undecided.steps.some(isExternal);
+  return containsWrite(callables, undecided) || undecided.steps.some(isExternal);
 }

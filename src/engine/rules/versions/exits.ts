@@ -4,8 +4,8 @@ import type { Node } from '../../model/node.js';
 import { throws } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { canWrite, stepsBelow } from '../step-effects.js';
-import { type ComparedSteps, steers } from './compared-steps.js';
-import { guardOf } from './fingerprint.js';
+import { type ComparedSteps, choiceMatters } from './compared-steps.js';
+import { flowKeyOf } from './fingerprint.js';
 
 // Two versions can have the same cut and still differ in what needs an approval: one pays for a case that passes the
 // decision by, or beside the decision, where the other does not. So each way out of a cut notes the work that it leads to.
@@ -14,12 +14,12 @@ import { guardOf } from './fingerprint.js';
 const ENDS_WELL = 'ends well';
 
 /** The work that can follow each way out of a cut, by a key that is the same in a cut of the same shape. */
-export function exitsOf(callables: Callables, cut: ComparedSteps): Map<string, Set<string>> {
-  const { topology, steps, routers, refusals, standing } = cut;
+export function exitsOf(callables: Callables, compared: ComparedSteps): Map<string, Set<string>> {
+  const { topology, steps, routers, refusals, position } = compared;
   const exits = new Map<string, Set<string>>();
   const add = (key: string, from: string, to: string): void => {
-    const nodes = [...unhindered(cut, from, to)].map((id) => topology.node(id));
-    const ends = standing !== 'top' && nodes.some((node) => endsWell(topology, node));
+    const nodes = [...reachedFromExit(compared, from, to)].map((id) => topology.node(id));
+    const ends = position !== 'top' && nodes.some((node) => endsWell(topology, node));
     const work = [
       ...nodes.flatMap((node) => stepsAt(callables, node)).flatMap(workOf),
       ...(ends ? [ENDS_WELL] : []),
@@ -30,7 +30,7 @@ export function exitsOf(callables: Callables, cut: ComparedSteps): Map<string, S
   for (const id of new Set([...steps, ...routers])) {
     const node = topology.node(id);
     for (const flow of topology.outgoing(id))
-      add(`${id} ${steers(cut, id) || refusals.has(flow) ? guardOf(flow) : 'on'}`, id, flow.to);
+      add(`${id} ${choiceMatters(compared, id) || refusals.has(flow) ? flowKeyOf(flow) : 'on'}`, id, flow.to);
     const beside = [...topology.boundaries(id).map((other) => other.id), ...(node.entries ?? [])];
     for (const other of beside) add(`${id} beside`, id, other);
   }
@@ -38,7 +38,7 @@ export function exitsOf(callables: Callables, cut: ComparedSteps): Map<string, S
 }
 
 /** The work of a graph, and of those that it calls, that an approval may be there to hold back. */
-export function writesOf(callables: Callables, { nodes }: Topology): string[] {
+export function guardedWorkOf(callables: Callables, { nodes }: Topology): string[] {
   const steps = nodes.flatMap((node) => stepsAt(callables, node));
   const writes = steps.filter((node) => node.task || canWrite(callables, node));
   return [...writes.flatMap(workOf), ENDS_WELL];
@@ -59,7 +59,7 @@ function endsWell(topology: Topology, node: Node): boolean {
 }
 
 /** The nodes that a token reaches from an exit, until it comes back to the cut or waits for another branch's decision. */
-function unhindered(
+function reachedFromExit(
   { topology, steps, routers, later }: ComparedSteps,
   exit: string,
   first: string,
@@ -74,9 +74,9 @@ function unhindered(
   const waits = (from: string, to: string): boolean => {
     const joined = topology.joinOf(to) ? topology.incoming(to).map((flow) => flow.from) : [];
     const left = topology
-      .around(from)
+      .enclosing(from)
       .slice(1)
-      .filter((id) => !topology.around(to).includes(id));
+      .filter((id) => !topology.enclosing(to).includes(id));
     const hasBranches = ({ entries = [] }: Node): boolean => entries.length > 1;
     return [...joined, ...left.filter((id) => hasBranches(topology.node(id))).flatMap(lastIn)].some(
       isAwaited,

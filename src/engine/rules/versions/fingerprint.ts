@@ -3,26 +3,26 @@ import type { Field, Fields } from '../../../schema/fields.js';
 import type { Flow } from '../../model/graph.js';
 import type { Node } from '../../model/node.js';
 import { comparableFields, withoutFalse } from './comparable.js';
-import { type ComparedSteps, steers } from './compared-steps.js';
+import { type ComparedSteps, choiceMatters } from './compared-steps.js';
 
 // A cut as plain data, without all that two versions may differ in: wording, layout, and defaults that are written out.
 
 /** Two cuts are the same if their shapes are equal as JSON, whatever the order of keys. */
-export function fingerprintOf(cut: ComparedSteps): Values {
-  const { topology, steps, routers } = cut;
+export function fingerprintOf(compared: ComparedSteps): Values {
+  const { topology, steps, routers } = compared;
   const nodes = Object.fromEntries(
     [...steps, ...routers].map((id) => {
       const node = topology.node(id);
-      return [id, { ...(steps.has(id) && stepShape(cut, node)), flows: flowShapes(cut, node) }];
+      return [id, { ...(steps.has(id) && stepShape(compared, node)), flows: flowShapes(compared, node) }];
     }),
   );
   const sources: string[] = [];
   const shape = { nodes: asCompiled(nodes, sources), initiators: topology.graph.initiators.toSorted() };
-  return { ...shape, parameters: comparableFields(boundedParameters(cut, sources)) };
+  return { ...shape, parameters: comparableFields(boundedParameters(compared, sources)) };
 }
 
 /** What a flow demands of a token, wherever it leads. */
-export function guardOf({ condition, decision, isDefault }: Flow): string {
+export function flowKeyOf({ condition, decision, isDefault }: Flow): string {
   return JSON.stringify([
     condition?.kind,
     condition?.source,
@@ -32,7 +32,7 @@ export function guardOf({ condition, decision, isDefault }: Flow): string {
   ]);
 }
 
-function stepShape(cut: ComparedSteps, node: Node): Values {
+function stepShape(compared: ComparedSteps, node: Node): Values {
   const usual = {
     ...withoutFalse(node.definition),
     name: null,
@@ -40,24 +40,24 @@ function stepShape(cut: ComparedSteps, node: Node): Values {
     failsWith: null,
     repeat: null,
   };
-  return node.compare?.(usual, cut) ?? usual;
+  return node.compare?.(usual, compared) ?? usual;
 }
 
 /** Flows have no ids here, since those of YAML are numbered by position. One that leaves the cut has no target either. */
 function flowShapes(
-  cut: ComparedSteps,
+  compared: ComparedSteps,
   node: Node,
 ): { guard: string; to?: string; condition?: Flow['condition'] }[] {
-  const { topology, steps, refusals } = cut;
+  const { topology, steps, refusals } = compared;
   const takesOne = node.takesFirstEvent || topology.splitOf(node) === 'exclusive';
   const isNamed = (flow: Flow): boolean => steps.has(flow.to) || refusals.has(flow);
   // A branch that merely runs beside the others has no say in whether a decision is reached.
   const hasSay = ({ condition, isDefault }: Flow): boolean => takesOne || !!condition || !!isDefault;
   const shapes = topology
     .outgoing(node.id)
-    .filter((flow) => isNamed(flow) || (steers(cut, node.id) && hasSay(flow)))
+    .filter((flow) => isNamed(flow) || (choiceMatters(compared, node.id) && hasSay(flow)))
     .map((flow) => ({
-      guard: guardOf(flow),
+      guard: flowKeyOf(flow),
       to: isNamed(flow) ? flow.to : undefined,
       condition: flow.condition,
     }));

@@ -6,7 +6,7 @@ import { calledCode } from '../../model/node.js';
 import type { Topology } from '../../model/topology.js';
 import { topologyOf } from '../../nodes/index.js';
 import { comparedStepsOf, type Position } from './compared-steps.js';
-import { exitsOf, writesOf } from './exits.js';
+import { exitsOf, guardedWorkOf } from './exits.js';
 import { fingerprintOf } from './fingerprint.js';
 
 // No other version is a way around an approval of the online one.
@@ -25,24 +25,24 @@ export interface Approvals {
 /** `callables` must give the callees that this version runs, which for a release are those that it has pinned. */
 export function approvalsOf(callables: Callables, graph: Graph): Approvals {
   const top = topologyOf(graph);
-  const parts = new Map<string, { topology: Topology; standing: Position }>();
-  parts.set('', { topology: top, standing: 'top' });
+  const parts = new Map<string, { topology: Topology; position: Position }>();
+  parts.set('', { topology: top, position: 'top' });
   const shapes: [string, Values][] = [];
   const exits = new Map<string, Set<string>>();
   let decides = false;
   for (const [name, part] of parts) {
-    const cut = comparedStepsOf(callables, part.topology, part.standing);
-    decides ||= cut.decisions.length > 0;
-    shapes.push([name, fingerprintOf(cut)]);
-    for (const [key, work] of exitsOf(callables, cut)) exits.set(`${name} ${key}`, work);
-    for (const { id, child } of [...cut.steps].map((step) => cut.topology.node(step))) {
+    const compared = comparedStepsOf(callables, part.topology, part.position);
+    decides ||= compared.decisions.length > 0;
+    shapes.push([name, fingerprintOf(compared)]);
+    for (const [key, work] of exitsOf(callables, compared)) exits.set(`${name} ${key}`, work);
+    for (const { id, child } of [...compared.steps].map((step) => compared.topology.node(step))) {
       const topology = child && callables.calleeOf(child);
-      const standing = cut.earlier.has(id) ? 'before' : 'last';
+      const position = compared.earlier.has(id) ? 'before' : 'last';
       if (topology)
-        parts.set(JSON.stringify([child.projectId, calledCode(child), standing]), { topology, standing });
+        parts.set(JSON.stringify([child.projectId, calledCode(child), position]), { topology, position });
     }
   }
-  const writes = new Set(writesOf(callables, top));
+  const writes = new Set(guardedWorkOf(callables, top));
   return { decides, shape: digest(Object.fromEntries(shapes)), exits, writes };
 }
 
@@ -53,8 +53,8 @@ export function approvalsOf(callables: Callables, graph: Graph): Approvals {
 export function isRetired(id: string, other: Approvals, online: Map<string, Approvals>): boolean {
   const deciding = [...online.values()].filter(({ decides }) => decides);
   const namesake = online.get(id);
-  if (namesake?.decides) return !asksAsMuch(other, namesake);
-  if (deciding.some((one) => asksAsMuch(other, one))) return false;
+  if (namesake?.decides) return !hasSameApprovals(other, namesake);
+  if (deciding.some((one) => hasSameApprovals(other, one))) return false;
   // It was renamed or dropped, so any of them may have taken its place.
   if (!namesake) return deciding.length > 0;
   // The name has stayed, but the work may have moved to an entrypoint that has it approved.
@@ -64,7 +64,7 @@ export function isRetired(id: string, other: Approvals, online: Map<string, Appr
 }
 
 /** The cuts are the same, and none of their ways out leads to work that the online version does only elsewhere. */
-function asksAsMuch(other: Approvals, online: Approvals): boolean {
+function hasSameApprovals(other: Approvals, online: Approvals): boolean {
   const isHeldBack = (exit: string, work: string): boolean =>
     online.writes.has(work) && !online.exits.get(exit)?.has(work);
   return (

@@ -1,6 +1,5 @@
-import { callEffect } from '../../flow/calls.js';
-import { retryAt } from '../../flow/schedule.js';
-import type { Answer, Failed } from '../../model/commands.js';
+import { callEffect, retryAt } from '../../flow/calls.js';
+import type { CallResponse, FailedCall } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';
 import { raiseUnknown } from './incidents.js';
@@ -10,10 +9,14 @@ import { isUnsettled, type OpenWrite } from './record.js';
  * Records how an attempt of a write ended, whether or not the run still waits for it. Returns true if that settles the write, so
  * that its step takes the result or the failure. Otherwise it is tried again, or is an incident.
  */
-export function recordAnswer(machine: Machine, visit: Visit | undefined, answer: Answer): boolean {
+export function recordAttemptResult(
+  machine: Machine,
+  visit: Visit | undefined,
+  answer: CallResponse,
+): boolean {
   const { write } = visit ?? {};
   if (!visit || !write) {
-    if (!visit && answer.writeId) recordLateAnswer(machine, answer.writeId, answer);
+    if (!visit && answer.writeId) recordLateResult(machine, answer.writeId, answer);
     return true;
   }
   if (answer.type === 'result') write.record.outcome = 'done';
@@ -25,7 +28,7 @@ export function recordAnswer(machine: Machine, visit: Visit | undefined, answer:
   return true;
 }
 
-function settlesAsFailure(machine: Machine, visit: Visit, write: OpenWrite, failure: Failed): boolean {
+function settlesAsFailure(machine: Machine, visit: Visit, write: OpenWrite, failure: FailedCall): boolean {
   const { record, idempotent, attempt, retry } = write;
   // It is the second answer to an attempt that two workers have made.
   if (failure.attempt !== undefined && failure.attempt !== attempt) return false;
@@ -50,7 +53,7 @@ function settlesAsFailure(machine: Machine, visit: Visit, write: OpenWrite, fail
 }
 
 /** The run has ended, or an administrator has settled the write. */
-function recordLateAnswer(machine: Machine, key: string, answer: Answer): void {
+function recordLateResult(machine: Machine, key: string, answer: CallResponse): void {
   const record = machine.ledger.find(key);
   if (!record) return;
   if (answer.type === 'result') {

@@ -2,7 +2,7 @@ import { descendantsOf, findAncestor } from '../../history/lineage.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';
-import { stands, type Token } from '../../model/token.js';
+import { hasStandingRefusal, type Token } from '../../model/token.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { visitKeyOf } from './ledger.js';
 
@@ -16,7 +16,7 @@ export function markComingBack(machine: Machine, visits: Iterable<Visit>): void 
     return !!visit.reached && !!state.wroteAt?.includes(visit.node) && !repeat && !harmless;
   };
   const visitKeys = [...visits].filter(isMadeOnce).map((visit) => visitKeyOf(state.run, visit));
-  for (const record of ledger.heldBy(visitKeys))
+  for (const record of ledger.ofVisits(visitKeys))
     if (record.outcome === 'done' && !record.repeats && !record.returned)
       ledger.save({ ...record, returned: 'open' });
 }
@@ -27,7 +27,7 @@ export function markComingBack(machine: Machine, visits: Iterable<Visit>): void 
  */
 export function noteLoopPass(machine: Machine, visit: Visit, arriving: Token): void {
   const { topology, state } = machine;
-  if (state.wroteAt && (stands(arriving) || arriving.detour)) {
+  if (state.wroteAt && (hasStandingRefusal(arriving) || arriving.detour)) {
     const before = dominatorsOf(topology, visit.node);
     const isPass = ({ node, index, exits }: Visit): boolean =>
       node === visit.node ? index === undefined && !exits : before.has(node);

@@ -9,7 +9,7 @@ const LONGEST_INPUT = 500;
 const SETTLE = 'An administrator settles it with retry_run';
 
 /** What anyone may be told of such an incident. The full message also has the cause, which may quote an answer. */
-export const PLAIN_WORDS: Record<string, string> = {
+export const PUBLIC_MESSAGES: Record<string, string> = {
   outcome_unknown: `The call may have been done, so do not repeat it. ${SETTLE} and outcome: done or not_done, and the run then goes on.`,
   already_done:
     `The call was already made, with other input, and has not been made again. Do not repeat it. ${SETTLE}: ` +
@@ -22,7 +22,7 @@ export function unknownOutcome(
   { key, operation }: WriteRecord,
   cause: string,
 ): Incident {
-  const message = `${machine.label(visit.node)} has an unknown outcome of ${operation}. ${cause} ${PLAIN_WORDS.outcome_unknown}`;
+  const message = `${machine.label(visit.node)} has an unknown outcome of ${operation}. ${cause} ${PUBLIC_MESSAGES.outcome_unknown}`;
   return { code: 'outcome_unknown', message, writeId: key };
 }
 
@@ -41,6 +41,6 @@ export function raiseAlreadyDone(
   input: Values,
 ): void {
   const waiting = cut(JSON.stringify(input), LONGEST_INPUT);
-  const message = `${machine.label(visit.node)} has come back to ${operation}, now with ${waiting}. ${PLAIN_WORDS.already_done}`;
+  const message = `${machine.label(visit.node)} has come back to ${operation}, now with ${waiting}. ${PUBLIC_MESSAGES.already_done}`;
   visit.incident = { code: 'already_done', message, writeId: key, digest: digest(input) };
 }

@@ -1,9 +1,9 @@
 import type { Context } from '../../model/machine.js';
-import type { RunFacts, Visit } from '../../model/state.js';
+import type { RunInfo, Visit } from '../../model/state.js';
 import type { WriteLocation, WriteQuery, WriteRecord } from './record.js';
-import { isUnsettled, merged } from './record.js';
+import { isUnsettled, mergeRecords } from './record.js';
 
-export function visitKeyOf({ processInstanceId }: RunFacts, visit: Pick<Visit, 'id'>): string {
+export function visitKeyOf({ processInstanceId }: RunInfo, visit: Pick<Visit, 'id'>): string {
   return `${processInstanceId}:${visit.id}`;
 }
 
@@ -14,17 +14,17 @@ export class Ledger {
   constructor(private readonly context: Context) {}
 
   save(record: WriteRecord): void {
-    this.changed.set(record.key, merged(this.changed.get(record.key), record));
+    this.changed.set(record.key, mergeRecords(this.changed.get(record.key), record));
   }
 
   find(key: string): WriteRecord | undefined {
     return this.read({ by: 'key', key }).find((record) => record.key === key);
   }
 
-  heldBy(visitKeys: string[]): WriteRecord[] {
+  ofVisits(visitKeys: string[]): WriteRecord[] {
     const wanted = new Set(visitKeys);
     const found = visitKeys.length > 0 ? this.read({ by: 'visitKeys', visitKeys }) : [];
-    return found.filter((record) => record.visitKeys.some((holder) => wanted.has(holder)));
+    return found.filter((record) => record.visitKeys.some((visitKey) => wanted.has(visitKey)));
   }
 
   unsettled(): WriteRecord[] {
@@ -39,15 +39,15 @@ export class Ledger {
   }
 
   /** Oldest first. */
-  at(place: WriteLocation, digest: string): WriteRecord[] {
-    return this.read({ by: 'place', ...place, digest })
-      .filter(({ path }) => path === place.path)
+  at(location: WriteLocation, digest: string): WriteRecord[] {
+    return this.read({ by: 'place', ...location, digest })
+      .filter(({ path }) => path === location.path)
       .sort((a, b) => a.ordinal - b.ordinal);
   }
 
   private read(query: WriteQuery): WriteRecord[] {
     const records = new Map(this.context.writesOf(query).map((record) => [record.key, record]));
-    for (const [key, record] of this.changed) records.set(key, merged(records.get(key), record));
+    for (const [key, record] of this.changed) records.set(key, mergeRecords(records.get(key), record));
     return [...records.values()];
   }
 }
@@ -58,7 +58,7 @@ export class WritesInMemory {
 
   save(writes: WriteRecord[]): void {
     for (const record of writes)
-      this.records.set(record.key, merged(this.records.get(record.key), structuredClone(record)));
+      this.records.set(record.key, mergeRecords(this.records.get(record.key), structuredClone(record)));
   }
 
   /** Oldest first. It answers any query. */

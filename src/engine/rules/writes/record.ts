@@ -83,7 +83,7 @@ export function isUnsettled({ outcome }: WriteRecord): boolean {
 }
 
 /** What a record becomes when it is saved again. One that is known to be done stays done. */
-export function merged(earlier: WriteRecord | undefined, later: WriteRecord): WriteRecord {
+export function mergeRecords(earlier: WriteRecord | undefined, later: WriteRecord): WriteRecord {
   return {
     ...later,
     input: later.input ?? earlier?.input,

@@ -6,7 +6,7 @@ import type { Visit } from '../../model/state.js';
 import { addressOf, itemDigestsOf, keyAt, type WriteAddress } from './idempotency-keys.js';
 import { raiseAlreadyDone, raiseUnknown } from './incidents.js';
 import type { OpenWrite, WriteRecord } from './record.js';
-import { isRestored } from './restored.js';
+import { isRestored } from './unknown-outcomes.js';
 
 // A write happens once: a worker asks before each attempt, and sends only what this has recorded as begun.
 
@@ -72,7 +72,7 @@ function firstAttempt(
   const mayBeRecorded = state.run.depth > 0 || state.wroteAt?.includes(visit.node);
   const known = mayBeRecorded ? ledger.at(address, given) : [];
   noteWriter(machine, visit);
-  if (mayBeRecorded && comesBack(machine, visit, known, address, input)) return undefined;
+  if (mayBeRecorded && handleComingBack(machine, visit, known, address, input)) return undefined;
 
   const last = known.findLast((record) => record.items === items);
   const isAnotherTry =
@@ -93,7 +93,7 @@ function firstAttempt(
 }
 
 /** Items may have moved in their list, so the same input counts at any of them. */
-function comesBack(
+function handleComingBack(
   machine: Machine,
   visit: Visit,
   known: WriteRecord[],
@@ -101,9 +101,9 @@ function comesBack(
   input: Values,
 ): boolean {
   const given = digest(input);
-  const standing = known.filter(({ returned, outcome }) => returned && outcome === 'done');
-  const here = standing.filter(({ items }) => items === address.items);
-  const same = [...here, ...standing].find((record) => record.digest === given);
+  const earlierWrites = known.filter(({ returned, outcome }) => returned && outcome === 'done');
+  const here = earlierWrites.filter(({ items }) => items === address.items);
+  const same = [...here, ...earlierWrites].find((record) => record.digest === given);
   if (same) {
     machine.ledger.save({
       ...same,

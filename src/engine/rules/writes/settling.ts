@@ -15,7 +15,7 @@ export function settleWrite(machine: Machine, settlement: Settlement & { userId:
   const { outcome, userId } = settlement;
   if (outcome === 'not_done' && settlement.result !== undefined)
     throw badArgument('result', 'goes with the outcome done. Leave it out.');
-  const { record, visit } = chosen(machine, settlement.writeId);
+  const { record, visit } = writeToSettle(machine, settlement.writeId);
   assertAnswerIsOverdue(machine, visit);
   machine.events.push({
     type: 'write.settled',
@@ -34,7 +34,7 @@ export function settleWrite(machine: Machine, settlement: Settlement & { userId:
   delete visit.write;
   // The write is that of a child run which has ended, and the news of that end is delivered again.
   if (!visit.calling) return;
-  if (isDone) goOn(machine, visit, record, settlement, digest);
+  if (isDone) resumeAsDone(machine, visit, record, settlement, digest);
   else callAgain(machine, visit, digest);
 }
 
@@ -46,7 +46,10 @@ function assertAnswerIsOverdue({ context }: Machine, visit: Visit | undefined): 
   throw new SignoffError('conflict', message);
 }
 
-function chosen(machine: Machine, writeId: string | undefined): { record: WriteRecord; visit?: Visit } {
+function writeToSettle(
+  machine: Machine,
+  writeId: string | undefined,
+): { record: WriteRecord; visit?: Visit } {
   const { state, ledger } = machine;
   const isOfRun = ({ visitKeys }: WriteRecord): boolean =>
     visitKeys.some((one) => one.startsWith(`${state.run.processInstanceId}:`));
@@ -70,7 +73,7 @@ function chosen(machine: Machine, writeId: string | undefined): { record: WriteR
 }
 
 /** With `digest`, the earlier write is taken for this one, and answers its input from now on. */
-function goOn(
+function resumeAsDone(
   machine: Machine,
   visit: Visit,
   record: WriteRecord,

@@ -2,6 +2,7 @@ import { SignoffError } from '../../../base/errors.js';
 import type { Command, JobResult } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import { awaits, type State, type Visit } from '../../model/state.js';
+import { canWrite } from '../step-effects.js';
 import { raiseUnknown, unknownOutcome } from './incidents.js';
 import { visitKeyOf } from './ledger.js';
 import { isUnsettled, type WriteRecord } from './record.js';
@@ -29,8 +30,8 @@ export class WriteUnsettled extends SignoffError {
 
 /** The unsettled writes of the child runs that a visit has started. */
 export function unsettledBelow(machine: Machine, visit: Visit): WriteRecord[] {
-  const holder = visitKeyOf(machine.state.run, visit);
-  return machine.ledger.unsettled().filter(({ visitKeys }) => visitKeys.includes(holder));
+  const visitKey = visitKeyOf(machine.state.run, visit);
+  return machine.ledger.unsettled().filter(({ visitKeys }) => visitKeys.includes(visitKey));
 }
 
 /** Throws `Held`. A person may still end the run other than in success, and its result then lists the write. */
@@ -55,13 +56,13 @@ export function assertNoneLeftBehind(machine: Machine, before: State, command: C
 }
 
 /** Keeps a signal until a write has been settled. An incident says so, unless an answer is about to come in time. */
-export function defer(machine: Machine, jobResult: JobResult, held: WriteUnsettled): void {
+export function defer(machine: Machine, jobResult: JobResult, error: WriteUnsettled): void {
   const { state } = machine;
   if (!state.deferred?.some(({ ticket }) => ticket === jobResult.ticket))
     state.deferred = [...(state.deferred ?? []), jobResult];
-  for (const id of held.visits)
+  for (const id of error.visits)
     machine.events.push({ type: 'write.holding', activityId: machine.visit(id).node });
-  for (const visit of held.visits.map((id) => machine.visit(id)).filter(({ incident }) => !incident)) {
+  for (const visit of error.visits.map((id) => machine.visit(id)).filter(({ incident }) => !incident)) {
     const [below] =
       jobResult.type === 'child_ended' && visit.ticket === jobResult.ticket
         ? unsettledBelow(machine, visit)
@@ -83,7 +84,7 @@ export function releaseDeferred(machine: Machine): void {
 }
 
 /** A write of a child run has been settled. */
-export function resume(machine: Machine): void {
+export function clearSettledIncidents(machine: Machine): void {
   for (const visit of machine.open)
     if (
       visit.incident?.writeId &&
@@ -91,4 +92,21 @@ export function resume(machine: Machine): void {
       unsettledBelow(machine, visit).every(({ key }) => key !== visit.incident?.writeId)
     )
       delete visit.incident;
+}
+
+/** Whether the run has been restored, and no administrator has found since that this step had not written. */
+export function isRestored({ context, state }: Machine, node: string): boolean {
+  const restoredAt = context.restoredAt();
+  return restoredAt !== undefined && state.checkedSince?.[node] !== restoredAt;
+}
+
+/** The steps of a restored run that may have written after the backup was taken, with no record of it. */
+export function writesLostByRestore(machine: Machine): string[] | undefined {
+  const { state, context, topology, open } = machine;
+  if (state.run.depth > 0 || context.restoredAt() === undefined) return undefined;
+  const callsChild = (id: string): boolean =>
+    [...open].some(({ node, ticket, calling }) => node === id && ticket && !calling);
+  return topology.nodes
+    .filter((node) => canWrite(context, node) && (!state.wroteAt?.includes(node.id) || callsChild(node.id)))
+    .map(({ id }) => id);
 }

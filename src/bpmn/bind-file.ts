@@ -1,12 +1,8 @@
-import type { Place } from '../base/problems.js';
 import { own, type Values } from '../base/values.js';
 import { type WriteKeys, writeKeysOf } from '../engine/rules/writes/record.js';
 import type { Fields } from '../schema/fields.js';
 import type { By } from '../steps/assignment.js';
-import type { Review } from '../steps/review.js';
 import type { Agent } from '../steps/verbs/agent.js';
-import type { Diagram } from './diagram.js';
-import type { Element } from './element.js';
 
 /** `x.bind.yaml`: completes or overrides the diagram, by element id. */
 export interface Bind {
@@ -55,20 +51,6 @@ export interface BoundStep extends StepKeys {
   retry?: number;
   set?: Values;
   output?: Values;
-}
-
-/** What the readers of one file share. */
-export interface Reading {
-  diagram: Diagram;
-  definitions: Element;
-  bind: Bind;
-  /** The top of the bind file. */
-  place: Place;
-  review?: Review;
-}
-
-export function processCodeOf(process: Element): string {
-  return process.attribute('slickflow', 'code') ?? process.id;
 }
 
 /** Whether the bind file puts a step of its own in the place of an element, and does not just give it keys. */

@@ -1,3 +1,5 @@
+import { declaredIn, fileText } from '../base/text-encoding.js';
+
 /** bpmn-moddle drops an element with any other id, though XML allows more and people write ids in Chinese. */
 const PARSABLE_ID = /^([a-z][\w.-]*:)?[a-z_][\w.-]*$/i;
 
@@ -18,4 +20,9 @@ export function withParsableIds(source: string): { xml: string; original: (text:
     xml: aliases.size > 0 ? source.replace(/(?<=["'>])[^"'<>]+(?=["'<])/g, rename) : source,
     original: (text) => originals.get(text) ?? text,
   };
+}
+
+/** XML names its own encoding. `charset` is for a file that does not, and came with a `Content-Type`. */
+export function decodeXml(bytes: Buffer, charset?: string): string {
+  return fileText(bytes, declaredIn(bytes, /^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)/i) ?? charset);
 }

@@ -4,15 +4,19 @@ import type { CommandOf } from '../../model/commands.js';
 import { START } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import { ROOT } from '../../model/state.js';
+import { endRun } from '../../rules/refusals/run-outcome.js';
 import { noteReturned } from '../../rules/values/call-results.js';
+import { raiseUnknown } from '../../rules/writes/incidents.js';
+import { isUnsettled } from '../../rules/writes/record.js';
 import { assertDeclared, assertFilled, readForm, setVariables } from '../variables.js';
+import { assertUnfinished } from './job-results.js';
 import { takeDirections } from './next-steps.js';
 
 export function start(machine: Machine, command: CommandOf<'start'>): void {
   const { parameters, declared, initiators } = machine.topology.graph;
   const { startedBy, depth } = machine.state.run;
   const starter = Object.fromEntries(initiators.map((name) => [name, startedBy]));
-  const given = depth > 0 ? handedDown(machine, command.variables) : command.variables;
+  const given = depth > 0 ? inheritedVariables(machine, command.variables) : command.variables;
   if (declared)
     assertDeclared(
       parameters,
@@ -32,8 +36,35 @@ export function start(machine: Machine, command: CommandOf<'start'>): void {
 }
 
 /** A parent may hand down all that it has, and its files as whole records. */
-function handedDown({ topology }: Machine, variables: Values = {}): Values {
+function inheritedVariables({ topology }: Machine, variables: Values = {}): Values {
   const { parameters, declared } = topology.graph;
   const taken = filterValues(variables, (_, name) => !declared || !!own(parameters, name));
   return mapFiles(parameters, taken, (file) => ({ id: Object(file).id }));
+}
+
+export function cancel(machine: Machine): void {
+  assertUnfinished(machine);
+  endRun(machine, { status: 'cancelled' });
+}
+
+/** Opens the steps that waited for the project's queue. */
+export function admit(machine: Machine): void {
+  for (const visit of [...machine.open].filter(({ queued }) => queued)) {
+    delete visit.queued;
+    machine.reopen(visit);
+  }
+}
+
+/** The run's jobs are gone. A timer is set again. A call or a child may have acted, so a person must look. */
+export function recover(machine: Machine): void {
+  for (const visit of machine.open) {
+    for (const { ticket, at } of visit.waits ?? [])
+      if (at !== undefined) machine.effects.push({ type: 'timer', ticket, at });
+    if (!visit.ticket || visit.incident) continue;
+    const cause = `The job of ${machine.label(visit.node)} is gone from the database, and may or may not have been done.`;
+    if (visit.write && isUnsettled(visit.write.record))
+      raiseUnknown(machine, visit, 'Its job is gone from the database.');
+    else
+      machine.raiseIncident(visit, 'job_lost', `${cause} Find out which, and then retry or cancel the run.`);
+  }
 }

@@ -3,42 +3,13 @@ import type { Fields } from '../../../schema/fields.js';
 import type { CommandOf } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import { ROOT, type Visit } from '../../model/state.js';
-import { endRun } from '../../rules/refusals/run-outcome.js';
 import { assertMayCorrect, changedNames } from '../../rules/values/agreed-values.js';
 import { noteChanges } from '../../rules/values/changes.js';
-import { raiseUnknown } from '../../rules/writes/incidents.js';
-import { isUnsettled } from '../../rules/writes/record.js';
 import { settleWrite } from '../../rules/writes/settling.js';
 import { advance } from '../advance.js';
 import { lastUpdate, readForm, setVariables } from '../variables.js';
 import { applyJobResult, assertUnfinished } from './job-results.js';
 import { takeDirections } from './next-steps.js';
-
-export function cancel(machine: Machine): void {
-  assertUnfinished(machine);
-  endRun(machine, { status: 'cancelled' });
-}
-
-/** Opens the steps that waited for the project's queue. */
-export function admit(machine: Machine): void {
-  for (const visit of [...machine.open].filter(({ queued }) => queued)) {
-    delete visit.queued;
-    machine.reopen(visit);
-  }
-}
-
-/** The run's jobs are gone. A timer is set again. A call or a child may have acted, so a person must look. */
-export function recover(machine: Machine): void {
-  for (const visit of machine.open) {
-    for (const { ticket, at } of visit.waits ?? [])
-      if (at !== undefined) machine.effects.push({ type: 'timer', ticket, at });
-    if (!visit.ticket || visit.incident) continue;
-    const cause = `The job of ${machine.label(visit.node)} is gone from the database, and may or may not have been done.`;
-    if (visit.write && isUnsettled(visit.write.record))
-      raiseUnknown(machine, visit, 'Its job is gone from the database.');
-    else machine.raise(visit, 'job_lost', `${cause} Find out which, and then retry or cancel the run.`);
-  }
-}
 
 /** An operator may change any variable, which is how an incident is put right. Whoever had agreed to it is asked again. */
 export function retry(machine: Machine, command: CommandOf<'retry'>): void {
@@ -48,9 +19,9 @@ export function retry(machine: Machine, command: CommandOf<'retry'>): void {
     return;
   }
   assertUnfinished(machine);
-  const stuck = settlement ? [] : retriable(machine);
+  const stuck = settlement ? [] : retriableVisits(machine);
   delete machine.state.work;
-  const values = readForm(machine, correctable(machine), command.variables);
+  const values = readForm(machine, correctionForm(machine), command.variables);
   assertMayCorrect(machine, values);
   noteChanges(machine, values, { visit: ROOT, userId: command.userId, asksAgain: true });
   const corrected = changedNames(machine, values);
@@ -71,7 +42,7 @@ export function retry(machine: Machine, command: CommandOf<'retry'>): void {
 }
 
 /** An incident about a write is not retried. It is settled. */
-function retriable(machine: Machine): Visit[] {
+function retriableVisits(machine: Machine): Visit[] {
   const all = [...machine.open].filter((visit) => visit.incident);
   const stuck = all.filter(({ incident }) => !incident?.writeId);
   if (stuck.length > 0) return stuck;
@@ -99,6 +70,6 @@ function retryVisit(machine: Machine, visit: Visit): void {
 }
 
 /** Where steps read the parameters as `input`, they rely on its types, so a correction must keep those. */
-function correctable({ topology: { graph } }: Machine): Fields {
+function correctionForm({ topology: { graph } }: Machine): Fields {
   return graph.semantics.sharesVariables ? {} : graph.parameters;
 }

@@ -9,14 +9,14 @@ import type { Step, StepResolver } from './step.js';
 import { conditionAt, scheduleAt, valueAt, warnOfSpelling } from './values.js';
 import type { Verbs } from './verbs/index.js';
 import { VERBS } from './verbs/index.js';
-import type { Compiled, Compiling } from './verbs/verb.js';
+import type { CompiledVerb, VerbContext } from './verbs/verb.js';
 
 const RESERVED = ['input', 'run', 'starter', 'item', 'end', 'true', 'false', 'null'];
 const COMMON_KEYS = ['id', 'title', 'if', 'catch'];
 const VERB_NAMES = Object.keys(VERBS).filter((name): name is keyof Verbs => name in VERBS);
 
 /** A step that has been laid out, with what the checks of the whole graph need to know of it. */
-export interface Laid extends Compiled {
+export interface CompiledStep extends CompiledVerb {
   step: Step;
   place: Place;
   /** The node at which a token enters the step. */
@@ -37,10 +37,10 @@ interface List {
 const entryOf = (step: Step): string => (step.if === undefined ? step.id : `${step.id}:if`);
 
 /** Lays lists of steps out as nodes and flows. The nodes around a step have its id and a colon in theirs. */
-export class Layout {
+export class GraphBuilder {
   readonly nodes: NodeDefinition[] = [];
   readonly flows: Flow[] = [];
-  readonly laid = new Map<string, Laid>();
+  readonly compiledSteps = new Map<string, CompiledStep>();
   private readonly ids = new Set<string>();
 
   constructor(
@@ -59,9 +59,9 @@ export class Layout {
   private step(step: Step, index: number, list: List, following: string): void {
     const place = list.place.at(index);
     const verb = this.verbOf(step, place);
-    const expressions: Laid['expressions'] = [];
+    const expressions: CompiledStep['expressions'] = [];
     const noting =
-      (seesItem: boolean): Compiling['reads'] =>
+      (seesItem: boolean): VerbContext['reads'] =>
       (expression, at) => {
         expressions.push({ expression, place: at, seesItem });
         return expression;
@@ -83,7 +83,7 @@ export class Layout {
     });
     const before = list.steps.slice(0, index).map(({ id }) => id);
     this.nodes.push(compiled.node);
-    this.laid.set(step.id, { ...compiled, step, place, entry: entryOf(step), before, expressions });
+    this.compiledSteps.set(step.id, { ...compiled, step, place, entry: entryOf(step), before, expressions });
 
     const target = (name: string, at: Place): string => targetIn(list, name, at);
     const condition = (text: string | boolean, at: Place): Source => outside(stepCondition(text, at), at);
@@ -113,7 +113,7 @@ export class Layout {
     return verb ?? 'set';
   }
 
-  private baseOf(step: Step, { parent }: List, place: Place, reads: Compiling['reads']): NodeBase {
+  private baseOf(step: Step, { parent }: List, place: Place, reads: VerbContext['reads']): NodeBase {
     const { id, each, timeout, optional, evenIfRefused } = step;
     // Parameters are variables too, and a step may share its name with one.
     const yields = Object.hasOwn(this.parameters, id) ? `steps.${id}` : id;
@@ -166,8 +166,12 @@ export class Layout {
   }
 }
 
-function compile<Name extends keyof Verbs>(verb: Name, given: Verbs[Name], compiling: Compiling): Compiled {
-  return VERBS[verb].compile(given, compiling);
+function compile<Name extends keyof Verbs>(
+  verb: Name,
+  given: Verbs[Name],
+  context: VerbContext,
+): CompiledVerb {
+  return VERBS[verb].compile(given, context);
 }
 
 function targetIn({ steps, end }: List, name: string, place: Place): string {

@@ -1,0 +1,36 @@
+import type { Machine } from '../model/machine.js';
+import type { Arrival, Visit } from '../model/state.js';
+import type { Token } from '../model/token.js';
+import { onLeavingScope } from '../rules/refusals/refusals.js';
+
+/** Leaves a sub-process or a loop by a visit of its own, so that going back into it is undoing that visit. */
+export function exitScope(machine: Machine, scope: Visit, arrivals: Arrival[], arriving: Token): Visit {
+  const token = onLeavingScope(machine, scope, arriving);
+  const causes = arrivals.length > 0 ? arrivals.map((arrival) => arrival.from) : [scope.id];
+  const { node, index, locals } = scope;
+  const exit = machine.addVisit({ node, scope: scope.scope, causes, token, index, locals, exits: scope.id });
+  cancelInside(machine, scope.id, exit);
+  machine.close(scope, 'done', exit);
+  machine.finish(exit);
+  return exit;
+}
+
+/** Cancels the visits and consumes the arrivals that pass a test, in a way that undoing `closer` reverses. */
+export function cancelWhere(machine: Machine, closer: Visit, isCancelled: (visit: Visit) => boolean): void {
+  for (const visit of machine.open) {
+    if (visit !== closer && isCancelled(visit)) machine.close(visit, 'cancelled', closer);
+  }
+  const taken = machine.state.arrivals.filter((arrival) => isCancelled(machine.visit(arrival.from)));
+  consume(machine, closer, taken);
+}
+
+export function cancelInside(machine: Machine, scope: number, closer: Visit): void {
+  cancelWhere(machine, closer, (visit) => machine.enclosing(visit).some((outer) => outer.scope === scope));
+}
+
+export function consume(machine: Machine, consumer: Visit, arrivals: Arrival[]): void {
+  if (arrivals.length === 0) return;
+  const taken = new Set(arrivals);
+  machine.state.arrivals = machine.state.arrivals.filter((arrival) => !taken.has(arrival));
+  consumer.consumed = [...(consumer.consumed ?? []), ...arrivals];
+}
