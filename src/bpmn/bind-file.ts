@@ -18,7 +18,7 @@ export interface Bind {
   steps?: Record<string, BoundStep>;
 }
 
-/** What any step can be told about refusals and writes, under `tasks` or `steps`. */
+/** The keys on refusals and writes that any step can have, under `tasks` or `steps`. */
 export interface StepKeys extends WriteKeys {
   optional?: boolean;
   evenIfRefused?: boolean;
@@ -53,7 +53,7 @@ export interface BoundStep extends StepKeys {
   output?: Values;
 }
 
-/** Whether the bind file puts a step of its own in the place of an element, and does not just give it keys. */
+/** The step that the bind file runs for an element. Undefined if there is none, or if its entry has only `StepKeys`. */
 export function boundStepOf({ steps }: Bind, id: string): BoundStep | undefined {
   const step = own(steps, id);
   return step && Object.keys(step).length > 0 && otherKeysOf(step).length === 0 ? undefined : step;

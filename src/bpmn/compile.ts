@@ -20,11 +20,11 @@ export interface ProcessDefinition {
   graph: Graph;
   /** The XML or YAML that it was read from. */
   source: string;
-  /** Earlier versions that can be started whatever their approvals. */
+  /** Earlier versions that can still be started, even if they lack an approval. */
   keepOpen?: number[];
-  /** It can be started directly, also where another calls it after a decision. */
+  /** It can be started directly, even if another process calls it after a decision. */
   startable?: boolean;
-  /** Of its files. */
+  /** The warnings from compiling its files. */
   warnings?: Problem[];
 }
 
@@ -36,7 +36,7 @@ export interface BpmnFile {
 
 const NOWHERE: Place = { at: () => NOWHERE, error: () => {}, warn: () => {} };
 
-/** Reads each process of a file that has steps. What it returns is fit to run only if it reported no error. */
+/** Compiles each process in a file that has steps. The results can be run only if no error was reported. */
 export async function compileBpmn(
   { source, file, bind }: BpmnFile,
   report: Report,
@@ -107,7 +107,7 @@ function checkBindIds(bind: Bind, place: Place, graphs: Graph[]): void {
   }
 }
 
-/** Warnings for the call activities whose process is not among `known`. Reaching one is an incident. */
+/** Warns of call activities whose process is not among `known`. Reaching one in a run is an incident. */
 export function missingCallees(graph: Graph, known: string[]): Problem[] {
   return topologyOf(graph).nodes.flatMap((node) => {
     const callee = node.child && calledCode(node.child);

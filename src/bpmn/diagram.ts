@@ -12,7 +12,7 @@ const DRAWING_TAG =
   /^(\w+:)?(BPMN\w+|Bounds|waypoint|Font|extension|documentation|lane\w*|\w*[aA]ssociation|text\w*)$/;
 const DEEPEST_NESTING = 200;
 
-/** One BPMN file: its elements, and a way to say what is wrong with one of them. */
+/** One BPMN file: parses it, finds its elements, and reports errors and warnings at their lines. */
 export class Diagram {
   private readonly lineStarts: number[];
   private readonly offsets = new Map<string, number>();
@@ -29,7 +29,7 @@ export class Diagram {
     }
   }
 
-  /** The `definitions` element, unless the file is not one that can be read. */
+  /** Returns the `definitions` element, or undefined if the file cannot be parsed. */
   async parse(): Promise<Element | undefined> {
     const doctype = this.xml.search(/<!(DOCTYPE|ENTITY)/i);
     if (doctype >= 0) return this.refuse(doctype, 'The file has a DTD or an entity, and neither is allowed.');
@@ -120,12 +120,12 @@ function offsetPastDepth(xml: string): number {
   return -1;
 }
 
-/** What the readers of one file share. */
+/** What all the code that compiles one file shares. */
 export interface CompileContext {
   diagram: Diagram;
   definitions: Element;
   bind: Bind;
-  /** The top of the bind file. */
+  /** The root of the bind file, for reporting errors in it. */
   place: Place;
   deployChecks?: DeployChecks;
 }

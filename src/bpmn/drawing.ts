@@ -3,19 +3,19 @@ import { isValues, type Values } from '../base/values.js';
 import type { Graph } from '../engine/model/graph.js';
 import { parsableId, withParsableIds } from './xml-text.js';
 
-/** BPMN for a viewer. Its ids are those that `parsableId` gives. */
+/** BPMN XML for a diagram viewer. Its ids are those that `parsableId` returns. */
 export interface Drawing {
   xml: string;
-  /** Without positions, the viewer has to work some out. */
+  /** Whether the XML has positions. If not, the viewer must lay it out. */
   laidOut: boolean;
 }
 
-/** What says how a step works, and may hold a password. */
+/** Properties that say how a step works. They are removed, since they may hold a password. */
 const UNDRAWN = ['extensionElements', 'extensions', 'script', 'documentation', 'implementation', 'imports'];
 
 const listOf = (element: unknown, name: string): Values[] => [Object(element)[name] ?? []].flat();
 
-/** The picture of one process of a file, less everything that a picture does not show. */
+/** The drawing of one process in a file, without anything that a picture does not show. */
 export async function drawingOf(source: string, graph: Graph): Promise<Drawing> {
   const { xml, original } = withParsableIds(source);
   const moddle = new BpmnModdle();
@@ -35,7 +35,7 @@ function strip(element: Values, original: (text: string) => string): void {
   for (const name of UNDRAWN) delete element[name];
   for (const name of Object.keys(Object(element.$attrs))) delete Object(element.$attrs)[name];
   if (typeof element.name === 'string') element.name = original(element.name);
-  // Parents and references are not enumerable, so this goes only down.
+  // Parents and references are not enumerable, so this visits only children.
   for (const child of Object.values(element).flat().filter(isValues)) strip(child, original);
 }
 
@@ -46,8 +46,8 @@ function shows(diagram: Values, steps: Values[]): boolean {
 }
 
 /**
- * A process with no positions, as bpmn-auto-layout needs it: alone in its file, each node listing its flows,
- * and a shape for each sub-process that is to be shown open.
+ * Prepares a process that has no positions for bpmn-auto-layout, which needs it alone in its file, with each node
+ * listing its flows, and a shape for each sub-process to show expanded.
  */
 export async function sketchOf(moddle: BpmnModdle, definitions: Values, process: Values): Promise<Drawing> {
   const planeElement: Values[] = [];

@@ -13,7 +13,7 @@ export interface Lookup {
   /** The id that a property refers to, where the parser found no such element. */
   unresolved(raw: Values, property: string): string | undefined;
   byId(id: string): Values | undefined;
-  /** Undoes the renaming of ids that the parser would not take. */
+  /** Turns an alias from `parsableId` back into the original id. */
   original(text: string): string;
 }
 
@@ -50,7 +50,7 @@ export class Element {
     return this.text('body') ?? this.text('$body');
   }
 
-  /** Undefined when it is absent or blank. */
+  /** A property's text, or undefined if it is absent or blank. */
   text(property: string): string | undefined {
     return this.clean(this.raw[property]);
   }
@@ -83,7 +83,10 @@ export class Element {
     return key && this.clean(attributes[key]);
   }
 
-  /** A vendor's elements of one kind, at any depth of the extension elements, or of this one if it is one. */
+  /**
+   * A vendor's elements of one kind, at any depth inside this element's extensions, or inside itself if it is an
+   * extension.
+   */
   extensions(vendor: Vendor, kind: string): Element[] {
     const nested = [
       ...(this.child('extensionElements')?.children('values') ?? []),

@@ -12,7 +12,7 @@ export function attributeValue(text: string): Expression {
   return text.startsWith('=') ? parse('feel', text.slice(1)) : compileJuelText(text);
 }
 
-/** Reads the variable of a name, whatever characters the name has. */
+/** An expression that reads a variable, whatever characters its name has. */
 export function variable(name: string): Source {
   return { ...parse('juel', `getDataObject(${JSON.stringify(name)})`), written: name };
 }
@@ -31,14 +31,14 @@ export function condition(text: string, language: string | undefined, diagram: D
   return source === text ? parsed : { ...parsed, written: text };
 }
 
-/** A duration, date or cycle. One that is written out is checked now, and an expression when it is reached. */
+/** A duration, date or cycle. A literal is checked now, and an expression when a run reaches it. */
 export function schedule(text: string): Expression {
   const expression = attributeValue(text);
   if (expression.kind === 'literal') readSchedule(expression.value, ANY_TIME);
   return expression;
 }
 
-/** Reads something that the flow depends on. If it cannot be read, the file is refused. */
+/** Parses something that routing depends on. If that fails, it reports an error. */
 export function required<T>(
   diagram: Diagram,
   owner: Element,
@@ -54,7 +54,7 @@ export function required<T>(
   }
 }
 
-/** Reads something that a run can do without. If it cannot be read, it is dropped with a warning. */
+/** Parses something that a run can do without. If that fails, it is dropped with a warning. */
 export function optional<T>(
   diagram: Diagram,
   owner: Element,

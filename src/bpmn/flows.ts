@@ -84,14 +84,20 @@ function conditionOf(flow: Element, { diagram, definitions }: CompileContext): S
   return element?.body ? required(diagram, flow, 'a condition', element.body, read) : undefined;
 }
 
-/** Some tools export `true` for every condition that they lost. Taking the first would decide for the person. */
+/**
+ * Some tools export `true` for every condition that they lost. Always taking the first flow would be wrong, so let
+ * a person choose.
+ */
 function forgetPlaceholders(siblings: Flow[]): void {
   const constant = siblings.filter((flow) => flow.condition?.source === 'true');
   if (constant.length < 2) return;
   for (const flow of constant) delete flow.condition;
 }
 
-/** Beside `approved && amount > 1000` alone, the default takes a small agreement and a large refusal. */
+/**
+ * Finds a default flow that both decisions can take. Beside `approved && amount > 1000`, it takes a small agreement
+ * and a large refusal.
+ */
 function defaultOfBothDecisions(siblings: Flow[]): Flow | undefined {
   const reads = siblings.map(({ condition }) => (condition ? readsOf(condition).names : []));
   const [only, second] = reads.filter((names) => names.some((name) => DECISION_NAMES.includes(name)));

@@ -53,7 +53,7 @@ function propertyField(property: Element): [string, Field] {
   return [property.text('variable') ?? property.id, field];
 }
 
-/** A default in the field's own type. One that is an expression, or does not fit, is left out. */
+/** Converts a default to the field's type. Returns undefined if it is an expression or does not fit. */
 function defaultOf(field: Field, text: string | undefined): unknown {
   if (text === undefined || /[$#]\{/.test(text)) return undefined;
   const schema = fieldsSchema({ value: field });

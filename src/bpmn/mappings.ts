@@ -33,7 +33,10 @@ export function ioOf(element: Element, diagram: Diagram): Pick<NodeBase, 'input'
 
 type Passing = Pick<ChildDefinition, 'variables' | 'passAll' | 'takeAll' | 'output'>;
 
-/** What a call activity hands to its child and takes back. With no mappings at all, that is everything. */
+/**
+ * The variables that a call activity passes to its child and takes back. With no mappings at all, that is all of
+ * them.
+ */
 export function passingOf(call: Element, diagram: Diagram): Passing {
   const io = ioOf(call, diagram);
   const [ins, outs] = [call.extensions('camunda', 'in'), call.extensions('camunda', 'out')];

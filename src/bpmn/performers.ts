@@ -5,13 +5,13 @@ import type { Element } from './element.js';
 import { attributeValue, optional } from './expressions.js';
 
 interface Written {
-  /** The one who is to do it. Candidates count only where there is none. */
+  /** Who must do the task. The candidate `users` and `roles` count only if there is no assignee. */
   assignees: (string | undefined)[];
   users: (string | undefined)[];
   roles: (string | undefined)[];
 }
 
-/** Whom a task names, in any dialect. Undefined when it names nobody, or only through foreign code. */
+/** Whom a task names, in any dialect. Undefined if it names nobody, or only through code that Signoff cannot run. */
 export function performersOf(task: Element, diagram: Diagram): Assignment | undefined {
   const zeebe = task.extension('zeebe', 'assignmentDefinition');
   const vendor = (name: string): (string | undefined)[] => [

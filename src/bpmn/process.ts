@@ -88,7 +88,8 @@ export function processGraph(process: Element, context: CompileContext): Graph {
   warnOfListeners(process, context);
   const entries = readContainer(process, undefined, context, parts);
   const starts = stepsOf(process).filter((element) => element.kind === 'startEvent');
-  // In the engines that these forms come from, only the form itself demands a field: their APIs do not.
+  // The engines that these forms come from enforce `required` only in the form, and not in their APIs. So it is dropped
+  // below.
   const drawn: Fields = Object.assign({}, ...starts.map((start) => formOf(start, diagram)));
   const graph = assembleGraph({
     notation: 'bpmn',
@@ -110,7 +111,7 @@ export function processGraph(process: Element, context: CompileContext): Graph {
   return graph;
 }
 
-/** What is wrong with a bound step is put right in the bind file, so it is told there. */
+/** Where to report a finding. An error in a bound step is fixed in the bind file, so it is reported there. */
 function placeOf(
   id: string,
   { elements }: Parts,

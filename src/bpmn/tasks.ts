@@ -50,7 +50,7 @@ function prose(text: string): Expression {
   }
 }
 
-/** A task with what the bind file says about it. */
+/** Applies the bind file's settings to a task. */
 function withBindKeys({ bind, place }: CompileContext, task: TaskDefinition): TaskDefinition {
   const { title, details, fields, due, decides, allowSelf, overrules, refusedWhen } =
     own(bind.tasks, task.id) ?? {};
@@ -71,7 +71,8 @@ function withBindKeys({ bind, place }: CompileContext, task: TaskDefinition): Ta
   const by = assignmentAt(assign, place.at('assign', task.id));
   const drawn = task.countersign;
   if (drawn || assign.quorum !== undefined || assign.sequential) {
-    // People named here are the signers, unless they are named by the diagram's own element variable.
+    // People named in the bind file replace the diagram's collection of signers, unless `user` reads its element
+    // variable.
     const perItem = drawn?.items?.as && JSON.stringify(assign.user ?? '').includes(drawn.items.as);
     task.countersign = {
       sequential: assign.sequential ?? drawn?.sequential ?? false,
@@ -82,7 +83,10 @@ function withBindKeys({ bind, place }: CompileContext, task: TaskDefinition): Ta
   return { ...task, by: by ?? task.by };
 }
 
-/** Work that the diagram leaves to code. The bind file binds it to a step, or else someone reports it done. */
+/**
+ * An automated task. It runs the step that the bind file gives it, or else is an external task that someone reports
+ * as done.
+ */
 export function serviceTask(
   element: Element,
   base: NodeBase,

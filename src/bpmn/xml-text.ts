@@ -1,16 +1,18 @@
 import { declaredIn, fileText } from '../base/text-encoding.js';
 
-/** bpmn-moddle drops an element with any other id, though XML allows more and people write ids in Chinese. */
+// Prepares the text of a BPMN file for the parser: decodes it, and replaces the ids that the parser rejects.
+
+/** bpmn-moddle drops an element whose id does not match this, although XML allows more, such as ids in Chinese. */
 const PARSABLE_ID = /^([a-z][\w.-]*:)?[a-z_][\w.-]*$/i;
 
 export const ID_ATTRIBUTE: RegExp = /\sid\s*=\s*(["'])([^"'<]*)\1/g;
 
-/** The id itself, or an alias that the parser takes. */
+/** The id itself, or an alias that the parser accepts. */
 export function parsableId(id: string): string {
   return PARSABLE_ID.test(id) && !(id in {}) ? id : `signoff.alias.${Buffer.from(id).toString('hex')}`;
 }
 
-/** The XML with every id parsable, and the way back for a value that was renamed. */
+/** The XML with every id made parsable, and a function that turns an alias back into its id. */
 export function withParsableIds(source: string): { xml: string; original: (text: string) => string } {
   const ids = [...source.matchAll(ID_ATTRIBUTE)].map(([, , id = '']) => id);
   const aliases = new Map(ids.filter((id) => id && parsableId(id) !== id).map((id) => [id, parsableId(id)]));
@@ -22,7 +24,10 @@ export function withParsableIds(source: string): { xml: string; original: (text:
   };
 }
 
-/** XML names its own encoding. `charset` is for a file that does not, and came with a `Content-Type`. */
+/**
+ * Decodes XML in the encoding that it declares. `charset`, from a `Content-Type` header, applies if it declares
+ * none.
+ */
 export function decodeXml(bytes: Buffer, charset?: string): string {
   return fileText(bytes, declaredIn(bytes, /^\s*<\?xml[^>]*encoding\s*=\s*["']([^"']+)/i) ?? charset);
 }

@@ -12,7 +12,7 @@ export interface StepDescription extends Omit<Description, 'symbol'> {
   next: { activityId: string; condition?: string }[];
 }
 
-/** A graph in words that a model can plan with. */
+/** Describes a graph's parameters and steps, so that a language model can plan with them. */
 export function describeGraph(graph: Graph): { parameters: Fields; steps: StepDescription[] } {
   const topology = topologyOf(graph);
   const known = ['run', 'starter', ...graph.initiators];

@@ -11,11 +11,14 @@ import { textOf } from '../expressions/expression.js';
 
 const LONGEST_LABEL = 36;
 
-/** A `parallel` is drawn as a fork, a flow into each branch, and a join. These are the ids of the last two. */
+/**
+ * A `parallel` is drawn as a fork, a flow into each branch, and a join. These functions give the ids of such a flow
+ * and of the join.
+ */
 export const entryFlowOf = (entry: string): string => `>${entry}`;
 export const joinOf = (scope: string): string => `${scope}:join`;
 
-/** YAML steps as BPMN. The nodes that only serve the engine are left out, and flows pass them by. */
+/** Draws YAML steps as BPMN. Nodes that only the engine needs are left out, and flows go past them. */
 export function drawSteps(graph: Graph): Promise<Drawing> {
   const moddle = new BpmnModdle();
   const topology = topologyOf(graph);
@@ -49,7 +52,7 @@ export function drawSteps(graph: Graph): Promise<Drawing> {
   for (const { id, from, to, decision } of graph.flows) {
     const source = topology.node(from);
     const host = source.boundary?.host;
-    // BPMN attaches nothing to a gateway or an event, so there a catch is a flow.
+    // BPMN allows no boundary event on a gateway or an event, so a `catch` there is drawn as a flow.
     if (host && !elements.has(from) && !topology.node(host).guards) connect(id, host, to, 'error');
     else connect(id, source.entries ? joinOf(from) : from, to, decision);
   }

@@ -22,23 +22,23 @@ export interface ProcessVersion extends ProcessSummary {
 }
 
 export interface PublishedProcess extends ProcessVersion {
-  /** Of all definitions, when this was read. */
+  /** The value of `DEFINITIONS_REVISION` when this row was read. */
   revision: string;
 }
 
-/** The version that the others are compared with, and what its file allows beyond the rules of starts. */
+/** The version that older ones are compared with, and its exemptions from the rules on what can be started. */
 export interface NewestProcess extends ProcessVersion {
   keepOpen: number[];
   startable: boolean;
 }
 
 /**
- * Changes whenever a process or project does, so that a replica can keep what it has worked out about them.
- * A start reads it together with what it starts, and needs no round trip for it.
+ * The query for a value that changes whenever a process or project does, so that a replica knows when its caches
+ * are stale. A start includes it in the query for the workflow, which saves a round trip.
  */
 export const DEFINITIONS_REVISION = `select value from signoff.facts where name = 'definitions'`;
 
-/** For a transaction that holds the lock `definitions`. */
+/** Changes the revision. The transaction must hold the lock `definitions`. */
 export async function reviseDefinitions(tx: Sql): Promise<void> {
   await tx.query(`update signoff.facts set value = gen_random_uuid() where name = 'definitions'`);
 }
@@ -86,19 +86,19 @@ export async function sourceOf(sql: Sql, code: string, version: number): Promise
   return onlyRow(await sql.query<{ source: string }>(text, [code, version])).source;
 }
 
-/** Each at its newest version. */
+/** The newest version of each published process. */
 export function publishedProcesses(sql: Sql): Promise<NewestProcess[]> {
   return sql.query(`select distinct on (v.code) ${NEWEST} from ${PUBLISHED} order by v.code, v.version desc`);
 }
 
-/** Of a process that is known to exist, also if it has just been unpublished. */
+/** The newest version of a process that is known to exist, even if it has just been unpublished. */
 export async function newestProcess(sql: Sql, code: string): Promise<NewestProcess> {
   const text = `select ${NEWEST} from signoff.process_versions v join signoff.processes p on p.code = v.code
     where v.code = $1 order by v.version desc limit 1`;
   return onlyRow(await sql.query<NewestProcess>(lookup(text), [code]));
 }
 
-/** Each process at its newest version, and at those that it keeps open. */
+/** The newest version of each published process, and the versions in its `keepOpen`. */
 export function openProcessVersions(sql: Sql): Promise<ProcessVersion[]> {
   return sql.query(
     `select ${VERSION} from ${PUBLISHED} where v.version = any(p.keep_open)
@@ -127,7 +127,7 @@ export async function publishedVersion(
   return found;
 }
 
-/** A release keeps the version that it pinned, also once the process is unpublished. */
+/** A release keeps the version that it pinned, even after the process is unpublished. */
 export async function pinnedProcess(sql: Sql, code: string, version: number): Promise<ProcessVersion> {
   const text = `select ${VERSION} from signoff.process_versions v where v.code = $1 and v.version = $2`;
   return onlyRow(await sql.query<ProcessVersion>(text, [code, version]));
@@ -145,7 +145,10 @@ export async function findProcess(sql: Sql, code: string, version?: number): Pro
   );
 }
 
-/** Publishes a process, and returns its version. The folder takes over a process from the API, never the reverse. */
+/**
+ * Publishes a process, and returns its version. The config folder can take over a process from the API, but the API
+ * cannot take one that the folder publishes.
+ */
 export async function deploy(
   tx: Sql,
   definition: ProcessDefinition,
@@ -177,7 +180,7 @@ export async function deploy(
     'select version, hash from signoff.process_versions where code = $1 order by version desc limit 1',
     [processCode],
   );
-  // The path of a file is the server's own business.
+  // File paths are internal to the server, so they are not stored.
   const warnings = JSON.stringify((definition.warnings ?? []).map(({ file: _, ...warning }) => warning));
   if (newest?.hash === hash) {
     const text = 'update signoff.process_versions set warnings = $3 where code = $1 and version = $2';
@@ -206,7 +209,7 @@ export async function unpublish(tx: Sql, code: string, principal: Principal): Pr
   await audit(tx, principal, [{ type: 'release.process_unpublished', details: { processCode: code } }]);
 }
 
-/** Makes the folder's published processes exactly these. */
+/** Deploys the config folder's processes, and unpublishes those that are no longer in it. */
 export async function applyProcesses(tx: Sql, definitions: ProcessDefinition[]): Promise<void> {
   for (const definition of definitions) await deploy(tx, definition, 'folder', SYSTEM);
   const removed = await tx.query<{ processCode: string }>(

@@ -5,7 +5,7 @@ import type { Assignment, Quorum } from '../engine/model/task.js';
 import type { Expression } from '../expressions/expression.js';
 import { valueAt } from './values.js';
 
-/** Who does a step, as YAML says it. */
+/** Who does a step, as the YAML gives it. */
 export interface By {
   user?: string;
   users?: string[] | string;
@@ -14,7 +14,7 @@ export interface By {
   starter?: boolean;
 }
 
-/** Undefined when it names nobody. */
+/** Compiles an assignment. Returns undefined if it names nobody. */
 export function assignmentAt(by: By, place: Place): Assignment | undefined {
   const read = (key: 'user' | 'users' | 'role'): Expression[] =>
     by[key] === undefined ? [] : [valueAt(by[key], place.at(key))];
@@ -23,12 +23,15 @@ export function assignmentAt(by: By, place: Place): Assignment | undefined {
   return assignment.users.length + assignment.roles.length > 0 || manager || starter ? assignment : undefined;
 }
 
-/** A misspelt name makes a task that nobody sees. It is only a warning, since people also come over the API. */
+/**
+ * A misspelt user or role makes a task that nobody sees. It is only a warning, since people can also be added
+ * through the API.
+ */
 export function warnOfUnknown(by: By | undefined, people: People, place: Place): void {
   const [ids, roles] = [people.ids(), people.roles()];
   for (const role of namesIn(by?.role).filter((name) => !roles.includes(name)))
     place.at('role').warn(`Nobody has the role ${quote(role)}.${suggest(role, roles)}`);
-  // With nobody listed, ids are whatever callers give.
+  // If no people are listed, any user id is valid.
   if (ids.length === 0) return;
   for (const key of ['user', 'users'] as const) {
     for (const id of namesIn(by?.[key]).filter((name) => !people.has(name)))

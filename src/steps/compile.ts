@@ -36,7 +36,7 @@ export interface Workflow {
   output?: Values;
 }
 
-/** Compiles steps to the graph that BPMN compiles to. It is fit to run only if no error was reported. */
+/** Compiles YAML steps to a graph. The graph can be run only if no error was reported. */
 export function compileSteps(
   workflow: Workflow,
   place: Place,
@@ -82,7 +82,7 @@ export function compileSteps(
   return graph;
 }
 
-/** What only the whole graph can tell: that each step is reached, and reads only what comes before it. */
+/** The checks that need the whole graph: each step is reachable, and reads only steps that can come before it. */
 class Checker {
   constructor(
     private readonly topology: Topology,
@@ -122,7 +122,10 @@ class Checker {
     return outer && outer.node !== node ? [outer, ...this.enclosingParallels(outer)] : [];
   }
 
-  /** The steps written before a step or before one around it, those that loop to it, and all inside them. */
+  /**
+   * The steps whose results a step may read: those written before it or before an enclosing step, those that can
+   * lead to it, and all steps inside those.
+   */
   private earlier(compiled: CompiledStep): string[] {
     const { topology } = this;
     const seeds = [compiled, ...this.enclosingParallels(compiled)].flatMap(({ entry, before }) => [

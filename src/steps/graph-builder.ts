@@ -15,7 +15,7 @@ const RESERVED = ['input', 'run', 'starter', 'item', 'end', 'true', 'false', 'nu
 const COMMON_KEYS = ['id', 'title', 'if', 'catch'];
 const VERB_NAMES = Object.keys(VERBS).filter((name): name is keyof Verbs => name in VERBS);
 
-/** A step that has been laid out, with what the checks of the whole graph need to know of it. */
+/** A compiled step, with what the checks of the whole graph need to know about it. */
 export interface CompiledStep extends CompiledVerb {
   step: Step;
   place: Place;
@@ -36,7 +36,7 @@ interface List {
 
 const entryOf = (step: Step): string => (step.if === undefined ? step.id : `${step.id}:if`);
 
-/** Lays lists of steps out as nodes and flows. The nodes around a step have its id and a colon in theirs. */
+/** Turns lists of steps into nodes and flows. A step's helper nodes have ids such as `pay:if` and `pay:catch`. */
 export class GraphBuilder {
   readonly nodes: NodeDefinition[] = [];
   readonly flows: Flow[] = [];
@@ -115,7 +115,7 @@ export class GraphBuilder {
 
   private baseOf(step: Step, { parent }: List, place: Place, reads: VerbContext['reads']): NodeBase {
     const { id, each, timeout, optional, evenIfRefused } = step;
-    // Parameters are variables too, and a step may share its name with one.
+    // Parameters are variables too, so a step with the same name as a parameter stores its result under another name.
     const yields = Object.hasOwn(this.parameters, id) ? `steps.${id}` : id;
     const base: NodeBase = {
       id,
@@ -138,7 +138,7 @@ export class GraphBuilder {
     this.flows.push({ id: `${from}>${this.flows.length}`, from, to, ...more });
   }
 
-  /** A skipped step yields null, and its `next` is skipped with it. */
+  /** Adds the nodes for a step's `if`. A skipped step has the result null, and its `next` is ignored. */
   private skippable({ id, name, parent, yields }: NodeBase, condition: Source, following: string): void {
     this.nodes.push(
       { kind: 'gateway', id: `${id}:if`, name, parent, split: 'exclusive', guards: id },

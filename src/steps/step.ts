@@ -36,7 +36,10 @@ export interface Callee {
   returns?: string[];
 }
 
-/** What the steps of one workflow can reach. Each method reports, at `place`, what is wrong with the use. */
+/**
+ * Resolves what a workflow's steps refer to: operations, processes, models and people. Each method reports errors
+ * at the given place.
+ */
 export interface StepResolver {
   deployChecks: DeployChecks;
   callee(name: string, input: Mapping, step: Place): Callee | undefined;

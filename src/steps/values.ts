@@ -12,7 +12,7 @@ import { coerceValues } from '../schema/coerce.js';
 import { type Field, type Fields, fieldsSchema } from '../schema/fields.js';
 import { violations } from '../schema/validate.js';
 
-/** Compiles a value that an author wrote in YAML, and reports a fault at the line that holds it. */
+/** Compiles a value that an author wrote in YAML, and reports any error at its line. */
 export function valueAt(value: unknown, place: Place): Expression {
   if (Array.isArray(value))
     return { kind: 'list', items: value.map((item, index) => valueAt(item, place.at(index))) };
@@ -33,7 +33,7 @@ export function mappingAt(values: Values | undefined, place: Place): Mapping {
   return mapValues(values ?? {}, (value, key) => valueAt(value, place.at(key)));
 }
 
-/** Where nothing says whether text is meant, 4100.10 is a number. Its author is told, in case it is an id. */
+/** Warns where YAML loses a number's spelling: 4100.10 is read as 4100.1, which is wrong if it was meant as an id. */
 export function warnOfSpelling(value: unknown, place: Place): void {
   if (Array.isArray(value) || isValues(value))
     for (const [key, item] of Object.entries(value)) warnOfSpelling(item, place.at(key));
@@ -65,7 +65,10 @@ export function scheduleAt(text: string, place: Place): Expression {
   return expression;
 }
 
-/** Checks that each default and option fits its own field, which the schema of a file cannot, and converts both. */
+/**
+ * Checks that each default and option fits its field, which the file's schema cannot do, and converts them to the
+ * field's type.
+ */
 export function checkFields(fields: Fields, place: Place): Fields {
   for (const [name, field] of Object.entries(fields)) {
     field.options &&= field.options.map((option, index) =>
@@ -108,7 +111,7 @@ function defaultOf(name: string, field: Field, place: Place): unknown {
 /** The names that an expression may read, each with its properties where those are known. */
 export type KnownNames = Record<string, string[] | undefined>;
 
-/** `later` are steps that exist, but cannot have run by then. */
+/** Reports the unknown names in an expression. `later` has steps that exist, but cannot have run by then. */
 export function checkNames(
   expression: Expression,
   known: KnownNames,

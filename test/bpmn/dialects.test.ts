@@ -152,7 +152,7 @@ test('an unbound service task is an external task, with a warning', async () => 
   expect((await begin(xml)).task('job')).toMatchObject({ kind: 'external', users: [], roles: [] });
 });
 
-test('a condition that cannot be read refuses the file, unless the bind file replaces it', async () => {
+test('a condition that cannot be read is an error, unless the bind file replaces it', async () => {
   const xml = bpmn('start > a ?${bean.ok()} > end');
   expect(messages((await compile(xml)).errors)).toEqual([
     expect.stringMatching(/"a-end-1" has a condition.*foreign code/),

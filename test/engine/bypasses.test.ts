@@ -88,7 +88,7 @@ test('someone who is listed twice has one vote in a repeated sub-process', async
   expect(run.open).toEqual(['m:bob', 'm:leo']);
 });
 
-test('a message that interrupts a task does not hand on the approval before it', async () => {
+test('a message that interrupts a task does not pass on the approval of the step before', async () => {
   const run = await start(['start > a > m > g', 'recall > g', ...DECIDED], {
     g: xor,
     recall: boundary('m', message('recall')),

@@ -31,7 +31,7 @@ describe('which tasks decide', () => {
     });
   });
 
-  test('a first task that a write follows is no request, so it is not for the starter', async () => {
+  test('a first task that a write follows is not the request, so it is not for the starter', async () => {
     const run = await start('start > a > pay > end', { a: unassigned, pay: service }, paying());
     expect(run.task('a')).toMatchObject({ decides: true, users: [], barred: ['sam'] });
     expect(failure(() => run.agree('a:sam'))).toMatch(/own request/);
@@ -85,7 +85,7 @@ describe('a verdict', () => {
     expect(run.state.outcome).toMatchObject({ status, refusal: { activityId: 'a', by: 'a' } });
   });
 
-  test('whose "yes" rejoins a loop is no way back', async () => {
+  test('whose "yes" rejoins a loop does not count as going back', async () => {
     const paths = [
       'start > a > g',
       'g ?ok > z',
@@ -132,7 +132,7 @@ describe('a verdict', () => {
     expect([run.status, run.variables.ok]).toEqual(['failed', false]);
   });
 
-  test('is not one that is read through getVariable', async () => {
+  test('is never a variable that is read through getVariable', async () => {
     const paths = ['start > a > g', "g ?${execution.getVariable('ok')} > end", 'g ?else > stop'];
     expect((await start(paths, { g: xor, stop: throws('E') })).task('a').verdicts).toBeUndefined();
   });
@@ -149,7 +149,7 @@ describe('a refusal', () => {
     });
   });
 
-  test('is not lifted by coming round to a gateway that skips its step', async () => {
+  test('is not lifted by looping back to a gateway that skips its step', async () => {
     const paths = ['start > g', 'g ?n<1 > a > count > g', 'g ?else > pay > end'];
     const bind = { refused: { a: 'count' }, steps: { pay: { call: 'bank.pay' }, count: { set: { n: 1 } } } };
     const run = await start(paths, { g: xor, pay: service, count: service }, { bind, variables: { n: 0 } });
@@ -185,7 +185,7 @@ describe('a refusal', () => {
     ]);
   });
 
-  test('is what a terminate end in a sub-process makes of an open decision', async () => {
+  test('results when a terminate end in a sub-process closes an open decision', async () => {
     const box = sub(['start2 > f', 'f > a > end2', 'f > b > stop'], { f: and, stop: terminate });
     const run = (await start('start > box > pay > end', { box, pay: service }, paying())).agree('b');
     expect([run.state.outcome.refusal, paid(run)]).toEqual([{ activityId: 'a' }, false]);

@@ -66,7 +66,7 @@ describe('send back', () => {
     );
   });
 
-  test('into a countersign starts a new round with fresh votes', async () => {
+  test('into a countersign starts the vote again', async () => {
     const run = (await signed({ until: 'nrOfCompletedInstances >= 1' })).agree('vote:x').sendBack('z');
     expect(run.open).toEqual(['vote:x', 'vote:y']);
     expect(run.refuse('vote:x').open).toEqual(['vote:y']);
@@ -78,7 +78,7 @@ describe('send back', () => {
     expect(run.agree('s', 'vote:y').open).toEqual(['vote:x']);
   });
 
-  test('refuses a target left over from an earlier pass', async () => {
+  test('rejects a target left over from an earlier pass', async () => {
     const paths = ['start > s > g', 'g ?n>9 > cfo > z', 'g ?else > boss > z', 'z > end'];
     const run = (await start(paths, { g: xor })).agreeWith('s', { n: 10 }).agree('cfo').sendBack('z', 's');
     run.agreeWith('s', { n: 1 }).agree('boss');
@@ -184,7 +184,7 @@ describe('withdraw', () => {
     expect(failure(() => ended.withdraw('a'))).toMatch(/^already_handled: .*ended as success/);
   });
 
-  test('takes back a vote while the round is undecided, and not after', async () => {
+  test('takes back a vote while the countersign is undecided, and not after', async () => {
     const run = (await signed({ sequential: true })).agree('vote:x').withdraw('vote:x');
     expect(run.open).toEqual(['vote:x']);
     expect(failure(() => run.agree('vote:x', 'vote:y').withdraw('vote:y'))).toMatch(/is decided/);
@@ -202,7 +202,7 @@ describe('withdraw', () => {
     expect(run.agreeWith('b', { skip: false }).open).toEqual(['z']);
   });
 
-  test('cannot revive a branch that a terminate event has cut', async () => {
+  test('cannot restore a branch that a terminate event has cancelled', async () => {
     const box = sub(['start2 > f', 'f > a1 > a2 > end2', 'f > b > stop'], { f: and, stop: terminate });
     const bind = { tasks: { a2: { decides: false } } };
     const run = (await start('start > box > z > end', { box }, { bind })).agree('a1', 'b');

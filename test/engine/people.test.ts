@@ -67,7 +67,7 @@ describe('who acts', () => {
     expect(run.do('reassign', 'a', { users: ['lee'], roles: [] }).status).toBe('waiting_for_input');
   });
 
-  test('only the holder delegates, and then holds the task no more', async () => {
+  test('only someone who holds a task can delegate it, and they then no longer hold it', async () => {
     const run = await start('start > a > end');
     expect(failure(() => run.do('delegate', 'a:other', { to: 'kim' }))).toMatch(/^not_assignee/);
     const old = run.on('a');
@@ -173,7 +173,7 @@ describe('countersign', () => {
     expect(shared.agree('vote:fred').status).toBe('success');
   });
 
-  test('a quorum on a role seats its active members, less the starter', async () => {
+  test('a quorum on a role asks its active members, except the starter', async () => {
     const run = await start(
       'start > a > end',
       {},
@@ -196,7 +196,7 @@ describe('countersign', () => {
     expect(failure(() => run.agreeWith('a', { who: 2 }))).toMatch(/must be a list, not 2/);
   });
 
-  test('more signers than the limit are refused by its name', async () => {
+  test('too many signers is an error that names the limit', async () => {
     const many = Array.from({ length: 1001 }, (_, index) => `u${index}`);
     await expect(voting({}, many)).rejects.toThrow(/limits.itemsPerStep/);
   });

@@ -6,14 +6,14 @@ import { randomness, randomProcess, VARIABLES } from './random-graph.js';
 const SEQUENCES = Number(process.env.SEQUENCES ?? 1000);
 const SEQUENCES_PER_GRAPH = 5;
 const FIRST_SEED = Number(process.env.SEED ?? 1);
-/** What a caller can rightly be told about a command that was picked at random. */
+/** The errors that a random command may rightly get. */
 const EXPECTED = ['already_handled', 'invalid_arguments'];
 
 const openVisits = (run) => run.state.visits.filter((visit) => visit.status === 'open');
 const waitsOf = (run) => openVisits(run).flatMap((visit) => visit.waits ?? []);
 const as = (task) => ({ task: task.number, actor: { userId: task.users[0] ?? 'agent', actsAsOthers: true } });
 
-/** What the world outside could do next, known only from the effects that the engine has emitted. */
+/** The job results that could arrive next, judging only by the effects that the engine has emitted. */
 function jobResultsOf(run, withBoundaries) {
   const awaited = openVisits(run).flatMap((visit) => [visit, ...(visit.waits ?? [])]);
   const usable = awaited

@@ -15,7 +15,7 @@ test('a refusal goes on where a condition reads it', async () => {
   expect((await start(DECIDED, { g: xor })).refuse('a').open).toEqual(['revise']);
 });
 
-test('a choice that would have gone the same way does not handle a refusal', async () => {
+test('a choice that would have taken the same flow does not handle a refusal', async () => {
   const paths = [
     'start > a > g',
     'g ?n>100 > cfo > end',

@@ -8,7 +8,7 @@ const fail = (run, operation) => {
   return run.apply({ type: 'failure', ticket, code: 'connection_failed', message: 'Down.' });
 };
 
-test('an agreement on a branch that going back brings to life is held against a later correction', async () => {
+test('an agreement on a branch that going back restores is checked against a later correction', async () => {
   const box = sub(['start2 > f', 'f > a > look > j', 'f > b > check > j', 'j > end2'], {
     f: and,
     j: and,

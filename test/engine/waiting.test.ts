@@ -69,7 +69,7 @@ describe('messages', () => {
     expect((await racing()).wait(24).open).toEqual(['b']);
   });
 
-  test('one that nothing waits for is refused, and one cannot change a variable', async () => {
+  test('one that nothing waits for is rejected, and one cannot change a variable', async () => {
     const run = await racing();
     expect(failure(() => run.apply({ type: 'message', name: 'payd' }))).toMatch(
       /^not_found: .*Did you mean "paid"/,

@@ -1,13 +1,19 @@
 import { Violation } from './violation.js';
 
 /**
- * The other system, which knows what it was really paid, and the oracle of writes. Every loop of a random model is the
- * route of a refusal, so a step pays once for each item that it is reached for.
+ * Plays the other system, and checks the invariants of writes against what was really paid. Every loop in a random
+ * model is the route of a refusal, so a step should pay once for each item.
  */
 export class Bank {
-  /** By key: `{ run, block, ticket, isPaid, isOut, isInDoubt }`. */
+  /**
+   * By idempotency key: `{ run, block, ticket, isPaid, isOut, isInDoubt }`. `isOut` means that the request is in
+   * progress.
+   */
   writes = new Map();
-  /** By step, counted from the topmost run: the items that have come to it, its payments, and the repeats allowed. */
+  /**
+   * By step, named from the topmost run: the items that have reached it, its payments, and the repeats that were
+   * allowed.
+   */
   steps = new Map();
 
   stepOf(run, block) {
@@ -18,12 +24,12 @@ export class Bank {
     return this.steps.get(name);
   }
 
-  /** A worker has come to a write. */
+  /** Call when a worker asks to send a write. */
   asked(run, block, { item }) {
     this.stepOf(run, block).items.add([...run.items, item].join());
   }
 
-  /** The engine has let a worker send it. */
+  /** Call when the engine lets a worker send it. `pays` says whether the payment goes through. */
   receive(run, block, key, ticket, pays) {
     const earlier = this.writes.get(key);
     if (earlier && (earlier.isOut || earlier.isInDoubt) && !block.idempotent)
@@ -38,7 +44,7 @@ export class Bank {
     return write;
   }
 
-  /** Call just before the engine is told. */
+  /** Call just before the engine gets the response. */
   answered(key, ticket, { type, effect }) {
     const write = this.writes.get(key);
     if (type === 'result') Object.assign(write, { isInDoubt: false, isOut: false });
@@ -63,7 +69,7 @@ export class Bank {
     return [...this.writes.values()].filter(({ isOut, isInDoubt }) => isOut || isInDoubt);
   }
 
-  /** After each command. `records` are the engine's. */
+  /** Call after each command, with the engine's write records. */
   check(records) {
     for (const write of this.unsettled) {
       for (let [run, { ticket }] = [write.run, write]; run; [run, ticket] = [run.parent, run.ticket]) {

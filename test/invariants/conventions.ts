@@ -1,6 +1,6 @@
-/** What both kinds of model have in common, so that the oracle can tell from an effect which step it is for. */
+/** Conventions that random BPMN and YAML models share, so that the oracle can tell which step an effect belongs to. */
 
-/** A choice on the amount takes its first way above this, and `byAmount` names another approver. */
+/** Above this amount, a choice takes its first branch, and `byAmount` names a different approver. */
 export const LIMIT = 100;
 export const AMOUNTS = [50, 80, 500, 900];
 export const ITEMS = [1, 2];
@@ -31,7 +31,7 @@ export const operationOf = (call) => `${call.writes || call.harmless ? 'post' : 
 
 export const isRead = (operation) => operation.startsWith('get.');
 
-/** The keys among `names` that a block sets, which both kinds of model spell as the block does. */
+/** The keys among `names` that a block sets. BPMN bind files and YAML use the same names for them. */
 export const keysOf = (block, ...names) =>
   Object.fromEntries(names.filter((name) => block[name]).map((name) => [name, block[name]]));
 

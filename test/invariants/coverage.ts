@@ -1,4 +1,4 @@
-/** Features of a step that a run has come to, by the name under which they are counted. */
+/** The features that a visited step can exercise, by the name under which they are counted. */
 const FEATURES = {
   'write under a refusal, evenIfRefused': ({ block, token }) =>
     block.evenIfRefused && token.refusals.length > 0,
@@ -66,7 +66,7 @@ const IN_BOTH = [
   ],
 ];
 
-/** What a default run must have done at least once, or it would pass with nothing checked. */
+/** The features that a default test run must exercise at least once, so that it cannot pass without checking them. */
 export const REQUIRED = [
   ...[...IN_BOTH, 'guarded task'].map((name) => `YAML: ${name}`),
   ...[
@@ -90,7 +90,7 @@ function hasTwinWrites(history) {
   return history.changes.some((change, index) => isTwin(change, history.changes[index - 1]));
 }
 
-/** The names of all that one sequence has done. */
+/** The names of all the features that one sequence has exercised. */
 export function* featuresOf({ log, runs }) {
   for (const { command, error, events = [], wasIncident, status } of log) {
     if (error) yield `error ${error.code}`;

@@ -19,8 +19,9 @@ import {
 const jumping = (token, jump, loop) => ({ ...token, jump, loop });
 
 /**
- * What the contract expects of a run now, found by walking its model through its history from the start. Each method
- * returns the token that leaves its block, or undefined if the block waits. `place` is `{ frame, isCaught }`.
+ * What the documented rules expect of a run now, found by walking its model through its history from the start.
+ * Each method returns the token that leaves its block, or undefined if the block waits. `place` is
+ * `{ frame, isCaught }`.
  */
 export class Expectation {
   /** `{ fact, token }` for each open step and armed event, and `{ token }` for each path that waits for others. */
@@ -53,7 +54,7 @@ export class Expectation {
     return left.jump ? left : this.route(block, token, left, place);
   }
 
-  /** Arms the events of a block that waits, or follows the one that has cut it short. */
+  /** Arms the events of a waiting block, or follows the event that has interrupted it. */
   listen(block, token, place, from) {
     const exit = block.exits.find(({ on }) => on === 'timer' || on === 'message');
     const event = exit ?? block.reminder;
@@ -75,7 +76,7 @@ export class Expectation {
 
   route(block, entered, left, place) {
     const exit = block.exits.find(({ on }) => on === 'refusal');
-    // One branch's refusal without its verdict may end the run, whatever the others gave.
+    // If one branch refuses without sending its verdict, the run may end, whatever the other branches sent.
     this.mayHalt ||=
       exit?.via === 'verdict' && left.causes.some((fact) => fact.outcome === 'refused' && !fact.saidNo);
     if (exit && isTaken(exit, block, entered, left))
@@ -93,7 +94,10 @@ export class Expectation {
     return jumping(token, exit.goes === 'fail' ? 'error' : exit.goes, exit.loop);
   }
 
-  /** Cancels the waits from an index on. Their refusals stand, and if the run goes on, so do their open decisions. */
+  /**
+   * Cancels the waits from an index on. Their refusals stand and, if the run goes on, their open decisions count as
+   * refused.
+   */
   cut(from, token, goesOn = true) {
     const cancelled = this.waits.splice(from);
     const refusals = cancelled.flatMap((wait) => {
@@ -147,7 +151,7 @@ export class Expectation {
 
   call(call, token, place) {
     const isGuarded = call.writes && !call.onlyRefused && !call.evenIfRefused;
-    // What cuts a child run short need not be a refusal, so the engine may guard a write on that path or not.
+    // Interrupting a child run is not always a refusal, so the engine may or may not block a write on that path.
     const isNew = !place.frame.facts.get(call)?.startedAt;
     this.mayHalt ||= call.writes && call.onlyRefused === 'perhaps' && token.refusals.length > 0 && isNew;
     return isGuarded && token.refusals.length > 0 ? this.guard(call, token) : this.step(call, token, place);

@@ -2,7 +2,7 @@ import { ITEMS, LIMIT } from './conventions.js';
 import { isSuperseded } from './history.js';
 import { Violation } from './violation.js';
 
-/** The task that a rejected run gives a starter who had none. */
+/** The task that a rejected run gives its starter, if they had no task of their own. */
 export const RESUBMIT = {
   kind: 'task',
   id: 'signoff:resubmit',
@@ -18,7 +18,7 @@ export function withdraw(history, fact, userId) {
   else fact.votes = fact.votes.filter((vote) => vote.userId !== userId);
 }
 
-/** Takes back everything but the values that the starter gave. One that they only repeated may go. */
+/** Undoes everything except the values that the starter set. A value that they only repeated may be lost. */
 export function returnToStarter(history, variables) {
   const isStarters = ({ source }) => source === 'starter' || source === 'message';
   const isGone = ({ isRepeat, isOverwritten, name, value }) =>
@@ -27,7 +27,10 @@ export function returnToStarter(history, variables) {
   history.forget(new Set(history.facts));
 }
 
-/** Reopens the last task with the id `wanted` on each way to a fact, or with any id. `to` is what the trace says. */
+/**
+ * Reopens the last task on each path to a fact, or the last with the id `wanted`. `to` has the targets that the
+ * engine reported.
+ */
 export function sendBack(history, fact, wanted, to) {
   const isWanted = ({ block }) => block.kind === 'task' && (!wanted || block.id === wanted);
   const earlier = [...history.ancestorsOf(fact)].filter(isWanted);
@@ -39,7 +42,7 @@ export function sendBack(history, fact, wanted, to) {
   history.reopen(targets);
 }
 
-/** The event names steps and not items, so inside a repeated step a target is one that has begun again. */
+/** The event names steps but not items. So inside a repeated step, the targets are the items that have begun again. */
 function hasBegunAgain(history, { block, frame, holds }, { events, effects }) {
   if (block.kind === 'choice') return holds !== history.valueOf('amount') > LIMIT;
   const isItem = (item) => Number(item) === frame.item;
@@ -54,7 +57,10 @@ function hasBegunAgain(history, { block, frame, holds }, { events, effects }) {
   );
 }
 
-/** A step that asks only one person has no added signer, although that person may have been one. */
+/**
+ * Whether an added signer is still asked beside someone else. If a step asks only one person, they are its ordinary
+ * signer.
+ */
 function isAskedBeside(id, block, { events }) {
   const asked = events.filter(({ type, task }) => type === 'task.created' && task.activityId === block.id);
   return asked.length > 1 && asked.some(({ task }) => task.users[0] === id);
@@ -66,7 +72,7 @@ export function askAgain(history, { activityIds, variables }, seen) {
     const visits = history.facts.filter(
       ({ block }) => (block.isIf ? `${block.yes.blocks[0].id}:if` : block.id) === id,
     );
-    // The same command may also have taken a loop back past the target, and come to that step anew.
+    // The same command may also have looped back to before the target, and reached that step again.
     const passed = visits.filter((fact) => fact.createdAt < history.clock);
     const facts = [0, ...ITEMS].flatMap((item) => {
       const ofItem = (passed.length > 0 ? passed : visits).filter(({ frame }) => frame.item === item);
@@ -89,7 +95,7 @@ export function askAgain(history, { activityIds, variables }, seen) {
   history.reopen(targets, true);
   for (const fact of targets) {
     if (fact.block.kind === 'choice' || fact.block.by?.byAmount) fact.openedAt = history.clock;
-    // A step that names its people anew begins without its added signers.
+    // A step that works out its people again loses its added signers.
     if (fact.block.by?.byAmount) fact.added = fact.added.filter((id) => isAskedBeside(id, fact.block, seen));
     if (fact.block.kind === 'child') fact.ticket = undefined;
   }

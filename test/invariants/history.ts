@@ -1,12 +1,15 @@
 /**
- * What has happened in one run and has not been taken back. A *fact* is one visit to a block: its `causes` are the
+ * What has happened in one run and has not been undone. A *fact* is one visit to a block: its `causes` are the
  * facts that led to it, and it is `closed` once the trace has shown its outcome. A *frame* holds the facts of one
  * pass of a loop, or of one item.
  */
 export class History {
   root = newFrame();
   facts = [];
-  /** Each value that was given to a variable, in order: its `giver` gave it, and it goes when its `fact` does. */
+  /**
+   * Every assignment to a variable, in order. `giver` is the fact that made it, and it is undone together with
+   * `fact`.
+   */
   changes = [];
   /** The variables whose new value has sent the run back, and so has stayed. */
   changedResults = new Set();
@@ -66,7 +69,10 @@ export class History {
     return found;
   }
 
-  /** A reminder descends from the task beside which it runs, but a withdrawal spares it. */
+  /**
+   * A reminder descends from the task that it runs beside. With `sparesReminders`, as for a withdrawal, it is left
+   * out.
+   */
   descendantsOf(targets, sparesReminders) {
     const found = new Set();
     const isReached = (cause) => found.has(cause) || targets.includes(cause);

@@ -7,7 +7,7 @@ const SEQUENCES = Number(process.env.SEQUENCES ?? 1000);
 const FIRST_SEED = Number(process.env.SEED ?? 1);
 /** Each seed is one model. A long run plays more sequences on each, as compiling takes longer than playing. */
 const SEQUENCES_PER_MODEL = Math.min(200, Math.max(4, Math.ceil(SEQUENCES / 1000)));
-/** A short run goes on up to this many models, if it has yet to use a feature. */
+/** If some feature has not been exercised yet, a short run continues for up to this many models. */
 const MOST_MODELS = 2000;
 
 test(

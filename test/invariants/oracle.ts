@@ -81,7 +81,7 @@ export class Oracle extends Trace {
     return this.refusals.length > 0 || [...this.awaited].some(isRefusedIfCut);
   }
 
-  /** Whether a decision was agreed or a write done after a moment. */
+  /** Whether a decision was agreed, or a write was done, after a given time. */
   hasWorkedSince(moment) {
     return this.history.facts.some((fact) => isWork(fact) && fact.closedAt > moment);
   }
@@ -108,7 +108,7 @@ export class Oracle extends Trace {
       awaited: new Set(),
       hasRefusal: status === 'refused' || refusals.length > 0,
     });
-    // The contract leaves open whether work on another branch counts after a loop has lifted a refusal.
+    // The rules do not say whether work on another branch counts after a loop has lifted a refusal.
     const mayBeRefused = end ? end.reopenedAt > 0 && end.jump !== 'error' : mayHalt;
     if (command.type === 'cancel' || (mayBeRefused && status === 'refused')) return;
     if (status === 'success' && (refusals.length > 0 || wasAbandoned))
@@ -161,7 +161,7 @@ export class Oracle extends Trace {
     const isAppeal = fact.decides && heardAt(fact.block, fact.token).length > 0;
     if (isAppeal && !task.details?.includes('overrules'))
       throw new Violation(3, `${task.activityId} does not say that it is an appeal`);
-    // Where a loop opens a refused notice again, the contract leaves open whether it then decides.
+    // When a loop reopens a refused notice, the rules do not say whether it is then a decision.
     const isRepeated = this.history.facts.some(
       (other) => other.block === fact.block && other.outcome === 'refused' && other !== fact,
     );
@@ -191,7 +191,7 @@ export class Oracle extends Trace {
       child: undefined,
       wasCutRefusing: undefined,
     });
-    // A write that may run under a refusal rests on no agreement.
+    // A write that may run while a refusal stands does not depend on any agreement.
     if ((fact.block.writes || fact.block.model?.canWrite) && fact.token.refusals.length === 0)
       checkAgreedValues(this.history, fact, this.inherited);
   }
@@ -205,7 +205,7 @@ export class Oracle extends Trace {
     fact.ticket = undefined;
   }
 
-  /** Invariant 6, and that the run is an incident only for a cause. */
+  /** Checks invariant 6, and that every incident has a cause. */
   checkWaiting() {
     const { end, guarded } = this.expected;
     if (end) throw this.mismatch(`it goes on, and should have ended${guarded ? ` at ${guarded.id}` : ''}`);

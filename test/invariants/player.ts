@@ -6,10 +6,13 @@ import { Violation } from './violation.js';
 const ANYONE = [...COLLEAGUES, MANAGER, 'fay', 'fred', 'leo', STARTER, STARTER, STARTER, 'gone', UNLISTED];
 const ADMINISTRATOR = { userId: 'root', actsAsOthers: true };
 const NOTES = ['a', 'b'];
-/** Enough for the largest model. A loop that a standing refusal keeps turning is given up after these. */
+/**
+ * Enough turns to finish the largest model. A loop that a standing refusal keeps going is abandoned after this
+ * many.
+ */
 const LAST_TURNS = 400;
 
-/** Gives one sequence of random commands to a server, and then agrees to all that is left. */
+/** Sends a server one sequence of random commands, and then agrees to everything that is left. */
 export class Player {
   constructor(server, random) {
     this.server = server;
@@ -97,7 +100,7 @@ export class Player {
     if (error) throw error;
   }
 
-  /** Returns whether it was taken. What follows one write may be held up by another. */
+  /** Returns whether the engine accepted it. Another unsettled write may block what follows this one. */
   settle(run, incident) {
     const error = this.server.settle(run, incident, this.random.pick(['done', 'not_done']));
     if (error && !this.isHeldUp(error)) throw error;
@@ -124,7 +127,7 @@ export class Player {
   withdraw(run) {
     const { task, fact } = this.random.pick([...run.oracle.known.values()].slice(-4));
     const userId = this.random.pick(fact.votes)?.userId ?? this.random.pick(ANYONE);
-    // The server turns an inactive user away before the engine is asked.
+    // The server rejects an inactive user before the engine is called.
     if (!isActive(this.server.staff, userId)) return;
     this.server.apply(run, { type: 'withdraw', task: task.number, actor: { userId }, busyChildren: [] });
   }
@@ -148,7 +151,7 @@ export class Player {
     // A refusal with no route mostly ends the sequence.
     const goesOn = fact.block.exits.length > 0 || fact.block.optional || fact.block.quorum === 2;
     const earlier = () => pick([...run.oracle.known.values()]).task.activityId;
-    // The oracle tells an added signer's task by its one user.
+    // The oracle recognizes an added signer's task by its single user, so do not reassign that task to a role.
     const people = () =>
       chance(0.3) && !fact.added.includes(task.users[0])
         ? { users: [], roles: [pick(['finance', 'legal'])] }
@@ -187,7 +190,7 @@ export class Player {
     };
   }
 
-  /** An answer that is in order, and that the engine must take unless it is the starter who changes a value. */
+  /** Sends a valid answer. The engine must accept it, unless it changes a value on the starter's behalf. */
   decide({ run, task, fact }, actor, agrees, editing) {
     const { verdict, fields } = fact.block;
     const variables = this.values(fields, fact.block.duty === 'own' ? editing * 2 : editing);
@@ -204,7 +207,7 @@ export class Player {
       throw new Violation('route', `an answer at ${task.activityId} met ${error.message}`);
   }
 
-  /** With everyone back and agreeing, a run comes to its end, unless it is an incident that a retry does not clear. */
+  /** With everyone active and agreeing, a run must end, unless it has an incident that a retry does not clear. */
   finish(root) {
     const { server } = this;
     if (server.log.some(({ away }) => away)) server.setAway([]);

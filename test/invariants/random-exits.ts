@@ -27,12 +27,12 @@ export class RandomExits extends RandomSteps {
     return host;
   }
 
-  /** Lets a timer, a message or an error cut a block short. In YAML all are one `catch`. */
+  /** Lets a timer, a message or an error interrupt a block. In YAML, one `catch` takes them all. */
   guarded(host, where, on) {
     const { chance, pick } = this.random;
     const cuts = host.kind === 'task' && host.duty === 'decision' && !host.optional;
     const trigger = on ?? pick(this.isYaml || where.inItem ? ['timer'] : ['timer', 'timer', 'message']);
-    // After a timer boundary, or any on a task, `approved` is false, also where no decision was cut short.
+    // After a timer boundary, or any boundary on a task, `approved` is false even if no decision was interrupted.
     if ((trigger === 'timer' || host.kind === 'task') && !cuts && where.underRoute && !this.isYaml)
       return host;
     if (cuts && !this.isYaml && !where.inRouted && host.exits.length === 0 && chance(0.4))
@@ -86,7 +86,7 @@ export class RandomExits extends RandomSteps {
     const { chance, oneOf } = this.random;
     const call = () => (chance(0.6) ? this.write(where) : this.read());
     const step = () => oneOf([5, call], [1, () => this.chore()], [1, () => this.own()]);
-    // Between two calls, a decision is neither what the route names nor an escalation.
+    // A decision between two calls is not an appeal: the route does not name it, and it is not an escalation.
     const mayHoldDecision = where.mayAppeal && chance(0.2);
     if (mayHoldDecision)
       return sequence(call(), this.plainDecision({ onlyRefused: where.onlyRefused }), call());
@@ -94,7 +94,7 @@ export class RandomExits extends RandomSteps {
     return sequence((chance(0.5) || (isShown && chance(0.5))) && step(), chance(0.2) && step());
   }
 
-  /** A decision that lifts the refusal, and the steps that then no longer follow only a refusal. */
+  /** An appeal, and the steps after it, which run with the refusal lifted. */
   appeal(exit, where, allowingSelf = 0.2) {
     const { chance } = this.random;
     const appeal = chance(allowingSelf)

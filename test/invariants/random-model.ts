@@ -3,13 +3,13 @@ import { RandomScenes } from './random-scenes.js';
 import { STARTER } from './staff.js';
 
 /**
- * Makes a model as a tree of blocks, which to-bpmn.ts and to-yaml.ts write out. Every block has a way through it
- * on which everyone agrees. `where` says what is around a block:
+ * Makes a model as a tree of blocks, which to-bpmn.ts and to-yaml.ts write out. Every block has a path through it
+ * on which everyone agrees. `where` describes what is around a block:
  *
- * - `afterTask`: a task comes first on every way, so that no task here is the request;
+ * - `afterTask`: a task comes first on every path, so no task here is the request;
  * - `loop`: the loop that a refusal here may go back to. `inLoop`, `inItem`, `inBranches`: at any depth;
  * - `inBranch`: a join of the same scope waits for this path;
- * - `underRoute`: the enclosing block, or the call of this model, may have a route. `inRouted`: the block has;
+ * - `underRoute`: the enclosing block, or the call of this model, may have a route. `inRouted`: the block has one;
  * - `onlyRefused`: only a refusal leads here.
  */
 class RandomModel extends RandomScenes {
@@ -104,7 +104,8 @@ class RandomModel extends RandomScenes {
       const stop = this.block('choice', { on: 'urgent', yes: sequence(this.block('stop')), no: sequence() });
       branches[0] = sequence(this.plainDecision(), stop, branches[0]);
     }
-    // An inclusive join waits for a path that leads elsewhere only after a refusal. The oracle follows no other.
+    // An inclusive join waits for a branch that went elsewhere only if a refusal sent it there. The oracle models no
+    // other case.
     const allRejoin = branches
       .flatMap(blocksOf)
       .every(({ goes, path, isRefusal }) => !goes || goes === 'on' || isRefusal || path.blocks.length === 0);
@@ -136,7 +137,7 @@ class RandomModel extends RandomScenes {
     return loop;
   }
 
-  /** A fork, a sub-process or a repeated step in which every way passes a decision. */
+  /** A fork, a sub-process or a repeated step in which every path passes a decision. */
   deciding(level, where) {
     const { chance, oneOf } = this.random;
     const inner = { ...where, underRoute: true, inRouted: true, loop: undefined };
@@ -160,11 +161,11 @@ class RandomModel extends RandomScenes {
     return scope;
   }
 
-  /** A block of several steps, and what deals with its refusal or cuts it short. */
+  /** A block of several steps, with a route for its refusal or an event that interrupts it. */
   enclosure(level, where) {
     const { chance, oneOf } = this.random;
     const plain = (inner) => this.part(level, inner);
-    // A call can be cut short with nobody refusing, so not only a refusal leads to the boundary's path.
+    // A call can be interrupted without anyone refusing, so the boundary's path is not only for refusals.
     const working = (inner) => sequence(chance(0.5) && this.any(inner), this.read(), plain(inner));
     return oneOf(
       [2, () => this.scope(where, plain, true)],
@@ -204,7 +205,7 @@ export const blocksOf = (block) => [block, ...partsOf(block).flatMap(blocksOf)];
 const blocksBelow = (block) =>
   blocksOf(block).flatMap((part) => [part, ...(part.model ? blocksBelow(part.model.body) : [])]);
 
-/** Gives each block `precedes`: the blocks to which every way from the start leads through it. */
+/** Sets `precedes` on each block: the blocks that can be reached only through it. */
 function markOrder(block, following) {
   block.precedes = new Set([...blocksOf(block), ...following]);
   const ahead = (part) => {

@@ -79,7 +79,7 @@ export class RandomSteps {
     return this.block('call', { writes: true, ...keys, onlyRefused: where.onlyRefused }, 'write');
   }
 
-  /** A call that is no write. In BPMN its result may replace the amount. */
+  /** A call that is not a write. In BPMN its result may replace the amount. */
   read() {
     const { chance } = this.random;
     return this.block('call', { harmless: chance(0.3), computes: !this.isYaml && chance(0.2) }, 'read');

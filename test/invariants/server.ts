@@ -26,7 +26,10 @@ export class Server {
   writes = new WritesInMemory();
   staff = STAFF;
 
-  /** With `storesJson`, each state is stored as the database would, and `step` is checked to leave it as it was. */
+  /**
+   * With `storesJson`, each state goes through JSON as in the database, and `step` is checked not to modify its
+   * input.
+   */
   constructor(models, storesJson) {
     Object.assign(this, { models, storesJson });
     const childOf = (id, ticket) => this.childOf(this.runs[id - 1], ticket)?.state;
@@ -53,7 +56,7 @@ export class Server {
     return this.runs.find((run) => run.parent === parent && run.ticket === ticket);
   }
 
-  /** Returns the error, if the engine turned the start down. */
+  /** Returns the error if the engine rejects the start. */
   start(model, command, parent, ticket) {
     const id = this.runs.length + 1;
     const depth = parent ? parent.depth + 1 : 0;
@@ -77,7 +80,7 @@ export class Server {
     return error;
   }
 
-  /** Returns the error, if the engine turned the command down. */
+  /** Returns the error if the engine rejects the command. */
   apply(run, command) {
     const entry = { run: run.id, at: run.oracle.known.get(command.task)?.task.activityId, command };
     this.log.push(entry);
@@ -127,7 +130,10 @@ export class Server {
     }
   }
 
-  /** `answer` is the signal for a call, less its ticket. For a write it may be a `crash`, and says whether it `pays`. */
+  /**
+   * `answer` is the job result for a call, without its ticket. For a write it may be a `crash`, and says whether it
+   * `pays`.
+   */
   perform(job, answer) {
     this.jobs.splice(this.jobs.indexOf(job), 1);
     const { run, effect, command } = job;
@@ -146,7 +152,10 @@ export class Server {
     return child && !child.oracle.hasEnded ? this.apply(child, { type: 'cancel' }) : undefined;
   }
 
-  /** The answer is a job of its own, so anything can happen while a write is out. After a crash the job comes again. */
+  /**
+   * The response is a job of its own, so anything can happen while a write is in progress. After a crash the job is
+   * delivered again.
+   */
   write(job, block, { pays, ...answer }) {
     const { run, effect } = job;
     const { ticket, attempt = 0 } = effect;
@@ -166,7 +175,7 @@ export class Server {
     return undefined;
   }
 
-  /** An administrator looks in the bank, and says truly what it has. To other input they say `outcome`. */
+  /** An administrator looks in the bank, and reports the truth. For `already_done`, they answer with `outcome`. */
   settle(run, { code, node, writeId }, outcome) {
     const { isPaid, isOut, ticket, run: owner } = this.bank.writes.get(writeId);
     const said = code === 'already_done' ? outcome : isPaid ? 'done' : 'not_done';

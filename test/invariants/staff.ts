@@ -22,7 +22,7 @@ export const isActive = (staff, id) => staff.find((listed) => listed.id === id)?
 
 export const isUnassigned = (task) => task.users.length + task.roles.length === 0;
 
-/** The active people whom a task names, less those whom it bars. */
+/** The active people whom a task names, except those that it bars. */
 export function holdersOf(staff, task) {
   const isNamed = ({ id, roles }) =>
     isUnassigned(task) || task.users.includes(id) || roles.some((role) => task.roles.includes(role));

@@ -30,7 +30,7 @@ class Drawing {
     return id;
   }
 
-  /** A join takes one flow from each branch, so ways that meet again do so at a gateway of their own. */
+  /** A join takes one flow from each branch, so alternative paths merge at a gateway of their own. */
   merge(id, next) {
     return this.add(`${id}_merge`, xml.xor, next);
   }

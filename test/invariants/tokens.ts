@@ -1,9 +1,9 @@
 /**
- * A token is what a path knows: the `causes` of its next step, and the `refusals` that stand on it. It is
- * `unrouted` while a refusal has yet to find a route, as one that `timedOut` has again at a join.
- * `reopenedAt` is when a loop lifted a refusal, until something is agreed or written on the path. A `jump`
- * takes it out of the enclosing blocks: to the `end` of its scope, `back` to its loop, to what catches an
- * `error`, to `terminate` its scope, or to `halt` the run as refused.
+ * A token has the `causes` of its path's next step, and the `refusals` that stand on it. It is `unrouted` while a
+ * refusal has not taken a route, and a `timedOut` one needs a route again at a join. `reopenedAt` is when a loop
+ * lifted a refusal, and is cleared once something is agreed or written on the path. A `jump` takes it out of the
+ * enclosing blocks: to the `end` of its scope, `back` to its loop, to what catches an `error`, to `terminate` its
+ * scope, or to `halt` the run as refused.
  */
 export const FIRST_TOKEN = { causes: [], refusals: [], overruled: [] };
 
@@ -47,8 +47,8 @@ export const isWork = ({ closed, hasWorked, block, outcome }) =>
   closed && (hasWorked || (block.writes && outcome === 'done'));
 
 /**
- * Lifts the refusals to which every way leads through a block that the run opens again. A gateway lifts only those
- * that the starter has answered.
+ * Lifts the refusals of steps that can be reached only through a block that the run opens again. A gateway lifts a
+ * refusal only if the starter has done a task since.
  */
 export function reopening(token, block, isGateway) {
   const stands = ({ fact, isAnswered }) => !block.precedes.has(fact.block) || (isGateway && !isAnswered);
@@ -57,7 +57,7 @@ export function reopening(token, block, isGateway) {
   return { ...token, refusals: token.refusals.filter(stands), reopenedAt };
 }
 
-/** A refusal under which another was made no longer leads the run. */
+/** The refusals that led the run here: those that no other refusal was made under. */
 const leading = (refusals) =>
   refusals.filter((refusal) => !refusals.some(({ fact }) => isAmong(fact.token.refusals, refusal)));
 
@@ -86,8 +86,8 @@ export function isTaken({ via }, block, entered, { refusals, causes }) {
 }
 
 /**
- * The refusals that go along an exit of a block. The exit is the route of the latest ones, and of those that they
- * were to overrule. It is not the route of one under which another was made.
+ * The refusals after taking an exit of a block. The exit becomes the route of the latest refusals, and of those
+ * that their steps were appeals against, but not of other earlier ones.
  */
 export function takingRoute(exit, block, entered, left) {
   const isOwn = (refusal) => !isAmong(entered.refusals, refusal);
@@ -98,7 +98,7 @@ export function takingRoute(exit, block, entered, left) {
   return refusals.map((one) => (isAmong(led, one) ? { ...one, routes: [...one.routes, exit] } : one));
 }
 
-/** Whether cutting a step short, or the child run that it waits for, leaves a decision undecided or refused. */
+/** Whether interrupting a step, or the child run that it waits for, leaves a decision unmade or refused. */
 export function isRefusedIfCut(fact) {
   if (fact.block.optional) return false;
   if (fact.block.kind === 'task') return fact.decides;

@@ -26,7 +26,7 @@ export class Trace {
     return [...this.open.values()].filter((entry) => entry.fact === fact).map(({ task }) => task);
   }
 
-  /** Records what a command has settled. What it has opened is compared with the expectation afterwards. */
+  /** Records what a command has finished. What it has opened is compared with the expectation afterwards. */
   read(command, events) {
     const { history } = this;
     history.clock++;
@@ -47,7 +47,10 @@ export class Trace {
     }
   }
 
-  /** The awaited write that an incident is about. A child run that has ended is not one. */
+  /**
+   * Applies an administrator's settlement to the awaited call. An incident about a finished child run's write has
+   * no such call.
+   */
   settled({ writeId, outcome, result }) {
     const { node } = this.incidentsBefore.find((incident) => incident.writeId === writeId);
     const candidates = [...this.awaited].filter(({ block }) => block.id === node && block.kind === 'call');
@@ -72,7 +75,7 @@ export class Trace {
       if (fact.closed) Object.assign(fact, { closed: false, ticket: undefined });
   }
 
-  /** A signal that nothing awaits settles nothing, and so must not change what is open. */
+  /** A job result that nothing awaits must not change what is open. */
   jobEnded(jobResult, events) {
     const { history } = this;
     const fact = [...this.awaited].find(({ ticket, closed }) => ticket === jobResult.ticket && !closed);
@@ -99,8 +102,8 @@ export class Trace {
   }
 
   /**
-   * A write that fails after an agreement is an incident. After any other decision, and for another step that fails,
-   * the oracle takes either.
+   * Whether a failure must be an incident, as it must for a write after an agreement. After any other decision, and
+   * for other steps, the oracle accepts either outcome.
    */
   isOwed(fact) {
     const isWrite = fact.block.writes || fact.block.model?.canWrite;
@@ -130,7 +133,7 @@ export class Trace {
     });
     if (isYaml || fact.outcome === 'failed') return;
     const lastOf = ({ changes }, name) => changes.findLast((change) => change.name === name);
-    // What nobody was asked for in the child never replaces a value of the parent's.
+    // A value that nobody was asked for in the child never replaces the parent's.
     const isAskedHere = (name) =>
       [...this.model.blocks.values()].some(
         (block) =>
@@ -159,7 +162,7 @@ export class Trace {
     this.give(variables, 'message', fact);
   }
 
-  /** A value that is given as it already is counts only if another branch gave it first. */
+  /** Records values that were sent. Sending the current value again counts only if another branch set it. */
   give(variables, source, fact) {
     const { history } = this;
     if (this.model.isYaml && fact.block !== RESUBMIT) return;

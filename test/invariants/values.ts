@@ -23,7 +23,7 @@ export function agreementsIn(facts) {
 
 /** Whether a change leaves an agreement standing. */
 function isAllowed(history, change, agreement) {
-  // The caller has answered for the values with which it started a child.
+  // The parent run is responsible for the values that it started a child with.
   if (change.source === 'computation' || change.source === 'start') return true;
   if (change.source === 'starter' && agreement.userId === STARTER) return true;
   if (change.source !== 'person') return false;
@@ -31,12 +31,15 @@ function isAllowed(history, change, agreement) {
   return isLater || isBesideAllowed(change.name, agreement);
 }
 
-/** Whether another branch may change a value. One that was first set after they parted is not one that both started from. */
+/**
+ * Whether another branch may change a value. `amount` is set before any fork, so it may change only if it is on the
+ * approver's form.
+ */
 function isBesideAllowed(name, agreement) {
   return name !== 'amount' || agreement.fields.includes(name);
 }
 
-/** Invariant 4, as a write begins. `inherited` are the agreements in the runs that called this one. */
+/** Checks invariant 4 as a write begins. `inherited` has the agreements in the runs that called this one. */
 export function checkAgreedValues(history, write, inherited) {
   const past = history.ancestorsOf(write);
   for (const agreement of [...inherited, ...agreementsIn(past)]) {
@@ -45,7 +48,7 @@ export function checkAgreedValues(history, write, inherited) {
       if (value === agreed || agreed === undefined || value === undefined) continue;
       const changes = history.changes.filter((change) => change.name === name);
       const latest = changes.slice(changes.findLastIndex((change) => change.value !== value) + 1);
-      // A repeat is the change once the value that it repeated has been taken back.
+      // If the first assignment of a value was undone, the one that repeated it counts as the change.
       const cause = latest.find(({ at, isRepeat }, index) => at > agreement.at && (!isRepeat || index === 0));
       const wasTakenBack = !cause;
       if (wasTakenBack ? isBesideAllowed(name, agreement) : isAllowed(history, cause, agreement)) continue;
@@ -57,13 +60,13 @@ export function checkAgreedValues(history, write, inherited) {
   for (const fact of past) checkChoice(history, write, fact);
 }
 
-/** Whether every way through a block asks for a decision. */
+/** Whether every path through a block asks for a decision. */
 function alwaysDecides({ kind, duty, optional, blocks, branches, body }) {
   if (kind === 'task') return duty === 'decision' && !optional;
   return (blocks ?? branches ?? (body ? [body] : [])).some(alwaysDecides);
 }
 
-/** A person's change of the amount must not get round a decision or an approver that the new amount calls for. */
+/** A person's change of the amount must not bypass a decision or an approver that the new amount needs. */
 function checkChoice(history, write, fact) {
   const { block } = fact;
   if ((block.on !== 'amount' && !block.by?.byAmount) || isSuperseded(fact)) return;
@@ -79,7 +82,10 @@ function checkChoice(history, write, fact) {
     throw new Violation(4, `${write.block.id} runs without the approver whom ${block.id} now calls for`);
 }
 
-/** A decision records what it was shown, and is not made on a task from before another branch changed the amount. */
+/**
+ * Checks that a decision records what it showed, and was not made on a task that opened before another branch
+ * changed the amount.
+ */
 export function checkShown(history, { fact, openedAt }, { variables }, { action, shown }) {
   const { id, fields } = fact.block;
   const amount = history.valueOf('amount');
@@ -95,7 +101,10 @@ export function checkShown(history, { fact, openedAt }, { variables }, { action,
     throw new Violation(4, `${id} was agreed on a task that had shown ${before.value}, and not ${amount}`);
 }
 
-/** Whether the starter is sure to be allowed a change at a task: nobody has agreed who will not be asked again. */
+/**
+ * Whether the starter is certainly allowed to change a value at a task: everyone who has agreed will be asked
+ * again.
+ */
 export function mayStarterChange(history, { block, frame }) {
   const isAskedAgain = (fact) => frame.wasRepeated && fact.frame === frame && fact.block.precedes.has(block);
   const hasAgreed = ({ votes }) => votes.some(({ action }) => action === 'agreed');
@@ -110,7 +119,7 @@ export function checkVerdict({ block: { id, verdict }, saidNo, decides, frame },
     throw new Violation(2, `the "no" at ${id} is hidden`);
 }
 
-/** The variables are those that the facts which still stand have given. */
+/** Checks that the variables are exactly those set by the facts that were not undone. */
 export function checkVariables({ model, history }, variables, invariant) {
   for (const name of WATCHED) {
     const expected = history.valueOf(name);

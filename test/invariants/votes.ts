@@ -45,7 +45,10 @@ export function checkAction({ model, staff }, command, { action, userId, to }, t
   if (fact.votes.some((vote) => vote.userId === userId)) fail('and has voted there already');
 }
 
-/** How many must agree, and how many could still, the added signers aside. `open` are the step's open tasks. */
+/**
+ * How many must agree, how many have, and how many have not voted, without added signers. `open` has the step's
+ * open tasks.
+ */
 function countOf(model, fact, open) {
   const { by, quorum, sequential } = fact.block;
   const votes = fact.votes.filter((vote) => !vote.isAdded);
@@ -57,7 +60,7 @@ function countOf(model, fact, open) {
   return { needed: quorum === 'all' ? total : (quorum ?? 1), agreed, undecided: total - votes.length };
 }
 
-/** `agreed` or `refused` once the votes at a step have settled it. */
+/** `agreed` or `refused` once the votes have decided a step. */
 export function outcomeOf(model, fact, open) {
   if (fact.votes.some((vote) => vote.isAdded && vote.action === 'refused')) return 'refused';
   const { needed, agreed, undecided } = countOf(model, fact, open);
@@ -66,7 +69,7 @@ export function outcomeOf(model, fact, open) {
   return agreed >= needed && !awaitsAdded ? 'agreed' : undefined;
 }
 
-/** Whether the people who are there can pass a step. Signers whose turn has not come are taken to be there. */
+/** Whether the active people can pass a step. Signers whose turn has not come are assumed to be active. */
 export function canBePassed({ model, staff }, fact, open) {
   const held = open.filter((task) => holdersOf(staff, task).length > 0);
   if (held.length === 0 || open.some((task) => isAdded(fact, task) && !held.includes(task))) return false;
@@ -74,7 +77,7 @@ export function canBePassed({ model, staff }, fact, open) {
   return agreed + undecided - (open.length - held.length) >= needed;
 }
 
-/** Whether a step has a cause to be an incident, also one that it could be passed in spite of. */
+/** Whether a step has any reason to be an incident, even if it could still be passed. */
 export function mayLackPeople({ staff }, fact, open) {
   const holders = open.map((task) => holdersOf(staff, task));
   const isAway = (id) => !isActive(staff, id);

@@ -21,6 +21,8 @@ import { route } from './routing.js';
 import { resolveNext } from './scopes.js';
 import { applyMapping, assertSize, resultOf, setVariables, storeResult } from './variables.js';
 
+// Moves tokens through the lifecycle that every node shares: enter, open, finish and leave.
+
 type Finishing = Extract<Move, { type: 'finish' }>;
 
 /** Moves tokens until each one waits for something, or the run has ended. */
@@ -64,7 +66,10 @@ function travel(machine: Machine, flow: Flow, from: Visit, token: Token): void {
   arrive(machine, { scope, from: from.id, flow: flow.id, token: arriving }, flow.to);
 }
 
-/** Parks a token. One whose refusal nothing after `at` could route ends the run instead, so that nobody decides in vain. */
+/**
+ * Makes a token wait at a join or at the end of its scope. If it carries a refusal that nothing after `at` can
+ * route, the run ends now instead, so that the other branches do not decide in vain.
+ */
 function arrive(machine: Machine, arrival: Arrival, at: string): void {
   const { unrouted } = arrival.token;
   const mayBeLifted = (visit: Visit): boolean => {
@@ -96,7 +101,7 @@ function enter(machine: Machine, move: Extract<Move, { type: 'enter' }>): void {
   }
 }
 
-/** A refusal with no route ends the run. Inside a step that is `optional`, it ends only its own branch. */
+/** A refusal with no route ends the run. Inside an `optional` step, it ends only its own branch. */
 function stopUnrouted(machine: Machine, scope: number, [from]: number[], token: Token): void {
   const isInOptionalStep =
     scope !== ROOT && machine.enclosing(machine.visit(scope)).some((one) => machine.nodeOf(one).optional);
@@ -106,7 +111,7 @@ function stopUnrouted(machine: Machine, scope: number, [from]: number[], token: 
 
 function open(machine: Machine, visit: Visit): void {
   const node = machine.nodeOf(visit);
-  // A refusal on its way to ending the run, and a step that people have gone back to, need no slot.
+  // No queue slot is needed for a refusal that is still looking for its route, or for a step that the run went back to.
   if (machine.context.held && !visit.token.unrouted && visit.pass === 0) {
     visit.queued = true;
     return;
@@ -126,7 +131,10 @@ function open(machine: Machine, visit: Visit): void {
   armTimeout(machine, visit);
 }
 
-/** After a refusal only the outputs that copy the decision are set. One that is false can then route it. */
+/**
+ * After a refusal, sets only the outputs that copy the decision, such as `ok = approved`. One that is false can
+ * then route it.
+ */
 function withMappedDecision(machine: Machine, visit: Visit, token: Token): Token {
   const node = machine.nodeOf(visit);
   const { unrouted } = token;
@@ -149,7 +157,7 @@ function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, g
   if (node.output && !isWholeLoop && (!token.unrouted || token.unrouted.optional)) {
     const { output } = node;
     const scope = machine.scopeAt(visit, token, names);
-    // Reading an unset name as null here would let a later condition be quietly false.
+    // Skip outputs that read an unset name. Treating it as null would make a later condition false without any error.
     const known = filterValues(node.output, (expression) => unsetNames(expression, scope.names).length === 0);
     const values = mapValues(node.computes ? node.output : known, (value) => evaluate(value, scope));
     const sourcesOf = (name: string): string[] => readsOf(output[name] ?? literal(null)).names;
@@ -179,7 +187,7 @@ function finish(machine: Machine, visit: Visit, { token: arriving, names = {}, g
   );
 }
 
-/** A step that is done stays done, and only takes its flows anew. */
+/** Chooses a finished step's outgoing flows again, without repeating the step. */
 function chooseAgain(machine: Machine, visit: Visit): void {
   leave(machine, machine.nodeOf(visit), visit, visit.left ?? visit.token);
 }

@@ -5,9 +5,9 @@ import type { Machine } from '../model/machine.js';
 import type { Visit } from '../model/state.js';
 import { writeKeysOf } from '../rules/writes/record.js';
 
-// Asking a worker to call an operation or a model.
+// Asks a worker to call an operation or a language model, and says when a failed call is retried.
 
-/** Makes a visit wait for a new call, and returns the ticket that the answer must bring. */
+/** Makes a visit wait for a new call. Returns the ticket that the job result must carry. */
 export function awaitCall(machine: Machine, visit: Visit): number {
   visit.calling = true;
   visit.ticket = machine.nextNumber();
@@ -17,7 +17,7 @@ export function awaitCall(machine: Machine, visit: Visit): number {
   return visit.ticket;
 }
 
-/** The effect's `key` is the `Idempotency-Key` of a read. A write gets its key when it is recorded. */
+/** The effect's `key` is the `Idempotency-Key` for a read. A write gets its own key when it is recorded. */
 export function callEffect(
   machine: Machine,
   visit: Visit,
@@ -35,7 +35,7 @@ export function callEffect(
 const LONGEST_BACKOFF_SECONDS = 300;
 const LONGEST_RETRY_AFTER_SECONDS = 86_400;
 
-/** When a call is tried again, after the attempt of this number has failed. */
+/** When to retry a call after attempt number `attempt` has failed. `retryAfter` is in seconds. */
 export function retryAt(attempt: number, retryAfter: number | undefined, now: number): number {
   const backoff = Math.min(2 ** attempt, LONGEST_BACKOFF_SECONDS);
   return now + 1000 * Math.max(backoff, Math.min(retryAfter ?? 0, LONGEST_RETRY_AFTER_SECONDS));

@@ -3,7 +3,12 @@ import type { Arrival, Visit } from '../model/state.js';
 import type { Token } from '../model/token.js';
 import { onLeavingScope } from '../rules/refusals/refusals.js';
 
-/** Leaves a sub-process or a loop by a visit of its own, so that going back into it is undoing that visit. */
+// Cancels what is still open on other branches or inside a scope, in a way that going back can reverse.
+
+/**
+ * Leaves a sub-process or a loop. The exit gets a visit of its own, so that going back into the scope is just
+ * undoing that visit.
+ */
 export function exitScope(machine: Machine, scope: Visit, arrivals: Arrival[], arriving: Token): Visit {
   const token = onLeavingScope(machine, scope, arriving);
   const causes = arrivals.length > 0 ? arrivals.map((arrival) => arrival.from) : [scope.id];
@@ -15,7 +20,7 @@ export function exitScope(machine: Machine, scope: Visit, arrivals: Arrival[], a
   return exit;
 }
 
-/** Cancels the visits and consumes the arrivals that pass a test, in a way that undoing `closer` reverses. */
+/** Cancels the matching visits, and consumes their arrivals. Undoing `closer` restores both. */
 export function cancelWhere(machine: Machine, closer: Visit, isCancelled: (visit: Visit) => boolean): void {
   for (const visit of machine.open) {
     if (visit !== closer && isCancelled(visit)) machine.close(visit, 'cancelled', closer);
@@ -28,6 +33,7 @@ export function cancelInside(machine: Machine, scope: number, closer: Visit): vo
   cancelWhere(machine, closer, (visit) => machine.enclosing(visit).some((outer) => outer.scope === scope));
 }
 
+/** Takes arrivals out of the state and stores them on the visit that used them, so that undoing it puts them back. */
 export function consume(machine: Machine, consumer: Visit, arrivals: Arrival[]): void {
   if (arrivals.length === 0) return;
   const taken = new Set(arrivals);

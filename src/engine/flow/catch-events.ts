@@ -7,7 +7,9 @@ import { onInterruption, refusalsMadeIn, undecidedAt } from '../rules/refusals/r
 import { cancelInside } from './cancellation.js';
 import { nextTick, readSchedule, type Schedule } from './schedule.js';
 
-/** Makes a visit listen for a catch's timer or message. */
+// Timers, messages and errors: waiting for them, and continuing from the event that fires.
+
+/** Makes a visit wait for a catch event's timer or message. */
 export function listen(machine: Machine, visit: Visit, node: Node): void {
   const { trigger } = node;
   if (!trigger) return;
@@ -36,7 +38,10 @@ function setTimer(machine: Machine, visit: Visit, node: string, schedule: Schedu
   machine.effects.push({ type: 'timer', ticket, at: schedule.at });
 }
 
-/** Boundaries guard a loop as a whole, not each item. A timer whose branch still stands does not start again. */
+/**
+ * Starts waiting for a step's boundary events. On a loop they cover the whole loop, not each item. When a step is
+ * reopened, a timer that has fired does not start again unless its branch was undone.
+ */
 export function armBoundaries(machine: Machine, visit: Visit): void {
   if (visit.index !== undefined) return;
   for (const node of machine.topology.boundaries(visit.node)) {
@@ -47,7 +52,7 @@ export function armBoundaries(machine: Machine, visit: Visit): void {
   }
 }
 
-/** Sends a token from the catch that a wait stands for, and returns the visit of that catch. */
+/** Fires the event that a visit waits for. Returns the visit that the token continues from. */
 export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
   const node = machine.topology.node(wait.node);
   if (node.id === host.node) {
@@ -62,7 +67,7 @@ export function fire(machine: Machine, host: Visit, wait: Wait): Visit {
   return interrupt(machine, host, node.id, boundary ? interruptedToken(machine, host, wait) : host.token);
 }
 
-/** Nobody has agreed at a step that is cut short, so the approval of the step before must not travel on. */
+/** Nobody agreed at an interrupted step, so the token must not keep the approval of the step before it. */
 function interruptedToken(machine: Machine, host: Visit, wait: Wait): Token {
   const node = machine.nodeOf(host);
   if (wait.at !== undefined) return { ...host.token, decision: 'refused', timedOut: host.node };
@@ -93,7 +98,7 @@ function fireNonInterrupting(machine: Machine, host: Visit, wait: Wait): Visit {
   return visit;
 }
 
-/** Ends a visit, with all that runs inside it, and goes on from one of its catches. */
+/** Cancels a visit and everything inside it, and continues from the catch event `node`. */
 function interrupt(machine: Machine, host: Visit, node: string, arriving: Token, cause: Visit = host): Visit {
   const { unrouted: _routedByCatch, ...token } = onInterruption(machine, host, arriving);
   if (arriving.timedOut && refusalsMadeIn(host, token).length > 0) token.timedOut = arriving.timedOut;
@@ -105,7 +110,7 @@ function interrupt(machine: Machine, host: Visit, node: string, arriving: Token,
   return visit;
 }
 
-/** Hands an error to the innermost boundary that takes it, and returns the visit of that boundary. */
+/** Passes an error to the innermost boundary event that catches it. Returns that event's visit, if there is one. */
 export function catchError(machine: Machine, source: Visit, code: string, token: Token): Visit | undefined {
   for (const host of machine.enclosing(source).filter((visit) => visit.index === undefined)) {
     const catching = (wanted: string | undefined): Node | undefined =>

@@ -5,6 +5,9 @@ import type { Node } from '../model/node.js';
 
 import { closure, perNode, type Topology } from '../model/topology.js';
 
+// What the graph alone says about a choice of flows: which choice follows a step, what it reads, and which flows it can
+// take.
+
 export const DECISION_NAMES = ['approved', 'approvalStatus'];
 
 /** Whether a flow depends on the decision, or on one of the named fields. */
@@ -13,7 +16,7 @@ export function readsDecision(flow: Flow, fields: string[] = []): boolean {
   return !!flow.decision || names.some((name) => DECISION_NAMES.includes(name) || fields.includes(name));
 }
 
-/** The nodes that a token passes from a node up to the next choice on each of its ways, with no step in between. */
+/** The nodes that a token passes from a node up to the next choice on each path, without entering another step. */
 export const nodesUpToChoice = perNode((topology, from): Node[] => {
   const passed = closure([from], (id) => {
     const node = topology.node(id);
@@ -36,7 +39,7 @@ export function isRouted(topology: Topology, from: string, fields: string[] = []
   );
 }
 
-/** The flows that are open to a decision. One that is tagged Refused takes a refusal from all the others. */
+/** The flows that a token with this decision may take. If any flow is tagged Refused, a refusal takes only those. */
 export function candidatesOf(topology: Topology, node: Node, decision: Decision | undefined): Flow[] {
   const flows = topology.outgoing(node.id);
   const tagged = flows.filter((flow) => flow.decision === 'refused');
@@ -44,7 +47,7 @@ export function candidatesOf(topology: Topology, node: Node, decision: Decision 
   return tagged.length > 0 ? tagged : flows.filter((flow) => !flow.decision);
 }
 
-/** Those of a node's `flows` that a token could take, when all that is known of a condition is what it could give. */
+/** The `flows` that a token could take, given only the possible values of each condition. */
 export function possibleFlows(
   topology: Topology,
   node: Node,

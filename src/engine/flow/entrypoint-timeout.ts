@@ -4,6 +4,8 @@ import { endRun } from '../rules/refusals/run-outcome.js';
 import { isUnsettled } from '../rules/writes/record.js';
 import { isBeforeApprovedWrite } from './failures.js';
 
+// An entrypoint's timeout counts only the time in which a call is outstanding.
+
 function workingVisits(machine: Machine): Visit[] {
   return [...machine.open].filter(
     ({ calling, incident, waitsForSlot }) => calling && !incident && !waitsForSlot,
@@ -11,8 +13,8 @@ function workingVisits(machine: Machine): Visit[] {
 }
 
 /**
- * An entrypoint's timeout counts work, which is the time in which a call is outstanding. The clock stops while
- * the run waits for a person, a timer, a child, the queue or a slot of a connection.
+ * Starts or stops the timeout's clock after each command. It is stopped while the run waits for a person, a timer,
+ * a child run, the queue or a slot of a connection.
  */
 export function runWorkClock(machine: Machine): void {
   const { state, context } = machine;
@@ -22,7 +24,7 @@ export function runWorkClock(machine: Machine): void {
   const isWorking = workingVisits(machine).length > 0;
   if (!isWorking && since !== undefined) state.work = { spentMs: spentMs + context.now - since, extended };
   if (!isWorking || since !== undefined) return;
-  // Its time ran out during a write, which has been answered since. It may go on from there, but only once.
+  // The time ran out during a write, whose response has since arrived. The run gets its full time again, but only once.
   const isUp = spentMs >= limit;
   if (isUp && extended) {
     timeOut(machine);
@@ -38,7 +40,10 @@ export function runWorkClock(machine: Machine): void {
   machine.effects.push({ type: 'timer', ticket, at: context.now + limit - state.work.spentMs });
 }
 
-/** Ends the run, unless that would drop a write which people have decided on. That is an incident, to be retried. */
+/**
+ * Ends the run as `timed_out`. If that would drop an approved write, raises an incident instead, so that it can be
+ * retried.
+ */
 export function timeOut(machine: Machine): void {
   const working = workingVisits(machine);
   const isWriteUnsettled = working.some(({ write }) => write && isUnsettled(write.record));

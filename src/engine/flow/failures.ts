@@ -9,9 +9,12 @@ import { canWrite } from '../rules/step-effects.js';
 import { catchError } from './catch-events.js';
 import { storeResult } from './variables.js';
 
+// What a failed step leads to: a `catch`, an incident, or the end of the run.
+
 /**
- * Deals with a YAML step that has failed. Its `catch`, or that of a step around it, takes the error. Uncaught,
- * it ends an entrypoint's run unless it is owed, and stays an incident in a process, unless the author wrote it as a `fail`.
+ * Handles a step that `Machine.fail` has marked. Its `catch`, or that of an enclosing step, takes the error. If
+ * there is none, a failure that the author raised ends the run. Any other ends an entrypoint's run, unless an
+ * approved write is at stake, and is an incident in a process.
  */
 export function resolveFailure(machine: Machine, visit: Visit): void {
   const { code = '', message = '', errCode } = visit.incident ?? {};
@@ -26,7 +29,10 @@ export function resolveFailure(machine: Machine, visit: Visit): void {
   endRun(machine, { status: 'failed', node: visit.node, errorCode: String(errCode ?? code), failure });
 }
 
-/** People expect a write that follows a decision to be made. So its failure, or that of a step before it, must be one that can be retried. */
+/**
+ * Whether something has been decided, and this step is a write or leads to one. People expect that write to be
+ * made, so a failure here must become an incident that can be retried.
+ */
 export function isBeforeApprovedWrite(machine: Machine, visit: Visit): boolean {
   const { state, context, topology } = machine;
   const isDecided = !!state.agreed || !!state.agreedAbove || !!visit.token.refusals;
@@ -44,14 +50,17 @@ export function hasApprovedWriteAhead(machine: Machine): boolean {
   return [...machine.open].some((visit) => isBeforeApprovedWrite(machine, visit));
 }
 
-/** Outside work has failed for good. An error boundary takes it, or else it is an incident. */
+/**
+ * Handles outside work that has failed and will not be retried. An error boundary takes it, or else it is an
+ * incident.
+ */
 export function failVisit(machine: Machine, visit: Visit, { code, message, errCode }: Failure): void {
   delete visit.ticket;
   if (machine.semantics.errorsFailStep) machine.fail(visit, { code, message, errCode });
   else if (!catchError(machine, visit, code, visit.token)) machine.raiseIncident(visit, code, message);
 }
 
-/** A step's call, or the start of its child run, has failed for good. */
+/** Handles the final failure of a step's call, or of starting its child run. */
 export function failWork(machine: Machine, visit: Visit, failure: FailedCall): void {
   const { code } = failure;
   const message = `${machine.label(visit.node)} failed: ${failure.message}`;

@@ -1,12 +1,13 @@
 import type { Flow } from '../model/graph.js';
 import { perGraph, type Topology } from '../model/topology.js';
 
+// Finds the flows that escape from a fork: they leave one branch before the join, and loop back to before the fork.
+
 const escapesOf = perGraph(findEscapes);
 
 /**
- * The fork that a flow escapes from, if any: the flow leaves one branch before the join, and loops back to
- * the fork. Taking it must cancel the other branches, or the second pass would open their steps twice and
- * the join would count an approval of the first.
+ * The fork that a flow escapes from, if any. Taking the flow must cancel the other branches. Otherwise the second
+ * pass would open their steps twice, and the join would count an approval from the first pass.
  */
 export function escapedFork(topology: Topology, flow: Flow): string | undefined {
   return escapesOf(topology).get(flow);
@@ -56,7 +57,7 @@ function meets(topology: Topology, fork: string, branches: string[], join: strin
   return new Set(feeding.filter(Boolean)).size > 1;
 }
 
-/** The way out of the last join is no escape: every branch has arrived. */
+/** A flow out of the last join is not an escape, since every branch has arrived by then. */
 function isExit(topology: Topology, block: Set<string>, flow: Flow): boolean {
   return !!topology.joinOf(flow.from) && !topology.outgoing(flow.from).some(({ to }) => block.has(to));
 }

@@ -3,7 +3,7 @@ import type { Values } from '../../base/values.js';
 import type { Machine } from '../model/machine.js';
 import type { VariableUpdate, Visit } from '../model/state.js';
 
-// The items of a repeated sub-process write to the same variables. Each must still act on its own values.
+// The items of a repeated sub-process set the same variables, but each item must act on its own values.
 
 /** The index of the item that a visit is in, by the id of each repeated step around it. */
 export type ItemPath = Record<string, number>;
@@ -18,8 +18,9 @@ export function itemPathOf(machine: Machine, visit: Visit): ItemPath | undefined
 }
 
 /**
- * The variables as a visit reads them. An item reads what it has written itself, and not what a person has entered
- * for another item. A person's change of a value from outside the repeated step, and a verdict, are for all items.
+ * The variables as a visit reads them. An item sees the values that it set itself, and not those that a person
+ * entered for another item. Two things apply to all items: a verdict, and a person's change to a variable that was
+ * set outside the loop.
  */
 export function variablesAt(machine: Machine, visit: Visit): Values {
   const path = itemPathOf(machine, visit);

@@ -8,6 +8,8 @@ import { mergeTokens, onOpening, withCancelledRefusals } from '../rules/refusals
 import { noteLoopPass } from '../rules/writes/coming-back.js';
 import { cancelWhere, consume } from './cancellation.js';
 
+// When a parallel or inclusive join fires.
+
 interface JoinStatus {
   join: string;
   /** The oldest arrival on each incoming flow that has one. */
@@ -47,7 +49,10 @@ export function fireReadyJoin(machine: Machine, scope: number, arrivals: Arrival
   return !!ready;
 }
 
-/** A branch that a refusal has led away from a join keeps it from firing, as it would keep a parallel one. */
+/**
+ * Whether a refusal has led one of the join's branches elsewhere. That blocks an inclusive join, as it would a
+ * parallel one.
+ */
 function missesRefusedBranch(machine: Machine, scope: number, { present, absent }: JoinStatus): boolean {
   const { topology, state } = machine;
   const isWithin = (visit: Visit): boolean => machine.enclosing(visit).some((outer) => outer.scope === scope);
@@ -78,7 +83,7 @@ function fireJoin(machine: Machine, scope: number, { join, present, absent }: Jo
   machine.moves.push({ type: 'open', visit });
 }
 
-/** The visits since the join last fired that could have fed one of its empty flows, and did not. */
+/** The visits since the join last fired that could have sent a token down one of its empty flows, but did not. */
 function visitsThatBypassed(machine: Machine, scope: number, join: string, absent: Flow[]): number[] {
   const fired = machine.state.visits.findLast((visit) => visit.scope === scope && visit.node === join);
   return machine

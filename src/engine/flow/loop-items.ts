@@ -6,6 +6,8 @@ import type { Items } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import type { Visit } from '../model/state.js';
 
+// The items and counters that loops and countersigns have in common.
+
 /** The names that a completion condition can read. */
 export const COUNTERS = [
   'nrOfInstances',

@@ -10,12 +10,14 @@ import { consume, exitScope } from './cancellation.js';
 import { COUNTERS, counters, evaluateItems, itemLocals } from './loop-items.js';
 import { setVariables, storeResult } from './variables.js';
 
-/** A loop is a scope whose visits are its items. One that is reopened still holds them. */
+// Repeated steps: starts their items, and decides when the loop ends and whether it counts as agreed.
+
+/** A loop is a scope with one visit for each item. A reopened loop keeps the items that it has. */
 export function openLoop(machine: Machine, loop: Visit, each: Each): void {
   if (loop.items) return;
   const listed = evaluateItems(machine, loop, each.items);
   const arePeople = namesPeople(machine, loop, each);
-  // Under a completion condition the items are votes, and one person has one.
+  // With a completion condition the items are votes, so a person who is listed twice counts once.
   const items = arePeople && each.until ? unique(listed) : listed;
   const isEmptyVote = items.length === 0 && (arePeople || mayAskPeople(machine, loop, each));
   if (isEmptyVote || (items.length > 0 && isOutOfReach(machine, loop, each, items.length, items.length))) {
@@ -29,7 +31,7 @@ export function openLoop(machine: Machine, loop: Visit, each: Each): void {
   for (const index of starting.keys()) startItem(machine, loop, each, index, loop.id, loop.token);
 }
 
-/** The human tasks that a loop repeats: itself, or those at any depth inside it. */
+/** The human tasks that a loop repeats: the step itself, or those at any depth inside it. */
 function tasksOf({ topology }: Machine, loop: Visit): TaskNode[] {
   const isInside = ({ id, parent }: Node): boolean =>
     id === loop.node || (parent !== undefined && isInside(topology.node(parent)));
@@ -42,13 +44,16 @@ function namesPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
   return named.some((expression) => readsOf(expression).names.includes(items.as ?? ''));
 }
 
-/** The items may be approvals too where they only count tasks, or go to a process that this one cannot see into. */
+/** Whether the items might be approvals even so: the loop counts tasks, or calls a process that may have some. */
 function mayAskPeople(machine: Machine, loop: Visit, { items }: Each): boolean {
   if (!machine.semantics.loopsMayBeVotes) return false;
   return !!machine.nodeOf(loop).child || (!!items.counted && tasksOf(machine, loop).length > 0);
 }
 
-/** Whether a condition on the counters alone is false for every number of agreed items up to `most`. */
+/**
+ * Whether a completion condition that reads only the counters is false for every number of agreed items up to
+ * `most`.
+ */
 function isOutOfReach(machine: Machine, loop: Visit, { until }: Each, total: number, most: number): boolean {
   if (!until || !readsOf(until).names.every((name) => COUNTERS.includes(name))) return false;
   for (let count = most; count > 0; count--) {
@@ -72,7 +77,10 @@ function startItem(
   return visit;
 }
 
-/** Starts the next item, or ends the loop. False when it must wait for an item. */
+/**
+ * Starts the next item, or ends the loop. Returns false if it must wait for an item. `busy` says that one is still
+ * open.
+ */
 export function advanceLoop(
   machine: Machine,
   loop: Visit,
@@ -117,7 +125,10 @@ export function advanceLoop(
   return true;
 }
 
-/** In a sequence each item consumed the arrival of the one before it. */
+/**
+ * The arrivals of a sequential loop's finished items, in order. Each item consumed the arrival of the one before
+ * it.
+ */
 function endedItems(machine: Machine, latest: Arrival | undefined): Arrival[] {
   const ended: Arrival[] = [];
   for (let arrival = latest; arrival; ) {

@@ -18,6 +18,8 @@ import { assumedVote, tokenAfter } from './commands/complete.js';
 import { type Route, route } from './routing.js';
 import { resultOf, storeResult } from './variables.js';
 
+// Shows where a task's answer would lead, by trying it on a copy of the run that is then dropped.
+
 export interface NextStep {
   activityId: string;
   activityName: string;
@@ -37,7 +39,7 @@ interface Branch {
   conditions: string[];
 }
 
-/** Where the run would go once a task's step is decided. Where that cannot be told yet, every way it could. */
+/** The steps that would follow a task. Where a choice cannot be evaluated yet, lists every step that could. */
 export function previewNextSteps(
   graph: Graph,
   state: State,

@@ -11,17 +11,19 @@ import { describeValue } from '../rules/values/call-results.js';
 import { withoutSkipping } from '../rules/values/outdated-decisions.js';
 import { candidatesOf, readsDecision } from './choices.js';
 
+// Chooses the flows that a token takes out of a node, including whether a refusal has a route.
+
 export interface Route {
   flows: Flow[];
   token: Token;
 }
 
-/** The flows that a token takes out of a node. Undefined when it carries a refusal that ends the run here. */
+/** The flows that a token takes out of a node. Returns undefined if it carries a refusal that has no route here. */
 export function route(machine: Machine, node: Node, visit: Visit, token: Token): Route | undefined {
   const flows = machine.topology.outgoing(node.id);
   if (!machine.topology.isChoice(node)) return { flows, token };
   const { unrouted, ...routed } = token;
-  // A step's `refused` is for its own refusal, not for one that was routed before it.
+  // A step's `refused` flow is for its own refusal, not for an earlier one that already has its route.
   const decision = node.onlyRoutes ? decisionOf(token) : undefined;
   const plainly = (): Flow[] => {
     const chosen = routePlainly(machine, node, machine.scopeAt(visit, token), decision);
@@ -46,7 +48,7 @@ function routePlainly(machine: Machine, node: Node, scope: Scope, decision: Deci
   return [chosenFlow(machine, passing) ?? routeRequired(machine, node, passing)];
 }
 
-/** A refusal makes a choice when an agreement, with all else the same, would not have taken the flow. */
+/** The flows that route a refusal: those that an agreement would not have taken with the same variables. */
 function routeRefusal(
   machine: Machine,
   node: Node,
@@ -78,7 +80,10 @@ function routeRefusal(
   return made.length > 0 ? made : undefined;
 }
 
-/** On an exclusive split, several flows pass only when none has a condition that holds: a person chooses. */
+/**
+ * The flows that can be taken. An exclusive split has several only if no condition holds, and then a person must
+ * choose.
+ */
 function passingFlows(machine: Machine, node: Node, flows: Flow[], scope: Scope): Flow[] {
   const passes = (flow: Flow): boolean => {
     if (!flow.condition) return false;
@@ -121,7 +126,10 @@ export interface Option {
   activityName: string;
 }
 
-/** What a person can name to choose among flows: the next steps, or the gateway where two share all of them. */
+/**
+ * What a person can give as `nextActivityId` for each flow: its next steps, or its gateway if an earlier flow has
+ * all the same steps.
+ */
 export function optionsOf(machine: Machine, flows: Flow[]): Option[] {
   const { topology } = machine;
   const offered = new Set<string>();

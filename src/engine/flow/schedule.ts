@@ -4,6 +4,8 @@ import { SignoffError } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
 import type { Repeat } from '../model/state.js';
 
+// Turns ISO 8601 durations, dates and cycles into the times at which timers fire.
+
 export interface Schedule {
   at: number;
   repeat?: Repeat;
@@ -12,10 +14,13 @@ export interface Schedule {
 const LATEST = Date.UTC(9000, 0);
 const SHORTEST_CYCLE_MS = 100;
 
-/** The slashes between the parts of a cycle: those before a date or a duration, and none inside Europe/Berlin. */
+/**
+ * Matches the slashes between the parts of a cycle, which come before a date or a duration, but not the one in
+ * Europe/Berlin.
+ */
 const CYCLE_SEPARATOR = /\/(?=\d|PT?\d)/;
 
-/** Reads an ISO 8601 duration, date or repeating interval. A date with no zone is in the clock's. */
+/** Reads an ISO 8601 duration, date or repeating interval. A date without a time zone is in the clock's zone. */
 export function readSchedule(value: unknown, clock: ClockReading): Schedule {
   const text = String(value).trim().toUpperCase();
   try {
@@ -50,12 +55,12 @@ function instant(text: string, { timeZone }: ClockReading): number {
   return withZone(parseDateTime(text), timeZone).epochMilliseconds;
 }
 
-/** Days are those of the calendar: a day after 09:00 is 09:00, also when the clocks change in between. */
+/** Adds calendar days: one day after 09:00 is 09:00, even if the clocks change in between. */
 function after(clock: ClockReading, duration: string): number {
   return localTime(clock).add(duration).epochMilliseconds;
 }
 
-/** The first tick after now, if the cycle has one. Ticks that were missed are used up, not made up for. */
+/** The first tick after now, if the cycle has one left. Missed ticks count against its repeats, but do not fire. */
 export function nextTick(at: number, repeat: Repeat, clock: ClockReading): Schedule | undefined {
   const first = localTime({ now: at, timeZone: repeat.timeZone ?? clock.timeZone });
   const every = Temporal.Duration.from(repeat.every);

@@ -11,9 +11,11 @@ import { resolveFailure } from './failures.js';
 import { escapeFork, fireReadyJoin } from './joins.js';
 import { advanceLoop } from './loops.js';
 
+// What happens once no token is moving: joins fire, scopes end, and errors and terminate events cancel other branches.
+
 /**
- * Resolves one thing that depends on where all the tokens are: a join, the end of a scope, or anything that
- * cancels other branches. It runs only when no token is moving, so whatever it cancels can be put back.
+ * Resolves one thing that depends on where all the tokens are, and returns false if there is none. Since no token
+ * is moving, everything that it cancels is in the state and can be restored by going back.
  */
 export function resolveNext(machine: Machine): boolean {
   if (resolveChanges(machine)) return true;
@@ -75,7 +77,7 @@ function resolveScope(machine: Machine, scope: number, arrivals: Arrival[], busy
     leaveScope(machine, scope, arrivals, token);
     return true;
   }
-  // The branch that the join waits for has gone another way on a refusal.
+  // A refusal has sent the branch that the join waits for elsewhere.
   const refused = arrivals.find((arrival) => hasStandingRefusal(arrival.token));
   if (refused && scopeVisit && refusalsMadeIn(scopeVisit, token).length > 0)
     leaveScope(machine, scope, arrivals, token);

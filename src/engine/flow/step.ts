@@ -32,6 +32,8 @@ import { runWorkClock } from './entrypoint-timeout.js';
 import { hasApprovedWriteAhead } from './failures.js';
 import { assertSize } from './variables.js';
 
+// The engine's entry point: `step` applies one command to a run.
+
 export interface StepResult {
   state: State;
   events: Event[];
@@ -41,11 +43,11 @@ export interface StepResult {
   /** Outside work that the command went back over, and could not undo. */
   effectsNotUndone: EffectNotUndone[];
   warnings: string[];
-  /** The ids of the files that the run holds from now on. */
+  /** The ids of the files that the command has added to the run. */
   files: string[];
   /** The records of writes that are new or have changed. */
   writes: WriteRecord[];
-  /** The key under which the worker that asked may now send its write. */
+  /** The `Idempotency-Key` with which the worker may now send its write. Unset if it may not. */
   sends?: string;
 }
 
@@ -90,8 +92,9 @@ export function initialState(run: RunInfo): State {
 }
 
 /**
- * The whole engine. It reads no clock and does no I/O, and it never changes `state`: a command that cannot be
- * applied throws, and so changes nothing. A signal that cannot be applied makes an incident instead.
+ * Applies a command, and returns the next state with its events and effects. It reads no clock, does no I/O and
+ * never changes `state`. A command that cannot be applied throws, except for a job result, which becomes an
+ * incident instead.
  */
 export function step(graph: Graph, state: State, command: Command, context: Context): StepResult {
   const attempt = (work: (machine: Machine) => void): StepResult => {
@@ -131,7 +134,7 @@ function apply<Type extends Command['type']>(machine: Machine, type: Type, comma
   if (!machine.state.outcome) advance(machine);
   if (type === 'start') assertSomeoneElseDecides(machine);
   if (machine.state.updates.at(-1) !== lastUpdate) assertSize(machine, machine.variables);
-  // A write that is about to be made keeps what it held back waiting.
+  // Deferred job results keep waiting if the write that they wait for is about to be sent.
   const isCallingAgain =
     'settlement' in command &&
     command.settlement?.outcome === 'not_done' &&
@@ -139,7 +142,10 @@ function apply<Type extends Command['type']>(machine: Machine, type: Type, comma
   if (type !== 'sending' && type !== 'slot' && !isCallingAgain) releaseDeferred(machine);
 }
 
-/** An entrypoint whose steps go past a limit fails, and nothing catches that. Input past one is still refused. */
+/**
+ * Fails an entrypoint whose steps exceed a limit, and no `catch` applies. Input that exceeds a limit still rejects
+ * the command.
+ */
 function failOverLimit<Type extends Command['type']>(
   machine: Machine,
   type: Type,
@@ -151,14 +157,17 @@ function failOverLimit<Type extends Command['type']>(
   endRun(machine, { status: 'failed', errorCode: code, failure: { code, message } });
 }
 
-/** What a signal says of a write is recorded now, although the run cannot go on with it yet. */
+/**
+ * Keeps a job result that could not be applied, as an incident or deferred. What it says about a write is recorded
+ * at once.
+ */
 function keepJobResult(machine: Machine, jobResult: JobResult, error: SignoffError): void {
   const visit = visitAwaiting(machine, jobResult.ticket);
   const isAnswer = jobResult.type === 'result' || jobResult.type === 'failure';
   if (isAnswer) recordAttemptResult(machine, visit, jobResult);
   // The call is done, so the step's own timers must not make it fail.
   if (visit?.calling && jobResult.type === 'result' && !visit.conversation) delete visit.waits;
-  // Its answer may be what the signals before it were waiting for.
+  // This response may settle the write that deferred job results are waiting for.
   if (isAnswer && machine.ledger.changed.size > 0) releaseDeferred(machine);
   if (error instanceof WriteUnsettled) defer(machine, jobResult, error);
   else if (visit)
@@ -169,7 +178,10 @@ function keepJobResult(machine: Machine, jobResult: JobResult, error: SignoffErr
     };
 }
 
-/** Events and effects are the net change: what was opened and closed within one command never happened. */
+/**
+ * Reports only the net change. A task or timer that was opened and closed within the command produces no event or
+ * effect.
+ */
 function stepResultOf(
   machine: Machine,
   before: State,

@@ -15,6 +15,8 @@ import { ROOT, type VariableUpdate, type Visit } from '../model/state.js';
 import type { Token } from '../model/token.js';
 import { itemPathOf } from './item-variables.js';
 
+// Sets a run's variables and step results, and checks what callers send against forms.
+
 export function applyMapping(mapping: Mapping, scope: Scope): Values {
   return mapValues(mapping, (expression) => evaluateLeniently(expression, scope));
 }
@@ -32,8 +34,9 @@ export function nameOf({ topology: { graph } }: Machine, variable: string): stri
 }
 
 /**
- * A value that is written again is recorded again, so that it stays when the first write is taken back. That gives
- * the second writer no claim to the variable.
+ * Sets variables. Setting the same value at another step is recorded too, so that the value stays if the first step
+ * is undone. That record still names the first step and person, so the second gains no right to change the
+ * variable.
  */
 export function setVariables(
   machine: Machine,
@@ -74,7 +77,10 @@ function formSchema(form: Fields): JsonSchema {
   return schema;
 }
 
-/** A caller's variables, converted and checked by a form. Null is absent, and a default fills what is unset. */
+/**
+ * Converts and validates a caller's variables against a form. Null counts as absent, and defaults fill only unset
+ * variables.
+ */
 export function readForm(
   machine: Machine,
   form: Fields,
@@ -99,7 +105,7 @@ export function readForm(
   return withFiles(machine, form, values);
 }
 
-/** Puts the server's own record in place of each file's id. */
+/** Replaces each file id with the server's own record of the file. */
 export function withFiles({ context, files }: Machine, form: Fields, values: Values): Values {
   return mapFiles(form, values, (given, path) => {
     const { id } = Object(given);
@@ -113,7 +119,7 @@ export function withFiles({ context, files }: Machine, form: Fields, values: Val
   });
 }
 
-/** Takes no variable but those of a form: any other could pose as the result of a step, or steer a later choice. */
+/** Rejects variables that are not in the form, since they could pose as a step's result or steer a later choice. */
 export function assertDeclared(form: Fields, given: Values = {}): void {
   const names = mapValues(form, () => ({}));
   const unknown = filterValues(given, (_, name) => !own(form, name));
@@ -121,7 +127,7 @@ export function assertDeclared(form: Fields, given: Values = {}): void {
     assertValid({ properties: names, additionalProperties: false }, unknown, ['variables']);
 }
 
-/** What a task agrees to must fit its form, also where a value was set before the task and not at it. */
+/** Checks the current values against a task's form, including those that were set before the task. */
 export function assertFits(form: Fields, names: Values): void {
   const files = fileFields(form);
   const present = filterValues(
@@ -142,13 +148,16 @@ export function assertFilled(form: Fields, names: Values): void {
   throw new SignoffError('invalid_arguments', message, { problems });
 }
 
-/** The result of a step that is done. `names` has what its outside work returned. */
+/** The result of a finished step. `names.result` is what its outside work returned. */
 export function resultOf(machine: Machine, visit: Visit, node: Node, token: Token, names: Values): unknown {
   if (node.result) return node.result(machine, visit, token);
   return names.result === undefined ? {} : names.result;
 }
 
-/** Keeps a step's result. The one from its last pass is dropped, unless a human step since could be gone back to. */
+/**
+ * Stores a step's result. To keep the state small in a loop, the previous result is dropped, unless the run could
+ * go back to a human step that came after it.
+ */
 export function storeResult(machine: Machine, visit: Visit, name: string, value: unknown): void {
   assertSize(machine, value);
   const { updates, visits } = machine.state;
@@ -161,7 +170,10 @@ export function storeResult(machine: Machine, visit: Visit, name: string, value:
   if (!asked || asked.id < last.visit) updates.splice(index, 1);
 }
 
-/** Stops a value that grows in a loop as soon as it is too large, not when the command is over. */
+/**
+ * Throws if a value, plus `besides` bytes, is over the limit. Checking each value stops a growing loop before the
+ * command ends.
+ */
 export function assertSize(machine: Machine, value: unknown, besides = 0): number {
   const { variablesBytes } = machine.context.limits;
   const bytes = besides + Buffer.byteLength(JSON.stringify(value));

@@ -1,18 +1,21 @@
 import type { State, Visit } from '../model/state.js';
 
-/** What a long run has set aside, so that a step costs no more late in the run than early. */
+/**
+ * The old part of a long run's state. It is stored separately, so that a command late in the run costs no more than
+ * an early one.
+ */
 export type Archive = Pick<State, 'visits' | 'updates' | 'performers'>;
 
-/** The latest visits that stay in the state, and the fewest that are worth setting aside. */
+/** How many of the latest visits stay in the state. It is also the smallest number of visits worth archiving. */
 const RECENT = 100;
 
 /**
- * The engine throws this where it would read something that is archived, as going back does. The command has
- * then changed nothing, and is to be given again with the state from `withArchives`.
+ * Thrown when the engine needs something that is archived, as going back does. Nothing has changed: apply the
+ * command again to the state from `withArchives`.
  */
 export class NeedsArchives extends Error {}
 
-/** Moves out of a state what a step forward is unlikely to read, once there is enough of it. */
+/** Moves the old visits, updates and performers out of a state, once there are enough of them. */
 export function archive(state: State, recent: number = RECENT): { state: State; archived?: Archive } {
   if (state.visits.length < 2 * recent) return { state };
   const [old, visits] = split(state.visits, new Set([...inUse(state), ...state.visits.slice(-recent)]));
@@ -32,7 +35,7 @@ export function archive(state: State, recent: number = RECENT): { state: State; 
   };
 }
 
-/** The whole state, from all its archives in the order in which they were made. */
+/** Rebuilds the whole state. Pass all its archives, oldest first. */
 export function withArchives({ archivedUpTo: _, ...state }: State, archives: Archive[]): State {
   const parts = [...archives, state];
   return {
@@ -44,8 +47,8 @@ export function withArchives({ archivedUpTo: _, ...state }: State, archives: Arc
 }
 
 /**
- * The engine relies on finding these in the state: every open visit, the last closed one with people, and for each step
- * that has been the run's first, one such visit. The others only spare it the archives.
+ * The visits that are never archived. The engine relies on finding every open visit, the last closed human step,
+ * and one visit of each step that was the run's `first`. The rest are kept only to avoid loading the archives.
  */
 function inUse({ visits, arrivals }: State): Visit[] {
   const waiting = new Set(arrivals.map(({ from }) => from));

@@ -14,7 +14,7 @@ export function ancestorsOf(machine: Machine, visits: Visit[]): Set<Visit> {
   return closure(parents, (visit) => causesOf(machine, visit));
 }
 
-/** The nearest visit on the way to `visit` that passes a test. */
+/** The nearest ancestor of `visit` that passes a test. */
 export function findAncestor(
   machine: Machine,
   visit: Visit,
@@ -29,7 +29,10 @@ export function findAncestor(
   return undefined;
 }
 
-/** The visits that any of `visits` led to. With `spareAsides`, not those that its own boundaries started. */
+/**
+ * The visits that any of `visits` led to. `spareAsides` leaves out the branches of their own non-interrupting
+ * boundary events.
+ */
 export function descendantsOf(machine: Machine, visits: Visit[], spareAsides = false): Set<Visit> {
   const earliest = visits.reduce((least, { id }) => Math.min(least, id), Infinity);
   const edges = machine
@@ -41,7 +44,7 @@ export function descendantsOf(machine: Machine, visits: Visit[], spareAsides = f
   return closure(children, childrenOf);
 }
 
-/** A step that people have decided, and that the run can therefore go back to. */
+/** Whether a visit is a finished human step, which the run can go back to. */
 export function isHumanStep(machine: Machine, visit: Visit): boolean {
   return visit.status === 'done' && !!visit.signing && !machine.nodeOf(visit).task?.isExternal;
 }
@@ -60,7 +63,10 @@ export function votersOf(visit: Visit): string[] {
   return (visit.signing?.signers ?? []).flatMap((signer) => signer.vote?.userId ?? []);
 }
 
-/** The run's `sequence` when someone, other than `besides`, last agreed at a visit or in its child run. Else 0. */
+/**
+ * The run's `sequence` at the last agreement at a visit or in its child run, ignoring the user `besides`. 0 if
+ * there is none.
+ */
 export function agreedAt(visit: Visit, besides?: string): number {
   if (visit.status === 'cancelled') return 0;
   const votes = visit.signing?.decides ? visit.signing.signers.flatMap(({ vote }) => vote ?? []) : [];
@@ -72,20 +78,26 @@ export function noteAgreement({ state }: Machine, { node }: Visit, at: number): 
   state.agreed = { ...state.agreed, [node]: at };
 }
 
-/** Whether a visit has brought the run round to before a step, so that no earlier visit of that step counts. */
+/**
+ * Whether a visit comes before a step on every path, so that the step's earlier visits belong to a past pass and no
+ * longer count.
+ */
 export function supersedes(machine: Machine, visit: Visit, node: string): boolean {
   const isAlone = machine.enclosing(visit).every(({ index, aside }) => index === undefined && !aside);
   return isAlone && dominatorsOf(machine.topology, node).has(visit.node);
 }
 
-/** False only if no agreement that still counts at a visit was given after `since`. It reads no history. */
+/**
+ * A quick test that reads no history. Returns false only if no agreement that still counts at a visit was given
+ * after `since`.
+ */
 export function mayHaveAgreed(machine: Machine, visit: Visit | undefined, since: number): boolean {
   return Object.entries(machine.state.agreed ?? {}).some(
     ([node, at]) => at > since && !(visit && at < visit.id && supersedes(machine, visit, node)),
   );
 }
 
-/** The visits on which the run now rests: they lead to where it is, and it has not since come round to before them. */
+/** The visits that count now: those that led to where the run is, except for those of earlier passes of a loop. */
 export function currentVisits(machine: Machine): Visit[] {
   const live = [...machine.open, ...machine.state.arrivals.map(({ from }) => machine.visit(from))];
   const history = machine.history();

@@ -4,11 +4,11 @@ import { clearVote } from '../rules/people/signers.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
 
 export interface UndoOptions {
-  /** The writes of removed visits that stay. */
+  /** Selects the variable updates that are kept although their visit is removed. */
   keep?(update: VariableUpdate): boolean;
   /** The targets that stay done, and only choose their flows again. */
   rerouted?: Visit[];
-  /** The targets that name their people, or list their items, anew. */
+  /** The targets that work out their people or items again. */
   reassigned?: Visit[];
 }
 

@@ -33,7 +33,7 @@ export function upgradeGraph(stored: Graph | FormatOneGraph): Graph {
   };
 }
 
-/** Only its id told that a gateway was the `if` of a step. */
+/** In format 1, only its id showed that a gateway was the `if` of a step. */
 function withGuard(node: NodeDefinition): NodeDefinition {
   return node.kind === 'gateway' && node.id.endsWith(':if')
     ? { ...node, guards: node.id.slice(0, -3) }

@@ -9,12 +9,16 @@ import { raiseUnknown } from '../rules/writes/incidents.js';
 import type { WriteRecord } from '../rules/writes/record.js';
 import { noteWriter } from '../rules/writes/sending.js';
 
-// Format 1 kept no record of writes. They are made from the history, with no input, so coming back to one is `already_done`.
+// Format 1 kept no write records, so they are rebuilt from the history. Their input is unknown, so coming back to one
+// is `already_done`.
 
 /** How format 1 worded the failures after which a call may have acted. */
 const IN_DOUBT = /may or may not|answered 5(?!03)|timed out|is not JSON|size of the answer/;
 
-/** `returnedFrom` are the steps from which the run has been sent back. The visits that this removed have left no trace. */
+/**
+ * `returnedFrom` has the steps from which the run was sent back. The visits that this removed are no longer in the
+ * state.
+ */
 export function recordEarlierWrites(machine: Machine, returnedFrom: string[]): void {
   const { state, topology, context } = machine;
   const recorder = new Recorder(machine);
@@ -28,7 +32,7 @@ export function recordEarlierWrites(machine: Machine, returnedFrom: string[]): v
     token.refusals?.some(({ status }) => status !== 'settled'),
   );
   const latest = new Map(state.visits.map((visit) => [`${visit.node} ${visit.index}`, visit]));
-  // A refusal since a step's last visit may have brought the run round to before it.
+  // A refusal since a step's last visit may have looped the run back to before it.
   markComingBack(
     machine,
     [...latest.values()].filter(({ id }) => id < (lastRefused?.id ?? 0)),
@@ -37,7 +41,8 @@ export function recordEarlierWrites(machine: Machine, returnedFrom: string[]): v
   const passed = topology.upstream(
     returnedFrom.flatMap((id) => (topology.find(id) ? topology.enclosing(id) : [])),
   );
-  // The calls that a model chose are not in the history, so any finished visit of such a step may have written.
+  // An agent's tool calls are not in the history, so any finished agent step may have written. So may a step that going
+  // back erased.
   const isUntraced = (node: Node): boolean =>
     state.visits.some((visit) => visit.node === node.id)
       ? !!node.operations &&

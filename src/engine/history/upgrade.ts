@@ -30,15 +30,15 @@ interface FormatOneToken extends Token {
   undecided?: boolean;
 }
 
-/** What only the audit log tells of a run. */
+/** What the upgrade needs from the audit log, because a format 1 state does not have it. */
 export interface AuditHistory {
-  /** By the number of their task. */
+  /** The comments of votes, by task number. */
   comments: Map<number, string>;
-  /** The steps from which it has been sent back. */
+  /** The steps from which the run was sent back. */
   returnedFrom: string[];
 }
 
-/** Takes a whole state. It finds the refusals by going over the run again. */
+/** Pass the state with its archives. The refusals are found by replaying the run's visits. */
 export function upgradeState(
   graph: Graph,
   state: State,
@@ -52,7 +52,7 @@ export function upgradeState(
 }
 
 class Replay {
-  /** The token with which each visit was left, as it was stored and as it is now. */
+  /** The token that left each visit: `stored` as format 1 had it, and `leaving` as the replay computes it. */
   private readonly stored = new Map<number, FormatOneToken>();
   private readonly leaving = new Map<number, Token>();
   private readonly arrivals: Arrival[];
@@ -75,7 +75,7 @@ class Replay {
 
   play(): void {
     const { state, topology } = this.machine;
-    // When each vote was cast is not stored, so each is taken to have seen every value.
+    // Format 1 did not store when a vote was cast, so each voter is assumed to have seen every value.
     const now = state.sequence + 1;
     const first = new Map(state.updates.toReversed().map(({ name, visit }) => [name, visit]));
     for (const update of state.updates) {
@@ -149,7 +149,7 @@ class Replay {
     return tokenAfterSubmission(visit, { byStarter, isRouted: routesOnDecision(machine.topology, node) });
   }
 
-  /** A refusal takes the number of its visit, which places it among the scopes as it would have been. */
+  /** Gives the refusal the id of its visit, so that comparing ids still shows which scopes it was made in. */
   private refusing(visit: Visit, token: Token): Token {
     const votes = visit.status === 'done' ? (visit.signing?.signers ?? []).map(({ vote }) => vote) : [];
     const vote = votes.find((one) => one?.decision === 'refused');
@@ -161,7 +161,7 @@ class Replay {
     });
   }
 
-  /** A run that was agreed to after all, and so went on, keeps the result that it had. */
+  /** Adds the refusal to a finished run's outcome. A run that succeeded after a later agreement stays a success. */
   private conclude(): void {
     const { machine } = this;
     const { outcome, visits } = machine.state;
@@ -178,7 +178,7 @@ class Replay {
   }
 }
 
-/** A stored token, with the refusals of a replayed one. */
+/** Combines a stored token with the refusals of the replayed one. */
 function restated({ decision, refusal, undecided }: FormatOneToken, replayed: Token = {}): Token {
   const { refusals } = replayed;
   const pending = refusal && { node: refusal.node, fields: refusal.falseFields };
@@ -193,8 +193,8 @@ function restated({ decision, refusal, undecided }: FormatOneToken, replayed: To
 }
 
 /**
- * Gives a state or an archive of format 1 the key names of today. That is all that a run which has ended needs in order to be
- * shown. Any other is returned as it is.
+ * Renames the keys of a format 1 state or archive, which is all that a finished run needs to be shown. Returns a
+ * newer one unchanged.
  */
 export function withCurrentNames<Part extends Archive>(stored: Part): Part {
   if (stored.updates) return stored;

@@ -3,14 +3,17 @@ import { nodeOf } from '../nodes/index.js';
 import { type Flow, GRAPH_FORMAT, type Graph, RESUBMIT, START } from './graph.js';
 import type { Assignment } from './task.js';
 
-/** What a compiler has read. */
+/** The parts of a graph that a compiler produces. `entries` are the nodes that a run begins with. */
 export interface GraphParts extends Omit<Graph, 'format'> {
   entries: string[];
-  /** Whether a start takes one of the entries, or all. */
+  /** Whether a run begins at one of the entries, or at all of them. */
   entrySplit: 'exclusive' | 'parallel';
 }
 
-/** Completes a draft with the two nodes that every graph has, and with those that its own nodes add. */
+/**
+ * Completes a compiled graph: adds `START` and `RESUBMIT`, and the nodes that other nodes need, such as an agent's
+ * approval task.
+ */
 export function assembleGraph({ nodes, flows, entries, entrySplit, ...rest }: GraphParts): Graph {
   const name = 'Resubmit';
   const title: Expression = { kind: 'literal', value: name };

@@ -6,58 +6,66 @@ import type { Outcome, ValueSource } from './state.js';
 
 export interface Actor {
   userId: string;
-  /** The key may act as others, so it may take a task that names nobody. */
+  /** The caller's key may act as other users, so it may also take an unassigned task. */
   actsAsOthers: boolean;
-  /** A tool call with the key that started the run: the model, and not the person. */
+  /** This is a tool call with the key that started the run, so it comes from a language model and not from a person. */
   isStartersModel?: boolean;
 }
 
-/** What a caller may say about where the run goes next. */
+/** What a caller may send to steer the run: variables, the next step, and who is to do it. */
 export interface Directions {
   variables?: Values;
   nextActivityId?: string;
   nextPerformers?: Record<string, string[]>;
 }
 
+/** What every command on a task has. `task` is the task's number within its run. */
 export interface OnTask {
   task: number;
   actor: Actor;
   comment?: string;
 }
 
+/** What a parent run learns when its child run ends. */
 export interface ChildResult extends Outcome {
   processInstanceId?: number;
   runId?: string;
   variables: Values;
-  /** The variables that a person supplied unasked. They never replace one that the parent has. */
+  /**
+   * Variables that a person sent although no form asked for them. The parent does not let these replace its own
+   * values.
+   */
   unasked?: string[];
-  /** Who gave each variable that a person gave. */
+  /** For each variable that a person set, who set it. */
   givenBy?: Record<string, ValueSource>;
-  /** The variables that are still as the run was started with them. */
+  /** Variables that still have the value that the child was started with. */
   untouched?: string[];
-  /** The variables that hold what a call returned. */
+  /** Variables that hold the response of a call. */
   returned?: string[];
   wrote?: boolean;
-  /** Someone agreed in it, whatever became of that. */
+  /** Someone agreed to a decision in the child, even if that was undone later. */
   hadAgreement?: boolean;
 }
 
-/** A worker asks whether it may make an attempt of a write. */
+/** A worker asks for permission to send one attempt of a write. */
 export interface Sending extends Pick<CallEffect, 'ticket' | 'operation' | 'input' | 'retry' | 'key'> {
   type: 'sending';
   attempt: number;
   idempotent: boolean;
-  /** Its connection or its method has it made again when the run comes back to it. */
+  /** The connection or the HTTP method says that the write is made again when the run comes back to it. */
   repeats: boolean;
-  /** How long the worker waits for the answer. */
+  /** How long the worker waits for the response. */
   timeoutMs: number;
-  /** It starts a run of Signoff. A restore forgets that run, but not what it has written. */
+  /**
+   * The call starts a Signoff run. Restoring a backup loses that run but not its writes, so after a restore the
+   * call is not safe to repeat.
+   */
   startsRun?: boolean;
 }
 
 interface CallAttempt {
   ticket: number;
-  /** Set for a write, to the key under which it was sent. */
+  /** For a write, the `Idempotency-Key` that it was sent with. */
   writeId?: string;
   attempt?: number;
 }
@@ -67,20 +75,23 @@ export interface FailedCall extends CallAttempt {
   code: string;
   message: string;
   uncatchable?: boolean;
-  /** Absent if the other system did nothing. */
+  /** What the call may have done although it failed. Absent if the other system did nothing. */
   effect?: SideEffect;
   /** Another attempt would fail in the same way. */
   isFinal?: boolean;
   retryAfter?: number;
-  /** Its connection is no longer in the config. */
+  /** The call's connection is no longer in the config. */
   isUnconfigured?: boolean;
-  /** It has turned out to be a read. */
+  /** The worker found that the call was a read, which the graph alone did not show. */
   wasRead?: boolean;
 }
 
 export type CallResponse = ({ type: 'result'; result: unknown } & CallAttempt) | FailedCall;
 
-/** News from a worker. Nobody waits for the answer, so a failure to apply it becomes an incident. */
+/**
+ * What a background job reports to its run. No caller is there to receive an error, so a result that cannot be
+ * applied becomes an incident.
+ */
 export type JobResult =
   | { type: 'timer'; ticket: number }
   | { type: 'slot'; ticket: number; isWaiting: boolean }
@@ -88,7 +99,7 @@ export type JobResult =
   | CallResponse
   | { type: 'child_ended'; ticket: number; child: ChildResult };
 
-/** What an administrator says of a write whose outcome is unknown, or that was already done. */
+/** An administrator's finding about a write that is the incident `outcome_unknown` or `already_done`. */
 export interface Settlement {
   outcome: 'done' | 'not_done';
   result?: unknown;

@@ -10,6 +10,8 @@ import { parseExactly } from '../../schema/long-integers.js';
 import { assertStorable, assertValid } from '../../schema/validate.js';
 import { inputOf } from './state.js';
 
+// An agent step's conversation with its language model.
+
 /** The most characters of a tool's result that the model is given. */
 const LONGEST_RESULT = 32_000;
 
@@ -20,15 +22,18 @@ export interface ValidToolCall {
   isApproved?: boolean;
 }
 
-/** A call that a model has asked for. One with a `fault` is never made. */
+/**
+ * A tool call that the model asked for. One with a `fault` is invalid: it is not made, and the model gets the
+ * error.
+ */
 export type ToolCall = ValidToolCall | { id: string; fault: string };
 
-/** Where an agent stands. It is saved with the run before each call that it leads to. */
+/** An agent's progress. It is saved with the run before each call, so a restart continues from here. */
 export interface Conversation {
   /** In the form of OpenAI's chat API. */
   messages: Values[];
   rounds: number;
-  /** The calls of the last round that have no result yet. They are made in order. */
+  /** The tool calls of the model's last reply that have no result yet. They are made in order. */
   calls: ToolCall[];
 }
 
@@ -45,7 +50,7 @@ export interface ModelReply {
   calls: ToolCall[];
 }
 
-/** A pattern is an operation's name, or the start of one and then `*`. */
+/** A pattern is an operation's name, or a prefix followed by `*`, such as `erp.*`. */
 export function isListed(patterns: string[], operation: string): boolean {
   return patterns.some((pattern) =>
     pattern.endsWith('*') ? operation.startsWith(pattern.slice(0, -1)) : pattern === operation,
@@ -65,7 +70,7 @@ function withoutExtensions(key: string, value: unknown): unknown {
   return key === 'x-expected' ? undefined : value;
 }
 
-/** Returns the agent's result, if this reply is it. */
+/** Adds the model's reply to the conversation. Returns the agent's result if the reply is a valid final answer. */
 export function takeReply(
   conversation: Conversation,
   reply: ModelReply,
@@ -98,7 +103,7 @@ function readResult(text: string, returns: Fields, nesting: number): Values {
   return inputOf(returns, values);
 }
 
-/** Answers the first call that has no result yet. */
+/** Adds the result of the first tool call that has none yet. */
 export function addToolResult(conversation: Conversation, content: string): void {
   const id = conversation.calls.shift()?.id;
   const note =
@@ -110,7 +115,7 @@ export function addToolResult(conversation: Conversation, content: string): void
   });
 }
 
-/** The one JSON object in a reply. Models put code fences, or prose with braces of its own, around it. */
+/** Finds the one JSON object in a reply. Models often wrap it in a code fence, or in prose that has braces too. */
 export function objectIn(text: string): unknown {
   const fences = [...text.matchAll(/^ *```\w*\s*\n(.*?)^ *```/gms)];
   const fenced = fences.flatMap(([, code = '']) => objectsIn(code));
@@ -128,13 +133,12 @@ function objectsIn(text: string): unknown[] {
     try {
       objects.push(parseExactly(source));
     } catch {
-      // It is prose, and an object may still follow.
+      // These braces were prose. An object may still follow.
     }
   }
   return objects;
 }
 
-/** The text up to where its first brace closes. */
 function upToClosingBrace(text: string): string {
   let depth = 0;
   for (const { 0: token, index } of text.matchAll(/"[^"\\]*(?:\\.[^"\\]*)*"?|[{}]/gs)) {

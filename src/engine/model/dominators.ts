@@ -2,13 +2,13 @@ import { groupBy } from '../../base/values.js';
 import { START } from './graph.js';
 import { closure, perGraph, perNode, type Topology } from './topology.js';
 
-/** The nodes that lie on every way from the start to a node, the node itself included. */
+/** The dominators of a node: the nodes on every path from the start to it, including itself. */
 export const dominatorsOf = perNode((topology, id): Set<string> => {
   const nearest = nearestDominators(topology);
   return closure([id], (node) => [nearest.get(node) ?? node]);
 });
 
-/** The reverse of `following`: the ways into each node. */
+/** The edges into each node: the reverse of `Topology.following`. */
 export const precedingIn = perGraph((topology): Map<string, { from: string; to: string }[]> => {
   const edges = topology.nodes.flatMap(({ id: from }) =>
     topology.following(from).map((to) => ({ from, to })),
@@ -16,7 +16,7 @@ export const precedingIn = perGraph((topology): Map<string, { from: string; to: 
   return groupBy(edges, ({ to }) => to);
 });
 
-/** By the iterative method of Cooper, Harvey and Kennedy. */
+/** Each node's immediate dominator, found by the iterative method of Cooper, Harvey and Kennedy. */
 const nearestDominators = perGraph((topology): Map<string, string> => {
   const order = postorder(topology);
   const rank = new Map(order.map((id, index) => [id, index]));

@@ -24,25 +24,28 @@ export interface OpenTask {
   activityId: string;
   activityName: string;
   kind: 'user' | 'countersign' | 'external' | 'resubmit' | 'ask' | 'approve';
-  /** It needs an agreement or a refusal, in so many words. */
+  /** It is a decision: it must be answered with an explicit agreement or refusal. */
   decides: boolean;
-  /** It decides nothing, but can be refused: it is the starter's own, or the model routes on its refusal. */
+  /**
+   * It is not a decision, but can be refused, say because it is the starter's own or the workflow routes its
+   * refusal.
+   */
   refusable?: boolean;
-  /** The earliest refusal that stands where it is open. */
+  /** The earliest refusal that stands on the task's branch. */
   refusal?: RefusalSummary;
-  /** The fields that must be given afresh. */
+  /** The verdict variables, which the approver must send even if they already have a value. */
   verdicts?: string[];
   title: string;
   details?: string;
   files?: FileRecord[];
   users: string[];
   roles: string[];
-  /** People who cannot take it, though it names them, a role of theirs or nobody. */
+  /** People who may not take the task, even if it names them or their role, or is unassigned. */
   barred: string[];
-  /** In a countersign, its own seat and those whose turn is yet to come. */
+  /** In a countersign: this task's signer, followed by those whose turn has not come yet. */
   signers?: Pick<Signer, 'users' | 'roles' | 'memberOf'>[];
   fields: Fields;
-  /** The fields that have a value already, which stays unless another is given. */
+  /** The current values of the form's fields. They are kept unless the person sends others. */
   values?: Values;
   dueAt?: number;
 }
@@ -69,7 +72,7 @@ export interface Acted {
   shown?: Shown;
 }
 
-/** What happened in a step, in order. */
+/** Something that happened during a command. A command returns its events in order. */
 export type Event =
   | { type: 'run.started' }
   | { type: 'run.ended'; outcome: Outcome; userId?: string; comment?: string }
@@ -93,16 +96,19 @@ export interface CallEffect extends WriteKeys {
   ticket: number;
   operation: string;
   input: Values;
-  /** How fixed values such as 12E4 were typed, for an operation whose schema is known only at the call. */
+  /**
+   * How literals such as 12E4 were spelled in the YAML, in case the operation turns out to want text. Some schemas
+   * are known only when the call is made.
+   */
   spellings?: Values;
   retry: number;
   key: string;
-  /** Set for a later attempt of a write. */
+  /** Set when a write is retried. */
   attempt?: number;
   at?: number;
 }
 
-/** Work for the world outside. Each answers with a signal that carries its ticket. */
+/** Work that the engine asks the server to do. Its result comes back as a `JobResult` with the same ticket. */
 export type Effect =
   | { type: 'timer'; ticket: number; at: number }
   | CallEffect
@@ -115,14 +121,14 @@ export type Effect =
       projectId?: string;
       variables: Values;
       agreed?: boolean;
-      /** The variables that the parent will not take back. */
+      /** The variables that the parent does not read back from the child. */
       kept?: string[];
-      /** Those that hold what a call returned. */
+      /** The variables that hold the response of a call. */
       returned?: string[];
     }
   | { type: 'cancel_child'; ticket: number };
 
-/** Outside work that going back could not undo. */
+/** Work outside Signoff that stays done although the run went back over it. */
 export interface EffectNotUndone {
   activityId: string;
   activityName: string;

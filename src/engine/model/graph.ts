@@ -14,7 +14,7 @@ export const RESUBMIT = 'signoff:resubmit';
 /** A compiled process or entrypoint, as it is stored. */
 export interface Graph {
   format: number;
-  /** What it was compiled from. This is for showing it to people, and the engine never reads it. */
+  /** What it was compiled from. This is only for display: the engine never reads it. */
   notation: 'bpmn' | 'yaml';
   semantics: Semantics;
   nodes: NodeDefinition[];
@@ -25,7 +25,7 @@ export interface Graph {
   declared?: boolean;
   /** Variables that hold the starter's id, which callers cannot set. */
   initiators: string[];
-  /** For each step whose result expressions read by the step's id, the variable that holds that result. */
+  /** By step id, the variable that holds the step's result. Expressions read the result by the step's id. */
   results: Record<string, string>;
   /** The types of the names that expressions read, where the compiler knows them. */
   types?: Fields;
@@ -39,7 +39,10 @@ export interface Entrypoint {
   timeoutMs: number;
 }
 
-/** The points on which notations differ. Each compiler states its own, so the engine need not know the notation. */
+/**
+ * The points on which YAML and BPMN behave differently. Each compiler sets these, so the engine need not know the
+ * notation.
+ */
 export interface Semantics {
   /**
    * Expressions read every variable by its name, and a task may set any that the rules allow. Otherwise they read the
@@ -55,7 +58,10 @@ export interface Semantics {
   errorsFailStep: boolean;
   /** Repeating a step over null repeats it no times. Otherwise that is an error. */
   nullIsEmptyList: boolean;
-  /** A repeated call of a process, or a counted loop of tasks, may be a vote. So it is an incident if it has no items. */
+  /**
+   * A repeated call of a process, or a counted loop of tasks, may be a vote. With no items it would pass with
+   * nobody asked, so that is an incident.
+   */
   loopsMayBeVotes: boolean;
 }
 
@@ -66,10 +72,10 @@ export interface Flow {
   from: string;
   to: string;
   condition?: Source;
-  /** The flow is open only to this decision. */
+  /** Only a token with this decision can take the flow. */
   decision?: Decision;
   isDefault?: boolean;
-  /** The result of a `switch` that takes this flow. */
+  /** For a case of a `switch`, the value of the step's result `next` when this flow is taken. */
   name?: string;
 }
 
@@ -82,15 +88,15 @@ export interface NodeBase extends WriteKeys {
   /** The sub-process that holds the node. */
   parent?: string;
   each?: Each;
-  /** Names that only this step, and the steps inside it, can see. */
+  /** Local variables, which only this step and the steps inside it can read. */
   input?: Mapping;
   /** Variables to set when the step is done. These expressions can read `result`. */
   output?: Mapping;
   /** The variable that stores the step's result. */
   yields?: string;
-  /** On the error boundary of a step that has a result, the variable that stores the error. */
+  /** On the error boundary of a step that has a result: the variable that receives the error. */
   catchesInto?: string;
-  /** The step fails if it is not done by then. */
+  /** The step fails if it is not done within this time. */
   timeout?: Expression;
   /** Refusing this step only chooses a route, and does not refuse the run. */
   optional?: boolean;
@@ -101,13 +107,13 @@ export interface NodeBase extends WriteKeys {
 /** Where a repeated step gets its items: a list, or a number. */
 export interface Items {
   source: Expression;
-  /** `source` gives how many, not the items themselves. */
+  /** `source` gives the number of items instead of a list. */
   counted?: boolean;
   /** The name of the current item. */
   as?: string;
 }
 
-/** A multi-instance loop. */
+/** A multi-instance loop. `until` is its completion condition. */
 export interface Each {
   items: Items;
   sequential: boolean;

@@ -25,35 +25,41 @@ import {
 import { decisionOf, standingRefusals, type Token } from './token.js';
 import type { Topology } from './topology.js';
 
-/** What a graph can call. */
+/** What the rules need to know about the operations and processes that a graph calls. */
 export interface Callables {
-  /** Whether calling the operation, or any that the pattern matches, changes nothing or is harmless. */
+  /** Whether the operation is a read or harmless. For a pattern, whether all the operations that it matches are. */
   isRead(operation: string): boolean;
-  /** Undefined where that is not known, as when the process is computed or not deployed. */
+  /**
+   * The graph that a child run would use. Undefined if that is unknown, as when the process code is computed or not
+   * deployed.
+   */
   calleeOf(child: ChildRun): Topology | undefined;
 }
 
-/** All that the engine knows of the world. */
+/** Everything that the engine knows about the world outside the run. */
 export interface Context extends Callables, ClockReading {
-  /** The child run that a run has started with a ticket, if it has begun. */
+  /** The state of the child run that a run started with this ticket, if the child has begun. */
   childOf(processInstanceId: number, ticket: number): State | undefined;
-  /** The runs above this one, topmost first, each with the ticket by which it called the next. */
+  /** The ancestors of this run, topmost first, each with the ticket of its call to the next. */
   callers(): { state: State; ticket: number }[];
   writesOf(query: WriteQuery): WriteRecord[];
-  /** When the topmost run was restored from a backup in which it was unfinished. */
+  /** When the topmost run was restored from a backup, if it was unfinished in that backup. */
   restoredAt(): number | undefined;
   people: People;
   limits: Limits;
   /** The files that the command names, by id. */
   files?: Map<string, FileRecord>;
-  /** The project's queue has no room for the run, so no step may begin. */
+  /** The project's queue has no free slot for the run, so no step may begin. */
   held?: boolean;
 }
 
-/** However many expressions one command evaluates, it holds the server no longer than this. */
+/** The time limit for all the expressions of one command together. */
 const EXPRESSIONS_MS = 3000;
 
-/** Work that a command has yet to do. A queue of these, not recursion, carries tokens through the graph. */
+/**
+ * Work that a command has yet to do. Tokens move through a queue of these, so a long path cannot overflow the
+ * stack.
+ */
 export type Move =
   | { type: 'travel'; flow: Flow; from: Visit; token: Token }
   | { type: 'enter'; node: string; scope: number; causes: number[]; token: Token }
@@ -74,10 +80,10 @@ export class Machine {
   readonly effectsNotUndone: EffectNotUndone[] = [];
   /** The ids of the files that the command has put into the run. */
   readonly files = new Set<string>();
-  /** The visits that open once a change of values has been looked into. */
+  /** Visits that wait to open until `resolveChanges` has checked the values that people changed. */
   readonly paused = new Set<Visit>();
   readonly ledger: Ledger;
-  /** The key under which the worker that asked may send its write. */
+  /** The `Idempotency-Key` with which the worker may send its write. Unset if it may not. */
   sends?: string;
   /** The activities that the caller chose with `nextActivityId`. */
   chosen: string[] = [];
@@ -98,7 +104,7 @@ export class Machine {
     this.reindex();
   }
 
-  /** Call after removing visits or writes from the state. */
+  /** Call after removing visits or variable updates from the state. */
   reindex(): void {
     this.byId = new Map(this.state.visits.map((visit) => [visit.id, visit]));
     this.open = new Set(this.state.visits.filter((visit) => visit.status === 'open'));
@@ -116,7 +122,7 @@ export class Machine {
     throw new Error(`The run has no visit ${id}.`);
   }
 
-  /** Every visit that is later than the visit `id`. */
+  /** The visits that were created after the visit `id`. */
   visitsAfter(id: number): Visit[] {
     const { visits, archivedUpTo = ROOT } = this.state;
     if (id < archivedUpTo) throw new NeedsArchives();
@@ -127,7 +133,10 @@ export class Machine {
     return this.visitsAfter(ROOT);
   }
 
-  /** Call before concluding anything from a visit or an earlier write not being in the state. */
+  /**
+   * Throws `NeedsArchives` if part of the state is archived. Call it before relying on a visit or a variable update
+   * being absent.
+   */
   assertWhole(): void {
     if (this.state.archivedUpTo) throw new NeedsArchives();
   }
@@ -189,7 +198,10 @@ export class Machine {
     visit.incident = { code, message };
   }
 
-  /** Marks a YAML step as failed. What follows is settled once no token is moving, since it may cancel others. */
+  /**
+   * Marks a step as failed. `resolveFailure` handles that once no token is moving, since a `catch` may cancel other
+   * steps.
+   */
   fail(visit: Visit, failure: Failure): void {
     this.nodeOf(visit).cancel?.(this, visit);
     delete visit.ticket;
@@ -198,7 +210,7 @@ export class Machine {
     this.open.add(visit);
   }
 
-  /** Call through `endRun`, which sees to it that the outcome tells of a refusal. */
+  /** Call `endRun` instead, which makes sure that the outcome reports any refusal. */
   end(outcome: Outcome): void {
     for (const visit of this.open) this.close(visit, 'cancelled');
     this.moves.length = 0;
@@ -215,7 +227,7 @@ export class Machine {
     return visit.scope === ROOT ? [visit] : [visit, ...this.enclosing(this.visit(visit.scope))];
   }
 
-  /** What an expression sees at a visit. */
+  /** The names that an expression can read at a visit. */
   scopeAt(visit: Visit, token: Token = visit.token, extra: Values = {}): Scope {
     const { run } = this.state;
     const { results, parameters, types } = this.topology.graph;
@@ -230,7 +242,7 @@ export class Machine {
     const { now, timeZone } = this.context;
     const scope = { names, now, timeZone, fields: types, budget: this.budget };
     if (!this.semantics.exposesDecision) return scope;
-    // A later "yes" on another branch must not hide the "no" that this token carries.
+    // Restore the verdicts of this token's refusals, so that a later "yes" on another branch does not hide its "no".
     Object.assign(names, ...standingRefusals(token).map(({ verdicts }) => verdicts), extra);
     const decision = decisionOf(token);
     if (decision) {

@@ -11,13 +11,13 @@ import type { Task } from './task.js';
 import type { Token } from './token.js';
 
 /**
- * A node as the engine sees it: what it does, and not what kind it is. Each file of `nodes/` makes one from a stored
- * definition. A trait that a kind leaves out does not apply to it.
+ * A node as the engine sees it: a set of behaviours and traits, with no kind. Each file in `nodes/` builds one from
+ * a stored definition, and leaves out the traits that do not apply.
  */
 export interface Node extends NodeBase, Lifecycle, Routing, Work {
   /** The stored form, for comparing versions and for finding its expressions. */
   definition: object;
-  /** Nodes that every graph with this one has too. */
+  /** Extra nodes that this one needs in its graph, such as an agent's approval task. */
   addedNodes?: NodeDefinition[];
 }
 
@@ -33,12 +33,12 @@ export interface Lifecycle {
   result?(machine: Machine, visit: Visit, token: Token): unknown;
   /** Stops the outside work of a visit that is cancelled, or that fails, while it waits. */
   cancel?(machine: Machine, visit: Visit): void;
-  /** Going back removes the visit. Returns what it has done outside that stays done, in words for the caller. */
+  /** Called when going back removes the visit. Returns a description of any outside work that stays done. */
   undo?(visit: Visit): string | undefined;
   describe(): Description;
   /**
-   * What two versions of the node must have in common to count as the same. `usual` has all the stored keys but the
-   * wording, and is the answer for a kind that leaves this out.
+   * Returns what must be equal for two versions of the node to count as the same. The default is `usual`: the
+   * stored keys, without the name and the keys on repeating a write.
    */
   compare?(usual: Values, compared: ComparedIds): Values;
 }
@@ -56,7 +56,10 @@ export interface Description {
   symbol: [element: string, eventDefinition?: string];
 }
 
-/** The nodes that two versions are compared by, and those of them that can come before a decision. */
+/**
+ * The ids of the nodes that count when versions are compared, and of those among them that can come before a
+ * decision.
+ */
 export interface ComparedIds {
   steps: Set<string>;
   earlier: Set<string>;
@@ -64,7 +67,7 @@ export interface ComparedIds {
 
 export type Split = 'exclusive' | 'inclusive' | 'parallel';
 
-/** Waits for every incoming flow, or only for those that can still bring a token. */
+/** A join waits for every incoming flow (`all`), or only for those that can still bring a token (`active`). */
 export type Join = 'all' | 'active';
 
 export type Trigger =
@@ -82,21 +85,24 @@ export interface Routing {
   /** Which outgoing flows a token takes. The default is `inclusive`: each whose condition holds. */
   split?: Split;
   join?: Join;
-  /** Choosing flows is all that it does. So it routes on the decision that a token brings, and not on one of its own. */
+  /**
+   * It only chooses flows, as a gateway does. So it routes on the decision that a token brings, and has none of its
+   * own.
+   */
   onlyRoutes?: boolean;
-  /** A token passes at once, with no work done and nothing decided about the run. */
+  /** A token passes through at once: the node does no work, and does not end the run. */
   passesThrough?: boolean;
-  /** The step that its condition runs or skips. */
+  /** On the gateway of a step's `if`: the id of that step. */
   guards?: string;
-  /** It stands in for a step that was skipped. */
+  /** It runs in place of a step whose `if` is false. */
   skips?: boolean;
   /** It waits for the events that it flows to, and takes only the flow of the first that happens. */
   takesFirstEvent?: boolean;
   /** The event that it waits for. */
   trigger?: Trigger;
-  /** It waits beside another node, its host, and no flow leads to it. */
+  /** It is a boundary event: it is attached to another node, its host, and no flow leads to it. */
   boundary?: Boundary;
-  /** It holds other nodes, and starts these. */
+  /** It contains other nodes, and starts with these. */
   entries?: string[];
   /** The steps inside it, by the name of their branch. */
   branches?: Record<string, string[]>;
@@ -124,13 +130,13 @@ export interface Work {
   task?: Task;
   /** The operations that it can call. A name that ends in `*` is a pattern. */
   operations?: string[];
-  /** The one call that it makes, if the model fixes that. */
+  /** Its call, if it always calls the same operation. */
   call?: { operation: string; input: Mapping };
   /** A person must approve some of its calls. */
   asksBeforeCalling?: boolean;
   /** It starts another run, and waits for that to end. */
   child?: ChildRun;
-  /** The variable that keeps all that an outside system answered, which not everyone in the run may read. */
+  /** The variable that stores another system's whole response, which not everyone in the run may read. */
   answerVariable?: string;
 }
 
@@ -140,9 +146,9 @@ export interface ChildRun {
   projectId?: string;
   retry?: number;
   variables: Mapping;
-  /** The child is started with all the parent's variables, besides `variables`. */
+  /** The child starts with all the parent's variables, as well as `variables`. */
   passAll: boolean;
-  /** The parent takes all the child's variables when that ends. */
+  /** The parent takes all the child's variables when the child ends. */
   takeAll: boolean;
 }
 
@@ -164,7 +170,7 @@ export function itemsOf({ each, task }: Node): Items | undefined {
   return each?.items ?? task?.countersign?.items;
 }
 
-/** The process or entrypoint that a step calls, unless that is computed. */
+/** The code of the process or entrypoint that a step calls. Undefined if it is computed. */
 export function calledCode({ processCode }: ChildRun): string | undefined {
   return processCode.kind === 'literal' ? String(processCode.value) : undefined;
 }

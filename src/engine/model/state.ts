@@ -10,56 +10,74 @@ import type { RefusalSummary, Token } from './token.js';
 /** Stored with every state. Raise it, and migrate on load, when the meaning of stored data changes. */
 export const STATE_FORMAT = 2;
 
-/** The scope of the process itself, and the writer of what no step wrote. */
+/** Stands in for a visit id: as the scope of the top level, and as the origin of variables that no step set. */
 export const ROOT = 0;
 
 /**
- * A run is the path that it has taken, less what was undone. Each visit names the visits that caused it and
- * keeps what it consumed, so going back is the same operation for every structure: remove the target's
- * descendants, and put back what they took.
+ * A run's state is the history of the path that it has taken, without what was undone. Each visit names the visits
+ * that caused it, and keeps the arrivals that it consumed. So going back works the same way in every structure:
+ * remove the target's descendants, and put back the arrivals that they consumed.
  */
 export interface State {
   format: number;
   run: RunInfo;
-  /** In order of creation, so causes come before their effects. Read closed ones through `Machine`. */
+  /**
+   * In order of creation, so causes come before their effects. Read closed visits through `Machine`, since they may
+   * be archived.
+   */
   visits: Visit[];
-  /** Closed visits up to this id, and writes and performers that others have replaced, may be in the archives. */
+  /** Closed visits up to this id may be in the archives, as may updates and performers that later ones replaced. */
   archivedUpTo?: number;
   /** Tokens that wait: at a join, or at the end of their scope. */
   arrivals: Arrival[];
-  /** The variables are the last write of each name. */
+  /** Every assignment to a variable, in order. A variable's value is that of its last update. */
   updates: VariableUpdate[];
   performers: { visit: number; node: string; users: string[] }[];
-  /** Visits, tickets and tasks draw their numbers from here, and no number is used twice. */
+  /**
+   * The last number given to a visit, ticket, task, vote or refusal. No number is used twice, so it also serves as
+   * a logical clock.
+   */
   sequence: number;
   nodesVisited: number;
   /** Set while tokens wait at a join that nothing can reach any more. */
   deadlock?: Incident;
-  /** How long an entrypoint has worked, and while it does, since when and the ticket of its timeout. */
+  /**
+   * For an entrypoint's timeout: the time worked so far and, while a call is outstanding, its start and the timer's
+   * ticket.
+   */
   work?: { spentMs: number; since?: number; ticket?: number; extended?: boolean };
-  /** The steps that have begun a write or a child run. It spares a look at the writes. */
+  /** The steps that have begun a write or a child run. For other steps, the write records need not be read. */
   wroteAt?: string[];
-  /** The steps that may have written before an upgrade, in a way that left no trace. */
+  /** The steps that may have made a write before the upgrade from format 1, and left no record of it. */
   mayHaveWritten?: string[];
-  /** Signals that would have moved the run past an unsettled write. */
+  /** Job results that are put off because they would move the run past an unsettled write. */
   deferred?: JobResult[];
-  /** For each step, the restore after which an administrator has found that it had not written. */
+  /** By step: the time of the restore since which an administrator has confirmed that the step had not written. */
   checkedSince?: Record<string, number>;
-  /** What people have changed, until the engine has seen whether anyone must be asked again. */
+  /** Values that people have changed, kept until the engine has checked whether anyone must be asked again. */
   changes?: Change[];
-  /** The visits that going back has made count again, until the engine has held them against later changes. */
+  /**
+   * Visits that count again because the run went back, kept until the engine has checked them against later
+   * changes.
+   */
   revived?: number[];
-  /** The `sequence` of the last agreement at each step, also if it was taken back. It spares a search of the history. */
+  /** By step: the `sequence` of its last agreement, even if that was undone. It saves searching the history. */
   agreed?: Record<string, number>;
-  /** The steps whose people agreed to a value that the starter has since changed, with the step and visit of the change. */
+  /**
+   * By step whose people agreed to a value that the starter has since changed: the step and visit that made the
+   * change.
+   */
   outdated?: Record<string, { changedAt: string; visit: number }>;
-  /** Someone had agreed in a run above this one when it began, so what it was started with is agreed. */
+  /** Someone had agreed in an ancestor run before this one began, so this run's input counts as agreed. */
   agreedAbove?: boolean;
-  /** What a child run was started with, and its parent will go on with whatever becomes of it here. */
+  /**
+   * Input variables of a child run that the parent does not read back. The parent goes on with its own values for
+   * them.
+   */
   keptAbove?: string[];
-  /** The variables that another run has handed over, and that hold what a call returned. */
+  /** Variables that came from a parent or child run, and hold the response of a call. */
   returned?: string[];
-  /** In a child run: a write has been done, here or in a run that this one called. */
+  /** Only in a child run: it has made a write, or a run that it called has. */
   wrote?: boolean;
   outcome?: Outcome;
 }
@@ -82,40 +100,43 @@ export interface Outcome {
   errorCode?: string;
   /** The earliest refusal that stood when the run ended as refused or failed. */
   refusal?: RefusalSummary;
-  /** A decision that a child run has left open or refused, which its parent must not go on without. */
+  /** In a child run: a decision that was refused or never made. The parent treats it as a refusal. */
   undecided?: RefusalSummary;
-  /** The steps that may have written between a backup and its restore, and that the run has not come to since. */
+  /** The steps that may have written between a backup and its restore, and that the run has not reached since. */
   mayHaveWritten?: string[];
   /** What an entrypoint returns. */
   output?: Values;
-  /** Why YAML steps failed. */
+  /** The failure of the step that ended the run. */
   failure?: Failure;
 }
 
+/** A person's change of a variable. `was` is the old value. */
 export interface Change {
   name: string;
-  /** Absent if it had no value. */
+  /** Absent if the variable had no value. */
   was?: unknown;
-  /** Where it was made, and the run's `sequence` at that time. */
+  /** The visit at which it was made. `at` is the run's `sequence` at that time. */
   visit: number;
   at: number;
   userId: string;
-  /** It is not for this person to change what was agreed, so all who agreed are asked again. */
+  /** This person may not simply change an agreed value, so everyone who agreed is asked again. */
   asksAgain?: boolean;
 }
 
+/** A token that waits for other branches. `from` is the visit that it left. */
 export interface Arrival {
   scope: number;
   from: number;
   token: Token;
-  /** Absent at the end of a scope. */
+  /** The flow that it is on. Absent at the end of a scope. */
   flow?: string;
-  /** The token has yet to cancel the other branches of this fork. */
+  /** The token loops back out of this fork, and has yet to cancel the fork's other branches. */
   escapes?: string;
-  /** What an item of a loop yields. */
+  /** The result of one item of a loop. */
   item?: { index: number; value: unknown };
 }
 
+/** One execution of a node. A node in a loop has a visit for each pass. */
 export interface Visit {
   id: number;
   node: string;
@@ -123,51 +144,54 @@ export interface Visit {
   scope: number;
   status: 'open' | 'done' | 'cancelled';
   causes: number[];
-  /** Visits whose outcome let an inclusive join fire without them. Undoing one undoes the join. */
+  /**
+   * On an inclusive join: the visits whose tokens went elsewhere, so that it fired without them. Undoing one undoes
+   * the join.
+   */
   depends?: number[];
   token: Token;
-  /** The token with which it chose among its own flows, if it is no gateway. */
+  /** For a step with conditional flows of its own: the token that it left with, so that it can choose again. */
   left?: Token;
-  /** The run's `sequence` when the child run that it called came back agreed. */
+  /** The run's `sequence` when this visit's child run ended with an agreement in it. */
   agreedAt?: number;
   consumed?: Arrival[];
   /** The visit that ended this one. Undoing it reopens this one. */
   closedBy?: number;
-  /** The sub-process or loop that this visit leaves. */
+  /** This visit marks the exit from a sub-process or loop. The value is the id of that scope's visit. */
   exits?: number;
   /** How often going back has reopened it. */
   pass: number;
-  /** Names the outside work that the visit waits for. A result with another ticket is stale. */
+  /** Identifies the outside work that the visit waits for. A job result with another ticket is stale. */
   ticket?: number;
   /** That work is a call, not a child run. */
   calling?: boolean;
   /** That call waits for a slot of its connection. */
   waitsForSlot?: boolean;
   write?: OpenWrite;
-  /** An earlier release asked for its call, and kept no record of sending it. */
+  /** Its call was requested before the upgrade from format 1, which did not record whether a call was sent. */
   mayHaveSent?: boolean;
-  /** An administrator has found that its write was not done. */
+  /** An administrator has confirmed that its write was not done. */
   isChecked?: boolean;
-  /** The digest of an input with which an administrator has let it write again. */
+  /** The digest of the new input that an administrator allowed it to send after `already_done`. */
   repeatsWith?: string;
-  /** Its call has failed, and was a read although the model could not show that. */
+  /** Its call failed, and turned out to be a read although the graph did not show that. */
   onlyRead?: boolean;
   conversation?: Conversation;
   locals?: Values;
-  /** Set on the visit that holds a loop. */
+  /** The items of a loop, on the visit of the loop as a whole. */
   items?: unknown[];
-  /** Set on the visit of one item. */
+  /** The item's index, on the visit of one item. */
   index?: number;
   waits?: Wait[];
   signing?: Signing;
-  /** Started by a non-interrupting boundary event, beside its host. */
+  /** It was started by a non-interrupting boundary event, and runs beside that event's host. */
   aside?: boolean;
-  /** Who has done something here, in a way that a withdrawal must not erase. */
+  /** Who acted here. Once this is set, earlier steps can no longer be withdrawn. */
   actedBy?: string;
-  /** The outside work that was queued here: an operation, or a process. */
+  /** The outside work that was requested here, in words, such as "called erp.pay". */
   reached?: string;
   incident?: Incident;
-  /** Its incident is a failure that a catch has yet to be found for. */
+  /** Its incident is a new failure, for which the engine has yet to look for a `catch`. */
   failing?: boolean;
   /** The decision that its child run had left open or refused when the step failed. */
   undecided?: RefusalSummary;
@@ -175,7 +199,7 @@ export interface Visit {
   queued?: boolean;
   /** How often a failed child has been started again. */
   retries?: number;
-  /** The size of what the items of a loop have yielded. */
+  /** The total size of the results of a loop's items so far. */
   bytes?: number;
 }
 
@@ -186,104 +210,111 @@ export interface Wait {
   message?: string;
   at?: number;
   repeat?: Repeat;
-  /** It is the step's own timeout. */
+  /** This is the step's own `timeout`. */
   expires?: boolean;
 }
 
 export interface Repeat {
   every: string;
-  /** Ticks left after the one at `at`. Absent means without end. */
+  /** How many ticks remain after the next one. Absent if there is no limit. */
   left?: number;
   until?: number;
-  /** The zone of the cycle's start, if that names one. Its days are counted there. */
+  /** The time zone that the cycle's start names, if any. Days are counted in that zone. */
   timeZone?: string;
 }
 
-/** The people of one human step. A plain task is a round with one seat. */
+/** The people who must act at one visit of a human step, and the rules for them. A plain task has one signer. */
 export interface Signing {
   signers: Signer[];
   countersign: boolean;
-  /** No human step came before it. */
+  /** No human step came before it, so it may be the starter's request. */
   first: boolean;
-  /** It is a decision, and not a form, a notice or work to report. */
+  /** It is a decision, as opposed to a form, a notice or a report of work. */
   decides: boolean;
-  /** Its refusal would stand: it is not `optional`, nor about one call of an agent. */
+  /** A refusal here would stand: the step is not `optional`, and not the approval of an agent's tool call. */
   binds?: boolean;
-  /** The model says that it is the starter's own. */
+  /** It is the starter's own task. */
   own?: boolean;
-  /** The starter may not come by a seat through a role or a hand-over, nor in any way if it `decides`. */
+  /** The starter may not become a signer through a role or a hand-over, or at all if the step `decides`. */
   barsStarter: boolean;
   /** Someone has given one of its tasks to other people. */
   handedOver?: boolean;
-  /** An `approve` that asks the starter to confirm their own run, or anyone to confirm an agent's call. */
+  /**
+   * It is an `approve` that asks the starter to confirm their own run, or asks anyone to confirm an agent's tool
+   * call.
+   */
   confirms?: boolean;
   dueAt?: number;
 }
 
+/** One vote to be cast at a human step. Any of the `users`, or any member of the `roles`, may cast it. */
 export interface Signer {
   users: string[];
   roles: string[];
-  /** The seat was given to a member of these roles, who must still be one. */
+  /** The signer was chosen as a member of these roles, and must still be one. */
   memberOf?: string[];
   locals?: Values;
   added?: boolean;
-  /** The number of the open task, or of the one that was voted on. */
+  /** The number of the signer's task, open or completed. Absent until it is their turn. */
   task?: number;
   vote?: Vote;
 }
 
 export interface Vote {
   userId: string;
-  /** A task that decides nothing is `agreed` once it is submitted. */
+  /** A task that is not a decision counts as `agreed` once it is submitted. */
   decision: Decision;
   /** The run's `sequence` when it was cast. */
   at: number;
   comment?: string;
   falseFields: string[];
   verdicts?: Values;
-  /** Its verdicts are a "no". */
+  /** The refusal was given by a verdict that means "no". */
   byVerdict?: boolean;
   values?: Values;
 }
 
 export interface VariableUpdate {
   visit: number;
-  /** The step that wrote. Absent for the start and for an operator. */
+  /** The step that set it. Absent for the start, and for an administrator's correction. */
   node?: string;
   userId?: string;
   name: string;
   value: unknown;
-  /** A person supplied it unasked: it was unset, and on no form. */
+  /** A person sent it although their form did not have it, and it had no value that anyone had asked for. */
   unasked?: boolean;
-  /** An operator gave it, with a retry. */
+  /** An administrator set it with `retry_run`. */
   corrected?: boolean;
-  /** The items of repeated steps in which it was written, and whether the variable has had a value only in such. */
+  /** The loop items in which it was set. `perItem` says that the variable has only ever been set inside items. */
   items?: ItemPath;
   perItem?: boolean;
   /** It is a decision's verdict. */
   verdict?: boolean;
   /** The run's `sequence` when the variable first had a value. */
   since: number;
-  /** The run's `sequence` when it took this value in place of another. */
+  /** The run's `sequence` when this value replaced a different one. */
   changedAt?: number;
 }
 
-/** The person whose value a variable holds. */
+/** The person who set a variable's value. */
 export type ValueSource = Pick<VariableUpdate, 'corrected'> & { userId: string };
 
 export interface Failure {
   code: string;
   message: string;
-  /** Set when the author wrote the failure. Only then is its message meant for the caller. */
+  /**
+   * Set when the workflow's author raised the failure, as with `fail`. Only then is the message meant for the
+   * caller.
+   */
   errCode?: number | string;
 }
 
 export interface Incident extends Failure {
-  /** What could not be applied, and a retry applies again. Without it a retry opens the step anew. */
+  /** The job result that could not be applied, which a retry applies again. Without one, a retry reopens the step. */
   jobResult?: JobResult;
   /** The write that an administrator must settle. */
   writeId?: string;
-  /** For `already_done`, that of the input which was not sent. */
+  /** For `already_done`: the digest of the new input, which was not sent. */
   digest?: string;
 }
 
@@ -293,7 +324,7 @@ export function variablesOf(state: State): Values {
   return Object.fromEntries(state.updates.map(({ name, value }) => [name, value]));
 }
 
-/** The parameters of YAML steps, with null for each that was left out. */
+/** What expressions read as `input`: the parameters, with null for each one that was left out. */
 export function inputOf(parameters: Fields, variables: Values): Values {
   return mapValues(parameters, (_, name) => own(variables, name) ?? null);
 }
@@ -305,12 +336,12 @@ export function holdsTicket(visit: Visit, ticket: number): boolean {
   );
 }
 
-/** Whether a signal with this ticket would still be heard. */
+/** Whether the run still waits for a job result with this ticket. */
 export function awaits(state: State, ticket: number): boolean {
   return state.work?.ticket === ticket || state.visits.some((visit) => holdsTicket(visit, ticket));
 }
 
-/** Whether a call is outstanding. That is what takes a slot of a project's queue, and counts as work. */
+/** Whether a call is outstanding. Only then does a run take a slot in its project's queue. */
 export function isWorking(state: State): boolean {
   return state.visits.some((visit) => visit.status === 'open' && visit.calling && !visit.incident);
 }

@@ -37,14 +37,14 @@ export interface TaskKeys {
   files?: Expression;
   form: Fields;
   by?: Assignment;
-  /** When it is the request of a run, the starter does it, whomever it names. */
+  /** If this task is the run's request, it goes to the starter, whoever it names. */
   starterFirst?: boolean;
   allowSelf?: boolean;
   /** Whether it is a decision, where the author has said so. */
   decides?: boolean;
-  /** It is an appeal: against the refusals that lead to it, or against those of the listed steps. */
+  /** It is an appeal: against the refusals that lead to it (`true`), or against those of the listed steps. */
   overrules?: true | string[];
-  /** The values of its verdict that mean "no". */
+  /** A condition on its verdicts that is true when they mean "no". */
   refusedWhen?: Source;
   countersign?: Countersign;
   /** An ISO 8601 duration or date. */
@@ -53,16 +53,19 @@ export interface TaskKeys {
   confirmsCall?: boolean;
 }
 
-/** The name by which callers tell tasks apart. */
+/** The type of a task, as callers see it. */
 export type TaskType = 'user' | 'external' | 'resubmit' | 'ask' | 'approve';
 
 /** How the types of task differ, as far as the rules care. */
 export interface TaskTraits {
-  /** The model does not say what it is for, so the rules work out whether it is the request, a decision or a notice. */
+  /**
+   * The workflow does not say what the task is for, so the rules work out whether it is the request, a decision or
+   * a notice.
+   */
   isGeneric?: boolean;
   /** It is always a decision. */
   isApproval?: boolean;
-  /** Its answer is its result, and sets no other variable. */
+  /** The answer becomes the step's result, and sets no other variable. */
   isQuestion?: boolean;
   /** It reports work that was done outside Signoff, so a run cannot go back to it. */
   isExternal?: boolean;

@@ -1,9 +1,9 @@
 import type { Values } from '../../base/values.js';
 import type { Decision } from './graph.js';
 
-// A token is what moves along the flows of a run. It carries what has been decided on its way.
+// A token moves along the flows of a run, one for each active branch. It carries what has been decided on its path.
 
-/** A refusal as people are told of it. One with no `by` is a decision that was cut short. */
+/** A refusal as it is shown to people. `by` is absent if the decision closed unanswered. */
 export interface RefusalSummary {
   activityId: string;
   by?: string;
@@ -17,39 +17,52 @@ export interface Refusal {
   node: string;
   summary: RefusalSummary;
   /**
-   * One that is `reopened` stops nothing, but is the run's result until something is agreed or written. One that is
-   * `settled` is carried so that a join lifts the copies on other branches.
+   * A refusal that `stands` blocks the steps that need the approval. `reopened` means that the run has looped back
+   * to ask again: it blocks nothing, but is still the run's result until something is agreed or written. A
+   * `settled` one has been lifted, and is carried only so that a join also lifts its copies on other branches.
    */
   status: 'stands' | 'reopened' | 'settled';
-  /** The refusals that stood when it was made, and those of them that its step was an appeal against. */
+  /**
+   * `under` has the ids of the refusals that stood when this one was made. `against` has those of them that the
+   * refused step was an appeal against.
+   */
   under?: number[];
   against?: number[];
-  /** The starter has done a task since. */
+  /** The starter has completed a task since the refusal. */
   reworked?: boolean;
   /** The verdicts that were given with it. */
   verdicts?: Values;
 }
 
 export interface Token {
-  /** The last decision on its way, where that is an agreement, or a "no" that does not stand. */
+  /** The last decision on its path, if that was an agreement, or a refusal that does not stand (see `optional`). */
   decision?: Decision;
-  /** What `approved` reads where there is no such decision. With `nothing`, no variable may stand in for it. */
+  /** What `approved` reads if `decision` is absent. With `nothing` it is unset, even if a variable has that name. */
   presumed?: Decision | 'nothing';
   refusals?: Refusal[];
-  /** A refusal that no choice has yet been made by. It may pass gateways, and never enters a step. */
+  /**
+   * A refusal that has not taken a route yet. It may pass gateways, but does not enter a step unless it is
+   * `optional`.
+   */
   unrouted?: Unrouted;
-  /** The step whose timer sent it, if nobody has acted since. At a join its refusal needs a route. */
+  /** The step that timed out and sent this token, if nobody has acted since. At a join, that refusal needs a route. */
   timedOut?: string;
-  /** The step whose refusal sent it this way, where that no longer stands: it was a choice, or has been overruled. */
+  /**
+   * The step whose refusal sent the token down this path, if that refusal does not stand: it was `optional`, or was
+   * overruled.
+   */
   detour?: string;
 }
 
 export interface Unrouted {
   node: string;
-  /** The fields that were given as false, and the verdicts that were a "no". */
+  /**
+   * The fields that were set to false, and the verdicts that meant "no". A condition that reads one can route the
+   * refusal.
+   */
   fields: string[];
   byVerdict?: boolean;
-  /** The step was a choice, so the run goes on even where nothing routes on it. */
+  /** The step is `optional`, so the run goes on even if nothing routes the refusal. */
   optional?: boolean;
 }
 

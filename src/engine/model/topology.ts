@@ -4,7 +4,7 @@ import { type Flow, type Graph, START } from './graph.js';
 import type { Join, Node, Split, TaskNode } from './node.js';
 import { hasTask, throws } from './node.js';
 
-/** A question about a diagram that is worked out once for each. */
+/** Memoizes a function of a graph. */
 export function perGraph<Result>(compute: (topology: Topology) => Result): (topology: Topology) => Result {
   const results = new WeakMap<Topology, { result: Result }>();
   return (topology) => {
@@ -14,7 +14,7 @@ export function perGraph<Result>(compute: (topology: Topology) => Result): (topo
   };
 }
 
-/** A question about a node that is worked out once for each. */
+/** Memoizes a function of a graph and a node id. */
 export function perNode<Result>(
   compute: (topology: Topology, id: string) => Result,
 ): (topology: Topology, id: string) => Result {
@@ -35,7 +35,7 @@ export function closure<T>(seeds: Iterable<T>, next: (item: T) => Iterable<T>): 
   return reached;
 }
 
-/** A graph, indexed. It answers questions about the diagram, never about a run. */
+/** A graph with indexes. It answers questions about the graph's structure, never about a run. */
 export class Topology {
   readonly tasks: TaskNode[];
   private readonly byId: Map<string, Node>;
@@ -118,8 +118,8 @@ export class Topology {
   }
 
   /**
-   * The nodes that can still send a token down a flow into a join. A token that would first have to pass the
-   * join, or the split that it belongs to, is on its way to the next pass of a loop, and is not waited for.
+   * The nodes that can still send a token down this flow into a join. A token that would first have to pass the
+   * join, or its matching split, belongs to the next pass of a loop, so the join does not wait for it.
    */
   feeders(flow: Flow): Set<string> {
     const feeders =
@@ -129,7 +129,7 @@ export class Topology {
     return feeders;
   }
 
-  /** The nearest node that every way to a join passes: its immediate dominator. */
+  /** The nearest split that lies on every path to a join. Returns the join itself if there is none. */
   private splitBefore(join: string): string {
     const { parent } = this.node(join);
     const scope = parent === undefined ? undefined : this.node(parent);
@@ -142,7 +142,7 @@ export class Topology {
     return [...this.upstream([join])].find((id) => id !== join && splits(id) && dominates(id)) ?? join;
   }
 
-  /** Where a token goes from a node with no step in between. The end of a sub-process leads out of it. */
+  /** The targets of a node's outgoing flows. For the last node of a sub-process, those of the sub-process. */
   onward(id: string): string[] {
     const flows = this.outgoing(id);
     const { parent } = this.node(id);
@@ -155,7 +155,10 @@ export class Topology {
     return parent === undefined ? [id] : [id, ...this.enclosing(parent)];
   }
 
-  /** Every node that can come straight after one, into and out of sub-processes, and by any boundary. */
+  /**
+   * Every node that can come directly after this one, including into and out of sub-processes and through boundary
+   * events.
+   */
   following(id: string): string[] {
     const node = this.node(id);
     const boundaries = this.enclosing(id).flatMap((host) => this.boundaries(host).map((other) => other.id));
@@ -163,7 +166,7 @@ export class Topology {
     return throws(node) ? boundaries : [...this.onward(id), ...boundaries];
   }
 
-  /** Whether leaving a node decides something, rather than sending the token down every flow. */
+  /** Whether the node chooses among its outgoing flows, instead of taking them all. */
   isChoice(node: Node): boolean {
     const flows = this.outgoing(node.id);
     const split = this.splitOf(node);
@@ -179,28 +182,30 @@ export class Topology {
     return flows.length > 1 && !node.takesFirstEvent && this.splitOf(node) !== 'exclusive';
   }
 
-  /** Whether a node puts a token beside another: as a fork, a scope with several entries, or a non-interrupting boundary. */
+  /**
+   * Whether a node starts parallel branches: it is a fork, a scope with several entries, or a non-interrupting
+   * boundary event.
+   */
   startsBranches(node: Node): boolean {
     return this.isFork(node) || (node.entries ?? []).length > 1 || node.boundary?.interrupting === false;
   }
 
-  /** A step as messages name it. */
+  /** How messages refer to a step. */
   label(id: string): string {
     const { name } = this.node(id);
     return name === id ? quote(id) : `${quote(name)} (${id})`;
   }
 
-  /** Whether a token passes through the node at once, with no work done and nothing decided about the run. */
   passesThrough(id: string): boolean {
     return !!this.node(id).passesThrough;
   }
 
-  /** The nodes that a token meets from `seeds` up to and including the next steps. */
+  /** The nodes that a token meets from `seeds` on, through gateways, up to and including the next steps. */
   ahead(seeds: string[]): Set<string> {
     return closure(seeds, (id) => (this.passesThrough(id) ? this.onward(id) : []));
   }
 
-  /** Like `ahead`, but on into sub-processes and past `set` steps: all that one command can reach. */
+  /** Like `ahead`, but also into sub-processes and past `set` steps: everything that one command can reach. */
   withinReach(seeds: string[]): Set<string> {
     return closure(seeds, (id) => {
       const { entries, passesThrough, computes } = this.node(id);

@@ -68,7 +68,7 @@ export function agentNode(definition: AgentDefinition): Node {
       symbol: ['ServiceTask'],
     }),
     compare: (usual, { earlier }) => ({
-      // What the model is told matters only to a decision that comes after it.
+      // The prompt and the model matter only if a decision can come after this step.
       ...(earlier.has(id) && { ...usual, returns: comparableFields(returns ?? {}) }),
       tools: tools.toSorted(),
       confirm: confirm.toSorted(),
@@ -99,7 +99,7 @@ function confirmationTask({ id, name, confirmBy, allowSelf }: AgentDefinition): 
   };
 }
 
-/** Does the one next thing: a call that the model asked for, its approval, or another round. */
+/** Takes the agent's next action: makes a tool call, asks a person to approve one, or asks the model again. */
 function open(machine: Machine, visit: Visit, node: AgentDefinition): void {
   if (!visit.conversation) markComingBack(machine, [visit]);
   visit.conversation ??= begin(machine, visit, node);
@@ -130,7 +130,7 @@ function resume(machine: Machine, visit: Visit, node: AgentDefinition, outcome: 
   }
 }
 
-/** Answers the calls that cannot be made, up to the first that can. */
+/** Returns the first tool call that can be made. Each invalid call before it gets an error as its result. */
 function nextCall(conversation: Conversation, { tools }: AgentDefinition): ValidToolCall | undefined {
   for (const call of [...conversation.calls]) {
     if ('operation' in call && isListed(tools, call.operation)) return call;
@@ -184,7 +184,7 @@ function endRound(
   } else if (conversation.rounds < node.maxRounds) {
     machine.moves.push({ type: 'open', visit });
   } else {
-    // If an operator retries it, it has as many rounds again.
+    // Reset the count, so that an administrator's retry gets `maxRounds` again.
     conversation.rounds = 0;
     giveUp(
       machine,
@@ -195,7 +195,10 @@ function endRound(
   }
 }
 
-/** A refused call is not made, and the model is told. The run itself goes on. */
+/**
+ * Continues the agent after its approval task. A refused call is not made and the model gets an error, but the run
+ * goes on.
+ */
 export function finishConfirmation(machine: Machine, confirmation: Visit, { unrouted }: Token): void {
   machine.close(confirmation, 'done');
   const visit = machine.visit(confirmation.scope);

@@ -94,7 +94,7 @@ function open(machine: Machine, visit: Visit, node: ChildDefinition): void {
   });
 }
 
-/** What the parent of a run that has ended is told. */
+/** What a finished child run reports to its parent. */
 export function childResultOf(topology: Topology, state: State): ChildResult {
   const outcome: Outcome = state.outcome ?? { status: 'cancelled' };
   const last = [...new Map(state.updates.map((entry) => [entry.name, entry])).values()];
@@ -117,14 +117,14 @@ export function childResultOf(topology: Topology, state: State): ChildResult {
   };
 }
 
-/** The token that goes on from a call, with the child's last decision. */
+/** The token that leaves the step, carrying the child's decision. */
 function tokenAfter(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): Token {
   const token = child.wrote ? tokenAfterWrite(machine, visit.token) : visit.token;
   if (child.hadAgreement || child.decision === 'agreed') {
     visit.agreedAt = machine.nextNumber();
     noteAgreement(machine, visit, visit.agreedAt);
   }
-  // A child that has ended with a decision still open was not agreed either.
+  // A child that ended with a decision still open counts as refused.
   const summary =
     child.refusal ??
     child.undecided ??
@@ -151,7 +151,10 @@ function resultOf(node: ChildDefinition, child: ChildResult): unknown {
   return node.projectId ? (child.output ?? {}) : { processInstanceId, runId, status, variables };
 }
 
-/** A call activity takes the child's variables. An error boundary routes a refusal that ended in its error. */
+/**
+ * Copies the child's variables to the parent. If the child was refused and ended in an error, an error boundary can
+ * route that.
+ */
 function takeVariables(machine: Machine, visit: Visit, node: ChildDefinition, child: ChildResult): void {
   if (child.status === 'failed') {
     delete visit.ticket;
@@ -159,7 +162,7 @@ function takeVariables(machine: Machine, visit: Visit, node: ChildDefinition, ch
   }
   const { initiators } = machine.topology.graph;
   const { givenBy, unasked = [], untouched = [] } = child;
-  // Another branch may have changed what the child was given, and the child's copy must not undo that.
+  // Another branch may have changed a value since the child got it, and the child's unchanged copy must not undo that.
   const isStale = (name: string): boolean =>
     untouched.includes(name) && own(machine.variables, name) !== undefined;
   const isStarters = (name: string): boolean => own(givenBy, name)?.userId === machine.state.run.startedBy;

@@ -15,7 +15,7 @@ export function endNode(definition: EndDefinition): Node {
     endsPath: true,
     terminates: terminate,
     errorCode,
-    // The end of a sub-process leads on to whatever follows that.
+    // The end of a sub-process leads on to whatever follows the sub-process.
     passesThrough: parent !== undefined && errorCode === undefined,
     open: finishAtOnce,
     describe: () => ({ kind: 'end', symbol: ['EndEvent'] }),

@@ -6,7 +6,7 @@ export interface GatewayDefinition extends NodeBase {
   kind: 'gateway';
   split: Split;
   join?: Join;
-  /** The step whose `if` this is. */
+  /** If this gateway is a step's `if`: the id of that step. */
   guards?: string;
 }
 

@@ -34,7 +34,7 @@ export function scopeNode(definition: ScopeDefinition): Node {
 function open(machine: Machine, visit: Visit, { entries, branches = {} }: ScopeDefinition): void {
   // When going back reopens it, its steps are still there.
   if (visit.pass > 0) return;
-  // In a loop, a step that this item jumps over must not show its result for the item before.
+  // Clear the results of the previous item, so that a step which this item skips does not show an old one.
   for (const id of Object.values(branches).flat()) {
     const { yields } = machine.topology.node(id);
     if (yields && own(machine.variables, yields) !== undefined) storeResult(machine, visit, yields, null);
@@ -43,7 +43,7 @@ function open(machine: Machine, visit: Visit, { entries, branches = {} }: ScopeD
     machine.moves.push({ type: 'enter', node, scope: visit.id, causes: [visit.id], token: visit.token });
 }
 
-/** The result of a branch is that of its last step that ran. */
+/** The result of a branch is the result of the last step that ran in it. */
 function resultsByBranch(machine: Machine, exit: Visit, { branches = {} }: ScopeDefinition): Values {
   const inside = machine.visitsAfter(exit.exits ?? exit.id);
   return mapValues(branches, (steps) => {

@@ -14,7 +14,7 @@ export function setNode(definition: SetDefinition): Node {
     ...baseOf(definition),
     computes: yields && value ? { [yields]: value } : output,
     readsOnOpen: Object.values(output),
-    // An author's `set` is always a map. A literal is the null that a step has when its `if` is false.
+    // An author's `set` is always a map, so a literal can only be the null result of a step whose `if` is false.
     skips: value?.kind === 'literal',
     open: finishAtOnce,
     result: (machine, visit) => (value ? evaluate(value, machine.scopeAt(visit)) : {}),

@@ -54,7 +54,7 @@ export function taskNode(definition: TaskDefinition): TaskNode {
 
 function open(machine: Machine, visit: Visit, node: TaskNode): void {
   const { isQuestion, title, details, files, due } = node.task;
-  // If the text of a question cannot be evaluated, the step fails. Nobody is asked without it.
+  // Evaluate a question's text now, so that an error fails the step before anyone is asked.
   for (const text of isQuestion ? [title, details, files] : [])
     if (text) evaluate(text, machine.scopeAt(visit));
   // A visit that is reopened keeps its signers, so the step goes to the same people.
@@ -62,7 +62,7 @@ function open(machine: Machine, visit: Visit, node: TaskNode): void {
   const { signing } = visit;
   if (due) signing.dueAt = readSchedule(evaluate(due, machine.scopeAt(visit)), machine.context).at;
   checkStaffing(machine, { visit, node, signing });
-  // A vote that cannot reach its quorum is not opened, since it could only end in a refusal that nobody made.
+  // Do not open a vote that cannot reach its quorum, since it could only end in a refusal that nobody made.
   const isHopeless =
     visit.incident &&
     signing.countersign &&

@@ -16,7 +16,9 @@ import { reachabilityOf } from './refusals/reachability.js';
 import { refusalsBarredAt, refusalsReaching } from './refusals/write-guard.js';
 import { canWrite } from './step-effects.js';
 
-/** What is wrong with a step, or may be. The message goes on from the step's name. */
+// The errors and warnings that `signoff check` and deploying report about a workflow's decisions.
+
+/** An error or warning about a step. The message continues a sentence that begins with the step's name. */
 export interface Finding {
   node: string;
   isError?: boolean;
@@ -27,7 +29,7 @@ const TOO_MANY_PATHS =
   'begins more ways for a refusal than can be followed. So in this process no write runs under a refusal without ' +
   'evenIfRefused, and no task is an appeal without overrules. Split the process, or end more of its refusals.';
 
-/** What the rules of decisions find in a definition, before any run of it. */
+/** Checks a graph against the rules of decisions, without running it. */
 export function findingsOf(callables: Callables, graph: Graph): Finding[] {
   const topology = topologyOf(graph);
   const request = requestIn(callables, topology);
@@ -143,7 +145,7 @@ function unclearFirst(topology: Topology, node: TaskNode, request?: TaskNode): s
   );
 }
 
-/** The variables by which a start could steer a choice that comes after a decision. */
+/** Warns of variables that the starter could set to steer a choice that comes after a decision. */
 function presetFindings(topology: Topology, decisions: TaskNode[]): Finding[] {
   const { flows, parameters, initiators } = topology.graph;
   const after = closure(
@@ -169,7 +171,10 @@ function presetFindings(topology: Topology, decisions: TaskNode[]): Finding[] {
   }));
 }
 
-/** A value is computed once. If a later form corrects what it was computed from, a write still gets the old result. */
+/**
+ * Warns if a later form can correct the inputs of a computed value. It is not computed again, so a write would get
+ * the old result.
+ */
 function staleComputations(callables: Callables, topology: Topology, step: Node): Finding[] {
   if (!step.computes || !step.output) return [];
   const after = (id: string): Node[] =>
@@ -192,10 +197,10 @@ function staleComputations(callables: Callables, topology: Topology, step: Node)
   });
 }
 
-/** Where a step is written. What is said there goes on from the step's name. */
+/** Finds where a step is written, to report a finding there. The message continues from the step's name. */
 export type PlaceOf = (id: string) => Pick<Place, 'error' | 'warn'> | undefined;
 
-/** Holds compiled graphs against the rules of decisions. That has to wait until all that they call is compiled too. */
+/** Collects compiled graphs and checks them at the end, since the checks need every process that a graph calls. */
 export class DeployChecks {
   private graphs: { graph: Graph; placeOf: PlaceOf }[] = [];
 
@@ -203,7 +208,7 @@ export class DeployChecks {
     this.graphs.push({ graph, placeOf });
   }
 
-  /** Reports nothing until it has found everything, so it can be called again if `callables` throws. */
+  /** Reports nothing until all graphs are checked, so it can be called again if `callables` throws. */
   finish(callables: Callables): void {
     const found = this.graphs.map(({ graph, placeOf }) => ({
       placeOf,

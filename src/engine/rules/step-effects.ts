@@ -4,7 +4,12 @@ import type { Node } from '../model/node.js';
 import { closure, type Topology } from '../model/topology.js';
 import { mayDecide } from './decisions/deciding-tasks.js';
 
-/** The steps that a node runs: itself, and those of every process below it. Undefined stands for unknown ones. */
+// Whether a step can write or decide, including through the processes that it calls.
+
+/**
+ * The steps of every process that a node calls, at any depth, following only the calls that pass `enters`. An
+ * undefined entry stands for a process that is not known.
+ */
 export function stepsBelow(
   callables: Callables,
   node: Node,
@@ -27,13 +32,13 @@ function writesItself({ isRead }: Callables, { harmless, operations = [] }: Node
   return !harmless && !operations.every((operation) => isRead(operation));
 }
 
-/** Whether a step is a write, or calls a process that can write. One that is not known can. */
+/** Whether a step is a write, or calls a process that can write. An unknown process is assumed to write. */
 export function canWrite(callables: Callables, node: Node): boolean {
   const below = stepsBelow(callables, node, (call) => !call.harmless);
   return writesItself(callables, node) || below.some((step) => !step || writesItself(callables, step.node));
 }
 
-/** Whether a step can be a decision, or calls a process that has one. One that is not known may. */
+/** Whether a step can be a decision, or calls a process that has one. An unknown process is assumed to have one. */
 export function canDecide(callables: Callables, topology: Topology, node: Node): boolean {
   const decides = (step: CalledStep | undefined): boolean => !step || mayDecide(step.topology, step.node);
   return mayDecide(topology, node) || stepsBelow(callables, node, () => true).some(decides);
@@ -48,7 +53,7 @@ export interface BeforeDecision {
   ends: boolean;
 }
 
-/** All that can happen from some nodes on before anyone decides. */
+/** Everything that can happen from the `seeds` on before anyone decides. */
 export function beforeDecision(
   callables: Callables,
   topology: Topology,

@@ -13,7 +13,7 @@ import { CALL_KEYS, FLOW_KEYS } from './verb.js';
 
 const MODEL_RETRIES = 2;
 
-/** spec/config/steps.schema.yaml describes this, and holds the defaults. */
+/** spec/config/steps.schema.yaml describes these keys, and has their defaults. */
 export interface Agent {
   model: string;
   instructions?: string;
@@ -37,7 +37,10 @@ function compile(given: Agent, { step, base, place, resolver, reads }: VerbConte
   return { node, returns: node.returns ? Object.keys(node.returns) : ['text'], fields: node.returns };
 }
 
-/** For YAML steps and bind files alike. `reads` notes each expression, for the check of its names. */
+/**
+ * Compiles an agent, for a YAML step or a bind file. `reads` records each expression, so that its names are checked
+ * later.
+ */
 export function agentDefinition(
   given: Agent,
   base: NodeBase,
@@ -48,7 +51,7 @@ export function agentDefinition(
   const { model, tools, confirm, maxRounds } = given;
   const text = (key: 'instructions' | 'prompt'): Expression =>
     reads(valueAt(given[key], place.at(key)), place.at(key));
-  // A misspelt name here would let the tool that was meant be called unasked.
+  // A misspelt name under `confirm` would let the intended tool be called without approval.
   for (const [index, name] of confirm.entries()) {
     if (!isListed(tools, name) && !tools.some((tool) => isListed([name], tool)))
       place.at('confirm', index).error(`${quote(name)} is not among the agent's tools.`);

@@ -14,13 +14,13 @@ export interface Verb<Given> {
   compile(given: Given, context: VerbContext): CompiledVerb;
 }
 
-/** One step, while its verb is compiled. */
+/** What a verb needs to compile one step. */
 export interface VerbContext {
   step: StepKeys;
   base: NodeBase;
   place: Place;
   resolver: StepResolver;
-  /** Notes an expression, whose names are checked once the whole graph is known. */
+  /** Records an expression, so that its names are checked once the whole graph is known. */
   reads<T extends Expression>(expression: T, place: Place): T;
   /** Compiles a nested list of steps, and returns the id of its first node. */
   branch(name: string, steps: Step[], place: Place): string;
@@ -32,27 +32,27 @@ export interface CompiledVerb {
   returns?: string[];
   /** Their types, where those are known too. */
   fields?: Fields;
-  /** Where the run can go from it. The default is its `next`, or else the step below it. */
+  /** The steps that can follow it. The default is its `next`, or else the step below it. */
   cases?: Case[];
 }
 
-/** A way on from a step. One with no condition is taken if no other is. */
+/** One possible next step. A case without `when` is taken if no other is. */
 export interface Case {
   when?: string | boolean;
   next: string;
   place: Place;
 }
 
-/** For a step that finishes, and so can be followed and repeated. */
+/** The keys for a step that finishes, and so can be followed and repeated. */
 export const FLOW_KEYS: (keyof StepKeys)[] = ['next', 'each'];
-/** For a step that can be refused. */
+/** The keys for a step that can be refused. */
 export const DECISION_KEYS: (keyof StepKeys)[] = [...FLOW_KEYS, 'timeout', 'refused', 'optional'];
-/** For a step that can change something outside. */
+/** The keys for a step that can make a write, itself or through a child run. */
 export const WRITE_KEYS: (keyof StepKeys)[] = ['retry', 'evenIfRefused', 'harmless', 'repeat'];
-/** For one that does so by calling another system itself. */
+/** The keys for a step that calls another system itself. */
 export const CALL_KEYS: (keyof StepKeys)[] = [...WRITE_KEYS, 'idempotent', 'failsWith'];
 
-/** Compiles a map of values, such as `with`, and notes its expressions. */
+/** Compiles a map of values, such as `with`, and records its expressions. */
 export function readMapping(values: Values | undefined, place: Place, { reads }: VerbContext): Mapping {
   return reads({ kind: 'map', entries: mappingAt(values, place) }, place).entries;
 }

@@ -45,6 +45,8 @@ import { variablesAt } from '../item-variables.js';
 import { assertDeclared, assertFilled, assertFits, readForm, setVariables, withFiles } from '../variables.js';
 import { takeDirections } from './next-steps.js';
 
+// The `complete` command: a person answers a task, and the step finishes once its votes decide it.
+
 type CompleteCommand = Omit<CommandOf<'complete'>, 'type'>;
 
 export function complete(machine: Machine, command: CommandOf<'complete'>): void {
@@ -79,7 +81,10 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
   }
 }
 
-/** Where steps share no variables, a person is shown the run's input, and whatever the title and details say. */
+/**
+ * What the task showed the person: its title, details and files, and the variables, or only the input where steps
+ * share none.
+ */
 function shownAt(machine: Machine, { visit, node, signer, task }: TaskContext): Omit<Shown, 'changed'> {
   const { parameters } = machine.topology.graph;
   const { sharesVariables } = machine.semantics;
@@ -142,7 +147,7 @@ function fillForm(machine: Machine, taskContext: TaskContext, command: CompleteC
   return vote;
 }
 
-/** The vote that a preview takes for given: an agreement, unless the caller has said otherwise. */
+/** The vote that a preview assumes: an agreement, unless the caller says otherwise. */
 export function assumedVote(machine: Machine, taskContext: TaskContext, command: CompleteCommand): Vote {
   const { actor, decision = 'agreed', variables } = command;
   if (taskContext.node.task.isQuestion)
@@ -157,7 +162,7 @@ export function assumedVote(machine: Machine, taskContext: TaskContext, command:
   });
 }
 
-/** Writes what a task may write. */
+/** Checks and sets the variables that were sent with a task, and returns the person's vote. */
 function takeVariables(
   machine: Machine,
   taskContext: TaskContext,
@@ -174,7 +179,7 @@ function takeVariables(
     readForm(machine, node.task.form, filterValues(variables, isVariable), variablesAt(machine, visit)),
     isVariable,
   );
-  // A default is not something that a person has said.
+  // A form's default does not count as something that the person sent.
   const given = filterValues(values, (_, name) => (own(variables, name) ?? null) !== null);
   const answer = decide(stated, given);
   const verdicts = verdictsAt(machine, node, signing);
@@ -196,7 +201,10 @@ function takeVariables(
   };
 }
 
-/** What the starter could not give to a start, they cannot give to a task that does not ask for it. */
+/**
+ * If parameters are declared, the starter may set only those and the task's own fields. Otherwise they could use a
+ * task to preset variables that the start would have rejected.
+ */
 function assertNothingPreset(
   machine: Machine,
   { visit, task }: TaskContext,
@@ -213,7 +221,7 @@ function assertNothingPreset(
   assertDeclared({ ...parameters, ...fields }, fresh);
 }
 
-/** The token that leaves a step whose people have come to an outcome. */
+/** The token that leaves a step once its votes have decided it. */
 export function tokenAfter(
   machine: Machine,
   { visit, node, signing }: TaskContext,
@@ -246,7 +254,7 @@ export function tokenAfter(
   return markUnrouted(token, node, { fields, ...(negativeVerdicts.length > 0 && { byVerdict: true }) });
 }
 
-/** What a person has given at an `ask` or `approve`. It sets no variable: it becomes the step's result. */
+/** Validates a person's answer to an `ask` or `approve`. It becomes the step's result, and sets no variable. */
 function readAnswer(
   machine: Machine,
   taskContext: TaskContext,

@@ -10,6 +10,8 @@ import { ROOT, type Visit } from '../../model/state.js';
 import { heldTask, recordAction } from '../../rules/people/signers.js';
 import { undoAndNoteChanges } from '../../rules/values/changes.js';
 
+// The `send_back` command returns a run to an earlier human step, and `reject` returns it to the starter.
+
 export function sendBack(machine: Machine, command: CommandOf<'send_back'>): void {
   const taskContext = heldTask(machine, command.task, command.actor);
   const earlier = earlierSteps(machine, taskContext.visit);
@@ -56,7 +58,7 @@ export function reject(machine: Machine, command: CommandOf<'reject'>): void {
   machine.moves.push({ type: 'enter', node: RESUBMIT, scope: ROOT, causes: [], token: {} });
 }
 
-/** The starter's own first task, if reopening it takes back everything that anyone else was asked. */
+/** The starter's first task, provided that reopening it undoes everything that anyone else was asked. */
 function requestOf(machine: Machine, current: Visit): Visit | undefined {
   const { run } = machine.state;
   const isStarters = (visit: Visit): boolean =>

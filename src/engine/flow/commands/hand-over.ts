@@ -16,6 +16,8 @@ import {
 import { checkStaffing } from '../../rules/people/staffing.js';
 import { assertFewEnough } from '../loop-items.js';
 
+// The commands that change who does an open task: `delegate`, `add_signer` and `reassign`.
+
 export function delegate(machine: Machine, command: CommandOf<'delegate'>): void {
   const taskContext = heldTask(machine, command.task, command.actor);
   assertNotOwnModel(machine, taskContext, command.actor);
@@ -62,7 +64,7 @@ function assertSomeoneElse(userId: string, other: string): void {
   }
 }
 
-/** The old task closes and a new one opens, so that each task has one set of holders all its life. */
+/** Closes the old task and opens a new one, so that the people named by a task id never change. */
 function replaceSigner(machine: Machine, taskContext: TaskContext, users: string[], roles: string[]): void {
   const { node, signing, signer } = taskContext;
   Object.assign(signer, { users, roles });

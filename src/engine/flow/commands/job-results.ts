@@ -13,7 +13,9 @@ import { timeOut } from '../entrypoint-timeout.js';
 import { readForm, setVariables } from '../variables.js';
 import { takeDirections } from './next-steps.js';
 
-/** The open visit that waits for a ticket. A signal that finds none is stale. */
+// Delivers what a run waits for: the result of a background job, or a message.
+
+/** The open visit that waits for a ticket. If there is none, the job result is stale. */
 export function visitAwaiting(machine: Machine, ticket: number): Visit | undefined {
   return [...machine.open].find((visit) => holdsTicket(visit, ticket));
 }
@@ -50,7 +52,10 @@ function takeFailure(machine: Machine, visit: Visit, failure: FailedCall): void 
   machine.raiseIncident(visit, failure.code, `${machine.label(visit.node)} failed: ${failure.message}`);
 }
 
-/** A message goes to the one that has waited longest for it. It is never kept for later. */
+/**
+ * A message goes to the visit that has waited longest for it. If none waits, it is an error: messages are not
+ * buffered.
+ */
 export function deliverMessage(machine: Machine, command: CommandOf<'message'>): void {
   assertUnfinished(machine);
   const { name, userId } = command;

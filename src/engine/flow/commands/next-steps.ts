@@ -10,7 +10,9 @@ import { assertCanAct } from '../../rules/people/signers.js';
 import { notOwnRequest, requestIn } from '../../rules/people/starter.js';
 import { optionsOf } from '../routing.js';
 
-/** Takes a caller's word on what follows the nodes in `from`. */
+// Checks and records a caller's `nextActivityId` and `nextPerformers`.
+
+/** `from` has the nodes that the run is about to leave. */
 export function takeDirections(
   machine: Machine,
   directions: Directions,

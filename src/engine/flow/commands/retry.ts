@@ -11,7 +11,9 @@ import { lastUpdate, readForm, setVariables } from '../variables.js';
 import { applyJobResult, assertUnfinished } from './job-results.js';
 import { takeDirections } from './next-steps.js';
 
-/** An operator may change any variable, which is how an incident is put right. Whoever had agreed to it is asked again. */
+// The `retry` command: an administrator corrects variables and retries a run's incidents, or settles a write.
+
+/** An administrator may change any variable to fix an incident. Whoever had agreed to the old value is asked again. */
 export function retry(machine: Machine, command: CommandOf<'retry'>): void {
   const { settlement, userId } = command;
   if (settlement && machine.state.outcome) {
@@ -41,7 +43,7 @@ export function retry(machine: Machine, command: CommandOf<'retry'>): void {
   }
 }
 
-/** An incident about a write is not retried. It is settled. */
+/** The visits that a plain retry applies to. An incident about a write must be settled instead. */
 function retriableVisits(machine: Machine): Visit[] {
   const all = [...machine.open].filter((visit) => visit.incident);
   const stuck = all.filter(({ incident }) => !incident?.writeId);
@@ -62,9 +64,9 @@ function retryVisit(machine: Machine, visit: Visit): void {
     applyJobResult(machine, jobResult);
     return;
   }
-  // The step names its people anew, unless someone has already acted on it.
+  // Work out the step's people again, unless someone has already voted or been added.
   if (!visit.signing?.signers.some((signer) => signer.vote || signer.added)) delete visit.signing;
-  // A parallel step that timed out still holds its branches.
+  // A `parallel` that timed out still has its branches. Counting a pass stops it from starting them again.
   if (machine.visitsAfter(visit.id).some(({ scope }) => scope === visit.id)) visit.pass++;
   machine.reopen(visit);
 }

@@ -12,6 +12,8 @@ import { assertDeclared, assertFilled, readForm, setVariables } from '../variabl
 import { assertUnfinished } from './job-results.js';
 import { takeDirections } from './next-steps.js';
 
+// The commands on a run as a whole: `start`, `cancel`, `admit` and `recover`.
+
 export function start(machine: Machine, command: CommandOf<'start'>): void {
   const { parameters, declared, initiators } = machine.topology.graph;
   const { startedBy, depth } = machine.state.run;
@@ -25,7 +27,8 @@ export function start(machine: Machine, command: CommandOf<'start'>): void {
   if (command.kept?.length) machine.state.keptAbove = command.kept;
   noteReturned(machine, command.returned);
   if (command.agreed) machine.state.agreedAbove = true;
-  // A child's variables come from its parent's model, not from a caller.
+  // A child's variables come from its parent's workflow, not from a caller, so they are set as they are before the form
+  // checks them.
   const inherits = depth > 0 && machine.semantics.sharesVariables;
   setVariables(machine, inherits ? { ...given, ...starter } : starter);
   setVariables(machine, readForm(machine, parameters, inherits ? machine.variables : given));
@@ -35,7 +38,10 @@ export function start(machine: Machine, command: CommandOf<'start'>): void {
   machine.moves.push({ type: 'enter', node: START, scope: ROOT, causes: [], token: {} });
 }
 
-/** A parent may hand down all that it has, and its files as whole records. */
+/**
+ * A parent may pass all its variables, with whole records for files. Keep the declared ones, and reduce files to
+ * their ids.
+ */
 function inheritedVariables({ topology }: Machine, variables: Values = {}): Values {
   const { parameters, declared } = topology.graph;
   const taken = filterValues(variables, (_, name) => !declared || !!own(parameters, name));
@@ -55,7 +61,10 @@ export function admit(machine: Machine): void {
   }
 }
 
-/** The run's jobs are gone. A timer is set again. A call or a child may have acted, so a person must look. */
+/**
+ * Handles a run whose jobs were lost. Timers are set again. A call or a child run may have acted, so it becomes an
+ * incident.
+ */
 export function recover(machine: Machine): void {
   for (const visit of machine.open) {
     for (const { ticket, at } of visit.waits ?? [])

@@ -16,6 +16,8 @@ import {
 import { checkStaffing } from '../../rules/people/staffing.js';
 import { undoAndNoteChanges } from '../../rules/values/changes.js';
 
+// The `withdraw` command: a person takes back their answer, as long as nobody and nothing has acted on it.
+
 export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void {
   const { outcome } = machine.state;
   if (outcome) throw tooLate(`the run has ended as ${outcome.status}`);
@@ -39,7 +41,10 @@ export function withdraw(machine: Machine, command: CommandOf<'withdraw'>): void
   undoAndNoteChanges(machine, [visit], removed, command.actor.userId);
 }
 
-/** What puts a child run among `busyChildren`: someone has acted, or outside work was queued. It takes the whole state. */
+/**
+ * Whether a child run belongs in `busyChildren`: someone has acted in it, or it has requested outside work. Pass
+ * the state with its archives.
+ */
 export function wasActedOn({ visits }: State): boolean {
   return visits.some((visit) => visit.actedBy || visit.reached || visit.node === RESUBMIT);
 }
@@ -48,7 +53,7 @@ function tooLate(cause: string): SignoffError {
   return new SignoffError('already_handled', `It is too late to withdraw: ${cause}.`);
 }
 
-/** The caller's completed task, given that task or an open one that came after it. */
+/** Finds the caller's completed task. `task` is that task, or an open one that came after it. */
 function ownVote(machine: Machine, task: number, userId: string): TaskContext {
   const given = findTask(machine, task);
   if (!given || !(given.signer.vote || isOpen(given)))
@@ -79,7 +84,7 @@ function whyTooLate(
       return `${step} has ${visit.reached}`;
     }
   }
-  // A branch that something else has cancelled cannot be revived without undoing that too.
+  // If something else has cancelled the branch, it cannot be restored without undoing that too.
   const branch = new Set([own, ...removed].map((visit) => visit.id));
   const closers = new Set([...removed].map((visit) => visit.closedBy));
   const closer = machine

@@ -17,7 +17,7 @@ import { liveTokens, mergeTokens } from '../refusals/refusals.js';
 import { routesOnDecision } from './deciding-tasks.js';
 import { hasEditableField, leadsToNo, sharesChoice, verdictNames, verdictValuesOf } from './verdicts.js';
 
-// A decision is given in so many words: by approvalStatus, or by a verdict that stands for it.
+// Nothing is agreed by default: a decision must be given explicitly, as `approvalStatus` or as a verdict.
 
 const SPELLINGS: Record<Decision, string[]> = {
   agreed: ['true', 'agreed', '1'],
@@ -26,11 +26,14 @@ const SPELLINGS: Record<Decision, string[]> = {
 
 export interface GivenDecision {
   decision: Decision;
-  /** Its verdicts are a "no". */
+  /** The refusal was given by a verdict that means "no". */
   byVerdict?: boolean;
 }
 
-/** The variables that are the verdicts of a task now. */
+/**
+ * The variables that are a task's verdicts in this run. One that is not on its form counts only if it is unset or
+ * was a verdict before.
+ */
 export function verdictsAt(machine: Machine, node: TaskNode, signing: Signing): string[] {
   const names = signing.own ? [] : verdictNames(machine.topology, node.id);
   const request = names.length > 0 ? requestMade(machine) : undefined;
@@ -42,7 +45,10 @@ export function verdictsAt(machine: Machine, node: TaskNode, signing: Signing): 
   );
 }
 
-/** The decision that a caller has stated. A variable that is named like it must say the same, or may stand for it. */
+/**
+ * The decision that a caller stated. A variable `approved` or `approvalStatus` must not contradict it. `approved`
+ * can give the decision by itself if it is on the form or the next gateway reads the decision.
+ */
 export function statedDecision(
   { topology }: Machine,
   node: TaskNode,
@@ -68,7 +74,7 @@ export function statedDecision(
   return decision;
 }
 
-/** What a person's answer comes to. `given` are the variables that they gave with it, and no earlier ones. */
+/** Works out whether an answer agrees or refuses. `given` has only the variables that were sent with this answer. */
 export function readDecision(
   machine: Machine,
   taskContext: TaskContext,
@@ -105,7 +111,10 @@ export function readDecision(
   );
 }
 
-/** Before a join, a verdict that is on no form may be another branch's to give, as long as this one gives some. */
+/**
+ * The verdicts that the answer should have sent. If branches join before the choice, and this answer sent some
+ * verdict, those that are not on its form may come from another branch.
+ */
 function missingVerdicts({ topology }: Machine, node: TaskNode, names: string[], verdicts: Values): string[] {
   const missing = names.filter((name) => own(verdicts, name) === undefined);
   const isShared = sharesChoice(topology, node) && missing.length < names.length;
@@ -127,7 +136,10 @@ function isNo(
   return !!refusedWhen && (!isOthers || !!isAbout) && holds(refusedWhen, scope);
 }
 
-/** Leaves in the variables the verdict that carried a vote, and a "no" that stands on another branch, not the last one given. */
+/**
+ * Makes sure that the next gateway does not simply read the last verdict sent. Restores the verdict of the side
+ * that won a countersign, and any "no" that stands on another branch.
+ */
 export function restoreDecidingVerdicts(
   machine: Machine,
   { visit, node, signing }: TaskContext,
@@ -137,7 +149,7 @@ export function restoreDecidingVerdicts(
   const names = Object.keys(carried?.verdicts ?? {});
   if (!carried?.verdicts) return;
   if (signing.signers.length > 1) setVariables(machine, carried.verdicts, visit, carried.userId, names);
-  // A choice that is this branch's or this item's alone is made by its own verdict.
+  // If the next choice belongs to this branch or item alone, it uses this verdict whatever the others say.
   const isOwnChoice = choicesAfter(machine.topology, node.id).some(({ parent }) => parent === node.parent);
   if (outcome === 'refused' || (isOwnChoice && !sharesChoice(machine.topology, node))) return;
   const here = standingRefusals(visit.token).map(({ id }) => id);
@@ -154,7 +166,7 @@ export function restoreDecidingVerdicts(
     );
 }
 
-/** Whether a task that decides nothing can be refused, when the answer gives `falseFields` as false. */
+/** Whether a task that is not a decision can be refused. `falseFields` are the fields that the answer sets to false. */
 export function isRefusable(
   topology: Topology,
   { node, signing, signer }: Pick<TaskContext, 'node' | 'signing' | 'signer'>,

@@ -6,16 +6,16 @@ import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
 
-// What the model alone says of a task: whether it can be a decision, and whether it is the starter's.
+// Which tasks can be decisions, and which are the starter's, as far as the graph alone shows.
 
-/** The model gives the task to the starter, and to nobody else. */
+/** Whether the graph assigns the task to the starter and nobody else. */
 export function isAssignedToStarter({ graph }: Topology, { task }: Node): boolean {
   const by = task?.by;
   if (!by || by.manager || by.roles.length > 0) return false;
   return by.users.every((user) => 'source' in user && graph.initiators.includes(user.source));
 }
 
-/** Whether a node is a decision, unless it turns out to be the request or a notice. */
+/** Whether a node can be a decision. In a run, it may still turn out to be the request or a notice. */
 export function mayDecide(topology: Topology, node: Node): boolean {
   const { task } = node;
   if (!task || task.confirmsCall) return false;
@@ -23,7 +23,7 @@ export function mayDecide(topology: Topology, node: Node): boolean {
   return task.decides ?? (!!task.isGeneric && !isAssignedToStarter(topology, node));
 }
 
-/** The variables into which a step's own output copies its decision. */
+/** The output variables of a step that are computed from its decision, such as `ok` in `ok = approved`. */
 export function copiesOfDecision({ output = {} }: Node): string[] {
   return Object.entries(output)
     .filter(([, value]) => readsOf(value).names.some((name) => DECISION_NAMES.includes(name)))
@@ -35,14 +35,14 @@ export function routesOnDecision(topology: Topology, node: Node): boolean {
   return isRouted(topology, node.id, copiesOfDecision(node)) || !!node.task?.refusedWhen;
 }
 
-/** Whether a step may be the first at which a person acts on a request, so that no later task is the request. */
+/** Whether a person may act at this step, in which case no later task can be the request. */
 export function mayAskFirst({ child, task }: Node): boolean {
   return !!child || !!task?.isGeneric;
 }
 
 /**
- * The task that has the place of a request: it is the first human step, every run passes it, and nothing routes on
- * its decision. Whether it is one depends also on whom it names, and on what can follow it.
+ * The task that could be the starter's request: it is the first human step, every run passes it, and nothing routes
+ * on its decision. `requestIn` and `isStartersTask` also check what can follow it and whom it names.
  */
 export const openingTask = perGraph((topology): TaskNode | undefined => {
   const before = closure([START], (id) => (mayAskFirst(topology.node(id)) ? [] : topology.following(id)));
@@ -56,7 +56,7 @@ export const openingTask = perGraph((topology): TaskNode | undefined => {
     : first;
 });
 
-/** Whether a task names its one assignee as the request does. */
+/** Whether a task names the same users as the request, and no role. */
 export function sharesAssignee({ task }: Node, request: TaskNode): boolean {
   const by = task?.by;
   return (

@@ -21,15 +21,16 @@ import { hasTask } from '../../model/node.js';
 import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
 import { isAssignedToStarter, openingTask } from './deciding-tasks.js';
 
-// A verdict is a variable by which a person gives a decision, as `ok` is where the next gateway tests it.
+// A verdict is a variable with which an approver gives their decision, such as `ok` where the next gateway tests
+// `${ok}`. This file finds a task's verdicts in the graph, and which of their values mean "no".
 
-/** Stands for every value that no condition names. */
+/** Stands for any value that no condition mentions. */
 const OTHER = '\0other';
 const MOST_COMBINATIONS = 256;
 
 export const AGREED: Values = { approved: true, approvalStatus: 'agreed' };
 
-/** Names that the server, a step or a loop sets. */
+/** The names that a step's mappings or a loop set, so that no person is expected to send them. */
 const computedNames = perGraph(
   ({ nodes }): Set<string> =>
     new Set(
@@ -59,12 +60,12 @@ function conditionsAfter(topology: Topology, node: TaskNode): Source[] {
   return [...flows.map((flow) => flow.condition), counted, node.task.refusedWhen].flatMap((one) => one ?? []);
 }
 
-/** Whether other branches join a task's own before the choice, and may give what it tests. */
+/** Whether other branches join this task's branch before the next choice, and so may set what the choice tests. */
 export function sharesChoice(topology: Topology, { id }: TaskNode): boolean {
   return nodesUpToChoice(topology, id).some((passed) => topology.joinOf(passed.id));
 }
 
-/** The variables that are a task's verdicts if its form offers them, or no one else has given them a value. */
+/** The variables that can be a task's verdicts. `verdictsAt` narrows them down in a run. */
 export const verdictNames = perNode((topology, id): string[] => {
   const node = topology.node(id);
   if (!hasTask(node) || node.yields || node.task.confirmsCall || isAssignedToStarter(topology, node))
@@ -88,7 +89,10 @@ export const verdictNames = perNode((topology, id): string[] => {
   );
 });
 
-/** The flows of the choice after a task on which every way goes back, or ends in an error. */
+/**
+ * The flows of the choice after a task that mean "no": every path from them goes back, to the starter or to an
+ * error end.
+ */
 const flowsOfNo = perNode((topology, id): Set<Flow> => {
   const leading = (counts: (from: string, to: string) => boolean): Set<string> =>
     closure([id], (to) =>
@@ -97,7 +101,7 @@ const flowsOfNo = perNode((topology, id): Set<Flow> => {
   const returning = leading(() => true);
   const isError = (node: Node): boolean => node.errorCode !== undefined;
   const isNo = (flow: Flow): boolean => {
-    // A step that comes to the task only round a loop is a later one.
+    // A step that leads to the task only by looping back is a later step, not an earlier one.
     const earlier = leading((from, to) => from !== flow.from && !dominatorsOf(topology, from).has(to));
     const next = topology.ahead([flow.to]);
     const isStarters = (node: Node): boolean =>
@@ -110,12 +114,15 @@ const flowsOfNo = perNode((topology, id): Set<Flow> => {
   return new Set(choicesAfter(topology, id).flatMap((choice) => topology.outgoing(choice.id).filter(isNo)));
 });
 
-/** The starter's next task on the flow of a true value, with no way back, is as likely to be "Book the trip". */
+/**
+ * A task of the starter on the flow for a true value, with no loop back, may well be "Book the trip". So it does
+ * not mean "no".
+ */
 function isTakenWhenTrue({ condition }: Flow): boolean {
   return !!condition && !truthsOf(condition, () => [true]).includes(false);
 }
 
-/** The flows that the choice after a task could take for some values of its verdicts. */
+/** The flows that the choice after a task could take, given these values of its verdicts. */
 export function flowsFor(topology: Topology, task: TaskNode, values: Values): Flow[] {
   return choicesAfter(topology, task.id).flatMap((choice) =>
     possibleFlows(topology, choice, candidatesOf(topology, choice, 'agreed'), (condition) =>
@@ -129,20 +136,20 @@ function knownFrom(values: Values): KnownValues {
   return (path) => (own(all, path) === undefined ? undefined : [all[path]]);
 }
 
-/** Whether the diagram alone shows these values of a task's verdicts to be a "no". */
+/** Whether the graph alone shows that these values of a task's verdicts mean "no". */
 export function leadsToNo(topology: Topology, task: TaskNode, values: Values): boolean {
   const isNo = (flows: Flow[]): boolean =>
     flows.length > 0 && flows.every((flow) => flowsOfNo(topology, task.id).has(flow));
   return isNo(flowsFor(topology, task, values)) && !isNo(flowsFor(topology, task, {}));
 }
 
-/** The answers that can be given with a task's verdicts, as far as conditions tell them apart. */
+/** The combinations of a task's verdict values that the conditions can tell apart, sorted by what they mean. */
 export interface VerdictValues {
   yes: Values[];
   no: Values[];
 }
 
-/** Undefined where it cannot be told which values are a "no". */
+/** Returns undefined if the graph does not show which values mean "no". */
 export function verdictValuesOf(
   topology: Topology,
   node: TaskNode,
@@ -153,7 +160,7 @@ export function verdictValuesOf(
   let answers: Values[] = [{}];
   for (const name of names) {
     const values = candidateValues(tests.get(name) ?? []);
-    // What there is no room for stays unknown.
+    // A verdict that would make too many combinations stays unknown.
     if (values.length > 0 && answers.length * values.length <= MOST_COMBINATIONS)
       answers = answers.flatMap((answer) => values.map((value) => ({ ...answer, [name]: value })));
   }
@@ -174,7 +181,7 @@ function candidateValues(tests: ValueTest[]): unknown[] {
   return named.every((value) => /^(true|false)$/i.test(String(value))) ? [true, false] : [...named, OTHER];
 }
 
-/** `answersOf` for all that may be a task's verdicts. */
+/** `verdictValuesOf` for all the variables that can be a task's verdicts. */
 export const possibleVerdictValues = perNode((topology, id): VerdictValues | undefined => {
   const task = topology.node(id);
   return hasTask(task) ? verdictValuesOf(topology, task, verdictNames(topology, id)) : undefined;

@@ -19,7 +19,9 @@ import { mayAskFirst } from '../decisions/deciding-tasks.js';
 import { isUnassigned } from './holders.js';
 import { isStartersTask, type NamedPeople, signingRulesOf } from './starter.js';
 
-/** Who is to act at a step. The round has no seats when the step names people and none are to be had. */
+// Works out who must act at a human step, from its assignment or from `nextPerformers`.
+
+/** The result has no signers if the step names people but nobody is found, as when the starter has no manager. */
 export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): Signing {
   const { startedBy } = machine.state.run;
   const picked = machine.state.performers.findLast((entry) => entry.node === node.id)?.users;
@@ -29,7 +31,8 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
   const own = isStartersTask(machine, node, chosen);
   const terms = { ...signingRulesOf(machine, visit, node, own), first: isFirst(machine, visit, node) };
   const signing = (all: Signer[], countersign: boolean): Signing => {
-    // The starter keeps a seat that they cannot take only if there is no other, so that the incident can say why.
+    // Leave the starter out of a countersign, unless they are the only signer: then the incident can say why it is
+    // stuck.
     const isLeftOut = (signer: Signer): boolean =>
       countersign &&
       terms.barsStarter &&
@@ -51,7 +54,7 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
     });
     return signing(node.task.by && signers.some(isUnassigned) ? [] : onePerPerson(signers), true);
   }
-  // Whoever picks the signers does not pick how many the model demands.
+  // `nextPerformers` chooses who signs, but cannot name fewer people than the workflow asks for.
   const isCounted = items && unsetNames(items.source, machine.scopeAt(visit).names).length === 0;
   if (picked && isCounted && picked.length < evaluateItems(machine, visit, items).length)
     return signing([], true);
@@ -63,7 +66,7 @@ export function assignSigners(machine: Machine, visit: Visit, node: TaskNode): S
   return signing(signers, true);
 }
 
-/** The tasks of a child run come after whatever its parent did. */
+/** Whether no human step came before this one. That is never so in a child run, which follows its parent's steps. */
 function isFirst(machine: Machine, visit: Visit, node: TaskNode): boolean {
   if (!node.task.isGeneric || machine.state.run.depth > 0) return false;
   const isStep = (other: Visit): boolean => mayAskFirst(machine.nodeOf(other));
@@ -81,7 +84,7 @@ function resolve(machine: Machine, by: Assignment, scope: Scope): NamedPeople {
   return { users: unique(users), roles: unique(by.roles.flatMap((expression) => idsOf(expression, scope))) };
 }
 
-/** One id, a list of them, or text with commas between them. */
+/** Evaluates an expression that gives one id, a list of ids, or comma-separated ids. */
 function idsOf(expression: Expression, scope: Scope): string[] {
   const value = evaluate(expression, scope) ?? [];
   const ids: unknown[] = typeof value === 'string' ? value.split(/[,，]/) : [value].flat();

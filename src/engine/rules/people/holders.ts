@@ -2,15 +2,15 @@ import type { People, Person } from '../../../base/people.js';
 import { unique } from '../../../base/values.js';
 import type { OpenTask } from '../../model/events.js';
 
-// The one rule for who holds a task, which is who may act on it.
+// The one rule for who may act on a task. Such a person "holds" the task.
 
 /** Whom a task is for. */
 export interface Audience {
   users: string[];
   roles: string[];
-  /** The users were named as members of these roles, and must still be. */
+  /** The users were chosen as members of these roles, and must still be members. */
   memberOf?: string[];
-  /** Those who may not take it, although it names them, a role of theirs, or nobody. */
+  /** People who may not take the task, even if it names them or their role, or is unassigned. */
   barred: string[];
 }
 

@@ -22,6 +22,8 @@ import { isRefusable, verdictsAt } from '../decisions/answers.js';
 import { refusalNoticeAt } from '../refusals/write-guard.js';
 import { barredFrom } from './signers.js';
 
+// Builds the tasks that people see from a run's open visits, with the fields that each must supply.
+
 /** The run's open tasks, by number. They are derived from the state, so they cannot disagree with it. */
 export function openTasks(machine: Machine): Map<number, OpenTask> {
   return new Map(
@@ -76,7 +78,10 @@ export function tasksAt(machine: Machine, visit: Visit): OpenTask[] {
   });
 }
 
-/** Opening the task has evaluated this. If it fails now, after a correction, the task must still be listed. */
+/**
+ * This worked when the task opened, but may fail after a correction. The task must still be listed, so show the
+ * expression's source.
+ */
 function evaluateForDisplay(expression: Expression, scope: Scope): unknown {
   try {
     return evaluateLeniently(expression, { ...scope, budget: undefined });
@@ -86,7 +91,7 @@ function evaluateForDisplay(expression: Expression, scope: Scope): unknown {
   }
 }
 
-/** What to supply at a task: its form, and the unset variables that are read before the next task opens. */
+/** The fields of a task: its form, and the unset variables that will be read before the next task opens. */
 function fieldsOf(topology: Topology, node: TaskNode, names: Values): Fields {
   const quorum = node.task.countersign?.quorum;
   const counted = [quorum?.kind === 'condition' ? quorum.condition : [], node.task.refusedWhen ?? []].flat();
@@ -94,7 +99,10 @@ function fieldsOf(topology: Topology, node: TaskNode, names: Values): Fields {
   return filterValues(fields, (_, name) => !DECISION_NAMES.includes(name));
 }
 
-/** A form, and beside it a field for each variable that is not `known` and is read on the way on from a node. */
+/**
+ * Adds to a form a field for each variable that is not `known`, and that the conditions or steps right after `from`
+ * read.
+ */
 export function withNeeded(
   form: Fields,
   topology: Topology,

@@ -9,6 +9,8 @@ import type { Signing, Visit } from '../../model/state.js';
 import type { Quorum } from '../../model/task.js';
 import { isWritable } from '../values/agreed-values.js';
 
+// Counts the votes at a human step. Added signers must all agree, and do not count towards the quorum.
+
 export interface TaskVisit {
   visit: Visit;
   node: TaskNode;
@@ -39,7 +41,10 @@ function isMet(
   }
 }
 
-/** Whether some number of agreements up to `most` meets the quorum, or a voter could yet change what it reads. */
+/**
+ * Whether the quorum can still be met with at most `most` agreements, or by a voter changing a variable that it
+ * reads.
+ */
 export function isInReach(machine: Machine, taskVisit: TaskVisit, agreed: number, most: number): boolean {
   const quorum = quorumOf(taskVisit);
   const read = quorum.kind === 'condition' ? readsOf(quorum.condition).names : [];
@@ -55,7 +60,7 @@ export function isInReach(machine: Machine, taskVisit: TaskVisit, agreed: number
   return false;
 }
 
-/** The round's decision, counted from its votes, as soon as it is certain. `last` is the vote just cast. */
+/** The step's decision as soon as it is certain, and otherwise undefined. `last` is the vote just cast. */
 export function countVotes(machine: Machine, taskVisit: TaskVisit, last: Decision): Decision | undefined {
   const added = taskVisit.signing.signers.filter((signer) => signer.added);
   const signers = taskVisit.signing.signers.filter((signer) => !signer.added);

@@ -11,7 +11,9 @@ import type { NotHolder } from './holders.js';
 import { holdersOf, whyNotHolder } from './holders.js';
 import { excludesStarter, notOwnRequest } from './starter.js';
 
-/** A task, with everything around it. */
+// Links tasks to their signers: finds a task, checks who may act on it or join its step, and opens tasks in turn.
+
+/** A task, by its number, with its signer and the visit and node that it belongs to. */
 export interface TaskContext {
   visit: Visit;
   node: TaskNode;
@@ -49,7 +51,7 @@ export function openTask(machine: Machine, task: number): TaskContext {
   );
 }
 
-/** An open task that the actor may act on. */
+/** Finds an open task, and throws unless the actor may act on it. */
 export function heldTask(machine: Machine, task: number, actor: Actor): TaskContext {
   const taskContext = openTask(machine, task);
   const cause = explainNotHolder(machine, taskContext, actor);
@@ -59,7 +61,7 @@ export function heldTask(machine: Machine, task: number, actor: Actor): TaskCont
   throw new SignoffError('not_assignee', message, { users, roles });
 }
 
-/** A model must not confirm its own action, nor pass the question on to someone whom the author did not name. */
+/** A language model must not confirm its own action, or hand the question to someone whom the author did not name. */
 export function assertNotOwnModel(machine: Machine, { node, signing }: TaskContext, actor: Actor): void {
   const isStarters = signing.confirms || actor.userId === machine.state.run.startedBy;
   if (!node.task.isApproval || !actor.isStartersModel || !isStarters) return;
@@ -103,7 +105,10 @@ function isSigner(signing: Signing, userId: string): boolean {
   return signing.signers.some((signer) => ownerOf(signer) === userId);
 }
 
-/** Who cannot take a seat: the starter where they are left out, and from a shared one those with a seat of their own. */
+/**
+ * Who may not act for a signer: the starter if they are excluded and, unless the signer is one person, anyone who
+ * has a vote of their own in this step.
+ */
 export function barredFrom(machine: Machine, signing: Signing, signer: Signer): string[] {
   const owners = ownerOf(signer) ? [] : signing.signers.flatMap((other) => ownerOf(other) ?? []);
   return unique(
@@ -116,7 +121,7 @@ export function eligibleFor(machine: Machine, signing: Signing, signer: Signer):
   return holdersOf({ ...signer, barred: barredFrom(machine, signing, signer) }, machine.context.people);
 }
 
-/** Checks someone to whom a task is to be handed. `where` begins the message. */
+/** Checks that a user can be given a task. `where` is a prefix for the error message. */
 export function assertCanAct({ context: { people } }: Machine, userId: string, where = ''): void {
   if (!people.get(userId).active)
     throw new SignoffError('invalid_arguments', `${where}${quote(userId)} is inactive. Name someone else.`);
@@ -128,7 +133,7 @@ export function assertCanAct({ context: { people } }: Machine, userId: string, w
     );
 }
 
-/** Checks someone who is to be given a seat in a round. */
+/** Checks that a user can become a signer of a step. */
 export function assertMayJoin(machine: Machine, signing: Signing, userId: string): void {
   if (signing.barsStarter && userId === machine.state.run.startedBy) throw notOwnRequest(userId);
   assertCanAct(machine, userId);
@@ -138,7 +143,7 @@ export function assertMayJoin(machine: Machine, signing: Signing, userId: string
   }
 }
 
-/** Opens a task for each seat whose turn it is, and for no other. An added signer's turn is at once. */
+/** Opens a task for each signer whose turn it is, and closes the others. An added signer does not wait for a turn. */
 export function openTasksInTurn(machine: Machine, node: TaskNode, signing: Signing): void {
   const next = signing.signers.find((signer) => !signer.vote && !signer.added);
   for (const signer of signing.signers.filter((candidate) => !candidate.vote)) {
@@ -148,7 +153,7 @@ export function openTasksInTurn(machine: Machine, node: TaskNode, signing: Signi
   }
 }
 
-/** Takes back a vote. The seat is now that of the person who cast it. */
+/** Removes a vote. The signer becomes the person who cast it, so the task goes back to them and not to their role. */
 export function clearVote(signer: Signer): void {
   if (signer.vote) Object.assign(signer, { users: [signer.vote.userId], roles: [] });
   delete signer.vote;

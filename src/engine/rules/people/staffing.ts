@@ -10,13 +10,13 @@ import { isInReach } from './quorum.js';
 import { eligibleFor, openTasksInTurn } from './signers.js';
 import { excludesStarter } from './starter.js';
 
-// A task that nobody can decide makes its run an incident, for as long as that is so.
+// A task that nobody can decide is an incident, which clears as soon as someone can.
 
 export function lacksPeople({ incident }: Visit): boolean {
   return incident?.code === 'too_few_people' || incident?.code === 'self_approval';
 }
 
-/** Why a round cannot be decided by the people it names, if it cannot. */
+/** Returns undefined if the step's people can decide it. */
 function whyUndecidable(machine: Machine, taskVisit: TaskVisit): string | undefined {
   const { node, signing } = taskVisit;
   if (signing.signers.length === 0) {
@@ -44,7 +44,8 @@ function whyUndecidable(machine: Machine, taskVisit: TaskVisit): string | undefi
     return obtainable === 0
       ? `nobody${among} is eligible`
       : `its quorum is out of reach with ${obtainable} eligible${among}`;
-  // An added signer must answer whatever the quorum, and signers in turn wait for the one whose turn it is.
+  // Whatever the quorum, the step waits for each added signer and, if it is sequential, for the signer whose turn it
+  // is.
   const awaited = undecided.filter(
     (signer) => signer.added || (node.task.countersign?.sequential && signer === waiting[0]),
   );
@@ -76,7 +77,7 @@ export function staffingIncident(machine: Machine, taskVisit: TaskVisit): Incide
   return { code: 'too_few_people', message: `${step} cannot be decided: ${cause}. ${remedy}` };
 }
 
-/** Makes a round that is short of people an incident, and clears the incident once it no longer is. */
+/** Raises an incident if a step lacks people, and clears it once the step has them. */
 export function checkStaffing(machine: Machine, taskVisit: TaskVisit): void {
   const { visit } = taskVisit;
   if (visit.incident && !lacksPeople(visit)) return;
@@ -85,7 +86,10 @@ export function checkStaffing(machine: Machine, taskVisit: TaskVisit): void {
   else delete visit.incident;
 }
 
-/** The people have changed. A step that is short of them names them anew, and is an incident if it still is. */
+/**
+ * The `restaff` command, for when the list of people has changed. A step that lacks people works them out again,
+ * and is an incident if it still lacks them.
+ */
 export function restaff(machine: Machine): void {
   for (const visit of machine.open) {
     const node = machine.nodeOf(visit);
@@ -98,7 +102,7 @@ export function restaff(machine: Machine): void {
   }
 }
 
-/** The round with those whom the step names today in place of those who cannot act. Votes and hand-overs stay. */
+/** Replaces the signers who cannot act with the people that the step names now. Votes and hand-overs are kept. */
 function replaceAbsentSigners(machine: Machine, taskVisit: TaskVisit): TaskVisit | undefined {
   const { visit, node, signing } = taskVisit;
   if (signing.handedOver && !signing.countersign) return undefined;
@@ -108,7 +112,8 @@ function replaceAbsentSigners(machine: Machine, taskVisit: TaskVisit): TaskVisit
   );
   const taken = kept.flatMap((signer) => signer.vote?.userId ?? signer.users);
   const fresh = named.filter((signer) => !signer.users.some((user) => taken.includes(user)));
-  // A signer who leaves is replaced, and never just dropped: that would lower what "all" or a share demands.
+  // A signer who leaves must be replaced, not just dropped, since that would lower the votes that "all" or a share
+  // needs.
   const signers = [...kept, ...fresh];
   const isShort = signing.countersign && signers.length < signing.signers.length;
   return isShort || (signing.handedOver && fresh.some(({ memberOf }) => !memberOf))

@@ -10,11 +10,15 @@ import { isAssignedToStarter, mayDecide, openingTask, sharesAssignee } from '../
 import { refusalsAppealedAt } from '../refusals/refusals.js';
 import { beforeDecision, containsWrite } from '../step-effects.js';
 
-// Nobody approves their own request: which tasks of a run are the starter's own, which decide, and who is left out.
+// Nobody approves their own request. This file says which tasks of a run are the starter's own, which are decisions,
+// and where the starter is excluded.
 
 export type NamedPeople = Pick<Signer, 'users' | 'roles'>;
 
-/** The task that is the request of a top-level run, if it turns out to name nobody but the starter. */
+/**
+ * The task that is a top-level run's request, provided that it names nobody but the starter. A first task is not a
+ * request if a write can follow it without another decision.
+ */
 export function requestIn(callables: Callables, topology: Topology): TaskNode | undefined {
   const task = openingTask(topology);
   if (!task) return undefined;
@@ -23,13 +27,13 @@ export function requestIn(callables: Callables, topology: Topology): TaskNode | 
   return containsWrite(callables, beforeDecision(callables, topology, [task.id], decides)) ? undefined : task;
 }
 
-/** The request that the starter has made in this run, if they have made one. */
+/** The request task, if the starter has been given it in this run. */
 export function requestMade({ topology, state }: Machine): TaskNode | undefined {
   const task = openingTask(topology);
   return state.visits.some(({ node, signing }) => node === task?.id && signing?.own) ? task : undefined;
 }
 
-/** Whether a task is the starter's own. `named` gives those whom it names in this run, if it names anyone. */
+/** Whether a task is the starter's own. `named` returns the people that it names in this run, if any. */
 export function isStartersTask(
   machine: Machine,
   node: TaskNode,
@@ -49,7 +53,7 @@ export function isStartersTask(
   return !!people && namesStarter(people);
 }
 
-/** What kind of step a visit is, which is settled when it opens. */
+/** The rules for a visit's signers. They are fixed when the visit opens. */
 export function signingRulesOf(machine: Machine, visit: Visit, node: TaskNode, own: boolean): SigningRules {
   const decides = !!node.task.isApproval || (!own ? isDecision(machine, visit, node) : !!node.task.decides);
   const allowsSelf = own || node.task.allowSelf || node.task.by?.starter;
@@ -63,7 +67,7 @@ export function signingRulesOf(machine: Machine, visit: Visit, node: TaskNode, o
 
 type SigningRules = Pick<Signing, 'decides' | 'barsStarter' | 'binds' | 'own'>;
 
-/** Under a refusal a task is a notice, unless it is an appeal, or is itself being asked again. */
+/** While a refusal stands a task is only a notice, unless it is an appeal or is the refused step being asked again. */
 function isDecision(machine: Machine, { token }: Visit, node: TaskNode): boolean {
   if (!mayDecide(machine.topology, node)) return false;
   const isAskedAgain = token.refusals?.some(
@@ -77,7 +81,10 @@ function isDecision(machine: Machine, { token }: Visit, node: TaskNode): boolean
   );
 }
 
-/** Whether the starter may not take a seat. From a form they are kept only where they would come by a role. */
+/**
+ * Whether the starter may not act for a signer. On a form that is not a decision, they are excluded only if a role
+ * alone names them.
+ */
 export function excludesStarter(
   { state }: Machine,
   signing: Pick<Signing, 'decides' | 'barsStarter'>,
@@ -92,7 +99,7 @@ export function notOwnRequest(userId: string, where = ''): SignoffError {
   return new SignoffError('forbidden', message);
 }
 
-/** A run whose first decision only its starter could make is not begun. */
+/** Rejects the start of a run whose first decision only the starter could make. */
 export function assertSomeoneElseDecides({ state }: Machine): void {
   const incident = incidentsOf(state).find(({ code }) => code === 'self_approval');
   if (incident && state.run.depth === 0)

@@ -5,12 +5,15 @@ import { closure, perGraph, type Topology } from '../../model/topology.js';
 import { mayDecide, routesOnDecision } from '../decisions/deciding-tasks.js';
 import { flowsFor, possibleVerdictValues } from '../decisions/verdicts.js';
 
-// What in a model can lift a refusal: an appeal, or coming round to the refused step again.
+// What can lift a refusal: an appeal, or a loop back to the refused step.
 
-/** For each appeal, the steps whose refusal it can lift, or `any` for whichever led to it. */
+/** For each appeal, the steps whose refusals it can lift, or `any` for whichever refusal led to it. */
 export type Appeals = Map<string, Set<string> | 'any'>;
 
-/** The tasks that are appeals if they say so, or if only a refusal leads to them. */
+/**
+ * The tasks that may be appeals. `reachabilityOf` then drops those without `overrules` that an agreement can reach
+ * too.
+ */
 export const possibleAppeals = perGraph((topology): Appeals => {
   const named = new Map<string, string[]>();
   const name = (appeal: string, step: string): void => {
@@ -39,7 +42,7 @@ export const possibleAppeals = perGraph((topology): Appeals => {
     const steps = stated.get(step);
     return steps && steps !== 'any' ? steps : (named.get(step) ?? []);
   };
-  // An appeal against an appeal is one against what that was to overrule.
+  // An appeal against a refused appeal also covers the refusals that the first appeal was against.
   for (const [id, first] of named) {
     if (stated.has(id) || !mayDecide(topology, topology.node(id))) continue;
     const steps = closure(first, contestedAt);
@@ -48,13 +51,16 @@ export const possibleAppeals = perGraph((topology): Appeals => {
   return appeals;
 });
 
-/** The step that a node is, or that it is the `if` of. */
+/** The node itself or, for the gateway of an `if`, the step that it guards. */
 export function stepAt(topology: Topology, id: string): Node {
   const node = topology.node(id);
   return node.guards ? topology.node(node.guards) : node;
 }
 
-/** A task whose "no" is to put the matter before a decision again, such as "Clarify the invoice", decides nothing. */
+/**
+ * Whether the graph routes a task's own decision. A task whose "no" only leads to another decision, such as
+ * "Clarify the invoice", does not count.
+ */
 function hasOwnRoute(topology: Topology, task: TaskNode): boolean {
   const flows = (possibleVerdictValues(topology, task.id)?.no ?? []).flatMap((no) =>
     flowsFor(topology, task, no),
@@ -68,7 +74,7 @@ function routesOnVerdict(topology: Topology, node: Node): boolean {
   return routesOnDecision(topology, node) || !!possibleVerdictValues(topology, node.id);
 }
 
-/** The first human tasks on the path of a boundary. */
+/** The first human tasks after a boundary event. */
 export function tasksAfter(topology: Topology, boundary: Node): TaskNode[] {
   const isHuman = (node: Node): boolean => !!node.task?.isGeneric;
   const reached = closure([boundary.id], (id) => (isHuman(topology.node(id)) ? [] : topology.onward(id)));
@@ -78,7 +84,10 @@ export function tasksAfter(topology: Topology, boundary: Node): TaskNode[] {
     .filter(isHuman);
 }
 
-/** The tasks that name their people, follow the event that cuts a step short, and go on where that step would. */
+/**
+ * The escalations of a step: tasks that name their people, follow its interrupting boundary event, and lead to the
+ * same next step.
+ */
 function escalationTasks(topology: Topology, boundary: Node, host: string): TaskNode[] {
   const destinations = destinationsOf(topology, host);
   return tasksAfter(topology, boundary).filter(
@@ -97,7 +106,10 @@ function destinationsOf(topology: Topology, step: string): string[] {
   return [...reached].filter((id) => !merges(id));
 }
 
-/** Whether an appeal is one against a step. From inside a scope it lifts no refusal from outside, unless it says so. */
+/**
+ * Whether an appeal can lift the refusal of a step. Inside a sub-process it lifts only refusals made there, unless
+ * it has `overrules`.
+ */
 export function isAgainst(topology: Topology, appeals: Appeals, appeal: Node, refused: string): boolean {
   const steps = appeals.get(appeal.id);
   const around = topology.enclosing(refused);
@@ -107,8 +119,9 @@ export function isAgainst(topology: Topology, appeals: Appeals, appeal: Node, re
 }
 
 /**
- * Whether opening a node puts a refused step before people afresh: it is that step, or lies on every way to it. A
- * gateway alone could send the same request past the step, so it counts only once the starter has `reworked` that.
+ * Whether reaching a node asks for a refused step again: it is that step, or lies on every path to it. A gateway
+ * could send the same request around the step, so it counts only after the starter has `reworked` the request. The
+ * exceptions are a parallel fork, a `switch`, and the `if` of another step.
  */
 export function reopens(topology: Topology, node: Node, refused: string, reworked: boolean): boolean {
   if (!dominatorsOf(topology, refused).has(node.id)) return false;

@@ -2,16 +2,19 @@ import type { Node } from '../../model/node.js';
 import { throws } from '../../model/node.js';
 import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
 
-// The ways in which a run can leave a step that is not done, as far as the model shows.
+// How a run can leave an unfinished step, as far as the graph shows. The path search follows these too.
 
 export interface Interruption {
-  /** The boundary that the run goes on from, or the sub-process that a terminate end ends. */
+  /** The boundary event that the run continues from, or the sub-process that a terminate end event ends. */
   by: Node;
-  /** It takes a mistake in an expression, or something in another run, so the model does not show it to happen. */
+  /** It would take a faulty expression or something in a child run, so the graph does not show that it can happen. */
   isUnsure: boolean;
 }
 
-/** The boundaries that can take an error from a node: for each code, only the innermost. */
+/**
+ * The boundary events that can catch an error from a node. An inner one hides the outer ones for the codes that it
+ * catches.
+ */
 function catchers(topology: Topology, from: string, code?: string): Node[] {
   const found: Node[] = [];
   for (const boundary of topology.enclosing(from).flatMap((host) => topology.boundaries(host))) {
@@ -38,7 +41,10 @@ function failuresAt(topology: Topology, node: Node): Interruption[] {
   return terminates ? [{ by: topology.node(terminates), isUnsure: false }] : interruptions;
 }
 
-/** What can end a visit of a node itself: its own failure, and the timers and messages of the steps around it. */
+/**
+ * What can interrupt a node on its own branch: its failure, and the timers and messages on it or on enclosing
+ * steps.
+ */
 export const ownInterruptions = perNode((topology, id): Interruption[] => {
   const node = topology.node(id);
   const interruptions = topology
@@ -53,7 +59,7 @@ export const ownInterruptions = perNode((topology, id): Interruption[] => {
   return [...timed.map((by) => ({ by, isUnsure: !!node.child })), ...failuresAt(topology, node)];
 });
 
-/** For each scope that runs branches or items side by side, what can fail in it and so end more than itself. */
+/** For each scope with parallel branches or items: the nodes inside it whose interruption ends the whole scope. */
 const failuresByScope = perGraph((topology): Map<string, Failing[]> => {
   const failing = new Map<string, Failing[]>();
   for (const node of topology.nodes) {
@@ -86,7 +92,7 @@ const aheadOf = perNode((topology, from): Set<string> => {
   return closure([from], (id) => (inScope(id) ? topology.following(id) : []));
 });
 
-/** What can end a visit of a node from another branch or item of a scope around it. */
+/** What can interrupt a node from another branch or item of an enclosing scope. */
 export const parallelInterruptions = perNode((topology, id): Interruption[] => {
   if (!topology.node(id).waits) return [];
   return topology.enclosing(id).flatMap((scope) => {

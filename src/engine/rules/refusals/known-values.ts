@@ -8,17 +8,21 @@ import { perGraph, perNode, type Topology } from '../../model/topology.js';
 import { mayDecide } from '../decisions/deciding-tasks.js';
 import { hasEditableField, possibleVerdictValues, verdictNames } from '../decisions/verdicts.js';
 
-// What can be known of a run's decisions from the way that it has come, and with no run at hand.
+// What the path search knows about variables from the path alone. For example, after `review` is refused,
+// `review.approved` is false.
 
-/** The values that each path may have, such as `review.approved`. A path that is not here may have any. */
+/**
+ * The possible values of each expression path, such as `review.approved`. One that is not in the map can have any
+ * value.
+ */
 export type KnownValues = Map<string, unknown[]>;
 
-/** How a step ended. `unsure` is an agreement with a boolean field given as false, which may be meant as a "no". */
+/** How a step ended. `unsure` is an agreement with a boolean field set to false, which may be meant as a "no". */
 export type Ending = 'agreed' | 'unsure' | 'refused' | 'failed' | 'skipped';
 
 const SOMETHING = 'something';
 
-/** Only what some condition tests is worth knowing. */
+/** The expression paths that some condition or output tests. No others are tracked. */
 const testedPaths = perGraph(({ graph, nodes }): Set<string> => {
   const outputs = nodes.flatMap(({ output = {} }) => Object.values(output));
   const sources = [...graph.flows.map(({ condition }) => condition), ...outputs];
@@ -27,13 +31,13 @@ const testedPaths = perGraph(({ graph, nodes }): Set<string> => {
   );
 });
 
-/** The name by which expressions read the result that each variable holds. */
+/** By variable, the id of the step whose result it holds. */
 const resultNames = perGraph(
   ({ graph }): Map<string, string> =>
     new Map(Object.entries(graph.results).map(([id, variable]) => [variable, id])),
 );
 
-/** A step that has not run yields null. */
+/** At the start, the result of every step is null. */
 export function initialValues(topology: Topology): KnownValues {
   const results = new Set(resultNames(topology).values());
   const paths = [...testedPaths(topology)].filter((path) => results.has(path.split('.')[0] ?? ''));
@@ -47,7 +51,7 @@ export function truthsUnder(knownValues: KnownValues, isRefused: boolean, condit
   });
 }
 
-/** What is known on either way. Undefined if that is no more than on the first. */
+/** Merges what is known on two paths. Returns undefined if `other` adds no possibility to `known`. */
 export function widened(known: KnownValues, other: KnownValues): KnownValues | undefined {
   const both: KnownValues = new Map();
   let grew = false;
@@ -68,7 +72,7 @@ export function booleanFields(node: Node): string[] {
   );
 }
 
-/** What a step's ending says of the tested paths. Undefined is a value that it makes unknown. */
+/** The values that follow from how a step ended. An entry of undefined makes that value unknown. */
 export function valuesAfter(topology: Topology, node: Node, ending: Ending, decides: boolean): NewValues {
   const result = resultNames(topology).get(node.yields ?? node.catchesInto ?? '');
   const tested = testedPaths(topology);
@@ -135,7 +139,10 @@ export const whenAgreed = perNode((topology, id): Entry[] => {
   return [...valuesAfter(topology, node, 'agreed', !!node.child || mayDecide(topology, node))];
 });
 
-/** The steps that some branch has to pass before a join or the end of a `parallel`, and that conditions ask about. */
+/**
+ * The steps that some branch must pass before a join or the end of a `parallel`, and whose outcome a condition
+ * tests.
+ */
 export const testedStepsBefore = perNode((topology, id): string[] => {
   const ends = topology.nodes
     .filter(({ endsPath, parent }) => endsPath && parent === id)
@@ -155,7 +162,7 @@ export function withValues(knownValues: KnownValues, newValues: NewValues): Know
   return known;
 }
 
-/** What a step's output sets. A condition, or a copy of a value that is known, is known too. */
+/** Applies a step's output mapping. An output is known afterwards only if it is certainly true or certainly false. */
 export function afterOutput(knownValues: KnownValues, isRefused: boolean, node: Node): KnownValues {
   const newValues: NewValues = new Map();
   if (node.child?.takeAll)

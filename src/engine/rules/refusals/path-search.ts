@@ -35,29 +35,34 @@ import {
   withValues,
 } from './known-values.js';
 
-/** About a second's work. */
+// Follows every path through a graph without running it, to find which refusals can stand at each node.
+
+/** The search gives up after this many paths, which is about a second's work. */
 const MOST_PATHS = 100_000;
 
-/** One kind of token. It follows one refusal, and another that stands beside it is followed by another way. */
+/**
+ * What the search tracks about a token. A path follows one `refusal`: if two stand at once, each gets a path of its
+ * own.
+ */
 export interface Path {
   refusal?: string;
-  /** Another refusal stood first, so lifting this one does not clear the way. */
+  /** Another refusal already stood when this one was made, so lifting this one still leaves the request refused. */
   isSecond?: boolean;
   reworked?: boolean;
-  /** The step whose refusal has yet to make a choice. */
+  /** The step whose refusal has not taken a route yet. */
   unrouted?: string;
-  /** A step that it has passed, at which the model does not show whether there was a refusal. */
+  /** A step on the path where the graph does not show whether there was a refusal. */
   unsureAt?: string;
 }
 
-/** A way at a node, with all that is known of the tokens which come there by it. */
+/** A path that has reached a node, with the values that are known for every token on it. */
 export interface PathAtNode {
   node: Node;
   path: Path;
   knownValues: KnownValues;
 }
 
-/** A decision at the top level, in no loop, of which conditions read nothing but `approved`. */
+/** A top-level decision that is in no loop, and of which conditions read only `approved` or `approvalStatus`. */
 const isSimpleDecision = perNode((topology, id): boolean => {
   const node = topology.node(id);
   const isTested = [...valuesAfter(topology, node, 'refused', true).keys()].some(
@@ -67,7 +72,7 @@ const isSimpleDecision = perNode((topology, id): boolean => {
   return !closure(topology.following(id), (next) => topology.following(next)).has(id);
 });
 
-/** Follows every way through a graph, until none brings anything new. */
+/** Follows paths until no node is reached with a new kind of path or new possible values. */
 export class PathSearch {
   private readonly seen = new Map<string, PathAtNode>();
   private readonly pending = new Set<string>();
@@ -109,7 +114,10 @@ export class PathSearch {
     this.pending.add(key);
   }
 
-  /** Refusals that nothing lifts, and that no condition tells apart, all go the same way. One is followed for all. */
+  /**
+   * Refusals that nothing can lift, and that no condition tells apart, all take the same paths. So one stands for
+   * all.
+   */
   private isFinal(refusal: string): boolean {
     return this.appeals.size === 0 && isSimpleDecision(this.topology, refusal);
   }
@@ -132,7 +140,7 @@ export class PathSearch {
     }
   }
 
-  /** Whether a step that opens on a way is a decision, or a call that may hold one. */
+  /** Whether a step is a decision on this path, or calls a process that may have one. */
   private decides(node: Node, path: Path): boolean {
     if (node.child) return true;
     if (!mayDecide(this.topology, node)) return false;
@@ -157,7 +165,7 @@ export class PathSearch {
       this.leave(node, { ...refused, unrouted: node.id }, knownValues, 'refused', true);
   }
 
-  /** The ways that follow when a step is refused: that of its own refusal, and that of one which stood already. */
+  /** The paths after a step is refused: one for its own refusal, and one for the refusal that already stood, if any. */
   private refusing(node: Node, path: Path): Path[] {
     if (node.optional) return [path];
     if (!this.withRefusals) return [];
@@ -192,7 +200,7 @@ export class PathSearch {
     return this.topology.enclosing(id).some((outer) => this.topology.node(outer).timeout);
   }
 
-  /** No refusal leaves a step that is `optional`. */
+  /** The path as it leaves a step. A refusal made inside an `optional` step is dropped there. */
   private outOf(step: string | undefined, path: Path): Path {
     const isInside = step && path.refusal && this.topology.enclosing(path.refusal).includes(step);
     return isInside && this.topology.node(step).optional && !path.isSecond
@@ -227,7 +235,7 @@ export class PathSearch {
     this.exit(scope, path, this.joined(knownValues, path, node.id, ends));
   }
 
-  /** Past a join, the decisions that the other branches had to pass have been made as well. */
+  /** After a join, the decisions that the other branches had to pass have been made too. */
   private joined(knownValues: KnownValues, path: Path, from: string, beside: string[]): KnownValues {
     if (beside.length === 0) return knownValues;
     const { topology } = this;
@@ -261,7 +269,8 @@ export class PathSearch {
     const reads = (flow: Flow): boolean => readsDecision(flow, [...fields, ...verdicts]);
     const all = topology.outgoing(node.id);
     if (!path.refusal || all.some((flow) => flow.decision === 'refused')) return possible('refused');
-    // A field routes a refusal only by being false, and a person who chooses the way can choose any.
+    // A field routes a refusal only if it is false. A person who chooses the next step can choose any flow without a
+    // condition.
     const isByField =
       !isRouted(topology, step.id, verdicts) && choicesAfter(topology, step.id).includes(node);
     const falses = new Map(booleanFields(step).map((name) => [name, isByField ? [false] : undefined]));

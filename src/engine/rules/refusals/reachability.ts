@@ -5,27 +5,33 @@ import { type Appeals, possibleAppeals } from './appeals.js';
 import { booleanFields } from './known-values.js';
 import { type Path, type PathAtNode, PathSearch } from './path-search.js';
 
-/** Which steps a run can reach with a refusal standing, and which with none, whatever its other values are. */
+// Sums up the path search. The write guard uses it to tell a payment, which an agreement reaches too, from a rejection
+// letter, which only a refusal reaches.
+
+/** Which steps a run can reach while a refusal stands, and which without one, whatever its variables are. */
 export interface Reachability {
-  /** The steps that some way reaches with no refusal standing. Only a refusal leads to the others. */
+  /** The steps that some path reaches with no refusal standing. Only a refusal leads to the others. */
   shared: Set<string>;
-  /** For each step, those whose refusal can stand when it opens. */
+  /** For each step, the steps whose refusal can stand when it opens. */
   refusals: Map<string, Set<string>>;
   appeals: Appeals;
-  /** There were too many ways to follow, so every step counts as shared. */
+  /** There were too many paths to follow, so every step counts as shared. */
   isPartial: boolean;
 }
 
 export const reachabilityOf = perGraph((topology): Reachability => {
   const appeals = new Map(possibleAppeals(topology));
   const isStated = (node: Node): boolean => !!node.task?.overrules;
-  /** A task that an agreement reaches too is no appeal. Gives whether there was one. */
+  /**
+   * A task that an agreement reaches too is not an appeal, unless it has `overrules`. Returns whether any was
+   * dropped.
+   */
   const dropAppealsIn = (reached: Set<string>): boolean => {
     const ordinary = [...appeals.keys()].filter((id) => reached.has(id) && !isStated(topology.node(id)));
     for (const id of ordinary) appeals.delete(id);
     return ordinary.length > 0;
   };
-  // Most are ruled out by the ways on which nothing is refused, which are few.
+  // The paths without refusals are few, and rule out most candidates, so follow those first.
   dropAppealsIn(reachedByAgreement(topology, new PathSearch(topology, appeals, false).follow().all));
   for (;;) {
     const { all, isPartial } = new PathSearch(topology, appeals, true).follow();
@@ -42,11 +48,12 @@ export const reachabilityOf = perGraph((topology): Reachability => {
 function reachedByAgreement(topology: Topology, all: PathAtNode[]): Set<string> {
   const where = (test: (path: Path) => unknown): Set<string> =>
     new Set(all.filter(({ path }) => test(path)).map(({ node }) => node.id));
-  // Past an unsure point the author may have meant a refusal. That says nothing for one that comes after it.
+  // After an unsure step, the author may have meant a path for refusals. That does not excuse a real refusal made
+  // later, so a step that one can reach counts as shared.
   const refusedAfter = where(({ refusal, unsureAt }) => refusal && unsureAt);
   const unsure = [...where(({ refusal }) => !refusal)].filter((id) => refusedAfter.has(id));
   const sure = where(({ refusal, unsureAt }) => !refusal && !unsureAt);
-  // A false field that leads to the very call that a true one makes is a detail of the work, such as `urgent`.
+  // If a false field leads to the same call as a true one, the field is a detail such as `urgent`, and not a "no".
   const agreedWork = new Set([...sure].map((id) => calleeNameOf(topology.node(id))));
   const isByField = ({ refusal, unsureAt }: Path): boolean =>
     !refusal && !!unsureAt && booleanFields(topology.node(unsureAt)).length > 0;

@@ -15,7 +15,8 @@ import { canDecide } from '../step-effects.js';
 import { isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
 import { reachabilityOf } from './reachability.js';
 
-// A refusal travels with its token, so it stands on its own branch, spreads at a join, and goes when the run goes back.
+// A refusal travels with its token. So it stands on its own branch, spreads to everything after a join, and disappears
+// when going back undoes it. This file computes the token that leaves a task, a join or a scope.
 
 const RANK: Refusal['status'][] = ['stands', 'reopened', 'settled'];
 
@@ -24,7 +25,10 @@ function updateRefusals(token: Token, change: (refusal: Refusal) => Partial<Refu
   return { ...token, refusals: token.refusals.map((refusal) => ({ ...refusal, ...change(refusal) })) };
 }
 
-/** The tokens that are somewhere in a run now, of the visits that pass a test. Each item of a sequence holds those before it. */
+/**
+ * The run's current tokens, at the visits that pass `isAmong`. That includes those of a sequential loop's finished
+ * items, which the next item has consumed.
+ */
 export function liveTokens(
   { visits, arrivals }: State,
   isAmong: (id: number) => boolean = () => true,
@@ -38,7 +42,7 @@ export function liveTokens(
   return [...open.filter(({ id }) => isAmong(id)), ...parked].map(({ token }) => token);
 }
 
-/** The token that goes on from a step that is refused, or cut short. */
+/** The token that leaves a step that was refused, or was interrupted before its decision. */
 export function tokenAfterRefusal(
   machine: Machine,
   visit: Visit,
@@ -57,7 +61,7 @@ export function tokenAfterRefusal(
     ...{ id: machine.nextNumber(), node: node.id, summary, status: 'stands', verdicts },
     ...(under.length > 0 && { under, against }),
   };
-  // What is settled is carried only while some other token has yet to hear of it, or a loop would pile it up.
+  // Keep a lifted refusal only while it still stands on another token. Otherwise they would pile up in a loop.
   const elsewhere = liveTokens(machine.state).filter((other) => other !== visit.token);
   const awaited = ids(elsewhere.flatMap(standingRefusals));
   const kept = (clearReopened(token).refusals ?? []).filter(
@@ -80,13 +84,17 @@ export function refusalsAppealedAt({ topology }: Machine, node: Node, token: Tok
   const { appeals } = reachabilityOf(topology);
   const contested = standing.filter((refusal) => isAgainst(topology, appeals, node, refusal.node));
   if (Array.isArray(node.task?.overrules)) return contested;
-  // A refusal that another was made under no longer leads the run, unless that other was of its appeal.
+  // If refusal B was made while A stood, it is B that led here. So lift B, and lift A only if B's step was an appeal
+  // against A.
   const leading = contested.filter(({ id }) => !standing.some(({ under }) => under?.includes(id)));
   const ids = leading.flatMap(({ id, against = [] }) => [id, ...against]);
   return standing.filter(({ id }) => ids.includes(id));
 }
 
-/** The token that goes on from a decision to which `by` have agreed. */
+/**
+ * The token that leaves a decision that the users in `by` agreed to. The starter's agreement alone lifts no
+ * refusal.
+ */
 export function tokenAfterAgreement(machine: Machine, visit: Visit, by: string[]): Token {
   const isOthers = by.some((userId) => userId !== machine.state.run.startedBy);
   const lifted = isOthers ? refusalsAppealedAt(machine, machine.nodeOf(visit), visit.token) : [];
@@ -94,7 +102,10 @@ export function tokenAfterAgreement(machine: Machine, visit: Visit, by: string[]
   return { ...clearReopened(token), decision: 'agreed', ...(lifted[0] && { detour: lifted[0].node }) };
 }
 
-/** The token that goes on from a task that decides nothing. It has the word only where the diagram asks it. */
+/**
+ * The token that leaves a task that is not a decision. It makes `approved` true only if the next choice reads the
+ * decision.
+ */
 export function tokenAfterSubmission(
   visit: Visit,
   { byStarter, isRouted }: { byStarter: boolean; isRouted: boolean },
@@ -105,18 +116,18 @@ export function tokenAfterSubmission(
   return isRouted && token.presumed !== 'nothing' ? { ...token, presumed: 'agreed' } : token;
 }
 
-/** The token that goes on from a write that has been done. */
+/** The token that leaves a completed write. */
 export function tokenAfterWrite({ state }: Machine, token: Token): Token {
   if (state.run.depth > 0) state.wrote = true;
   return clearReopened(token);
 }
 
-/** Something has been agreed or written, so a refusal whose step was opened again is no longer the last word. */
+/** Something was agreed or written, so a refusal whose step was reopened is no longer the run's result. */
 function clearReopened(token: Token): Token {
   return updateRefusals(token, ({ status }) => status === 'reopened' && { status: 'settled' });
 }
 
-/** Lifts the refusals that opening a node puts before people afresh. */
+/** The token that enters a node. Refusals that the node asks about again become `reopened`. */
 export function onOpening({ topology }: Machine, node: Node, token: Token): Token {
   const lifts = ({ status, node: refused, reworked = false }: Refusal): boolean =>
     status === 'stands' && reopens(topology, node, refused, reworked);
@@ -156,7 +167,7 @@ export function mergeTokens(tokens: Token[]): Token {
   };
 }
 
-/** The refusals of a token that were made inside a scope, or an item, and that nothing has settled. */
+/** A token's refusals that were made inside a scope or item, and are not `settled`. */
 export function refusalsMadeIn(scope: Visit, { refusals = [] }: Token): Refusal[] {
   return refusals.filter(({ id, status }) => id > scope.id && status !== 'settled');
 }
@@ -167,7 +178,7 @@ export function onLeavingScope(machine: Machine, scope: Visit, token: Token): To
   const inner = refusalsMadeIn(scope, token).filter(({ status }) => status === 'stands');
   const { unrouted: pending, ...routed } = token;
   if (scope.index !== undefined) return token;
-  // The choice that was made at a step inside is not one of the step around it.
+  // Refusing an `optional` step inside the scope does not refuse the scope.
   if (inner.length === 0) return pending?.optional && pending.node !== node.id ? routed : token;
   const how = pending?.optional ? {} : pending;
   return markUnrouted(withoutOptional(machine, scope, token), node, how);
@@ -194,7 +205,7 @@ export function withCancelledRefusals(
   return refusals ? { ...token, refusals } : token;
 }
 
-/** The token that goes on when a step is cut short, with all inside it. Each decision still open counts as refused. */
+/** The token that leaves an interrupted step. Each decision that was still open in it counts as refused. */
 export function onInterruption(machine: Machine, host: Visit, token: Token): Token {
   const isCancelled = (visit: Visit): boolean => machine.enclosing(visit).includes(host);
   let onward = withCancelledRefusals(machine, token, isCancelled);
@@ -206,7 +217,7 @@ export function onInterruption(machine: Machine, host: Visit, token: Token): Tok
   return withoutOptional(machine, host, onward);
 }
 
-/** The decision that would go unmade if an open visit were closed. */
+/** The decision that would stay unmade if an open visit were cancelled, including one in its child run. */
 export function undecidedAt(machine: Machine, visit: Visit): RefusalSummary | undefined {
   const node = stepAt(machine.topology, visit.node);
   if (node.child) return visit.ticket ? undecidedBelow(machine, visit) : visit.undecided;
@@ -215,7 +226,7 @@ export function undecidedAt(machine: Machine, visit: Visit): RefusalSummary | un
 }
 
 function undecidedBelow({ context, topology, state }: Machine, call: Visit): RefusalSummary | undefined {
-  /** `caller` is undefined where the graph of that run is not known. */
+  /** `caller` is that run's graph, or undefined if it is not known. */
   const below = (
     { run }: State,
     caller: Topology | undefined,

@@ -10,14 +10,19 @@ import { canDecide } from '../step-effects.js';
 import { writesLostByRestore } from '../writes/unknown-outcomes.js';
 import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
 
-/** The refusal that would be the run's result if it ended now: the earliest that stands on any branch. */
+// How a run ends: never as `success` while a refusal stands.
+
+/**
+ * The refusal that the run would report if it ended now: the earliest that stands on any branch, or else the last
+ * reopened one.
+ */
 export function finalRefusal(machine: Machine, token: Token = {}): Refusal | undefined {
   const moving = machine.moves.flatMap((move) => ('token' in move ? [move.token] : []));
   const all = mergeTokens([token, ...moving, ...liveTokens(machine.state)]);
   return standingRefusals(all)[0] ?? all.refusals?.findLast(({ status }) => status === 'reopened');
 }
 
-/** Every run ends here, and none as a success while a refusal stands. */
+/** Ends the run. Every ending goes through here, so that none can hide a refusal. */
 export function endRun(machine: Machine, given: Outcome, token: Token = {}): void {
   const refusal = finalRefusal(machine, token);
   const outcome = { ...given };
@@ -35,7 +40,10 @@ export function endRun(machine: Machine, given: Outcome, token: Token = {}): voi
   machine.end(outcome);
 }
 
-/** A decision that the run had yet to come to. Whoever stops a child run early must not spare its parent that. */
+/**
+ * A decision that the run had not reached yet. Stopping a child run early must not let its parent skip that
+ * decision.
+ */
 function decisionAhead({ topology, context, open }: Machine): RefusalSummary | undefined {
   const next = (id: string): string[] => {
     const { alwaysFails, entries = [] } = topology.node(id);
@@ -53,12 +61,12 @@ function decisionAhead({ topology, context, open }: Machine): RefusalSummary | u
   return activityId === undefined ? undefined : { activityId };
 }
 
-/** Ends the run on a refusal that has no route, or that has come to a step which it may not pass. */
+/** Ends the run on a refusal that has no route, or that has reached a step which it may not pass. */
 export function endRefused(machine: Machine, token: Token, node = token.unrouted?.node): void {
   endRun(machine, { status: 'refused', node }, token);
 }
 
-/** What an entrypoint returns, if that can be made from the steps which ran. */
+/** The entrypoint's output, if it can be computed from the steps that ran. */
 export function outputOf(machine: Machine, token: Token): Values | undefined {
   const last = machine.topology.nodes.find((node) => node.runOutput);
   if (!last?.runOutput) return undefined;

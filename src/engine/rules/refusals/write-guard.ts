@@ -11,7 +11,8 @@ import { isAgainst } from './appeals.js';
 import { reachabilityOf } from './reachability.js';
 import { refusalsAppealedAt } from './refusals.js';
 
-// The guard: what an agreement can reach is not done on a refusal. `check` asks it of the model, and the engine of the run.
+// A write or an `approve` that an agreement can reach is not run while a refusal stands. `signoff check` applies this
+// rule to the graph, and the engine applies it to each run.
 
 function isGuarded(callables: Callables, topology: Topology, node: Node): boolean {
   if (node.evenIfRefused || !(node.task || node.operations || node.child)) return false;
@@ -26,7 +27,10 @@ export function isBlockedByRefusal(machine: Machine, node: Node, token: Token): 
   return refusalsAppealedAt(machine, node, token).length < standing.length;
 }
 
-/** What a task under a refusal says first: that it is an appeal, or that it is not what it looks like. */
+/**
+ * The text at the top of a task that opens while a refusal stands: who refused, and whether agreeing here overrules
+ * them.
+ */
 export function refusalNoticeAt(machine: Machine, visit: Visit, node: TaskNode): string | undefined {
   const { token } = visit;
   const tell = (refusals: Refusal[]): string =>
@@ -46,7 +50,10 @@ export function refusalNoticeAt(machine: Machine, visit: Visit, node: TaskNode):
   return isShared ? `${tell(standing)}\nThe request stays refused, whatever is done here.` : undefined;
 }
 
-/** What an appeal decides besides: the rest of a step that a refusal ended early, and the decisions that became notices. */
+/**
+ * Lines that say what else an appeal approves: the rest of a step that the refusal ended early, and decisions that
+ * became notices.
+ */
 function passedOver(machine: Machine, appeal: Visit, contested: Refusal[]): string[] {
   const { topology } = machine;
   const hasParts = ({ each, child, entries, task }: Node): boolean =>
@@ -74,7 +81,10 @@ function passedOver(machine: Machine, appeal: Visit, contested: Refusal[]): stri
   ];
 }
 
-/** The steps whose refusal can still stand at a node that an agreement reaches too, and is no appeal against them. */
+/**
+ * The steps whose refusal can still stand at a node that an agreement reaches too, except those that the node is an
+ * appeal against.
+ */
 export function refusalsReaching(callables: Callables, topology: Topology, node: Node): string[] {
   const { shared, refusals, appeals } = reachabilityOf(topology);
   const canRefuse = (step: Node): boolean => !step.child || canDecide(callables, topology, step);
@@ -83,7 +93,7 @@ export function refusalsReaching(callables: Callables, topology: Topology, node:
   );
 }
 
-/** Those of `refusalsReaching` that the engine would end the run for. */
+/** `refusalsReaching`, if the engine would end the run at this node because of them. */
 export function refusalsBarredAt(callables: Callables, topology: Topology, node: Node): string[] {
   const reaching = refusalsReaching(callables, topology, node);
   return reaching.length > 0 && isGuarded(callables, topology, node) ? reaching : [];

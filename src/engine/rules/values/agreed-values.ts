@@ -16,7 +16,7 @@ import { requestMade } from '../people/starter.js';
 import { describeValue } from './call-results.js';
 import { willAskAgain } from './resubmitting.js';
 
-// Who may change a variable, and above all one that had a value when someone agreed.
+// Who may change a variable, especially one that had a value when someone agreed.
 
 export interface Changer {
   visit: Visit;
@@ -29,7 +29,10 @@ export function changedNames(machine: Machine, values: Values): string[] {
   return Object.keys(values).filter((name) => !isDeepStrictEqual(own(machine.variables, name), values[name]));
 }
 
-/** Whether a step could give a variable a new value if nobody had agreed: it is unset, on the form, or the step's own. */
+/**
+ * Whether a step could set a variable if nobody had agreed: it is unset, editable on the form, or was last set by
+ * this step.
+ */
 export function isWritable(machine: Machine, visit: Visit, form: Fields, name: string): boolean {
   const field = own(form, name);
   if (field && visit.node !== RESUBMIT) return !field.readOnly;
@@ -42,16 +45,19 @@ function isAgreed(machine: Machine, name: string, { visit, userId }: Changer): b
   if (!last) return false;
   if (machine.state.agreedAbove && cameFromParent(machine, name)) return true;
   if (!mayHaveAgreed(machine, visit, last.since)) return false;
-  // People are not bound by their own agreement, but a message is by everyone's.
+  // At a task, a person's own agreement does not stop them changing the value. For a message, every agreement counts.
   return machine.history().some((other) => agreedAt(other, visit.signing && userId) > last.since);
 }
 
-/** Whoever does the starter's own task does it for the starter. */
+/** Whoever does the starter's own task counts as the starter. */
 export function speaksForStarter({ state }: Machine, { signing }: Visit, userId: string): boolean {
   return userId === state.run.startedBy || (!!signing?.own && !signing.decides);
 }
 
-/** A variable with no value that is not for the starter or a message to fill: others are asked for it, or have agreed without it. */
+/**
+ * Whether a variable is unset and the starter or a message may not fill it in: it is on someone else's form, or
+ * people agreed while it was blank.
+ */
 export function isLeftBlank(machine: Machine, name: string): boolean {
   const { topology, state } = machine;
   const { parameters, declared } = topology.graph;
@@ -67,7 +73,7 @@ export function isLeftBlank(machine: Machine, name: string): boolean {
   return agreed.some((step) => showsVariable(step, name)) || topology.tasks.some(isAskedOfOthers);
 }
 
-/** Whether a step is a task whose text or files read a variable. */
+/** Whether a task's title, details or files read a variable. */
 export function showsVariable({ task }: Node, name: string): boolean {
   const texts = task ? [task.title, task.details ?? [], task.files ?? []].flat() : [];
   return readsOf({ kind: 'list', items: texts }).names.includes(name);
@@ -108,7 +114,10 @@ export function assertMayChange(machine: Machine, changer: Changer, values: Valu
 const FROM_PARENT =
   'It comes from the run that called this one: to change it, cancel that run and start it again.';
 
-/** An operator's correction asks again those who agreed, and a child run cannot ask those who agreed above it. */
+/**
+ * An administrator's correction asks everyone who agreed again. A child run cannot ask its parent's approvers, so
+ * there it is forbidden.
+ */
 export function assertMayCorrect(machine: Machine, values: Values): void {
   const above = machine.state.agreedAbove ? changedNames(machine, values) : [];
   const locked = above.filter((name) => cameFromParent(machine, name));
@@ -117,7 +126,10 @@ export function assertMayCorrect(machine: Machine, values: Values): void {
   throw new SignoffError('forbidden', message, { variables: locked });
 }
 
-/** A child run's input may rest on approvals in its parent, which going back inside the child does not undo. */
+/**
+ * Whether a variable is part of a child run's input. That may have been approved in the parent, which going back in
+ * the child does not undo.
+ */
 function cameFromParent(machine: Machine, name: string): boolean {
   const { run, updates } = machine.state;
   if (run.depth === 0) return false;

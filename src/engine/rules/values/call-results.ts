@@ -5,26 +5,27 @@ import type { Machine } from '../../model/machine.js';
 import type { State } from '../../model/state.js';
 import { perGraph, type Topology } from '../../model/topology.js';
 
-// What a call returned may be more than those in the run should see. What the author maps from it is meant for them.
+// A call's response may hold more than the people in the run should see, so it is hidden from them. Values that the
+// author maps from it are shown.
 
-/** The variable in which a step that calls out keeps the whole answer: its result, or an output that has its own id. */
+/** The variable that stores a step's whole response: its result, or the output that is named after the step. */
 export function answerVariableOf({ id, yields, output }: NodeBase): string | undefined {
   return yields ?? (own(output, id) && id);
 }
 
 const keptAnswers = perGraph(({ nodes }): string[] => nodes.flatMap((node) => node.answerVariable ?? []));
 
-/** The variables that hold what a call returned, in this run or in one that handed them over. */
+/** The variables that hold the response of a call, made in this run or in one that passed them to it. */
 export function returnedNames(topology: Topology, state: State): string[] {
   return [...keptAnswers(topology), ...(state.returned ?? [])];
 }
 
-/** Call with the names that another run hands over as they are. */
+/** Records that these variables, which came from another run, hold the response of a call. */
 export function noteReturned({ state }: Machine, names: string[] = []): void {
   if (names.length > 0) state.returned = [...new Set([...(state.returned ?? []), ...names])];
 }
 
-/** A variable's value for a message. */
+/** A variable's value for an error message, unless it is the response of a call. */
 export function describeValue({ topology, state }: Machine, name: string, value: unknown): string {
   return returnedNames(topology, state).includes(name) ? 'what a call returned' : quote(value);
 }

@@ -16,9 +16,12 @@ import { showsVariable, speaksForStarter } from './agreed-values.js';
 import { noteOutdated } from './outdated-decisions.js';
 import { mayReroute, missedChoices } from './rerouting.js';
 
-// What follows when a person changes a value: the run goes back to wherever that would have mattered.
+// When a person changes a value, the run goes back to each choice and decision that the new value affects.
 
-/** Call before `values` are written. With `asksAgain`, whoever had agreed to one of them is asked again. */
+/**
+ * Records changes for `resolveChanges` to check. Call it before setting `values`. With `asksAgain`, everyone who
+ * agreed to an old value is asked again.
+ */
 export function noteChanges(
   machine: Machine,
   values: Values,
@@ -46,7 +49,10 @@ function isShown({ topology, semantics }: Machine, name: string): boolean {
   return semantics.sharesVariables && topology.tasks.some((node) => showsVariable(node, name));
 }
 
-/** Writes what a step has taken from a child run. What a person gave there is their change here too. */
+/**
+ * Sets the variables that a step takes from a child run. A value that a person set there counts as their change
+ * here too.
+ */
 export function setFromChild(
   machine: Machine,
   visit: Visit,
@@ -65,14 +71,17 @@ export function setFromChild(
   for (const { name, giver: source } of given) Object.assign(lastUpdate(machine, name) ?? {}, source);
 }
 
-/** The answer to a question that is asked again is a change. */
+/** Records the answer to a form as a change, since it replaces the earlier answer when the form is asked again. */
 export function noteResult(machine: Machine, visit: Visit, result: unknown): void {
   const node = machine.nodeOf(visit);
   if (isForm(node.task) && node.yields && visit.actedBy)
     noteUncheckedChange(machine, visit, { [node.yields]: result }, { userId: visit.actedBy });
 }
 
-/** A change that could not be turned down where it was made. The starter's or an operator's asks again all who agreed. */
+/**
+ * Records a change that could not be rejected where it was made. If the starter or an administrator made it,
+ * everyone who agreed is asked again.
+ */
 function noteUncheckedChange(
   machine: Machine,
   visit: Visit,
@@ -83,7 +92,10 @@ function noteUncheckedChange(
   noteChanges(machine, values, { visit: visit.id, userId, asksAgain });
 }
 
-/** Goes back to some steps. A value that this puts back has changed for the other branches, who may have agreed to it. */
+/**
+ * Goes back to the `targets`. If that restores a variable's old value, it counts as a change for the other
+ * branches, which may have agreed to the newer one.
+ */
 export function undoAndNoteChanges(
   machine: Machine,
   targets: Visit[],
@@ -106,19 +118,20 @@ export function undoAndNoteChanges(
     const change = { name, was: before[name], visit: target.id, userId, at: machine.nextNumber() };
     state.changes = [...(state.changes ?? []), change];
   }
-  // An earlier pass of a loop, or a branch that had been cancelled, was passed over when the values changed.
+  // Going back can make an earlier pass of a loop, or a cancelled branch, count again. Those were not checked when
+  // values changed.
   const revived = currentVisits(machine).filter((visit) => !counted.has(visit));
   if (revived.length > 0 && currentChanges(machine).length > 0)
     state.revived = [...(state.revived ?? []), ...revived.map(({ id }) => id)];
 }
 
-/** A verdict, or the result of an `approve`. Nobody agrees to those. */
+/** Whether an update is a verdict or the result of an `approve`. Nobody agrees to those values. */
 function isDecisionUpdate({ topology }: Machine, { verdict, node }: VariableUpdate): boolean {
   const setter = node === undefined ? undefined : topology.node(node);
   return !!verdict || !!setter?.task?.isApproval;
 }
 
-/** The changes that people have made, and that are the variables' values now. */
+/** The changes that people made and that are still the variables' values. */
 function currentChanges({ state }: Machine): Change[] {
   return [...groupBy(state.updates, ({ name }) => name)].flatMap(([name, updates]) => {
     const last = updates.at(-1);
@@ -130,7 +143,7 @@ function currentChanges({ state }: Machine): Change[] {
   });
 }
 
-/** The target that going back to would take a variable's last write away. */
+/** If going back removes a variable's last update, returns the target that the update came after. */
 function targetBeforeUpdate(
   machine: Machine,
   name: string,
@@ -148,8 +161,9 @@ const hasBranches = perGraph((topology): boolean =>
 );
 
 /**
- * Looks into the changes that people have made, and lets the steps open that waited for that. While a refusal
- * stands on every branch nothing is done, so it waits: the run may yet come round to ask everyone anyway.
+ * Checks the recorded changes, goes back if needed, and opens the steps that were paused for this. While a refusal
+ * stands on every branch, nothing can be done with the new values, so the check waits: the run may loop back and
+ * ask everyone anyway.
  */
 export function resolveChanges(machine: Machine): boolean {
   const { state, paused } = machine;
@@ -178,7 +192,8 @@ function goBackForChanges(machine: Machine, visits: Visit[], changes: Change[]):
   if (all.length === 0) return [];
   const removed = descendantsOf(machine, all, true);
   const targets = all.filter((visit) => !removed.has(visit));
-  // The new values stay. They now belong to the step that the run has gone back to, and go if that is undone.
+  // Keep the new values by moving their updates to the step that the run goes back to. They are lost only if that is
+  // undone too.
   for (const { name } of changes) {
     const [last, target] = [lastUpdate(machine, name), targetBeforeUpdate(machine, name, targets, removed)];
     if (last && target) last.visit = target.id;
@@ -207,7 +222,7 @@ function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
   if (!wasSeen || visit.id > at || visit.id === change.visit) return false;
   const since = was === undefined ? 0 : (lastUpdate(machine, name)?.since ?? 0);
   const agreed = agreedAt(visit);
-  // A child run has the values that it was started with, however late it ends.
+  // A child run sees the values that it was started with, however late it ends.
   const shownAt = node.child ? (visit.ticket ?? agreed) : agreed;
   const hasSeen = (agreed > since && shownAt < at) || (visit.status === 'open' && isAsking(machine, visit));
   if (!hasSeen || (node.child && !asksAgain && !isPassedToChild(machine, node, name))) return false;
@@ -215,7 +230,10 @@ function mustAskAgain(machine: Machine, visit: Visit, change: Change): boolean {
   return !hasEditableField(node, name) && since < partedAt(machine, visit, change.visit);
 }
 
-/** A child run that has a decision would make it on the old value, also if it has yet to come to it. */
+/**
+ * Whether a visit is deciding. A running child with a decision counts even before it gets there, since it would use
+ * the old value.
+ */
 function isAsking({ context, topology }: Machine, { node, signing, ticket }: Visit): boolean {
   const step = topology.node(node);
   return step.child ? !!ticket && canDecide(context, topology, step) : !!signing?.decides;
@@ -226,7 +244,7 @@ function isPassedToChild(machine: Machine, { input, child }: Node, variable: str
   return !!child?.passAll || readsOf(given).names.includes(nameOf(machine, variable));
 }
 
-/** The run's `sequence` when the branches of two visits parted, and 0 if one of them led to the other. */
+/** The run's `sequence` when the branches of two visits split, or 0 if one visit led to the other. */
 function partedAt(machine: Machine, visit: Visit, otherId: number): number {
   if (otherId === ROOT) return 0;
   const other = machine.visit(otherId);

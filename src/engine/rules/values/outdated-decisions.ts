@@ -12,9 +12,11 @@ import { hasEditableField } from '../decisions/verdicts.js';
 import { tasksAt } from '../people/open-tasks.js';
 import { showsVariable } from './agreed-values.js';
 
+// Nobody's agreement covers text that they have not read, or a value that the starter changed after they agreed.
+
 /**
- * An open decision whose text has changed is replaced under a new id, so that nobody agrees to what they have not read.
- * A field of its own form is exempt, since its holder can set that.
+ * Gives an open decision a new task id if its title, details or files have changed. A change to a field of its own
+ * form does not count, since the approver can set that field.
  */
 export function replaceOutdatedTasks(
   machine: Machine,
@@ -45,10 +47,10 @@ export function replaceOutdatedTasks(
   }
 }
 
-// When a loop lets the starter change a value, whoever had agreed to it is asked again. A choice may skip them
-// because of the new value, and never because they have answered before.
+// When the starter changes a value in a loop, everyone who had agreed to it is asked again. A condition may skip them
+// because of the new value, but not because they answered before, as `if: review = null` would.
 
-/** Call when the starter changes, at a visit, a value that was first set at `since`. */
+/** Call when the starter changes a variable. `since` is the run's `sequence` when it first had a value. */
 export function noteOutdated({ state }: Machine, visit: Visit, since: number): void {
   for (const [node, at] of Object.entries(state.agreed ?? {}))
     if (at > since)
@@ -60,7 +62,10 @@ export function noteAsked({ state }: Machine, node: string): void {
   delete state.outdated?.[node];
 }
 
-/** The flows that a choice takes, given those that its conditions chose. */
+/**
+ * Corrects the flows that a choice has `taken`, if they would skip an outdated decision because of a result from
+ * the earlier pass.
+ */
 export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): Flow[] {
   const { topology, state, variables } = machine;
   const flows = topology.outgoing(choice.id).filter(({ decision }) => decision !== 'refused');
@@ -78,7 +83,8 @@ export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): 
       const last = read.includes(nameOf(machine, name)) ? lastUpdate(machine, name) : undefined;
       if (!last?.node || last.visit >= visit || last.node === changedAt || !after.has(last.node))
         return false;
-      // A value that has sent the run back now belongs to an earlier step, and the answer that gave it is undone.
+      // A value that sent the run back was moved to an earlier visit, and the answer that set it was undone. So go by
+      // the visit's step.
       return after.has(state.visits.find(({ id }) => id === last.visit)?.node ?? last.node);
     };
     const isBefore = topology.downstream([changedAt], decision).has(choice.id) && choice.id !== decision;

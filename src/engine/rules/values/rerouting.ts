@@ -15,13 +15,14 @@ import { closure, perGraph, type Topology } from '../../model/topology.js';
 import { assignSigners } from '../people/assignment.js';
 import { canDecide } from '../step-effects.js';
 
-// Whether a changed value would have led to a decision, or an approver, that the run has not had.
+// Finds where a changed value would have led to a decision or an approver that the run has missed. For example, raising
+// 800 to 8,000 may need a director.
 
 function conditionsOf(topology: Topology, { id }: Node): Expression[] {
   return topology.outgoing(id).flatMap(({ condition }) => condition ?? []);
 }
 
-/** What names a step's people or its items. */
+/** The expressions that give a step's people or its items. */
 function assigneesAndItemsOf(node: Node): Expression[] {
   const { users = [], roles = [] } = node.task?.by ?? {};
   const [named, items] = [[...users, ...roles], itemsOf(node)];
@@ -30,12 +31,15 @@ function assigneesAndItemsOf(node: Node): Expression[] {
 
 const namesIn = (expressions: Expression[]): string[] => readsOf({ kind: 'list', items: expressions }).names;
 
-/** An approver who fills in the very variable that named them is naming the next. */
+/**
+ * Whether an expression is just a variable's name. An approver who sets the variable that named them is naming the
+ * next approver, so their own step is not redone.
+ */
 function isBareName(expression: Expression): boolean {
   return 'source' in expression && readsOf(expression).names.includes(expression.source);
 }
 
-/** For each name, the steps whose flows, people or results depend on it. */
+/** For each name, the steps whose conditions, people, items or computed values read it. */
 const readersOf = perGraph((topology): Map<string, { name: string; node: Node }[]> => {
   const read = (node: Node): Expression[] => [
     ...conditionsOf(topology, node),
@@ -46,7 +50,10 @@ const readersOf = perGraph((topology): Map<string, { name: string; node: Node }[
   return groupBy(reads, ({ name }) => name);
 });
 
-/** False only if no step that the run has passed can depend on a variable that is changed at a visit. */
+/**
+ * A quick test before `missedChoices`. Returns false only if no step that the run has passed can depend on the
+ * variable.
+ */
 export function mayReroute(machine: Machine, visit: Visit | undefined, variable: string): boolean {
   const readers = readersOf(machine.topology).get(nameOf(machine, variable)) ?? [];
   return readers.some(({ node }) =>
@@ -57,9 +64,9 @@ export function mayReroute(machine: Machine, visit: Visit | undefined, variable:
 }
 
 export interface Missed {
-  /** Where the run is to choose, or compute, again. */
+  /** The visits that must choose their flows or compute their values again. */
   choices: Visit[];
-  /** The steps that are to name their people or items again. */
+  /** The visits that must work out their people or items again. */
   steps: Visit[];
 }
 
@@ -69,7 +76,7 @@ export function missedChoices(machine: Machine, visits: Visit[], changes: Change
   const was = Object.fromEntries(changes.toReversed().map(({ name, was }) => [name, was]));
   const before = filterValues({ ...machine.variables, ...was }, (value) => value !== undefined);
   const after = { ...machine.variables };
-  /** The names that differ, each with the first step that computed it from a changed one. */
+  /** The names whose values differ. A computed one maps to the first visit that derived it from a changed value. */
   const origins = new Map<string, Visit | undefined>(
     changes.map(({ name }) => [nameOf(machine, name), undefined]),
   );
@@ -103,7 +110,7 @@ export function missedChoices(machine: Machine, visits: Visit[], changes: Change
   return missed;
 }
 
-/** What some work gives with other variables. Undefined if it fails with them. */
+/** Runs `work` with other variables. Returns undefined if it fails with them. */
 function withVariables<Result>(machine: Machine, variables: Values, work: () => Result): Result | undefined {
   const actual = machine.variables;
   machine.variables = variables;
@@ -130,7 +137,7 @@ function missesDecision(machine: Machine, visit: Visit, before: Values, after: V
     });
     return { flows, isSure: isSure && (flows.length < 2 || topology.isFork(node)) };
   };
-  /** Where some flows lead if all agree, with the new values. */
+  /** The nodes that these flows lead to with the new values, if everyone agrees. */
   const walk = (flows: Flow[], goesOn: (id: string, isSure: boolean) => boolean): Set<string> => {
     const onward = (node: Node): string[] => {
       if (topology.outgoing(node.id).length === 0)

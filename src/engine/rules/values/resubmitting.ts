@@ -5,7 +5,9 @@ import type { Visit } from '../../model/state.js';
 import { decisionOf } from '../../model/token.js';
 import { closure } from '../../model/topology.js';
 
-/** The run has come back to a task, and everyone else who has agreed will be asked again. */
+// The starter may change an agreed value when the request has come back to them, if all who agreed will be asked again.
+
+/** Whether the run has come back to this task, and everyone else who agreed will be asked again. */
 export function willAskAgain(machine: Machine, visit: Visit, userId: string): boolean {
   if (!visit.signing) return false;
   const visits = machine.history();
@@ -33,8 +35,9 @@ export function willAskAgain(machine: Machine, visit: Visit, userId: string): bo
 }
 
 /**
- * Whether the run could go on from `visit` to what an approval allows, and end, without returning to that
- * approval or to the way that led to it. A step that only refusals reach may have a way out of its own.
+ * Whether the run could go from `visit` to the work that an approval allows, and end, without passing that approval
+ * or a step before it. If only refusals reach `visit`, steps that the approval leads to only through `visit` are
+ * not part of that work.
  */
 function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
   const { topology } = machine;
@@ -57,7 +60,7 @@ function canBypass(machine: Machine, visit: Visit, approval: Visit): boolean {
   return reach(visit.node).some((id) => allowed.has(id) && isWork(id) && [id, ...reach(id)].some(isLast));
 }
 
-/** An approval on a branch that was cancelled counts for nothing. */
+/** An approval on a cancelled branch does not count. */
 function isOnCancelledBranch(machine: Machine, visit: Visit): boolean {
   const { arrivals } = machine.state;
   const live = [...machine.open, ...arrivals.map((arrival) => machine.visit(arrival.from))];

@@ -2,7 +2,8 @@ import { filterValues, mapValues, type Values } from '../../../base/values.js';
 import type { Fields } from '../../../schema/fields.js';
 import type { Assignment } from '../../model/task.js';
 
-// Parts of a node in a form that is equal for two versions which differ only in wording, order or written-out defaults.
+// Normalizes parts of a node, so that two versions are equal if they differ only in wording, order or explicit
+// defaults.
 
 export function comparableAssignment(by: Assignment | undefined): Values | undefined {
   return by && withoutFalse(by);

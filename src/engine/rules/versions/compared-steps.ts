@@ -12,14 +12,14 @@ import { AGREED, flowsFor, possibleVerdictValues, verdictNames } from '../decisi
 import { canDecide, stepsBelow } from '../step-effects.js';
 import { requestOfAnyone } from './direct-starts.js';
 
-// Which steps of one graph count when two versions are compared.
+// Which steps of a graph count when two versions are compared: the decisions, and everything that can come before one.
 
-/** The keys of a YAML step's result that tell how it was decided. */
+/** The keys of a step's result that tell how it was decided. */
 const OUTCOME_KEYS = ['approved', 'status', 'error'];
 
 /**
- * Where a graph stands in the version that is compared: at its top, called as its last decision, or called before a
- * decision, so that all of it can come before one.
+ * The role of a graph in the version being compared: the workflow itself (`top`), a process called with no decision
+ * after it (`last`), or a process called `before` a decision, in which case all its steps count.
  */
 export type Position = 'top' | 'last' | 'before';
 
@@ -30,13 +30,13 @@ export interface ComparedSteps {
   decisions: Node[];
   /** The nodes that can come before a decision. */
   earlier: Set<string>;
-  /** Those, the decisions, and the boundaries that can cut any of them short. */
+  /** The compared steps: `earlier`, the decisions, and the interrupting boundary events of both. */
   steps: Set<string>;
-  /** The choices that read how a decision went, however late they come. */
+  /** The choices that read the outcome of a decision, wherever they come after it. */
   routers: Set<string>;
   /** The flows that only a refusal takes. */
   refusals: Set<Flow>;
-  /** The decisions, and all that can follow one. */
+  /** The decisions, and everything that can follow one. */
   later: Set<string>;
 }
 
@@ -57,7 +57,7 @@ export function comparedStepsOf(callables: Callables, topology: Topology, positi
   return { topology, position, decisions, earlier, steps, routers: new Set(routers), refusals, later };
 }
 
-/** The approval of an agent's call counts too, since a version without it makes the call unasked. */
+/** Approving an agent's tool call counts too, since a version without that makes the call without asking. */
 function asksSomeone(callables: Callables, topology: Topology, node: Node): boolean {
   const confirms = (step: Node | undefined): boolean => !!step?.asksBeforeCalling;
   return (
@@ -71,7 +71,8 @@ function nodesBefore(topology: Topology, nodes: Node[], decided: string[]): Set<
   const edges = nodes.flatMap(({ id }) => topology.following(id).map((to) => ({ from: id, to })));
   const into = groupBy(edges, ({ to }) => to);
   const previous = (id: string): string[] => (into.get(id) ?? []).map(({ from }) => from);
-  // Where the items of a repeated sub-process share variables, all of one item comes before the decision of the next.
+  // If the items of a repeated sub-process share variables, every step of one item comes before the next item's
+  // decision.
   const repeated = decided
     .flatMap((id) => topology.enclosing(id).slice(1))
     .filter((id) => topology.node(id).each && topology.graph.semantics.sharesVariables);
@@ -140,7 +141,10 @@ function refusalFlows(topology: Topology, decisions: Node[], routers: string[]):
   return [...tagged, ...interrupted, ...closedToAgreement, ...ofNo];
 }
 
-/** Whether it matters to the cut which of a node's flows is taken. After the last decision it does not. */
+/**
+ * Whether the comparison depends on which of a node's flows is taken. After the last decision it does not, unless
+ * the choice reads a decision.
+ */
 export function choiceMatters({ topology, steps, routers }: ComparedSteps, id: string): boolean {
   return (
     routers.has(id) ||

@@ -9,13 +9,16 @@ import { beforeDecision, type CalledStep, containsWrite, stepsBelow } from '../s
 
 // A process that is called after a decision, and does not ask for one itself, cannot be started directly.
 
-/** The first task, where it is the request whoever starts the run. */
+/** The first task, if it is the request no matter who starts the run. */
 export function requestOfAnyone(callables: Callables, topology: Topology): TaskNode | undefined {
   const node = requestIn(callables, topology);
   return node && (!node.task.by || node.task.starterFirst) ? node : undefined;
 }
 
-/** The first task, where this starter can make it their request. One who is named by an expression may be anyone. */
+/**
+ * The first task, if it can be this starter's request. A user given by an expression could be anyone, so it counts
+ * as the starter.
+ */
 function requestOf(callables: Callables, topology: Topology, starter: string): TaskNode | undefined {
   const node = requestIn(callables, topology);
   if (!node?.task.by || node.task.starterFirst) return node;
@@ -24,18 +27,18 @@ function requestOf(callables: Callables, topology: Topology, starter: string): T
   return mayBeTheirs && roles.length === 0 && !manager ? node : undefined;
 }
 
-/** The caller's own confirmation is no decision here. */
+/** A starter's confirmation of their own run does not count as a decision here. */
 function isOthersDecision(topology: Topology, node: Node): boolean {
   return mayDecide(topology, node) && !isAssignedToStarter(topology, node);
 }
 
-/** With `allowSelf` the starter alone may pass a step, unless it takes several people. */
+/** With `allowSelf`, the starter can pass a step alone, unless its quorum is a count of several people. */
 function mayBeOwnVote({ task }: Node): boolean {
   const quorum = task?.countersign?.quorum;
   return !!task?.allowSelf && !(quorum?.kind === 'count' && quorum.count > 1);
 }
 
-/** The calls that a run of a graph can make after a decision, with those that their processes make in turn. */
+/** The child runs that a graph can start after a decision, at any depth. */
 export function callsAfterDecision(callables: Callables, graph: Graph): ChildRun[] {
   const top = topologyOf(graph);
   const request = requestOfAnyone(callables, top);

@@ -7,13 +7,17 @@ import { canWrite, stepsBelow } from '../step-effects.js';
 import { type ComparedSteps, choiceMatters } from './compared-steps.js';
 import { flowKeyOf } from './fingerprint.js';
 
-// Two versions can have the same cut and still differ in what needs an approval: one pays for a case that passes the
-// decision by, or beside the decision, where the other does not. So each way out of a cut notes the work that it leads to.
+// Two versions can have the same compared steps, and still differ in what needs approval: one pays on a path that
+// bypasses the decision or runs beside it, and the other does not. So the work after each exit from the compared steps
+// is compared too.
 
-/** A called process that ends well lets its caller go on, which is as good as work. */
+/** A called process that ends without an error lets its caller go on, so that ending counts as work. */
 const ENDS_WELL = 'ends well';
 
-/** The work that can follow each way out of a cut, by a key that is the same in a cut of the same shape. */
+/**
+ * The work that can follow each exit from the compared steps. The keys are equal for versions with the same
+ * fingerprint.
+ */
 export function exitsOf(callables: Callables, compared: ComparedSteps): Map<string, Set<string>> {
   const { topology, steps, routers, refusals, position } = compared;
   const exits = new Map<string, Set<string>>();
@@ -37,7 +41,7 @@ export function exitsOf(callables: Callables, compared: ComparedSteps): Map<stri
   return exits;
 }
 
-/** The work of a graph, and of those that it calls, that an approval may be there to hold back. */
+/** The work that an approval may be there to protect, in a graph and in the processes that it calls. */
 export function guardedWorkOf(callables: Callables, { nodes }: Topology): string[] {
   const steps = nodes.flatMap((node) => stepsAt(callables, node));
   const writes = steps.filter((node) => node.task || canWrite(callables, node));
@@ -48,7 +52,7 @@ function stepsAt(callables: Callables, node: Node): Node[] {
   return [node, ...stepsBelow(callables, node, () => true).flatMap((step) => step?.node ?? [])];
 }
 
-/** Calls go by their operation, since a step is easily renamed. */
+/** Identifies a step's work. A call is identified by its operation, since a step is easily renamed. */
 function workOf({ id, operations = [], task }: Node): string[] {
   const isWork = task?.isExternal || task?.decides === false;
   return isWork ? [`opens ${id}`] : operations.map((operation) => `calls ${operation}`);
@@ -58,7 +62,10 @@ function endsWell(topology: Topology, node: Node): boolean {
   return !throws(node) && topology.onward(node.id).length === 0;
 }
 
-/** The nodes that a token reaches from an exit, until it comes back to the cut or waits for another branch's decision. */
+/**
+ * The nodes that a token reaches from an exit, until it returns to a compared step or waits for another branch's
+ * decision.
+ */
 function reachedFromExit(
   { topology, steps, routers, later }: ComparedSteps,
   exit: string,

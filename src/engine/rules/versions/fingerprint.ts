@@ -5,9 +5,10 @@ import type { Node } from '../../model/node.js';
 import { comparableFields, withoutFalse } from './comparable.js';
 import { type ComparedSteps, choiceMatters } from './compared-steps.js';
 
-// A cut as plain data, without all that two versions may differ in: wording, layout, and defaults that are written out.
+// Turns the compared steps into plain data, without what two versions may differ in: wording, layout and explicit
+// defaults.
 
-/** Two cuts are the same if their shapes are equal as JSON, whatever the order of keys. */
+/** Two versions have the same compared steps if their fingerprints are equal as JSON, ignoring the order of keys. */
 export function fingerprintOf(compared: ComparedSteps): Values {
   const { topology, steps, routers } = compared;
   const nodes = Object.fromEntries(
@@ -21,7 +22,7 @@ export function fingerprintOf(compared: ComparedSteps): Values {
   return { ...shape, parameters: comparableFields(boundedParameters(compared, sources)) };
 }
 
-/** What a flow demands of a token, wherever it leads. */
+/** Identifies a flow by when it is taken, and not by where it leads. */
 export function flowKeyOf({ condition, decision, isDefault }: Flow): string {
   return JSON.stringify([
     condition?.kind,
@@ -43,7 +44,10 @@ function stepShape(compared: ComparedSteps, node: Node): Values {
   return node.compare?.(usual, compared) ?? usual;
 }
 
-/** Flows have no ids here, since those of YAML are numbered by position. One that leaves the cut has no target either. */
+/**
+ * Flow ids are left out, since YAML numbers them by position. So is the target of a flow that leaves the compared
+ * steps, unless it is a refusal's.
+ */
 function flowShapes(
   compared: ComparedSteps,
   node: Node,
@@ -51,7 +55,7 @@ function flowShapes(
   const { topology, steps, refusals } = compared;
   const takesOne = node.takesFirstEvent || topology.splitOf(node) === 'exclusive';
   const isNamed = (flow: Flow): boolean => steps.has(flow.to) || refusals.has(flow);
-  // A branch that merely runs beside the others has no say in whether a decision is reached.
+  // An unconditional parallel branch has no effect on whether a decision is reached.
   const hasSay = ({ condition, isDefault }: Flow): boolean => takesOne || !!condition || !!isDefault;
   const shapes = topology
     .outgoing(node.id)
@@ -61,7 +65,7 @@ function flowShapes(
       to: isNamed(flow) ? flow.to : undefined,
       condition: flow.condition,
     }));
-  // The first condition that holds wins an exclusive choice. No other order has a meaning.
+  // Order matters only in an exclusive choice, where the first condition that holds wins.
   const inOrder = shapes.filter(({ condition }) => takesOne && condition);
   const others = new Map(
     shapes.filter((shape) => !inOrder.includes(shape)).map((shape) => [shape.guard + shape.to, shape]),
@@ -69,7 +73,10 @@ function flowShapes(
   return [...inOrder, ...[...others.keys()].sort().flatMap((key) => others.get(key) ?? [])];
 }
 
-/** Leaves out an optional parameter that has no bounds and that nothing in the cut reads, such as a memo for a later step. */
+/**
+ * The parameters that count. An optional one with no bounds that no compared step reads, such as a memo for a later
+ * step, does not.
+ */
 function boundedParameters({ topology, steps }: ComparedSteps, sources: string[]): Fields {
   const { parameters } = topology.graph;
   const text = sources.join('\n');
@@ -84,7 +91,7 @@ function boundedParameters({ topology, steps }: ComparedSteps, sources: string[]
   return filterValues(parameters, (field, name) => isBounded(field) || isRead(name));
 }
 
-/** Drops from each expression the way that its author spelt it, and notes its source. */
+/** Removes each expression's original spelling, and collects its source in `sources`. */
 function asCompiled(value: unknown, sources: string[]): unknown {
   if (Array.isArray(value)) return value.map((item) => asCompiled(item, sources));
   if (!isValues(value) || value.kind === 'literal') return value;

@@ -9,20 +9,24 @@ import { comparedStepsOf, type Position } from './compared-steps.js';
 import { exitsOf, guardedWorkOf } from './exits.js';
 import { fingerprintOf } from './fingerprint.js';
 
-// No other version is a way around an approval of the online one.
+// Callers cannot get around an approval by starting another version: one that lacks an approval of the online version
+// is retired.
 
-/** One version of a process or entrypoint, cut down to what its approvals depend on. */
+/** One version of a process or entrypoint, reduced to what its approvals depend on. */
 export interface Approvals {
   decides: boolean;
-  /** A digest of its decisions and all that can come before one, callees included. */
+  /** A digest of its decisions and everything that can come before one, including in the processes that it calls. */
   shape: string;
-  /** The work that can follow each way out of that. */
+  /** The work that can follow each exit from those steps. */
   exits: Map<string, Set<string>>;
-  /** All its work that changes something. */
+  /** All its work that changes something, such as "calls bank.pay". */
   writes: Set<string>;
 }
 
-/** `callables` must give the callees that this version runs, which for a release are those that it has pinned. */
+/**
+ * `callables` must resolve the processes that this version calls. For a release, those are the versions that it
+ * pinned.
+ */
 export function approvalsOf(callables: Callables, graph: Graph): Approvals {
   const top = topologyOf(graph);
   const parts = new Map<string, { topology: Topology; position: Position }>();
@@ -47,23 +51,23 @@ export function approvalsOf(callables: Callables, graph: Graph): Approvals {
 }
 
 /**
- * Whether a version of the process or entrypoint `id` may no longer start. `online` has each entrypoint of the online
- * version, or the newest version of the process.
+ * Whether `other`, a version of the process or entrypoint `id`, can no longer be started. `online` has each
+ * entrypoint of the online version, or the newest version of the process.
  */
 export function isRetired(id: string, other: Approvals, online: Map<string, Approvals>): boolean {
   const deciding = [...online.values()].filter(({ decides }) => decides);
   const namesake = online.get(id);
   if (namesake?.decides) return !hasSameApprovals(other, namesake);
   if (deciding.some((one) => hasSameApprovals(other, one))) return false;
-  // It was renamed or dropped, so any of them may have taken its place.
+  // The entrypoint was renamed or removed, so any online one with a decision may have replaced it.
   if (!namesake) return deciding.length > 0;
-  // The name has stayed, but the work may have moved to an entrypoint that has it approved.
+  // The name still exists, but its work may have moved to an entrypoint that asks for approval.
   const kept = new Set([...namesake.exits.values()].flatMap((work) => [...work]));
   const done = [...other.exits.values()].flatMap((work) => [...work]);
   return done.some((work) => !kept.has(work) && deciding.some(({ writes }) => writes.has(work)));
 }
 
-/** The cuts are the same, and none of their ways out leads to work that the online version does only elsewhere. */
+/** The fingerprints are equal, and no exit leads to work that the online version does only somewhere else. */
 function hasSameApprovals(other: Approvals, online: Approvals): boolean {
   const isHeldBack = (exit: string, work: string): boolean =>
     online.writes.has(work) && !online.exits.get(exit)?.has(work);
@@ -74,8 +78,9 @@ function hasSameApprovals(other: Approvals, online: Approvals): boolean {
 }
 
 /**
- * The variables that a start of another version would take, although the online version declares its parameters and
- * would not. That is no part of the shape, because a graph of format 1 does not always say whether it declares them.
+ * The variables that a start of another version would accept, but the online version would reject as undeclared.
+ * The fingerprint leaves this out, because a graph of format 1 does not always say whether it declares its
+ * parameters.
  */
 export function undeclaredOnline(online: Graph, other: Graph, variables: Values): string[] {
   if (!online.declared || other.declared) return [];

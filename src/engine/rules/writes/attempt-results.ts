@@ -5,9 +5,12 @@ import type { Visit } from '../../model/state.js';
 import { raiseUnknown } from './incidents.js';
 import { isUnsettled, type OpenWrite } from './record.js';
 
+// What the response or failure of one attempt means for a write: it is done, has failed, is retried, or has an unknown
+// outcome.
+
 /**
- * Records how an attempt of a write ended, whether or not the run still waits for it. Returns true if that settles the write, so
- * that its step takes the result or the failure. Otherwise it is tried again, or is an incident.
+ * Records how an attempt of a write ended, even if the run no longer waits for it. Returns true if the step should
+ * now take the result or failure, and false if the write is retried or has become an incident.
  */
 export function recordAttemptResult(
   machine: Machine,
@@ -30,13 +33,13 @@ export function recordAttemptResult(
 
 function settlesAsFailure(machine: Machine, visit: Visit, write: OpenWrite, failure: FailedCall): boolean {
   const { record, idempotent, attempt, retry } = write;
-  // It is the second answer to an attempt that two workers have made.
+  // Two workers made the same attempt, and this is the second report of it.
   if (failure.attempt !== undefined && failure.attempt !== attempt) return false;
   delete write.answerBy;
   if (failure.effect === 'unknown') record.inDoubt = true;
   record.outcome = record.inDoubt ? 'unknown' : 'not_done';
   const isSafeToRepeat = idempotent || (!record.inDoubt && failure.effect !== 'partial');
-  // An incident here means that the step's time is up.
+  // If the visit already has an incident, the step has timed out, so do not retry.
   if (isSafeToRepeat && attempt < retry && !visit.incident && !failure.isFinal) {
     machine.ledger.save(record);
     write.attempt++;
@@ -52,7 +55,7 @@ function settlesAsFailure(machine: Machine, visit: Visit, write: OpenWrite, fail
   return !record.inDoubt;
 }
 
-/** The run has ended, or an administrator has settled the write. */
+/** Records a response that arrives after the run has ended, or after an administrator has settled the write. */
 function recordLateResult(machine: Machine, key: string, answer: CallResponse): void {
   const record = machine.ledger.find(key);
   if (!record) return;

@@ -6,9 +6,10 @@ import { hasStandingRefusal, type Token } from '../../model/token.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { visitKeyOf } from './ledger.js';
 
-// When a run comes back to before a write, the write stands, and answers for its step the next time.
+// A write stays done when the run comes back to before it. So its record is marked, and the step reuses it next time
+// instead of calling again.
 
-/** Call with the visits that the run has gone back over, or is to make again. */
+/** Marks the completed writes of visits that the run has gone back over, or is about to repeat. */
 export function markComingBack(machine: Machine, visits: Iterable<Visit>): void {
   const { state, ledger } = machine;
   const isMadeOnce = (visit: Visit): boolean => {
@@ -22,8 +23,8 @@ export function markComingBack(machine: Machine, visits: Iterable<Visit>): void 
 }
 
 /**
- * Call for each visit that a token opens. If a refusal has brought it round to a step again, it has come back to all
- * that was written since that step. Any other loop is a new pass.
+ * Call for each visit that a token opens. If a refusal has looped back to this step, the run has come back to every
+ * write since the step's last visit. In any other loop, the writes are made again.
  */
 export function noteLoopPass(machine: Machine, visit: Visit, arriving: Token): void {
   const { topology, state } = machine;
@@ -38,7 +39,10 @@ export function noteLoopPass(machine: Machine, visit: Visit, arriving: Token): v
   if (detour && !arriving.unrouted && endsDetour(topology, detour, visit.node)) visit.token = token;
 }
 
-/** The way of a refusal that no longer stands ends where it has come round, or has met the way of an agreement for good. */
+/**
+ * Whether the path of a refusal that no longer stands ends at this node: it has looped back, or every path onward
+ * passes here.
+ */
 function endsDetour(topology: Topology, refused: string, node: string): boolean {
   if (dominatorsOf(topology, refused).has(node)) return true;
   const without = closure([refused], (id) => (id === node ? [] : topology.onward(id)));

@@ -4,6 +4,9 @@ import { holdsTicket, type State, type Visit } from '../../model/state.js';
 import { visitKeyOf } from './ledger.js';
 import type { WriteLocation } from './record.js';
 
+// A write's `Idempotency-Key` comes from its position in the workflow, so it stays the same across retries, crashes and
+// restores.
+
 export interface WriteAddress extends WriteLocation {
   visitKeys: string[];
   /** The id of the topmost run. */
@@ -15,13 +18,13 @@ export interface WriteAddress extends WriteLocation {
 interface Loop {
   index: number;
   item: unknown;
-  /** The other items that have yet to end. */
+  /** The other items that have not finished yet. */
   pending(): unknown[];
 }
 
 /**
- * Where a visit's write is made. Undefined if a run above no longer waits for this one, which is then being cancelled.
- * With `isPast`, the steps that called it may be done.
+ * The position of a visit's write. Returns undefined if an ancestor run no longer waits for this one, which is then
+ * being cancelled. With `isPast`, the ancestors' calling steps may have finished.
  */
 export function addressOf(
   machine: Machine,
@@ -64,7 +67,7 @@ export function itemDigestsOf({ loops }: WriteAddress): string[] {
   return loops.map(({ item }) => digest(item));
 }
 
-/** It depends on no id that a run draws on its way, so a run that is restored from a backup comes to the same key. */
+/** The key uses no visit id, ticket or child run id, so a run that is restored from a backup computes the same one. */
 export function keyAt({ runId, path, items }: WriteAddress, ordinal: number): string {
   return `${runId}.${digest([path, items, ordinal]).slice(0, 16)}`;
 }

@@ -5,10 +5,12 @@ import type { Machine } from '../../model/machine.js';
 import type { Incident, Visit } from '../../model/state.js';
 import type { WriteRecord } from './record.js';
 
+// The two incidents about a write: `outcome_unknown` and `already_done`.
+
 const LONGEST_INPUT = 500;
 const SETTLE = 'An administrator settles it with retry_run';
 
-/** What anyone may be told of such an incident. The full message also has the cause, which may quote an answer. */
+/** The text that anyone may see. The full message also has the cause, which may quote the other system's response. */
 export const PUBLIC_MESSAGES: Record<string, string> = {
   outcome_unknown: `The call may have been done, so do not repeat it. ${SETTLE} and outcome: done or not_done, and the run then goes on.`,
   already_done:

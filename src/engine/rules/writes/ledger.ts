@@ -3,11 +3,14 @@ import type { RunInfo, Visit } from '../../model/state.js';
 import type { WriteLocation, WriteQuery, WriteRecord } from './record.js';
 import { isUnsettled, mergeRecords } from './record.js';
 
+// Reads and changes the records of a run's writes.
+
+/** Identifies a visit among all the runs under one topmost run. */
 export function visitKeyOf({ processInstanceId }: RunInfo, visit: Pick<Visit, 'id'>): string {
   return `${processInstanceId}:${visit.id}`;
 }
 
-/** The stored writes as one command sees them, with its own changes laid over them. */
+/** The stored write records as one command sees them, including its own unsaved changes. */
 export class Ledger {
   readonly changed = new Map<string, WriteRecord>();
 
@@ -31,14 +34,17 @@ export class Ledger {
     return this.read({ by: 'unsettled' }).filter(isUnsettled);
   }
 
-  /** The writes of a step that the run has come back to, and that are in the way of other input. */
+  /** The completed writes of a step that the run has come back to, and that block a write with different input. */
   returnedAt(path: string): WriteRecord[] {
     return this.read({ by: 'returned', path }).filter(
       (record) => record.path === path && record.returned === 'open' && record.outcome === 'done',
     );
   }
 
-  /** Oldest first. */
+  /**
+   * The latest write at a location, and the writes of its step that the run has come back to, at the same items or
+   * with this input `digest`. Oldest first.
+   */
   at(location: WriteLocation, digest: string): WriteRecord[] {
     return this.read({ by: 'place', ...location, digest })
       .filter(({ path }) => path === location.path)
@@ -52,7 +58,7 @@ export class Ledger {
   }
 }
 
-/** The writes of one topmost run, where there is no database. */
+/** Stores the writes of one topmost run without a database, as `signoff test` does. */
 export class WritesInMemory {
   private readonly records = new Map<string, WriteRecord>();
 
@@ -61,7 +67,7 @@ export class WritesInMemory {
       this.records.set(record.key, mergeRecords(this.records.get(record.key), structuredClone(record)));
   }
 
-  /** Oldest first. It answers any query. */
+  /** Oldest first. This is a valid answer to any `WriteQuery`. */
   all(): WriteRecord[] {
     return [...this.records.values()];
   }

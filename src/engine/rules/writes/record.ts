@@ -1,14 +1,16 @@
 import type { Values } from '../../../base/values.js';
 
+// The stored record of a write, which is a call that changes another system.
+
 /** What an author can say of a call, on a step, a hook or a connection. */
 export interface WriteKeys {
-  /** It is treated as a read. */
+  /** The call is treated as a read. */
   harmless?: boolean;
-  /** The other system acts once for one `Idempotency-Key`. */
+  /** The other system ignores a repeat that has the same `Idempotency-Key`. */
   idempotent?: boolean;
-  /** More statuses by which the other system says that it did nothing. */
+  /** Extra HTTP statuses that mean that the other system did nothing. */
   failsWith?: number[];
-  /** It is made again when the run comes back to it. */
+  /** The call is made again when the run comes back to it. */
   repeat?: boolean;
 }
 
@@ -16,54 +18,58 @@ export function writeKeysOf({ harmless, idempotent, failsWith, repeat }: WriteKe
   return { harmless, idempotent, failsWith, repeat };
 }
 
-/** Where a write is made, counted from the topmost run. It is the same each time that a run comes there. */
+/** Where a write is made, starting from the topmost run. It is the same each time that the run gets there. */
 export interface WriteLocation {
-  /** The steps that called its run, and then its own. */
+  /** A JSON list: the process code and step id in each run from the topmost down, and then the operation. */
   path: string;
-  /** The indexes of the items around those steps. */
+  /** The indexes of the loop items that enclose those steps, separated by commas. */
   items: string;
 }
 
-/** One write. It is kept beside the run and not in its history, since going back does not undo it. */
+/** One write. It is stored beside the run and not in its state, since going back does not undo it. */
 export interface WriteRecord extends WriteLocation {
   /** Its `Idempotency-Key`. */
   key: string;
-  /** It is the first, second or later write at its place. */
+  /** 1 for the first write at this location, 2 for the second, and so on. */
   ordinal: number;
   activityId: string;
   activityName: string;
   operation: string;
-  /** The digests of the items around its step, outermost first. Absent if they are not known. */
+  /** The digests of the loop items that enclose its step, outermost first. Absent if they are not known. */
   itemDigests?: string[];
-  /** Of its input. Empty if that is not known. */
+  /** The digest of its input. Empty if the input is not known. */
   digest: string;
-  /** The visit that it stands for, and those that called its run, as `holderOf` names them. */
+  /** The visit that it belongs to, and the visits that called its run, as `visitKeyOf` names them. */
   visitKeys: string[];
   ticket: number;
-  /** One that is `sent` has been recorded as begun, and may be on its way. */
+  /** `sent` is recorded just before the request goes out, so the request may be in progress. */
   outcome: 'sent' | 'unknown' | 'done' | 'not_done';
-  /** An earlier attempt may have acted, so a later one that fails shows nothing. */
+  /** An earlier attempt may have gone through, so a later failure does not prove that nothing was done. */
   inDoubt?: boolean;
   repeats?: boolean;
   /**
-   * The run has come back to before it. While that is `open`, other input at its place is an incident. Once that has been
-   * `passed`, it only answers the same input.
+   * Set when the run has come back to before this write. While it is `open`, different input here is the incident
+   * `already_done`. It is `passed` once an administrator has allowed the new write, and is then only reused for the
+   * same input.
    */
   returned?: 'open' | 'passed';
   settledBy?: string;
-  /** A record that is saved without these keeps those that it has. */
+  /** If a record is saved without `input` or `result`, the stored ones are kept. */
   input?: Values;
   result?: unknown;
 }
 
-/** The records of one topmost run that a step needs. Whoever answers may give more. */
+/** Asks for write records of one topmost run. The reply may hold extra records, since `Ledger` filters it. */
 export type WriteQuery =
   | { by: 'key'; key: string }
   | { by: 'visitKeys'; visitKeys: string[] }
   | { by: 'unsettled' }
-  /** Those of one step, at any item, that the run has come back to. */
+  /** The records of one step, for any item, that the run has come back to. */
   | { by: 'returned'; path: string }
-  /** The latest at a place, and those of its step that the run has come back to. */
+  /**
+   * The latest record at a location, and those of its step that the run has come back to, at the same items or with
+   * this `digest`.
+   */
   | ({ by: 'place'; digest: string } & WriteLocation);
 
 /** A write that a visit has begun, until it is settled. */
@@ -71,10 +77,10 @@ export interface OpenWrite {
   record: WriteRecord;
   input: Values;
   idempotent: boolean;
-  /** How many more attempts the step allows, and which one is due or out. */
+  /** `retry` is how many retries the step allows. `attempt` is the one that is due or in progress, counted from 0. */
   retry: number;
   attempt: number;
-  /** While an attempt is out, the time until which its answer can come. */
+  /** While an attempt is in progress, the latest time at which its response can arrive. */
   answerBy?: number;
 }
 
@@ -82,7 +88,7 @@ export function isUnsettled({ outcome }: WriteRecord): boolean {
   return outcome === 'sent' || outcome === 'unknown';
 }
 
-/** What a record becomes when it is saved again. One that is known to be done stays done. */
+/** Applies a later save to a record. A write that is known to be done stays done. */
 export function mergeRecords(earlier: WriteRecord | undefined, later: WriteRecord): WriteRecord {
   return {
     ...later,

@@ -8,14 +8,15 @@ import { raiseAlreadyDone, raiseUnknown } from './incidents.js';
 import type { OpenWrite, WriteRecord } from './record.js';
 import { isRestored } from './unknown-outcomes.js';
 
-// A write happens once: a worker asks before each attempt, and sends only what this has recorded as begun.
+// A write is made once. A worker asks before each attempt, and sends it only after the engine has recorded it as
+// `sent`.
 
-/** Sets `machine.sends` if the attempt may be made. */
+/** Handles a worker's request to send. Sets `machine.sends` if it may. */
 export function beginWrite(machine: Machine, visit: Visit, jobResult: Sending): void {
   const address = addressOf(machine, visit, jobResult.operation);
   const isAnswered = machine.state.deferred?.some(({ ticket }) => ticket === jobResult.ticket);
   const isStale = visit.incident || isAnswered || (visit.write && visit.write.attempt !== jobResult.attempt);
-  // The job has come again, so the worker that was waiting for the answer is gone.
+  // The job was delivered again, so the worker that was waiting for the response is gone.
   if (visit.write?.attempt === jobResult.attempt) delete visit.write.answerBy;
   if (!address || isStale) return;
   const isFirst = !visit.write;
@@ -35,7 +36,7 @@ export function beginWrite(machine: Machine, visit: Visit, jobResult: Sending): 
   machine.sends = write.record.key;
 }
 
-/** Why this very write may have been made already. */
+/** The reason why this write may already have been made, if there is one. */
 function doubtAbout(
   machine: Machine,
   visit: Visit,
@@ -58,7 +59,10 @@ function doubtAbout(
   return 'The run was restored from a backup, and may have made this call after the backup was taken.';
 }
 
-/** Undefined if the run has come back to a write that stands, which then answers for this one or is in its way. */
+/**
+ * Creates the record for a new write. Returns undefined if the run has come back to an earlier write, which is
+ * reused or blocks this one.
+ */
 function firstAttempt(
   machine: Machine,
   visit: Visit,
@@ -92,7 +96,10 @@ function firstAttempt(
   return { record, input, idempotent, retry, attempt };
 }
 
-/** Items may have moved in their list, so the same input counts at any of them. */
+/**
+ * Reuses an earlier write that had the same input, or raises `already_done` for one that had different input.
+ * Returns whether it did either. Items may have moved in their list, so the same input matches at any index.
+ */
 function handleComingBack(
   machine: Machine,
   visit: Visit,
@@ -123,7 +130,10 @@ function handleComingBack(
   return !!other;
 }
 
-/** The earlier write that a new one in a repeated step would double: that of the same item, or of one that has left the list. */
+/**
+ * The earlier write that a new one in a repeated step might duplicate: that of the same item, or of an item that
+ * has left the list.
+ */
 function replacedItem({ ledger }: Machine, address: WriteAddress): WriteRecord | undefined {
   const earlier = ledger.returnedAt(address.path);
   if (earlier.length === 0) return undefined;
@@ -139,7 +149,7 @@ function replacedItem({ ledger }: Machine, address: WriteAddress): WriteRecord |
   return [...inPlace, ...earlier].find(isSameItem) ?? [...inPlace, ...earlier].find(hasLeft);
 }
 
-/** Call when a step begins a write, or a child run that may. */
+/** Call when a step begins a write, or a child run that might make one. */
 export function noteWriter({ state }: Machine, { node }: Visit): void {
   if (!state.wroteAt?.includes(node)) state.wroteAt = [...(state.wroteAt ?? []), node];
 }

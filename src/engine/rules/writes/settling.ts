@@ -9,7 +9,7 @@ import type { Visit } from '../../model/state.js';
 import { addressOf, itemDigestsOf } from './idempotency-keys.js';
 import type { WriteRecord } from './record.js';
 
-// An administrator says what became of one write.
+// An administrator settles a write by saying whether it was `done` or `not_done`.
 
 export function settleWrite(machine: Machine, settlement: Settlement & { userId: string }): void {
   const { outcome, userId } = settlement;
@@ -32,13 +32,17 @@ export function settleWrite(machine: Machine, settlement: Settlement & { userId:
   if (!visit) return;
   delete visit.incident;
   delete visit.write;
-  // The write is that of a child run which has ended, and the news of that end is delivered again.
+  // The write belongs to a child run that has ended. The deferred `child_ended` result is delivered again, and moves
+  // the run on.
   if (!visit.calling) return;
   if (isDone) resumeAsDone(machine, visit, record, settlement, digest);
   else callAgain(machine, visit, digest);
 }
 
-/** While the other system is still at work, its books show nothing yet, and its answer would contradict the administrator. */
+/**
+ * While the call is in progress, the other system may not show it yet, and its response could contradict the
+ * administrator.
+ */
 function assertAnswerIsOverdue({ context }: Machine, visit: Visit | undefined): void {
   const seconds = Math.ceil(((visit?.write?.answerBy ?? 0) - context.now) / 1000);
   if (seconds <= 0) return;
@@ -72,7 +76,10 @@ function writeToSettle(
   throw new SignoffError('invalid_arguments', message, { writeIds });
 }
 
-/** With `digest`, the earlier write is taken for this one, and answers its input from now on. */
+/**
+ * Continues the run without calling again. `digest` is set for `already_done`: the earlier write then stands for
+ * the new input from now on.
+ */
 function resumeAsDone(
   machine: Machine,
   visit: Visit,
@@ -95,7 +102,7 @@ function resumeAsDone(
   machine.resume(visit, { type: 'result', result: given ?? {} });
 }
 
-/** The step has its time afresh, and reads its input again. */
+/** Reopens the step, which restarts its timeout and evaluates its input again. */
 function callAgain(machine: Machine, visit: Visit, digest?: string): void {
   const { state, context } = machine;
   const restoredAt = context.restoredAt();
@@ -106,7 +113,7 @@ function callAgain(machine: Machine, visit: Visit, digest?: string): void {
   machine.reopen(visit);
 }
 
-/** A step that reads the result of a call, or else the end of an entrypoint if its output does. */
+/** A step that reads a call's result, or else the end of the entrypoint if its output does. */
 function readerOf({ topology }: Machine, call: Node): Node | undefined {
   const reads = (part: unknown, name: string): boolean =>
     readsOf({ kind: 'list', items: expressionsIn(part) }).names.includes(name);

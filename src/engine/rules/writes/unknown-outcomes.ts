@@ -7,7 +7,7 @@ import { raiseUnknown, unknownOutcome } from './incidents.js';
 import { visitKeyOf } from './ledger.js';
 import { isUnsettled, type WriteRecord } from './record.js';
 
-// Nothing moves a run past a write whose outcome is not known. A person is turned away, and a signal is kept for later.
+// Nothing moves a run past a write whose outcome is not known. A person's command fails, and a job result is deferred.
 
 const WHY = {
   sent: ['conflict', 'is under way. Nothing was changed. Try again in a moment.'],
@@ -17,7 +17,7 @@ const WHY = {
   ],
 } as const;
 
-/** A command would have left some visits behind, and their writes with them. */
+/** Thrown when a command would move the run past the unsettled writes of these visits. */
 export class WriteUnsettled extends SignoffError {
   constructor(
     readonly visits: number[],
@@ -34,7 +34,10 @@ export function unsettledBelow(machine: Machine, visit: Visit): WriteRecord[] {
   return machine.ledger.unsettled().filter(({ visitKeys }) => visitKeys.includes(visitKey));
 }
 
-/** Throws `Held`. A person may still end the run other than in success, and its result then lists the write. */
+/**
+ * Throws `WriteUnsettled` if the command closed a visit that has an unsettled write. A person may still end the run
+ * other than in `success`, and its result then lists the write.
+ */
 export function assertNoneLeftBehind(machine: Machine, before: State, command: Command): void {
   const { outcome } = machine.state;
   if (outcome && outcome.status !== 'success' && !('ticket' in command)) return;
@@ -55,7 +58,10 @@ export function assertNoneLeftBehind(machine: Machine, before: State, command: C
     );
 }
 
-/** Keeps a signal until a write has been settled. An incident says so, unless an answer is about to come in time. */
+/**
+ * Defers a job result until a write is settled. If the job was a timer, or the end of the child run that made the
+ * write, that also raises an incident.
+ */
 export function defer(machine: Machine, jobResult: JobResult, error: WriteUnsettled): void {
   const { state } = machine;
   if (!state.deferred?.some(({ ticket }) => ticket === jobResult.ticket))
@@ -74,7 +80,7 @@ export function defer(machine: Machine, jobResult: JobResult, error: WriteUnsett
   }
 }
 
-/** Has the deferred signals delivered again. One that is still held comes back. */
+/** Asks for the deferred job results to be delivered again. One that is still blocked is deferred again. */
 export function releaseDeferred(machine: Machine): void {
   const { state } = machine;
   for (const jobResult of state.deferred ?? [])
@@ -83,7 +89,10 @@ export function releaseDeferred(machine: Machine): void {
   delete state.deferred;
 }
 
-/** A write of a child run has been settled. */
+/**
+ * The `resume` command, for when a child run's write has been settled. Clears the incident that the write caused
+ * here.
+ */
 export function clearSettledIncidents(machine: Machine): void {
   for (const visit of machine.open)
     if (
@@ -94,7 +103,10 @@ export function clearSettledIncidents(machine: Machine): void {
       delete visit.incident;
 }
 
-/** Whether the run has been restored, and no administrator has found since that this step had not written. */
+/**
+ * Whether the run was restored from a backup, and no administrator has since confirmed that this step had not
+ * written.
+ */
 export function isRestored({ context, state }: Machine, node: string): boolean {
   const restoredAt = context.restoredAt();
   return restoredAt !== undefined && state.checkedSince?.[node] !== restoredAt;
