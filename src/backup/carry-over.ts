@@ -4,19 +4,19 @@ import type { Clock } from '../base/clock.js';
 import type { Sql } from '../db/database.js';
 import { appliedMigrations } from '../db/migrations.js';
 
-/** The ids that people and programs keep: in links, in chats, and in their own records. */
+/** The sequences whose ids must never be reused, because people and programs keep them in links, chats and records. */
 const SEQUENCES = ['runs_id_seq', 'tasks_id_seq'];
 
 /**
- * A backup cannot know which ids were handed out after it was made, and the database that knew may be gone. So ids go
- * on from the number of milliseconds since this moment. An earlier restore began from a smaller number, and has not
- * caught up unless it used a thousand ids for each second since. That gives 11 digits until 2029, and 12 until 2057.
+ * A backup cannot know which ids were given out after it was taken, and the database that knew may be gone. So after
+ * a restore, ids continue from the number of milliseconds since this date. An earlier restore started from a smaller
+ * number, and would need a thousand ids a second to catch up. Ids have 11 digits until 2029, and 12 until 2057.
  */
 const EPOCH = '2026-01-01T00:00:00Z';
 
 /**
- * Reads what a restore must not take back, from the database that it is about to replace. Call the result once the
- * backup is in place.
+ * Reads what a restore must not undo, from the database that it is about to replace: used ids and revoked keys.
+ * Returns a function that applies them to the restored data.
  */
 export async function readCarryOver(tx: Sql, clock: Clock): Promise<() => Promise<void>> {
   const lastIds = await readLastIds(tx);

@@ -8,20 +8,20 @@ import { VERSION } from '../base/package.js';
 import { type Database, onlyRow, type Sql } from '../db/database.js';
 import { PENDING_JOBS } from '../db/jobs/job-rows.js';
 import { appliedMigrations } from '../db/migrations.js';
-import { BACKUP_FORMAT, type Header, JOBS, type Section, sealed } from './format.js';
+import { BACKUP_FORMAT, type Header, JOBS, type Section, withTrailer } from './format.js';
 import { tablesOf } from './tables.js';
 
 const FETCH_CHARACTERS = 2_000_000;
-const MOST_ROWS = 200;
+const MAX_ROWS = 200;
 
-/** Writes all the data as it stood at one moment. It only reads, so it also suits the tables of an older release. */
+/** Writes a backup from one snapshot of the database. It only reads, so it also works on an older release's tables. */
 export function dump(database: Database, output: Writable, clock: Clock = systemClock): Promise<void> {
   return database.transaction(async (tx) => {
     await tx.query(
       `set transaction isolation level repeatable read, read only;
        set local datestyle = 'ISO'; set local timezone = 'UTC'; set local bytea_output = 'hex'`,
     );
-    const lines = Readable.from(sealed(contents(tx, clock)), { objectMode: false });
+    const lines = Readable.from(withTrailer(contents(tx, clock)), { objectMode: false });
     // The transaction must not end while a fetch is under way.
     const closed = new Promise((resolve) => lines.once('close', resolve));
     await pipeline(lines, createGzip({ level: 1 }), output).finally(() => closed);
@@ -56,13 +56,13 @@ async function* section(tx: Sql, head: Section, source: string): AsyncGenerator<
   await tx.query(
     `declare dumped no scroll cursor for select to_json(array[${values}])::text as line from ${source}`,
   );
-  // A row may be a whole document, so as many are fetched as the last ones suggest will fit.
+  // A row may be a whole document, so the size of each fetch is estimated from the rows of the last.
   for (let count = 1; ; ) {
     const rows = await tx.query<{ line: string }>(`fetch ${count} from dumped`);
     if (rows.length === 0) break;
     const text = rows.map(({ line }) => `${line}\n`).join('');
     yield text;
-    count = Math.min(2 * count, MOST_ROWS, Math.ceil((count * FETCH_CHARACTERS) / text.length));
+    count = Math.min(2 * count, MAX_ROWS, Math.ceil((count * FETCH_CHARACTERS) / text.length));
   }
   await tx.query('close dumped');
 }

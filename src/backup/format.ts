@@ -6,18 +6,18 @@ import { messageOf, StartError } from '../base/errors.js';
 import { linesOf } from '../base/text-encoding.js';
 import { MIGRATION_COUNT } from '../db/migrations.js';
 
-/** Stored in every backup. Raise it, and go on reading the old one, when the lines below change. */
+/** Stored in every backup. Raise it when the format changes, and keep reading the earlier ones. */
 export const BACKUP_FORMAT = 1;
 
 /**
- * A backup is JSON Lines in gzip: a header, then each section followed by its rows, then a trailer. A row is a
- * list of its values as PostgreSQL writes them, which every version of it reads.
+ * A backup is gzipped JSON Lines: this header, then each section followed by its rows, then a trailer. A row is an
+ * array of values in PostgreSQL's text format, which every version of PostgreSQL reads.
  */
 export interface Header {
   signoffBackup: number;
   release: string;
   createdAt: string;
-  /** How many migrations the tables had had. */
+  /** The number of migrations that had been applied. */
   migrations: number;
   sequences: Record<string, number>;
 }
@@ -27,7 +27,7 @@ export interface Section {
   columns: string[];
 }
 
-/** The section of the pending jobs. They are kept by meaning, since pg-boss's table is not ours to fix. */
+/** The section of pending jobs. It has columns of its own, because pg-boss may change its table. */
 export const JOBS: Section = { table: '(jobs)', columns: ['id', 'queue', 'data', 'at', 'key'] };
 
 export interface Batch extends Section {
@@ -38,7 +38,7 @@ export interface Batch extends Section {
 const BATCH_CHARACTERS = 2_000_000;
 
 /** Adds the trailer, which holds a digest of all before it. */
-export async function* sealed(texts: AsyncIterable<string>): AsyncGenerator<string> {
+export async function* withTrailer(texts: AsyncIterable<string>): AsyncGenerator<string> {
   const hash = createHash('sha256');
   for await (const text of texts) {
     hash.update(text);
@@ -47,15 +47,17 @@ export async function* sealed(texts: AsyncIterable<string>): AsyncGenerator<stri
   yield `${JSON.stringify({ sha256: hash.digest('hex') })}\n`;
 }
 
-/** The header, and then the rows. It throws, at the latest after the last, if the file is not whole. */
+/**
+ * Yields the header, and then batches of rows. If the file is damaged it throws, possibly only after the last batch.
+ */
 export async function* readBackup(path: string): AsyncGenerator<Header | Batch> {
   const input = pipeline(createReadStream(path), createGunzip(), () => {});
   const hash = createHash('sha256');
   let batch: Batch | undefined;
-  let [size, isFirst, isSealed] = [0, true, false];
+  let [size, isFirst, hasEnded] = [0, true, false];
   try {
     for await (const line of linesOf(input)) {
-      if (isSealed) throw new Error('there is more after its end');
+      if (hasEnded) throw new Error('there is more after its end');
       const mark = line.startsWith('[') ? undefined : JSON.parse(line);
       if (isFirst) yield headerOf(mark, path);
       else if (batch && (mark || size > BATCH_CHARACTERS)) {
@@ -65,10 +67,10 @@ export async function* readBackup(path: string): AsyncGenerator<Header | Batch> 
       if (mark?.table) batch = { table: mark.table, columns: mark.columns, rows: [] };
       if (mark?.sha256 && mark.sha256 !== hash.copy().digest('hex')) throw new Error('its digest is wrong');
       if (!mark) batch?.rows.push(line);
-      [size, isFirst, isSealed] = [size + line.length, false, !!mark?.sha256];
+      [size, isFirst, hasEnded] = [size + line.length, false, !!mark?.sha256];
       hash.update(`${line}\n`);
     }
-    if (!isSealed) throw new Error('it is cut short');
+    if (!hasEnded) throw new Error('it is cut short');
   } catch (error) {
     if (error instanceof StartError) throw error;
     // A parser's message would quote the data.

@@ -9,7 +9,10 @@ export const BACKUP_PATH = '/backup';
 /** The server can do nothing else during a backup, so a reader that has stalled is cut off. */
 const STALLED_MS = 30_000;
 
-/** Only the holder of an embedded database can read it, so it makes the backup for the command of this machine. */
+/**
+ * Adds the backup route to the server's loopback port. Only one process can open the embedded database, so `signoff
+ * backup` asks the running server to write the backup.
+ */
 export function withBackupRoute(
   app: RequestListener,
   database: Database,

@@ -19,8 +19,8 @@ interface Options {
 }
 
 /**
- * Replaces all the data with a backup's, in one transaction. The tables are made as they were when it was taken,
- * and then migrated, so a backup is upgraded by the same steps as a database. Returns the number of runs whose writes are held.
+ * Replaces all data with a backup's, in one transaction. The tables are created as they were when it was taken and
+ * then migrated, so a backup is upgraded just as a database is. Returns the number of runs whose writes are held.
  */
 export function restoreBackup(
   database: Database,
@@ -52,7 +52,7 @@ export function restoreBackup(
   });
 }
 
-/** What a config folder has put there does not count, since applying it again brings it back. */
+/** Data from a config folder does not count, since applying the folder again brings it back. */
 async function holdsData(tx: Sql): Promise<boolean> {
   if ((await appliedMigrations(tx)) === 0) return false;
   const owned = ['users', 'processes', 'projects', 'documents'].map(
@@ -78,7 +78,7 @@ async function makeTables(tx: Sql, { migrations, sequences }: Header): Promise<T
 
 async function insertRows(tx: Sql, tables: Table[], { table, columns, rows }: Batch): Promise<void> {
   const types = tables.find(({ name }) => name === table)?.types;
-  // Only names that the database itself has are written into the statement.
+  // Column names go into the statement's text, so only those that the database has are accepted.
   if (!columns.every((column) => own(types, column)))
     throw new StartError('The backup has a table or column that Signoff never had. Nothing was changed.');
   const values = columns.map((column, index) => `(cells->>${index})::${own(types, column)}`);
@@ -107,8 +107,8 @@ async function sendJobs(tx: Sql, queue: JobQueue, { rows }: Batch): Promise<void
 }
 
 /**
- * A run that was unfinished in the backup may have gone on since, so each of its writes is first an unknown outcome. The
- * hooks that were waiting may have been called too. Returns how many runs that concerns.
+ * A run that is unfinished in the backup may have continued after it was taken. So each write that the run comes to
+ * is treated as an unknown outcome, and pending hooks as possibly called. Returns the number of such runs.
  */
 async function holdWrites(tx: Sql, now: number): Promise<number> {
   await markAllBegun(tx, 'hooks');

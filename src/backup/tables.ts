@@ -8,7 +8,10 @@ export interface Table {
   needs: string[];
 }
 
-/** The tables as the database has them, so that a new one is backed up unasked. Each follows those that it needs. */
+/**
+ * Reads the tables from the catalog, so that a new one is backed up automatically. Each comes after those it refers
+ * to.
+ */
 export async function tablesOf(sql: Sql): Promise<Table[]> {
   const tables = await sql.query<Table>(
     `select c.relname::text as name,

@@ -9,10 +9,10 @@ const MIB = 1024 * 1024;
 const RESERVE_MIB = 32;
 const PROBE_EVERY_MS = 1000;
 
-/** PostgreSQL has a code only for a full disk. For a quota or a limit on a file's size it quotes the system. */
+/** PostgreSQL has an error code only for a full disk. For a quota or a file size limit, only the message tells. */
 const NO_ROOM = /could not .*: (no space left on device|(disk )?quota exceeded|file too large)$/i;
 
-/** Takes an error of PostgreSQL's or of Node's. */
+/** Accepts an error from PostgreSQL or from Node. */
 export function isDiskFull(error: unknown): boolean {
   const { code = 'XX000', message } = Object(error);
   return ['53100', 'ENOSPC', 'EDQUOT', 'EFBIG'].includes(code) || (code === 'XX000' && NO_ROOM.test(message));
@@ -26,8 +26,8 @@ export function diskFull(cause?: unknown): SignoffError {
 }
 
 /**
- * Remembers that a write failed for lack of room, until a trial write succeeds. A small write that happens to fit
- * into a page proves nothing, and neither does the free space where there is a quota.
+ * Remembers that a write failed for lack of space, until a large trial write succeeds. A small write proves nothing,
+ * since it may fit into an existing page. Nor does the free space, where there is a quota.
  */
 export class WriteProbe {
   private hasFailed = false;
@@ -56,7 +56,7 @@ export class WriteProbe {
   }
 }
 
-/** The room in the embedded database's folder. Writes stop before it is all gone, so that reads can go on. */
+/** The free space in the embedded database's folder. Writes stop before it runs out, so that reads keep working. */
 export class FolderSpace extends WriteProbe {
   constructor(private readonly folder: string) {
     super(() => writeReserve(join(folder, 'space-probe')));
@@ -67,7 +67,7 @@ export class FolderSpace extends WriteProbe {
   }
 }
 
-/** Some network and user-space file systems do not tell. There only a failed write shows that the disk is full. */
+/** Some network and user-space file systems report no size. There, only a failed write shows that the disk is full. */
 function freeBytes(folder: string): number {
   try {
     const { blocks, bavail, bsize } = statfsSync(folder);

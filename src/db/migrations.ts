@@ -2,15 +2,15 @@ import { StartError } from '../base/errors.js';
 import { lockFor, type Sql } from './database.js';
 
 /**
- * The data model. A process has immutable versions, and a project immutable drafts and releases. Both point at
- * graphs. A run points at one graph, and holds the engine's state, less the old part of a long one, which is in
- * its archives. Its tasks, summary and place in the queue are copies of that state, written with it, for listing
- * and for deciding who may see it. The audit log is append-only, and is also the approval trace. Jobs live in
+ * The data model. A process has immutable versions, and a project has immutable drafts and releases. Both point at
+ * graphs. A run points at one graph and holds the engine's state; the old part of a long state is in run_archives.
+ * The run's tasks, summary and queue columns are derived from the state and saved with it, so that lists and
+ * visibility checks need no state. The audit log is append-only, and also serves as the approval trace. Jobs are in
  * pg-boss's own schema.
  *
  * Locks are taken in this order: a requestId's row, a parent run, a run, its project's queue, its tasks.
  *
- * A released migration never changes. Add another.
+ * Never change a released migration. Append another.
  */
 const MIGRATIONS: string[] = [
   `create extension if not exists vector;
@@ -176,7 +176,7 @@ const MIGRATIONS: string[] = [
     closed_at timestamptz,
     unique (run_id, number)
   ) with (autovacuum_vacuum_scale_factor = 0.02);
-  -- Every search would read the whole of a pending list.
+  -- With fastupdate, every search would scan the index's list of pending entries.
   create index tasks_open_by_user on signoff.tasks using gin (users) with (fastupdate = off) where state = 'open';
   create index tasks_open_by_role on signoff.tasks using gin (roles) with (fastupdate = off) where state = 'open';
   create index tasks_open on signoff.tasks (id) where state = 'open';
@@ -299,12 +299,12 @@ const MIGRATIONS: string[] = [
   alter table signoff.runs add format smallint not null default 1;
   create index runs_outdated on signoff.runs (id) where format = 1 and ended_at is null;`,
 
-  `-- What a file allows beyond the rules of starts. It is no part of a version, so it holds without a release.
+  `-- A file's exemptions from the start checks. They are not part of a version, so they take effect without a release.
   alter table signoff.processes add keep_open integer[] not null default '{}', add startable boolean not null default false;
   alter table signoff.projects add keep_open text[] not null default '{}', add startable text[] not null default '{}';
   insert into signoff.facts values ('definitions', gen_random_uuid());`,
 
-  `-- The writes of a topmost run and of all that it calls. Each is recorded before it is sent.
+  `-- The writes of a root run and of all its child runs. Each is recorded before it is sent.
   create table signoff.writes (
     key text primary key,
     root_id bigint not null references signoff.runs on delete cascade,
@@ -345,8 +345,8 @@ const MIGRATIONS: string[] = [
   alter table signoff.tasks add member_of text[];
   update signoff.tasks set member_of = array(select json_array_elements_text(task->'signers'->0->'memberOf'))
     where state = 'open' and json_typeof(task->'signers'->0->'memberOf') = 'array';
-  -- Who holds a task: the SQL form of engine/rules/people/holders.ts, against which test/runs/holders.test.ts holds it.
-  -- It is no view, since a user need not be in any table, and their key decides whether they take unassigned tasks.
+  -- Who holds a task: the SQL form of engine/rules/people/holders.ts, with which test/runs/holders.test.ts compares it.
+  -- It is not a view, since a user need not be in any table, and their key decides whether they take unassigned tasks.
   -- PostgreSQL inlines it, and so uses the indexes of open tasks, as long as it stays one expression with no subquery.
   create function signoff.holds_task(t signoff.tasks, user_id text, roles text[], active boolean, takes_unassigned boolean)
   returns boolean language sql immutable as $$
@@ -357,7 +357,7 @@ const MIGRATIONS: string[] = [
 
 export const MIGRATION_COUNT: number = MIGRATIONS.length;
 
-/** A database of a newer release is refused, since this one would misread it. */
+/** Counts the applied migrations. Refuses the database of a newer release, which this one would misread. */
 export async function appliedMigrations(sql: Sql): Promise<number> {
   const exists = await sql.query(`select 1 where to_regclass('signoff.migrations') is not null`);
   const applied = exists.length > 0 ? (await sql.query('select number from signoff.migrations')).length : 0;

@@ -3,47 +3,48 @@ import type { Cte } from './statements.js';
 
 export const CHANNEL = 'signoff';
 
-/** `rung` is false when the bell may merely have been missed, while the listening connection was down. */
-type Hearer = (rung: boolean) => void;
+/** `isNotified` is false after a reconnect, when a notification may or may not have been missed. */
+type Subscriber = (isNotified: boolean) => void;
 
 /** Tells every replica, once the transaction commits, that something about a topic has changed. */
 export async function notify(sql: Sql, topic: string): Promise<void> {
   await sql.query(`select pg_notify('${CHANNEL}', $1)`, [topic]);
 }
 
-/** `ring`, as a part that does nothing unless the part `after` has a row. */
+/** `notify`, as part of a larger statement. It does nothing unless the query named `after` returns a row. */
 export function notifyCte(after: string, topic: string): Cte {
   return {
-    name: 'rung',
+    name: 'notified',
     text: `select pg_notify('${CHANNEL}', $1)::text from ${after}`,
     values: [topic],
     isReturned: true,
   };
 }
 
-/** This replica's ear for `ring`. A ring carries no data, so whoever hears one reads the database. */
+/** Receives PostgreSQL notifications. They carry only a topic, so a subscriber rereads what it cares about. */
 export class Notifications {
-  private readonly hearers = new Map<string, Set<Hearer>>();
+  private readonly subscribers = new Map<string, Set<Subscriber>>();
 
   static async open(database: Database): Promise<Notifications> {
-    const bell = new Notifications();
+    const notifications = new Notifications();
     await database.listen(CHANNEL, {
-      notified: (topic) => bell.tell([topic], true),
-      reconnected: () => bell.tell([...bell.hearers.keys()], false),
+      notified: (topic) => notifications.dispatch([topic], true),
+      reconnected: () => notifications.dispatch([...notifications.subscribers.keys()], false),
     });
-    return bell;
+    return notifications;
   }
 
-  /** Returns the way to stop hearing. */
-  on(topic: string, hearer: Hearer): () => void {
-    const hearers = this.hearers.get(topic) ?? new Set();
-    this.hearers.set(topic, hearers.add(hearer));
+  /** Returns a function that unsubscribes. */
+  on(topic: string, subscriber: Subscriber): () => void {
+    const subscribers = this.subscribers.get(topic) ?? new Set();
+    this.subscribers.set(topic, subscribers.add(subscriber));
     return () => {
-      if (hearers.delete(hearer) && hearers.size === 0) this.hearers.delete(topic);
+      if (subscribers.delete(subscriber) && subscribers.size === 0) this.subscribers.delete(topic);
     };
   }
 
-  private tell(topics: string[], rung: boolean): void {
-    for (const hearer of topics.flatMap((topic) => [...(this.hearers.get(topic) ?? [])])) hearer(rung);
+  private dispatch(topics: string[], isNotified: boolean): void {
+    for (const subscriber of topics.flatMap((topic) => [...(this.subscribers.get(topic) ?? [])]))
+      subscriber(isNotified);
   }
 }

@@ -4,7 +4,10 @@ import { openEmbedded } from './embedded/embedded.js';
 import { migrate } from './migrations.js';
 import { openPostgres } from './postgres/postgres.js';
 
-/** Opens PostgreSQL if a URL is given, else the embedded database, which may be `started` already. */
+/**
+ * Opens PostgreSQL if a URL is given, and otherwise the embedded database. `started` is that one, if it is open
+ * already.
+ */
 export async function connectDatabase(
   url: string | undefined,
   folder: string,

@@ -10,7 +10,7 @@ export interface Page<Item> {
   nextCursor?: string;
 }
 
-/** The key of the last item of the page before, or null on the first page. */
+/** Decodes a cursor into the key of the previous page's last item. Null on the first page. */
 export function cursorKey({ cursor }: Paging, type: 'number' | 'text'): string | null {
   if (!cursor) return null;
   const [, key] =

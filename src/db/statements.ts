@@ -1,8 +1,9 @@
 import { digest } from '../base/values.js';
 
 /**
- * SQL that each connection parses and plans once. That suits a statement whose best plan is the same for any
- * values, and not a list with optional filters. The text holds no value, so there are only so many.
+ * A prepared statement, which each connection parses and plans once. Without them an approval takes 4.7 ms of CPU
+ * against 2.8 ms. Use one where the best plan is the same for any values, so not for a list with optional filters.
+ * The text must contain no values, since every distinct text is kept.
  */
 export interface Statement {
   name: string;
@@ -25,33 +26,36 @@ export function prepared(text: string): Statement {
   return statementOf(text, false);
 }
 
-/** A read by an index that waits for no lock, so that it can share a connection with others. */
+/**
+ * A prepared read that uses an index and takes no lock. On PostgreSQL these share one connection: see
+ * postgres/lookups.ts.
+ */
 export function lookup(text: string): Statement {
   return statementOf(text, true);
 }
 
-/** One query of a WITH clause. It numbers its own parameters from $1, and may read the parts before it. */
+/** One query of a WITH clause. It numbers its own parameters from $1, and may read from the queries before it. */
 export interface Cte {
   name: string;
   text: string;
   values: unknown[];
-  /** Its rows are wanted, as a list under its name. */
+  /** Its rows are returned, as a JSON array in a column of its name. */
   isReturned?: boolean;
 }
 
-/** Makes one statement of several, which is atomic with no transaction and takes one round trip. */
-export function combineCtes(parts: Cte[]): [Statement, unknown[]] {
+/** Combines queries into one statement, which is atomic without a transaction and takes one round trip. */
+export function combineCtes(ctes: Cte[]): [Statement, unknown[]] {
   const textOf = (): string => {
     let offset = 0;
-    const queries = parts.map(({ name, text, values }) => {
+    const queries = ctes.map(({ name, text, values }) => {
       const query = `${name} as (${text.replace(/\$(\d+)/g, (_, number) => `$${Number(number) + offset}`)})`;
       offset += values.length;
       return query;
     });
-    const returned = parts.filter((part) => part.isReturned);
+    const returned = ctes.filter((cte) => cte.isReturned);
     return `with ${queries.join(',\n')}
       select ${returned.map(({ name }) => `(select json_agg(${name}) from ${name}) as ${name}`)}`;
   };
-  const key = parts.map(({ text }) => text).join();
-  return [statementOf(key, false, textOf), parts.flatMap(({ values }) => values)];
+  const key = ctes.map(({ text }) => text).join();
+  return [statementOf(key, false, textOf), ctes.flatMap(({ values }) => values)];
 }

@@ -19,8 +19,8 @@ export interface Owner {
   userId: string;
 }
 
-/** Bytes that are in the database, and that nobody can read until they are kept. */
-export interface Received extends FileRecord {
+/** An upload whose bytes are stored. Nobody can read it until `commitUpload`. */
+export interface PendingUpload extends FileRecord {
   number: number;
   sha256: string;
 }
@@ -39,8 +39,8 @@ export async function receiveUpload(
   { projectId, userId }: Owner,
   { fileName, mimeType }: { fileName: string; mimeType?: string },
   bytes: AsyncIterable<Buffer>,
-  mostBytes: number,
-): Promise<Received> {
+  maxBytes: number,
+): Promise<PendingUpload> {
   const name =
     fileName
       .replace(/^.*[/\\]/s, '')
@@ -60,7 +60,7 @@ export async function receiveUpload(
   );
   const hash = createHash('sha256');
   try {
-    for await (const chunk of inChunks(bytes, mostBytes)) {
+    for await (const chunk of inChunks(bytes, maxBytes)) {
       await sql.query('insert into signoff.file_chunks values ($1, $2, $3)', [number, file.size, chunk]);
       hash.update(chunk);
       file.size += chunk.length;
@@ -72,12 +72,12 @@ export async function receiveUpload(
   }
 }
 
-/** Each chunk is the same buffer again, so it must be used up before the next is asked for. */
-async function* inChunks(bytes: AsyncIterable<Buffer>, mostBytes: number): AsyncGenerator<Buffer> {
+/** Every chunk reuses one buffer, so finish with a chunk before asking for the next. */
+async function* inChunks(bytes: AsyncIterable<Buffer>, maxBytes: number): AsyncGenerator<Buffer> {
   const chunk = Buffer.alloc(CHUNK_BYTES);
   let total = 0;
   for await (const piece of bytes) {
-    if (total + piece.length > mostBytes) throw overLimit('uploadBytes', mostBytes, 'The size of the file');
+    if (total + piece.length > maxBytes) throw overLimit('uploadBytes', maxBytes, 'The size of the file');
     for (let offset = 0; offset < piece.length; ) {
       const copied = piece.copy(chunk, total % CHUNK_BYTES, offset);
       offset += copied;
@@ -88,7 +88,7 @@ async function* inChunks(bytes: AsyncIterable<Buffer>, mostBytes: number): Async
   if (total % CHUNK_BYTES > 0) yield chunk.subarray(0, total % CHUNK_BYTES);
 }
 
-export async function commitUpload(tx: Sql, file: Received): Promise<FileRecord> {
+export async function commitUpload(tx: Sql, file: PendingUpload): Promise<FileRecord> {
   await tx.query('update signoff.files set id = $2, size = $3 where number = $1', [
     file.number,
     file.id,
@@ -97,7 +97,7 @@ export async function commitUpload(tx: Sql, file: Received): Promise<FileRecord>
   return recordOf(file);
 }
 
-/** Does nothing to a file that was kept. */
+/** Does nothing if the upload has been committed. */
 export async function discardUpload(sql: Sql, number: number): Promise<void> {
   await sql.query('delete from signoff.files where number = $1 and size is null', [number]);
 }

@@ -17,8 +17,8 @@ type Names =
   | 'listAuditEvents';
 
 export function accessHandlers({ database, directory, runs, baseUrl }: Services): HandlersFor<Names> {
-  /** The runs that a change of people leaves with nobody to act are incidents by the time that it is answered. */
-  async function restaffing<Result>(change: Promise<Result>): Promise<Result> {
+  /** Rechecks the runs before the response, so that those left with nobody to act are incidents by then. */
+  async function withStaffingCheck<Result>(change: Promise<Result>): Promise<Result> {
     const result = await change;
     await recheckStaffing(database, runs);
     return result;
@@ -42,9 +42,9 @@ export function accessHandlers({ database, directory, runs, baseUrl }: Services)
       }),
     listUsers: (input) => directory.list(input),
     saveUser: ({ requestId: _, ...person }, { principal, write }) =>
-      restaffing(write((tx) => saveUser(tx, person, principal))),
+      withStaffingCheck(write((tx) => saveUser(tx, person, principal))),
     deleteUser: ({ id }, { principal, write }) =>
-      restaffing(write((tx) => deleteUser(tx, id, principal).then(() => ({})))),
+      withStaffingCheck(write((tx) => deleteUser(tx, id, principal).then(() => ({})))),
     listAuditEvents: async (input, { principal }) =>
       auditLog(database, visibilityOf(principal, await directory.people()), can(principal, 'admin'), input),
   };

@@ -30,7 +30,7 @@ export function fileHandlers({
       const kept = write(async (tx) => ({ data: [await commitUpload(tx, file)] }), {
         extraFingerprint: file.sha256,
       });
-      // A repeated request is answered with the first one's file, and this copy is not needed.
+      // A repeated requestId is answered with the first upload, and this copy is then discarded.
       return kept.finally(() => discardUpload(database, file.number));
     },
 

@@ -7,7 +7,7 @@ import { search } from '../knowledge/search.js';
 import { statusOf } from '../knowledge/status.js';
 import type { HandlersFor, Services } from './services.js';
 
-/** A document of more batches than this is left to the background, so that no transaction is long. */
+/** A document with more batches than this is indexed in the background, to keep the transaction short. */
 const BATCHES_AT_ONCE = 4;
 
 export function knowledgeHandlers({

@@ -38,8 +38,8 @@ export function originOf(principal: Principal): NewRun {
   };
 }
 
-/** A command on a run as a whole takes its starter or an administrator. */
-export function assertMaySteer({ startedBy }: RunRow, principal: Principal): void {
+/** Only a run's starter or an administrator may cancel it, retry it or send it a message. */
+export function assertStarterOrAdmin({ startedBy }: RunRow, principal: Principal): void {
   if (startedBy === principal.userId || can(principal, 'admin')) return;
   throw new SignoffError(
     'forbidden',
@@ -60,12 +60,12 @@ export function runHandlers({ database, runs, starts }: Services): HandlersFor<N
     );
   }
 
-  function steer(id: number, call: Call, command: Command): Promise<RunView> {
+  function applyToRun(id: number, call: Call, command: Command): Promise<RunView> {
     const { principal } = call;
     return call.command(async (sql) => {
       const access = await runs.access(sql, principal);
       const run = await runs.run(access, id, 'for update of r');
-      assertMaySteer(run, principal);
+      assertStarterOrAdmin(run, principal);
       return runs.answer(access, await runs.apply(access, run, command));
     });
   }
@@ -95,10 +95,10 @@ export function runHandlers({ database, runs, starts }: Services): HandlersFor<N
     listRuns: list,
 
     cancelProcess: ({ processInstanceId, comment }, call) =>
-      steer(processInstanceId, call, { type: 'cancel', userId: call.principal.userId, comment }),
+      applyToRun(processInstanceId, call, { type: 'cancel', userId: call.principal.userId, comment }),
 
     sendMessage: (input, call) =>
-      steer(input.processInstanceId, call, {
+      applyToRun(input.processInstanceId, call, {
         type: 'message',
         name: input.name,
         userId: call.principal.userId,
@@ -108,7 +108,7 @@ export function runHandlers({ database, runs, starts }: Services): HandlersFor<N
     async retryRun({ outcome, result, writeId, ...input }, call) {
       if (!outcome && (result ?? writeId) !== undefined)
         throw badArgument('outcome', 'is needed with result and writeId.');
-      return steer(input.processInstanceId, call, {
+      return applyToRun(input.processInstanceId, call, {
         type: 'retry',
         userId: call.principal.userId,
         settlement: outcome && { outcome, result, writeId },

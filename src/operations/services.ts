@@ -33,5 +33,5 @@ export interface Services {
   knowledge: KnowledgeBase;
 }
 
-/** Some of the spec's handlers. */
+/** The handlers of the named operations. */
 export type HandlersFor<Name extends keyof Handlers<Call>> = Pick<Handlers<Call>, Name>;

@@ -108,7 +108,8 @@ export function taskActionHandlers({ runs }: Services): HandlersFor<ActionNames>
         ...directionsOf(input),
       })),
     withdrawProcess: (input, call) =>
-      // Starting a child locks its parent and does not change it, so only that lock keeps `busyChildren` true.
+      // This always takes a transaction. Starting a child locks its parent without changing its revision, so only
+      // that lock keeps `busyChildren` true until the save.
       act(input, { ...call, command: call.write }, async (on, tx, run) => ({
         type: 'withdraw',
         ...on,
@@ -131,7 +132,7 @@ export function taskActionHandlers({ runs }: Services): HandlersFor<ActionNames>
   };
 }
 
-/** The tickets of the child runs that are busy. */
+/** The tickets of the child runs in which something has been done already. */
 async function busyChildren(tx: Sql, parent: StoredRun): Promise<number[]> {
   const busy: number[] = [];
   for (const child of await childrenOf(tx, parent.id)) {

@@ -17,7 +17,7 @@ import { type Access, visibilityOf } from '../runs/store/visibility.js';
 import { isUnderWay } from '../runs/store/write-rows.js';
 import type { WorkflowRun } from '../runs/views/workflow-views.js';
 import { cachedFieldsSchema } from '../schema/fields.js';
-import { assertMaySteer, originOf } from './runs.js';
+import { assertStarterOrAdmin, originOf } from './runs.js';
 import type { HandlersFor, Services } from './services.js';
 import { actorOf } from './tasks.js';
 
@@ -100,7 +100,7 @@ export function workflowRunHandlers({
   return {
     startWorkflowRun: (input, call) => call.command((sql) => start(sql, input, call)),
 
-    // The start itself, rolled back, so that the two cannot disagree.
+    // A preflight is a real start that is rolled back, so the two cannot disagree.
     async preflightWorkflowRun(input, call) {
       const { version, status } = await dryRun(database, (tx) => start(tx, input, call));
       return { ok: true, version, queued: status === 'queued' };
@@ -153,7 +153,7 @@ export function workflowRunHandlers({
       write(async (tx) => {
         const access = await runs.access(tx, principal);
         const run = await runs.ofProject(access, projectId, runId, 'for update of r');
-        assertMaySteer(run, principal);
+        assertStarterOrAdmin(run, principal);
         if (taskId && (await taskWithin(access, run, taskId)).row.state !== 'open')
           throw new SignoffError('task_closed', 'The task is closed, so the run was not cancelled.');
         if (onlyIfUntouched && !run.endedAt && (await isUnderWay(tx, run)))
@@ -169,7 +169,7 @@ export function workflowRunHandlers({
 
 type Answer = Pick<Extract<Command, { type: 'complete' }>, 'decision' | 'comment' | 'variables'>;
 
-/** A BPMN task in a called process takes its own fields beside those of an approval. */
+/** Splits a form's values into a decision and variables. A task in a called BPMN process may have both. */
 function answerOf({ task }: TaskRow, values: Values, nesting: number): Answer {
   const unticked = (task.verdicts ?? []).filter((name) => task.fields[name]?.type === 'boolean');
   const given: Values = { ...Object.fromEntries(unticked.map((name) => [name, false])), ...values };

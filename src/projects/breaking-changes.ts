@@ -3,13 +3,13 @@ import { type FieldChange, inputChanges } from '../schema/compatibility.js';
 import { type Fields, fieldsSchema } from '../schema/fields.js';
 import type { Definition, Entrypoint } from './projects.js';
 
-/** As much of a project as its callers depend on, whether it is stored or read from a file. */
-interface Face extends Pick<Definition, 'projectType' | 'runTools'> {
+/** The part of a project that its callers depend on. Both a stored and a freshly compiled project have it. */
+interface ProjectInterface extends Pick<Definition, 'projectType' | 'runTools'> {
   entrypoints: Pick<Entrypoint, 'id' | 'parameters' | 'outputs' | 'async'>[];
 }
 
 /** Each way in which a caller that was written against `before` would fail against `after`. */
-export function breakingChanges(before: Face, after: Face): string[] {
+export function breakingChanges(before: ProjectInterface, after: ProjectInterface): string[] {
   const whole = [
     before.projectType === 'workflow' &&
       after.projectType !== 'workflow' &&

@@ -12,14 +12,16 @@ import type { Graphs } from '../processes/graphs.js';
 import { findProcess, type ProcessVersion, pinnedProcess } from '../processes/store.js';
 import { findEntrypoint, findProject, type ProjectVersions } from './projects.js';
 
-/** Thrown by code that does no I/O, where it needs something that has yet to be read. */
+/** Thrown inside the engine, which does no I/O, when it asks for data that has not been loaded. `read` loads it. */
 export class NotLoaded extends Error {
   constructor(readonly read: () => Promise<unknown>) {
     super();
   }
 }
 
-/** Does pure work again each time that it has asked for something unread, so that only what it needs is read. */
+/**
+ * Runs pure `work`. Whenever it throws `NotLoaded`, loads that data and runs it again, so only what it needs is read.
+ */
 export async function loadOnDemand<Result>(work: () => Result | Promise<Result>): Promise<Result> {
   for (;;) {
     try {
@@ -31,10 +33,10 @@ export async function loadOnDemand<Result>(work: () => Result | Promise<Result>)
   }
 }
 
-/** What the graphs in the database call. */
+/** Finds the operations, processes and entrypoints that the steps of a stored graph call. */
 export class Callees {
   constructor(
-    /** A reload replaces them. */
+    /** Reloading the config replaces them. */
     public operations: Operations,
     private readonly graphs: Graphs,
     private readonly versions: ProjectVersions,
@@ -46,7 +48,7 @@ export class Callees {
     return pinned ? pinnedProcess(sql, code, pinned) : findProcess(sql, code);
   }
 
-  /** For use inside `reading`. `known` gives the callees that are not in the database yet. */
+  /** Use the result inside `loadOnDemand`. `known` supplies the callees that are not in the database yet. */
   of(sql: Sql, projectVersionId: number | null = null, known?: Callables['calleeOf']): Callables {
     const found = new Map<string, Topology | undefined>();
     const releases = new Map<ChildRun, number | null>();

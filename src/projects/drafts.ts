@@ -30,7 +30,7 @@ import {
 /** Compiles a project that came over the API, against what the database holds. */
 export class Drafts {
   constructor(
-    /** A reload replaces it. */
+    /** Reloading the config replaces it. */
     public spec: SpecWithConnections,
     private readonly versions: ProjectVersions,
     private readonly graphs: Graphs,
@@ -79,7 +79,10 @@ export class Drafts {
   }
 }
 
-/** The folder takes over a project from the API, never the reverse. Saving a removed one over the API puts nothing online. */
+/**
+ * Saves a project's draft. The config folder can take over a project from the API, but not the reverse. If the API
+ * saves a project that had been removed, none of its old releases goes online.
+ */
 export async function saveDraft(
   tx: Sql,
   project: ProjectDefinition,
@@ -141,11 +144,11 @@ async function saveExemptions(
 }
 
 /**
- * A digest of what a project compiled to, whatever its version and exemptions. It changes with the compiler, so a stored one tells
- * whether a draft must be saved again, and never whether a file has changed.
+ * A digest of the compiled project, without its version and exemptions. It also changes when the compiler does, so a
+ * stored digest tells whether a draft must be saved again, but not whether its file has changed.
  */
 export function compiledHash(project: ProjectDefinition): string {
   const { entrypoints, source: _, version: __, exemptions: ___, ...rest } = project;
-  // As text, since the order of fields is the order of a form.
+  // `digest` ignores the order of keys, but the order of fields matters in a form.
   return digest([rest, JSON.stringify(entrypoints)]);
 }

@@ -20,7 +20,7 @@ export interface ProjectRow extends Exemptions {
   owner: 'folder' | 'api';
   draftId: number;
   onlineId: number | null;
-  /** Of all definitions, when this was read. */
+  /** The revision of all definitions at the time that this row was read. */
   revision: string;
 }
 
@@ -44,7 +44,7 @@ export interface ProjectVersion {
   id: number;
   /** Counts the project's drafts and releases together. It is the `version` of a run. */
   number: number;
-  /** The target that stands for it: its version, or `draft`. */
+  /** How a caller names it: its version, or `draft`. */
   target: string;
   definition: Definition;
   /** The version of each process that a release calls, at any depth. */
@@ -126,7 +126,10 @@ export function findEntrypoint({ definition }: ProjectVersion, id: string): Entr
   throw new SignoffError('not_found', noEntrypoint(definition, id));
 }
 
-/** The versions of projects, of which a replica reads each once. */
+/**
+ * Reads and caches project versions, which never change. Without the cache a short entrypoint takes twice the CPU
+ * time.
+ */
 export class ProjectVersions {
   private readonly cache = new LRUCache<number, ProjectVersion>({ max: 500 });
 
@@ -146,7 +149,7 @@ export class ProjectVersions {
     return version;
   }
 
-  /** What `latest`, `draft` or a version stands for now. */
+  /** The version that a target (`latest`, `draft` or a version number) means now. */
   async resolve(sql: Sql, project: ProjectRow, target: string): Promise<ProjectVersion> {
     if (target === 'draft') return this.of(sql, project.draftId);
     if (target !== 'latest') return this.of(sql, await findRelease(sql, project.id, target));
@@ -162,7 +165,7 @@ export class ProjectVersions {
 export const NEXT_NUMBER =
   '(select coalesce(max(number), 0) + 1 from signoff.project_versions where project_id = $1)';
 
-/** Rung when what `draft` or `latest` stands for has changed, in any project. */
+/** Notified when the draft or the online release of any project changes. */
 export const PROJECTS_TOPIC = 'projects';
 
 /** Audits a change of a project, and makes every replica notice it. */

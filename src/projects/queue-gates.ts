@@ -29,7 +29,7 @@ export async function gatesOf(sql: Sql, projectId: string): Promise<QueueGates> 
   throw noProject(projectId);
 }
 
-/** With `before`, only the runs that were queued before that run count. */
+/** Counts a project's working and queued runs. With `before`, only those queued ahead of that run count. */
 export async function loadOf(sql: Sql, projectId: string, before?: number): Promise<Load> {
   return onlyRow(
     await sql.query<Load>(
@@ -84,7 +84,7 @@ export async function mustQueue(tx: Sql, run: GatedRun, { type }: Command): Prom
   if (paused || maxRunning === null) return paused;
   await lockFor(tx, `queue.${projectId}`);
   const { running, queued } = await loadOf(tx, projectId, runId);
-  // Those that have waited longer take the free slots first.
+  // Runs that have waited longer get the free slots first.
   const waits = running + queued >= maxRunning;
   if (waits && isNew && running + queued >= maxRunning + (maxQueued ?? Infinity))
     throw new SignoffError(

@@ -82,7 +82,10 @@ export class Publisher {
     await this.publish(tx, project, version, principal);
   }
 
-  /** Makes the folder's published projects exactly these. Returns what their authors should be warned of. */
+  /**
+   * Publishes the config folder's projects, and unpublishes those that it no longer has. Returns warnings for their
+   * authors.
+   */
   async apply(tx: Sql, definitions: FolderProject[]): Promise<Problem[]> {
     const report = new Report();
     for (const project of definitions) {
@@ -106,8 +109,8 @@ export class Publisher {
   }
 
   /**
-   * A file acts when its version changes: a new one is released, and one that exists goes online. While the version
-   * stays, so does whatever the API has put online since.
+   * A project's file has an effect only when its `version` changes: a new version is released, and an existing one is
+   * put online. Until then, whatever the API has put online stays.
    */
   private async applyVersion(
     tx: Sql,
@@ -128,11 +131,14 @@ export class Publisher {
       return this.publish(tx, row, version, SYSTEM);
     }
     const isOnline = release.id === row.onlineId;
-    // With no record of the file, the newest release and the online one are both where it may have been.
-    const hasStayed = before ? before === version : isOnline || (release === releases[0] && !!row.onlineId);
+    // If the file's earlier version was not recorded, it is taken to be unchanged if it is the online or the newest
+    // release.
+    const isSameVersion = before
+      ? before === version
+      : isOnline || (release === releases[0] && !!row.onlineId);
     if (hasContentOf(project, await sourceOf(tx, release))) {
-      if (!hasStayed && !isOnline) await setOnline(tx, id, version, SYSTEM);
-    } else if (hasStayed) {
+      if (!isSameVersion && !isOnline) await setOnline(tx, id, version, SYSTEM);
+    } else if (isSameVersion) {
       const message =
         'The file has changed since this release. Only the draft has the change, until you raise version.';
       report.warnings.push(problem(message));
@@ -164,7 +170,10 @@ export class Publisher {
     await recordChange(tx, principal, 'release.created', { projectId: project.id, version, pins });
   }
 
-  /** A process that is not deployed yet, or whose code a run computes, cannot be pinned, and is taken at its newest. */
+  /**
+   * Pins the version of every process that a release calls. One that is not deployed yet, or whose code is computed
+   * at run time, cannot be pinned, and its newest version is called.
+   */
   private async pinsOf(tx: Sql, { definition }: ProjectVersion): Promise<Record<string, number>> {
     const pins = new Map<string, number>();
     const pending = definition.entrypoints.map(({ graphId }) => graphId);
@@ -187,8 +196,8 @@ function calledCodes(graph: Graph): string[] {
 }
 
 /**
- * Whether a file says the same as the source of a release. Both go through today's compiler, so neither the one that
- * made the release matters, nor do comments, layout or defaults that are written out.
+ * Whether a file means the same as a release's source. Both are compiled now, so the compiler that made the release
+ * does not matter, nor do comments, layout or defaults that are written out.
  */
 function hasContentOf({ file, ...project }: FolderProject, releasedSource: string): boolean {
   if (releasedSource === project.source) return true;

@@ -8,7 +8,10 @@ import type { Callees } from './callees.js';
 import { everyProject, type ProjectRow, type ProjectVersions, releasesOf } from './projects.js';
 import { StartRules, type StoredWorkflow, storedEntrypoints, storedProcess } from './start-rules.js';
 
-/** The versions that could start until `version` went online, and no longer can. One entrypoint is enough for a release. */
+/**
+ * The versions that can no longer be started now that `version` is online. A release counts if any of its entrypoints
+ * does.
+ */
 export interface Retirement<Version> {
   version: Version;
   retires: Version[];
@@ -33,7 +36,7 @@ export class Retirements {
     this.rules = new StartRules(graphs, versions, callees);
   }
 
-  /** Makes a change of definitions, and audits and returns what it has retired. */
+  /** Runs a change to the definitions, then audits and returns the versions that it has retired. */
   async during(tx: Sql, principal: Principal, change: () => Promise<unknown>): Promise<Retired> {
     await lockFor(tx, 'definitions');
     const newest = new Map((await publishedProcesses(tx)).map((process) => [process.processCode, process]));
@@ -61,7 +64,7 @@ export class Retirements {
     return retired;
   }
 
-  /** A warning for each online release that goes on calling a version of these processes that could not be started. */
+  /** Warns of each online release that has pinned a retired version of one of these processes. */
   async stalePins(sql: Sql, codes: string[]): Promise<string[]> {
     const processes = (await publishedProcesses(sql)).filter(({ processCode }) =>
       codes.includes(processCode),
@@ -120,7 +123,7 @@ export class Retirements {
     return { version: (await this.versions.of(sql, onlineId)).target, retires };
   }
 
-  /** Gives a test of whether a workflow is retired while these are online. */
+  /** Returns a function that tells whether a workflow is retired while these are online. */
   private async retiring(
     sql: Sql,
     online: StoredWorkflow[],
@@ -130,7 +133,7 @@ export class Retirements {
   }
 }
 
-/** For the log of a folder that is applied. */
+/** The warnings to log when a config folder retires versions. */
 export function retirementNotes({ processes, projects }: Retired): string[] {
   const note = (subject: string, { version, retires }: Retirement<string | number>): string =>
     `${subject}, version ${version}, retires ${retires.join(', ')}, whose approvals differ. ` +

@@ -19,27 +19,33 @@ import {
   type WorkflowName,
 } from './start-rules.js';
 
-/** What a list or description says of something that its reader cannot start. */
+/** The `cannotStart` field of a process or entrypoint in a response. */
 export function cannotStart(error: SignoffError | undefined): {
   cannotStart?: { code: string; message: string };
 } {
   return error ? { cannotStart: { code: error.code, message: error.message } } : {};
 }
 
-/** Whoever can change a definition gains nothing from another version. A hook has that permission, but acts on any user's run. */
+/**
+ * Someone who can change definitions gains nothing by starting a retired version, so they may. A hook has that
+ * permission too, but any user's run can trigger it.
+ */
 function startsAnyVersion(principal: Principal): boolean {
   return principal.via !== 'hook' && can(principal, 'definitions.write');
 }
 
-/** One start, with the revision of the definitions that was read for it. */
-interface Asking {
+/** One attempt to start, with the revision of the definitions that was read for it. */
+interface StartAttempt {
   sql: Sql;
   principal: Principal;
   revision: string;
 }
 
-/** Values that are worked out once for each revision of the definitions, and again after a reload of the connections. */
-class Memo<Value extends {}> {
+/**
+ * A cache for values that stay valid until the definitions change or the connections are reloaded. Without it a short
+ * entrypoint takes 5.1 ms of CPU against 3.4 ms, and more with each workflow that is deployed.
+ */
+class DefinitionCache<Value extends {}> {
   private readonly caches = new WeakMap<Operations, LRUCache<string, Value>>();
 
   constructor(
@@ -47,8 +53,11 @@ class Memo<Value extends {}> {
     private readonly max: number,
   ) {}
 
-  /** No promise is shared: on the embedded database, a transaction that awaited another request's read would wait for itself. */
-  async of({ revision }: Asking, key: unknown[], work: () => Promise<Value>): Promise<Value> {
+  /**
+   * Caches values and not promises: on the embedded database, a transaction that awaited another request's read would
+   * deadlock.
+   */
+  async of({ revision }: StartAttempt, key: unknown[], work: () => Promise<Value>): Promise<Value> {
     const { operations } = this.callees;
     const cache = this.caches.get(operations) ?? new LRUCache<string, Value>({ max: this.max });
     this.caches.set(operations, cache);
@@ -59,13 +68,13 @@ class Memo<Value extends {}> {
   }
 }
 
-/** Tells why a caller cannot start a version of a process or entrypoint. The calls that runs make are no starts. */
+/** Checks whether a caller may start a version of a process or entrypoint. It does not apply to child runs. */
 export class StartChecks {
   private readonly rules: StartRules;
-  private readonly newest: Memo<NewestProcess>;
-  private readonly approvals: Memo<Map<string, Approvals>>;
-  private readonly callers: Memo<Map<string, WorkflowName[]>>;
-  private readonly answers: Memo<boolean>;
+  private readonly newest: DefinitionCache<NewestProcess>;
+  private readonly approvals: DefinitionCache<Map<string, Approvals>>;
+  private readonly callers: DefinitionCache<Map<string, WorkflowName[]>>;
+  private readonly answers: DefinitionCache<boolean>;
 
   constructor(
     private readonly graphs: Graphs,
@@ -73,10 +82,10 @@ export class StartChecks {
     callees: Callees,
   ) {
     this.rules = new StartRules(graphs, versions, callees);
-    this.newest = new Memo(callees, 2000);
-    this.approvals = new Memo(callees, 200);
-    this.callers = new Memo(callees, 2);
-    this.answers = new Memo(callees, 5000);
+    this.newest = new DefinitionCache(callees, 2000);
+    this.approvals = new DefinitionCache(callees, 200);
+    this.callers = new DefinitionCache(callees, 2);
+    this.answers = new DefinitionCache(callees, 5000);
   }
 
   async obstacleToProcess(
@@ -86,8 +95,8 @@ export class StartChecks {
     variables: Values = {},
   ): Promise<SignoffError | undefined> {
     const { processCode, version, revision } = process;
-    const asking = { sql, principal, revision };
-    const newest = await this.newest.of(asking, [processCode], () => newestProcess(sql, processCode));
+    const attempt = { sql, principal, revision };
+    const newest = await this.newest.of(attempt, [processCode], () => newestProcess(sql, processCode));
     const workflow = storedProcess(process);
     if (version !== newest.version && !newest.keepOpen.includes(version) && !startsAnyVersion(principal)) {
       const retired = (cause: string): SignoffError =>
@@ -96,8 +105,8 @@ export class StartChecks {
           `Version ${version} of ${quote(processCode)} ${cause}. Leave version out, to start version ${newest.version}.`,
           { useVersion: newest.version },
         );
-      const online = await this.approvalsOf(asking, [storedProcess(newest)]);
-      if (await this.isRetired(asking, workflow, online))
+      const online = await this.approvalsOf(attempt, [storedProcess(newest)]);
+      if (await this.isRetired(attempt, workflow, online))
         return retired('is retired, since its approvals are not those of the newest version');
       const [current, other] = [
         await this.graphs.of(sql, newest.graphId),
@@ -107,10 +116,10 @@ export class StartChecks {
       if (extra.length > 0)
         return retired(`no longer starts with ${quoteAll(extra)}, which the newest version does not take`);
     }
-    return newest.startable ? undefined : this.onlyByCall(asking, workflow, [workflow]);
+    return newest.startable ? undefined : this.onlyByCall(attempt, workflow, [workflow]);
   }
 
-  /** Undefined also if the version has no such entrypoint. */
+  /** Also returns undefined if the version has no such entrypoint. */
   async obstacleToEntrypoint(
     sql: Sql,
     principal: Principal,
@@ -118,7 +127,7 @@ export class StartChecks {
     version: ProjectVersion,
     entrypointId: string,
   ): Promise<SignoffError | undefined> {
-    const asking = { sql, principal, revision: project.revision };
+    const attempt = { sql, principal, revision: project.revision };
     const workflow = storedEntrypoints(version).find(({ code }) => code === entrypointId);
     if (!workflow) return undefined;
     const current = await this.versions.of(sql, currentId(project));
@@ -126,43 +135,43 @@ export class StartChecks {
     const isGone = !online.some(({ code }) => code === entrypointId);
     const isCompared =
       version.id !== current.id && !project.keepOpen.includes(version.target) && !startsAnyVersion(principal);
-    if (isCompared && (await this.isRetired(asking, workflow, await this.approvalsOf(asking, online))))
+    if (isCompared && (await this.isRetired(attempt, workflow, await this.approvalsOf(attempt, online))))
       return retiredEntrypoint(entrypointId, version, current, isGone);
     if (project.startable.includes(entrypointId)) return undefined;
-    // One that was renamed is called under its new name, which may be any of them.
+    // An entrypoint that is gone may have been renamed to any of the online ones, so their callers count too.
     const successors = online.filter(({ code }) => isGone && !project.startable.includes(code));
-    return this.onlyByCall(asking, workflow, [workflow, ...(version.target === 'draft' ? [] : successors)]);
+    return this.onlyByCall(attempt, workflow, [workflow, ...(version.target === 'draft' ? [] : successors)]);
   }
 
-  private approvalsOf(asking: Asking, online: StoredWorkflow[]): Promise<Map<string, Approvals>> {
-    return this.approvals.of(asking, online, () => this.rules.approvals(asking.sql, online));
+  private approvalsOf(attempt: StartAttempt, online: StoredWorkflow[]): Promise<Map<string, Approvals>> {
+    return this.approvals.of(attempt, online, () => this.rules.approvals(attempt.sql, online));
   }
 
   private isRetired(
-    asking: Asking,
+    attempt: StartAttempt,
     workflow: StoredWorkflow,
     online: Map<string, Approvals>,
   ): Promise<boolean> {
-    return this.answers.of(asking, ['retired', workflow], () =>
-      this.rules.isRetired(asking.sql, workflow, online),
+    return this.answers.of(attempt, ['retired', workflow], () =>
+      this.rules.isRetired(attempt.sql, workflow, online),
     );
   }
 
   /** `names` are those under which other workflows may call this one. */
   private async onlyByCall(
-    asking: Asking,
+    attempt: StartAttempt,
     workflow: StoredWorkflow,
     names: WorkflowName[],
   ): Promise<SignoffError | undefined> {
-    const { sql, principal } = asking;
-    const all = await this.callers.of(asking, [], () => this.rules.callers(sql));
+    const { sql, principal } = attempt;
+    const all = await this.callers.of(attempt, [], () => this.rules.callers(sql));
     const callers = names.flatMap((name) => all.get(keyOfName(name)) ?? []);
     if (callers.length === 0) return undefined;
     const { userId } = principal;
-    const acts = await this.answers.of(asking, ['acts', workflow, userId], () =>
+    const acts = await this.answers.of(attempt, ['acts', workflow, userId], () =>
       this.rules.actsUndecided(sql, workflow, userId),
     );
-    // A caller that is itself called after a decision is no better a place to begin.
+    // Do not suggest a caller that cannot be started directly either.
     const outermost = callers.filter((caller) => !all.has(keyOfName(caller)));
     return acts ? calledOnly(workflow, outermost.length > 0 ? outermost : callers, principal) : undefined;
   }

@@ -15,7 +15,7 @@ export interface WorkflowName {
   projectId?: string;
 }
 
-/** One version of it. */
+/** One version of a process or an entrypoint. */
 export interface StoredWorkflow extends WorkflowName {
   graphId: number;
   /** The release or draft whose pins it runs with. */
@@ -39,7 +39,7 @@ export function storedEntrypoints({ id, definition }: ProjectVersion): StoredWor
   }));
 }
 
-/** Holds stored definitions against the engine's rules of versions and starts. It keeps no answer. */
+/** Loads stored workflows, and asks the engine's rules about retired versions and direct starts. It caches nothing. */
 export class StartRules {
   constructor(
     private readonly graphs: Graphs,

@@ -6,7 +6,10 @@ import { ancestorsOf, childrenOf, type StoredRun } from './store/run-rows.js';
 import type { Access } from './store/visibility.js';
 import { readWrites } from './store/write-rows.js';
 
-/** What the engine may ask about a run. Each answer is read when it is first asked for, so use it inside `reading`. */
+/**
+ * The context for the engine's `step`. Related runs and writes are read only when the engine asks for them, so use it
+ * inside `loadOnDemand`.
+ */
 export function contextOf(
   { sql, people }: Access,
   run: StoredRun,
@@ -28,6 +31,7 @@ export function contextOf(
   };
 }
 
+/** Makes a read synchronous: it throws `NotLoaded` until its answer has been loaded. */
 function lazily<Question, Answer>(
   read: (question: Question) => Promise<Answer>,
 ): (question: Question) => Answer {

@@ -18,7 +18,10 @@ import {
 } from '../projects/projects.js';
 import type { Runnable } from './store/run-rows.js';
 
-/** An entrypoint is a process whose code is its project's id and its own. A draft's keys never meet a release's. */
+/**
+ * An entrypoint runs as a process with the code `project/entrypoint`. A draft has a code of its own, so that its runs
+ * never block a release's run with the same `key`.
+ */
 export function runnableOf(version: ProjectVersion, entrypoint: Entrypoint): Runnable {
   const projectId = version.definition.id;
   return {
@@ -31,7 +34,7 @@ export function runnableOf(version: ProjectVersion, entrypoint: Entrypoint): Run
   };
 }
 
-/** The `appInstanceId` of a call, of which only one run is unfinished at a time. A call with no key has none. */
+/** Evaluates an entrypoint's `key`, if it has one. Only one run with the same result can be unfinished at a time. */
 export function appInstanceIdOf(
   { key, parameters }: Pick<Entrypoint, 'key' | 'parameters'>,
   input: Values,

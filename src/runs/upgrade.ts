@@ -15,23 +15,25 @@ import { saveRun } from './store/save-run.js';
 import { taskChangesOf } from './store/task-rows.js';
 import { summaryOf } from './views/run-views.js';
 
-const AT_ONCE = 200;
+const BATCH_SIZE = 200;
 
 const UNFINISHED = 'r.ended_at is null';
-/** A child that has ended may have written for a parent that goes on. */
+/** A child run that has ended may have made writes that its unfinished parent must know of. */
 const BELOW_UNFINISHED =
   'exists (select from signoff.runs root where root.id = r.root_id and root.ended_at is null)';
 
-/** Any other run has ended with nothing refused or cut short, and reads the same in every format. */
+/**
+ * Ended runs whose result may be different in the current format. Any other ended run reads the same in every format.
+ */
 const MAY_BE_REFUSED = `r.summary->>'approvalStatus' = 'refused' or r.status in ('success', 'failed') and (
   exists (select from signoff.tasks t where t.run_id = r.id and t.state = 'cancelled')
   or exists (select from signoff.audit a where a.run_id = r.run_id and a.type = 'task.refused')
   or exists (select from signoff.runs c where c.parent_id = r.id and c.status <> 'success'))`;
 
-/** Brings the runs that an earlier release stored to today's format. Replicas may do it at the same time. */
+/** Converts the runs that an earlier release stored to the current format. Several replicas may do so at once. */
 export async function upgradeRuns(database: Database, runs: Runs): Promise<void> {
   await upgradeWhere(database, runs, UNFINISHED);
-  // Finding these reads every run, so it is done once.
+  // Finding the ended runs scans the whole table, so it is done only once for each format.
   const format = [String(STATE_FORMAT)];
   if (
     (await database.query(`select from signoff.facts where name = 'states' and value = $1`, format)).length >
@@ -46,7 +48,7 @@ export async function upgradeRuns(database: Database, runs: Runs): Promise<void>
 }
 
 async function upgradeWhere(database: Database, runs: Runs, condition: string): Promise<void> {
-  const text = `select r.id from signoff.runs r where r.format = 1 and r.id > $1 and (${condition}) order by r.id limit ${AT_ONCE}`;
+  const text = `select r.id from signoff.runs r where r.format = 1 and r.id > $1 and (${condition}) order by r.id limit ${BATCH_SIZE}`;
   for (let after: number | undefined = 0; after !== undefined; ) {
     const batch: { id: number }[] = await database.query(text, [after]);
     for (const { id } of batch) await database.transaction((tx) => upgradeRun(tx, runs, id));

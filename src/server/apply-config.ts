@@ -14,7 +14,7 @@ import { ProjectVersions } from '../projects/projects.js';
 import { Publisher } from '../projects/releases.js';
 import { Retirements, retirementNotes } from '../projects/retirements.js';
 
-/** Makes the database hold what the folder says, all or nothing. */
+/** Applies a config folder's people, processes, projects and documents to the database, in one transaction. */
 export async function applyConfig(database: Database, config: Config, logger: Logger): Promise<void> {
   const warnings = await database.transaction(async (tx) => {
     await lockFor(tx, 'definitions');
@@ -22,7 +22,7 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
     const [before] = await tx.query<{ value: string }>(
       `select value from signoff.facts where name = 'folder'`,
     );
-    // A start from the wrong directory falls back on the example, and must unpublish nothing.
+    // A start in the wrong directory falls back on the packaged example, which must not unpublish the real config.
     if (origin === 'packaged' && before?.value === 'own') {
       const cause =
         'This database holds the data of another config folder, and the packaged example would replace it.';
@@ -32,7 +32,8 @@ export async function applyConfig(database: Database, config: Config, logger: Lo
       `insert into signoff.facts values ('folder', $1) on conflict (name) do update set value = $1`,
       [origin],
     );
-    // A file that was left out of an image, or is being moved, must not revoke keys for good.
+    // If people.yaml is missing, perhaps by mistake, its users are only suspended, so their keys are not revoked for
+    // good.
     const suspended = config.hasPeopleFile ? [] : await suspendedKeyHolders(tx);
     const deleted = await applyPeople(tx, [...config.people, ...suspended]);
     const [graphs, versions] = [new Graphs(), new ProjectVersions()];

@@ -58,89 +58,91 @@ export interface ServerOptions {
 export interface Signoff {
   /** Where it listens. */
   url: string;
-  /** An administrator's key that lasts as long as this server, for the commands of this machine. */
+  /** An administrator's key for CLI commands on this machine. It is valid while this server runs. */
   localKey: string;
   database: Database;
   queue: JobQueue;
-  /** Takes the tools, hooks, people, processes, projects and documents of a changed config. Settings need a restart. */
+  /**
+   * Applies the tools, hooks, people, processes, projects and documents of a changed config. Settings need a restart.
+   */
   reload(config: Config): Promise<void>;
-  /** Does now what is otherwise done every few minutes. */
+  /** Runs the sweep now, which otherwise runs every few minutes. */
   sweep(): Promise<void>;
   close(): Promise<void>;
 }
 
-type Undo = () => unknown;
+type Closer = () => unknown;
 
-/** How requests reach the app: by a listener of its own, or through a host's. */
-interface Entrance {
-  /** Gives the URL at which this machine reaches it. */
+/** How requests reach the app: through its own listener, or through the app that it is mounted in. */
+interface Frontend {
+  /** Returns the URL at which this machine reaches the server. */
   open(): Promise<string>;
   drain(): Promise<void>;
 }
 
-export async function startSignoff(launch: ServerOptions): Promise<Signoff> {
-  const { settings } = launch.config;
+export async function startSignoff(options: ServerOptions): Promise<Signoff> {
+  const { settings } = options.config;
   if (!settings.apiKey && !isLoopback(settings.host)) {
     throw new StartError(
       `Development mode listens only on loopback. Set MCP_API_KEY to listen on ${settings.host}.`,
     );
   }
-  return start(launch, false, (app) => {
+  return start(options, false, (app) => {
     const { server, drain } = createHttpServer(app.handle);
     return { open: () => listen(server, settings), drain };
   });
 }
 
-/** Starts all but the listener. There is no development mode, since the host chooses whom it listens to. */
-export async function mountSignoff(launch: ServerOptions): Promise<Signoff & { mount: Mount }> {
-  const { apiKey, publicUrl } = launch.config.settings;
+/** Starts everything but the listener. There is no development mode, because the host app decides where it listens. */
+export async function mountSignoff(options: ServerOptions): Promise<Signoff & { mount: Mount }> {
+  const { apiKey, publicUrl } = options.config.settings;
   if (!apiKey)
     throw new StartError('Inside another app, Signoff needs an administrator key. Set MCP_API_KEY.');
   if (!publicUrl)
     throw new StartError('Inside another app, Signoff needs publicUrl for the links that it gives out.');
-  const { entrance, ...signoff } = await start(launch, true, (app) => {
+  const { frontend, ...signoff } = await start(options, true, (app) => {
     const mount = new Mount(app);
     return { mount, open: async () => publicUrl, drain: () => mount.drain() };
   });
-  return { ...signoff, mount: entrance.mount };
+  return { ...signoff, mount: frontend.mount };
 }
 
 /** If a part fails to start, those before it are stopped again. */
-async function start<Way extends Entrance>(
-  launch: ServerOptions,
+async function start<Kind extends Frontend>(
+  options: ServerOptions,
   isMounted: boolean,
-  entranceTo: (app: App) => Way,
-): Promise<Signoff & { entrance: Way }> {
-  const undos: Undo[] = [];
-  const undoAll = async (): Promise<void> => {
-    for (const undo of undos.reverse()) await undo();
+  frontendOf: (app: App) => Kind,
+): Promise<Signoff & { frontend: Kind }> {
+  const closers: Closer[] = [];
+  const closeAll = async (): Promise<void> => {
+    for (const closer of closers.reverse()) await closer();
   };
   let closing: Promise<void> | undefined;
   const close = (): Promise<void> => {
-    closing ??= undoAll();
+    closing ??= closeAll();
     return closing;
   };
   try {
-    return { ...(await compose(launch, isMounted, entranceTo, undos)), close };
+    return { ...(await compose(options, isMounted, frontendOf, closers)), close };
   } catch (error) {
     await close();
     throw error;
   }
 }
 
-/** The composition root: the one place that knows every part. */
-async function compose<Way extends Entrance>(
+/** Creates every part of the server and wires them together. */
+async function compose<Kind extends Frontend>(
   { spec, config, data, embedded, apply, logger, clock = systemClock }: ServerOptions,
   isMounted: boolean,
-  entranceTo: (app: App) => Way,
-  undos: Undo[],
-): Promise<Omit<Signoff, 'close'> & { entrance: Way }> {
+  frontendOf: (app: App) => Kind,
+  closers: Closer[],
+): Promise<Omit<Signoff, 'close'> & { frontend: Kind }> {
   const { settings } = config;
   const { limits, timeZone } = settings;
   const database = await openDatabase(settings.databaseUrl, data, logger, embedded);
-  undos.push(() => database.close());
+  closers.push(() => database.close());
   const queue = await JobQueue.open(database, logger, clock);
-  undos.push(() => queue.close());
+  closers.push(() => queue.close());
   if (apply) await applyConfig(database, config, logger);
 
   let url = '';
@@ -157,7 +159,7 @@ async function compose<Way extends Entrance>(
   await upgradeRuns(database, runs);
   await recheckStaffing(database, runs);
   const knowledge = new KnowledgeBase(database, queue, settings.knowledge, logger, clock);
-  undos.push(() => knowledge.close());
+  closers.push(() => knowledge.close());
   const workflows = new WorkflowViews(versions, views, clock);
   const drafts = new Drafts(
     { ...spec, operations: config.operations },
@@ -217,16 +219,16 @@ async function compose<Way extends Entrance>(
     runTools: config.runTools,
   });
   const app = createApp({ ...shared, catalog, mcp, isMounted });
-  const entrance = entranceTo(app);
+  const frontend = frontendOf(app);
 
-  // A call whose connection the drain has cut has nobody left to answer.
-  undos.push(() => waitAtMost(DRAIN_MS, mcp.stop(entrance.drain())));
-  url = await entrance.open();
+  // The wait is limited: once the drain has closed a call's connection, nobody would receive its answer.
+  closers.push(() => waitAtMost(DRAIN_MS, mcp.stop(frontend.drain())));
+  url = await frontend.open();
   database.local?.serve(withBackupRoute(app.handle, database, authenticator, logger, clock));
   startWorkers({ ...shared, catalog, connections });
   await knowledge.start();
   const sweepNow = (): Promise<void> => sweep(shared, settings.retentionDays);
-  undos.push(regularly(clock, sweepNow));
+  closers.push(regularly(clock, sweepNow));
 
   const reload = async (next: Config): Promise<void> => {
     if (apply) await applyConfig(database, next, logger);
@@ -238,5 +240,5 @@ async function compose<Way extends Entrance>(
     toolRegistry.replace(next.tools);
     await recheckStaffing(database, runs);
   };
-  return { url, localKey, database, queue, reload, sweep: sweepNow, entrance };
+  return { url, localKey, database, queue, reload, sweep: sweepNow, frontend };
 }

@@ -16,19 +16,22 @@ import type { Runs } from '../runs/runs.js';
 import { deleteEndedRuns } from '../runs/store/run-lists.js';
 import { upgradeRuns } from '../runs/upgrade.js';
 
-/** The first is soon, since a server that a desktop client starts may never live through a whole interval. */
+/** The first sweep comes early, because a server that a desktop client starts may never run for a whole interval. */
 const FIRST_MS = 30_000;
 const EVERY_MS = 5 * 60_000;
 
-interface Parts {
+interface SweepServices {
   database: Database;
   queue: JobQueue;
   runs: Runs;
   logger: Logger;
 }
 
-/** Removes what has expired, and gets going what has stalled. Every replica may do it, at any time. */
-export async function sweep({ database, queue, runs, logger }: Parts, retentionDays?: number): Promise<void> {
+/** Deletes what has expired, and restarts what has stalled. It is safe on any number of replicas at once. */
+export async function sweep(
+  { database, queue, runs, logger }: SweepServices,
+  retentionDays?: number,
+): Promise<void> {
   const chores = [
     () => deleteExpiredSessions(database),
     () => deleteExpiredSignIns(database),
@@ -39,14 +42,14 @@ export async function sweep({ database, queue, runs, logger }: Parts, retentionD
     () => deleteUnusedFiles(database),
     () => upgradeRuns(database, runs),
     async () => {
-      const offers = (await projectsWithQueues(database)).map((id) => admitJob(id));
-      await queue.send(database, 'signals', offers);
+      const jobs = (await projectsWithQueues(database)).map((id) => admitJob(id));
+      await queue.send(database, 'signals', jobs);
     },
     async () => {
       for (const runId of await recoverLostJobs(database, runs))
         logger.warn({ runId }, 'a run had lost its job');
     },
-    // A task may have opened for someone in the moment in which they left.
+    // A task may have been opened for someone at the very moment that they left.
     () => recheckStaffing(database, runs),
     // The embedded database has no autovacuum, and no checkpointer to keep a recovery short.
     () => database.embedded && database.assertRoom().then(() => database.query('vacuum (analyze)')),

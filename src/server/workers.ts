@@ -14,7 +14,7 @@ import type { CallJob, HookJob, RunJob } from '../runs/jobs/payloads.js';
 import { RunWorker } from '../runs/jobs/run-worker.js';
 import type { Runs } from '../runs/runs.js';
 
-interface Parts {
+interface WorkerServices {
   database: Database;
   queue: JobQueue;
   runs: Runs;
@@ -26,7 +26,7 @@ interface Parts {
   clock: Clock;
 }
 
-/** Begins to do the jobs of runs. */
+/** Starts the workers of the three queues that runs use. */
 export function startWorkers({
   database,
   queue,
@@ -37,14 +37,14 @@ export function startWorkers({
   metrics,
   logger,
   clock,
-}: Parts): void {
+}: WorkerServices): void {
   const { limiter: slots } = connections;
   const caller = new OperationCaller(catalog, connections, new Chat(connections, catalog), logger);
-  const signals = new RunWorker(database, runs, versions);
+  const runJobs = new RunWorker(database, runs, versions);
   const calls = new CallWorker(database, queue, runs, caller, slots, clock);
   const hooks = new HookWorker(database, runs.hooks, caller, slots, metrics, logger, clock);
   const congested = (): string[] => slots.congested();
-  queue.work<RunJob>('signals', (job, { id }) => signals.perform(job, id));
+  queue.work<RunJob>('signals', (job, { id }) => runJobs.perform(job, id));
   queue.work<CallJob>('effects', (job, running) => calls.perform(job, running), congested);
   queue.work<HookJob>('hooks', (job, running) => hooks.perform(job, running), congested);
   slots.on('room', () => {

@@ -3,18 +3,19 @@ import { SignoffError } from '../../base/errors.js';
 import { packagePath } from '../../base/package.js';
 import { diskFull, type FolderSpace, isDiskFull } from '../disk-space.js';
 import type { Statement } from '../statements.js';
-import type { Answer, Failure, Question } from './worker-thread.js';
+import type { Failure, ThreadMessage, ThreadRequest } from './worker-thread.js';
 
 const READ_ONLY_TRANSACTION = '25006';
 
 /**
- * One life of PGlite, on a thread of its own: it never yields during a query, and would stall every socket and timer.
- * Once it has stopped, every query fails, so the rest of a transaction can never reach its successor.
+ * One PGlite instance, from its start until it stops. It has a thread of its own, because it never yields during a
+ * query and would stall every socket and timer. Once it has stopped every query fails, so that the rest of a
+ * transaction cannot run on the next instance.
  */
 export class EmbeddedConnection {
   /** Why it has stopped. */
   fault?: SignoffError;
-  /** It got as far as answering, so the cluster could be opened. */
+  /** It has answered at least once, so the data folder could be opened. */
   hasStarted = false;
   private readonly thread: Worker;
   private pending?: { resolve(rows: never[]): void; reject(error: Error): void };
@@ -27,7 +28,7 @@ export class EmbeddedConnection {
   ) {
     const script = packagePath('dist/src/db/embedded/worker-thread.js');
     this.thread = new Worker(script, { workerData: cluster, execArgv: [] });
-    this.thread.on('message', (answer: Answer) => {
+    this.thread.on('message', (answer: ThreadMessage) => {
       if ('stopped' in answer) return this.stopped(answer.stopped);
       this.hasStarted = true;
       if ('notification' in answer) notified(...answer.notification);
@@ -37,7 +38,7 @@ export class EmbeddedConnection {
     this.thread.on('error', (error) => this.stopped(error));
   }
 
-  /** The caller sends one at a time. */
+  /** Send only one query at a time. */
   readonly query = (text: string | Statement, parameters?: unknown[]): Promise<never[]> =>
     this.ask({ text: typeof text === 'string' ? text : text.text, parameters });
 
@@ -72,11 +73,11 @@ export class EmbeddedConnection {
     return diskFull(failure.message);
   }
 
-  private ask(question: Question): Promise<never[]> {
+  private ask(request: ThreadRequest): Promise<never[]> {
     return new Promise((resolve, reject) => {
       if (this.fault) return reject(this.fault);
       this.pending = { resolve, reject };
-      this.thread.postMessage(question);
+      this.thread.postMessage(request);
     });
   }
 }

@@ -7,7 +7,7 @@ import type { Statement } from '../statements.js';
 import { EmbeddedConnection } from './connection.js';
 import { type FolderLock, lockFolder } from './folder-lock.js';
 
-/** A start takes a core for a second, so one that has failed is not tried again by every query. */
+/** A start takes a second of CPU, so after one has failed, not every query tries again. */
 const RESTART_EVERY_MS = 5000;
 
 export function clusterIn(folder: string): string {
@@ -26,7 +26,7 @@ export async function openEmbedded(folder: string): Promise<Database> {
   }
 }
 
-/** PGlite. It only reads while its disk is nearly full, and is started again if it stops. */
+/** The embedded database, PGlite. It is read-only while its disk is nearly full, and is restarted if it crashes. */
 class Embedded implements Database {
   readonly embedded = true;
   readonly isTransaction = false;
@@ -34,7 +34,7 @@ class Embedded implements Database {
   private readonly space: FolderSpace;
   private connection: EmbeddedConnection;
   private startedAt = 0;
-  private turn: Promise<unknown> = Promise.resolve();
+  private lastWork: Promise<unknown> = Promise.resolve();
   private isClosed = false;
 
   constructor(
@@ -46,7 +46,7 @@ class Embedded implements Database {
   }
 
   query<Row>(text: string | Statement, parameters?: unknown[]): Promise<Row[]> {
-    return this.inTurn(async () => (await this.connect()).query(text, parameters));
+    return this.serialized(async () => (await this.connect()).query(text, parameters));
   }
 
   afterCommit(action: () => void): void {
@@ -54,7 +54,7 @@ class Embedded implements Database {
   }
 
   transaction<T>(work: (tx: Sql) => Promise<T>): Promise<T> {
-    return this.inTurn(async () => transact((await this.connect()).query, work));
+    return this.serialized(async () => transact((await this.connect()).query, work));
   }
 
   async listen(channel: string, listener: Listener): Promise<void> {
@@ -67,7 +67,7 @@ class Embedded implements Database {
   }
 
   async close(): Promise<void> {
-    await this.inTurn(async () => {
+    await this.serialized(async () => {
       if (!this.isClosed) await this.connection.close();
       this.isClosed = true;
     });
@@ -75,9 +75,9 @@ class Embedded implements Database {
   }
 
   /** There is one connection, so a query or a whole transaction waits for all before it. */
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const result = this.turn.then(work);
-    this.turn = result.catch(() => {});
+  private serialized<T>(work: () => Promise<T>): Promise<T> {
+    const result = this.lastWork.then(work);
+    this.lastWork = result.catch(() => {});
     return result;
   }
 
@@ -85,7 +85,7 @@ class Embedded implements Database {
     if (this.isClosed) throw new SignoffError('unavailable', 'The server is shutting down.');
     const hasRoom = await this.space.hasRoom();
     const { fault, hasStarted } = this.connection;
-    // The first start after a crash is tried even with no room, since reads may then go on.
+    // The first restart after a crash is tried even on a full disk, since reads may then work again.
     if (fault && (hasStarted || (hasRoom && performance.now() - this.startedAt >= RESTART_EVERY_MS)))
       await this.restart();
     await this.connection.setReadOnly(!hasRoom);

@@ -12,10 +12,10 @@ import { StartError } from '../../base/errors.js';
 const HEARTBEAT_MS = 2000;
 const STALE_MS = 15_000;
 const PROBE_MS = 2000;
-/** The time that a holder stamps on its file when it lets go. */
+/** The modification time that marks a lock file as released. */
 const RELEASED = 0;
 
-interface Holder {
+interface LockOwner {
   pid: number;
   host: string;
   port: number;
@@ -23,7 +23,10 @@ interface Holder {
   key: string;
 }
 
-/** The holder's loopback port, and a key to it that only those who can read the folder can learn. */
+/**
+ * A loopback port of the process that has the lock. Its key is in the lock file, so only those who can read the
+ * folder know it.
+ */
 export interface LocalEndpoint {
   key: string;
   serve(listener: RequestListener): void;
@@ -34,23 +37,25 @@ export interface FolderLock extends LocalEndpoint {
 }
 
 /**
- * Two processes on one PGlite folder silently lose rows. The holder is whoever made the highest `lock.N`, and
- * taking over from a dead one is creating `lock.N+1`, which only one contender can do. The holder proves that
- * it lives by a loopback port, which the kernel closes on any death. To a container or host that shares the
- * folder and cannot see that port, it proves it by touching the file.
+ * Locks a data folder, because two processes on one PGlite folder silently lose rows.
+ *
+ * The owner is whoever created the highest `lock.N`. Taking over from a dead owner means creating `lock.N+1`, which
+ * only one process can do. The owner shows that it is alive by answering on a loopback port, which the kernel closes
+ * however the process dies. For a container or host that shares the folder but cannot reach that port, it also
+ * touches the file regularly.
  */
 export async function lockFolder(folder: string): Promise<FolderLock> {
   const [token, key] = [randomUUID(), randomUUID()];
   let served: RequestListener = (_, response) => response.writeHead(503, { 'Retry-After': 1 }).end();
-  const witness = createServer((request, response) => {
+  const server = createServer((request, response) => {
     if (request.url === '/') response.setHeader('Connection', 'close').end(token);
     else served(request, response);
   });
-  await once(witness.listen(0, '127.0.0.1').unref(), 'listening');
-  const self: Holder = {
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  const self: LockOwner = {
     pid: process.pid,
     host: hostname(),
-    port: Object(witness.address()).port,
+    port: Object(server.address()).port,
     token,
     key,
   };
@@ -69,36 +74,36 @@ export async function lockFolder(folder: string): Promise<FolderLock> {
       async release() {
         clearInterval(heartbeat);
         await utimes(path, RELEASED, RELEASED);
-        witness.close().closeAllConnections();
+        server.close().closeAllConnections();
       },
     };
   } catch (error) {
-    witness.close();
+    server.close();
     throw error;
   }
 }
 
-/** Where the process of this machine that holds a folder listens, if one does. */
+/** The address and key of the server on this machine that has locked a folder, if there is one. */
 export async function serverUsing(folder: string): Promise<{ url: string; key: string } | undefined> {
   const last = existsSync(folder) ? Math.max(0, ...generations(folder)) : 0;
-  const holder = readHolder(join(folder, `lock.${last}`));
-  if (holder?.host !== hostname() || !(await answers(holder))) return undefined;
-  return { url: `http://127.0.0.1:${holder.port}`, key: holder.key };
+  const owner = readOwner(join(folder, `lock.${last}`));
+  if (owner?.host !== hostname() || !(await isAlive(owner))) return undefined;
+  return { url: `http://127.0.0.1:${owner.port}`, key: owner.key };
 }
 
 function generations(folder: string): number[] {
   return readdirSync(folder).flatMap((name) => (/^lock\.\d+$/.test(name) ? [Number(name.slice(5))] : []));
 }
 
-async function takeOver(folder: string, self: Holder): Promise<string> {
+async function takeOver(folder: string, self: LockOwner): Promise<string> {
   const pathOf = (generation: number): string => join(folder, `lock.${generation}`);
   const last = Math.max(0, ...generations(folder));
-  const holder = last > 0 ? await livingHolder(pathOf(last)) : undefined;
+  const owner = last > 0 ? await livingOwner(pathOf(last)) : undefined;
   const inUse = (by: string): StartError =>
     new StartError(
       `The data folder ${folder} is locked, in use by ${by}. Stop it, or choose another folder with --data.`,
     );
-  if (holder) throw inUse(holder);
+  if (owner) throw inUse(owner);
   try {
     writeFileSync(pathOf(last + 1), JSON.stringify(self), { flag: 'wx', mode: 0o600 });
   } catch (error) {
@@ -113,20 +118,20 @@ async function takeOver(folder: string, self: Holder): Promise<string> {
   return pathOf(last + 1);
 }
 
-async function livingHolder(path: string): Promise<string | undefined> {
+async function livingOwner(path: string): Promise<string | undefined> {
   const touched = (): number => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? RELEASED;
   const seen = touched();
   if (seen === RELEASED) return undefined;
-  const holder = readHolder(path);
-  if (holder?.host === hostname()) return (await answers(holder)) ? `process ${holder.pid}` : undefined;
+  const owner = readOwner(path);
+  if (owner?.host === hostname()) return (await isAlive(owner)) ? `process ${owner.pid}` : undefined;
   for (let waited = 0; systemClock.now() - seen < STALE_MS && waited < STALE_MS; waited += HEARTBEAT_MS / 4) {
     await sleep(HEARTBEAT_MS / 4);
-    if (touched() > seen) return `a process on ${holder?.host ?? 'this machine'}`;
+    if (touched() > seen) return `a process on ${owner?.host ?? 'this machine'}`;
   }
   return undefined;
 }
 
-function readHolder(path: string): Holder | undefined {
+function readOwner(path: string): LockOwner | undefined {
   try {
     return JSON.parse(readFileSync(path, 'utf8'));
   } catch {
@@ -134,8 +139,8 @@ function readHolder(path: string): Holder | undefined {
   }
 }
 
-/** A holder that is suspended or busy still accepts the connection, so silence means that it lives. */
-async function answers({ port, token }: Holder): Promise<boolean> {
+/** A suspended or busy owner still accepts the connection, so a timeout means that it is alive. */
+async function isAlive({ port, token }: LockOwner): Promise<boolean> {
   try {
     const response = await fetch(`http://127.0.0.1:${port}`, {
       signal: AbortSignal.timeout(PROBE_MS),

@@ -4,7 +4,7 @@ import { NodeFS } from '@electric-sql/pglite/nodefs';
 import { vector } from '@electric-sql/pglite-pgvector';
 import { CAN_SYNC_DIRECTORIES, renameDurably, syncTree } from '../../base/fsync.js';
 
-/** PGlite's own conversion goes byte by byte, and holds the one connection for seconds on a large file. */
+/** PGlite's own conversion goes byte by byte, and would block the only connection for seconds on a large file. */
 const BYTES = {
   serializers: { [types.BYTEA]: (bytes: Uint8Array): string => `\\x${Buffer.from(bytes).toString('hex')}` },
   parsers: { [types.BYTEA]: (text: string): Buffer => Buffer.from(text.slice(2), 'hex') },
@@ -13,11 +13,11 @@ const BYTES = {
 const SETTINGS = [
   // The operating system caches the same files, so large buffers here would only hold them twice.
   'shared_buffers=16MB',
-  // The default is fdatasync, which Emscripten answers without doing anything.
+  // The default is fdatasync, which does nothing in Emscripten.
   'wal_sync_method=fsync',
   // Emscripten's posix_fallocate reserves nothing, so a full disk would show only after the commit.
   'file_extend_method=write_zeros',
-  // Otherwise each checkpoint writes a new file of these, and stops the database if there is no room for it.
+  // Otherwise each checkpoint writes a new file of replication origins, and stops the database if the disk is full.
   'max_active_replication_origins=0',
 ];
 
@@ -54,7 +54,7 @@ function addFsync(files: NodeFileSystem): void {
   };
 }
 
-/** A new cluster is made beside its place, synced and then moved there, so a power cut never leaves half of one. */
+/** Creates the cluster in a temporary folder, syncs it and renames it, so that a power cut never leaves half of one. */
 async function createCluster(path: string): Promise<void> {
   const draft = `${path}.new`;
   rmSync(draft, { recursive: true, force: true });

@@ -3,8 +3,8 @@ import type { PGlite } from '@electric-sql/pglite';
 import { messageOf } from '../../base/errors.js';
 import { openCluster } from './open-pglite.js';
 
-/** One statement at a time. With no text, the database closes. */
-export interface Question {
+/** A message to this thread: one statement or, without `text`, the order to close the database. */
+export interface ThreadRequest {
   text?: string;
   parameters?: unknown[];
 }
@@ -16,7 +16,7 @@ export interface Failure {
 }
 
 /** `stopped` is the thread's last message. */
-export type Answer =
+export type ThreadMessage =
   { rows: unknown[] } | { failure: Failure } | { stopped: Failure } | { notification: [string, string] };
 
 /** The exit status by which PGlite's PostgreSQL returns from an ordinary error. */
@@ -24,10 +24,10 @@ const ERROR_STATUS = 100;
 /** Emscripten's number for ENOSPC. Its errors have no code and no message. */
 const NO_SPACE = 51;
 
-/** What PostgreSQL logged as it gave up. The exception that follows says only that it exited. */
-let lastWords: string | undefined;
+/** The PANIC or FATAL message that PostgreSQL logged. The exception that follows says only that it exited. */
+let fatalMessage: string | undefined;
 
-function answer(message: Answer): void {
+function answer(message: ThreadMessage): void {
   parentPort?.postMessage(message);
 }
 
@@ -38,13 +38,13 @@ function failureOf(error: unknown): Failure {
 
 /** Ends this thread, and not the process. */
 function stop(error: unknown): never {
-  answer({ stopped: lastWords ? { message: lastWords } : failureOf(error) });
+  answer({ stopped: fatalMessage ? { message: fatalMessage } : failureOf(error) });
   process.exit(1);
 }
 
 /**
- * After a PANIC or a FATAL error, PGlite calls into the dead PostgreSQL again, which then spins for ever or goes on
- * from memory that no longer matches the disk. Only a new start, which replays the log, is safe.
+ * After a PANIC or a FATAL error, PGlite would call into the dead PostgreSQL again, which then spins for ever or
+ * continues from memory that no longer matches the disk. Only a restart, which replays the log, is safe.
  */
 function stopOnCrash({ Module: postgres }: PGlite): void {
   for (const name of ['_PostgresMainLoopOnce', '_PostgresMainLongJmp'] as const) {
@@ -60,20 +60,20 @@ function stopOnCrash({ Module: postgres }: PGlite): void {
   }
 }
 
-async function run({ text, parameters }: Question): Promise<unknown[]> {
-  lastWords = undefined;
+async function run({ text, parameters }: ThreadRequest): Promise<unknown[]> {
+  fatalMessage = undefined;
   if (text === undefined) return pglite.close().then(() => []);
   if (parameters?.length) return (await pglite.query(text, parameters)).rows;
   return (await pglite.exec(text)).flatMap((result) => result.rows);
 }
 
 const pglite = await openCluster(workerData, (line) => {
-  lastWords ??= line.match(/\b(?:PANIC|FATAL): +(.*)/)?.[1];
+  fatalMessage ??= line.match(/\b(?:PANIC|FATAL): +(.*)/)?.[1];
 }).catch(stop);
 stopOnCrash(pglite);
 pglite.onNotification((channel, payload) => answer({ notification: [channel, payload] }));
-parentPort?.on('message', (question: Question) => {
-  run(question).then(
+parentPort?.on('message', (request: ThreadRequest) => {
+  run(request).then(
     (rows) => answer({ rows }),
     (error: unknown) => answer({ failure: failureOf(error) }),
   );

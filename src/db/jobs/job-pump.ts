@@ -6,23 +6,22 @@ import { waitAtMost } from '../../base/waiting.js';
 import type { JobId } from './job-rows.js';
 
 const HEARTBEAT_MS = 3000;
-const LAST_JOBS_MS = 5000;
+const STOP_GRACE_MS = 5000;
 
 /** A job that a pump has begun. */
 export interface RunningJob extends JobId {
   /** The server is stopping. */
   stopping: AbortSignal;
-  /** Gives its place in the pump to another job. Something else must then bound how many run. */
+  /** Stops counting the job against the pump's concurrency. Something else must then limit how many run. */
   stopCounting(): void;
 }
 
-/** It gives `settled` if it has ended the job itself, or has put it back. */
+/** Does a job. Returns `'settled'` if it has finished or requeued the job itself; otherwise the pump completes it. */
 export type Perform<Data> = (data: Data, job: RunningJob) => Promise<unknown>;
 
 /**
- * Works one queue whenever it is woken, with up to `most` jobs at a time.
- * pg-boss's own worker finishes a whole batch before it
- * fetches another, so one slow call would hold up every run behind it.
+ * Fetches and runs the jobs of one queue whenever it is woken, up to `concurrency` at a time. pg-boss's own worker
+ * finishes a whole batch before it fetches another, so one slow call would hold up every run behind it.
  */
 export class JobPump<Data extends object> {
   private readonly active = new Map<string, Promise<void>>();
@@ -31,7 +30,7 @@ export class JobPump<Data extends object> {
   private readonly running: Promise<void>;
   private readonly heartbeat = setInterval(() => this.touch(), HEARTBEAT_MS).unref();
   private resume: () => void = () => {};
-  /** The last fetch took all that there was room for. */
+  /** The last fetch returned a full batch. */
   private mayHaveMore = false;
 
   constructor(
@@ -50,12 +49,12 @@ export class JobPump<Data extends object> {
     this.resume();
   }
 
-  room(): number {
+  capacity(): number {
     return this.stopping.signal.aborted ? 0 : this.concurrency - this.counted.size;
   }
 
   begin(id: string, data: Data): void {
-    // pg-boss gives a job out again if it has missed the heartbeats of a worker that is still at it.
+    // pg-boss delivers a job again if it has missed heartbeats, although it may still be running here.
     if (this.active.has(id)) return;
     this.counted.add(id);
     this.active.set(id, this.attempt(id, data));
@@ -66,7 +65,7 @@ export class JobPump<Data extends object> {
     this.stopping.abort();
     this.wake();
     await this.running;
-    await waitAtMost(LAST_JOBS_MS, this.idle());
+    await waitAtMost(STOP_GRACE_MS, this.idle());
     clearInterval(this.heartbeat);
     if (this.active.size > 0) await this.boss.fail(this.name, [...this.active.keys()]).catch(this.warn);
   }
@@ -84,12 +83,12 @@ export class JobPump<Data extends object> {
       const woken = new Promise<void>((resolve) => {
         this.resume = resolve;
       });
-      const batchSize = Math.max(0, this.room());
+      const batchSize = Math.max(0, this.capacity());
       const options = { batchSize, ignoreGroups: this.ignoredGroups() };
       const jobs = batchSize > 0 ? await this.boss.fetch<Data>(this.name, options).catch(this.warn) : [];
       this.mayHaveMore = batchSize === (jobs?.length ?? 0);
       for (const { id, data } of jobs ?? []) this.begin(id, data);
-      if (!this.mayHaveMore || this.room() <= 0) await woken;
+      if (!this.mayHaveMore || this.capacity() <= 0) await woken;
     }
   }
 

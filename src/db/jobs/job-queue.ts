@@ -6,21 +6,24 @@ import { JobPump, type Perform } from './job-pump.js';
 import type { SentJob } from './job-rows.js';
 import { JOB_SCHEMA, type NewJob, queuesWithDueJobs, releaseActiveJobs } from './job-rows.js';
 
-/** Polling, not LISTEN, since a timer becomes due with no write to announce it. */
+/** The queue polls, because a scheduled job becomes due without any write that could send a notification. */
 const POLL_MS = 500;
 const YEAR_SECONDS = 365 * 86_400;
 
-/** A job whose worker has not been heard from for this long is taken for lost, and is run again. */
+/** A job whose worker has sent no heartbeat for this long counts as lost, and is run again. */
 const HEARTBEAT_SECONDS = 15;
 
-/** So is one that is not done within `expireInSeconds`, which is longer than any connection may take. */
+/**
+ * A job is also run again if it is not done within `expireInSeconds`, which is longer than any call may take. The
+ * names of the queues are stored with their jobs.
+ */
 const QUEUES = {
   /** Quick work on the database alone: timers, child runs and due dates. */
   signals: { expireInSeconds: 30, retryLimit: 100_000, retryDelayMax: 60, concurrency: 100 },
-  /** Calls of bound steps. Their own failures are counted by the step; these retries are for ours. */
+  /** The calls of steps. A step counts its own retries; these are for faults of the server or its database. */
   effects: { expireInSeconds: 900, retryLimit: 100_000, retryDelayMax: 60, concurrency: 100 },
   hooks: { expireInSeconds: 900, retryLimit: 15, retryDelayMax: 3600, concurrency: 20 },
-  /** In these two, one job of each `key` waits at a time, and others of that key are dropped. */
+  /** In these two queues only one job for each `key` can wait. Another with the same key is dropped. */
   documents: {
     expireInSeconds: 900,
     retryLimit: 100_000,
@@ -65,14 +68,14 @@ async function install(boss: PgBoss): Promise<void> {
       retryDelay: 1,
       retryBackoff: true,
     });
-    // pg-boss reads a queue at its first use. Inside a transaction the embedded database would wait for itself.
+    // Fills pg-boss's cache of queues. Filling it later, during a transaction, would deadlock the embedded database.
     await boss.findJobs(name);
   }
 }
 
 /** Durable jobs, enqueued in the transaction that causes them, and run at least once by some replica. */
 export class JobQueue {
-  private readonly pumps = new Map<string, Pick<JobPump<object>, 'wake' | 'stop' | 'room' | 'begin'>>();
+  private readonly pumps = new Map<string, Pick<JobPump<object>, 'wake' | 'stop' | 'capacity' | 'begin'>>();
 
   private isClosed = false;
 
@@ -116,12 +119,12 @@ export class JobQueue {
     if (jobs.some(({ at }) => at === undefined)) tx.afterCommit(() => this.pumps.get(name)?.wake());
   }
 
-  /** Jobs for `sending`. Those that are due are claimed for this replica, as far as it has room. */
+  /** Prepares jobs for `saveRun`. Those that are due now are claimed for this replica, as far as it has capacity. */
   claim(queue: QueueName, jobs: Job<object>[]): NewJob[] {
-    let room = this.pumps.get(queue)?.room() ?? 0;
+    let capacity = this.pumps.get(queue)?.capacity() ?? 0;
     return jobs.map(({ data, at }) =>
       at === undefined
-        ? { queue, data, isClaimed: room-- > 0 }
+        ? { queue, data, isClaimed: capacity-- > 0 }
         : { queue, data, at: new Date(at), isClaimed: false },
     );
   }
@@ -159,7 +162,7 @@ export class JobQueue {
     for (;;) {
       await sleep(this.clock, POLL_MS);
       if (this.isClosed) return;
-      // If it fails, each pump meets the fault itself, and logs it.
+      // If the query fails, every pump is woken, meets the same fault, and logs it.
       const due = await queuesWithDueJobs(this.database).catch(() => [...this.pumps.keys()]);
       for (const name of due) this.pumps.get(name)?.wake();
     }

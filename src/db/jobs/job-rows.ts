@@ -1,7 +1,10 @@
 import type { Sql } from '../database.js';
 import { lookup } from '../statements.js';
 
-/** pg-boss's schema. What its API cannot do is done on its table here, and nowhere else, so its version is pinned. */
+/**
+ * pg-boss's schema. This file and runs/store/save-run.ts use its tables directly, for what its API cannot do, so its
+ * version is pinned.
+ */
 export const JOB_SCHEMA = 'signoff_jobs';
 
 /** The clock by which pg-boss decides that a job is due. */
@@ -34,7 +37,7 @@ export function longestOverdue(sql: Sql): Promise<{ queue: string; value: number
   );
 }
 
-/** Where no other process has the database, a job that is active was cut off, and need not wait to expire. */
+/** For the start of an embedded database: a job that is still active was interrupted, and need not wait to expire. */
 export async function releaseActiveJobs(sql: Sql): Promise<void> {
   await sql.query(`update ${JOB_SCHEMA}.job set state = 'retry' where state = 'active'`);
 }
@@ -47,7 +50,7 @@ export interface NewJob {
   queue: string;
   data: object;
   at?: Date;
-  /** The replica that writes it begins it at once, so it is active from the start. */
+  /** The replica that saves the job starts it at once, so it is inserted as active. */
   isClaimed: boolean;
 }
 
@@ -61,14 +64,14 @@ export interface JobId {
   id: string;
 }
 
-/** Returns a job to its place in the queue, in a group that a fetch can pass over. It counts as no attempt. */
+/** Puts an active job back in its queue, without counting an attempt. A fetch can skip its `group`. */
 export async function requeue(sql: Sql, { queue, id }: JobId, group: string): Promise<void> {
   const text = `update ${JOB_SCHEMA}.job set state = 'created', started_on = null, group_id = $3, data = data || '{"hasWaited": true}'
     where name = $1 and id = $2 and state = 'active'`;
   await sql.query(text, [queue, id, group]);
 }
 
-/** Records on a job whether its call has begun. False if it stood so already, or the job is gone. */
+/** Records on a job whether its call has begun. Returns false if that was recorded already, or the job is gone. */
 export async function markBegun(sql: Sql, { queue, id }: JobId, isBegun: boolean): Promise<boolean> {
   const text = `update ${JOB_SCHEMA}.job set data = data || jsonb_build_object('isBegun', $3::boolean)
     where name = $1 and id = $2 and coalesce((data->'isBegun')::boolean, false) <> $3 returning 1`;

@@ -8,7 +8,7 @@ const SSL_MODES: Record<string, string> = {
   verifyfull: 'verify-full',
 };
 
-/** A URL as it is, or the `Host=…;Port=…` form of .NET as a URL. */
+/** Converts a .NET connection string (`Host=…;Port=…`) to a URL. A URL is returned unchanged. */
 export function connectionUrl(text: string): string {
   if (/^postgres(ql)?:\/\//i.test(text)) return text;
   const pairs = [...text.matchAll(/([^=;]+)=\s*(?:"([^"]*)"|'([^']*)'|([^;]*))/g)];

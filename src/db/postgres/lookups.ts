@@ -1,11 +1,14 @@
 import pg from 'pg';
 
-/** Each lookup has an index, and a plan made while its table was small must go on using it. */
+/**
+ * Every lookup has an index. These settings make it use that index, even if it was planned while the table was small.
+ */
 const PLANS = 'set plan_cache_mode = force_generic_plan; set enable_seqscan = off';
 
 /**
- * The connection that lookups share. Those of one turn of the event loop are sent in one write, and none waits
- * for the answer to another. Waking a backend for each would cost more than the lookup does.
+ * One pipelined connection for all `lookup` statements. Those of one turn of the event loop go out in one write, and
+ * none waits for another's answer. Waking a pooled backend for each costs more than the lookup itself: with 16
+ * clients, an approval then takes 2.8 ms of CPU against 2.0 ms, and an entrypoint 3.8 ms against 3.0 ms.
  */
 export class Lookups {
   private connecting?: Promise<pg.Client>;
@@ -32,7 +35,7 @@ export class Lookups {
     return client.query(query);
   }
 
-  /** The next lookup connects anew, and so finds the database where it now is. */
+  /** Closes the connection. The next lookup reconnects, and so follows a failover. */
   drop(): void {
     this.connecting?.then((client) => client.connection.stream.destroy()).catch(() => {});
   }

@@ -9,17 +9,23 @@ import { connectionUrl } from './connection-url.js';
 import { ListenConnection } from './listen-connection.js';
 import { Lookups } from './lookups.js';
 
-/** Connections that are lost or turned away, shutdowns, a lack of disk or memory, and a primary that has become a standby. */
+/**
+ * The SQLSTATEs of an outage: a lost or refused connection, a shutdown, no disk or memory, or a primary turned
+ * standby.
+ */
 const OUTAGE = /^(08|57P|25006|28|3D|53|55000)/;
 
-/** Needs about a megabyte of new pages. It is rolled back, which gives them up at once. */
+/** Needs about a megabyte of new pages, which the rollback frees at once. */
 const TRIAL_WRITE = `create unlogged table signoff.space_probe as select repeat('x', 1000) from generate_series(1, 1000)`;
 
-/** By default PostgreSQL would keep the locks of a replica whose host has died for two hours. No query repays JIT. */
-const SESSION =
+/**
+ * Without keepalives, PostgreSQL would keep a dead replica's locks for two hours. No query here is long enough to
+ * gain from JIT.
+ */
+const SESSION_SETTINGS =
   'set tcp_keepalives_idle = 10; set tcp_keepalives_interval = 5; set tcp_keepalives_count = 3; set jit = off';
 
-/** A new connection costs the database as much as a dozen commands, so a pause between bursts should end none. */
+/** Opening a connection costs the database as much as a dozen commands, so idle ones outlast a pause between bursts. */
 const IDLE_MS = 120_000;
 
 export async function openPostgres(setting: string, logger: Logger): Promise<Database> {
@@ -38,9 +44,9 @@ class Postgres implements Database {
   private readonly config: pg.ClientConfig;
   private readonly pool: pg.Pool;
   private readonly sockets = new Set<Socket>();
-  private readonly listenings: ListenConnection[] = [];
+  private readonly listenConnections: ListenConnection[] = [];
   private readonly space = new WriteProbe(() => dryRun(this, (tx) => tx.query(TRIAL_WRITE)));
-  private isSilent = false;
+  private isUnresponsive = false;
 
   constructor(
     connectionString: string,
@@ -60,20 +66,20 @@ class Postgres implements Database {
     this.pool = new pg.Pool({
       ...this.config,
       idleTimeoutMillis: IDLE_MS,
-      onConnect: (client) => client.query(SESSION),
+      onConnect: (client) => client.query(SESSION_SETTINGS),
     });
-    this.lookups = new Lookups(this.config, SESSION);
+    this.lookups = new Lookups(this.config, SESSION_SETTINGS);
     // The pool listens only to idle clients, and an error with no listener would end the process.
     this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   }
 
   async query<Row>(text: string | Statement, values?: unknown[]): Promise<Row[]> {
-    if (typeof text !== 'string' && text.isLookup && !this.isSilent) {
+    if (typeof text !== 'string' && text.isLookup && !this.isUnresponsive) {
       try {
         return (await this.lookups.query(configOf(text, values))).rows;
       } catch (error) {
-        if (isRefusal(error)) throw error;
-        // The shared connection may have failed for an outage that is over. A read can be sent again.
+        if (isQueryError(error)) throw error;
+        // The shared connection may have failed in an outage that is now over. A read is safe to retry on the pool.
         if (error instanceof pg.DatabaseError) this.lookups.drop();
       }
     }
@@ -89,19 +95,20 @@ class Postgres implements Database {
   }
 
   async listen(channel: string, listener: Listener): Promise<void> {
-    const listening = new ListenConnection(this.config, channel, listener, {
+    const connection = new ListenConnection(this.config, channel, listener, {
       lost: (cause) => {
         this.logger.warn({ cause }, 'the connection to the database was lost');
         this.lookups.drop();
       },
-      silent: (isSilent) => {
-        this.isSilent = isSilent;
-        // Whoever waits on one of these would otherwise wait until TCP gives up, which takes many minutes.
-        if (isSilent) for (const socket of this.sockets) socket.destroy(new Error('The database is silent.'));
+      unresponsive: (isUnresponsive) => {
+        this.isUnresponsive = isUnresponsive;
+        // A query on one of these sockets would otherwise wait until TCP gives up, which takes many minutes.
+        if (isUnresponsive)
+          for (const socket of this.sockets) socket.destroy(new Error('The database is silent.'));
       },
     });
-    this.listenings.push(listening);
-    await listening.open();
+    this.listenConnections.push(connection);
+    await connection.open();
   }
 
   async assertRoom(): Promise<void> {
@@ -112,18 +119,18 @@ class Postgres implements Database {
     await Promise.all([
       this.pool.end(),
       this.lookups.close(),
-      ...this.listenings.map((listening) => listening.close()),
+      ...this.listenConnections.map((connection) => connection.close()),
     ]);
   }
 
   private async withClient<T>(work: (query: Sql['query']) => Promise<T>): Promise<T> {
-    if (this.isSilent) unreachable(undefined);
+    if (this.isUnresponsive) unreachable(undefined);
     const client = await this.pool.connect().catch((error: unknown) => this.fail(error));
     let isBroken = false;
     try {
       return await work(async (text, parameters) => {
         const results = await client.query(configOf(text, parameters)).catch((error: unknown) => {
-          if (isRefusal(error)) throw error;
+          if (isQueryError(error)) throw error;
           isBroken = true;
           return this.fail(error);
         });
@@ -153,8 +160,8 @@ function configOf(statement: string | Statement, values?: unknown[]): pg.QueryCo
     : { name: statement.name, text: statement.text, values };
 }
 
-/** The database is there, and will not do this. */
-function isRefusal(error: unknown): error is pg.DatabaseError {
+/** The database works, and has rejected this query. */
+function isQueryError(error: unknown): error is pg.DatabaseError {
   return error instanceof pg.DatabaseError && !OUTAGE.test(error.code ?? '') && !isDiskFull(error);
 }
 

@@ -25,9 +25,10 @@ import type { HookJob } from './payloads.js';
 /** An event of the engine, or a task that has become overdue. */
 type HookEvent = Event | { type: 'task.overdue'; task: { number: number } };
 
+/** The hooks under `on` in server.yaml. */
 export class Hooks {
   constructor(
-    /** By event. A reload replaces them. */
+    /** By event name. Reloading the config replaces the map. */
     public configured: Map<string, Hook>,
     private readonly queue: JobQueue,
     private readonly views: Views,
@@ -38,7 +39,10 @@ export class Hooks {
     return events.some(({ type }) => this.configured.has(type));
   }
 
-  /** Queues with the commit. Nothing is evaluated yet, so no hook can fail a command. */
+  /**
+   * Queues a job for each event that has a hook, in the command's transaction. The hook's expressions are evaluated
+   * by the job, so a faulty hook cannot fail a command.
+   */
   async enqueue(
     tx: Sql,
     stored: StoredRun,
@@ -76,7 +80,7 @@ const HOOK: Principal = {
   via: 'hook',
 };
 
-/** Makes the calls of hooks. The queue tries one again when this throws. */
+/** Makes the calls of hooks. If `perform` throws, the queue retries the job. */
 export class HookWorker {
   constructor(
     private readonly sql: Sql,
@@ -96,14 +100,14 @@ export class HookWorker {
     return slot ? this.call(event, hook, scope, running.id).finally(slot.release) : 'settled';
   }
 
-  /** A write that is not idempotent is marked as begun on its job, and is never sent while that mark stands. */
+  /** Before a write that is not idempotent, the job is marked as begun. A marked job never sends it again. */
   private async call(event: string, hook: Hook, scope: Scope, id: string): Promise<void> {
     const { writeOptions, make } = await this.caller.prepare(hook.operation, {
       ...hook,
       spellings: spellingsOf(hook.with),
     });
     const input = applyMapping(hook.with, { ...scope, isForWrite: !!writeOptions });
-    const isOnce = !!writeOptions && !writeOptions.idempotent;
+    const isAtMostOnce = !!writeOptions && !writeOptions.idempotent;
     const job = { queue: 'hooks', id };
     const giveUp = (what: string, cause: string): void =>
       this.logger.warn({ event, job: id, operation: hook.operation, cause }, what);
@@ -111,14 +115,14 @@ export class HookWorker {
       this.metrics.unknownHooks.inc({ event });
       giveUp("a hook's call may have been made, and is not repeated (outcome_unknown)", cause);
     };
-    if (isOnce && !(await markBegun(this.sql, job, true)))
+    if (isAtMostOnce && !(await markBegun(this.sql, job, true)))
       return unknown('It had begun before a crash or a restore.');
     const outcome = await make(input, HOOK, id);
     if (outcome.type === 'result') return;
-    if (isOnce && outcome.effect === 'unknown') return unknown(outcome.message);
-    if (isOnce && outcome.effect === 'partial')
+    if (isAtMostOnce && outcome.effect === 'unknown') return unknown(outcome.message);
+    if (isAtMostOnce && outcome.effect === 'partial')
       return giveUp("a hook's tool has failed, and is not called again", outcome.message);
-    if (isOnce) await markBegun(this.sql, job, false);
+    if (isAtMostOnce) await markBegun(this.sql, job, false);
     throw new Error(outcome.message);
   }
 }

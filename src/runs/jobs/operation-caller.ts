@@ -20,7 +20,9 @@ export type CallOutcome = { type: 'result'; result: unknown } | Omit<FailedCall,
 export interface PreparedCall {
   /** Undefined for a read. */
   writeOptions?: WriteOptions;
-  /** Throws only if the database is away, which is no failure of the call. */
+  /**
+   * A failure of the call is an outcome. This throws only if the database is unavailable, so that the job is retried.
+   */
   make(input: Values, principal: Principal, key: string): Promise<CallOutcome>;
 }
 
@@ -72,7 +74,7 @@ export class OperationCaller {
       }
       const { code, message, details } = error;
       if (code === 'unavailable') throw error;
-      // An app's own function has thrown, at some point of its work.
+      // `internal` means that an operation written in code threw, perhaps after it had acted.
       const effect =
         error instanceof CallFailure ? error.effect : code === 'internal' ? 'unknown' : undefined;
       return { type: 'failure', code, message, effect, retryAfter: Number(details.retryAfter ?? 0) };
@@ -80,7 +82,10 @@ export class OperationCaller {
   }
 }
 
-/** A step acts as the starter, with what the starting key could do. Its author, not that key, chose its connections. */
+/**
+ * A step acts as the run's starter, with the permissions of the key that started it. It may also call any connection,
+ * because the workflow's author chose the call, and not the starter.
+ */
 export function principalOf({ keyId, startedBy, permissions, projectId }: RunRow): Principal {
   const projects = projectId ? [projectId] : [];
   return {
@@ -92,25 +97,28 @@ export function principalOf({ keyId, startedBy, permissions, projectId }: RunRow
   };
 }
 
-/** What is known of a write. */
+/** What the engine must know about a write before it is sent. */
 export type WriteOptions = Pick<Sending, 'idempotent' | 'repeats' | 'timeoutMs' | 'startsRun'>;
 
-/** For an operation that is no connection's, and so has no `timeoutSeconds`. */
+/** For an operation that has no connection, and so no `timeoutSeconds`. */
 const DEFAULT_TIMEOUT_SECONDS = 30;
 
-/** Undefined for a read. An operation that is not known is a write. `own` are the keys of its step or hook. */
+/**
+ * Returns undefined for a read. An unknown operation counts as a write. `own` is what the step or hook itself
+ * declares, which overrides its connection.
+ */
 export function writeOptionsOf(
   operation: Operation | undefined,
   own: WriteKeys,
   connection: Connection | undefined,
 ): WriteOptions | undefined {
-  const said = [own, connection];
-  const says = (key: keyof WriteKeys): boolean =>
-    !!said.map((keys) => keys?.[key]).find((value) => value !== undefined);
-  if (operation?.readOnly || said.some((keys) => keys?.harmless)) return undefined;
+  const declarations = [own, connection];
+  const declares = (key: keyof WriteKeys): boolean =>
+    !!declarations.map((keys) => keys?.[key]).find((value) => value !== undefined);
+  if (operation?.readOnly || declarations.some((keys) => keys?.harmless)) return undefined;
   return {
-    idempotent: says('idempotent') || !!operation?.idempotent || !!operation?.isKeyed,
-    repeats: says('repeat') || !!operation?.setsState,
+    idempotent: declares('idempotent') || !!operation?.idempotent || !!operation?.isKeyed,
+    repeats: declares('repeat') || !!operation?.setsState,
     timeoutMs: 1000 * (connection?.timeoutSeconds ?? DEFAULT_TIMEOUT_SECONDS),
     startsRun: operation?.name === 'startProcess' || operation?.name === 'startWorkflowRun',
   };

@@ -13,7 +13,10 @@ import { isUnsettled } from '../../engine/rules/writes/record.js';
 import { gatesOf } from '../../projects/queue-gates.js';
 import type { RunRow, StoredRun } from '../store/run-rows.js';
 
-/** Jobs wait in the database across releases, so these shapes may only grow. */
+/**
+ * A job of the queue `signals`. Jobs stay in the database across releases, so the types in this file may gain fields,
+ * but no name in them may change.
+ */
 export type RunJob =
   | { type: 'signal'; run: number; signal: JobResult }
   | { type: 'overdue'; run: number; task: number }
@@ -23,25 +26,25 @@ export type RunJob =
   | ({ run: number } & Extract<Effect, { type: 'start_child' | 'cancel_child' }>);
 
 /** A job that calls a connection. */
-export interface SlotJob {
-  /** It has been put back to wait for a slot. */
+export interface ConnectionJob {
+  /** The job was requeued because its connection had no free slot. */
   hasWaited?: boolean;
 }
 
-export type CallJob = SlotJob & { run: number; attempt: number } & Extract<
+export type CallJob = ConnectionJob & { run: number; attempt: number } & Extract<
     Effect,
     { type: 'call' | 'think' }
   >;
 
 export type RunAndParent = Pick<RunRow, 'id' | 'parentId' | 'parentTicket'>;
 
-export interface HookJob extends SlotJob {
+export interface HookJob extends ConnectionJob {
   event: string;
   /** `run`, `task` and `recipients`, as they were at the commit. */
   names: Values;
 }
 
-/** Lets as many of a project's queued runs go on as its gates allow. */
+/** A job that starts as many of a project's queued runs as its gates allow. */
 export function admitJob(projectId: string, at?: number): Job<RunJob> {
   return { at, data: { type: 'admit', projectId } };
 }
@@ -62,7 +65,7 @@ export async function admitJobsOf(
   return freesSlot && (await gatesOf(sql, projectId)).maxRunning !== null ? [admitJob(projectId)] : [];
 }
 
-/** A command writes one run. Whatever else must follow from it, another run included, is a job. */
+/** A command changes only one run. Everything else that follows from it, even in another run, is done by these jobs. */
 export function runJobsOf(
   run: RunAndParent,
   graph: Graph,
@@ -81,7 +84,7 @@ export function runJobsOf(
       },
     ];
   });
-  // The runs above may be keeping a signal until a write here is settled.
+  // An ancestor may have deferred a job result until a write of this run is settled.
   const hasSettled =
     command.type === 'resume' || (command.type !== 'sending' && writes.some((write) => !isUnsettled(write)));
   if (run.parentId && hasSettled) jobs.push({ data: { type: 'resume', run: run.parentId } });

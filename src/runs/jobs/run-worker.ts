@@ -15,7 +15,10 @@ import { recheckStaffing } from './repair-runs.js';
 
 type JobOf<Type extends RunJob['type']> = Extract<RunJob, { type: Type }>;
 
-/** Does the jobs of runs that need only the database. Any may come twice or late, so each first asks whether it is still awaited. */
+/**
+ * Does the jobs that need only the database: timers, child runs, due dates and project queues. A job may be delivered
+ * twice or late, so each first checks that it is still needed.
+ */
 export class RunWorker {
   constructor(
     private readonly database: Database,
@@ -35,7 +38,10 @@ export class RunWorker {
     return this.markOverdue(job);
   }
 
-  /** The run is saved even if it has kept nothing, so that a command which is about to keep something looks again. */
+  /**
+   * The run is saved even if it has deferred nothing. That raises its revision, so a command that is just about to
+   * defer something is retried, and finds the write settled.
+   */
   private resume(runId: number, id: string): Promise<unknown> {
     return optimistically(this.database, async (sql) => {
       const run = await lockRun(sql, runId);
@@ -45,7 +51,7 @@ export class RunWorker {
     });
   }
 
-  /** The parent is held meanwhile, so that a command that cancels this child finds it. */
+  /** The parent is locked meanwhile, so that a command that cancels this child is sure to find it. */
   private async startChild(job: JobOf<'start_child'>): Promise<void> {
     const { run: parentId, ticket, variables, agreed, kept, returned } = job;
     try {

@@ -11,7 +11,7 @@ import { SEES_RUN, seesRunInList, type Visibility } from './visibility.js';
 
 type TraceEntry = components['schemas']['TraceEntry'];
 
-const MOST_DECISIONS = 50;
+const MAX_DECISIONS = 50;
 
 const TRACED: TraceEntry['action'][] = [
   'agreed',
@@ -63,6 +63,7 @@ export function auditEventsOf(run: RunRow, events: Event[]): AuditEvent[] {
   });
 }
 
+/** The approval trace: what people have done on a run's tasks, oldest first. */
 export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<Page<TraceEntry>> {
   const rows = await sql.query<AuditRow<Omit<TraceEntry, 'at' | 'taskId'>> & { shown: Shown | null }>(
     prepared(`select ${AUDIT_COLUMNS}, (select t.shown from signoff.tasks t
@@ -83,6 +84,7 @@ export async function traceOf(sql: Sql, runId: string, paging: Paging): Promise<
   );
 }
 
+/** What upgrading an old state needs to know, and only the audit log still holds. */
 export async function pastOf(sql: Sql, { runId }: RunRow): Promise<AuditHistory> {
   const rows = await sql.query<{ number: number; details: TraceEntry }>(
     `select t.number, a.details from signoff.audit a join signoff.tasks t on t.id = a.task_id
@@ -110,7 +112,7 @@ export async function decisionsOf(sql: Sql, { id }: RunRow): Promise<Decided[]> 
        select id, run_id from signoff.runs where id = $1
        union all select c.id, c.run_id from signoff.runs c join tree on c.parent_id = tree.id
      ) select a.details from tree join signoff.audit a using (run_id) join signoff.tasks t on t.id = a.task_id
-     where a.type in ('task.agreed', 'task.refused') and t.state = 'completed' order by a.id desc limit ${MOST_DECISIONS}`),
+     where a.type in ('task.agreed', 'task.refused') and t.state = 'completed' order by a.id desc limit ${MAX_DECISIONS}`),
     [id],
   );
   return rows.reverse().map(({ details: { activityId, userId, action, comment } }) => ({

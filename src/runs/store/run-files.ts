@@ -14,11 +14,12 @@ function fileIdsIn(value: unknown): string[] {
 }
 
 /**
- * A file is readable by its uploader, and by those who can see a run that holds it. A key needs the project
- * only for what its own user brought there: an approver is sent the file, and need not have the project.
+ * A file is readable by its uploader, and by anyone who can see a run that holds it. A key needs the file's project
+ * only for its own user's uploads and runs, so that an approver can read an attachment without it.
  */
 function readableFiles({ sql, principal, people }: Access, ids: string[]): Promise<FileRow[]> {
-  // Anyone who answers a question could put an id into the text that a step reads.
+  // A step reads only its starter's own files, because anyone who answers a question could put a file id into its
+  // input.
   const visibility =
     principal.via === 'step' ? ownVisibilityOf(principal, people) : visibilityOf(principal, people);
   const inProjects = (row: string): string =>
@@ -51,17 +52,20 @@ function filesHeldBy(sql: Sql, runId: number, ids: string[]): Promise<FileRow[]>
   );
 }
 
-/** The files that a command may put into a run: a caller's own, or those that go between parent and child. */
+/**
+ * The files that a command may attach to a run: those that its caller can read, or those that are `handedOver`
+ * between a parent run and its child.
+ */
 export async function filesOf(
   access: Access,
   run: StoredRun,
   command: Command,
 ): Promise<{ offered: FileRow[]; handedOver: boolean }> {
   const child = command.type === 'child_ended' ? command.child : undefined;
-  const giver = command.type === 'start' ? run.parentId : child?.processInstanceId;
+  const sourceRunId = command.type === 'start' ? run.parentId : child?.processInstanceId;
   const ids = fileIdsIn(child ?? ('variables' in command ? command.variables : undefined));
   if (ids.length === 0) return { offered: [], handedOver: false };
-  if (giver) return { offered: await filesHeldBy(access.sql, giver, ids), handedOver: true };
+  if (sourceRunId) return { offered: await filesHeldBy(access.sql, sourceRunId, ids), handedOver: true };
   const readable = await readableFiles(access, ids);
   // A question in a related project is answered through the project that called it.
   const root = run.rootId && (await findRun(access.sql, UNRESTRICTED, run.rootId));

@@ -7,9 +7,12 @@ import { SEES_RUN, seesRunInList } from './visibility.js';
 
 // Queries over many runs: lists, counts and retention.
 
-const DELETED_AT_ONCE = 1000;
+const DELETE_BATCH_SIZE = 1000;
 
-/** The run `r` has a write that an administrator must settle. One that was out when its run ended may never be answered. */
+/**
+ * The run `r` has a write that an administrator must settle. That includes one still in flight when its run ended,
+ * since its answer may never come.
+ */
 const HAS_UNKNOWN_WRITE = `r.id in (select w.run_id from signoff.writes w join signoff.runs own on own.id = w.run_id
   where w.outcome in ('sent', 'unknown') and (w.outcome = 'unknown' or own.ended_at is not null))`;
 
@@ -49,15 +52,18 @@ export async function listRunRows(sql: Sql, visibility: Visibility, filter: RunF
   );
 }
 
-/** The audit log outlives the runs. A child stays while its parent does, which would otherwise start it again. */
+/**
+ * Deletes the runs that ended more than `days` ago, but not their audit events. A child is kept while its parent is
+ * unfinished, which would otherwise start it again. So is a run with a write that is not settled.
+ */
 export async function deleteEndedRuns(sql: Sql, days: number): Promise<void> {
   const text = `delete from signoff.runs where id in (
       select id from signoff.runs r where ended_at < signoff.now() - $1 * interval '1 day'
         and not exists (select from signoff.runs parent where parent.id = r.parent_id and parent.ended_at is null)
         and not exists (select from signoff.writes where root_id = coalesce(r.root_id, r.id) and outcome in ('sent', 'unknown'))
-      limit ${DELETED_AT_ONCE} for update skip locked
+      limit ${DELETE_BATCH_SIZE} for update skip locked
     ) returning 1`;
-  while ((await sql.query(text, [days])).length === DELETED_AT_ONCE);
+  while ((await sql.query(text, [days])).length === DELETE_BATCH_SIZE);
 }
 
 export function countUnfinishedRuns(sql: Sql): Promise<{ status: string; value: number }[]> {

@@ -14,7 +14,7 @@ import { SEES_RUN, UNRESTRICTED, type Visibility } from './visibility.js';
 
 export type RunView = components['schemas']['Run'];
 
-/** What a list shows of a run's state, so that listing reads no state. */
+/** The part of a run's state that lists show. It is stored apart, so that a list reads no state. */
 export type Summary = Pick<
   RunView,
   | 'endActivityId'
@@ -41,7 +41,7 @@ export interface RunRow {
   permissions: Permission[];
   parentId: number | null;
   parentTicket: number | null;
-  /** The topmost of the runs that called it. */
+  /** The top run of its tree of child runs. Null if it has no parent. */
   rootId: number | null;
   source: components['schemas']['WorkflowRun']['source'];
   /** A process that an entrypoint calls has that project and version too, and no `entrypointId`. */
@@ -51,7 +51,7 @@ export interface RunRow {
   status: RunView['status'];
   summary: Summary;
   revision: number;
-  /** When it was restored from a backup in which it was unfinished. */
+  /** When it was restored from a backup in which it was unfinished, in milliseconds since the epoch. */
   restoredAt: number | null;
   startedAt: Date;
   endedAt: Date | null;
@@ -67,7 +67,7 @@ export const RUN_COLUMNS = `r.id, r.run_id as "runId", r.graph_id as "graphId", 
   r.root_id as "rootId", r.source, r.project_id as "projectId", r.project_version_id as "projectVersionId",
   r.entrypoint_id as "entrypointId", r.restored_at as "restoredAt", r.started_at as "startedAt", r.ended_at as "endedAt"`;
 
-/** In a transaction, a command locks its run. Outside one, the write finds out whether the run has changed. */
+/** The lock is taken only in a transaction. Outside one, `saveRun` detects a change by the run's revision. */
 export type Lock = '' | 'for update of r';
 
 async function readRun<More>(
@@ -81,7 +81,7 @@ async function readRun<More>(
     lock && sql.isTransaction ? prepared(`${text} ${lock}`) : lookup(text),
     values,
   );
-  // A run that has ended is only shown, which takes nothing that a format has changed.
+  // An ended run is only displayed, which works in every format.
   if (run && run.state.format !== STATE_FORMAT && !run.endedAt)
     throw new Error(`Run ${run.id} has a state of format ${run.state.format}.`);
   return run && withState(run);
@@ -91,7 +91,7 @@ function withState<Row extends { state: State }>(row: Row): Row {
   return { ...row, state: withCurrentNames(row.state) };
 }
 
-/** By either of its ids. */
+/** Finds a run by its `processInstanceId` or its `runId`. */
 export function findRun(
   sql: Sql,
   visibility: Visibility,
@@ -124,7 +124,7 @@ export async function findRunAsStored(tx: Sql, id: number): Promise<StoredRun | 
   return (await tx.query<StoredRun>(text, [id])).map(withState)[0];
 }
 
-/** The run that a task is of, with that task's number in it. */
+/** Finds the run that a task belongs to, with the task's number in that run. */
 export function findRunOfTask(
   sql: Sql,
   visibility: Visibility,
@@ -135,7 +135,7 @@ export function findRunOfTask(
   return readRun(sql, query, [...visibility, taskId], lock);
 }
 
-/** The state is read again with its archives, so that the two agree. It may be newer than `run`. */
+/** The state with its archives merged in. Both are read in one query, so the result may be newer than `run`. */
 export async function wholeState(sql: Sql, run: StoredRun): Promise<State> {
   if (!run.state.archivedUpTo) return run.state;
   const [found] = await sql.query<{ state: State; archives: Archive[] | null }>(
@@ -147,7 +147,7 @@ export async function wholeState(sql: Sql, run: StoredRun): Promise<State> {
   return withArchives(withCurrentNames(found.state), (found.archives ?? []).map(withCurrentNames));
 }
 
-/** Gives the engine a run's state, and its archives too if it asks for them. */
+/** Calls `work` with a run's state, and again with the whole state if the engine needs the archives. */
 export async function onState<Result>(
   sql: Sql,
   run: StoredRun,
@@ -166,30 +166,30 @@ export async function childrenOf(sql: Sql, parentId: number): Promise<StoredRun[
   return (await sql.query<StoredRun>(text, [parentId])).map(withState);
 }
 
-const ABOVE = `with recursive above as (
+const ANCESTORS = `with recursive above as (
     select parent_id as id, parent_ticket as ticket, 1 as level from signoff.runs where id = $1
     union all select p.parent_id, p.parent_ticket, level + 1 from signoff.runs p join above using (id)
   )`;
 
-/** The runs above one, topmost first, each with the ticket by which it called the next. */
-export async function ancestorsOf(sql: Sql, { id }: RunRow): Promise<CallingRun[]> {
-  const text = `${ABOVE} select r.state, r.restored_at as "restoredAt", ticket from above join signoff.runs r using (id) order by level desc`;
-  return (await sql.query<CallingRun>(text, [id])).map(withState);
+/** A run's ancestors, from the root down, each with the ticket of its call to the next. */
+export async function ancestorsOf(sql: Sql, { id }: RunRow): Promise<Ancestor[]> {
+  const text = `${ANCESTORS} select r.state, r.restored_at as "restoredAt", ticket from above join signoff.runs r using (id) order by level desc`;
+  return (await sql.query<Ancestor>(text, [id])).map(withState);
 }
 
-type CallingRun = Pick<StoredRun, 'state' | 'restoredAt'> & { ticket: number };
+type Ancestor = Pick<StoredRun, 'state' | 'restoredAt'> & { ticket: number };
 
 /**
- * Locks the runs above one, topmost first, and raises their revisions. A command that has read one of them is then
- * done again, and sees what this transaction has written below.
+ * Locks a run's ancestors, from the root down, and raises their revisions. A command that has already read one of
+ * them is then retried, and sees what this transaction wrote.
  */
 export async function lockAncestors(tx: Sql, id: number): Promise<void> {
   const above = await tx.query<{ id: number }>(
-    `${ABOVE} select id from above where id is not null order by level desc`,
+    `${ANCESTORS} select id from above where id is not null order by level desc`,
     [id],
   );
-  for (const caller of above)
-    await tx.query('update signoff.runs set revision = revision + 1 where id = $1', [caller.id]);
+  for (const ancestor of above)
+    await tx.query('update signoff.runs set revision = revision + 1 where id = $1', [ancestor.id]);
 }
 
 /** The unfinished runs that a run has called, at any depth. */
@@ -215,15 +215,15 @@ export async function childId(sql: Sql, parentId: number, ticket: number): Promi
   return (await sql.query<{ id: number }>(text, [parentId, ticket]))[0]?.id;
 }
 
-/** A version of a process, or an entrypoint of a version of a project. */
+/** What a run can be started from: a version of a process, or an entrypoint in a version of a project. */
 export type Runnable = Pick<RunRow, 'graphId' | 'processCode' | 'version'> &
   Partial<Pick<RunRow, 'projectId' | 'projectVersionId' | 'entrypointId'>>;
 
-/** Without an `appInstanceId` of its own, a run takes its `runId` for one. */
+/** `appInstanceId` defaults to the run's `runId`. */
 export type NewRun = Pick<RunRow, 'startedBy' | 'keyId' | 'permissions' | 'source'> &
   Partial<Pick<RunRow, 'appInstanceId' | 'parentId' | 'parentTicket' | 'rootId'>>;
 
-/** A run that has its ids, and has yet to be stepped and saved. */
+/** Makes the row of a new run, with its ids. Nothing is saved until its first command. */
 export async function draftRun(
   sql: Sql,
   process: Runnable,

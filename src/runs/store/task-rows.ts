@@ -36,7 +36,10 @@ export async function findTaskRow(sql: Sql, id: number): Promise<TaskRow | undef
   return (await sql.query<TaskRow>(lookup(`select ${COLUMNS}, t.shown ${FROM} where t.id = $1`), [id]))[0];
 }
 
-/** Asking by `closed_at` keeps the planner to the run's index, and away from those of all open tasks. */
+/**
+ * The filter is on `closed_at` and not `state`, so that the planner uses the index by run and not those of all open
+ * tasks.
+ */
 export async function openTaskRows(
   sql: Sql,
   runs: { id: number; endedAt: Date | null }[],
@@ -48,11 +51,13 @@ export async function openTaskRows(
   ]);
 }
 
+/** The open tasks that a user holds, oldest first. */
 export function todoRows(sql: Sql, holder: Visibility, paging: Paging): Promise<TaskRow[]> {
   const text = `${SELECT} where ${HOLDS_TASK} and ($5::bigint is null or t.id > $5) order by t.id limit $6`;
   return sql.query(text, [...holder, cursorKey(paging, 'number'), paging.limit + 1]);
 }
 
+/** The tasks that a user has completed or sent back, newest first. */
 export function doneRows(
   sql: Sql,
   userId: string,
@@ -119,7 +124,10 @@ export function taskChangesOf({ events, tasks }: Pick<StepResult, 'events' | 'ta
   return { closed, updated: columnsOf('task.updated'), created, hasEarlier: tasks.length > created.length };
 }
 
-/** The rows of the tasks that are open after the step, oldest first, with no need to read them back. */
+/**
+ * The rows of the tasks that are open after a command, oldest first. They are built and not read back, because a
+ * second query could already see a later command, and disagree with the run in the same response.
+ */
 export function openRowsOf(run: RunRow, tasks: OpenTask[], saved: SavedTask[]): TaskRow[] {
   const { id: processInstanceId, processCode, appInstanceId, startedBy } = run;
   const open = new Map(tasks.map((task) => [task.number, task]));

@@ -9,15 +9,15 @@ export type WriteView = components['schemas']['Write'];
 export type Effect = components['schemas']['Effect'];
 
 const OF_ROOT = 'from signoff.writes where root_id = $1';
-const BARE = `select record, outcome, null::json as result ${OF_ROOT}`;
+const WITHOUT_RESULT = `select record, outcome, null::json as result ${OF_ROOT}`;
 
-/** Only a record that can answer for a step comes with its result. */
+/** A result may be large, so it is read only for a record whose result a step could reuse. */
 const QUERIES: Record<WriteQuery['by'], string> = {
   key: `select record, outcome, result ${OF_ROOT} and key = $2`,
-  visitKeys: `${BARE} and visit_keys && $2::text[]`,
-  unsettled: `${BARE} and outcome in ('sent', 'unknown')`,
-  returned: `${BARE} and returned is not null and path = $2`,
-  place: `(${BARE} and md5(path) = md5($2) and items = $3 order by ordinal desc limit 1)
+  visitKeys: `${WITHOUT_RESULT} and visit_keys && $2::text[]`,
+  unsettled: `${WITHOUT_RESULT} and outcome in ('sent', 'unknown')`,
+  returned: `${WITHOUT_RESULT} and returned is not null and path = $2`,
+  place: `(${WITHOUT_RESULT} and md5(path) = md5($2) and items = $3 order by ordinal desc limit 1)
     union all select record, outcome, case when record->>'digest' = $4 then result end ${OF_ROOT}
       and returned is not null and path = $2 and (items = $3 or record->>'digest' = $4)`,
 };
@@ -43,11 +43,11 @@ export async function readWrites(sql: Sql, run: RunRow, query: WriteQuery): Prom
   return rows.map(({ record, outcome, result }) => ({ ...record, outcome, result: result ?? undefined }));
 }
 
-/** The write `w` was made by the run `r`, or stands for one of its steps or for one of a run that it called. */
+/** The write `w` was made by the run `r`, or counts for one of its steps or for a step of a run that it called. */
 const IS_OF_RUN = `w.root_id = coalesce(r.root_id, r.id)
   and (r.root_id is null or w.run_id = r.id or exists (select from unnest(w.visit_keys) h where h like r.id || ':%'))`;
 
-/** The writes that stand, by run, for those of some runs that have ended other than in success. */
+/** By run id, the writes that were or may have been done by runs that ended without success. */
 export async function effectsOf(sql: Sql, runs: RunRow[]): Promise<Map<number, Effect[]>> {
   const ids = runs.filter(({ endedAt, status }) => endedAt && status !== 'success').map(({ id }) => id);
   if (ids.length === 0) return new Map();
@@ -75,7 +75,7 @@ export async function effectsOf(sql: Sql, runs: RunRow[]): Promise<Map<number, E
   );
 }
 
-/** Oldest first, with what was sent and what came back. */
+/** A run's writes, oldest first, with their inputs and results. */
 export async function listWrites(
   sql: Sql,
   { id }: RunRow,
@@ -101,7 +101,7 @@ export async function listWrites(
   );
 }
 
-/** Whether a write has begun in a topmost run, or anyone but its starter has decided there. */
+/** Whether a root run or one of its children has begun a write, or has a decision by anyone but the starter. */
 export async function isUnderWay(sql: Sql, { id, startedBy }: RunRow): Promise<boolean> {
   const rows = await sql.query(
     `with recursive tree as (

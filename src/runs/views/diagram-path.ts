@@ -15,7 +15,7 @@ export interface Path {
   stopped: string[];
 }
 
-/** Where a run has been, less what going back has undone, and where it stands. */
+/** The elements that a run has passed, waits at, or was stopped at. Steps that going back has undone are left out. */
 export function pathOf(graph: Graph, state: State): Path {
   const { visits, arrivals, outcome } = state;
   const topology = topologyOf(graph);
@@ -50,7 +50,10 @@ export function pathOf(graph: Graph, state: State): Path {
   };
 }
 
-/** The steps whose refusal stands, or is the run's result. For a refusal in a child run, that is the call. */
+/**
+ * The steps whose refusal still counts, or became the run's result. For a refusal in a child run, it is the calling
+ * step.
+ */
 function refusedSteps(state: State): string[] {
   const { visits, outcome } = state;
   if (!outcome) return standingRefusals(mergeTokens(liveTokens(state))).map(({ node }) => node);

@@ -7,9 +7,9 @@ import { returnedNames } from '../../engine/rules/values/call-results.js';
 import { PUBLIC_MESSAGES } from '../../engine/rules/writes/incidents.js';
 import type { RunRow, RunView, StoredRun } from '../store/run-rows.js';
 
-// What of a run each caller is shown.
+// Hides the parts of a run that a caller may not see: what calls returned, and messages that may quote it.
 
-/** The incidents whose message is about the model or its people, and quotes no value. */
+/** The incidents whose message is about the workflow or its people, and quotes no value. */
 const WITHOUT_VALUES = [
   'too_few_people',
   'self_approval',
@@ -26,7 +26,10 @@ export function seesAnswers(principal: Principal): boolean {
   return can(principal, 'runs.read_all') || can(principal, 'definitions.write');
 }
 
-/** Why a step is stuck may hold what a call returned. Of a project's steps, only an administrator's model is told. */
+/**
+ * An incident's message may quote what a call returned, so only authors and those who may read all runs see it. For a
+ * project's run, a tool call sees it only with an administrator's key.
+ */
 export function incidentsFor(
   principal: Principal,
   run: RunRow,
@@ -44,7 +47,10 @@ export function incidentsFor(
   });
 }
 
-/** A model sees the input and output of a project's steps, and not what they have read. */
+/**
+ * A tool call sees only the input and output of an entrypoint. A caller who may not see the results of calls gets the
+ * variables without them.
+ */
 export function variablesFor(
   principal: Principal,
   run: StoredRun,

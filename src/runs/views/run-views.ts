@@ -31,7 +31,7 @@ export function summaryOf(graph: Graph, state: State): Summary {
     approvalStatus: decision,
     refusal,
     errorCode,
-    // Only a message that the author wrote is shown. Any other may hold what a step read.
+    // Only a message that the author wrote is shown. Any other may contain data that a step read.
     message: failure?.errCode === undefined ? undefined : cut(failure.message, LONGEST_MESSAGE),
     waitingFor: waitingFor.length > 0 ? waitingFor : undefined,
     incidents: incidents.length > 0 ? incidents : undefined,
@@ -55,7 +55,7 @@ function waitsAt(topology: Topology, visit: Visit): Waiting[] {
   return [{ activityId: visit.node, type: topology.node(visit.node).child ? 'child' : 'call' }, ...waits];
 }
 
-/** Runs and tasks as callers see them. */
+/** Turns the rows of runs and tasks into the API's `Run` and `Task`. */
 export class Views {
   /** The base URL is known only once the server listens. */
   constructor(private readonly baseUrl: () => string) {}
@@ -66,7 +66,7 @@ export class Views {
       taskId: id,
       ...row,
       ...asked,
-      // A task that closed before tasks were told apart took an agreement, unless it was a question or outside work.
+      // Tasks that an earlier release closed have no `decides`, so their kind stands in for it.
       decides: task.decides ?? ['user', 'countersign', 'approve'].includes(task.kind),
       shown: shown ?? undefined,
       files: task.files ?? [],
@@ -82,7 +82,10 @@ export class Views {
     return { ...this.listed(run, tasks, effects), variables: variablesOf(run.state) };
   }
 
-  /** Reads the open tasks of many runs at once, and returns the view of any one of them, less its variables. */
+  /**
+   * Reads the open tasks and writes of many runs at once. Returns a function that gives one run's view, without
+   * variables.
+   */
   async forList(sql: Sql, runs: RunRow[]): Promise<(run: RunRow) => RunView> {
     const tasks = groupBy(await openTaskRows(sql, runs), (row) => row.processInstanceId);
     const effects = await effectsOf(sql, runs);

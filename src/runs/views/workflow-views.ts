@@ -22,34 +22,36 @@ export type PendingInput = NonNullable<WorkflowRun['pendingInput']>;
 /** The `errCode` of a failure for which the author gave none. */
 export const STEP_FAILED = 500;
 
-/** Where an entrypoint's run stands, with the runs that it has called. */
+/** The progress of an entrypoint's run, including its child runs. */
 export interface WorkflowProgress {
   view: WorkflowRun;
   entrypoint: Entrypoint;
   /** The open tasks that the caller holds, and then the others. */
   own: TaskRow[];
   others: TaskRow[];
-  /** The server has something to do for it, so it is about to change. */
+  /** A job of the run is due or under way, so it is about to change. */
   isBusy: boolean;
 }
 
-/** What an answer to a task holds. */
+/**
+ * The fields of the form that answers a task. A field that carries the decision is never prefilled with an agreement.
+ */
 export function fieldsOf({ task }: TaskRow): Fields {
-  const afresh = (field: Field, name: string): Field => {
+  const withoutPrefill = (field: Field, name: string): Field => {
     if (!task.verdicts?.includes(name)) return field;
-    // A checkbox that is left alone says false.
+    // An untouched checkbox means false.
     return field.type === 'boolean'
       ? { ...field, default: false }
       : { ...field, default: undefined, required: true };
   };
-  return { ...(task.decides && APPROVAL_FORM), ...mapValues(task.fields, afresh) };
+  return { ...(task.decides && APPROVAL_FORM), ...mapValues(task.fields, withoutPrefill) };
 }
 
 export function pendingInputOf(row: TaskRow): PendingInput {
   return { taskId: row.id, title: row.task.title, fields: fieldsOf(row), refusal: row.task.refusal };
 }
 
-/** The runs of entrypoints as their callers see them: input and output, and none of the steps between. */
+/** Builds the API's `WorkflowRun`, which shows an entrypoint's input and output and none of the steps between. */
 export class WorkflowViews {
   constructor(
     private readonly versions: ProjectVersions,
@@ -66,7 +68,7 @@ export class WorkflowViews {
     return Promise.all(runs.map(summaryOf));
   }
 
-  /** `known` is the run's own open tasks, where the caller has them. */
+  /** Pass the run's own open tasks as `known` if they are at hand, to save a query. */
   async progress(access: Access, run: StoredRun, known?: TaskRow[]): Promise<WorkflowProgress> {
     const { sql, principal, people } = access;
     const { view, entrypoint } = await this.head(sql, run);
@@ -105,7 +107,7 @@ export class WorkflowViews {
       entrypoint,
       own,
       others,
-      // A child that is awaited and is not among the unfinished has yet to start, or to report its end.
+      // A child that is awaited but not among the unfinished runs has yet to start, or to report its end.
       isBusy:
         isDue || waits.includes('call') || waits.filter((type) => type === 'child').length >= tree.length,
     };
@@ -135,16 +137,16 @@ export class WorkflowViews {
   }
 }
 
-const ENDINGS = {
+const END_MESSAGES = {
   refused: 'The request was refused. Tell the person, and do not send it again unless they ask.',
   cancelled: 'The run was cancelled.',
   timed_out:
     "The run worked for longer than the entrypoint's timeout, and was stopped. Steps that it had done stand.",
 };
 
-/** Only a message that the author wrote reaches the caller. Any other may hold what a step read. */
+/** Only a message that the author wrote reaches the caller. Any other may contain data that a step read. */
 function causeOf({ status, failure }: Outcome, isAuthor: boolean): NonNullable<WorkflowRun['error']> {
-  if (status !== 'failed' && status !== 'success') return { code: status, message: ENDINGS[status] };
+  if (status !== 'failed' && status !== 'success') return { code: status, message: END_MESSAGES[status] };
   const code = 'workflow_failed';
   if (failure?.errCode !== undefined)
     return { code, message: cut(failure.message, LONGEST_MESSAGE), errCode: failure.errCode };
