@@ -1,6 +1,5 @@
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
-import { skippingBackoffs } from '../support/backoff.js';
 import { folderOf } from '../support/files.js';
 import { bpmn, service, xor } from '../support/model.js';
 import { accept, endpointOf, join, OLD, PEOPLE, project, restOf, text } from '../support/projects.js';
@@ -53,7 +52,7 @@ const FILES = {
   ),
   'processes/p.bind.yaml': { steps: { triage: { agent: { ...agent, prompt: '{{ claim }}' } } } },
 };
-const { api, clock, database, logs } = await serve(FILES);
+const { api, clock, logs } = await serve(FILES);
 const sam = await api.account('sam', { projects: ['a'] });
 const rest = restOf(sam, 'a');
 const YES = '{"compliant": true}';
@@ -150,11 +149,7 @@ test('an answer that does not fit is asked for again, and running out of rounds 
 });
 
 test('a model that is down is tried again, and then fails the step', async () => {
-  const { error } = await skippingBackoffs(
-    { clock, database },
-    'effects',
-    outputOf(begin('caught', { status: 503, body: 'Internals' })),
-  );
+  const { error } = await clock.skipWaits(outputOf(begin('caught', { status: 503, body: 'Internals' })));
   expect([error.message, model.seen.length]).toEqual([
     '"triage" failed: The connection chat answered 503.',
     2,

@@ -1,5 +1,4 @@
 import { beforeEach, expect, test } from 'vitest';
-import { skippingBackoffs } from '../support/backoff.js';
 import { PEOPLE, project, restOf } from '../support/projects.js';
 import { serve } from '../support/server.js';
 import { never, standIn } from '../support/stand-ins.js';
@@ -368,7 +367,7 @@ test('a step retries under one Idempotency-Key, no sooner than Retry-After, and 
   erp.clock = clock;
   const rest = restOf(sam, 'a');
   const paid = rest.until(await rest.begin('pay'), 'success');
-  expect((await skippingBackoffs({ clock, database }, 'effects', paid)).output).toEqual({ id: 'p1' });
+  expect((await clock.skipWaits(paid)).output).toEqual({ id: 'p1' });
   await rest.until(await rest.begin('pay'), 'success');
   const [first, second, other] = erp.seen.map(({ headers }) => headers['idempotency-key']);
   expect([second === first, other === first, erp.seen[1].at - erp.seen[0].at >= 2000]).toEqual([

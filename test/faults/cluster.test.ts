@@ -48,7 +48,7 @@ describe.skipIf(!IS_POSSIBLE)('three replicas behind nginx', { timeout: SIZE.tim
     return { ...ledger, unknown };
   }
 
-  /** Holds the database, and what the bank has seen, against what the clients were told. */
+  /** Compares the database, and what the bank has received, with what the clients were told. */
   async function reconcile(name, ledger) {
     const { bank, postgres, cluster } = world;
     const pending = `select name from signoff_jobs.job where state < 'completed' and name = 'hooks'`;

@@ -73,7 +73,10 @@ export async function ownPostgres() {
       await server.end('SIGQUIT');
       server = await start();
     },
-    /** Its connections stay open and say nothing, as when its host is cut off. Returns the way to thaw it. */
+    /**
+     * Freezes it: connections stay open and get no answer, as when its host is cut off. Returns a function that thaws
+     * it.
+     */
     async freeze() {
       const pids = [server.pid, ...(await query('select pid from pg_stat_activity')).map(({ pid }) => pid)];
       const signal = (name) => {

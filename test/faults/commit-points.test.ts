@@ -12,7 +12,7 @@ const PRELOAD = `--import=${pathToFileURL(packagePath('test/faults/stop-at.mjs')
 const review = approve('review', { by: { user: 'mia' } });
 const inputSchema = { type: 'object', properties: { amount: { type: 'number' } } };
 
-/** Agrees to a payment on a server that then dies, and gives what people find on the next. */
+/** Agrees to a payment on a server that then dies, and starts another on the same data. */
 async function afterCrash(pay, { stopAt, when, connections, more } = {}) {
   const bank = await openBank();
   const folder = folderOf(

@@ -3,6 +3,7 @@ import { once } from 'node:events';
 import { readFileSync } from 'node:fs';
 import { request } from 'node:http';
 import { describe, expect, test } from 'vitest';
+import { DAY } from '../support/clock.js';
 import { docxOf, pdfOf } from '../support/documents.js';
 import { folderOf } from '../support/files.js';
 import { approve, ask, endpointOf, join, PEOPLE, project, REVISIONS, restOf } from '../support/projects.js';
@@ -39,7 +40,10 @@ const FILES = {
   ),
   'projects/b.yaml': project('b', []),
 };
-const { api, database, sweep } = await serve({ ...FILES, 'server.yaml': { limits: { uploadBytes: MIB } } });
+const { api, clock, database, sweep } = await serve({
+  ...FILES,
+  'server.yaml': { limits: { uploadBytes: MIB } },
+});
 const [sam, mia, eve] = [
   await api.account('sam', { projects: ['*'] }),
   await api.account('mia'),
@@ -186,11 +190,10 @@ test.each([[{ 'Content-Length': 60 * MIB }], [{}]])(
 );
 
 test('the sweep deletes an old file that no run holds', async () => {
-  const [unused, held, recent] = [await rest.upload('x'), await rest.upload('x'), await rest.upload('x')];
+  const [unused, held] = [await rest.upload('x'), await rest.upload('x')];
   await rest.begin('read', { doc: { id: held.id } });
-  await database.query(`update signoff.files set created_at = now() - interval '2 days' where id <> $1`, [
-    recent.id,
-  ]);
+  await clock.advance(2 * DAY);
+  const recent = await rest.upload('x');
   await sweep();
   const statuses = await Promise.all(
     [unused, held, recent].map(async ({ id }) => (await download(rest, `/files/${id}`)).status),

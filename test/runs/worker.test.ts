@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { openSteps } from '../support/api.js';
+import { DAY, HOUR } from '../support/clock.js';
 import { boundary, bpmn, calls, catches, role, service, timer, xor } from '../support/model.js';
 import { POSTGRES, serve } from '../support/server.js';
 
@@ -14,7 +15,7 @@ const notice = (event, about) => ({
   },
 });
 
-const { api, database, config, sweep, logs } = await serve({
+const { api, clock, database, config, sweep, logs } = await serve({
   'server.yaml': {
     on: {
       'task.created': notice('created', '= recipients.email'),
@@ -29,10 +30,10 @@ const { api, database, config, sweep, logs } = await serve({
   'knowledge/policy.md': '# Policy\nThe limit is 500.',
   'processes/notice.bpmn': bpmn('start > end', {}, 'notice'),
   'processes/watched.bpmn': bpmn('start > a > end', { a: role('finance') }, 'watched'),
-  'processes/watched.bind.yaml': { tasks: { a: { due: 'PT0.2S' } } },
+  'processes/watched.bind.yaml': { tasks: { a: { due: 'PT1H' } } },
   'processes/timed.bpmn': bpmn(
     ['start > a > end', 'late > g', 'g ?n>1 > b > end', 'g ?else > end'],
-    { g: xor, late: boundary('a', timer('PT0.2S')) },
+    { g: xor, late: boundary('a', timer('PT1H')) },
     'timed',
   ),
   'processes/parent.bpmn': bpmn('start > a > kid > z > end', { kid: calls('child') }, 'parent'),
@@ -68,14 +69,17 @@ async function runFor(appInstanceId, processCode) {
 }
 
 test('a timer that cannot be routed makes an incident, which an operator corrects and retries', async () => {
-  const run = await until(await api.start('timed'), {
+  const started = await api.start('timed');
+  await clock.advance(HOUR);
+  const run = await until(started, {
     status: 'incident',
     incidents: [{ code: 'missing_variable' }],
   });
   expect((await api.must('list_runs', { status: 'incident' })).data.map(({ runId }) => runId)).toContain(
     run.runId,
   );
-  await expect.poll(() => logs.filter((line) => line.includes('"queue":"hooks"')).length).toBeGreaterThan(1);
+  const hookFailures = () => logs.filter((line) => line.includes('"queue":"hooks"')).length;
+  await clock.skipWaits(expect.poll(hookFailures).toBeGreaterThan(1));
   expect(
     openSteps(await api.must('retry_run', { processInstanceId: run.processInstanceId, variables: { n: 2 } })),
   ).toEqual(['b']);
@@ -142,29 +146,27 @@ test('a bound step calls its operation with the permissions of the starting key'
   const variables = { topic: 'limit' };
   await until(await api.start('bound', { variables }), { variables: { summary: 'sam: The limit is 500.' } });
   const limited = await api.account('sam', { permissions: ['runs.create'] });
-  await until(await limited.start('bound', { variables }), {
-    status: 'incident',
-    incidents: [{ activityId: 'look', code: 'forbidden' }],
-  });
+  await clock.skipWaits(
+    until(await limited.start('bound', { variables }), {
+      status: 'incident',
+      incidents: [{ activityId: 'look', code: 'forbidden' }],
+    }),
+  );
 });
 
 test('hooks see the task, its recipients and the run, when it is created, overdue and ended', async () => {
   const run = await api.start('watched', { appInstanceId: 'w' });
   expect((await runFor('created w', 'notice')).variables.about).toEqual(['fay@example.com']);
+  await clock.advance(HOUR);
   expect((await runFor('overdue w', 'notice')).variables.about).toBe(`a: ${run.openTasks[0].url}`);
   await api.agree(run, { userId: 'fay' });
   expect((await runFor('ended w', 'notice')).variables.about).toBe('success');
 });
 
 test('the sweep deletes ended runs after their retention, and no others', async () => {
-  const [old, recent, waiting] = [
-    await api.start('notice'),
-    await api.start('notice'),
-    await api.start('long'),
-  ];
-  await database.query(`update signoff.runs set ended_at = now() - interval '3 days' where id = $1`, [
-    old.processInstanceId,
-  ]);
+  const old = await api.start('notice');
+  await clock.advance(3 * DAY);
+  const [recent, waiting] = [await api.start('notice'), await api.start('long')];
   await sweep();
   expect((await api.reread(old)).status).toBe('success');
   config.settings.retentionDays = 2;

@@ -3,7 +3,7 @@ import { approve, ask, PEOPLE, project, restOf, text } from '../support/projects
 import { serve } from '../support/server.js';
 
 const broken = { call: 'readFile', with: { id: 'wf_none' } };
-const { api } = await serve({
+const { api, clock } = await serve({
   'people.yaml': PEOPLE,
   'processes/review.yaml': {
     code: 'review',
@@ -20,7 +20,8 @@ async function begin(steps, output = {}, parameters = {}, input = {}) {
   expect(saved.body).toMatchObject({ warnings: [] });
   return rest.begin('e', input, { target: 'draft' });
 }
-const outputOf = async (...args) => (await rest.until(await begin(...args), 'success')).output;
+const outputOf = async (...args) =>
+  (await clock.skipWaits(rest.until(await begin(...args), 'success'))).output;
 
 test('set, if, switch and next decide what runs, and a skipped step yields null', async () => {
   const steps = [
@@ -50,7 +51,7 @@ test('each yields a list in order, and parallel a map by branch', async () => {
       id: 'both',
       parallel: {
         left: [
-          { id: 'nap', wait: 'PT0.1S' },
+          { id: 'nap', wait: 'PT50S' },
           { id: 'l', set: { a: 1 } },
         ],
         right: [{ id: 'r', call: 'listProcesses', with: { limit: 1 } }],
@@ -80,7 +81,7 @@ test('expressions see run, starter, and dates as dates', async () => {
 test('catch takes a failure after its retries, a fail and a timeout, and the step yields the error', async () => {
   const steps = [
     { id: 'read', ...broken, retry: 1, catch: 'slow' },
-    { ...ask('slow'), timeout: 'PT0.1S', catch: 'no' },
+    { ...ask('slow'), timeout: 'PT50S', catch: 'no' },
     { id: 'no', fail: { errCode: 9, message: 'No' }, catch: 'end' },
   ];
   expect(await outputOf(steps, { codes: '= [read.error.code, slow.error.code, no.error.errCode]' })).toEqual({

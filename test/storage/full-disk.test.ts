@@ -44,7 +44,7 @@ async function smallStore() {
   return { data, env: {} };
 }
 
-/** Takes all the room but `left`, as another program might. Returns the way to give it back. */
+/** Fills the disk until only `left` is free, as another program might. Returns a function that frees the space. */
 function fill(left = 0) {
   const path = join(smallFolder(), 'filler');
   const chunk = Buffer.alloc(MIB);

@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { request } from 'node:http';
 
-/** A caller with fixed headers. It uses node:http, which unlike fetch adds none and forbids none. */
+/** An HTTP client with fixed headers. It uses node:http, which unlike fetch neither adds nor forbids any header. */
 export class Api {
   constructor(url, headers = {}) {
     this.url = url;
@@ -12,7 +12,7 @@ export class Api {
     return new Api(this.url, { ...this.headers, ...headers });
   }
 
-  /** The response, as soon as its head has come. `text` grows as the body does. */
+  /** Resolves as soon as the response's headers arrive. `text` grows as the body does. */
   open(method, path, body, headers = {}) {
     const isRaw = body === undefined || typeof body === 'string' || Buffer.isBuffer(body);
     return new Promise((resolve, reject) => {
@@ -86,7 +86,7 @@ export class Api {
     return this.send('POST', '/api/processes', xml, { 'Content-Type': 'application/xml' });
   }
 
-  /** A caller with a new account key. */
+  /** A client with a new account key. */
   async account(userId, more) {
     const { body } = await this.send('POST', '/api/keys', { userId, ...more });
     return Object.assign(new Api(this.url, { Authorization: `Bearer ${body.key}` }), body);

@@ -33,8 +33,9 @@ export const BANK_API = {
 };
 
 /**
- * A bank with no idempotency of its own, which counts what it is paid. `script` holds what it does with the next requests: a
- * status by which it `declines`, or one that it answers with after it has paid, or a promise that holds its answer back.
+ * A fake bank that records every payment, and ignores idempotency keys. Each entry of `script` handles one request:
+ * `declines` answers with that status and does not pay, `status` pays and then answers with it, `until` delays the
+ * answer until a promise settles, and `hangsUp` pays and closes the connection.
  */
 export async function openBank(working = () => {}) {
   const bank = await standIn(async ({ method, json, headers }, response) => {
@@ -50,7 +51,7 @@ export async function openBank(working = () => {}) {
     script: [],
     payments: [],
     paid: () => bank.payments.map(({ amount }) => amount),
-    /** Holds back the answer to the next request, and returns the way to let it go. */
+    /** Delays the answer to the next request. Returns a function that releases it. */
     hold(more) {
       let release = () => {};
       const until = new Promise((resolve) => {

@@ -23,7 +23,7 @@ const WAYS = {
 
 export const TRANSPORTS = Object.keys(WAYS);
 
-/** A real client. It has listed the tools, so it holds every result against the tool's outputSchema. */
+/** A real MCP client. It has listed the tools, so it validates every result against the tool's outputSchema. */
 export async function connect(way, { url, headers }) {
   const [client, transport] = WAYS[way](url, { requestInit: { headers } });
   await client.connect(transport);

@@ -12,7 +12,7 @@ export const AMOUNT = { amount: { type: 'number', required: true } };
 export const PAY = { id: 'pay', call: 'bank.pay', with: { amount: '= input.amount' } };
 export const PAYING = { pay: { call: 'bank.pay', with: { amount: '= amount' } } };
 
-/** The files of a process in YAML, and of one that is drawn. */
+/** `yaml` makes the files of a YAML process, and `drawn` those of a BPMN process. */
 export const yaml = (code, steps, parameters = AMOUNT) => ({
   [`processes/${code}.yaml`]: { code, parameters, steps },
 });
@@ -21,7 +21,7 @@ export const drawn = (code, paths, nodes, bind) => ({
   [`processes/${code}.bind.yaml`]: { steps: PAYING, ...bind },
 });
 
-/** `connections` are further ones on the same bank, each with keys of its own. */
+/** `connections` are further connections to the same bank, each with its own settings. */
 export const filesWith = (bank, files, connections = {}) => ({
   'people.yaml': PEOPLE,
   'connections.yaml': {
@@ -42,7 +42,7 @@ export async function company(files, { connections, ...options } = {}) {
 
 const PATIENCE = { timeout: 60_000, interval: 50 };
 
-/** What `find` gives, once it gives something. Unlike `expect.poll`, it works while a file is set up. */
+/** Polls `find` until it returns a value. Unlike `expect.poll`, it also works outside a test. */
 const eventually = (find, what) =>
   vi.waitFor(async () => {
     const found = await find();
@@ -50,7 +50,7 @@ const eventually = (find, what) =>
     return found;
   }, PATIENCE);
 
-/** What people do, through a real MCP client. */
+/** Functions that start runs and act on their tasks, through a real MCP client. */
 export async function actorsOn(api) {
   const { call } = await connect('Streamable HTTP', api);
   const read = ({ processInstanceId }) => call('get_process_instance', { processInstanceId });

@@ -1,7 +1,10 @@
 import { Document, HeadingLevel, Packer, Paragraph, Table, TableCell, TableRow } from 'docx';
 import { PDFDocument } from 'pdf-lib';
 
-/** A page for each list of lines. A line is a text, a size and a text, or `{ cells, y }`. A page of none holds a drawing. */
+/**
+ * Makes a PDF with a page for each list of lines. A line is a text, a size and a text, or `{ cells, y }`. An empty
+ * list makes a page with only a drawing.
+ */
 export async function pdfOf(...pages) {
   const pdf = await PDFDocument.create();
   for (const lines of pages) {

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { packagePath } from '../../src/base/package.js';
 import { newStore, run } from './server.js';
 
-/** A database that is restored from a backup among the fixtures, with what the JSON file beside that says of it. */
+/** Restores a fixture backup into a new database. Returns it with the contents of the fixture's JSON file. */
 export async function restored(name) {
   const fixture = packagePath('test/e2e/fixtures', name);
   const store = await newStore();

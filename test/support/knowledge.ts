@@ -3,8 +3,8 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, vi } from 'vitest';
-import { skippingBackoffs } from './backoff.js';
 import { cleanUp } from './cleanups.js';
+import { HOUR } from './clock.js';
 
 export const DOCUMENTS = {
   'knowledge/handbook.md':
@@ -16,7 +16,7 @@ export const searcher = (api) => (query, more) => api.must('search_knowledge_bas
 export const statusOf = (api) => api.get('/api/knowledge/status');
 export const indexed = (api, timeout) =>
   vi.waitFor(async () => expect((await statusOf(api)).state).toBe('ready'), timeout ?? 30_000);
-export const indexedAfterRetries = (server) => skippingBackoffs(server, 'embeddings', indexed(server.api));
+export const indexedAfterRetries = (server) => server.clock.skipWaits(indexed(server.api), HOUR);
 export const headings = (passages) => passages.map((passage) => passage.heading);
 export const put = (api, source, bytes) =>
   api.send('PUT', `/api/knowledge/documents/${encodeURIComponent(source)}`, bytes);

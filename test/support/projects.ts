@@ -39,7 +39,9 @@ export const INTERVIEW = {
   output: { name: '= name.name', years: '= age.years', by: '= sure.by' },
 };
 
-/** A client of either line of the SDK, not yet connected. With `answer`, it shows forms, and keeps them in `forms`. */
+/**
+ * A client of either SDK generation, not yet connected. With `answer`, it accepts forms, and records them in `forms`.
+ */
 export function clientOf(revision, answer) {
   const info = { name: 'test', version: '1' };
   const capabilities = answer ? { elicitation: { form: {} } } : {};
@@ -74,7 +76,10 @@ export function clientOf(revision, answer) {
 
 export const endpointOf = (id, target) => `/api/workflows/${id}/mcp${target ? `?target=${target}` : ''}`;
 
-/** A real client on a path. It has listed the tools, so it holds every result against the outputSchema. */
+/**
+ * A real MCP client, connected to a path. It has listed the tools, so it validates results against their
+ * outputSchema.
+ */
 export async function join(revision, { url, headers }, path, { answer, fetch } = {}) {
   const made = clientOf(revision, answer);
   const Transport = revision === NEW ? current.StreamableHTTPClientTransport : StreamableHTTPClientTransport;
@@ -114,7 +119,7 @@ export function restOf({ url, headers }, id) {
   });
 }
 
-/** A step that works until the test lets it go. */
+/** A step whose call stays in flight until the test releases it. */
 export const WORK = { id: 'work', call: 'searchKnowledge', with: { query: 'hold {{ run.runId }}' } };
 
 /** An embeddings provider on loopback, which keeps each request of `WORK` waiting. */

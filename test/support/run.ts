@@ -89,7 +89,7 @@ export class Run {
     return this;
   }
 
-  /** Plays the same run again with all archived that can be, which must make no difference. */
+  /** Replays the run with as much of its state archived as possible, which must make no difference. */
   stepTwin(command, { state, archives } = this.twin) {
     const stepped = outcomeOf(() => step(this.graph, state, command, this.context));
     if (stepped instanceof NeedsArchives) {

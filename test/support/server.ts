@@ -43,7 +43,7 @@ export async function newStore({ embedded = !POSTGRES } = {}) {
 export const NO_MODEL = { HF_HUB_OFFLINE: '1', MODEL_CACHE: join(inject('root'), 'no-models') };
 const ENV = { MCP_API_KEY: ADMIN_KEY, RATELIMIT_PERMITLIMIT: '0', PORT: '0', ...NO_MODEL };
 
-/** A server in this process, on a config folder or on the files of one. `clock.advance(ms)` moves its time. */
+/** Starts a server in this process, on a config folder or a map of its files. `clock.advance(ms)` moves its time. */
 export async function serve(files = {}, { env = {}, store, apply = true } = {}) {
   const folder = typeof files === 'string' ? files : folderOf(files);
   const held = store ?? (await newStore());
@@ -74,7 +74,10 @@ export async function serve(files = {}, { env = {}, store, apply = true } = {}) 
   };
 }
 
-/** The built command, as a process of its own. `keep` is given the way to end it, and `under` is a command that execs it. */
+/**
+ * Runs the built CLI as a child process. `keep` receives a function that kills it. `under` is a wrapper, such as
+ * strace.
+ */
 export function run(args, { env = {}, cwd = folderOf(), keep = cleanUp, under = [] } = {}) {
   const options = { cwd, env: { ...NO_MODEL, ...env } };
   const [program, ...words] = [...under, process.execPath, packagePath('dist/bin/signoff.js'), ...args];

@@ -3,7 +3,10 @@ import { createServer } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { cleanUp } from './cleanups.js';
 
-/** A server on loopback. `answer` gives `{ status, headers, body }`, or writes to the response itself. `seen` keeps the requests. */
+/**
+ * An HTTP server on loopback. `answer` returns `{ status, headers, body }`, or writes to the response itself. `seen`
+ * holds the requests, each dated by `clock`.
+ */
 export async function standIn(answer = () => ({})) {
   const stand = { seen: [], answer, clock: Date };
   const server = createServer(async (request, response) => {

@@ -1,6 +1,6 @@
 import ts from 'typescript';
 
-/** What a strict consumer's compiler says of these files and all that they import, libraries' own types included. */
+/** The errors that a strict compiler reports for these files and all that they import, including libraries' types. */
 export function typeFaults(files, options = {}) {
   const { options: parsed } = ts.convertCompilerOptionsFromJson(
     {

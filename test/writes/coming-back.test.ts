@@ -114,7 +114,7 @@ describe('the same input gets the earlier result with no call', () => {
 
   test('when a child run is retried', async () => {
     bank.script.push({}, { declines: 404 });
-    await firm.until(await firm.start('retried', { amount: 100 }), 'success');
+    await firm.clock.skipWaits(firm.until(await firm.start('retried', { amount: 100 }), 'success'));
     expect([firm.paid(), bank.seen.length]).toEqual([[100], 3]);
   });
 

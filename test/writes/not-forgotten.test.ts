@@ -1,5 +1,6 @@
 import { beforeEach, describe, expect, test } from 'vitest';
 import { openBank } from '../support/bank.js';
+import { SECOND } from '../support/clock.js';
 import { AMOUNT, company, drawn, filesWith, PAY, yaml } from '../support/company.js';
 import { writeFiles } from '../support/files.js';
 import { approve, ask, endpointOf, join, OLD, project, restOf } from '../support/projects.js';
@@ -23,7 +24,7 @@ const filesFor = (name) => ({
       entry('reads', [LOOK, PAY]),
       entry('confirmed', [approve('sure'), LOOK, PAY]),
       entry('asked', [{ id: 'both', parallel: { a: [review], b: [ask('why')] } }, PAY]),
-      entry('slow', [{ ...PAY, call: 'slow.pay' }], { timeout: 'PT2S' }),
+      entry('slow', [{ ...PAY, call: 'slow.pay' }], { timeout: 'PT10S' }),
     ],
     { version: name === 'old' ? '1.0.0' : '1.0.1' },
   ),
@@ -209,6 +210,9 @@ describe('a connection that hangs', () => {
     await expect.poll(() => slow.seen.length).toBe(2);
     const run = await rest.begin('slow', { amount: 100 });
     const timers = `select from signoff_jobs.job where state < 'completed' and data->>'run' = $1 and data->'signal'->>'type' = 'timer'`;
+    const waitsForSlot = `select from signoff.runs where id = $1 and state::text like '%"waitsForSlot":true%'`;
+    await expect.poll(() => firm.database.query(waitsForSlot, [run.processInstanceId])).toHaveLength(1);
+    await firm.clock.advance(10 * SECOND);
     await expect.poll(() => firm.database.query(timers, [String(run.processInstanceId)])).toEqual([]);
     expect((await rest.get(`/runs/${run.runId}`)).status).toBe('running');
     release();

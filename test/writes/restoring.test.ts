@@ -32,7 +32,7 @@ const starting = await original.start('starts', { amount: 100 });
 const file = join(folderOf(), 'all.backup');
 await run(['backup', file, '--data', store.data], store).exited;
 
-// Three of the runs go on after the backup. One of them draws other ids on its way than it will after the restore.
+// Three of the runs continue after the backup. One of them gets other ids then than it will after the restore.
 await original.act(runs.plain, 'review', 'mia', { toUserId: 'fay' }, 'delegate_task');
 const keys = {};
 for (const [code, userId] of [

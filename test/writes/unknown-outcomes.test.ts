@@ -1,4 +1,5 @@
 import { beforeEach, describe, expect, test } from 'vitest';
+import { MINUTE } from '../support/clock.js';
 import { AMOUNT, company, drawn, PAY, yaml } from '../support/company.js';
 import { and, boundary, error, terminate, timer } from '../support/model.js';
 import { approve, ask, endpointOf, join, OLD, project, restOf } from '../support/projects.js';
@@ -30,7 +31,7 @@ const firm = await company(
     ...yaml('caught', caught()),
     ...yaml('hasty', caught({ call: 'hasty.pay' })),
     ...yaml('nowhere', caught({ call: 'nowhere.pay', retry: 0 })),
-    ...yaml('timed', caught({ timeout: 'PT1S' })),
+    ...yaml('timed', caught({ timeout: 'PT2M' })),
     ...yaml('keyed', caught({ call: 'bank.payKeyed', retry: 1 })),
     ...yaml('stated', caught({ idempotent: true, retry: 1 })),
     ...yaml('failsWith', caught({ failsWith: [500], retry: 0 })),
@@ -60,7 +61,7 @@ const firm = await company(
         id: 'out',
         process: 'waits',
         with: { amount: '= input.amount' },
-        timeout: 'PT1S',
+        timeout: 'PT2M',
         catch: 'told',
         next: 'end',
       },
@@ -69,7 +70,7 @@ const firm = await company(
     ...yaml('waits', [PAY, { id: 'rest', wait: 'P1D' }]),
     ...yaml('agent', [{ id: 'agent', agent: { model: 'chat', prompt: 'Pay.', tools: ['bank.pay'] } }]),
     ...drawn('bounded', ['start > pay > end', 'late > mia > end2', 'broken > fay > end3'], {
-      late: boundary('pay', timer('PT1S')),
+      late: boundary('pay', timer('PT2M')),
       broken: boundary('pay', error()),
     }),
     ...drawn('ended', ['start > f', 'f > pay > end', 'f > mia > stop'], { f: and, stop: terminate }),
@@ -78,7 +79,7 @@ const firm = await company(
       {
         id: 'quick',
         parameters: AMOUNT,
-        timeout: 'PT1S',
+        timeout: 'PT2M',
         steps: [PAY, { id: 'look', call: 'bank.balance' }],
       },
     ]),
@@ -94,9 +95,14 @@ const firm = await company(
     },
   },
 );
-const { bank } = firm;
+const { bank, clock } = firm;
 const start = (code) => firm.start(code, { amount: 100 });
 const sent = (count = 1) => expect.poll(() => bank.seen.length).toBe(count);
+/** Lets the time limit pass while the bank holds back its answer. */
+async function timeOut() {
+  await sent();
+  await clock.advance(2 * MINUTE);
+}
 const writesOf = async ({ processInstanceId }) =>
   (await firm.api.get(`/api/runs/${processInstanceId}/writes`)).data;
 beforeEach(() => {
@@ -181,7 +187,7 @@ describe('a write that did nothing is a failure', () => {
     ['it is harmless', 'harmless', [{ declines: 504 }, { declines: 504 }], 2],
   ])('%s', async (_, code, script, requests) => {
     bank.script.push(...script);
-    await firm.task(await start(code), 'told');
+    await clock.skipWaits(firm.task(await start(code), 'told'));
     expect([bank.seen.length, firm.paid()]).toEqual([requests, []]);
   });
 
@@ -190,7 +196,7 @@ describe('a write that did nothing is a failure', () => {
     ['again', 2],
     ['look', 2],
   ])('the error of the MCP tool %s is caught, after %d calls', async (code, calls) => {
-    await firm.task(await start(code), 'told');
+    await clock.skipWaits(firm.task(await start(code), 'told'));
     expect(crm.calls()).toHaveLength(calls);
   });
 
@@ -201,7 +207,7 @@ describe('a write that did nothing is a failure', () => {
 
   test('an MCP tool that breaks off has an unknown outcome, unless it only reads', async () => {
     await firm.incident(await firm.start('refund', { amount: 13 }), 'outcome_unknown');
-    await firm.task(await firm.start('look', { amount: 13 }), 'told');
+    await clock.skipWaits(firm.task(await firm.start('look', { amount: 13 }), 'told'));
     expect(crm.calls().map(({ json }) => json.params.name)).toEqual(['refund', 'look', 'look']);
   });
 });
@@ -209,13 +215,15 @@ describe('a write that did nothing is a failure', () => {
 describe('an idempotent write is tried again under its key', () => {
   test.each(['keyed', 'stated'])('%s', async (code) => {
     bank.script.push({ status: 504 });
-    await firm.until(await start(code), 'success');
+    await clock.skipWaits(firm.until(await start(code), 'success'));
     expect(bank.payments.map(({ key }) => key)).toEqual([bank.payments[0].key, bank.payments[0].key]);
   });
 
   test('and stays unknown if that attempt fails, since the first may have acted', async () => {
     bank.script.push({ status: 504 }, { declines: 409 });
-    expect(await firm.incident(await start('keyed'), 'outcome_unknown')).toMatchObject({ activityId: 'pay' });
+    expect(await clock.skipWaits(firm.incident(await start('keyed'), 'outcome_unknown'))).toMatchObject({
+      activityId: 'pay',
+    });
   });
 });
 
@@ -225,6 +233,7 @@ describe('nothing moves a run past a write that is out', () => {
     async (code) => {
       const release = bank.hold();
       const run = await start(code);
+      await timeOut();
       await firm.incident(run, 'outcome_unknown');
       release();
       expect([(await firm.until(run, 'success')).openTasks, firm.paid()]).toEqual([[], [100]]);
@@ -234,6 +243,7 @@ describe('nothing moves a run past a write that is out', () => {
   test('nor can an administrator, whose word the answer could contradict', async () => {
     const release = bank.hold();
     const run = await start('timed');
+    await timeOut();
     await firm.incident(run, 'outcome_unknown');
     for (const outcome of ['done', 'not_done'])
       expect((await firm.settle(run, outcome)).error.code).toBe('conflict');
@@ -246,6 +256,7 @@ describe('nothing moves a run past a write that is out', () => {
     const release = bank.hold();
     const rest = restOf(firm.api, 'a');
     const run = await rest.begin('quick', { amount: 100 }, { userId: 'sam' });
+    await timeOut();
     expect((await rest.until(run, 'incident')).incidents).toMatchObject([{ code: 'outcome_unknown' }]);
     release();
     await rest.until(run, 'success');
@@ -273,6 +284,7 @@ describe('nothing moves a run past a write that is out', () => {
   test("a parent's timeout waits for its child's write", async () => {
     const release = bank.hold();
     const run = await start('outerTimed');
+    await timeOut();
     const events = async () =>
       (await firm.api.get(`/api/audit?runId=${run.runId}`)).data.map(({ type }) => type);
     await expect.poll(events).toContain('write.holding');
@@ -291,7 +303,7 @@ describe('nothing moves a run past a write that is out', () => {
       { activityId: 'out', code: 'outcome_unknown' },
     ]);
     await firm.settle(run, 'done');
-    await firm.task(run, 'told');
+    await clock.skipWaits(firm.task(run, 'told'));
   });
 });
 
