@@ -1,5 +1,6 @@
-import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
+import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { PACKAGED_CONFIG } from '../../src/config/load.js';
+import { SECOND } from '../support/clock.js';
 import { folderOf } from '../support/files.js';
 import { bpmn, service, xor } from '../support/model.js';
 import { accept, endpointOf, join, OLD, PEOPLE, project, restOf, text } from '../support/projects.js';
@@ -197,17 +198,12 @@ test.each([
 test('a server that goes down after it was listed keeps its tools, and their errors go to the model', async () => {
   await outputOf(begin('triage', YES));
   const { answer } = crm;
-  const { now } = Date;
-  const clock = vi.spyOn(Date, 'now').mockImplementation(() => now() + 61_000);
+  await clock.advance(61 * SECOND);
   onTestFinished(() => {
-    clock.mockRestore();
     crm.answer = answer;
   });
   crm.answer = () => ({ status: 503 });
-  model.script = (round) => {
-    clock.mockRestore();
-    return [[['crm_look_up', { order: 1 }]], YES][round];
-  };
+  model.script = (round) => [[['crm_look_up', { order: 1 }]], YES][round];
   crm.seen = [];
   expect(await outputOf(rest.begin('triage', { claim: 'x' }))).toEqual({ compliant: true });
   expect([model.told(), crm.seen.length]).toEqual([['Error: The connection crm answered 503.'], 2]);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { SECOND } from '../support/clock.js';
 import {
   accept,
   ask,
@@ -142,10 +143,13 @@ test('a session stores no key, and the audit log neither that nor the session id
 });
 
 test('a session expires when idle, which cancels its active call and that run', async () => {
-  const brief = await serve({ ...FILES, 'server.yaml': { mcp: { sessionIdleSeconds: 2 } } });
+  const brief = await serve({ ...FILES, 'server.yaml': { mcp: { sessionIdleSeconds: 20 } } });
   const caller = await join(OLD, await brief.api.account('sam', { projects: ['a'] }), endpointOf('a'));
   const handedBack = await caller.call('one');
-  expect(await caller.call('long')).toMatchObject({ status: 'cancelled', error: { code: 'cancelled' } });
+  const result = caller.call('long');
+  await expect.poll(async () => (await restOf(brief.api, 'a').newest()).entrypointId).toBe('long');
+  await brief.clock.advance(20 * SECOND);
+  expect(await result).toMatchObject({ status: 'cancelled', error: { code: 'cancelled' } });
   await expect(caller.call('long')).rejects.toMatchObject({ code: 404 });
   await restOf(brief.api, 'a').until(handedBack, 'waiting_for_input');
 });

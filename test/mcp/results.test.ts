@@ -1,4 +1,5 @@
 import { afterEach, describe, expect, test } from 'vitest';
+import { SECOND } from '../support/clock.js';
 import {
   ask,
   endpointOf,
@@ -23,7 +24,7 @@ const TYPED = {
   tags: { type: 'string', multiple: true },
   note: { type: 'string' },
 };
-const { api, logs } = await serve({
+const { api, clock, logs } = await serve({
   'people.yaml': PEOPLE,
   'server.yaml': { ...provider.settings, mcp: { handBackSeconds: 1, keepAliveSeconds: 0.2 } },
   'knowledge/a.md': '# A\nText.',
@@ -42,7 +43,7 @@ const { api, logs } = await serve({
     { id: 'coded', parameters: { n: { type: 'integer' } }, output: { errCode: '= input.n' } },
     { id: 'broken', steps: [{ id: 'private_step', call: 'readFile', with: { id: 'wf_secret' } }] },
     { id: 'overworked', timeout: 'PT0.3S', steps: [WORK] },
-    { id: 'patient', timeout: 'PT0.3S', steps: [{ id: 'nap', wait: 'PT2.2S' }] },
+    { id: 'patient', timeout: 'PT0.3S', steps: [{ id: 'nap', wait: 'PT30S' }] },
     { id: 'spinning', steps: [{ id: 'again', set: { a: 1 }, next: 'again' }] },
     { id: 'keyed', key: '= input.order', parameters: { order: text }, steps: [ask('q')] },
   ]),
@@ -137,9 +138,14 @@ describe.each(REVISIONS)('on %s', async (revision) => {
   test('the timeout counts work and not waiting, and a call that hears progress is not handed back', async () => {
     const heard = [];
     const onprogress = ({ progress }) => heard.push(progress);
-    expect((await call('patient', {}, { onprogress })).status).toBe('success');
+    const patient = call('patient', {}, { onprogress });
+    for (const count of [1, 2]) {
+      await expect.poll(() => heard.length).toBeGreaterThanOrEqual(count);
+      await clock.advance(SECOND);
+    }
+    expect((await clock.skipWaits(patient)).status).toBe('success');
     expect(heard.slice(0, 3)).toEqual([0, 1, 2]);
-    expect(await call('overworked', {}, { onprogress })).toMatchObject({
+    expect(await clock.skipWaits(call('overworked', {}, { onprogress }))).toMatchObject({
       status: 'timed_out',
       error: { code: 'timed_out' },
     });
@@ -152,10 +158,13 @@ describe.each(REVISIONS)('on %s', async (revision) => {
       if (/patient/.test(args[1].body)) body = response.clone().text();
       return response;
     };
-    const result = await (await join(revision, sam, endpointOf('a'), { fetch: noting })).call('patient');
+    const calling = (await join(revision, sam, endpointOf('a'), { fetch: noting })).call('patient');
+    await expect.poll(() => rest.newest()).toMatchObject({ entrypointId: 'patient', status: 'running' });
+    await clock.advance(SECOND);
+    const result = await calling;
     expect([result.status, result.error.code]).toEqual(['running', 'still_running']);
     expect(await body).toMatch(/^: keep-alive/);
-    await rest.until(result, 'success');
+    await clock.skipWaits(rest.until(result, 'success'));
   });
 
   test('a second call with the same key returns the unfinished run, but not to someone who cannot see it', async () => {

@@ -1,13 +1,14 @@
 import { rmSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { MINUTE } from '../support/clock.js';
 import { approve, ask, endpointOf, join, OLD, PEOPLE, project, restOf, text } from '../support/projects.js';
 import { serve } from '../support/server.js';
 
 const secret = { id: 'secret', set: { value: 'SECRET' } };
-const { api, folder, reload } = await serve({
+const { api, clock, database, folder, reload } = await serve({
   'people.yaml': PEOPLE,
-  'server.yaml': { mcp: { sessionIdleSeconds: 3 } },
+  'server.yaml': { mcp: { sessionIdleSeconds: 600 } },
   'processes/stuck.yaml': { code: 'stuck', steps: [secret, { id: 'nap', wait: '= secret.value' }] },
   'projects/a.yaml': project(
     'a',
@@ -24,7 +25,7 @@ const { api, folder, reload } = await serve({
         steps: [ask('q')],
       },
       { id: 'odd', steps: [approve('ok', { title: '= "a\\u0000\\ud83d"' })] },
-      { id: 'long', steps: [{ id: 'nap', wait: 'PT5S' }] },
+      { id: 'long', steps: [{ id: 'nap', wait: 'PT15M' }] },
     ],
     { runTools: true, related: { b: 'b' } },
   ),
@@ -83,7 +84,14 @@ test('text that an expression makes can always be stored', async () => {
 
 test('a session does not expire under a call that is being sent progress', async () => {
   const { call } = await join(OLD, sam, endpointOf('a'));
-  expect((await call('long', {}, { onprogress: () => {} })).status).toBe('success');
+  const onprogress = vi.fn();
+  const result = call('long', {}, { onprogress });
+  await expect.poll(() => onprogress).toHaveBeenCalled();
+  await clock.advance(8 * MINUTE);
+  const extended = `select from signoff.mcp_sessions where expires_at > signoff.now() + interval '8 minutes'`;
+  await expect.poll(() => database.query(extended)).toHaveLength(1);
+  await clock.advance(7 * MINUTE);
+  expect((await result).status).toBe('success');
 });
 
 test('an upload link ends with its key', async () => {

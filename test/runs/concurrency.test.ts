@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { openSteps } from '../support/api.js';
+import { DAY } from '../support/clock.js';
 import { bpmn, countersign } from '../support/model.js';
 import { POSTGRES, serve } from '../support/server.js';
 
@@ -80,6 +81,6 @@ test('a requestId acts once, also when sent together, and other input under it i
     (await api.send('POST', `/api/tasks/${taskId}/complete`, { ...args, comment: 'other' })).status,
   ).toBe(409);
 
-  await one.database.query(`update signoff.requests set created_at = now() - interval '8 days'`);
+  await one.clock.advance(8 * DAY);
   expect((await api.tool('run_process', args)).error.code).toBe('task_closed');
 });

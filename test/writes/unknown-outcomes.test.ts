@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import { MINUTE } from '../support/clock.js';
+import { SECOND } from '../support/clock.js';
 import { AMOUNT, company, drawn, PAY, yaml } from '../support/company.js';
 import { and, boundary, error, terminate, timer } from '../support/model.js';
 import { approve, ask, endpointOf, join, OLD, project, restOf } from '../support/projects.js';
@@ -31,7 +31,7 @@ const firm = await company(
     ...yaml('caught', caught()),
     ...yaml('hasty', caught({ call: 'hasty.pay' })),
     ...yaml('nowhere', caught({ call: 'nowhere.pay', retry: 0 })),
-    ...yaml('timed', caught({ timeout: 'PT2M' })),
+    ...yaml('timed', caught({ timeout: 'PT10S' })),
     ...yaml('keyed', caught({ call: 'bank.payKeyed', retry: 1 })),
     ...yaml('stated', caught({ idempotent: true, retry: 1 })),
     ...yaml('failsWith', caught({ failsWith: [500], retry: 0 })),
@@ -61,7 +61,7 @@ const firm = await company(
         id: 'out',
         process: 'waits',
         with: { amount: '= input.amount' },
-        timeout: 'PT2M',
+        timeout: 'PT10S',
         catch: 'told',
         next: 'end',
       },
@@ -70,7 +70,7 @@ const firm = await company(
     ...yaml('waits', [PAY, { id: 'rest', wait: 'P1D' }]),
     ...yaml('agent', [{ id: 'agent', agent: { model: 'chat', prompt: 'Pay.', tools: ['bank.pay'] } }]),
     ...drawn('bounded', ['start > pay > end', 'late > mia > end2', 'broken > fay > end3'], {
-      late: boundary('pay', timer('PT2M')),
+      late: boundary('pay', timer('PT10S')),
       broken: boundary('pay', error()),
     }),
     ...drawn('ended', ['start > f', 'f > pay > end', 'f > mia > stop'], { f: and, stop: terminate }),
@@ -79,7 +79,7 @@ const firm = await company(
       {
         id: 'quick',
         parameters: AMOUNT,
-        timeout: 'PT2M',
+        timeout: 'PT10S',
         steps: [PAY, { id: 'look', call: 'bank.balance' }],
       },
     ]),
@@ -98,10 +98,10 @@ const firm = await company(
 const { bank, clock } = firm;
 const start = (code) => firm.start(code, { amount: 100 });
 const sent = (count = 1) => expect.poll(() => bank.seen.length).toBe(count);
-/** Lets the time limit pass while the bank holds back its answer. */
+/** Lets the step's time limit pass, but not the connection's, while the bank holds back its answer. */
 async function timeOut() {
   await sent();
-  await clock.advance(2 * MINUTE);
+  await clock.advance(10 * SECOND);
 }
 const writesOf = async ({ processInstanceId }) =>
   (await firm.api.get(`/api/runs/${processInstanceId}/writes`)).data;
