@@ -1,6 +1,9 @@
+import { pino } from 'pino';
 import { describe, expect, test } from 'vitest';
 import { SYSTEM } from '../../src/access/principal.js';
 import { People } from '../../src/base/people.js';
+import { migrate } from '../../src/db/migrations.js';
+import { connectDatabase } from '../../src/db/open.js';
 import { audienceOf, whyNotHolder } from '../../src/engine/rules/people/holders.js';
 import { listRunRows } from '../../src/runs/store/run-lists.js';
 import { lockRun } from '../../src/runs/store/run-rows.js';
@@ -8,6 +11,7 @@ import { saveRun } from '../../src/runs/store/save-run.js';
 import { taskChangesOf, todoRows } from '../../src/runs/store/task-rows.js';
 import { ownVisibilityOf } from '../../src/runs/store/visibility.js';
 import { randomness } from '../invariants/random.js';
+import { cleanUp } from '../support/cleanups.js';
 import { writeFiles } from '../support/files.js';
 import { bpmn } from '../support/model.js';
 import { approve } from '../support/projects.js';
@@ -16,6 +20,7 @@ import { newStore, POSTGRES, serve } from '../support/server.js';
 const SEED = Number(process.env.SEED ?? 1);
 const IDS = ['ann', 'bob', 'cat', 'dan', 'eve', 'unlisted'];
 const ROLES = ['finance', 'legal', 'board'];
+const MIGRATIONS_BEFORE_MEMBER_OF = 8;
 const FILES = { 'processes/p.bpmn': bpmn('start > end') };
 
 const visibility = (userId, people, takesUnassigned) =>
@@ -110,6 +115,26 @@ describe.each([['the embedded database', true], ...(POSTGRES ? [['PostgreSQL', f
     });
   },
 );
+
+test('the migration fills in the roles that the open tasks of an earlier release require', async () => {
+  const { env, data } = await newStore();
+  const database = await connectDatabase(env.DATABASE_URL, data, pino({ level: 'silent' }));
+  cleanUp(() => database.close());
+  const tasks = [{ signers: [{ memberOf: ['finance'] }] }, { signers: [{}, { memberOf: ['legal'] }] }, {}];
+  const rows = await database.transaction(async (tx) => {
+    await tx.query('drop schema if exists signoff cascade');
+    await migrate(tx, MIGRATIONS_BEFORE_MEMBER_OF);
+    await tx.query('alter table signoff.tasks drop constraint tasks_run_id_fkey');
+    await tx.query(
+      `insert into signoff.tasks (run_id, number, users, roles, barred, task)
+       select 1, number, '{fay}', '{}', '{}', task from json_array_elements($1) with ordinality as t (task, number)`,
+      [JSON.stringify(tasks)],
+    );
+    await migrate(tx);
+    return tx.query('select member_of from signoff.tasks order by number');
+  });
+  expect(rows.map((row) => row.member_of)).toEqual([['finance'], null, null]);
+});
 
 test('someone who has left the role for which they were asked no longer has the task in their list', async () => {
   const people = (roles) => ({
