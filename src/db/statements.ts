@@ -13,11 +13,11 @@ export interface Statement {
 
 const statements = new Map<string, Statement>();
 
-function statementOf(key: string, isLookup: boolean, textOf = (): string => key): Statement {
-  let statement = statements.get(key);
+function statementOf(text: string, isLookup: boolean): Statement {
+  let statement = statements.get(text);
   if (!statement) {
-    statement = { name: digest(key).slice(0, 24), text: textOf(), isLookup };
-    statements.set(key, statement);
+    statement = { name: digest(text).slice(0, 24), text, isLookup };
+    statements.set(text, statement);
   }
   return statement;
 }
@@ -45,17 +45,14 @@ export interface Cte {
 
 /** Combines queries into one statement, which is atomic without a transaction and takes one round trip. */
 export function combineCtes(ctes: Cte[]): [Statement, unknown[]] {
-  const textOf = (): string => {
-    let offset = 0;
-    const queries = ctes.map(({ name, text, values }) => {
-      const query = `${name} as (${text.replace(/\$(\d+)/g, (_, number) => `$${Number(number) + offset}`)})`;
-      offset += values.length;
-      return query;
-    });
-    const returned = ctes.filter((cte) => cte.isReturned);
-    return `with ${queries.join(',\n')}
-      select ${returned.map(({ name }) => `(select json_agg(${name}) from ${name}) as ${name}`)}`;
-  };
-  const key = ctes.map(({ text }) => text).join();
-  return [statementOf(key, false, textOf), ctes.flatMap(({ values }) => values)];
+  let offset = 0;
+  const queries = ctes.map(({ name, text, values }) => {
+    const query = `${name} as (${text.replace(/\$(\d+)/g, (_, number) => `$${Number(number) + offset}`)})`;
+    offset += values.length;
+    return query;
+  });
+  const columns = ctes
+    .filter((cte) => cte.isReturned)
+    .map(({ name }) => `(select json_agg(${name}) from ${name}) as ${name}`);
+  return [prepared(`with ${queries.join(',\n')} select ${columns}`), ctes.flatMap(({ values }) => values)];
 }

@@ -43,7 +43,10 @@ export const HOLDS_TASK = 'signoff.holds_task(t, $1, $2, $3, $4)';
 export const SEES_RUN = `($1::text is null or r.started_by = $1 or exists (
   select from signoff.tasks t where t.run_id = r.id and (t.acted_by = $1 or $1 = any(t.users) or ${HOLDS_TASK})))`;
 
-/** For a user who has started more runs than this, such as an integration, reading all runs in order fills a page sooner. */
+/**
+ * For a user who has started more runs than this, such as an integration, reading all runs in order fills a page
+ * sooner: with 40,000 runs, in under 1 ms against 40 ms.
+ */
 const MANY_RUNS = 20_000;
 
 /** `SEES_RUN` for a list. It starts from the user's own runs and tasks, so its cost does not grow with other people's. */
