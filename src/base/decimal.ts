@@ -14,7 +14,7 @@ export type Decimal = Library;
 export type Rounding = Library.Rounding;
 
 /** Half of the smallest unit of any currency. The dinar has three decimal places. */
-const NOTICEABLE = new Decimal('0.0005');
+const MAX_ROUNDING_ERROR = new Decimal('0.0005');
 
 /** A JSON number is taken as the digits that it prints as, so 0.1 is exactly a tenth. */
 export function decimalOf(written: number | string): Decimal {
@@ -40,7 +40,7 @@ export function finite(decimal: Decimal): Decimal {
 export function nearestNumber(decimal: Decimal): number | undefined {
   // Adding zero turns -0 into 0.
   const nearest = decimal.toNumber() + 0;
-  return decimal.minus(nearest).abs().lt(NOTICEABLE) ? nearest : undefined;
+  return decimal.minus(nearest).abs().lt(MAX_ROUNDING_ERROR) ? nearest : undefined;
 }
 
 /**

@@ -36,7 +36,7 @@ export async function backup(path: string, options: Options): Promise<void> {
     await copy(databaseUrl, options.data, output, createLogger(logLevel));
     const counts = await verifyBackup(draft);
     renameDurably(draft, path);
-    console.log(`${placeOf(databaseUrl, options)} is backed up to ${path} (${summaryOf(counts)}).`);
+    console.log(`${describeDatabase(databaseUrl, options)} is backed up to ${path} (${summaryOf(counts)}).`);
   } catch (error) {
     await file.close();
     await rm(draft, { force: true });
@@ -76,7 +76,7 @@ export async function restore(path: string, options: Options): Promise<void> {
   } finally {
     await database.close();
   }
-  console.log(`${placeOf(databaseUrl, options)} is restored from ${path} (${summaryOf(counts)}).`);
+  console.log(`${describeDatabase(databaseUrl, options)} is restored from ${path} (${summaryOf(counts)}).`);
   if (held === 0) return;
   console.log(
     `${held} unfinished ${held === 1 ? 'run' : 'runs'} may have gone on since the backup. Each write of theirs that is not idempotent ` +
@@ -84,7 +84,7 @@ export async function restore(path: string, options: Options): Promise<void> {
   );
 }
 
-function placeOf(databaseUrl: string | undefined, { data }: Options): string {
+function describeDatabase(databaseUrl: string | undefined, { data }: Options): string {
   return databaseUrl ? 'PostgreSQL' : `The embedded database in ${data}`;
 }
 

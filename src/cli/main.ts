@@ -16,7 +16,7 @@ import type { ServeOptions } from './serve.js';
  * its own thread. If the settings turn out to name PostgreSQL it is closed again, and a failure here is met
  * again, in order, by the ordinary start.
  */
-async function headStart(data: string): Promise<Database | undefined> {
+async function openEmbeddedEarly(data: string): Promise<Database | undefined> {
   if (process.env.DATABASE_URL || !existsSync(clusterIn(data))) return undefined;
   return openEmbedded(data).catch(() => undefined);
 }
@@ -41,7 +41,7 @@ program
   .option('--watch', 'reload the config folder when it changes')
   .option('--no-apply', 'serve what the database holds, and do not apply the folder to it')
   .action(async (options: ServeOptions) => {
-    const embedded = await headStart(options.data);
+    const embedded = await openEmbeddedEarly(options.data);
     await (await import('./serve.js')).serve(options, embedded);
   });
 program

@@ -19,11 +19,15 @@ import { findWorkflows, workflowsOf } from './workflows.js';
  * Turns numbers and booleans in a `with` back into the text that was typed, wherever the schema asks for text. Without
  * a `schema`, as for an undiscovered MCP tool, each literal keeps its spelling until the call is made.
  */
-export function spellInput(expression: Expression, schema: JsonSchema | undefined, place: Place): void {
+export function keepInputSpelling(
+  expression: Expression,
+  schema: JsonSchema | undefined,
+  place: Place,
+): void {
   if (expression.kind === 'list' || expression.kind === 'map') {
     const parts =
       expression.kind === 'list' ? expression.items.entries() : Object.entries(expression.entries);
-    for (const [key, part] of parts) spellInput(part, schema && schemaAt(schema, key), place.at(key));
+    for (const [key, part] of parts) keepInputSpelling(part, schema && schemaAt(schema, key), place.at(key));
   }
   if (expression.kind !== 'literal') return;
   const spelling = lostSpelling(expression.value, place.written);
@@ -55,7 +59,7 @@ function expectedValues(values: Values, { written }: Place): Values {
   return mapValues(values, (value, key) => expected(value, writtenAt(written, key)));
 }
 
-function spellExpectation(expectation: Expectation | undefined, place: Place): void {
+function keepExpectedSpelling(expectation: Expectation | undefined, place: Place): void {
   for (const key of ['variables', 'output'] as const) {
     if (expectation?.[key]) expectation[key] = expectedValues(expectation[key], place.at(key));
   }
@@ -64,12 +68,12 @@ function spellExpectation(expectation: Expectation | undefined, place: Place): v
 }
 
 /** Makes a test's inputs and expectations text, as typed, wherever the workflow or an operation has text. */
-export function spellTest(test: TestEntry, tested: TestedConfig, place: Place): void {
+export function keepTestSpelling(test: TestEntry, tested: TestedConfig, place: Place): void {
   const all = workflowsOf(tested);
   const [workflow] = findWorkflows(all, test);
   const parameters = workflow?.graph.parameters ?? {};
   test.input = keepSpellings(fieldsSchema(parameters), test.input, place.at('input').written);
-  spellExpectation(test.expect, place.at('expect'));
+  keepExpectedSpelling(test.expect, place.at('expect'));
   // The task may belong to a workflow that the tested one calls.
   const nodes = [workflow, ...all].flatMap((one) => one?.graph.nodes ?? []);
   for (const [index, action] of test.script.entries()) {
@@ -77,7 +81,7 @@ export function spellTest(test: TestEntry, tested: TestedConfig, place: Place): 
     const task = nodes.find(({ id }) => id === (action.answer ?? action.agree ?? action.refuse));
     const fields = { ...parameters, ...(task?.kind === 'task' && task.form) };
     action.with &&= keepSpellings(fieldsSchema(fields), action.with, at.at('with').written);
-    spellExpectation(action.expect, at.at('expect'));
+    keepExpectedSpelling(action.expect, at.at('expect'));
   }
   for (const [index, standIn] of test.calls.entries()) {
     const at = place.at('calls', index);

@@ -10,7 +10,7 @@ import { coerceValues } from '../schema/coerce.js';
 import type { Operation } from '../schema/operation.js';
 import { inputFor, splitName } from '../schema/operation.js';
 import { violations } from '../schema/validate.js';
-import { spellInput } from './as-typed.js';
+import { keepInputSpelling } from './as-typed.js';
 import type { Operations } from './connections.js';
 
 export function operationAt(
@@ -36,7 +36,11 @@ export function checkInput(
   place: Place,
   alsoGiven: string[] = [],
 ): void {
-  spellInput({ kind: 'map', entries: input }, operation.isDiscovered ? undefined : operation.input, place);
+  keepInputSpelling(
+    { kind: 'map', entries: input },
+    operation.isDiscovered ? undefined : operation.input,
+    place,
+  );
   const { properties, required, additionalProperties } = inputFor(operation, Object.keys(input));
   for (const [name, expression] of Object.entries(input)) {
     const schema = own(properties, name);

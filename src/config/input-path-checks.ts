@@ -23,7 +23,7 @@ export interface Shape {
 
 export type Shapes = Record<string, Shape | undefined>;
 
-const named = (names: string[]): Shape => ({
+const shapeWith = (names: string[]): Shape => ({
   fields: Object.fromEntries(names.map((name) => [name, undefined])),
 });
 
@@ -34,7 +34,7 @@ export function shapesOfFields(fields: Fields): Shapes {
     inner
       ? { fields: shapesOfFields(inner) }
       : type === 'file'
-        ? named(['id', 'name', 'mimeType', 'size'])
+        ? shapeWith(['id', 'name', 'mimeType', 'size'])
         : undefined;
   return mapValues(fields, shapeOf);
 }
@@ -73,7 +73,7 @@ function resultShape(node: NodeDefinition, operations: Operations, known: Shapes
 /** A variable of a diagram that is set in several places may have any of their shapes. */
 function shapesIn({ nodes, parameters, results, semantics }: Graph, operations: Operations): Shapes {
   const { sharesVariables } = semantics;
-  const facts = mapValues(BUILT_IN_NAMES, (names) => names && named(names));
+  const facts = mapValues(BUILT_IN_NAMES, (names) => names && shapeWith(names));
   const known: Shapes = !sharesVariables
     ? { ...facts, input: { fields: shapesOfFields(parameters) } }
     : { ...facts, ...shapesOfFields(parameters) };

@@ -69,7 +69,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   folder.limits = settings.limits;
   const connections = await readConnections(folder, ours.files.connections, sources);
   const spec = { ...ours, operations: new Operations(ours.operations, connections) };
-  warnOfStrays(folder);
+  warnOfUnreadEntries(folder);
 
   const people = readPeople(folder, spec.files.people);
   const listed = new People(people);
@@ -94,7 +94,7 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
   const tests = sources.withoutSecrets ? readTests(folder, spec.files.tests, checker) : [];
   if (report.errors.length > 0) throw new ConfigError(report.errors);
   const { warnings } = report;
-  const hinted = toolAnnotator(
+  const annotate = toolAnnotator(
     workflowsOf(tested),
     callablesOf(spec.operations, processes, projects),
     spec.operations,
@@ -103,8 +103,8 @@ export async function loadConfig(directory: string, ours: Spec, sources: Sources
     path,
     settings,
     operations: spec.operations,
-    tools: new Map([...tools].map(([name, tool]) => [name, hinted(tool)])),
-    runTools: runTools.map(hinted),
+    tools: new Map([...tools].map(([name, tool]) => [name, annotate(tool)])),
+    runTools: runTools.map(annotate),
     hooks,
     people,
     hasPeopleFile: folder.find('people') !== undefined,
@@ -148,7 +148,7 @@ function openFolder(directory: string): Folder {
 }
 
 /** Warns of entries that are not read, so that a misspelt `peopel.yaml` is not taken for a config with no people. */
-function warnOfStrays(folder: Folder): void {
+function warnOfUnreadEntries(folder: Folder): void {
   for (const { name, isPart, matters } of entriesOf(folder.path)) {
     if (matters && !isPart && !folder.hasRead(name))
       folder.warn(name, `It is not a part of a config folder, and is not read.${suggest(name, PARTS)}`);

@@ -10,7 +10,7 @@ import type { DeployChecks } from '../engine/rules/deploy-checks.js';
 import { cachedFieldsSchema, type Fields } from '../schema/fields.js';
 import { warnOfUnknown } from '../steps/assignment.js';
 import type { Callee, StepResolver } from '../steps/step.js';
-import { spellInput } from './as-typed.js';
+import { keepInputSpelling } from './as-typed.js';
 import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './call-checks.js';
 import type { Operations } from './connections.js';
 import { checkInputPaths } from './input-path-checks.js';
@@ -89,7 +89,7 @@ export function stepResolver(definitions: Definitions, related: Record<string, s
       const parameters = definitions.processes.get(code);
       if (parameters)
         checkInput({ name: code, input: cachedFieldsSchema(parameters) }, input, step.at('with'));
-      else spellInput({ kind: 'map', entries: input }, {}, step.at('with'));
+      else keepInputSpelling({ kind: 'map', entries: input }, {}, step.at('with'));
       if (!definitions.processes.has(code))
         step
           .at('process')
@@ -116,7 +116,7 @@ function relatedCallee(
   if (entrypoint)
     checkInput({ name: id, input: cachedFieldsSchema(entrypoint.parameters) }, input, step.at('with'));
   else if (project) step.at('call').error(noEntrypoint(project, id));
-  else spellInput({ kind: 'map', entries: input }, {}, step.at('with'));
+  else keepInputSpelling({ kind: 'map', entries: input }, {}, step.at('with'));
   return { operation: id, projectId, returns: entrypoint?.outputs };
 }
 

@@ -6,7 +6,7 @@ import { readSchedule } from '../engine/flow/schedule.js';
 import type { NodeDefinition } from '../engine/nodes/index.js';
 import type { Operation } from '../schema/operation.js';
 import { violations } from '../schema/validate.js';
-import { spellTest } from './as-typed.js';
+import { keepTestSpelling } from './as-typed.js';
 import { operationAt } from './call-checks.js';
 import type {
   Action,
@@ -50,7 +50,7 @@ export class TestChecker {
   }
 
   check(test: TestEntry, place: Place): void {
-    spellTest(test, this.tested, place);
+    keepTestSpelling(test, this.tested, place);
     const outcome = oneOf(test, ['expect', 'fails'], 'A test', place);
     if (outcome === 'fails' && test.script.length > 0)
       place.at('script').error('A start that fails has no script. Put fails on the action that must fail.');

@@ -17,7 +17,7 @@ export interface Annotations extends Pick<Operation, 'readOnly' | 'destructive' 
 }
 
 /** The operations that start or advance a run, and so have the effects of its next steps. */
-const MOVING = [
+const ADVANCES_A_RUN = [
   'startProcess',
   'runProcess',
   'sendMessage',
@@ -38,7 +38,7 @@ export function annotationsOf(graphs: Graph[], callables: Callables, operations:
     const matched = [...operations.values()].filter((operation) => isListed([name], operation.name));
     return (
       matched.length === 0 ||
-      matched.some(({ destructive, name: other }) => destructive || MOVING.includes(other))
+      matched.some(({ destructive, name: other }) => destructive || ADVANCES_A_RUN.includes(other))
     );
   };
   const writes = nodes.filter((node) => canWrite(callables, node));
@@ -73,20 +73,20 @@ export function toolAnnotator(
   callables: Callables,
   operations: Operations,
 ): <Given extends Tool | EntrypointTool>(tool: Given) => Given {
-  const hintsOfAll = (some: typeof workflows): Annotations =>
+  const annotationsOfAll = (some: typeof workflows): Annotations =>
     annotationsOf(
       some.map(({ graph }) => graph),
       callables,
       operations,
     );
-  const ofAny = hintsOfAll(workflows);
+  const ofAny = annotationsOfAll(workflows);
   return (tool) => {
-    if (!isOperationTool(tool) || !MOVING.includes(tool.operation.name)) return tool;
+    if (!isOperationTool(tool) || !ADVANCES_A_RUN.includes(tool.operation.name)) return tool;
     const { processCode } = tool.with;
     const fixed = workflows.filter(
       ({ code }) => processCode?.kind === 'literal' && code === processCode.value,
     );
-    const { destructive, openWorld } = fixed.length > 0 ? hintsOfAll(fixed) : ofAny;
+    const { destructive, openWorld } = fixed.length > 0 ? annotationsOfAll(fixed) : ofAny;
     return { ...tool, openWorld, destructive: tool.stated.destructive ?? (tool.destructive || destructive) };
   };
 }

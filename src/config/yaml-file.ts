@@ -93,7 +93,7 @@ export function parseYamlText(
     warn: (message) => report.warnings.push(problem(offsetOf(document, path), message)),
   });
   try {
-    if (faults.length === 0) faults.push(...tidy(document, problem));
+    if (faults.length === 0) faults.push(...checkKeysAndKeepIds(document, problem));
     report.errors.push(...faults);
     if (faults.length > 0) return undefined;
     const value: unknown = document.toJS({ maxAliasCount: MOST_ALIASES }) ?? {};
@@ -111,13 +111,16 @@ export function parseYamlText(
  * Reports valid YAML that is surely a mistake, such as a repeated key. It also keeps keys, and ids such as 007, as
  * text.
  */
-function tidy(document: Document, problem: (offset: number, message: string) => Problem): Problem[] {
+function checkKeysAndKeepIds(
+  document: Document,
+  problem: (offset: number, message: string) => Problem,
+): Problem[] {
   const faults: Problem[] = [];
   visit(document, {
     Map: (_, map) => {
       const seen = new Set<string>();
       for (const { key } of map.items) {
-        if (isScalar(key)) spell(key);
+        if (isScalar(key)) restoreSpelling(key);
         const offset = (isNode(key) ? key : map).range?.[0] ?? 0;
         if (isMap(key))
           faults.push(problem(offset - 1, 'YAML reads {{ as a map. Put quotes around the text.'));
@@ -126,27 +129,28 @@ function tidy(document: Document, problem: (offset: number, message: string) => 
       }
     },
     Scalar: (_, scalar) => {
-      if (typeof scalar.value === 'number' && isNoNumber(scalar.source ?? '', scalar.value)) spell(scalar);
+      if (typeof scalar.value === 'number' && mustStayText(scalar.source ?? '', scalar.value))
+        restoreSpelling(scalar);
     },
   });
   return faults;
 }
 
 /** Whether a number must stay text, because it has leading zeros or more digits than a JavaScript number holds. */
-function isNoNumber(source: string, value: number): boolean {
+function mustStayText(source: string, value: number): boolean {
   if (/^\d+$/.test(source)) return /^0./.test(source) || !Number.isSafeInteger(value);
   const exact = parseDecimal(source);
   return !!exact && nearestNumber(exact) === undefined;
 }
 
 /** Replaces a number or a boolean with the text that was typed. */
-function spell(scalar: Scalar): void {
+function restoreSpelling(scalar: Scalar): void {
   if (typeof scalar.value === 'number' || typeof scalar.value === 'boolean') scalar.value = scalar.source;
 }
 
 /** The document's data, with each number and boolean as it was typed. This modifies the document. */
 function asWritten(document: Document): unknown {
-  visit(document, { Scalar: (_, scalar) => spell(scalar) });
+  visit(document, { Scalar: (_, scalar) => restoreSpelling(scalar) });
   return document.toJS({ maxAliasCount: MOST_ALIASES });
 }
 
@@ -168,7 +172,7 @@ function offsetOf(document: Document, path: Path): number {
 }
 
 /** Keys whose text is only displayed, so that leaving one empty changes no behaviour. */
-const PROSE = ['name', 'title', 'description', 'details', 'label', 'comment'];
+const DISPLAY_ONLY_KEYS = ['name', 'title', 'description', 'details', 'label', 'comment'];
 
 /**
  * Finds keys that are present but have no value, where that would be read as leaving them out. An empty `by` would send
@@ -182,7 +186,7 @@ export function findBlankKeys(schema: JsonSchema, value: unknown, path: string[]
   return Object.entries(value).flatMap(([key, item]) => {
     const declared = own(schema.properties, key);
     if (item !== null || !declared) return findBlankKeys(declared ?? rest, item, [...path, key]);
-    const isHarmless = PROSE.includes(key) || mayBeEmpty(declared);
+    const isHarmless = DISPLAY_ONLY_KEYS.includes(key) || mayBeEmpty(declared);
     return isHarmless || schema.required?.includes(key) ? [] : [[...path, key]];
   });
 }

@@ -2,34 +2,34 @@ import type { SideEffect } from '../base/errors.js';
 
 /** Tracks how far a call's request has got, which decides whether a failed write may have taken effect. */
 export class CallProgress {
-  private stage: 'unsent' | 'sent' | 'declined' | 'reported' | 'accepted' = 'unsent';
+  private phase: 'unsent' | 'sent' | 'declined' | 'reported' | 'accepted' = 'unsent';
 
   constructor(private readonly failsWith: number[] = []) {}
 
   /** Call just before the first byte is written. */
   readonly sending = (): void => {
-    if (this.stage !== 'accepted') this.stage = 'sent';
+    if (this.phase !== 'accepted') this.phase = 'sent';
   };
 
   answered(status: number): void {
-    if (this.stage === 'accepted') return;
+    if (this.phase === 'accepted') return;
     const didNothing = (status >= 400 && status < 500) || [307, 308, 503, ...this.failsWith].includes(status);
     // A 303 means that the work is done, even if fetching its result then fails.
-    if (status === 303) this.stage = 'accepted';
-    else if (didNothing) this.stage = 'declined';
+    if (status === 303) this.phase = 'accepted';
+    else if (didNothing) this.phase = 'declined';
   }
 
   /** An MCP tool has returned a result with `isError`. */
   reported(): void {
-    this.stage = 'reported';
+    this.phase = 'reported';
   }
 
   declined(): void {
-    this.stage = 'declined';
+    this.phase = 'declined';
   }
 
   get effect(): SideEffect | undefined {
-    if (this.stage === 'reported') return 'partial';
-    return this.stage === 'sent' || this.stage === 'accepted' ? 'unknown' : undefined;
+    if (this.phase === 'reported') return 'partial';
+    return this.phase === 'sent' || this.phase === 'accepted' ? 'unknown' : undefined;
   }
 }

@@ -1,7 +1,7 @@
 import { EventEmitter } from 'node:events';
 
 /** When this many calls are waiting, further ones stay in the job queue, where they take no memory. */
-const LONGEST_LINE = 100;
+const MAX_WAITING = 100;
 
 export type Release = () => void;
 
@@ -50,7 +50,7 @@ export class ConcurrencyLimiter extends EventEmitter<{ room: [] }> {
   /** The connections whose wait list is full. */
   congested(): string[] {
     return [...this.usage]
-      .filter(([, { waiting }]) => waiting.size >= LONGEST_LINE)
+      .filter(([, { waiting }]) => waiting.size >= MAX_WAITING)
       .map(([connection]) => connection);
   }
 
@@ -63,7 +63,7 @@ export class ConcurrencyLimiter extends EventEmitter<{ room: [] }> {
         if (usage.running >= this.limitOf(connection)) break;
         usage.waiting.delete(admit);
         admit();
-        if (usage.waiting.size === LONGEST_LINE / 2) this.emit('room');
+        if (usage.waiting.size === MAX_WAITING / 2) this.emit('room');
       }
     };
   }

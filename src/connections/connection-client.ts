@@ -124,7 +124,7 @@ export class ConnectionClient {
   excerpt(text: string): string {
     return cut(
       this.secrets
-        .error(text)
+        .redactError(text)
         .toWellFormed()
         .replace(/[\s\0]+/g, ' ')
         .trim(),
@@ -147,9 +147,11 @@ export class ConnectionClient {
     const { secrets } = this;
     try {
       return JSON.parse(quoteLongIntegers(json), (key, item: unknown) => {
-        if (typeof item === 'string') return secrets.data(item, key);
+        if (typeof item === 'string') return secrets.redactData(item, key);
         if (!isValues(item)) return item;
-        return Object.fromEntries(Object.entries(item).map(([name, value]) => [secrets.data(name), value]));
+        return Object.fromEntries(
+          Object.entries(item).map(([name, value]) => [secrets.redactData(name), value]),
+        );
       });
     } catch {
       throw this.failure(`reported success with an answer that is not JSON: ${this.excerpt(json)}`);

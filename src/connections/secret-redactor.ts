@@ -34,11 +34,11 @@ export class SecretRedactor {
     this.inErrors = anyOf([...certain, ...possible.filter((secret) => secret.length >= SHORTEST)]);
   }
 
-  error(text: string): string {
+  redactError(text: string): string {
     return text.replace(this.inErrors, HIDDEN);
   }
 
-  data(text: string, field = ''): string {
+  redactData(text: string, field = ''): string {
     return text.replace(CREDENTIAL.test(field) ? this.inCredentials : this.inData, HIDDEN);
   }
 }
@@ -46,13 +46,13 @@ export class SecretRedactor {
 function anyOf(secrets: string[]): RegExp {
   const longestFirst = secrets.toSorted((a, b) => b.length - a.length);
   return new RegExp(
-    longestFirst.map((secret) => secret.replace(/[\W_]/g, spellings)).join('|') || '(?!)',
+    longestFirst.map((secret) => secret.replace(/[\W_]/g, escapesOf)).join('|') || '(?!)',
     'gi',
   );
 }
 
 /** A pattern that matches a character as it is, and as JSON, a URL or HTML would escape it. */
-function spellings(character: string): string {
+function escapesOf(character: string): string {
   const code = character.charCodeAt(0);
   const hex = code.toString(16);
   const unit = `\\u${hex.padStart(4, '0')}`;

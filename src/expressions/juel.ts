@@ -73,13 +73,15 @@ function property(owner: unknown, key: unknown, lenient: boolean): unknown {
     : isValues(owner) && !isNumber(owner)
       ? own(owner, String(key))
       : undefined;
-  if (value === undefined && !lenient) throw new Error(`${shown(owner)} has no ${shown(key)}`);
+  if (value === undefined && !lenient)
+    throw new Error(`${describeValue(owner)} has no ${describeValue(key)}`);
   return value ?? null;
 }
 
 function truth(value: unknown): boolean {
   const text = typeof value === 'boolean' || typeof value === 'string' ? String(value).toLowerCase() : '';
-  if (text !== 'true' && text !== 'false') throw new Error(`${shown(value)} is neither true nor false`);
+  if (text !== 'true' && text !== 'false')
+    throw new Error(`${describeValue(value)} is neither true nor false`);
   return text === 'true';
 }
 
@@ -102,7 +104,7 @@ function divisor(value: unknown): Decimal {
   return number(value);
 }
 
-function shown(value: unknown): string {
+function describeValue(value: unknown): string {
   return isNumber(value) ? String(value) : quote(value);
 }
 
@@ -127,6 +129,6 @@ function isSized(value: unknown): value is string | object {
 }
 
 function size(value: unknown): number {
-  if (!isSized(value)) throw new Error(`${shown(value)} has no size`);
+  if (!isSized(value)) throw new Error(`${describeValue(value)} has no size`);
   return typeof value === 'string' ? value.length : Object.keys(value).length;
 }

@@ -9,7 +9,7 @@ import { type Files, json } from './files.js';
 /** The schema of each kind of config file, as JSON that refers to no other file. */
 export function emitEditorSchemas(): Files {
   const whole = (name: string): string =>
-    json(gathered(packagePath('spec', 'config', `${name}.schema.yaml`)));
+    json(selfContained(packagePath('spec', 'config', `${name}.schema.yaml`)));
   return Object.fromEntries(CONFIG_FILES.map((name) => [`${name}.json`, whole(name)]));
 }
 
@@ -17,7 +17,7 @@ export function emitEditorSchemas(): Files {
  * Copies everything that a schema refers to into its `$defs`. The `$ref` library's own bundling leaves broken
  * references for recursive schemas, such as those of fields and steps.
  */
-function gathered(root: string): Values {
+function selfContained(root: string): Values {
   const documents = new Map<string, unknown>();
   const names = new Map<string, string>();
   const $defs: Values = {};

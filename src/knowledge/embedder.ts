@@ -11,7 +11,7 @@ export interface Embedder {
   key: string;
   batchSize: number;
   /** Why it cannot embed yet, such as a download in progress. */
-  obstacle?: string;
+  delayCause?: string;
   /** Its errors are safe to show a caller: they contain no URL, key or response body. */
   embed(texts: string[], purpose: Purpose): Promise<number[][]>;
   close(): void;

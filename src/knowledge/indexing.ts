@@ -66,7 +66,7 @@ export async function parseNextDocument(
  */
 const PROBE = 'This is an ordinary sentence about the working day. '.repeat(5);
 /** A passage counts as rejected once it has failed on its own in this many jobs, with no outage in between. */
-const STRIKES = 3;
+const MAX_FAILURES = 3;
 
 /**
  * Embeds the passages that have no vector from this model, until `isOver`. Each batch is saved at once, so a crash
@@ -75,12 +75,12 @@ const STRIKES = 3;
 export async function embedPassages(
   database: Database,
   embedder: Embedder,
-  strikes: Map<number, number>,
+  failureCounts: Map<number, number>,
   isOver: () => boolean,
 ): Promise<void> {
   let { dimensions } = await coverage(database, embedder.key);
   let isIndexed = false;
-  const aside = new Map<number, ProviderFailed>();
+  const postponed = new Map<number, ProviderFailed>();
 
   /** Embeds and saves a batch. Returns the error if the texts may have caused it, and throws any other. */
   const attempt = async (passages: Unembedded[]): Promise<TextsRejected | ProviderFailed | undefined> => {
@@ -110,7 +110,7 @@ export async function embedPassages(
   /** An outage or a wrong model name fails like a bad passage does, so this checks that the provider works at all. */
   const assertWorking = async (): Promise<void> => {
     await embedder.embed([PROBE], 'passage').catch((error: unknown) => {
-      strikes.clear();
+      failureCounts.clear();
       throw error;
     });
   };
@@ -131,20 +131,20 @@ export async function embedPassages(
       if (!(await attempt(passages)) || !(await attempt(passages))) return;
       await assertWorking();
       await assertWorking();
-      const count = (strikes.get(passage.id) ?? 0) + 1;
-      strikes.set(passage.id, count);
-      if (count < STRIKES) return void aside.set(passage.id, error);
+      const count = (failureCounts.get(passage.id) ?? 0) + 1;
+      failureCounts.set(passage.id, count);
+      if (count < MAX_FAILURES) return void postponed.set(passage.id, error);
     }
     await saveVectors(database, embedder.key, [passage.id], []);
   };
 
   while (!isOver()) {
-    const passages = await nextUnembedded(database, embedder.key, embedder.batchSize, [...aside.keys()]);
+    const passages = await nextUnembedded(database, embedder.key, embedder.batchSize, [...postponed.keys()]);
     if (passages.length === 0) {
       // Throwing makes the caller back off, so that a passage's failures are spread over time.
-      const [fault] = aside.values();
+      const [fault] = postponed.values();
       if (fault) throw fault;
-      return strikes.clear();
+      return failureCounts.clear();
     }
     await embed(passages);
   }

@@ -48,8 +48,8 @@ export class KnowledgeBase {
   }
 
   /** Why embedding is delayed, as far as this replica knows. */
-  get obstacle(): string | undefined {
-    return this.embedder?.obstacle ?? this.failure?.cause;
+  get delayCause(): string | undefined {
+    return this.embedder?.delayCause ?? this.failure?.cause;
   }
 
   start(): Promise<void> {

@@ -6,7 +6,7 @@ import type { ParseRequest } from './parser-process.js';
 import { type PreparedDocument, prepare } from './passages.js';
 import { Subprocess, SubprocessLost } from './subprocess.js';
 
-const BOUNDS = { idleMs: 3000, answerMs: 300_000 };
+const TIMEOUTS = { idleMs: 3000, answerMs: 300_000 };
 
 /** The file itself is bad, so parsing it again would not help. */
 export class Unreadable extends SignoffError {
@@ -47,21 +47,23 @@ export function prepareInProcess(name: string, bytes: Buffer): Promise<PreparedD
 export class DocumentParser {
   private readonly subprocess = new Subprocess<ParseRequest, PreparedDocument | string>(
     'parser-process.js',
-    BOUNDS,
+    TIMEOUTS,
   );
   private isClosed = false;
 
   async prepare(name: string, bytes: Buffer): Promise<PreparedDocument> {
-    const prepared = await this.blaming(name, () => this.subprocess.ask({ into: 'passages', name, bytes }));
+    const prepared = await this.failingAsUnreadable(name, () =>
+      this.subprocess.request({ into: 'passages', name, bytes }),
+    );
     if (typeof prepared === 'string') throw new Error('The parser gave text where passages were asked for.');
     return prepared;
   }
 
   /** Extracts the text of a web page, a PDF or a Word document. A file of any other type must already be text. */
   plainText(name: string, bytes: Buffer): Promise<string> {
-    return this.blaming(name, async () =>
+    return this.failingAsUnreadable(name, async () =>
       needsExtracting(name)
-        ? String(await this.subprocess.ask({ into: 'text', name, bytes }))
+        ? String(await this.subprocess.request({ into: 'text', name, bytes }))
         : fileText(bytes),
     );
   }
@@ -71,7 +73,7 @@ export class DocumentParser {
     this.subprocess.close();
   }
 
-  private async blaming<T>(name: string, read: () => Promise<T>): Promise<T> {
+  private async failingAsUnreadable<T>(name: string, read: () => Promise<T>): Promise<T> {
     try {
       return await read();
     } catch (error) {

@@ -69,10 +69,10 @@ function sizeOf(text: string): number {
 const CUTS = [/(?<=\n\n)/, /(?<=[.!?]\s|[。！？；])/, /(?<=\n)/, /(?<=[\s，、])/, /(?:)/u];
 
 function pieces(text: string, level = 0): string[] {
-  const seam = CUTS[level];
-  return sizeOf(text) <= LARGEST_PASSAGE || !seam
+  const boundary = CUTS[level];
+  return sizeOf(text) <= LARGEST_PASSAGE || !boundary
     ? [text]
-    : text.split(seam).flatMap((piece) => pieces(piece, level + 1));
+    : text.split(boundary).flatMap((piece) => pieces(piece, level + 1));
 }
 
 function pack(text: string): string[] {

@@ -45,14 +45,14 @@ async function find(database: Database, knowledge: KnowledgeBase, request: Searc
   const { query, count, threshold, mode } = request;
   if (mode === 'keyword') return { mode, data: await byKeyword(database, query, count) };
   const depth = Math.max(count, mode === 'hybrid' ? FUSION.depth : NEAREST);
-  const { similar, lack } = await byMeaning(database, knowledge, query, depth);
+  const { similar, shortfall } = await bySimilarity(database, knowledge, query, depth);
   if (!similar) {
-    const note = `Searched by keyword, because ${lack}.`;
+    const note = `Searched by keyword, because ${shortfall}.`;
     return { mode: 'keyword', note, data: await byKeyword(database, query, count) };
   }
   // A passage that has no vector yet can only be found by keyword.
-  if (mode === 'hybrid' || lack) {
-    const note = lack && `Some passages were searched only by keyword, because ${lack}.`;
+  if (mode === 'hybrid' || shortfall) {
+    const note = shortfall && `Some passages were searched only by keyword, because ${shortfall}.`;
     const data = fuse([similar, await byKeyword(database, query, depth)]).slice(0, count);
     return { mode: 'hybrid', note, data };
   }
@@ -82,30 +82,31 @@ function byKeyword(sql: Sql, query: string, count: number): Promise<Hit[]> {
   );
 }
 
-interface Meaning {
+interface SimilarityResult {
   /** Absent if vector search is unavailable. */
   similar?: Hit[];
   /** Why vector search is unavailable or incomplete. */
-  lack?: string;
+  shortfall?: string;
 }
 
-async function byMeaning(
+async function bySimilarity(
   database: Database,
   knowledge: KnowledgeBase,
   query: string,
   count: number,
-): Promise<Meaning> {
+): Promise<SimilarityResult> {
   const { embedder } = knowledge;
-  if (!embedder) return { lack: 'no embedding model is configured' };
+  if (!embedder) return { shortfall: 'no embedding model is configured' };
   const { waiting, dimensions } = await coverage(database, embedder.key);
-  const cause = knowledge.obstacle ?? 'the documents are still being embedded';
-  const lack = waiting > 0 ? `${cause} (passages to go: ${waiting})` : undefined;
-  if (lack && !dimensions) return { lack };
+  const cause = knowledge.delayCause ?? 'the documents are still being embedded';
+  const shortfall = waiting > 0 ? `${cause} (passages to go: ${waiting})` : undefined;
+  if (shortfall && !dimensions) return { shortfall };
   const vectors = await embedder.embed([query], 'query').catch(messageOf);
-  if (typeof vectors === 'string') return { lack: vectors };
+  if (typeof vectors === 'string') return { shortfall: vectors };
   const [vector = []] = vectors;
-  if (dimensions && vector.length !== dimensions) return { lack: changedLength(dimensions, vector.length) };
-  return { similar: await nearestTo(database, embedder.key, vector, count), lack };
+  if (dimensions && vector.length !== dimensions)
+    return { shortfall: changedLength(dimensions, vector.length) };
+  return { similar: await nearestTo(database, embedder.key, vector, count), shortfall };
 }
 
 function fuse(rankings: Hit[][]): Hit[] {

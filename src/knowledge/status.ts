@@ -39,14 +39,14 @@ export async function statusOf(sql: Sql, knowledge: KnowledgeBase): Promise<Stat
      order by source limit ${MOST_PROBLEMS}`,
     [embedder?.key ?? ''],
   );
-  const obstacle = passagesToEmbed > 0 ? knowledge.obstacle : undefined;
+  const delayCause = passagesToEmbed > 0 ? knowledge.delayCause : undefined;
   const isBusy = counts.documentsToRead + passagesToEmbed > 0;
   return {
-    state: obstacle ? 'delayed' : isBusy ? 'indexing' : 'ready',
+    state: delayCause ? 'delayed' : isBusy ? 'indexing' : 'ready',
     ...counts,
     passagesToEmbed,
     model: embedder?.model,
-    note: obstacle && `Embedding waits, because ${obstacle}.`,
+    note: delayCause && `Embedding waits, because ${delayCause}.`,
     problems,
   };
 }

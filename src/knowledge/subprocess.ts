@@ -3,7 +3,7 @@ import { constants, getPriority, setPriority } from 'node:os';
 import { messageOf } from '../base/errors.js';
 import { packagePath } from '../base/package.js';
 
-type Reply<Answer> = { answer: Answer } | { failure: string };
+type Reply<Result> = { answer: Result } | { failure: string };
 
 export interface Timeouts {
   /** The process is stopped after this long without a request. The next request starts a new one. */
@@ -18,21 +18,21 @@ export class SubprocessLost extends Error {}
  * Runs heavy work in a child process, one request at a time. A worker thread would keep its memory in the server, and
  * could crash it.
  */
-export class Subprocess<Question extends object, Answer> {
+export class Subprocess<Request extends object, Result> {
   private child?: ChildProcess;
-  private turn: Promise<unknown> = Promise.resolve();
+  private previous: Promise<unknown> = Promise.resolve();
   private idle?: NodeJS.Timeout;
   private isClosed = false;
 
   /** `script` is a path below `src/knowledge/`, and must call `serveRequests`. */
   constructor(
     private readonly script: string,
-    private readonly bounds: Timeouts,
+    private readonly timeouts: Timeouts,
   ) {}
 
-  ask(question: Question): Promise<Answer> {
-    const answer = this.turn.then(() => this.exchange(question));
-    this.turn = answer.catch(() => {});
+  request(request: Request): Promise<Result> {
+    const answer = this.previous.then(() => this.exchange(request));
+    this.previous = answer.catch(() => {});
     return answer;
   }
 
@@ -41,21 +41,21 @@ export class Subprocess<Question extends object, Answer> {
     this.stop();
   }
 
-  private async exchange(question: Question): Promise<Answer> {
+  private async exchange(request: Request): Promise<Result> {
     if (this.isClosed) throw new SubprocessLost('the server is shutting down');
     clearTimeout(this.idle);
     const child = this.child ?? this.start();
-    const { answerMs, idleMs } = this.bounds;
+    const { answerMs, idleMs } = this.timeouts;
     let deadline: NodeJS.Timeout | undefined;
     try {
-      const reply = await new Promise<Reply<Answer>>((resolve, reject) => {
+      const reply = await new Promise<Reply<Result>>((resolve, reject) => {
         const lose = (cause: string): void => {
           this.stop();
           reject(new SubprocessLost(cause));
         };
         deadline = setTimeout(lose, answerMs, `it took more than ${answerMs / 1000} s`);
         child.once('message', resolve).once('close', () => lose('its process ended, perhaps out of memory'));
-        child.send(question, (error) => error && lose('its process could not be reached'));
+        child.send(request, (error) => error && lose('its process could not be reached'));
       });
       if ('failure' in reply) throw new Error(reply.failure);
       return reply.answer;
@@ -88,15 +88,15 @@ export class Subprocess<Question extends object, Answer> {
 }
 
 /** Call this in the child process, to handle the requests of a `Subprocess`. */
-export function serveRequests<Question, Answer>(answer: (question: Question) => Promise<Answer>): void {
+export function serveRequests<Request, Result>(answer: (request: Request) => Promise<Result>): void {
   setPriority(Math.max(getPriority(), constants.priority.PRIORITY_BELOW_NORMAL));
   process.on('disconnect', () => process.exit());
   // A signal to the whole process group is meant for the server, which then stops this process itself.
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
-  process.on('message', async (question: Question) => {
-    const reply = await answer(question).then(
-      (result): Reply<Answer> => ({ answer: result }),
-      (error: unknown): Reply<Answer> => ({ failure: messageOf(error) }),
+  process.on('message', async (request: Request) => {
+    const reply = await answer(request).then(
+      (result): Reply<Result> => ({ answer: result }),
+      (error: unknown): Reply<Result> => ({ failure: messageOf(error) }),
     );
     process.send?.(reply);
   });

@@ -14,14 +14,14 @@ const INDEXED = { vector: 2000, halfvec: 4000 };
 const LACKS_VECTOR = '(p.model is null or p.model < $1 or p.model > $1)';
 
 /** The vectors of one model. The column takes any length, so each model has a partial index of its own. */
-interface Space {
+interface VectorIndex {
   index: string;
   kind: keyof typeof INDEXED;
   type: string;
   members: string;
 }
 
-function spaceOf(model: string, dimensions: number): Space {
+function vectorIndexOf(model: string, dimensions: number): VectorIndex {
   // The key goes into the SQL text, since PostgreSQL uses a partial index only if its condition appears there
   // literally.
   if (!/^\w+$/.test(model)) throw new Error(`A model's key must be one word, and is ${model}.`);
@@ -86,7 +86,7 @@ export async function saveVectors(
 
 /** Creates the model's index, and drops those of models before it, whose vectors are about to be replaced. */
 export async function ensureIndex(tx: Sql, model: string, dimensions: number): Promise<void> {
-  const { index, kind, type, members } = spaceOf(model, dimensions);
+  const { index, kind, type, members } = vectorIndexOf(model, dimensions);
   await lockFor(tx, 'vectors');
   const existing = await tx.query<{ name: string }>(
     `select indexname as name from pg_indexes where schemaname = 'signoff' and indexname like 'passages_near_%'`,
@@ -115,7 +115,7 @@ export async function nearestTo(
   vector: number[],
   count: number,
 ): Promise<Hit[]> {
-  const { type, members } = spaceOf(model, vector.length);
+  const { type, members } = vectorIndexOf(model, vector.length);
   const distance = `embedding::${type} <=> $1::text::${type}`;
   const hits = await database.transaction(async (tx) => {
     // The planner ignores the cost of fetching long vectors, and would often sort them all instead of using the index.

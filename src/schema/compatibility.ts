@@ -18,16 +18,16 @@ const FORMAT_NAMES: Record<string, string> = { 'local-time': 'time', 'local-date
 /** The ways in which input that `before` accepted would be refused or ignored by `after`. */
 export function inputChanges(before: JsonSchema, after: JsonSchema, path = ''): FieldChange[] {
   const here = (changes: string[]): FieldChange[] => changes.map((change) => ({ path, change }));
-  if (!admits(after, before) || (after.format && after.format !== before.format))
-    return here([retyping(before, after)]);
+  if (!acceptsTypesOf(after, before) || (after.format && after.format !== before.format))
+    return here([describeTypeChange(before, after)]);
   const fields = fieldsOf(before).flatMap(([name, old]) => {
     const next = own(after.properties, name);
     return next
       ? inputChanges(old, next, below(path, name))
       : [{ path: below(path, name), change: 'is removed' }];
   });
-  const demanded = demandedBy(after)
-    .filter((name) => !demandedBy(before).includes(name))
+  const demanded = requiredBy(after)
+    .filter((name) => !requiredBy(before).includes(name))
     .map((name) => below(path, name));
   const [others, nextOthers] = [before.additionalProperties, after.additionalProperties];
   return [
@@ -46,7 +46,8 @@ export function inputChanges(before: JsonSchema, after: JsonSchema, path = ''): 
  * compatible.
  */
 export function outputChanges(before: JsonSchema, after: JsonSchema, path = ''): FieldChange[] {
-  if (after.type && !admits(before, after)) return [{ path, change: retyping(before, after) }];
+  if (after.type && !acceptsTypesOf(before, after))
+    return [{ path, change: describeTypeChange(before, after) }];
   const fields = (after.properties ? fieldsOf(before) : []).flatMap(([name, old]) => {
     const [next, field] = [own(after.properties, name), below(path, name)];
     if (!next) return [{ path: field, change: 'is removed' }];
@@ -94,20 +95,20 @@ function narrowings(before: JsonSchema, after: JsonSchema): string[] {
 }
 
 /** Whether every type of `narrow` is one of `wide`. A schema with no type has them all. */
-function admits(wide: JsonSchema, narrow: JsonSchema): boolean {
+function acceptsTypesOf(wide: JsonSchema, narrow: JsonSchema): boolean {
   const has = (type: JsonType): boolean =>
     typesOf(wide).includes(type) || (type === 'integer' && typesOf(wide).includes('number'));
   return !wide.type || (!!narrow.type && typesOf(narrow).every(has));
 }
 
-function retyping(before: JsonSchema, after: JsonSchema): string {
+function describeTypeChange(before: JsonSchema, after: JsonSchema): string {
   const [wasList, isList] = [before.type === 'array', after.type === 'array'];
   if (wasList !== isList) return isList ? 'is now a list' : 'is no longer a list';
   const format = after.format && (own(FORMAT_NAMES, after.format) ?? after.format);
   return `is now of the type ${format ?? typesOf(after).join(' or ')}`;
 }
 
-function demandedBy({ required = [], properties }: JsonSchema): string[] {
+function requiredBy({ required = [], properties }: JsonSchema): string[] {
   const acting = properties?.userId?.['x-acting-user'] === 'required' ? ['userId'] : [];
   return [...new Set([...required, ...acting])].filter(
     (name) => own(properties, name)?.default === undefined,

@@ -10,12 +10,12 @@ const BOUNDS = ['minimum', 'maximum', 'minLength', 'maxLength', 'minItems', 'max
 const TYPES: JsonType[] = ['string', 'number', 'integer', 'boolean', 'object', 'array', 'null'];
 
 /** Reads a boolean of an OpenAPI document, which may be quoted, or spelt `yes` or `on` as in YAML 1.1. */
-export function isSet(flag: unknown): boolean {
+export function isTrue(flag: unknown): boolean {
   return /^(true|yes|on)$/i.test(String(flag));
 }
 
 /** Follows `$ref` within a document. Keys beside the reference override those of its target. */
-export function resolved(document: Values, part: unknown, hops = 0): Values {
+export function followRef(document: Values, part: unknown, hops = 0): Values {
   if (!isValues(part)) return {};
   const { $ref, ...beside } = part;
   if (typeof $ref !== 'string' || hops > DEEPEST) return part;
@@ -24,7 +24,7 @@ export function resolved(document: Values, part: unknown, hops = 0): Values {
     .slice(1)
     .map((key) => decodeURIComponent(key).replaceAll('~1', '/').replaceAll('~0', '~'));
   const target = keys.reduce<unknown>((found, key) => own(Object(found), key), document);
-  return { ...resolved(document, target, hops + 1), ...beside };
+  return { ...followRef(document, target, hops + 1), ...beside };
 }
 
 /**
@@ -35,7 +35,7 @@ export function plainSchema(document: Values, schema: unknown): JsonSchema {
   let parts = 0;
   const read = (given: unknown, around: unknown[]): JsonSchema => {
     const ref = Object(given).$ref;
-    const part = resolved(document, given);
+    const part = followRef(document, given);
     const isCut = ++parts > MOST_PARTS || around.length > DEEPEST || (ref && around.includes(ref));
     if (isCut) return keywordsOf(part, undefined);
     const inner = (child: unknown): JsonSchema => read(child, [...around, ref]);
@@ -44,19 +44,19 @@ export function plainSchema(document: Values, schema: unknown): JsonSchema {
     const whole = [
       keywordsOf(part, inner),
       ...listed('allOf'),
-      ...(choices.length > 0 ? [either(choices)] : []),
-    ].reduce(both);
-    return isSet(part.nullable) ? orNull(whole) : whole;
+      ...(choices.length > 0 ? [mergeAnyOf(choices)] : []),
+    ].reduce(mergeAllOf);
+    return isTrue(part.nullable) ? orNull(whole) : whole;
   };
-  return finished(read(schema, []));
+  return finalize(read(schema, []));
 }
 
 /** Applies the rules that need the schema's parts to be merged first. */
-function finished(merged: JsonSchema): JsonSchema {
+function finalize(merged: JsonSchema): JsonSchema {
   const schema = { ...merged };
   const { items, properties, required } = merged;
-  if (items) schema.items = finished(items);
-  if (properties) schema.properties = mapValues(properties, finished);
+  if (items) schema.items = finalize(items);
+  if (properties) schema.properties = mapValues(properties, finalize);
   if (required) schema.required = required.filter((name) => !own(properties, name)?.readOnly);
   return mayBeLong(schema) ? orLongInteger(schema) : schema;
 }
@@ -105,17 +105,17 @@ function keywordsOf(part: Values, inner: ((child: unknown) => JsonSchema) | unde
   if (notes.some(Boolean)) schema.description = notes.filter(Boolean).join(' ');
   const values = 'const' in part ? [part.const] : part.enum;
   if (Array.isArray(values) && values.length > 0) schema.enum = values;
-  if (isSet(part.readOnly)) schema.readOnly = true;
+  if (isTrue(part.readOnly)) schema.readOnly = true;
   if (inner && part.items) schema.items = inner(part.items);
   if (inner && isValues(part.properties)) schema.properties = mapValues(part.properties, inner);
   if (inner && Array.isArray(part.required)) schema.required = part.required.map(String);
-  if (isValues(part.additionalProperties) || isSet(part.additionalProperties))
+  if (isValues(part.additionalProperties) || isTrue(part.additionalProperties))
     schema.additionalProperties = true;
   if (part.additionalProperties === false) schema['x-closed'] = true;
   return schema;
 }
 
-function both(one: JsonSchema, other: JsonSchema): JsonSchema {
+function mergeAllOf(one: JsonSchema, other: JsonSchema): JsonSchema {
   const merged = { ...other, ...one };
   if (one.properties || other.properties)
     merged.properties = mapValues({ ...other.properties, ...one.properties }, (property, name) =>
@@ -127,7 +127,7 @@ function both(one: JsonSchema, other: JsonSchema): JsonSchema {
 }
 
 /** One schema that allows all that any of the choices does. */
-function either(choices: JsonSchema[]): JsonSchema {
+function mergeAnyOf(choices: JsonSchema[]): JsonSchema {
   const [only, second] = choices.filter(({ type }) => type !== 'null');
   if (only && !second) return choices.length > 1 ? orNull(only) : only;
   const schema: JsonSchema = { description: choices.find(({ description }) => description)?.description };
@@ -139,7 +139,7 @@ function either(choices: JsonSchema[]): JsonSchema {
   const variants = (name: string): JsonSchema[] =>
     choices.map(({ properties }) => own(properties, name)).filter((variant) => variant !== undefined);
   if (names.length > 0)
-    schema.properties = Object.fromEntries(names.map((name) => [name, either(variants(name))]));
+    schema.properties = Object.fromEntries(names.map((name) => [name, mergeAnyOf(variants(name))]));
   return filterValues(schema, (value) => value !== undefined);
 }
 

@@ -4,7 +4,7 @@ import type { OpenTask } from '../engine/model/events.js';
 import { incidentsOf, statusOf, variablesOf } from '../engine/model/state.js';
 import { type RefusalSummary, standingRefusals } from '../engine/model/token.js';
 import { liveTokens, mergeTokens } from '../engine/rules/refusals/refusals.js';
-import { type Difference, differences, type KeyPath } from './difference.js';
+import { type Difference, differences, type KeyPath } from './differences.js';
 import type { TestRun, TestRuntime } from './test-runtime.js';
 
 /** Why a run failed, or is an incident. */
@@ -19,7 +19,7 @@ export function refusalOf({ state }: TestRun): RefusalSummary | undefined {
 }
 
 /** Compares the tested run with an expectation. Open tasks and incidents include those of its child runs. */
-export function unmet(
+export function compareRun(
   { openTasks, refusal, ...expected }: Expectation,
   top: TestRun,
   { runs, writes }: TestRuntime,
@@ -42,12 +42,12 @@ export function unmet(
   const tasks = runs.flatMap((run) => run.tasks);
   return [
     ...differences(expected, actual, []),
-    ...unmetRefusal(refusal, refusalOf(top), ['refusal']),
-    ...(openTasks ? unmetTasks(openTasks, tasks) : []),
+    ...compareRefusal(refusal, refusalOf(top), ['refusal']),
+    ...(openTasks ? compareTasks(openTasks, tasks) : []),
   ];
 }
 
-function unmetRefusal(
+function compareRefusal(
   expected: ExpectedRefusal | undefined,
   actual: RefusalSummary | undefined,
   at: KeyPath,
@@ -59,19 +59,19 @@ function unmetRefusal(
   return differences(expected, { comment: '', ...actual, cutShort: actual.by === undefined }, at);
 }
 
-function unmetTask(
+function compareTask(
   { refusal, ...expected }: ExpectedTask,
   task: OpenTask | undefined,
   at: KeyPath,
 ): Difference[] {
   return [
     ...differences(expected, task && { verdicts: [], ...task }, at),
-    ...unmetRefusal(refusal, task?.refusal, [...at, 'refusal']),
+    ...compareRefusal(refusal, task?.refusal, [...at, 'refusal']),
   ];
 }
 
 /** Open tasks have no order, so each expected task is matched with any open one that fits. */
-function unmetTasks(listed: NonNullable<Expectation['openTasks']>, open: OpenTask[]): Difference[] {
+function compareTasks(listed: NonNullable<Expectation['openTasks']>, open: OpenTask[]): Difference[] {
   const expected = listed.map((task) => (typeof task === 'string' ? { activityId: task } : task));
   const idsOf = (tasks: { activityId: string }[]): string[] => tasks.map((task) => task.activityId).sort();
   const others = differences(idsOf(expected), idsOf(open), ['openTasks']);
@@ -83,7 +83,7 @@ function unmetTasks(listed: NonNullable<Expectation['openTasks']>, open: OpenTas
   );
   return byDetail.flatMap(([index, task]) => {
     const faults = (other: OpenTask | undefined): Difference[] =>
-      unmetTask(task, other, ['openTasks', index]);
+      compareTask(task, other, ['openTasks', index]);
     const candidates = [...left].filter(({ activityId }) => activityId === task.activityId);
     const fitting = candidates.find((other) => faults(other).length === 0);
     if (fitting) left.delete(fitting);

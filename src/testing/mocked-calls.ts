@@ -11,7 +11,7 @@ import type { CallJob } from '../runs/jobs/payloads.js';
 import { exactInput } from '../schema/long-integers.js';
 import type { Operation } from '../schema/operation.js';
 import { inputFor } from '../schema/operation.js';
-import { type Difference, differences, shown, TestFailure } from './difference.js';
+import { type Difference, differences, formatValue, TestFailure } from './differences.js';
 
 export const NO_ANSWER = {
   type: 'failure',
@@ -34,7 +34,7 @@ export class MockedCalls {
   /**
    * Calls that failed validation before they were made, with the reason. A `catch` in the workflow would hide these.
    */
-  readonly turnedAway = new Map<string, string>();
+  readonly invalidCalls = new Map<string, string>();
 
   constructor(
     mocks: StandIn[],
@@ -82,7 +82,7 @@ export class MockedCalls {
       return input;
     } catch (error) {
       if (!(error instanceof SignoffError)) throw error;
-      this.turnedAway.set(name, error.message);
+      this.invalidCalls.set(name, error.message);
       return error;
     }
   }
@@ -103,21 +103,21 @@ export class MockedCalls {
     if (next && fault)
       throw new TestFailure(
         ['calls', next.index, ...fault.at],
-        `${fault.message} ${name} got ${shown(input)}.`,
+        `${fault.message} ${name} got ${formatValue(input)}.`,
       );
     // A model's last message shows why it is being asked again, such as an answer that did not fit its schema.
     const told = job.type === 'think' ? job.request.messages.at(-1)?.content : input;
     const lack = all.length > 0 ? 'its stand-ins are used up' : 'it has no stand-in';
     throw new TestFailure(
       ['calls'],
-      `The run calls ${name} with ${shown(told)}, and ${lack}. Add { ${key}: ${name}, result: … } under calls.`,
+      `The run calls ${name} with ${formatValue(told)}, and ${lack}. Add { ${key}: ${name}, result: … } under calls.`,
     );
   }
 
   private modelReply({ result, tool, arguments: given = {} }: StandIn, ticket: number): ModelReply {
     const { nesting } = this.config.settings.limits;
     const calls = tool ? [toolCallOf(`call_${ticket}`, this.operation(tool), given, nesting)] : [];
-    for (const call of calls) if (tool && 'fault' in call) this.turnedAway.set(tool, call.fault);
+    for (const call of calls) if (tool && 'fault' in call) this.invalidCalls.set(tool, call.fault);
     const text = typeof result === 'string' ? result : (JSON.stringify(result) ?? '');
     return { message: { role: 'assistant', content: text }, text, calls };
   }

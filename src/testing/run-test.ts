@@ -9,10 +9,10 @@ import { readSchedule } from '../engine/flow/schedule.js';
 import { appInstanceIdOf } from '../runs/entrypoints.js';
 import { cachedFieldsSchema } from '../schema/fields.js';
 import type { FileRecord } from '../schema/file-fields.js';
-import { type Difference, type KeyPath, TestFailure, under } from './difference.js';
-import { errorOf, refusalOf, unmet } from './expectation.js';
+import { type Difference, type KeyPath, prefixPaths, TestFailure } from './differences.js';
+import { compareRun, errorOf, refusalOf } from './expectation.js';
 import { MockedCalls } from './mocked-calls.js';
-import { act, unmetShown } from './script.js';
+import { compareShown, performAction } from './script.js';
 import { type TestRun, TestRuntime } from './test-runtime.js';
 
 export interface TestOutcome {
@@ -45,31 +45,31 @@ export function runTest(test: Test, config: Config): TestOutcome {
     return refusal ? [`${run.workflow.name}: refused ${describeRefusal(refusal)}`] : [];
   });
   const locate = ({ at, message }: Difference): Problem => test.locate(at, message);
-  const turnedAway = [...mocks.turnedAway].map(([name, cause]) => `${name} was not called: ${cause}`);
+  const invalidCalls = [...mocks.invalidCalls].map(([name, cause]) => `${name} was not called: ${cause}`);
   return {
     failures: found.map(locate),
     warnings: runtime.warnings.map(locate),
     runs: runtime.runs,
-    notes: [...refusals, ...errors, ...turnedAway],
+    notes: [...refusals, ...errors, ...invalidCalls],
   };
 }
 
 function runScript(test: Test, config: Config, runtime: TestRuntime, mocks: MockedCalls): Difference[] {
   const [workflow] = findWorkflows(workflowsOf(config), test);
   if (!workflow) throw new Error(`The test ${quote(test.name)} has not been checked.`);
-  attempt('the start', test.fails, [], ['input'], () => start(test, workflow, config, runtime));
-  runtime.settle();
+  expectOutcome('the start', test.fails, [], ['input'], () => start(test, workflow, config, runtime));
+  runtime.runJobsUntil();
   const [top] = runtime.runs;
   if (!top) return mocks.unused();
   for (const [index, action] of test.script.entries()) {
     const at = ['script', index];
-    const found = action.expect ? unmet(action.expect, top, runtime) : [];
-    if (found.length > 0) return under([...at, 'expect'], found);
+    const found = action.expect ? compareRun(action.expect, top, runtime) : [];
+    if (found.length > 0) return prefixPaths([...at, 'expect'], found);
     if (!action.expect) perform(runtime, top, action, at);
-    const misshown = unmetShown(runtime, action, at);
+    const misshown = compareShown(runtime, action, at);
     if (misshown.length > 0) return misshown;
   }
-  return [...under(['expect'], unmet(test.expect ?? {}, top, runtime)), ...mocks.unused()];
+  return [...prefixPaths(['expect'], compareRun(test.expect ?? {}, top, runtime)), ...mocks.unused()];
 }
 
 function start(test: Test, workflow: Workflow, { settings }: Config, runtime: TestRuntime): void {
@@ -95,12 +95,12 @@ function perform(runtime: TestRuntime, top: TestRun, action: Action, at: KeyPath
       `That is past. It is ${new Date(runtime.now).toISOString()} by now.`,
     );
   if (action.wait === undefined)
-    attempt('the action', action.fails, at, at, () => act(runtime, top, action, at));
-  runtime.settle(until);
+    expectOutcome('the action', action.fails, at, at, () => performAction(runtime, top, action, at));
+  runtime.runJobsUntil(until);
 }
 
 /** Runs work that must succeed or, if `fails` is set, must fail with that error code. */
-function attempt(
+function expectOutcome(
   what: string,
   fails: string | undefined,
   at: KeyPath,

@@ -9,7 +9,7 @@ import type { Acted } from '../engine/model/events.js';
 import { incidentsOf } from '../engine/model/state.js';
 import { audienceOf, isHolder } from '../engine/rules/people/holders.js';
 import { summaryOf } from '../runs/views/run-views.js';
-import { type Difference, differences, type KeyPath, TestFailure, under } from './difference.js';
+import { type Difference, differences, type KeyPath, prefixPaths, TestFailure } from './differences.js';
 import type { TestRun, TestRuntime } from './test-runtime.js';
 
 interface Target {
@@ -44,7 +44,7 @@ const COMMANDS: Record<TaskVerb, (on: OnTask, action: Action, children: TestRun[
 };
 
 /** Performs one action of a script. If the engine refuses it, the engine's error is thrown. */
-export function act(runtime: TestRuntime, top: TestRun, action: Action, at: KeyPath): void {
+export function performAction(runtime: TestRuntime, top: TestRun, action: Action, at: KeyPath): void {
   const verb = TASK_VERBS.find((name) => action[name] !== undefined);
   if (!verb) {
     if (action.message === undefined) retry(runtime, action, at);
@@ -77,9 +77,9 @@ function meansAgree({ tasks }: TestRun, task: number, { fails }: Action, error: 
 }
 
 /** Compares what the last completed task showed with the action's `shown`. */
-export function unmetShown({ actions }: TestRuntime, { shown }: Action, at: KeyPath): Difference[] {
+export function compareShown({ actions }: TestRuntime, { shown }: Action, at: KeyPath): Difference[] {
   const actual = actions.findLast(({ event }) => event.shown)?.event.shown;
-  return shown ? under(at, differences(shown, actual, ['shown'])) : [];
+  return shown ? prefixPaths(at, differences(shown, actual, ['shown'])) : [];
 }
 
 function retry(

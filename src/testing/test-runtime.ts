@@ -24,7 +24,7 @@ import {
 } from '../runs/jobs/payloads.js';
 import type { FileRecord } from '../schema/file-fields.js';
 import { splitName } from '../schema/operation.js';
-import type { Difference } from './difference.js';
+import type { Difference } from './differences.js';
 import type { MockedCalls } from './mocked-calls.js';
 import { NO_ANSWER } from './mocked-calls.js';
 
@@ -41,7 +41,7 @@ interface Pending {
   at: number;
   job: RunJob | CallJob;
   /** The job is part of a call in progress, and must finish before the script's next action. */
-  isWork: boolean;
+  isPartOfCall: boolean;
 }
 
 type StartChild = Extract<RunJob, { type: 'start_child' }>;
@@ -103,16 +103,16 @@ export class TestRuntime {
     for (const event of stepped.events) if (event.type === 'task.acted') this.actions.push({ run, event });
     const jobs = [...runJobsOf(run, run.workflow.graph, stepped, command), ...callJobsOf(run, stepped)];
     for (const { at = this.now, data } of jobs)
-      this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isWork: data.type === 'call' });
+      this.pending.push({ at, job: JSON.parse(JSON.stringify(data)), isPartOfCall: data.type === 'call' });
     return stepped;
   }
 
   /** Runs the jobs that are due by `until`, and advances the clock further for as long as a call is in progress. */
-  settle(until: number = this.now): void {
+  runJobsUntil(until: number = this.now): void {
     for (;;) {
       this.pending = this.pending.filter(({ job }) => this.isAwaited(job)).sort((a, b) => a.at - b.at);
       const [next] = this.pending;
-      const isWorking = this.pending.some(({ isWork }) => isWork);
+      const isWorking = this.pending.some(({ isPartOfCall: isWork }) => isWork);
       if (!next || (next.at > Math.max(until, this.now) && !isWorking)) break;
       this.pending.shift();
       this.now = Math.max(this.now, next.at);
@@ -206,9 +206,9 @@ export class TestRuntime {
       this.pending.push({
         at: retryAt(job.attempt, 0, at),
         job: { ...job, attempt: job.attempt + 1 },
-        isWork: true,
+        isPartOfCall: true,
       });
-    else this.pending.push({ at, job: { type: 'signal', run: job.run, signal }, isWork: true });
+    else this.pending.push({ at, job: { type: 'signal', run: job.run, signal }, isPartOfCall: true });
   }
 
   private startChild(job: StartChild): void {

@@ -33,7 +33,7 @@ export function breakingChangesBetween(spec: Spec, before: Config, after: Config
     new Map(projects.map((project) => [project.id, project]));
   const toolBreaks = (old: Tool | EntrypointTool, next: Tool | EntrypointTool): string[] => {
     const [was, is] = [toolDefinitionOf(spec, before, old), toolDefinitionOf(spec, after, next)];
-    const shape = was && is ? definitionChanges(was, is) : unseenChanges(old, next, !!was);
+    const shape = was && is ? definitionChanges(was, is) : targetChanges(old, next, !!was);
     return [...shape, ...permissionChanges(old, next)].map(sentence);
   };
   return [
@@ -99,7 +99,7 @@ function definitionChanges(was: ToolDefinition, is: ToolDefinition): string[] {
 /**
  * For a tool whose arguments cannot be read from the folder. It counts as compatible only if its target is unchanged.
  */
-function unseenChanges(old: Tool | EntrypointTool, next: Tool | EntrypointTool, wasKnown: boolean): string[] {
+function targetChanges(old: Tool | EntrypointTool, next: Tool | EntrypointTool, wasKnown: boolean): string[] {
   const targetOf = (tool: Tool | EntrypointTool): unknown =>
     isOperationTool(tool)
       ? [tool.operation.name, Object.keys(tool.with), Object.keys(tool.result ?? {}), tool.input]

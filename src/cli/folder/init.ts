@@ -13,7 +13,7 @@ export function init(dir: string, options: { schemas?: boolean; json?: boolean }
   const starter = options.schemas ? {} : starterFiles();
   const files = { ...starter, ...editorSchemas() };
   explainWriteErrors(dir, () => {
-    const taken = options.schemas ? [] : Object.keys(files).flatMap((name) => occupant(dir, name));
+    const taken = options.schemas ? [] : Object.keys(files).flatMap((name) => conflictingFiles(dir, name));
     if (taken.length > 0)
       throw new StartError(
         `Nothing was written, since these exist. Name another folder.\n${listPaths(dir, taken)}`,
@@ -51,7 +51,7 @@ function editorSchemas(): Files {
 }
 
 /** The existing files that conflict with a new one. A config folder reads `.yml` as `.yaml`, and may not hold both. */
-function occupant(dir: string, name: string): string[] {
+function conflictingFiles(dir: string, name: string): string[] {
   const spellings = new Set([name, name.replace(/\.yaml$/, '.yml')]);
   return [...spellings].filter((spelling) => lstatSync(join(dir, spelling), { throwIfNoEntry: false }));
 }

@@ -54,7 +54,7 @@ function valueAt(branch: Branch, schema: JsonSchema): unknown {
     throw new StartError(`${key} is given ${texts.length} times, and takes one value.`);
   // Where the schema has a type, the text is sent as it is. The server converts it, by the same rules for every client.
   const isTyped = !!(type === 'array' ? items.type : type);
-  const values = texts.map(({ text, isText }) => (isTyped || isText ? text : guess(text)));
+  const values = texts.map(({ text, isText }) => (isTyped || isText ? text : inferValue(text)));
   if (type === 'array') return values.length === 1 && values[0] === '' ? [] : values;
   return values.length > 1 ? values : values[0];
 }
@@ -68,7 +68,7 @@ function listOf({ key, below }: Branch, items: JsonSchema): unknown[] {
 }
 
 /** For a value with no type. Text becomes a number only if nothing is lost, so 007 stays text. */
-function guess(text: string): unknown {
+function inferValue(text: string): unknown {
   return text === 'true' || text === 'false' ? text === 'true' : (exactNumber(text) ?? text);
 }
 

@@ -6,7 +6,7 @@ const PAIRS = 'key=value; a.b=1 is a nested field, and a repeated key is a list'
 
 /** Adds the commands that talk to a running server. Every start loads this file, so each action is imported on use. */
 export function addRemoteCommands(program: Command, streams: OutputStreams = process): void {
-  const define = definer(streams);
+  const define = commandDefiner(streams);
   for (const add of [addTools, addKeys, addPublishing, addKnowledge, addRuns]) add(program, define);
 }
 
@@ -249,7 +249,7 @@ export type Define = <Given extends unknown[]>(
   load: () => Promise<Action<Given>>,
 ) => void;
 
-export function definer(streams: OutputStreams): Define {
+export function commandDefiner(streams: OutputStreams): Define {
   return <Given extends unknown[]>(command: Command, example: string, load: () => Promise<Action<Given>>) => {
     command
       .option('--json', 'print the result as JSON')

@@ -48,7 +48,7 @@ export async function add(remote: Remote, paths: string[], { wait }: { wait: boo
     saved.map(({ source, title }) => `${source} is stored, as ${quote(title)}.`),
   );
   if (!wait || saved.length === 0) return;
-  const { problems, note } = await indexed(remote);
+  const { problems, note } = await waitUntilIndexed(remote);
   const sources = new Set(saved.map(({ source }) => source));
   for (const { source, problem } of problems) if (sources.has(source)) terminal.fail(`${source}: ${problem}`);
   if (note) terminal.note(`${note} The server goes on by itself, and keywords find the documents meanwhile.`);
@@ -69,7 +69,7 @@ function documentsAt(path: string, terminal: Terminal): Document[] {
 }
 
 /** Polls until indexing has finished, or until it is delayed, as by an outage of the embeddings provider. */
-async function indexed({ api, terminal }: Remote): Promise<GetKnowledgeStatusResponse> {
+async function waitUntilIndexed({ api, terminal }: Remote): Promise<GetKnowledgeStatusResponse> {
   for (let pause = FIRST_POLL_MS; ; pause = Math.min(pause * 2, SLOWEST_POLL_MS)) {
     const { data } = await getKnowledgeStatus(api);
     const { state, documentsToRead, passages, passagesToEmbed } = data;
@@ -81,7 +81,7 @@ async function indexed({ api, terminal }: Remote): Promise<GetKnowledgeStatusRes
 }
 
 export async function status(remote: Remote, { wait }: { wait?: boolean }): Promise<void> {
-  const data = wait ? await indexed(remote) : (await getKnowledgeStatus(remote.api)).data;
+  const data = wait ? await waitUntilIndexed(remote) : (await getKnowledgeStatus(remote.api)).data;
   const summary = labelledLines({
     State: data.state,
     Documents: `${data.documents} (${data.documentsToRead} to read)`,

@@ -1,5 +1,5 @@
 import { filterValues, isValues, mapValues, own, type Values } from '../../base/values.js';
-import { asMergePatch, isSet, plainSchema, resolved } from '../../schema/external-schema.js';
+import { asMergePatch, followRef, isTrue, plainSchema } from '../../schema/external-schema.js';
 import { type JsonSchema, type ObjectSchema, typesOf } from '../../schema/json-schema.js';
 import type { Operation } from '../../schema/operation.js';
 import { connectionOperation } from '../connection.js';
@@ -9,7 +9,7 @@ const METHODS = ['get', 'head', 'post', 'put', 'patch', 'delete'];
  * Headers that are never offered as arguments. OpenAPI says to ignore the first three, and the others would let an
  * argument redirect or corrupt the request.
  */
-const OUR_HEADERS =
+const RESERVED_HEADERS =
   /^(accept|content-type|authorization|idempotency-key|host|content-length|cookie|connection|transfer-encoding)$/i;
 
 /** How a value is written in a query or a form. */
@@ -48,18 +48,18 @@ export function isRestOperation(operation: Operation): operation is RestOperatio
 export function operationsOf(connection: string, document: Values, fixedHeaders: string[]): RestOperation[] {
   const paths = Object.entries(Object(document.paths)).filter(([path]) => path.startsWith('/'));
   return paths.flatMap(([path, given]) => {
-    const item = resolved(document, given);
+    const item = followRef(document, given);
     return METHODS.filter((method) => isValues(item[method])).map((method): RestOperation => {
-      const route = resolved(document, item[method]);
+      const route = followRef(document, item[method]);
       const id = String(route.operationId ?? `${method}${path}`.replace(/\W+/g, '_').replace(/_$/, ''));
-      const parameters = [item.parameters, route.parameters].flat().map((part) => resolved(document, part));
+      const parameters = [item.parameters, route.parameters].flat().map((part) => followRef(document, part));
       let shape: Shape | undefined;
       const shaped = (): Shape => {
         shape ??= shapeOf(
           document,
           { method, path },
           parameters,
-          resolved(document, route.requestBody),
+          followRef(document, route.requestBody),
           fixedHeaders,
         );
         return shape;
@@ -103,7 +103,7 @@ function shapeOf(
   const input: ObjectSchema = { type: 'object', properties: {}, required: [], additionalProperties: false };
   const isOffered = ({ name, in: where }: Values): boolean =>
     where === 'header'
-      ? !OUR_HEADERS.test(String(name)) && !fixedHeaders.includes(String(name).toLowerCase())
+      ? !RESERVED_HEADERS.test(String(name)) && !fixedHeaders.includes(String(name).toLowerCase())
       : where === 'path' || where === 'query' || (where === 'cookie' && !fixedHeaders.includes('cookie'));
   // An operation's own parameter replaces that of its path.
   const offered = new Map(
@@ -118,7 +118,7 @@ function shapeOf(
     const schema = plainSchema(document, parameter.schema ?? Object(content).schema);
     const description = [parameter.description, schema.description].filter(Boolean).join(' ');
     input.properties[key] = description ? { ...schema, description } : schema;
-    if (isSet(parameter.required) || where === 'path') input.required.push(key);
+    if (isTrue(parameter.required) || where === 'path') input.required.push(key);
     return { name, in: where, key, ...styleOf(parameter, !!content) };
   });
 
@@ -127,7 +127,7 @@ function shapeOf(
   const [key] = [/json|^\*\/\*$/, /x-www-form-urlencoded/, /^text\/|xml/].flatMap((kind) =>
     types.filter((type) => kind.test(type)),
   );
-  const isRequired = isSet(requestBody.required);
+  const isRequired = isTrue(requestBody.required);
   if (!key) return { input, encoding: { ...route, parameters }, streamed: types.length > 0 && isRequired };
 
   const isText = !/json|\*|urlencoded/.test(key);
@@ -157,12 +157,12 @@ function answerOf(document: Values, { responses }: Values): JsonSchema | undefin
   const schemas = Object.entries(Object(responses))
     .filter(([status]) => status.startsWith('2'))
     .map(([, response]) =>
-      Object.entries(Object(resolved(document, response).content)).find(([type]) => /json/.test(type)),
+      Object.entries(Object(followRef(document, response).content)).find(([type]) => /json/.test(type)),
     )
     .map((media) => Object(media?.[1]).schema);
   return schemas.length > 0 && schemas.every(Boolean) ? plainSchema(document, { anyOf: schemas }) : undefined;
 }
 
 function styleOf({ style, explode }: Values, asJson: boolean): Style {
-  return { style: style?.toString(), explode: isSet(explode ?? (style ?? 'form') === 'form'), asJson };
+  return { style: style?.toString(), explode: isTrue(explode ?? (style ?? 'form') === 'form'), asJson };
 }

@@ -1,8 +1,8 @@
 import { Decimal, finite } from '../../base/decimal.js';
 import { Duration } from './duration.js';
-import { type Environment, fault } from './environment.js';
+import { type Environment, invalidOperation } from './environment.js';
 import { elapsed, isMoment, shift } from './temporal.js';
-import { shown, type Value } from './values.js';
+import { describeValue, type Value } from './values.js';
 
 /** Returns undefined if the operator does not take values of these types. */
 type Operator = (a: Value, b: Value, environment: Environment) => Value | undefined;
@@ -55,10 +55,14 @@ const OPERATORS: Record<string, Operator> = {
 export function calculate(symbol: string, a: Value, b: Value, environment: Environment): Value {
   const result = OPERATORS[symbol]?.(a, b, environment);
   if (result !== undefined) return result instanceof Decimal ? finite(result) : result;
-  return fault(environment, [a, b], `there is no ${symbol} for ${shown(a)} and ${shown(b)}`);
+  return invalidOperation(
+    environment,
+    [a, b],
+    `there is no ${symbol} for ${describeValue(a)} and ${describeValue(b)}`,
+  );
 }
 
 export function negate(value: Value, environment: Environment): Value {
   if (value instanceof Decimal || value instanceof Duration) return value.negated();
-  return fault(environment, [value], `${shown(value)} is not a number`);
+  return invalidOperation(environment, [value], `${describeValue(value)} is not a number`);
 }

@@ -2,7 +2,7 @@ import { Decimal, parseDecimal } from '../../base/decimal.js';
 import { Duration } from './duration.js';
 import { type Environment, FeelError } from './environment.js';
 import { elapsed, isMoment, PlainDate } from './temporal.js';
-import { Context, haveOneType, Range, shown, single, toFeel, type Value } from './values.js';
+import { Context, describeValue, haveOneType, Range, single, toFeel, type Value } from './values.js';
 
 /** FEEL has three-valued logic, in which null means unknown. */
 export type Truth = boolean | null;
@@ -52,7 +52,7 @@ function orderOfAlike(a: Value, b: Value, environment: Environment): number | un
 export function incomparable(a: Value, b: Value): FeelError {
   const cause = haveOneType(a, b) ? 'have no order' : 'are of different types';
   return new FeelError(
-    `${shown(a)} and ${shown(b)} ${cause}, and cannot be compared. Convert text with number() or date()`,
+    `${describeValue(a)} and ${describeValue(b)} ${cause}, and cannot be compared. Convert text with number() or date()`,
   );
 }
 

@@ -11,7 +11,7 @@ import { compileFilter, compileFor, compileQuantified, isTruthy } from './iterat
 import { childOf, nameOf, type Syntax, stringOf } from './syntax.js';
 import { isMoment, parseTemporal, temporalProperty } from './temporal.js';
 import { type Compile, compileTest } from './unary-tests.js';
-import { Context, haveOneType, Range, shown, toFeel, type Value } from './values.js';
+import { Context, describeValue, haveOneType, Range, toFeel, type Value } from './values.js';
 
 /** Turns each type of syntax node into a function. Work that does not depend on the data is done once, here. */
 const COMPILERS: Record<string, (node: Syntax, compile: Compile) => Evaluator> = {
@@ -120,7 +120,7 @@ function compilePath(node: Syntax): Evaluator {
   const read = (owner: Value, environment: Environment): Value => {
     const value = propertyOf(owner, name, environment);
     if (value !== undefined || environment.mayLack(owner)) return toFeel(value);
-    const what = owner instanceof Context ? childOf(node, 0).text : shown(owner);
+    const what = owner instanceof Context ? childOf(node, 0).text : describeValue(owner);
     throw new FeelError(`${what} has no ${quote(name)}`);
   };
   return (environment) => {

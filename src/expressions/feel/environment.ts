@@ -34,7 +34,11 @@ export function lookUp(environment: Environment, name: string): Value {
  * Handles an invalid operation. DMN would give null and so hide the mistake, so this throws. The exception is a null
  * operand outside a condition, which gives null, so that an omitted value can pass through a mapping.
  */
-export function fault({ strict }: Environment, operands: (Value | undefined)[], message: string): null {
+export function invalidOperation(
+  { strict }: Environment,
+  operands: (Value | undefined)[],
+  message: string,
+): null {
   if (strict || !operands.includes(null)) throw new FeelError(message);
   return null;
 }

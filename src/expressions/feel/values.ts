@@ -142,7 +142,7 @@ export function toLiteral(value: Value): string {
 }
 
 /** A value as it appears in a message. */
-export function shown(value: Value): string {
+export function describeValue(value: Value): string {
   if (Array.isArray(value)) return 'a list';
   return value instanceof Context ? 'a context' : cut(toLiteral(value), LONGEST_SHOWN);
 }

@@ -3,7 +3,7 @@ import { declaredIn, decodeText } from '../../base/text-encoding.js';
 import { Table } from './html-table.js';
 import type { Block, Outline } from './outline.js';
 
-const UNSEEN = new Set(['script', 'style', 'template', 'noscript', 'svg', 'nav', 'select', 'xml']);
+const HIDDEN_ELEMENTS = new Set(['script', 'style', 'template', 'noscript', 'svg', 'nav', 'select', 'xml']);
 const PARAGRAPH =
   /^(p|div|section|article|main|header|footer|aside|blockquote|pre|[uod]l|table|figure|details|address|hr|h[1-6])$/;
 const LINE = /^(li|tr|br|dt|dd|caption|figcaption|summary)$/;
@@ -41,10 +41,10 @@ class ShallowParser extends Parser {
   }
 
   protected override isVoidElement(name: string): boolean {
-    const isMere =
+    const isUnimportant =
       name === 'div' ||
-      !(PARAGRAPH.test(name) || LINE.test(name) || UNSEEN.has(name) || /^t[dh]$/.test(name));
-    return super.isVoidElement(name) || (this.page.depth > DEEPEST && isMere);
+      !(PARAGRAPH.test(name) || LINE.test(name) || HIDDEN_ELEMENTS.has(name) || /^t[dh]$/.test(name));
+    return super.isVoidElement(name) || (this.page.depth > DEEPEST && isUnimportant);
   }
 }
 
@@ -60,7 +60,7 @@ class Page {
   /** How many elements of each name are open. Old pages leave thousands unclosed. */
   private readonly depths = new Map<string, number>();
   /** How many of the open elements are inside one that is not shown. */
-  private unseen = 0;
+  private hiddenDepth = 0;
   private readonly tables: Table[] = [];
   private table = new Table();
 
@@ -68,8 +68,8 @@ class Page {
     this.depth++;
     const { hidden, style = '' } = attributes;
     const isHidden = (hidden !== undefined && hidden !== 'until-found') || NOT_SHOWN.test(style);
-    if (this.unseen > 0 || isHidden || UNSEEN.has(name)) {
-      this.unseen++;
+    if (this.hiddenDepth > 0 || isHidden || HIDDEN_ELEMENTS.has(name)) {
+      this.hiddenDepth++;
       return;
     }
     this.divide(name);
@@ -87,8 +87,8 @@ class Page {
 
   close(name: string): void {
     this.depth--;
-    if (this.unseen > 0) {
-      this.unseen--;
+    if (this.hiddenDepth > 0) {
+      this.hiddenDepth--;
       return;
     }
     if (name === 'sup') this.isRaised = false;
@@ -100,7 +100,7 @@ class Page {
   }
 
   write(given: string): void {
-    if (this.unseen > 0) return;
+    if (this.hiddenDepth > 0) return;
     if (this.isIn('title')) {
       this.title += given;
       return;

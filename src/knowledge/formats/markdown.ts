@@ -15,7 +15,7 @@ const UNCLOSED =
  * In CommonMark an unclosed tag such as `<script>` runs to the end of the file. This reads a mere mention of one as
  * text.
  */
-class ProseFirst extends Tokenizer {
+class UnclosedTagsAsText extends Tokenizer {
   override html(source: string): Tokens.HTML | undefined {
     return ABOUT_A_TAG.test(source) || UNCLOSED.test(source) ? undefined : super.html(source);
   }
@@ -24,7 +24,9 @@ class ProseFirst extends Tokenizer {
 /** Paragraphs keep their Markdown, which an agent reads as well as plain text. */
 export function readMarkdown(text: string): Outline {
   const [matter = '', fields = ''] = text.match(FRONT_MATTER) ?? [];
-  const tokens = new Lexer({ gfm: true, tokenizer: new ProseFirst() }).blockTokens(text.slice(matter.length));
+  const tokens = new Lexer({ gfm: true, tokenizer: new UnclosedTagsAsText() }).blockTokens(
+    text.slice(matter.length),
+  );
   return { title: titleIn(fields), blocks: tokens.flatMap(blocksOf) };
 }
 

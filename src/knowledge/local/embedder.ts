@@ -8,12 +8,12 @@ import type { KnowledgeSettings } from '../../config/settings.js';
 import type { Embedder, Purpose } from '../embedder.js';
 import { Subprocess } from '../subprocess.js';
 import { download, whyNotFetched } from './hub-download.js';
-import type { Usage } from './model.js';
+import type { ModelOptions } from './model.js';
 import type { EmbeddingRequest } from './model-process.js';
 
 /** Trained for retrieval in twelve languages, Chinese among them, with six layers and under Apache 2.0. */
 const DEFAULT_MODEL = 'ibm-granite/granite-embedding-107m-multilingual';
-const BOUNDS = { idleMs: 120_000, answerMs: 120_000 };
+const TIMEOUTS = { idleMs: 120_000, answerMs: 120_000 };
 /** After a failure, the hub is not asked again for this long, however many searches come. */
 const REFETCH_MS = 5000;
 
@@ -22,10 +22,10 @@ export class LocalEmbedder implements Embedder {
   readonly model: string;
   readonly key: string;
   readonly batchSize: number;
-  obstacle?: string;
+  delayCause?: string;
   private readonly folder: string;
-  private readonly usage: Usage;
-  private readonly runner = new Subprocess<EmbeddingRequest, number[]>('local/model-process.js', BOUNDS);
+  private readonly usage: ModelOptions;
+  private readonly runner = new Subprocess<EmbeddingRequest, number[]>('local/model-process.js', TIMEOUTS);
   private readonly closing = new AbortController();
   private fetching?: Promise<void>;
 
@@ -49,7 +49,7 @@ export class LocalEmbedder implements Embedder {
     const waitMs = existsSync(this.folder) ? this.settings.embeddings.timeoutSeconds * 1000 : 0;
     return new Promise((resolve, reject) => {
       const timer = setTimeout(
-        () => reject(new Error(this.obstacle ?? 'the model is busy or still loading')),
+        () => reject(new Error(this.delayCause ?? 'the model is busy or still loading')),
         waitMs,
       );
       vectors.then(resolve, reject).finally(() => clearTimeout(timer));
@@ -66,12 +66,13 @@ export class LocalEmbedder implements Embedder {
       this.fetching ??= this.fetch();
       await this.fetching;
     }
-    this.obstacle = undefined;
+    this.delayCause = undefined;
     const { folder, model: name, usage } = this;
     const vectors: number[][] = [];
     try {
       // One text at a time, so that a search waits behind one passage and not behind a batch.
-      for (const text of texts) vectors.push(await this.runner.ask({ folder, name, usage, text, purpose }));
+      for (const text of texts)
+        vectors.push(await this.runner.request({ folder, name, usage, text, purpose }));
     } catch (error) {
       throw new Error(`the model ${name} does not run: ${messageOf(error).replaceAll(folder, name)}`);
     }
@@ -82,12 +83,12 @@ export class LocalEmbedder implements Embedder {
     const { model: id, folder } = this;
     const { hubUrl, offline } = this.settings;
     if (offline) throw new Error(`the model ${id} is not in the cache, and the server is set to be offline`);
-    this.obstacle = `the model ${id} is being downloaded`;
+    this.delayCause = `the model ${id} is being downloaded`;
     try {
       await download({ id, hubUrl, folder, signal: this.closing.signal });
     } catch (error) {
-      this.obstacle = `the model ${id} could not be downloaded: ${whyNotFetched(error)}`;
-      throw new Error(this.obstacle);
+      this.delayCause = `the model ${id} could not be downloaded: ${whyNotFetched(error)}`;
+      throw new Error(this.delayCause);
     } finally {
       this.clock.after(REFETCH_MS, () => {
         this.fetching = undefined;

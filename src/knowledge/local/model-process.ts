@@ -1,11 +1,11 @@
 import type { Purpose } from '../embedder.js';
 import { serveRequests } from '../subprocess.js';
-import { loadModel, type Model, type Usage } from './model.js';
+import { loadModel, type Model, type ModelOptions } from './model.js';
 
 export interface EmbeddingRequest {
   folder: string;
   name: string;
-  usage: Usage;
+  usage: ModelOptions;
   text: string;
   purpose: Purpose;
 }

@@ -12,18 +12,18 @@ import { Safetensors } from './safetensors.js';
 /** The most tokens in one pass, even if the model allows more. Attention takes time in the square of this. */
 const WIDEST_WINDOW = 512;
 
-export type Usage = Pick<EmbeddingsSettings, 'pooling' | 'queryPrefix' | 'passagePrefix'>;
+export type ModelOptions = Pick<EmbeddingsSettings, 'pooling' | 'queryPrefix' | 'passagePrefix'>;
 export type Model = (text: string, purpose: Purpose) => Promise<number[]>;
 type Network = (ids: number[]) => Promise<Tensor>;
 
 /** The pooling and prefixes of model families whose files often do not state them. */
-const FAMILIES: [RegExp, Usage][] = [
+const FAMILIES: [RegExp, ModelOptions][] = [
   [/\be5-(small|base|large)/i, { pooling: 'mean', queryPrefix: 'query: ', passagePrefix: 'passage: ' }],
   [/\bbge-/i, { pooling: 'cls' }],
 ];
 
 /** Settings that `chosen` leaves out come from the model's own files, and then from its family. */
-export async function loadModel(folder: string, name: string, chosen: Usage): Promise<Model> {
+export async function loadModel(folder: string, name: string, chosen: ModelOptions): Promise<Model> {
   const json = <T = Values>(file: string): T =>
     JSON.parse(existsSync(join(folder, file)) ? readFileSync(join(folder, file), 'utf8') : '{}');
   const config = json<ModelConfig>('config.json');
@@ -61,7 +61,7 @@ export async function loadModel(folder: string, name: string, chosen: Usage): Pr
   };
 }
 
-function poolingIn(stated: Values): Usage['pooling'] {
+function poolingIn(stated: Values): ModelOptions['pooling'] {
   if (stated.pooling_mode_cls_token || stated.pooling_mode === 'cls') return 'cls';
   if (stated.pooling_mode_mean_tokens || stated.pooling_mode === 'mean') return 'mean';
   if (Object.keys(stated).length > 0) throw new Error('it pools by neither the mean nor the first token');

@@ -6,7 +6,7 @@ interface Entry {
   data_offsets: [number, number];
 }
 
-const WIDENERS: Record<string, (bytes: ArrayBuffer) => Float32Array> = {
+const TO_FLOAT32: Record<string, (bytes: ArrayBuffer) => Float32Array> = {
   F32: (bytes) => new Float32Array(bytes),
   BF16: (bytes) => {
     const halves = new Uint16Array(bytes);
@@ -47,7 +47,7 @@ export class Safetensors {
   /** The whole tensor, or one row of it. */
   values(name: string, row?: number): Float32Array {
     const { dtype, shape, data_offsets: offsets } = this.entry(name);
-    const widen = WIDENERS[dtype];
+    const widen = TO_FLOAT32[dtype];
     if (!widen) throw new Error(`its weights are ${dtype}, which is not supported`);
     const length = (offsets[1] - offsets[0]) / (row === undefined ? 1 : (shape[0] ?? 1));
     return widen(this.read(this.start + offsets[0] + (row ?? 0) * length, length));

@@ -1,5 +1,5 @@
-import { type Environment, fault } from '../environment.js';
-import { Context, IS, shown, type Value } from '../values.js';
+import { type Environment, invalidOperation } from '../environment.js';
+import { Context, describeValue, IS, type Value } from '../values.js';
 import { any, type Functions, items, list, signature, text, typed } from './signature.js';
 
 function fromEntries(entries: Context[], environment: Environment): Value {
@@ -7,9 +7,10 @@ function fromEntries(entries: Context[], environment: Environment): Value {
   for (const entry of entries) {
     const [key, value] = [entry.get('key'), entry.get('value')];
     if (!(IS.string(key) || IS.number(key) || IS.boolean(key) || IS.date(key)) || value === undefined)
-      return fault(environment, [], 'each entry of context() needs a key and a value');
+      return invalidOperation(environment, [], 'each entry of context() needs a key and a value');
     const name = IS.number(key) ? key.toFixed() : String(key);
-    if (made.has(name)) return fault(environment, [], `context() is given the key ${shown(name)} twice`);
+    if (made.has(name))
+      return invalidOperation(environment, [], `context() is given the key ${describeValue(name)} twice`);
     made.set(name, value);
   }
   return Context.of(made);
@@ -23,7 +24,11 @@ function put(
   environment: Environment,
 ): Value {
   if (!IS.context(context) || !IS.string(key))
-    return fault(environment, [context, key], `context put() cannot set ${shown(key)} in ${shown(context)}`);
+    return invalidOperation(
+      environment,
+      [context, key],
+      `context put() cannot set ${describeValue(key)} in ${describeValue(context)}`,
+    );
   const entry = deeper.length > 0 ? put(context.get(key) ?? null, deeper, value, environment) : value;
   return deeper.length > 0 && entry === null ? null : new Context({ ...context.data, [key]: entry });
 }

@@ -3,9 +3,9 @@ import { localTime } from '../../../base/dates.js';
 import { Decimal } from '../../../base/decimal.js';
 import { equals } from '../comparison.js';
 import { Duration } from '../duration.js';
-import { type Environment, FeelError, fault } from '../environment.js';
+import { type Environment, FeelError, invalidOperation } from '../environment.js';
 import { DateTime, ifValid, isMoment, PlainDate, parseDate, Time } from '../temporal.js';
-import { haveOneType, shown, type Value } from '../values.js';
+import { describeValue, haveOneType, type Value } from '../values.js';
 import {
   any,
   type Functions,
@@ -19,14 +19,15 @@ import {
 } from './signature.js';
 
 function valid<T extends Value>(value: T | undefined, type: string, ...given: Value[]): T {
-  if (value === undefined) throw new FeelError(`${given.map(shown).join(', ')} is not a valid ${type}`);
+  if (value === undefined)
+    throw new FeelError(`${given.map(describeValue).join(', ')} is not a valid ${type}`);
   return value;
 }
 
 /** The last signature of a conversion function, which reports arguments that fit none of the others. */
 function otherwise(type: string): Signature {
   return signature([rest(any('from'))], (given, environment) =>
-    fault(environment, given, `${given.map(shown).join(', ')} is not a valid ${type}`),
+    invalidOperation(environment, given, `${given.map(describeValue).join(', ')} is not a valid ${type}`),
   );
 }
 

@@ -2,7 +2,7 @@ import { Decimal } from '../../../base/decimal.js';
 import { combine, equals, incomparable, not, order } from '../comparison.js';
 import { type Environment, FeelError } from '../environment.js';
 import { indexAt } from '../iteration.js';
-import { IS, shown, single, toLiteral, type Value } from '../values.js';
+import { describeValue, IS, single, toLiteral, type Value } from '../values.js';
 import { any, type Functions, items, list, number, optional, rest, signature } from './signature.js';
 
 export function slice<T>(all: T[], start: Decimal, length?: Decimal): T[] {
@@ -13,7 +13,7 @@ export function slice<T>(all: T[], start: Decimal, length?: Decimal): T[] {
 /** Converts a FEEL position to an index. A position past the end means the end. */
 function indexIn(all: Value[], position: Decimal): number {
   const index = indexAt(position, all.length);
-  if (index < 0) throw new FeelError(`a list of ${all.length} has no position ${shown(position)}`);
+  if (index < 0) throw new FeelError(`a list of ${all.length} has no position ${describeValue(position)}`);
   return index;
 }
 

@@ -1,8 +1,8 @@
 import { Decimal, parseDecimal, type Rounding, withScale } from '../../../base/decimal.js';
 import { groupBy } from '../../../base/values.js';
 import { order } from '../comparison.js';
-import { FeelError, fault } from '../environment.js';
-import { haveOneType, shown, single, type Value } from '../values.js';
+import { FeelError, invalidOperation } from '../environment.js';
+import { describeValue, haveOneType, single, type Value } from '../values.js';
 import {
   any,
   type Functions,
@@ -23,7 +23,7 @@ function rounding(mode: Rounding): Signature {
   const round = (n: Decimal, scale: Decimal): Decimal => {
     if (scale.lt(LEAST_SCALE) || scale.gt(GREATEST_SCALE))
       throw new FeelError(
-        `a scale is between ${LEAST_SCALE} and ${GREATEST_SCALE}, and ${shown(scale)} is not`,
+        `a scale is between ${LEAST_SCALE} and ${GREATEST_SCALE}, and ${describeValue(scale)} is not`,
       );
     const places = scale.trunc().toNumber();
     return withScale(n.toNearest(`1e${-places}`, mode), places);
@@ -85,12 +85,12 @@ function readNumber(from: string, grouping?: string, point?: string): Decimal {
   // If the decimal separator is a comma, a point can only be a grouping separator that was not declared.
   const isAmbiguous = point && point !== '.' && ungrouped.includes('.');
   const parsed = isAmbiguous ? undefined : parseDecimal(ungrouped.replace(point || '.', '.'));
-  if (!parsed) throw new FeelError(`${shown(from)} is not a number`);
+  if (!parsed) throw new FeelError(`${describeValue(from)} is not a number`);
   return parsed;
 }
 
 function outOfDomain(name: string, n: Decimal): never {
-  throw new FeelError(`${shown(n)} has no ${name}`);
+  throw new FeelError(`${describeValue(n)} has no ${name}`);
 }
 
 export const NUMBER_FUNCTIONS: Functions = {
@@ -112,7 +112,7 @@ export const NUMBER_FUNCTIONS: Functions = {
     signature([number('n')], (n) => n.abs()),
     signature([typed('n', 'duration')], (n) => n.scaled((amount) => amount.abs())),
     signature([any('n')], (n, environment) =>
-      n === null ? null : fault(environment, [], `${shown(n)} is not a number`),
+      n === null ? null : invalidOperation(environment, [], `${describeValue(n)} is not a number`),
     ),
   ],
   modulo: signature([number('dividend'), number('divisor')], modulo),

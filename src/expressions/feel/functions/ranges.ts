@@ -13,7 +13,7 @@ interface End {
 /**
  * How the ends of two ranges compare. For example, `endToStart` is negative if the first ends before the second starts.
  */
-type Lie = Record<'starts' | 'ends' | 'endToStart' | 'startToEnd', number>;
+type EndOrder = Record<'starts' | 'ends' | 'endToStart' | 'startToEnd', number>;
 
 /**
  * A single value counts as a range of one point. A date counts as its midnight, so it compares with a date and time.
@@ -45,39 +45,39 @@ const NAMES = [
   ['a', 'b'],
 ] as const;
 
-function relation(holds: (lie: Lie) => boolean, isReversed = false): Signature[] {
+function relation(holds: (ordered: EndOrder) => boolean, isReversed = false): Signature[] {
   const relate = (first: Value, second: Value, environment: Environment): Value => {
     if (first === null || second === null) return null;
     const [[start, end], [otherStart, otherEnd]] = isReversed
       ? [endsOf(second), endsOf(first)]
       : [endsOf(first), endsOf(second)];
-    const lie = {
+    const ordered = {
       starts: compare(start, otherStart, environment),
       ends: compare(end, otherEnd, environment),
       endToStart: compare(end, otherStart, environment),
       startToEnd: compare(start, otherEnd, environment),
     };
-    return Object.values(lie).some(Number.isNaN) ? null : holds(lie);
+    return Object.values(ordered).some(Number.isNaN) ? null : holds(ordered);
   };
   return NAMES.map(([first, second]) => signature([any(first), any(second)], relate));
 }
 
 /** A relation, and the same one with its arguments exchanged. */
-function pair(name: string, reverse: string, holds: (lie: Lie) => boolean): Functions {
+function pair(name: string, reverse: string, holds: (ordered: EndOrder) => boolean): Functions {
   return { [name]: relation(holds), [reverse]: relation(holds, true) };
 }
 
 export const RANGE_FUNCTIONS: Functions = {
-  ...pair('before', 'after', (lie) => lie.endToStart < 0),
-  ...pair('meets', 'met by', (lie) => lie.endToStart === 0),
+  ...pair('before', 'after', (ordered) => ordered.endToStart < 0),
+  ...pair('meets', 'met by', (ordered) => ordered.endToStart === 0),
   ...pair(
     'overlaps before',
     'overlaps after',
-    (lie) => lie.starts < 0 && lie.endToStart >= 0 && lie.ends <= 0,
+    (ordered) => ordered.starts < 0 && ordered.endToStart >= 0 && ordered.ends <= 0,
   ),
-  ...pair('during', 'includes', (lie) => lie.starts >= 0 && lie.ends <= 0),
-  ...pair('starts', 'started by', (lie) => lie.starts === 0 && lie.ends <= 0),
-  ...pair('finishes', 'finished by', (lie) => lie.ends === 0 && lie.starts >= 0),
-  overlaps: relation((lie) => lie.endToStart >= 0 && lie.startToEnd <= 0),
-  coincides: relation((lie) => lie.starts === 0 && lie.ends === 0),
+  ...pair('during', 'includes', (ordered) => ordered.starts >= 0 && ordered.ends <= 0),
+  ...pair('starts', 'started by', (ordered) => ordered.starts === 0 && ordered.ends <= 0),
+  ...pair('finishes', 'finished by', (ordered) => ordered.ends === 0 && ordered.starts >= 0),
+  overlaps: relation((ordered) => ordered.endToStart >= 0 && ordered.startToEnd <= 0),
+  coincides: relation((ordered) => ordered.starts === 0 && ordered.ends === 0),
 };

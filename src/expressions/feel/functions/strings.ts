@@ -1,16 +1,16 @@
 import { Decimal } from '../../../base/decimal.js';
 import { FeelError } from '../environment.js';
-import { shown, toLiteral, type Value } from '../values.js';
+import { describeValue, toLiteral, type Value } from '../values.js';
 import { slice } from './lists.js';
 import { any, type Functions, list, number, optional, type Signature, signature, text } from './signature.js';
 
 function patternOf(pattern: string, flags = '', always = ''): RegExp {
   if (!/^[smi]*$/.test(flags))
-    throw new FeelError(`the flags of a pattern are s, m and i, not ${shown(flags)}`);
+    throw new FeelError(`the flags of a pattern are s, m and i, not ${describeValue(flags)}`);
   try {
     return new RegExp(pattern, `u${flags}${always}`);
   } catch {
-    throw new FeelError(`${shown(pattern)} is not a valid pattern`);
+    throw new FeelError(`${describeValue(pattern)} is not a valid pattern`);
   }
 }
 
@@ -20,7 +20,7 @@ function search(find: (string: string, match: string) => Value): Signature {
 
 function join(parts: Value[], delimiter = ''): string {
   const odd = parts.find((part) => part !== null && typeof part !== 'string');
-  if (odd !== undefined) throw new FeelError(`string join() takes texts, and ${shown(odd)} is none`);
+  if (odd !== undefined) throw new FeelError(`string join() takes texts, and ${describeValue(odd)} is none`);
   return parts.filter((part) => part !== null).join(delimiter);
 }
 
