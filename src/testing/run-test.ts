@@ -17,7 +17,6 @@ import { type TestRun, TestRuntime } from './test-runtime.js';
 
 export interface TestOutcome {
   failures: Problem[];
-  warnings: Problem[];
   /** The tested run, followed by its child runs. Empty if the start was refused. */
   runs: TestRun[];
   /** What was refused or went wrong in the runs, whether or not the test expects it. */
@@ -48,7 +47,6 @@ export function runTest(test: Test, config: Config): TestOutcome {
   const invalidCalls = [...mocks.invalidCalls].map(([name, cause]) => `${name} was not called: ${cause}`);
   return {
     failures: found.map(locate),
-    warnings: runtime.warnings.map(locate),
     runs: runtime.runs,
     notes: [...refusals, ...errors, ...invalidCalls],
   };

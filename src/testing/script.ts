@@ -1,4 +1,3 @@
-import { SignoffError } from '../base/errors.js';
 import { unique } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import { type Action, TASK_VERBS, type TaskVerb } from '../config/tests.js';
@@ -56,24 +55,7 @@ export function performAction(runtime: TestRuntime, top: TestRun, action: Action
   const { run, task, userId } = find(runtime, id, action.by, [...at, verb]);
   const on = { task, actor: { userId, actsAsOthers: true }, comment: action.comment };
   const children = runtime.runs.filter(({ parentId }) => parentId === run.id);
-  try {
-    runtime.apply(run, COMMANDS[verb](on, action, children));
-  } catch (error) {
-    if (verb !== 'answer' || !meansAgree(run, task, action, error)) throw error;
-    runtime.apply(run, COMMANDS.agree(on, action, children));
-    const message = `${quote(id)} is a decision, so answer was taken as agree. Write agree: a real caller must give approvalStatus.`;
-    runtime.warnings.push({ at: [...at, verb], message });
-  }
-}
-
-/**
- * Test files of release 0.1 write `answer` for a plain BPMN task, where it agreed. They keep that meaning, unless
- * they expect the error that the server gives.
- */
-function meansAgree({ tasks }: TestRun, task: number, { fails }: Action, error: unknown): boolean {
-  const open = tasks.find(({ number }) => number === task);
-  const isInvalid = error instanceof SignoffError && error.code === 'invalid_arguments';
-  return isInvalid && fails !== 'invalid_arguments' && open?.kind === 'user' && open.decides;
+  runtime.apply(run, COMMANDS[verb](on, action, children));
 }
 
 /** Compares what the last completed task showed with the action's `shown`. */

@@ -11,7 +11,6 @@ export interface TestResult {
   name: string;
   passed: boolean;
   failures: Problem[];
-  warnings: Problem[];
   /** Absent if the start was refused. */
   status?: RunStatus;
   refusal?: RefusalSummary;
@@ -43,12 +42,11 @@ export function runTests(config: Config, filter = ''): SuiteResult {
     .filter(({ file, name }) => `${file} ${name}`.toLowerCase().includes(filter.toLowerCase()))
     .map((test) => ({ test, ...runTest(test, config) }));
   const tests = played.map(
-    ({ test: { file, name }, failures, warnings, runs: [top], notes }): TestResult => ({
+    ({ test: { file, name }, failures, runs: [top], notes }): TestResult => ({
       file,
       name,
       passed: failures.length === 0,
       failures,
-      warnings,
       status: top && statusOf(top.state),
       refusal: top && refusalOf(top),
       path: [...(top?.path ?? [])],
@@ -80,9 +78,8 @@ export function formatResult({ passed, failed, tests, unreached }: SuiteResult):
   return [...lines, '', ...coverage, '', `${passed} passed, ${failed} failed.`];
 }
 
-function detailsOf({ passed, failures, warnings, status, path, notes }: TestResult): string[] {
-  const warned = warnings.map((warning) => `warning: ${formatProblem(warning)}`);
-  if (passed) return warned;
+function detailsOf({ passed, failures, status, path, notes }: TestResult): string[] {
+  if (passed) return [];
   const standing = status ? [`Path: ${path.join(' > ') || 'no step'} (${status})`] : [];
-  return [...failures.map(formatProblem), ...standing, ...notes, ...warned];
+  return [...failures.map(formatProblem), ...standing, ...notes];
 }

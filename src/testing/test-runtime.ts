@@ -24,7 +24,6 @@ import {
 } from '../runs/jobs/payloads.js';
 import type { FileRecord } from '../schema/file-fields.js';
 import { splitName } from '../schema/operation.js';
-import type { Difference } from './differences.js';
 import type { MockedCalls } from './mocked-calls.js';
 import { NO_ANSWER } from './mocked-calls.js';
 
@@ -51,8 +50,6 @@ export class TestRuntime {
   /** The tested run, followed by its child runs. */
   readonly runs: TestRun[] = [];
   readonly actions: { run: TestRun; event: Acted }[] = [];
-  /** What the script should say differently, although it could be played. */
-  readonly warnings: Difference[] = [];
   readonly writes = new WritesInMemory();
   private pending: Pending[] = [];
   readonly people: People;

@@ -503,7 +503,7 @@ const config = await load(filesOf([...PASSING, ...FAILING]));
 const resultOf = (index) => runTests(config, `tests/${index}.yaml`).tests[0];
 
 test.each(PASSING.map(([name], index) => [name, index]))('%s', (_, index) => {
-  expect(resultOf(index)).toMatchObject({ failures: [], warnings: [], passed: true });
+  expect(resultOf(index)).toMatchObject({ failures: [], passed: true });
 });
 
 test.each(FAILING.map(([text], index) => [text, PASSING.length + index]))('fails with %s', (text, index) => {
@@ -621,12 +621,12 @@ test('a failure says who refused and why, and their words cannot steer the termi
   });
 });
 
-test('answer still agrees at a plain BPMN decision, with a warning to write agree', async () => {
+test('answer does not agree at a plain BPMN decision, and fails as it does on the server', async () => {
   const entry = { process: 'chain', script: [{ answer: 'mia' }], ...open('fay') };
   const folder = folderOf({ ...COMPANY, ...filesOf([['', entry]]) });
   expect(await command('--config', folder)).toEqual({
-    exitCode: 0,
-    output: expect.stringMatching(/pass {2}t\n +warning: .*0\.yaml:6:11: "mia" is a decision.*Write agree/),
+    exitCode: 1,
+    output: expect.stringMatching(/FAIL {2}t\n.*0\.yaml:6:\d+: .*invalid_arguments.*approvalStatus/),
   });
 });
 
