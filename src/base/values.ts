@@ -40,15 +40,6 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K,
   return groups;
 }
 
-/** A deep copy of JSON data, several times quicker than `structuredClone`. */
-export function copyOf<T>(value: T): T {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) return value.map(copyOf) as T;
-  const copy = { ...value };
-  for (const key in copy) if (typeof copy[key] === 'object') copy[key] = copyOf(copy[key]);
-  return copy;
-}
-
 /** A SHA-256 of JSON data that does not depend on the order of keys. */
 export function digest(value: unknown): string {
   const sorted = (_: string, item: unknown): unknown =>

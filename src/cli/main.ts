@@ -12,17 +12,14 @@ import { addRemoteCommands } from './remote/commands.js';
 import type { ServeOptions } from './serve.js';
 
 /**
- * Starting the embedded database takes as long as loading the server, so one that exists is started first, on
- * its own thread. If the settings turn out to name PostgreSQL it is closed again, and a failure here is met
- * again, in order, by the ordinary start.
+ * Starts an existing embedded database on its own thread, while this one loads the server. The database is about a
+ * third of the work of a warm start. If the settings turn out to name PostgreSQL, it is closed again. An error is
+ * ignored here, because the ordinary start then meets it again and reports it.
  */
 async function openEmbeddedEarly(data: string): Promise<Database | undefined> {
   if (process.env.DATABASE_URL || !existsSync(clusterIn(data))) return undefined;
   return openEmbedded(data).catch(() => undefined);
 }
-
-// From Node 22 on, this spares each start but the first the compiling of the server.
-Object(module).enableCompileCache?.();
 
 // Keeps V8 from recompiling the embedded database's WebAssembly with its optimising compiler, which nearly doubles the
 // CPU time of a start (4.0 s against 2.2 s). The flag is for the whole process, so the library never sets it.

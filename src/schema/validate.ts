@@ -50,8 +50,6 @@ const ajv = new Ajv2020({
   strict: false,
   validateSchema: false,
   meta: false,
-  // The pass adds to the time to compile a schema, and most are used too seldom to repay it.
-  code: { optimize: false },
 });
 formats.default(ajv);
 // Ajv divides binary numbers, and so finds that 19.99 is no multiple of 0.01.

@@ -109,7 +109,7 @@ export class TestRuntime {
     for (;;) {
       this.pending = this.pending.filter(({ job }) => this.isAwaited(job)).sort((a, b) => a.at - b.at);
       const [next] = this.pending;
-      const isWorking = this.pending.some(({ isPartOfCall: isWork }) => isWork);
+      const isWorking = this.pending.some(({ isPartOfCall }) => isPartOfCall);
       if (!next || (next.at > Math.max(until, this.now) && !isWorking)) break;
       this.pending.shift();
       this.now = Math.max(this.now, next.at);

@@ -2,7 +2,7 @@ import type { ClockReading } from '../../base/dates.js';
 import { overLimit } from '../../base/errors.js';
 import type { Limits } from '../../base/limits.js';
 import type { People } from '../../base/people.js';
-import { copyOf, mapValues, own, type Values } from '../../base/values.js';
+import { mapValues, own, type Values } from '../../base/values.js';
 import type { Scope } from '../../expressions/expression.js';
 import type { FileRecord } from '../../schema/file-fields.js';
 import { variablesAt } from '../flow/item-variables.js';
@@ -99,7 +99,7 @@ export class Machine {
     readonly context: Context,
   ) {
     this.semantics = topology.graph.semantics;
-    this.state = copyOf(state);
+    this.state = structuredClone(state);
     this.ledger = new Ledger(context);
     this.reindex();
   }

@@ -12,7 +12,10 @@ import { Context, toJson, withTypes } from './values.js';
 
 const TIME_LIMIT_MS = 900;
 
-/** The syntax that can make an expression run for long. Any other does work in proportion to its source and data. */
+/**
+ * The syntax that can make an expression run for long. Any other does work in proportion to its source and data, and
+ * runs with no watchdog. The watchdog costs about 0.2 ms an expression, a quarter of the server's time for an approval.
+ */
 const UNBOUNDED = /^(FunctionInvocation|FilterExpression|ForExpression|QuantifiedExpression|Context)$/;
 
 interface Program {
