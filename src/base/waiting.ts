@@ -4,7 +4,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 const OUTAGE_MS = 60_000;
 const RETRY_MS = 500;
 
-/** Waits for the work, or until the time is up. */
+// These wait for real I/O, so they use real time and not the server's `Clock`.
+
+/** Waits for the work to finish, but for no longer than `ms`. */
 export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<void> {
   let timer: NodeJS.Timeout | undefined;
   await Promise.race([
@@ -16,17 +18,17 @@ export async function waitAtMost(ms: number, work: Promise<unknown>): Promise<vo
   clearTimeout(timer);
 }
 
-/** Repeats the work while it fails for a cause that may pass, for a while `since` it was first due. */
+/** Retries the work while it fails with a temporary error, until a minute after `since`. */
 export async function retryDuringOutage(
   work: () => Promise<void>,
-  mayPass: (error: unknown) => boolean,
+  isTemporary: (error: unknown) => boolean,
   since = Date.now(),
 ): Promise<void> {
   for (;;) {
     try {
       return await work();
     } catch (error) {
-      if (!mayPass(error) || Date.now() - since > OUTAGE_MS) throw error;
+      if (!isTemporary(error) || Date.now() - since > OUTAGE_MS) throw error;
       await sleep(RETRY_MS);
     }
   }

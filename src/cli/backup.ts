@@ -45,13 +45,13 @@ export async function backup(path: string, options: Options): Promise<void> {
 }
 
 async function copy(url: string | undefined, data: string, output: Writable, logger: Logger): Promise<void> {
-  const holder = url ? undefined : await serverUsing(data);
-  if (!holder) {
+  const running = url ? undefined : await serverUsing(data);
+  if (!running) {
     const database = await connectDatabase(url, data, logger);
     return dump(database, output).finally(() => database.close());
   }
-  const headers = { Authorization: `Bearer ${holder.key}` };
-  const { ok, body } = await fetch(holder.url + BACKUP_PATH, { headers });
+  const headers = { Authorization: `Bearer ${running.key}` };
+  const { ok, body } = await fetch(running.url + BACKUP_PATH, { headers });
   if (!ok || !body)
     throw new StartError(`${data} is held by a process that is not serving yet. Try again shortly.`);
   await pipeline(body, output);

@@ -15,7 +15,7 @@ import { baseOf } from './remote/server-address.js';
 
 /** How long the requests in flight may take once the client has closed its end. */
 const LAST_ANSWERS_MS = 5000;
-const HOLDER_POLL_MS = 100;
+const READY_POLL_MS = 100;
 
 export interface StdioOptions extends ConfigOptions {
   data: string;
@@ -35,7 +35,7 @@ export async function stdio(options: StdioOptions): Promise<void> {
   let own: Signoff | undefined;
   const locate = async (): Promise<ServerAddress> => {
     if (url) return { url, key: options.key ?? environment().MCP_API_KEY };
-    const found = (await readyHolder(options.data)) ?? (await startOrJoin(options));
+    const found = (await readyServer(options.data)) ?? (await startOrJoin(options));
     if ('close' in found) own = found;
     return { url: found.url, key: options.key ?? ('close' in found ? found.localKey : found.key) };
   };
@@ -78,10 +78,10 @@ export async function stdio(options: StdioOptions): Promise<void> {
 }
 
 /** The server that has the data folder open, once it is ready. While it is starting, it answers 503. */
-async function readyHolder(data: string): Promise<ServerAddress | undefined> {
-  for (let holder = await serverUsing(data); holder; holder = await serverUsing(data)) {
-    if ((await fetch(`${holder.url}/health`).catch(() => undefined))?.ok) return holder;
-    await sleep(HOLDER_POLL_MS);
+async function readyServer(data: string): Promise<ServerAddress | undefined> {
+  for (let running = await serverUsing(data); running; running = await serverUsing(data)) {
+    if ((await fetch(`${running.url}/health`).catch(() => undefined))?.ok) return running;
+    await sleep(READY_POLL_MS);
   }
   return undefined;
 }
@@ -96,8 +96,8 @@ async function startOrJoin(options: StdioOptions): Promise<Signoff | ServerAddre
   try {
     return await startSignoff({ spec, config, data: options.data, apply: true, logger });
   } catch (error) {
-    const holder = await readyHolder(options.data);
-    if (!holder) throw error;
-    return holder;
+    const running = await readyServer(options.data);
+    if (!running) throw error;
+    return running;
   }
 }

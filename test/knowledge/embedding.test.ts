@@ -19,13 +19,13 @@ const entries = (count) => Array.from({ length: count }, (_, row) => `{"text":"h
 
 test('only what changed is embedded again, and a change of dimensions embeds everything', async () => {
   const stand = await provider();
-  stand.mood = 'down';
+  stand.behaviour = 'down';
   const server = await serve({ ...DOCUMENTS, 'server.yaml': stand.settings() }, { env });
   await expect
     .poll(() => statusOf(server.api))
     .toMatchObject({ state: 'delayed', passagesToEmbed: 3, note: expect.stringContaining('answered 500') });
   expect((await searcher(server.api)('holiday')).note).toMatch(/passages to go: 3/);
-  stand.mood = 'fine';
+  stand.behaviour = 'fine';
   await indexedAfterRetries(server);
 
   stand.requests.length = 0;
@@ -39,12 +39,12 @@ test('only what changed is embedded again, and a change of dimensions embeds eve
   expect((await server.api.must('list_knowledge_documents')).total).toBe(1);
 
   await server.close();
-  stand.mood = 'down';
+  stand.behaviour = 'down';
   writeFiles(server.folder, { 'server.yaml': stand.settings({ dimensions: 3072 }) });
   const again = await serve(server.folder, { env, store: server.store });
   const { api, database } = again;
   expect(await searcher(api)('bill')).toMatchObject({ mode: 'keyword', data: [] });
-  stand.mood = 'fine';
+  stand.behaviour = 'fine';
   await indexedAfterRetries(again);
   expect(headings((await searcher(api)('bill')).data)).toEqual(['Money']);
   const indexes = await database.query(`select indexdef from pg_indexes where indexdef like '%hnsw%'`);
@@ -93,11 +93,11 @@ test('a provider that refuses everything, as for a wrong model, marks no passage
 
 test('a provider is left alone for as long as its Retry-After says', async () => {
   const stand = await provider();
-  stand.mood = 'busy';
+  stand.behaviour = 'busy';
   const server = await serve({ ...DOCUMENTS, 'server.yaml': stand.settings() }, { env });
   stand.clock = server.clock;
   await expect.poll(() => stand.requests.length).toBe(1);
-  stand.mood = 'fine';
+  stand.behaviour = 'fine';
   await indexedAfterRetries(server);
   expect(stand.requests[1].at - stand.requests[0].at).toBeGreaterThanOrEqual(2000);
 });

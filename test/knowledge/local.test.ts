@@ -41,7 +41,7 @@ test('the server answers by keyword while its model downloads, and fetches it on
   });
   await first.close();
 
-  stand.mood = 'down';
+  stand.behaviour = 'down';
   const { api } = await serve(first.folder, { env, store: first.store });
   expect(headings((await searcher(api)('computer')).data)).toEqual(['kit']);
   expect(stand.fetched).toEqual(['config.json', 'tokenizer.json', 'model.safetensors']);
@@ -50,8 +50,8 @@ test('the server answers by keyword while its model downloads, and fetches it on
 test.each([
   ['down', 'the hub answered 503'],
   ['damaging', 'its model.safetensors came damaged'],
-])('a hub that is %s leaves nothing in the cache, is named, and is tried again', async (mood, cause) => {
-  const stand = Object.assign(await hub(tinyModel()), { mood });
+])('a hub that is %s leaves nothing in the cache, is named, and is tried again', async (behaviour, cause) => {
+  const stand = Object.assign(await hub(tinyModel()), { behaviour });
   const env = online({ HF_ENDPOINT: stand.url });
   const server = await serve(DOCUMENTS, { env });
   const { api } = server;
@@ -62,7 +62,7 @@ test.each([
     data: [{ heading: 'Money' }],
   });
   expect(readdirSync(env.MODEL_CACHE)).toEqual([]);
-  stand.mood = 'fine';
+  stand.behaviour = 'fine';
   await indexedAfterRetries(server);
 });
 

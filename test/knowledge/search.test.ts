@@ -32,13 +32,13 @@ test('semantic search finds by meaning, honours the threshold, and falls back on
   const both = await search('vacation encrypted', { mode: 'hybrid', count: 2 });
   expect(headings(both.data).sort()).toEqual(['Time off', 'kit']);
 
-  for (const [mood, cause] of [
+  for (const [behaviour, cause] of [
     ['down', 'answered 500'],
     ['garbled', 'did not give one vector'],
     ['silent', 'did not answer in 2 s'],
     ['busy', 'has asked for a pause'],
   ]) {
-    stand.mood = mood;
+    stand.behaviour = behaviour;
     const found = await search('invoices');
     expect(found).toMatchObject({ mode: 'keyword', data: [{ heading: 'Money' }] });
     expect(found.note).toContain(cause);

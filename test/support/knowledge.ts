@@ -38,7 +38,7 @@ const TOPICS = [/holiday|vacation/g, /invoice|bill/g, /laptop|computer/g];
 export async function provider() {
   const stand = {
     requests: [],
-    mood: 'fine',
+    behaviour: 'fine',
     refuses: /^$/,
     breaks: () => false,
     answers: Infinity,
@@ -52,11 +52,11 @@ export async function provider() {
       key: request.headers.authorization,
       at: stand.clock.now(),
     });
-    if (stand.mood === 'silent' || stand.answers-- <= 0) return;
-    if (stand.mood === 'down' || stand.breaks(body.input))
+    if (stand.behaviour === 'silent' || stand.answers-- <= 0) return;
+    if (stand.behaviour === 'down' || stand.breaks(body.input))
       return response.writeHead(500).end('the key sk-secret is over its quota');
-    if (stand.mood === 'busy') return response.writeHead(429, { 'Retry-After': '2' }).end();
-    if (stand.mood === 'garbled') return response.end('{"data":[{"index":0,"embedding":"sk-secret"}]}');
+    if (stand.behaviour === 'busy') return response.writeHead(429, { 'Retry-After': '2' }).end();
+    if (stand.behaviour === 'garbled') return response.end('{"data":[{"index":0,"embedding":"sk-secret"}]}');
     if (body.input.length > 10 || body.input.some((text) => stand.refuses.test(text)))
       return response.writeHead(400).end('{"error":{"code":"InvalidParameter"}}');
     const vector = (text) =>
@@ -76,9 +76,9 @@ export async function provider() {
 
 /** Stands in for the model hub, with one model of these files under any id. */
 export async function hub(files) {
-  const stand = { fetched: [], mood: 'fine', gate: Promise.resolve() };
+  const stand = { fetched: [], behaviour: 'fine', gate: Promise.resolve() };
   const url = await listen(async (request, response) => {
-    if (stand.mood === 'down') return response.writeHead(503).end();
+    if (stand.behaviour === 'down') return response.writeHead(503).end();
     if (request.url.startsWith('/api/models/')) {
       const entries = Object.entries(files).map(([path, bytes]) => {
         const size = Buffer.byteLength(bytes);
@@ -90,7 +90,7 @@ export async function hub(files) {
     const path = request.url.split('/resolve/main/')[1];
     stand.fetched.push(path);
     await stand.gate;
-    const isDamaged = stand.mood === 'damaging' && Buffer.isBuffer(files[path]);
+    const isDamaged = stand.behaviour === 'damaging' && Buffer.isBuffer(files[path]);
     response.end(isDamaged ? Buffer.alloc(files[path].length) : files[path]);
   });
   return Object.assign(stand, { url });

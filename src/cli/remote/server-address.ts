@@ -25,8 +25,8 @@ export async function locate(options: AddressOptions): Promise<ServerAddress> {
   if (key && !/^[ -~\xa0-\xff]+$/.test(key))
     throw new StartError('The key holds a character that no key has. Copy it again.');
   const named = options.url ?? SIGNOFF_URL;
-  const holder = named ? undefined : await serverUsing(options.data);
-  if (holder) return { url: holder.url, key: key ?? holder.key };
+  const running = named ? undefined : await serverUsing(options.data);
+  if (running) return { url: running.url, key: key ?? running.key };
   return { url: baseOf(named || `http://127.0.0.1:${PORT || USUAL_PORT}`), key };
 }
 
