@@ -6,10 +6,12 @@ import { join as pathOf } from 'node:path';
 import { text as textOf } from 'node:stream/consumers';
 import { describe, expect, test } from 'vitest';
 import { Api } from '../support/api.js';
+import { SECOND } from '../support/clock.js';
 import { folderOf, writeFiles } from '../support/files.js';
 import { bpmn } from '../support/model.js';
 import {
   accept,
+  advancingOn401,
   ask,
   endpointOf,
   join,
@@ -23,17 +25,18 @@ import {
 import { serve } from '../support/server.js';
 
 const provider = await slowProvider();
-const { api, database, url } = await serve({
-  'server.yaml': { mcp: { keepAliveSeconds: 0.1 }, ...provider.settings },
+const { api, clock, database, url } = await serve({
+  'server.yaml': provider.settings,
   'knowledge/a.md': 'Something to search',
   'processes/p.bpmn': bpmn('start > a > end'),
   'projects/a.yaml': project('a', [{ id: 'e', steps: [ask('why')] }]),
 });
 const anonymous = new Api(url);
-/** More than the buffers between the server and a reader that has paused. */
+/** Larger than the socket buffers, so that its download stalls while the reader is paused. */
 const large = await restOf(api, 'a').upload(Buffer.alloc(24 * 1024 * 1024));
 const STREAM = { Accept: 'application/json, text/event-stream' };
 const deactivate = (userId) => api.send('PUT', `/api/users/${userId}`, { active: false });
+const nextKeepAlive = () => clock.advance(15 * SECOND);
 
 const LAPSES = {
   'is revoked': ({ id }) => api.send('DELETE', `/api/keys/${id}`),
@@ -44,7 +47,7 @@ const LAPSES = {
 async function newCaller(more) {
   const userId = randomUUID();
   await api.send('PUT', `/api/users/${userId}`, {});
-  const expiresAt = new Date(Date.now() + 86_400_000).toISOString();
+  const expiresAt = new Date(clock.now() + 86_400_000).toISOString();
   return Object.assign(await api.account(userId, { projects: ['a'], expiresAt, ...more }), { userId });
 }
 
@@ -84,7 +87,10 @@ async function openStreams(caller) {
   return open;
 }
 
-/** Sends all but the last byte of a body, and returns the way to finish once the server has checked the credential. */
+/**
+ * Sends all but the last byte of a body, and waits until the server has checked the credential. Returns a function that
+ * sends the rest.
+ */
 async function sendSlowly({ headers }, path, body) {
   const sent = request(url + path, {
     method: 'POST',
@@ -94,7 +100,7 @@ async function sendSlowly({ headers }, path, body) {
   const answered = once(sent, 'response');
   await once(sent, 'continue');
   sent.write(body.slice(0, -1));
-  // The same check, begun later, ends later.
+  // A request that is sent later passes the same check later, so once this returns the first has passed it.
   await new Api(url, headers).send('GET', '/api/me');
   return async () => {
     sent.end(body.slice(-1));
@@ -125,6 +131,7 @@ describe.each(Object.entries(LAPSES))('when a key %s', (_, lapse) => {
     const caller = await newCaller();
     const [theirs, others] = [await openStreams(caller), await openStreams(await newCaller())];
     await lapse(caller);
+    await nextKeepAlive();
     await expect.poll(() => theirs.size).toBe(0);
     expect(others.size).toBe(3);
     for (const stream of others) stream.close();
@@ -167,6 +174,7 @@ describe.each(Object.entries(LAPSES))('when a key %s', (_, lapse) => {
     const caller = await newCaller();
     const session = await join(OLD, caller, endpointOf('a'), {
       answer: async () => (await lapse(caller)) && accept({ why: 'Because' }),
+      fetch: advancingOn401(clock),
     });
     const { runId, error } = await session.call('e');
     expect(error.code).toBe('unauthorized');
@@ -196,6 +204,7 @@ test('the streams that a platform holds for a user are closed when that user lea
   const [platform, { userId }] = [await newCaller({ permissions: ['users.act_as'] }), await newCaller()];
   const streams = await openStreams(platform.with({ 'X-Signoff-User': userId }));
   await deactivate(userId);
+  await nextKeepAlive();
   await expect.poll(() => streams.size).toBe(0);
 });
 

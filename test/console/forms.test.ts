@@ -16,7 +16,7 @@ const FILES = {
     g: xor,
     pay: user('fay'),
   }),
-  // As a parameter, audit is no verdict.
+  // `audit` is a parameter here, so it does not count as a verdict.
   'processes/p.bind.yaml': {
     parameters: { ...fields, audit: { type: 'boolean' }, secret: { type: 'string' } },
     tasks: { mia: { fields } },

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { Api } from '../support/api.js';
+import { HOUR } from '../support/clock.js';
 import { and, bpmn, definitions, raw, sub, xor } from '../support/model.js';
 import { approve, PEOPLE, project, restOf } from '../support/projects.js';
 import { ADMIN_KEY, serve } from '../support/server.js';
@@ -12,7 +13,7 @@ const FILES = {
   ]),
 };
 const server = await serve(FILES, { env: { PUBLIC_URL: 'https://example.com/tools/signoff' } });
-const { api, database } = server;
+const { api } = server;
 const anonymous = new Api(server.url);
 
 async function signedIn(key) {
@@ -59,7 +60,7 @@ test('a sign-in ends with signing out, with its key, with its time, and with a n
   await left.send('DELETE', '/api/session', undefined, { 'X-Signoff-Console': '1' });
   await api.send('DELETE', `/api/keys/${sam.id}`);
   expect([await statusOf(left), await statusOf(revoked), await statusOf(admin)]).toEqual([401, 401, 200]);
-  await database.query(`update signoff.sign_ins set expires_at = now() - interval '1 s'`);
+  await server.clock.advance(12 * HOUR);
   expect(await statusOf(admin)).toBe(401);
 
   const first = await serve();

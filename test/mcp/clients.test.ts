@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { connect } from '../support/clients.js';
+import { SECOND } from '../support/clock.js';
 import { folderOf } from '../support/files.js';
 import { bpmn, catches, timer } from '../support/model.js';
 import { run, serve } from '../support/server.js';
@@ -18,8 +19,8 @@ const RICH = {
   with: { processCode: 'p', appInstanceId: '= input.reference', variables: '= input' },
 };
 
-const { api, database } = await serve({
-  'server.yaml': { publicUrl: 'https://example.com/signoff/', mcp: { keepAliveSeconds: 0.1 } },
+const { api, clock, database } = await serve({
+  'server.yaml': { publicUrl: 'https://example.com/signoff/' },
   'tools/rich.yaml': { tools: [RICH] },
   'processes/p.bpmn': bpmn('start > a > end'),
   'processes/slow.bpmn': bpmn('start > pause > end', { pause: catches(timer('PT2H')) }, 'slow'),
@@ -141,6 +142,22 @@ test('null for an optional argument, and null or no arguments, mean absent', asy
   }
 });
 
+test('a call is answered alike by itself and in a batch, also with a null progress token', async () => {
+  const calls = [
+    { name: 'list_processes', _meta: { progressToken: null } },
+    { name: 'list_processes', arguments: { limt: 1 } },
+    { name: 'no_such_tool' },
+  ].map((params, id) => ({ jsonrpc: '2.0', id, method: 'tools/call', params }));
+  const post = async (body) => (await api.send('POST', '/mcp', body)).body;
+  const alone = await Promise.all(calls.map(post));
+  expect(alone).toMatchObject([
+    { result: { structuredContent: { data: [{}, {}] } } },
+    { result: { isError: true } },
+    { error: { code: -32602 } },
+  ]);
+  expect(await post(calls)).toEqual(alone);
+});
+
 test('toolCallId is dropped, and any other unknown argument is refused by name', async () => {
   expect((await api.tool('list_processes', { toolCallId: 'x' })).data).toHaveLength(2);
   expect((await api.tool('list_processes', { limt: 1 })).error.message).toBe(
@@ -197,6 +214,7 @@ test('a stream names the public URL, forbids buffering and sends comments', asyn
     'x-accel-buffering': 'no',
     'cache-control': 'no-cache, no-transform',
   });
+  await clock.advance(15 * SECOND);
   await expect
     .poll(() => stream.text)
     .toMatch(

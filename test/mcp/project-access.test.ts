@@ -2,6 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { Api } from '../support/api.js';
 import {
   accept,
+  advancingOn401,
   ask,
   endpointOf,
   INTERVIEW,
@@ -26,7 +27,7 @@ const FILES = {
   'projects/b.yaml': project('b', [hello]),
   'projects/chat.yaml': project('chat', [hello], { projectType: 'chat' }),
 };
-const { api } = await serve(FILES);
+const { api, clock } = await serve(FILES);
 const keyFor = (more) => api.account('sam', { projects: ['a'], ...more });
 const sam = await keyFor();
 const rest = restOf(api, 'a');
@@ -102,7 +103,10 @@ describe.each(REVISIONS)('on %s', (revision) => {
       await api.send('DELETE', `/api/keys/${key.id}`);
       return accept({ years: 30 });
     };
-    const { call, forms } = await join(revision, key, endpointOf('a'), { answer });
+    const { call, forms } = await join(revision, key, endpointOf('a'), {
+      answer,
+      fetch: advancingOn401(clock),
+    });
     const stopped = await call('interview').then(
       ({ error }) => error.code,
       () => 'unauthorized',

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { SECOND } from '../support/clock.js';
+import { MINUTE, SECOND } from '../support/clock.js';
 import {
   accept,
   ask,
@@ -143,15 +143,21 @@ test('a session stores no key, and the audit log neither that nor the session id
 });
 
 test('a session expires when idle, which cancels its active call and that run', async () => {
-  const brief = await serve({ ...FILES, 'server.yaml': { mcp: { sessionIdleSeconds: 20 } } });
-  const caller = await join(OLD, await brief.api.account('sam', { projects: ['a'] }), endpointOf('a'));
+  const server = await serve({
+    ...FILES,
+    'server.yaml': { mcp: { sessionIdleSeconds: 600, handBackSeconds: 3600 } },
+  });
+  const caller = await join(OLD, await server.api.account('sam', { projects: ['a'] }), endpointOf('a'));
   const handedBack = await caller.call('one');
-  const result = caller.call('long');
-  await expect.poll(async () => (await restOf(brief.api, 'a').newest()).entrypointId).toBe('long');
-  await brief.clock.advance(20 * SECOND);
-  expect(await result).toMatchObject({ status: 'cancelled', error: { code: 'cancelled' } });
+  const results = [];
+  caller.call('long').then((result) => results.push(result));
+  await expect.poll(restOf(server.api, 'a').count).toBe(2);
+  await server.clock.advance(11 * MINUTE);
+  await expect
+    .poll(() => server.clock.advance(5 * SECOND).then(() => results))
+    .toMatchObject([{ status: 'cancelled', error: { code: 'cancelled' } }]);
   await expect(caller.call('long')).rejects.toMatchObject({ code: 404 });
-  await restOf(brief.api, 'a').until(handedBack, 'waiting_for_input');
+  await restOf(server.api, 'a').until(handedBack, 'waiting_for_input');
 });
 
 test('DELETE cancels active calls and their runs, but not a run that was handed back', async () => {
@@ -190,14 +196,14 @@ describe.each(REVISIONS)('on %s', (revision) => {
   });
 
   test('a run outlives its dropped connection', async () => {
-    const quick = await serve({ ...FILES, 'server.yaml': { mcp: { handBackSeconds: 0.5 } } });
-    const key = await quick.api.account('sam', { projects: ['a'] });
+    const server = await serve(FILES);
+    const key = await server.api.account('sam', { projects: ['a'] });
     const caller = await join(revision, key, endpointOf('a'));
     const { run } = await underWay(caller, restOf(key, 'a'));
     await caller.client.close();
     const events = async () => (await key.get(`/api/audit?runId=${run.runId}`)).data;
     await expect
-      .poll(async () => (await events()).at(-1))
+      .poll(async () => (await server.clock.advance(20 * SECOND).then(events)).at(-1))
       .toMatchObject({ type: 'mcp.tool.answered', status: 'running' });
     await restOf(key, 'a').until(run, 'running');
   });

@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { MINUTE } from '../support/clock.js';
 import { bpmn } from '../support/model.js';
 import { POSTGRES, serve } from '../support/server.js';
 
@@ -22,11 +23,16 @@ test('a session outlives a restart', async () => {
   expect((await api.rpc('ping', {}, session)).body.result).toEqual({});
 });
 
+test('each request extends a session, and it expires after the idle time', async () => {
+  const { api, clock } = await serve(FILES);
+  const session = await initialize(api);
+  const statusAfter = async (ms) => (await clock.advance(ms).then(() => api.rpc('ping', {}, session))).status;
+  expect([await statusAfter(25 * MINUTE), await statusAfter(25 * MINUTE)]).toEqual([200, 200]);
+  expect(await statusAfter(31 * MINUTE)).toBe(404);
+});
+
 test('a session and a stream belong to the key that opened them, and a key has only so many', async () => {
-  const { api } = await serve({
-    ...FILES,
-    'server.yaml': { limits: { sessionsPerKey: 2 }, mcp: { keepAliveSeconds: 0.1 } },
-  });
+  const { api, clock } = await serve({ ...FILES, 'server.yaml': { limits: { sessionsPerKey: 2 } } });
   const sam = await api.account('sam');
   const [session, { stream, path }] = [await initialize(sam), await openSse(sam)];
   expect((await api.rpc('ping', {}, session)).status).toBe(403);
@@ -37,6 +43,7 @@ test('a session and a stream belong to the key that opened them, and a key has o
   });
 
   await api.send('DELETE', `/api/keys/${sam.id}`);
+  await clock.advance(MINUTE);
   await stream.ended;
   const pinned = api.with(await initialize(api.with({ 'X-Signoff-User': 'sam' })));
   expect((await pinned.tool('get_running_tasks', { userId: 'other' })).error.code).toBe('forbidden');

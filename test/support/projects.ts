@@ -8,6 +8,7 @@ import { ElicitRequestSchema } from '@modelcontextprotocol/sdk/types.js';
 import { expect } from 'vitest';
 import { Api } from './api.js';
 import { cleanUp } from './cleanups.js';
+import { SECOND } from './clock.js';
 
 export const [OLD, NEW] = ['2025-11-25', '2026-07-28'];
 export const REVISIONS = [OLD, NEW];
@@ -88,6 +89,15 @@ export async function join(revision, { url, headers }, path, { answer, fetch } =
   const { tools } = await made.client.listTools();
   return { ...made, transport, tools };
 }
+
+/** A `fetch` that moves the clock after each 401, so that a call whose client is locked out checks its key at once. */
+export const advancingOn401 =
+  (clock) =>
+  async (...args) => {
+    const response = await fetch(...args);
+    if (response.status === 401) await clock.advance(5 * SECOND);
+    return response;
+  };
 
 /** The REST routes of one project. */
 export function restOf({ url, headers }, id) {

@@ -10,7 +10,7 @@ const FILES = {
   'people.yaml': { users: [...PEOPLE.users, { id: 'a' }] },
   'processes/p.bpmn': bpmn('start > a > end'),
 };
-/** The tests' servers have no rate limit unless the variable is taken away. */
+/** Test servers have no rate limit unless this variable is unset. */
 const DEFAULTS = { RATELIMIT_PERMITLIMIT: undefined };
 const DEVELOPMENT = { ...DEFAULTS, MCP_API_KEY: '' };
 
