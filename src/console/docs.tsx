@@ -1,20 +1,20 @@
 import { useQuery } from '@tanstack/react-query';
 import { lazy, type ReactElement, Suspense } from 'react';
 import { HashRouter, Route, Routes } from 'react-router';
-import { answer, getSpec } from './api.js';
+import { dataOf, getSpec } from './api.js';
+import { ServerTools } from './components/tool-list.js';
 import { mount } from './mount.js';
-import { ServerTools } from './parts/tools.js';
-import { SignedIn } from './session.js';
-import { Loaded, Loading } from './ui/loaded.js';
+import { SignedIn } from './sign-in.js';
+import { Loaded, Loading } from './ui/loading.js';
 import { Page, Tabs } from './ui/page.js';
 
-const ApiViewer = lazy(() => import('./parts/api-viewer.js'));
+const ApiReference = lazy(() => import('./components/api-reference.js'));
 
 function ServerApi(): ReactElement {
-  const spec = useQuery({ queryKey: ['spec'], queryFn: () => answer(getSpec()), staleTime: Infinity });
+  const spec = useQuery({ queryKey: ['spec'], queryFn: () => dataOf(getSpec()), staleTime: Infinity });
   return (
     <Suspense fallback={<Loading />}>
-      <Loaded query={spec}>{(document) => <ApiViewer document={document} />}</Loaded>
+      <Loaded query={spec}>{(document) => <ApiReference document={document} />}</Loaded>
     </Suspense>
   );
 }

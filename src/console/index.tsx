@@ -1,4 +1,5 @@
 import { HashRouter, Route, Routes } from 'react-router';
+import { AppLayout, Home } from './app-layout.js';
 import { mount } from './mount.js';
 import { ConnectPage } from './pages/connect.js';
 import { InboxPage } from './pages/inbox.js';
@@ -11,16 +12,15 @@ import { ProjectsPage } from './pages/projects.js';
 import { RunPage } from './pages/run.js';
 import { RunsPage } from './pages/runs.js';
 import { TaskPage } from './pages/task.js';
-import { SignedIn } from './session.js';
-import { Home, Shell } from './shell.js';
+import { SignedIn } from './sign-in.js';
 import { Page } from './ui/page.js';
 
-// Routes are in the fragment, so the server has one page to serve, under whatever prefix.
+// Routes are in the URL fragment, so the server has only one page to serve, under any path prefix.
 mount(
   <HashRouter>
     <SignedIn>
       <Routes>
-        <Route element={<Shell />}>
+        <Route element={<AppLayout />}>
           <Route index element={<Home />} />
           <Route path="tasks" element={<InboxPage />} />
           <Route path="tasks/done" element={<InboxPage done />} />

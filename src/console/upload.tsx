@@ -1,6 +1,6 @@
 import { useMutation } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
-import { sendFile } from './forms/files.js';
+import { sendFile } from './forms/uploads.js';
 import { mount } from './mount.js';
 
 function UploadPage(): ReactElement {

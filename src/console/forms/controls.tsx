@@ -1,22 +1,22 @@
 import type { ReactElement } from 'react';
 import type { Values } from '../api.js';
-import { Facts, Files, isStoredFile, shown } from '../ui/values.js';
-import { inWords } from '../ui/words.js';
+import { humanize } from '../ui/formatting.js';
+import { DescriptionList, FileLinks, isStoredFile, renderValue } from '../ui/values.js';
 import {
+  type ControlKind,
   choicesOf,
-  type Definition,
+  controlKindOf,
   definitionsOf,
-  heldBy,
+  type FieldDefinition,
+  initialValueOf,
   itemsOf,
-  type Kind,
-  kindOf,
   VALUES,
-} from './definition.js';
-import { Checkbox, Choices, Field, Group, type Labelling, type Option, Select, TextArea } from './field.js';
+} from './field-definitions.js';
+import { Checkbox, Choices, Field, Group, type LabelProps, type Option, Select, TextArea } from './inputs.js';
 
 interface Slot {
-  field: Definition;
-  labelling: Labelling;
+  field: FieldDefinition;
+  labelProps: LabelProps;
   /** What the control starts with. */
   value: unknown;
 }
@@ -27,76 +27,78 @@ const INPUT_TYPES = new Map([
   ['datetime', 'datetime-local'],
 ]);
 
-const optionsOf = (field: Definition): Option[] =>
+const optionsOf = (field: FieldDefinition): Option[] =>
   choicesOf(field).map(({ value, label }) => ({ value: String(value), label: label ?? String(value) }));
 
-const CONTROLS: Record<Kind, (slot: Slot) => ReactElement> = {
-  checkbox: ({ labelling }) => <Checkbox {...labelling} />,
-  choice({ field, labelling, value }) {
+const CONTROLS: Record<ControlKind, (slot: Slot) => ReactElement> = {
+  checkbox: ({ labelProps }) => <Checkbox {...labelProps} />,
+  choice({ field, labelProps, value }) {
     const [options, chosen] = [optionsOf(field), itemsOf(value).map(String)];
     if (field.multiple || !field.options)
       return (
         <Choices
-          {...labelling}
+          {...labelProps}
           type={field.multiple ? 'checkbox' : 'radio'}
           options={options}
           chosen={chosen}
         />
       );
     return (
-      <Select {...labelling} options={[{ value: '', label: '' }, ...options]} defaultValue={chosen[0]} />
+      <Select {...labelProps} options={[{ value: '', label: '' }, ...options]} defaultValue={chosen[0]} />
     );
   },
-  line({ field: { type }, labelling, value }) {
+  line({ field: { type }, labelProps, value }) {
     const shape = { type: INPUT_TYPES.get(type), defaultValue: String(value ?? '') };
-    // A date-time input drops a value with a zone, and so would lose it.
+    // A `datetime-local` input would drop a value that has a time zone, so such a value gets a text input.
     if (/[Z+@[]|:.*-/.test(shape.defaultValue)) shape.type = undefined;
     return (
       <Field
-        {...labelling}
+        {...labelProps}
         {...shape}
         inputMode={type === 'number' ? 'decimal' : type === 'integer' ? 'numeric' : undefined}
       />
     );
   },
-  text: ({ labelling, value }) => <TextArea {...labelling} rows={1} defaultValue={String(value ?? '')} />,
-  lines: ({ labelling, value }) => (
+  text: ({ labelProps, value }) => <TextArea {...labelProps} rows={1} defaultValue={String(value ?? '')} />,
+  lines: ({ labelProps, value }) => (
     <TextArea
-      {...labelling}
-      hint={`${labelling.hint ?? ''} One a line.`}
+      {...labelProps}
+      hint={`${labelProps.hint ?? ''} One a line.`}
       defaultValue={itemsOf(value).join('\n')}
     />
   ),
-  json({ field, labelling, value }) {
+  json({ field, labelProps, value }) {
     const how = field.type === 'any' ? 'A text, a number, true, false or JSON.' : 'As JSON.';
     const typed = value === undefined || value === null ? '' : JSON.stringify(value, null, 2);
-    return <TextArea {...labelling} rows={1} hint={`${labelling.hint ?? ''} ${how}`} defaultValue={typed} />;
+    return (
+      <TextArea {...labelProps} rows={1} hint={`${labelProps.hint ?? ''} ${how}`} defaultValue={typed} />
+    );
   },
-  range({ labelling, value }) {
+  range({ labelProps, value }) {
     const [from, to] = String(value ?? '').split('/');
     return (
-      <Group {...labelling}>
+      <Group {...labelProps}>
         <div className="pair">
-          <input type="date" name={labelling.name} aria-label="From" defaultValue={from} />
-          <input type="date" name={labelling.name} aria-label="To" defaultValue={to} />
+          <input type="date" name={labelProps.name} aria-label="From" defaultValue={from} />
+          <input type="date" name={labelProps.name} aria-label="To" defaultValue={to} />
         </div>
       </Group>
     );
   },
-  file: ({ field, labelling, value }) => (
+  file: ({ field, labelProps, value }) => (
     <>
-      <Field {...labelling} type="file" multiple={field.multiple} />
-      <Files files={itemsOf(value).filter(isStoredFile)} />
+      <Field {...labelProps} type="file" multiple={field.multiple} />
+      <FileLinks files={itemsOf(value).filter(isStoredFile)} />
     </>
   ),
-  group: ({ field, labelling, value }) => (
-    <Group {...labelling}>
+  group: ({ field, labelProps, value }) => (
+    <Group {...labelProps}>
       <div className="nested">
-        <Controls fields={field.fields ?? {}} values={Object(value)} within={labelling.name} />
+        <Controls fields={field.fields ?? {}} values={Object(value)} within={labelProps.name} />
       </div>
     </Group>
   ),
-  fixed: ({ labelling, value }) => <Facts of={[[labelling.label, shown(value)]]} />,
+  fixed: ({ labelProps, value }) => <DescriptionList of={[[labelProps.label, renderValue(value)]]} />,
 };
 
 /** The controls for a workflow's fields, filled in with `values`. */
@@ -110,11 +112,11 @@ export function Controls({
   within?: string;
 }): ReactElement[] {
   return definitionsOf(fields).map(([name, field]) => {
-    const { title: label = inWords(name), description: hint, required } = field;
-    const labelling = { name: `${within}.${name}`, label, hint, required };
+    const { title: label = humanize(name), description: hint, required } = field;
+    const labelProps = { name: `${within}.${name}`, label, hint, required };
     return (
       <div key={name}>
-        {CONTROLS[kindOf(field)]({ field, labelling, value: heldBy(field, values, name) })}
+        {CONTROLS[controlKindOf(field)]({ field, labelProps, value: initialValueOf(field, values, name) })}
       </div>
     );
   });

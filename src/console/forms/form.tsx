@@ -10,11 +10,10 @@ import {
   useRef,
   useState,
 } from 'react';
-import { assertSameCaller, newRequestId, queries } from '../api.js';
+import { assertSameCaller, newRequestId, queryClient } from '../api.js';
 import { ApiError } from '../api-error.js';
-import { PageFailure } from '../ui/failure.js';
-import { Notice } from '../ui/page.js';
-import { type Faults, faultsOf, overtakenBy } from './faults.js';
+import { Notice, PageErrorContext } from '../ui/notices.js';
+import { conflictMessageOf, type FormErrors, formErrorsOf } from './form-errors.js';
 
 export interface FormProps {
   /**
@@ -22,11 +21,11 @@ export interface FormProps {
    * acts once. `first` is what the form held when it was first shown.
    */
   action(form: FormData, requestId: string, first: FormData): Promise<unknown>;
-  /** The control that an error belongs to when it names none. */
-  blame?: string;
+  /** The control that shows an error which names no field. */
+  defaultErrorField?: string;
 }
 
-interface FormState extends Faults {
+interface FormState extends FormErrors {
   isBusy: boolean;
   apiError?: ApiError;
 }
@@ -48,24 +47,27 @@ function assertReadable(form: HTMLFormElement | null): void {
   if (problems.length > 0) throw new ApiError(400, { problems });
 }
 
-/** The controls keep their own values, so no failure can clear them. The server checks what they hold. */
+/** A form with uncontrolled inputs, so that a failed submit never clears them. The server does the validation. */
 export function Form({
   action,
-  blame,
+  defaultErrorField,
   onFailure,
   children,
 }: FormProps & { onFailure?(): void; children: ReactNode }): ReactElement {
   const element = useRef<HTMLFormElement>(null);
   const first = useRef(new FormData());
-  /** The refresh after a conflict may take the form away, and that must not look like success. */
+  /**
+   * The refresh after a conflict may remove this form. The message is then shown on the page, or it would look like
+   * success.
+   */
   const conflict = useRef<string>(undefined);
   const [requestId, setRequestId] = useState(newRequestId);
-  const [faults, setFaults] = useState<Faults>({ byName: new Map() });
-  const tellPage = useContext(PageFailure);
+  const [faults, setFaults] = useState<FormErrors>({ byName: new Map() });
+  const showOnPage = useContext(PageErrorContext);
   const { mutate, isPending, error } = useMutation({
     async mutationFn(form: FormData) {
       conflict.current = undefined;
-      tellPage(undefined);
+      showOnPage(undefined);
       assertReadable(element.current);
       await assertSameCaller();
       return action(form, requestId, first.current);
@@ -73,31 +75,32 @@ export function Form({
     onSuccess() {
       setFaults({ byName: new Map() });
       setRequestId(newRequestId());
-      return queries.invalidateQueries();
+      return queryClient.invalidateQueries();
     },
     onError(failure) {
       const names = [...(element.current?.querySelectorAll('[data-field]') ?? [])].map((field) =>
         field.getAttribute('data-field'),
       );
-      const found = faultsOf(failure, names, element.current ? blame : undefined);
+      const found = formErrorsOf(failure, names, element.current ? defaultErrorField : undefined);
       setFaults(found);
       if (element.current) onFailure?.();
-      else tellPage(found.rest);
-      if (overtakenBy(failure)) setRequestId(newRequestId());
+      else showOnPage(found.rest);
+      if (conflictMessageOf(failure)) setRequestId(newRequestId());
       if (!(failure instanceof ApiError) || failure.status !== 409) return;
       conflict.current = found.rest;
-      void queries.invalidateQueries();
+      void queryClient.invalidateQueries();
     },
   });
-  // Taken from the browser, which rewrites some values and drops those that a control cannot show.
+  // The initial values are read from the DOM, because the browser normalizes some and drops those that a control cannot
+  // show.
   useLayoutEffect(() => {
     first.current = new FormData(element.current ?? undefined);
   }, []);
   useEffect(
     () => () => {
-      if (conflict.current) tellPage(conflict.current);
+      if (conflict.current) showOnPage(conflict.current);
     },
-    [tellPage],
+    [showOnPage],
   );
   useEffect(() => {
     if (faults.byName.size === 0) return;

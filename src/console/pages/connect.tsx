@@ -1,14 +1,14 @@
 import { type ReactElement, useState } from 'react';
-import { Select } from '../forms/field.js';
-import { KEY, setupsFor } from '../parts/clients.js';
-import { ServerTools } from '../parts/tools.js';
-import { useMe } from '../session.js';
-import { Copyable } from '../ui/copy.js';
+import { KEY_PLACEHOLDER, setupsFor } from '../components/mcp-client-settings.js';
+import { ServerTools } from '../components/tool-list.js';
+import { Select } from '../forms/inputs.js';
+import { useMe } from '../sign-in.js';
+import { Copyable } from '../ui/copyable.js';
 import { Card, Page } from '../ui/page.js';
 
 export function ConnectPage(): ReactElement {
   const { publicUrl, development } = useMe();
-  const setups = setupsFor(publicUrl, development ? undefined : KEY);
+  const setups = setupsFor(publicUrl, development ? undefined : KEY_PLACEHOLDER);
   const [client, setClient] = useState('Claude Code');
   const { how, texts } = setups[client] ?? { texts: {} };
   return (

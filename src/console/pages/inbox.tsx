@@ -1,13 +1,13 @@
 import type { ReactElement } from 'react';
 import { Link } from 'react-router';
 import { getCompletedTasks, getRunningTasks, type Task } from '../api.js';
-import { RefusalLine } from '../parts/refusal.js';
-import { Due } from '../parts/tasks.js';
-import { useMe } from '../session.js';
-import { Paged } from '../ui/loaded.js';
+import { RefusalLine } from '../components/refusal.js';
+import { Due } from '../components/task-labels.js';
+import { useMe } from '../sign-in.js';
+import { Status, Time } from '../ui/formatting.js';
+import { Paged } from '../ui/loading.js';
 import { Page, Tabs } from '../ui/page.js';
 import { type Column, Table } from '../ui/table.js';
-import { Status, Time } from '../ui/words.js';
 
 const REFRESH_MS = 15_000;
 

@@ -1,17 +1,17 @@
 import { type ReactElement, useState } from 'react';
-import { answer, createKey, deleteKey, type ListKeysResponse, listKeys } from '../api.js';
-import { listOf, textOf } from '../forms/entries.js';
-import { Choices, Field } from '../forms/field.js';
-import { PersonField } from '../forms/people.js';
-import { useMe } from '../session.js';
-import { Copyable } from '../ui/copy.js';
-import { Ask } from '../ui/dialog.js';
-import { Paged } from '../ui/loaded.js';
+import { createKey, dataOf, deleteKey, type ListKeysResponse, listKeys } from '../api.js';
+import { listOf, textOf } from '../forms/form-data.js';
+import { Choices, Field } from '../forms/inputs.js';
+import { PersonField } from '../forms/person-field.js';
+import { useMe } from '../sign-in.js';
+import { Copyable } from '../ui/copyable.js';
+import { FormDialog } from '../ui/form-dialog.js';
+import { Status, Time } from '../ui/formatting.js';
+import { Paged } from '../ui/loading.js';
 import { Card, Page } from '../ui/page.js';
 import { type Column, Table } from '../ui/table.js';
-import { Status, Time } from '../ui/words.js';
 
-const USUAL = ['runs.create', 'tasks.act', 'knowledge.read'];
+const DEFAULT_PERMISSIONS = ['runs.create', 'tasks.act', 'knowledge.read'];
 
 const COLUMNS: Column<ListKeysResponse['data'][number]>[] = [
   {
@@ -48,14 +48,14 @@ const COLUMNS: Column<ListKeysResponse['data'][number]>[] = [
     title: 'Actions',
     kind: 'end',
     cell: ({ id, userId }) => (
-      <Ask
+      <FormDialog
         label="Revoke"
         title={`Revoke this key of ${userId}`}
         tone="danger"
-        action={() => answer(deleteKey({ path: { id } }))}
+        action={() => dataOf(deleteKey({ path: { id } }))}
       >
         <p>It stops working at once, and cannot be brought back.</p>
-      </Ask>
+      </FormDialog>
     ),
   },
 ];
@@ -69,7 +69,7 @@ async function endOf(day: string, timeZone: string): Promise<string> {
 export function KeysPage(): ReactElement {
   const me = useMe();
   const [made, setMade] = useState<string>();
-  // With no requestId: a repeated request would be answered without the key.
+  // No requestId is sent, because the response to a repeated request does not contain the key.
   const create = async (form: FormData): Promise<void> => {
     const lastDay = textOf(form, 'expiresAt');
     const body = {
@@ -79,10 +79,10 @@ export function KeysPage(): ReactElement {
       projects: listOf(form, 'projects'),
       expiresAt: lastDay && (await endOf(lastDay, me.timeZone)),
     };
-    setMade((await answer(createKey({ body }))).key);
+    setMade((await dataOf(createKey({ body }))).key);
   };
   const add = (
-    <Ask label="Create a key" confirm="Create" tone="primary" action={create}>
+    <FormDialog label="Create a key" confirm="Create" tone="primary" action={create}>
       <PersonField name="userId" label="User" required />
       <Field name="name" label="Name" hint="To tell it from their other keys." />
       <Choices
@@ -90,11 +90,11 @@ export function KeysPage(): ReactElement {
         name="permissions"
         label="Permissions"
         options={me.permissions.map((value) => ({ value, label: value }))}
-        chosen={USUAL}
+        chosen={DEFAULT_PERMISSIONS}
       />
       <Field name="projects" label="Projects" hint="Project ids with commas between, or * for all." />
       <Field name="expiresAt" label="Last day" type="date" max="9999-12-31" />
-    </Ask>
+    </FormDialog>
   );
   return (
     <Page title="Keys" actions={me.can('admin') && add}>

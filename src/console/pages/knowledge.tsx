@@ -1,25 +1,26 @@
 import { useQuery } from '@tanstack/react-query';
 import { type ReactElement, useEffect } from 'react';
 import {
-  answer,
+  dataOf,
   deleteKnowledgeDocument,
   type GetKnowledgeStatusResponse,
   getKnowledgeStatus,
   listKnowledgeDocuments,
-  queries,
+  queryClient,
   saveKnowledgeDocument,
 } from '../api.js';
 import { ApiError } from '../api-error.js';
-import { filesOf } from '../forms/entries.js';
-import { Field } from '../forms/field.js';
-import { fileOf } from '../forms/files.js';
-import { Search } from '../parts/search.js';
-import { useMe } from '../session.js';
-import { Ask } from '../ui/dialog.js';
-import { Loaded, Paged } from '../ui/loaded.js';
-import { Card, Notice, Page } from '../ui/page.js';
+import { KnowledgeSearch } from '../components/knowledge-search.js';
+import { filesOf } from '../forms/form-data.js';
+import { Field } from '../forms/inputs.js';
+import { fileOf } from '../forms/uploads.js';
+import { useMe } from '../sign-in.js';
+import { FormDialog } from '../ui/form-dialog.js';
+import { pluralize, Status, Time } from '../ui/formatting.js';
+import { Loaded, Paged } from '../ui/loading.js';
+import { Notice } from '../ui/notices.js';
+import { Card, Page } from '../ui/page.js';
 import { Table } from '../ui/table.js';
-import { counted, Status, Time } from '../ui/words.js';
 
 const REFRESH_MS = { ready: false, indexing: 3000, delayed: 15_000 } as const;
 
@@ -27,12 +28,12 @@ async function upload(form: FormData): Promise<void> {
   fileOf(form, 'files');
   const faults: string[] = [];
   for (const body of filesOf(form, 'files')) {
-    await answer(saveKnowledgeDocument({ path: { source: body.name }, body })).catch(({ message }: Error) =>
+    await dataOf(saveKnowledgeDocument({ path: { source: body.name }, body })).catch(({ message }: Error) =>
       faults.push(message.includes(body.name) ? message : `${body.name}: ${message}`),
     );
   }
   if (faults.length === 0) return;
-  await queries.invalidateQueries();
+  await queryClient.invalidateQueries();
   const others = faults.length < filesOf(form, 'files').length ? ['The other files are stored.'] : [];
   throw new ApiError(400, { detail: [...faults, ...others].join('\n') });
 }
@@ -41,16 +42,22 @@ export function KnowledgePage(): ReactElement {
   const me = useMe();
   const status = useQuery({
     queryKey: ['indexing'],
-    queryFn: () => answer(getKnowledgeStatus()),
+    queryFn: () => dataOf(getKnowledgeStatus()),
     refetchInterval: ({ state }) => REFRESH_MS[state.data?.state ?? 'ready'],
   });
   const unread = status.data?.documentsToRead;
   useEffect(() => {
     if (unread !== undefined)
-      void queries.invalidateQueries({ queryKey: ['documents'] }, { cancelRefetch: false });
+      void queryClient.invalidateQueries({ queryKey: ['documents'] }, { cancelRefetch: false });
   }, [unread]);
   const add = (
-    <Ask label="Upload" title="Upload documents" tone="primary" action={upload} blame="files">
+    <FormDialog
+      label="Upload"
+      title="Upload documents"
+      tone="primary"
+      action={upload}
+      defaultErrorField="files"
+    >
       <Field
         name="files"
         label="Files"
@@ -59,12 +66,12 @@ export function KnowledgePage(): ReactElement {
         required
         hint="Markdown, text, HTML, PDF, Word, CSV or JSON Lines. A file replaces one of the same name."
       />
-    </Ask>
+    </FormDialog>
   );
   return (
     <Page title="Knowledge" actions={me.can('knowledge.write') && add}>
       <Loaded query={status}>{(loaded) => <Indexing {...loaded} />}</Loaded>
-      {me.can('knowledge.read') && <Search />}
+      {me.can('knowledge.read') && <KnowledgeSearch />}
       {me.can('knowledge.read') && <Documents />}
     </Page>
   );
@@ -81,14 +88,14 @@ function Indexing({
   problems,
 }: GetKnowledgeStatusResponse): ReactElement {
   const left = [
-    documentsToRead > 0 && `${counted(documentsToRead, 'document')} to read`,
-    passagesToEmbed > 0 && `${counted(passagesToEmbed, 'passage')} to embed`,
+    documentsToRead > 0 && `${pluralize(documentsToRead, 'document')} to read`,
+    passagesToEmbed > 0 && `${pluralize(passagesToEmbed, 'passage')} to embed`,
   ];
   return (
     <>
       <Card title="Index" actions={<Status of={state} />}>
         <p>
-          {counted(documents, 'document')} in {counted(passages, 'passage')}, searched{' '}
+          {pluralize(documents, 'document')} in {pluralize(passages, 'passage')}, searched{' '}
           {model ? `with ${model}` : 'by keyword'}.
         </p>
         {state !== 'ready' && (
@@ -118,14 +125,14 @@ function Indexing({
 function Documents(): ReactElement {
   const mayWrite = useMe().can('knowledge.write');
   const remove = (source: string): ReactElement => (
-    <Ask
+    <FormDialog
       label="Delete"
       title={`Delete ${source}`}
       tone="danger"
-      action={() => answer(deleteKnowledgeDocument({ path: { source } }))}
+      action={() => dataOf(deleteKnowledgeDocument({ path: { source } }))}
     >
       <p>Searches will no longer find it.</p>
-    </Ask>
+    </FormDialog>
   );
   return (
     <Card title="Documents">

@@ -2,34 +2,34 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { Link, useNavigate, useParams, useSearchParams } from 'react-router';
 import {
-  answer,
   type DescribeProcessResponse,
+  dataOf,
   describeProcess,
   getProcessDiagram,
   listProcessVersions,
   startProcess,
 } from '../api.js';
+import { Diagram } from '../components/diagram.js';
 import { Controls } from '../forms/controls.js';
-import { readDirections, WayChoice } from '../forms/directions.js';
-import { textOf } from '../forms/entries.js';
-import { Field } from '../forms/field.js';
-import { upload } from '../forms/files.js';
-import { readControls } from '../forms/reading.js';
-import { Diagram } from '../parts/diagram.js';
-import { Warnings } from '../parts/problems.js';
-import { useMe } from '../session.js';
-import { Ask } from '../ui/dialog.js';
-import { Loaded, Paged } from '../ui/loaded.js';
+import { textOf } from '../forms/form-data.js';
+import { Field } from '../forms/inputs.js';
+import { NextStepChoice, readNextSteps } from '../forms/next-steps.js';
+import { readControls } from '../forms/read-controls.js';
+import { upload } from '../forms/uploads.js';
+import { useMe } from '../sign-in.js';
+import { FormDialog } from '../ui/form-dialog.js';
+import { humanize, Time } from '../ui/formatting.js';
+import { Loaded, Paged } from '../ui/loading.js';
+import { Warnings } from '../ui/notices.js';
 import { Card, Page } from '../ui/page.js';
 import { Table } from '../ui/table.js';
-import { inWords, Time } from '../ui/words.js';
 
 export function ProcessPage(): ReactElement {
   const path = { processCode: useParams().code ?? '' };
   const version = Number(useSearchParams()[0].get('version')) || undefined;
   const query = useQuery({
     queryKey: ['process', path, version],
-    queryFn: () => answer(describeProcess({ path, query: { version } })),
+    queryFn: () => dataOf(describeProcess({ path, query: { version } })),
     placeholderData: keepPreviousData,
   });
   const process = query.data;
@@ -58,7 +58,7 @@ function Version({
   const path = { processCode };
   const diagram = useQuery({
     queryKey: ['diagram', path, version],
-    queryFn: () => answer(getProcessDiagram({ path, query: { version } })),
+    queryFn: () => dataOf(getProcessDiagram({ path, query: { version } })),
     staleTime: 'static',
   });
   return (
@@ -77,7 +77,7 @@ function Version({
                   <>
                     {by?.startsWith('whoever')
                       ? 'The starter, or whoever is named in the run'
-                      : inWords(by ?? kind)}
+                      : humanize(by ?? kind)}
                     <small>{detail}</small>
                   </>
                 ),
@@ -134,14 +134,14 @@ function Start({
       appInstanceId,
       variables,
       requestId,
-      ...readDirections(form),
+      ...readNextSteps(form),
     };
-    const run = await answer(startProcess({ body }));
+    const run = await dataOf(startProcess({ body }));
     const own = run.openTasks.find(({ users }) => users.includes(userId));
     await navigate(own ? `/tasks/${own.taskId}` : `/runs/${run.processInstanceId}`);
   };
   return (
-    <Ask label="Start" title={`Start “${name}”`} tone="primary" action={start}>
+    <FormDialog label="Start" title={`Start “${name}”`} tone="primary" action={start}>
       <Field
         name="appInstanceId"
         label="Reference"
@@ -149,7 +149,7 @@ function Start({
         hint="Your own id for this case, such as an order number."
       />
       <Controls fields={parameters} />
-      <WayChoice />
-    </Ask>
+      <NextStepChoice />
+    </FormDialog>
   );
 }

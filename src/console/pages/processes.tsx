@@ -1,11 +1,11 @@
 import type { ReactElement } from 'react';
 import { Link, useNavigate } from 'react-router';
-import { answer, deployProcess, listProcesses } from '../api.js';
-import { Field } from '../forms/field.js';
-import { fileOf } from '../forms/files.js';
-import { useMe } from '../session.js';
-import { Ask } from '../ui/dialog.js';
-import { Paged } from '../ui/loaded.js';
+import { dataOf, deployProcess, listProcesses } from '../api.js';
+import { Field } from '../forms/inputs.js';
+import { fileOf } from '../forms/uploads.js';
+import { useMe } from '../sign-in.js';
+import { FormDialog } from '../ui/form-dialog.js';
+import { Paged } from '../ui/loading.js';
 import { Page } from '../ui/page.js';
 import { Table } from '../ui/table.js';
 
@@ -14,11 +14,11 @@ const pageOf = (processCode: string): string => `/processes/${encodeURIComponent
 export function ProcessesPage(): ReactElement {
   const navigate = useNavigate();
   const deploy = async (form: FormData): Promise<void> => {
-    const { data } = await answer(deployProcess({ body: fileOf(form, 'file') }));
+    const { data } = await dataOf(deployProcess({ body: fileOf(form, 'file') }));
     await navigate(pageOf(data[0]?.processCode ?? ''));
   };
   const upload = (
-    <Ask label="Upload BPMN" confirm="Deploy" tone="primary" action={deploy} blame="file">
+    <FormDialog label="Upload BPMN" confirm="Deploy" tone="primary" action={deploy} defaultErrorField="file">
       <Field
         name="file"
         label="File"
@@ -27,7 +27,7 @@ export function ProcessesPage(): ReactElement {
         required
         hint="A changed process gets its next version. Runs keep theirs."
       />
-    </Ask>
+    </FormDialog>
   );
   return (
     <Page title="Processes" actions={useMe().can('definitions.write') && upload}>

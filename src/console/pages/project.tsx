@@ -1,20 +1,20 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { Route, Routes, useParams } from 'react-router';
-import { answer, getProject } from '../api.js';
-import { Entrypoints } from '../parts/entrypoints.js';
-import { ProjectMcp } from '../parts/project-mcp.js';
-import { QueueGates } from '../parts/queue.js';
-import { Releases } from '../parts/releases.js';
-import { RunList } from '../parts/runs.js';
-import { Loaded } from '../ui/loaded.js';
+import { dataOf, getProject } from '../api.js';
+import { Entrypoints } from '../components/project-entrypoints.js';
+import { ProjectMcp } from '../components/project-mcp.js';
+import { QueueGates } from '../components/project-queue.js';
+import { Releases } from '../components/project-releases.js';
+import { RunList } from '../components/run-list.js';
+import { Loaded } from '../ui/loading.js';
 import { Page, Tabs } from '../ui/page.js';
 
 export function ProjectPage(): ReactElement {
   const projectId = useParams().id ?? '';
   const query = useQuery({
     queryKey: ['project', projectId],
-    queryFn: () => answer(getProject({ path: { projectId } })),
+    queryFn: () => dataOf(getProject({ path: { projectId } })),
   });
   const at = `/projects/${projectId}`;
   return (

@@ -1,7 +1,7 @@
 import type { ReactElement } from 'react';
 import { Link } from 'react-router';
 import { listProjects } from '../api.js';
-import { Paged } from '../ui/loaded.js';
+import { Paged } from '../ui/loading.js';
 import { Page } from '../ui/page.js';
 import { Table } from '../ui/table.js';
 

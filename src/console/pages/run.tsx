@@ -2,8 +2,8 @@ import { keepPreviousData, useQuery } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { Link, useParams } from 'react-router';
 import {
-  answer,
   cancelProcess,
+  dataOf,
   getProcessInstance,
   getRunDiagram,
   getRunPath,
@@ -12,33 +12,33 @@ import {
   type Values,
 } from '../api.js';
 import { badField } from '../api-error.js';
-import { readDirections, WayChoice } from '../forms/directions.js';
-import { textOf } from '../forms/entries.js';
-import { TextArea } from '../forms/field.js';
-import { parseExactly } from '../forms/json.js';
-import { Diagram } from '../parts/diagram.js';
-import { refusalOf } from '../parts/refusal.js';
-import { RunHistory } from '../parts/run-history.js';
-import { RunOutcome } from '../parts/run-outcome.js';
-import { RunWrites } from '../parts/run-writes.js';
-import { sourceName } from '../parts/runs.js';
-import { Due, holdersOf } from '../parts/tasks.js';
-import { useMe } from '../session.js';
-import { Ask } from '../ui/dialog.js';
-import { Loaded } from '../ui/loaded.js';
-import { Card, Notice, Page } from '../ui/page.js';
+import { Diagram } from '../components/diagram.js';
+import { refusalOf } from '../components/refusal.js';
+import { RunHistory } from '../components/run-history.js';
+import { sourceName } from '../components/run-list.js';
+import { RunOutcome } from '../components/run-outcome.js';
+import { RunWrites } from '../components/run-writes.js';
+import { assigneesOf, Due } from '../components/task-labels.js';
+import { parseExactly, textOf } from '../forms/form-data.js';
+import { TextArea } from '../forms/inputs.js';
+import { NextStepChoice, readNextSteps } from '../forms/next-steps.js';
+import { useMe } from '../sign-in.js';
+import { FormDialog } from '../ui/form-dialog.js';
+import { Status, Time } from '../ui/formatting.js';
+import { Loaded } from '../ui/loading.js';
+import { Notice } from '../ui/notices.js';
+import { Card, Page } from '../ui/page.js';
 import { Table } from '../ui/table.js';
-import { Data, Facts } from '../ui/values.js';
-import { Status, Time } from '../ui/words.js';
+import { DescriptionList, ValueList } from '../ui/values.js';
 
-/** Only the run itself is asked for this often. Its path and its events are asked for when it has changed. */
+/** Only the run is polled. Its path and events are reloaded when it has changed. */
 const REFRESH_MS = 3000;
 
 export function RunPage(): ReactElement {
   const path = { processInstanceId: Number(useParams().id) };
   const query = useQuery({
     queryKey: ['run', path],
-    queryFn: () => answer(getProcessInstance({ path })),
+    queryFn: () => dataOf(getProcessInstance({ path })),
     refetchInterval: ({ state }) => !!state.data && !state.data.endedAt && REFRESH_MS,
   });
   const run = query.data;
@@ -73,19 +73,19 @@ function Origin({ run: { projectId, entrypointId, processCode, version } }: { ru
 function RunDetails({ run }: { run: Run }): ReactElement {
   const { processInstanceId, variables = {}, parentProcessInstanceId: parent } = run;
   const path = { processInstanceId };
-  const stage = JSON.stringify(run);
+  const runSnapshot = JSON.stringify(run);
   const diagram = useQuery({
     queryKey: ['run diagram', path],
-    queryFn: () => answer(getRunDiagram({ path })),
+    queryFn: () => dataOf(getRunDiagram({ path })),
     staleTime: 'static',
   });
   const marks = useQuery({
-    queryKey: ['path', stage],
-    queryFn: () => answer(getRunPath({ path })),
+    queryKey: ['path', runSnapshot],
+    queryFn: () => dataOf(getRunPath({ path })),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
-  // With no open task to tell of it, a refusal that stands shows only as a stopped step in a run that goes on.
+  // If no task is open, the only sign of a refusal is a stopped step in a run that is still going.
   const goesOnRefused = !run.endedAt && !run.incidents && !!marks.data?.stopped.length;
   const isRefused = run.status === 'refused' || !!refusalOf(run) || goesOnRefused;
   return (
@@ -96,7 +96,7 @@ function RunDetails({ run }: { run: Run }): ReactElement {
         </Notice>
       ))}
       <RunOutcome run={run} drawing={diagram.data} marks={marks.data} />
-      <RunWrites run={run} stage={stage} />
+      <RunWrites run={run} runSnapshot={runSnapshot} />
       <Loaded query={diagram}>
         {(drawing) => <Diagram drawing={drawing} marks={marks.data} isRefused={isRefused} />}
       </Loaded>
@@ -104,11 +104,11 @@ function RunDetails({ run }: { run: Run }): ReactElement {
       <div className="columns">
         <div>
           {!run.endedAt && <Waits run={run} />}
-          <RunHistory runId={run.runId} stage={stage} />
+          <RunHistory runId={run.runId} runSnapshot={runSnapshot} />
         </div>
         <div>
           <Card title="Run">
-            <Facts
+            <DescriptionList
               of={[
                 ['Started by', `${run.startedBy}, through ${sourceName(run.source)}`],
                 ['Started', <Time key="start" at={run.startedAt} />],
@@ -128,7 +128,7 @@ function RunDetails({ run }: { run: Run }): ReactElement {
           </Card>
           {Object.keys(variables).length > 0 && (
             <Card title="Data">
-              <Data values={variables} />
+              <ValueList values={variables} />
             </Card>
           )}
         </div>
@@ -147,12 +147,12 @@ function Waits({ run: { openTasks, waitingFor = [] } }: { run: Run }): ReactElem
           keyOf={(task) => task.taskId}
           columns={[
             { title: 'Task', cell: ({ taskId, title }) => <Link to={`/tasks/${taskId}`}>{title}</Link> },
-            { title: 'For', cell: holdersOf },
+            { title: 'For', cell: assigneesOf },
             { title: 'Due', kind: 'wide', cell: (task) => <Due task={task} /> },
           ]}
         />
       )}
-      <Facts
+      <DescriptionList
         of={waitingFor.map(({ activityId, type, message, at }) => [
           activityId,
           at ? (
@@ -181,29 +181,29 @@ function RunActions({ run }: { run: Run }): ReactElement {
   const { userId } = me;
   const path = { processInstanceId: run.processInstanceId };
   const retry = (form: FormData, requestId: string): Promise<unknown> =>
-    answer(
-      retryRun({ path, body: { userId, variables: variablesIn(form), requestId, ...readDirections(form) } }),
+    dataOf(
+      retryRun({ path, body: { userId, variables: variablesIn(form), requestId, ...readNextSteps(form) } }),
     );
   const cancel = (form: FormData, requestId: string): Promise<unknown> =>
-    answer(cancelProcess({ path, body: { userId, comment: textOf(form, 'comment'), requestId } }));
+    dataOf(cancelProcess({ path, body: { userId, comment: textOf(form, 'comment'), requestId } }));
   return (
     <>
       {run.incidents?.some(({ writeId }) => !writeId) && me.can('admin') && (
-        <Ask label="Retry" tone="primary" action={retry}>
+        <FormDialog label="Retry" tone="primary" action={retry}>
           <p>The step that is stuck is tried again.</p>
           <TextArea
             name="variables"
             label="Variables to correct first"
             hint="As JSON. Leave it empty to change none."
           />
-          <WayChoice />
-        </Ask>
+          <NextStepChoice />
+        </FormDialog>
       )}
       {!run.endedAt && (me.can('admin') || userId === run.startedBy) && (
-        <Ask label="Cancel run" tone="danger" action={cancel}>
+        <FormDialog label="Cancel run" tone="danger" action={cancel}>
           <p>This ends the run for good, with its tasks, timers and child runs.</p>
           <TextArea name="comment" label="Comment" />
-        </Ask>
+        </FormDialog>
       )}
     </>
   );

@@ -1,16 +1,16 @@
 import { useQuery } from '@tanstack/react-query';
 import type { ReactElement } from 'react';
 import { useSearchParams } from 'react-router';
-import { answer, listProcesses, listProjects } from '../api.js';
-import { RunFilter, RunList } from '../parts/runs.js';
+import { dataOf, listProcesses, listProjects } from '../api.js';
+import { RunFilter, RunList } from '../components/run-list.js';
 import { Page } from '../ui/page.js';
 
 const ALL = { query: { limit: 500 } };
 
 export function RunsPage(): ReactElement {
   const [search] = useSearchParams();
-  const processes = useQuery({ queryKey: ['all processes'], queryFn: () => answer(listProcesses(ALL)) });
-  const projects = useQuery({ queryKey: ['all projects'], queryFn: () => answer(listProjects(ALL)) });
+  const processes = useQuery({ queryKey: ['all processes'], queryFn: () => dataOf(listProcesses(ALL)) });
+  const projects = useQuery({ queryKey: ['all projects'], queryFn: () => dataOf(listProjects(ALL)) });
   const filter = {
     processCode: search.get('process') || undefined,
     projectId: search.get('project') || undefined,

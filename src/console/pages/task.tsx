@@ -2,7 +2,7 @@ import { useQuery } from '@tanstack/react-query';
 import { type ReactElement, useEffect, useRef } from 'react';
 import { Link, useParams } from 'react-router';
 import {
-  answer,
+  dataOf,
   getApprovalTrace,
   getProcessInstance,
   getTask,
@@ -10,30 +10,32 @@ import {
   type TaskForCaller,
   type TraceEntry,
 } from '../api.js';
-import { RefusalNotice, refusalOf } from '../parts/refusal.js';
-import { Reassign, TaskActions, Withdraw } from '../parts/task-actions.js';
-import { TaskForm } from '../parts/task-form.js';
-import { ClosedRequest, isStep, OpenRequest } from '../parts/task-request.js';
-import { Due, deedOf, holdersOf, Moment } from '../parts/tasks.js';
-import { useMe } from '../session.js';
-import { Loaded } from '../ui/loaded.js';
-import { Card, Notice, Page } from '../ui/page.js';
-import { Facts } from '../ui/values.js';
-import { Status, statusName, Time } from '../ui/words.js';
+import { RefusalNotice, refusalOf } from '../components/refusal.js';
+import { Reassign, TaskActions, Withdraw } from '../components/task-actions.js';
+import { TaskForm } from '../components/task-form.js';
+import { assigneesOf, Due } from '../components/task-labels.js';
+import { ClosedRequest, isYamlTask, OpenRequest } from '../components/task-request.js';
+import { describeAction, TimelineEntry } from '../components/timeline.js';
+import { useMe } from '../sign-in.js';
+import { Status, statusName, Time } from '../ui/formatting.js';
+import { Loaded } from '../ui/loading.js';
+import { Notice } from '../ui/notices.js';
+import { Card, Page } from '../ui/page.js';
+import { DescriptionList } from '../ui/values.js';
 
-interface Case {
+interface TaskData {
   task: TaskForCaller;
   run: Run;
   trace: TraceEntry[];
 }
 
-async function loadCase(taskId: number): Promise<Case> {
-  const task = await answer(getTask({ path: { taskId } }));
-  const run = await answer(getProcessInstance({ path: { processInstanceId: task.processInstanceId } }));
+async function loadTask(taskId: number): Promise<TaskData> {
+  const task = await dataOf(getTask({ path: { taskId } }));
+  const run = await dataOf(getProcessInstance({ path: { processInstanceId: task.processInstanceId } }));
   const trace: TraceEntry[] = [];
   let cursor: string | undefined;
   do {
-    const page = await answer(getApprovalTrace({ path: { taskId }, query: { limit: 500, cursor } }));
+    const page = await dataOf(getApprovalTrace({ path: { taskId }, query: { limit: 500, cursor } }));
     trace.push(...page.data);
     cursor = page.nextCursor;
   } while (cursor);
@@ -42,7 +44,7 @@ async function loadCase(taskId: number): Promise<Case> {
 
 export function TaskPage(): ReactElement {
   const taskId = Number(useParams().id);
-  const query = useQuery({ queryKey: ['task', taskId], queryFn: () => loadCase(taskId), gcTime: 0 });
+  const query = useQuery({ queryKey: ['task', taskId], queryFn: () => loadTask(taskId), gcTime: 0 });
   const task = query.data?.task;
   return (
     <Page
@@ -56,13 +58,13 @@ export function TaskPage(): ReactElement {
       }
     >
       <Loaded query={query} missing="There is no such task, or it is not yours to see.">
-        {(loaded) => <TaskCase {...loaded} />}
+        {(loaded) => <TaskDetails {...loaded} />}
       </Loaded>
     </Page>
   );
 }
 
-function TaskCase({ task, run, trace }: Case): ReactElement {
+function TaskDetails({ task, run, trace }: TaskData): ReactElement {
   const me = useMe();
   const { variables = {} } = run;
   const isOpen = task.state === 'open';
@@ -75,30 +77,30 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
   return (
     <div className="columns">
       <div>
-        {!isOpen && <Closing task={task} run={run} trace={trace} />}
+        {!isOpen && <ClosedTaskNotice task={task} run={run} trace={trace} />}
         {refusal && refusing?.taskId !== task.taskId && (
           <RefusalNotice refusal={refusal} step={refusing?.activityName} />
         )}
         {isOpen ? <OpenRequest task={task} variables={variables} /> : <ClosedRequest task={task} />}
         {isHolder && (
           <Card title="Your turn">
-            <TaskForm task={task} values={isStep(task) ? undefined : variables} />
+            <TaskForm task={task} values={isYamlTask(task) ? undefined : variables} />
             <TaskActions task={task} trace={trace} />
           </Card>
         )}
         {isOpen && !isHolder && (
           <Notice tone="warn">
-            <span>This task waits for {holdersOf(task)}.</span>
+            <span>This task waits for {assigneesOf(task)}.</span>
             {me.can('admin') && <Reassign task={task} />}
           </Notice>
         )}
       </div>
       <div>
         <Card title="Task">
-          <Facts
+          <DescriptionList
             of={[
               ['Step', task.activityName],
-              ['For', holdersOf(task)],
+              ['For', assigneesOf(task)],
               ['Due', task.dueAt && <Due key="due" task={task} />],
               [
                 'Run',
@@ -114,9 +116,9 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
           {trace.length === 0 && <p className="empty">Nobody has acted yet.</p>}
           <ol className="timeline">
             {trace.map((entry) => (
-              <Moment key={`${entry.taskId} ${entry.at}`} event={entry} currentTaskId={task.taskId}>
-                {deedOf(entry)}
-              </Moment>
+              <TimelineEntry key={`${entry.taskId} ${entry.at}`} event={entry} currentTaskId={task.taskId}>
+                {describeAction(entry)}
+              </TimelineEntry>
             ))}
           </ol>
         </Card>
@@ -126,7 +128,7 @@ function TaskCase({ task, run, trace }: Case): ReactElement {
 }
 
 /** What has become of a closed task. */
-function Closing({ task, run, trace }: Case): ReactElement {
+function ClosedTaskNotice({ task, run, trace }: TaskData): ReactElement {
   const me = useMe();
   const isCompleted = task.state === 'completed';
   const last = trace.findLast(({ taskId }) => taskId === task.taskId);
@@ -135,7 +137,7 @@ function Closing({ task, run, trace }: Case): ReactElement {
   const isMine = task.actedBy === me.userId;
   const next = run.openTasks.find(({ taskId }) => task.heldTaskIds?.includes(taskId));
   const box = useRef<HTMLDivElement>(null);
-  // It takes the place of a form that may have been far down the page.
+  // This notice replaces a form that may have been far down the page.
   useEffect(() => {
     box.current?.scrollIntoView({ block: 'nearest' });
   }, []);

@@ -14,7 +14,7 @@ export function Page({ title, about, actions, children }: PageProps): ReactEleme
   useEffect(() => {
     document.title = `${title} · Signoff`;
   }, [title]);
-  // As after following a link, the keyboard and a screen reader go on from the top of the new page.
+  // Moves the focus to the heading, so that the keyboard and screen readers start at the top, as after a page load.
   useEffect(() => {
     heading.current?.focus();
     scrollTo(0, 0);
@@ -47,7 +47,7 @@ export function Card({ title, actions, children }: Omit<PageProps, 'about'>): Re
   );
 }
 
-/** Titles by the path that each leads to. */
+/** `tabs` maps each path to its title. */
 export function Tabs({ tabs }: { tabs: Record<string, string> }): ReactElement {
   return (
     <nav className="tabs" aria-label="Sections">
@@ -57,19 +57,5 @@ export function Tabs({ tabs }: { tabs: Record<string, string> }): ReactElement {
         </NavLink>
       ))}
     </nav>
-  );
-}
-
-export function Notice({
-  tone,
-  children,
-}: {
-  tone: 'good' | 'plain' | 'warn' | 'bad';
-  children: ReactNode;
-}): ReactElement {
-  return (
-    <div className={`notice ${tone}`} role={tone === 'bad' ? 'alert' : 'status'}>
-      {children}
-    </div>
   );
 }

@@ -3,7 +3,7 @@ import type { ReactElement, ReactNode } from 'react';
 export interface Column<Row> {
   title: string;
   cell(row: Row): ReactNode;
-  /** `wide` is left out on a phone, `end` holds a row's buttons, and `value` what a user gave. */
+  /** A `wide` column is hidden on a phone. `end` holds a row's buttons, and `value` holds text that a user entered. */
   kind?: 'wide' | 'end' | 'value';
 }
 

@@ -1,9 +1,9 @@
 import type { ReactElement, ReactNode } from 'react';
 import type { File as StoredFile, Values } from '../api.js';
-import { inWords } from './words.js';
+import { humanize } from './formatting.js';
 
 /** Deeper than this, a value is shown as JSON. */
-const DEEPEST = 2;
+const MAX_DEPTH = 2;
 
 export function isStoredFile(value: unknown): value is StoredFile {
   const { id, name, size } = Object(value);
@@ -22,8 +22,8 @@ function FileLink({ file: { id, name, size } }: { file: StoredFile }): ReactElem
   );
 }
 
-/** Labels and what they stand for. One with nothing to show is left out. */
-export function Facts({ of }: { of: [string, ReactNode][] }): ReactElement {
+/** A list of labels and values. An entry with no value is left out. */
+export function DescriptionList({ of }: { of: [string, ReactNode][] }): ReactElement {
   return (
     <dl className="facts">
       {of.map(([label, value], place) =>
@@ -38,22 +38,26 @@ export function Facts({ of }: { of: [string, ReactNode][] }): ReactElement {
   );
 }
 
-export function Data({ values, depth = 1 }: { values: Values; depth?: number }): ReactElement {
-  return <Facts of={Object.entries(values).map(([name, value]) => [inWords(name), shown(value, depth)])} />;
+export function ValueList({ values, depth = 1 }: { values: Values; depth?: number }): ReactElement {
+  return (
+    <DescriptionList
+      of={Object.entries(values).map(([name, value]) => [humanize(name), renderValue(value, depth)])}
+    />
+  );
 }
 
-export function shown(value: unknown, depth: number = DEEPEST): ReactNode {
+export function renderValue(value: unknown, depth: number = MAX_DEPTH): ReactNode {
   if (value === null || value === undefined || value === '') return '–';
   if (typeof value === 'boolean') return value ? 'Yes' : 'No';
   if (typeof value !== 'object') return String(value);
   if (isStoredFile(value)) return <FileLink file={value} />;
-  if (Array.isArray(value) && value.every(isStoredFile)) return <Files files={value} />;
+  if (Array.isArray(value) && value.every(isStoredFile)) return <FileLinks files={value} />;
   if (Array.isArray(value) && value.every((item) => typeof item !== 'object')) return value.join('\n');
-  if (Array.isArray(value) || depth >= DEEPEST) return <pre>{JSON.stringify(value, null, 2)}</pre>;
-  return <Data values={{ ...value }} depth={depth + 1} />;
+  if (Array.isArray(value) || depth >= MAX_DEPTH) return <pre>{JSON.stringify(value, null, 2)}</pre>;
+  return <ValueList values={{ ...value }} depth={depth + 1} />;
 }
 
-export function Files({ files }: { files: StoredFile[] }): ReactElement {
+export function FileLinks({ files }: { files: StoredFile[] }): ReactElement {
   return (
     <ul className="files">
       {files.map((file) => (
