@@ -2,10 +2,12 @@ import {
   isJSONRPCRequest,
   type JSONRPCMessage,
   type JSONRPCRequest,
+  type ListToolsResult,
   ProtocolError,
   Server,
   type Transport,
 } from '@modelcontextprotocol/server';
+import type { Principal } from '../access/principal.js';
 import { asSignoffError, SignoffError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import type { Values } from '../base/values.js';
@@ -33,9 +35,7 @@ export class Dispatcher {
     const { projectId, instructions } = tools;
     const capabilities = { tools: { listChanged: !projectId } };
     const server = new Server({ name: 'signoff', version: VERSION }, { capabilities, instructions });
-    server.setRequestHandler('tools/list', async () => ({
-      tools: JSON.parse(JSON.stringify(await tools.list(requester.principal))),
-    }));
+    server.setRequestHandler('tools/list', () => this.listTools(tools, requester.principal));
     server.setRequestHandler('tools/call', ({ params }, context) =>
       this.callTool(tools, params.name, params.arguments ?? {}, channelOf(requester, context)),
     );
@@ -75,6 +75,16 @@ export class Dispatcher {
       else if ('method' in message && message.method === 'notifications/cancelled')
         await notify(database, cancelTopic(sessionId, message.params?.requestId));
     }
+  }
+
+  private async listTools(tools: ToolList, principal: Principal): Promise<ListToolsResult> {
+    // The SDK sends the message of whatever is thrown, so an unexpected error is logged and replaced.
+    const listed = await tools.list(principal).catch((thrown: unknown) => {
+      throw asSignoffError(thrown, (err) =>
+        this.services.logger.error({ err, traceId: principal.traceId }, 'the tools could not be listed'),
+      );
+    });
+    return { tools: JSON.parse(JSON.stringify(listed)) };
   }
 
   private async callTool(
