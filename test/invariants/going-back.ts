@@ -57,17 +57,21 @@ function hasBegunAgain(history, { block, frame, holds }, { events, effects }) {
   );
 }
 
-/**
- * Whether an added signer is still asked beside someone else. If a step asks only one person, they are its ordinary
- * signer.
- */
+/** Going back in one item can take back the step of another, with its value. A later event of the command then names it. */
+function isPutBack({ name, value }, event, { events, variables }) {
+  const later = events.slice(events.indexOf(event) + 1);
+  return variables[name] !== value && later.some((one) => one.type === event.type && one.variables.includes(name));
+}
+
+/** A step that asks only one person has no added signer, although that person may have been one. */
 function isAskedBeside(id, block, { events }) {
   const asked = events.filter(({ type, task }) => type === 'task.created' && task.activityId === block.id);
   return asked.length > 1 && asked.some(({ task }) => task.users[0] === id);
 }
 
 /** A changed value has sent the run back. The value stays, and now belongs to the step that the run went back to. */
-export function askAgain(history, { activityIds, variables }, seen) {
+export function askAgain(history, event, seen) {
+  const { activityIds, variables } = event;
   const named = activityIds.flatMap((id) => {
     const visits = history.facts.filter(
       ({ block }) => (block.isIf ? `${block.yes.blocks[0].id}:if` : block.id) === id,
@@ -88,7 +92,7 @@ export function askAgain(history, { activityIds, variables }, seen) {
   for (const name of variables) {
     history.changedResults.add(name);
     const change = history.changes.findLast((one) => one.name === name);
-    if (!removed.has(change?.fact)) continue;
+    if (!removed.has(change?.fact) || isPutBack(change, event, seen)) continue;
     const earlier = history.ancestorsOf(change.fact);
     change.fact = targets.find((target) => earlier.has(target));
   }
