@@ -91,6 +91,39 @@ const firm = await company({
     ],
     {},
   ),
+  ...yaml('onlyOnce', [claim, { ...review, if: 'review = null', refused: 'claim' }, payClaim], {}),
+  ...yaml(
+    'switched',
+    [
+      claim,
+      { id: 'route', switch: [{ when: 'review = null', next: 'review' }, { next: 'pay' }] },
+      { ...review, refused: 'route' },
+      payClaim,
+    ],
+    {},
+  ),
+  ...yaml(
+    'derived',
+    [
+      claim,
+      { id: 'state', set: { isNew: '= review = null' } },
+      { ...review, if: 'state.isNew', refused: 'claim' },
+      payClaim,
+    ],
+    {},
+  ),
+  ...yaml(
+    'escalated',
+    [
+      claim,
+      { id: 'route', switch: [{ when: 'review = null', next: 'review' }, { next: 'second' }] },
+      { ...review, refused: 'claim', next: 'pay' },
+      approve('second', { by: { user: 'fay' } }),
+      payClaim,
+    ],
+    {},
+  ),
+  ...yaml('lowered', [claim, { ...review, if: 'claim.amount > 50', refused: 'claim' }, payClaim], {}),
   ...yaml('threshold', [claim, { ...review, if: 'claim.amount > 50' }, receipts, payClaim], {}),
   ...yaml('appealed', [
     { ...boss, each: '= [1, 2]', refused: 'appeal', next: 'pay' },
@@ -236,6 +269,38 @@ test.each([
     await firm.agree(run, 'review', 'mia');
     await firm.refuse(run, 'receipts', 'fay');
     expect(openSteps(await firm.act(run, 'claim', 'sam', { variables: { amount } }))).toEqual(open);
+  },
+);
+
+test('an approver who was asked about a new value, and sent it back, is not skipped for their old answer', async () => {
+  const run = await firm.start('once');
+  await firm.act(run, 'claim', 'sam', { variables: { amount: 100 } });
+  await firm.agree(run, 'review', 'mia');
+  await firm.refuse(run, 'receipts', 'fay');
+  await firm.act(run, 'claim', 'sam', { variables: { amount: 9000 } });
+  await firm.act(run, 'review', 'mia', {}, 'sendback_process');
+  expect(openSteps(await firm.act(run, 'claim', 'sam', { variables: { amount: 9000 } }))).toEqual(['review']);
+});
+
+test.each([
+  ['onlyOnce', 'refused', []],
+  ['switched', 'refused', []],
+  ['derived', 'refused', []],
+  ['escalated', 'success', [20]],
+  ['lowered', 'success', [20]],
+])(
+  'a refusal stands again where a loop skips its step for having been answered: %s',
+  async (code, status, amounts) => {
+    const paid = await paidDuring(async () => {
+      let run = await firm.start(code);
+      await firm.act(run, 'claim', 'sam', { variables: { amount: 100 } });
+      run = await firm.refuse(run, 'review', 'mia');
+      if (code !== 'switched') run = await firm.act(run, 'claim', 'sam', { variables: { amount: 20 } });
+      if (code === 'escalated') await firm.agree(run, 'second', 'fay');
+      const ended = await firm.until(run, status);
+      expect(ended.refusal?.by).toBe(status === 'refused' ? 'mia' : undefined);
+    });
+    expect(paid).toEqual(amounts);
   },
 );
 

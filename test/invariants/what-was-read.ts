@@ -42,7 +42,7 @@ async function diagram({ chance }) {
 }
 
 /**
- * A refusal returns the form to the starter, and an approval may be skipped if it was given before. Or a refusal leads
+ * A refusal returns the form to the starter, and an approval may be skipped if it was answered before. Or a refusal leads
  * to the same write as a failure does, which is then not only for refusals.
  */
 function workflow({ chance, pick }) {
@@ -51,11 +51,12 @@ function workflow({ chance, pick }) {
   const pay = (id) => ({ id, call: 'bank.pay', with: { amount: '= form.amount' }, next: 'end' });
   const steps = [
     { id: 'form', ask: { fields: { amount: { type: 'number', required: true } } } },
+    { id: 'isNew', set: Object.fromEntries(mayFail ? [] : approvers.map((id) => [id, `= ${id} = null`])) },
     ...approvers.map((id) => ({
       id,
       approve: { by: { user: id }, details: '{{ form.amount }} for ' },
       refused: mayFail ? pick(['form', 'instead']) : 'form',
-      ...(!mayFail && chance(0.7) && { if: `${id}.approved != true` }),
+      ...(!mayFail && chance(0.7) && { if: pick([`${id}.approved != true`, `${id} = null`, `isNew.${id}`]) }),
     })),
     ...(mayFail
       ? [{ id: 'look', call: 'read', catch: 'instead' }, pay('pay'), pay('instead')]

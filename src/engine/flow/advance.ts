@@ -11,7 +11,6 @@ import { onOpening } from '../rules/refusals/refusals.js';
 import { endRefused } from '../rules/refusals/run-outcome.js';
 import { isBlockedByRefusal } from '../rules/refusals/write-guard.js';
 import { noteResult, setFromChild } from '../rules/values/changes.js';
-import { noteAsked } from '../rules/values/outdated-decisions.js';
 import { noteLoopPass } from '../rules/writes/coming-back.js';
 import { armBoundaries, armTimeout } from './catch-events.js';
 import { isRouted } from './choices.js';
@@ -120,7 +119,6 @@ function open(machine: Machine, visit: Visit): void {
     machine.paused.add(visit);
     return;
   }
-  noteAsked(machine, node.id);
   if (node.each && visit.index === undefined) {
     openLoop(machine, visit, node.each);
   } else {

@@ -1,4 +1,6 @@
+import { own } from '../../base/values.js';
 import type { Truth } from '../../expressions/condition-analysis.js';
+import type { Expression } from '../../expressions/expression.js';
 import { readsOf, type Source } from '../../expressions/expression.js';
 import type { Decision, Flow } from '../model/graph.js';
 import type { Node } from '../model/node.js';
@@ -66,3 +68,14 @@ export function possibleFlows(
   const isFree = (flow: Flow): boolean => !flow.condition && (mayAllFail || !(isExclusive || flow.isDefault));
   return [...possible, ...flows.filter(isFree)];
 }
+
+/** The names that a choice's conditions read, directly or through values that steps compute from them. */
+export const namesBehind = perNode((topology, id): Set<string> => {
+  const namesIn = (items: Expression[]): string[] => readsOf({ kind: 'list', items }).names;
+  const sourcesOf = (name: string): Expression[] => {
+    const variable = own(topology.graph.results, name) ?? name;
+    return topology.nodes.flatMap(({ computes }) => own(computes, variable) ?? []);
+  };
+  const conditions = topology.outgoing(id).flatMap(({ condition }) => condition ?? []);
+  return closure(namesIn(conditions), (name) => namesIn(sourcesOf(name)));
+});

@@ -7,6 +7,7 @@ import type { Machine } from '../model/machine.js';
 import type { Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 import { decisionOf, hasStandingRefusal, type Token, type Unrouted } from '../model/token.js';
+import { reinstateSkipped } from '../rules/refusals/skipped-after-refusal.js';
 import { describeValue } from '../rules/values/call-results.js';
 import { withoutSkipping } from '../rules/values/outdated-decisions.js';
 import { candidatesOf, readsDecision } from './choices.js';
@@ -35,7 +36,7 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
   if (!taken) return undefined;
   assertChoiceStands(machine, flows, taken);
   if (flows.some((flow) => readsDecision(flow))) delete routed.timedOut;
-  return { flows: taken, token: routed };
+  return { flows: taken, token: reinstateSkipped(machine, node, taken, routed) };
 }
 
 function routePlainly(machine: Machine, node: Node, scope: Scope, decision: Decision | undefined): Flow[] {

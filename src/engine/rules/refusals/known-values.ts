@@ -1,6 +1,7 @@
 import { unique, type Values } from '../../../base/values.js';
 import { type Truth, testsOf, truthsOf } from '../../../expressions/condition-analysis.js';
 import type { Source } from '../../../expressions/expression.js';
+import { DECISION_NAMES } from '../../flow/choices.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';
@@ -166,7 +167,7 @@ export function withValues(knownValues: KnownValues, newValues: NewValues): Know
 export function afterOutput(knownValues: KnownValues, isRefused: boolean, node: Node): KnownValues {
   const newValues: NewValues = new Map();
   if (node.child?.takeAll)
-    for (const path of knownValues.keys()) if (!path.startsWith('approv')) newValues.set(path, undefined);
+    for (const path of knownValues.keys()) if (!DECISION_NAMES.includes(path)) newValues.set(path, undefined);
   for (const [name, value] of Object.entries(node.output ?? {})) {
     const truths = 'source' in value ? truthsUnder(knownValues, isRefused, value) : [];
     newValues.set(name, truths.length === 1 && truths[0] !== null ? truths : undefined);

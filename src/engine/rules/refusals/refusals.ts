@@ -61,11 +61,13 @@ export function tokenAfterRefusal(
     ...{ id: machine.nextNumber(), node: node.id, summary, status: 'stands', verdicts },
     ...(under.length > 0 && { under, against }),
   };
-  // Keep a lifted refusal only while it still stands on another token. Otherwise they would pile up in a loop.
+  // Keep a lifted refusal only while it still stands on another token, or is the latest of its step and a later pass
+  // could skip that step. Otherwise they would pile up in a loop.
   const elsewhere = liveTokens(machine.state).filter((other) => other !== visit.token);
   const awaited = ids(elsewhere.flatMap(standingRefusals));
   const kept = (clearReopened(token).refusals ?? []).filter(
-    ({ id, status }) => status === 'stands' || awaited.includes(id),
+    ({ id, status, loopedAt, node: step }) =>
+      status === 'stands' || awaited.includes(id) || (loopedAt !== undefined && step !== node.id),
   );
   return { presumed: 'refused', refusals: [...kept, refusal] };
 }
@@ -128,12 +130,12 @@ function clearReopened(token: Token): Token {
 }
 
 /** The token that enters a node. Refusals that the node asks about again become `reopened`. */
-export function onOpening({ topology }: Machine, node: Node, token: Token): Token {
+export function onOpening({ topology, state }: Machine, node: Node, token: Token): Token {
   const lifts = ({ status, node: refused, reworked = false }: Refusal): boolean =>
     status === 'stands' && reopens(topology, node, refused, reworked);
   return token.unrouted
     ? token
-    : updateRefusals(token, (refusal) => lifts(refusal) && { status: 'reopened' });
+    : updateRefusals(token, (refusal) => lifts(refusal) && { status: 'reopened', loopedAt: state.sequence });
 }
 
 /** The token that leaves a join. A refusal stands if it does on any branch, unless another branch has lifted it. */

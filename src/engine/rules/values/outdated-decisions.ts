@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Values } from '../../../base/values.js';
 import { own, unique } from '../../../base/values.js';
-import { readsOf } from '../../../expressions/expression.js';
+import { namesBehind } from '../../flow/choices.js';
 import { lastUpdate, nameOf } from '../../flow/variables.js';
 import type { OpenTask } from '../../model/events.js';
 import type { Flow } from '../../model/graph.js';
@@ -57,21 +57,13 @@ export function noteOutdated({ state }: Machine, visit: Visit, since: number): v
       state.outdated = { ...state.outdated, [node]: { changedAt: visit.node, visit: visit.id } };
 }
 
-/** Call when a step opens, since its people now see the new value. */
-export function noteAsked({ state }: Machine, node: string): void {
-  delete state.outdated?.[node];
-}
-
 /**
  * Corrects the flows that a choice has `taken`, if they would skip an outdated decision because of a result from
- * the earlier pass.
+ * the earlier pass. A decision that has opened since the change is no longer outdated, unless going back undid that.
  */
 export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): Flow[] {
   const { topology, state, variables } = machine;
   const flows = topology.outgoing(choice.id).filter(({ decision }) => decision !== 'refused');
-  const read = state.outdated
-    ? readsOf({ kind: 'list', items: flows.flatMap((flow) => flow.condition ?? []) }).names
-    : [];
   let result = taken;
   for (const [decision, { changedAt, visit }] of Object.entries(state.outdated ?? {})) {
     const leadsThere = ({ to }: Flow): boolean =>
@@ -80,7 +72,9 @@ export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): 
         .some((step) => topology.downstream([to], changedAt).has(step) && step !== changedAt);
     const after = topology.downstream(topology.enclosing(decision), changedAt);
     const isFromEarlierPass = (name: string): boolean => {
-      const last = read.includes(nameOf(machine, name)) ? lastUpdate(machine, name) : undefined;
+      const last = namesBehind(topology, choice.id).has(nameOf(machine, name))
+        ? lastUpdate(machine, name)
+        : undefined;
       if (!last?.node || last.visit >= visit || last.node === changedAt || !after.has(last.node))
         return false;
       // A value that sent the run back was moved to an earlier visit, and the answer that set it was undone. So go by
@@ -89,6 +83,7 @@ export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): 
     };
     const isBefore = topology.downstream([changedAt], decision).has(choice.id) && choice.id !== decision;
     if (!isBefore || result.some(leadsThere) || !Object.keys(variables).some(isFromEarlierPass)) continue;
+    if (machine.visitsAfter(visit).some(({ node }) => node === decision)) continue;
     const toDecision = flows.find(leadsThere);
     if (toDecision)
       result = topology.splitOf(choice) === 'exclusive' ? [toDecision] : [...result, toDecision];
