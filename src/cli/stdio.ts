@@ -11,7 +11,7 @@ import { Relay } from '../stdio/relay.js';
 import { type ServerAddress, Upstream } from '../stdio/upstream.js';
 import { environment } from './environment.js';
 import { type ConfigOptions, readConfig } from './read-config.js';
-import { baseOf } from './remote/server-address.js';
+import { assertNotEmpty, baseOf } from './remote/server-address.js';
 
 /** How long the requests in flight may take once the client has closed its end. */
 const LAST_ANSWERS_MS = 5000;
@@ -29,6 +29,7 @@ export interface StdioOptions extends ConfigOptions {
 
 /** Relays MCP between standard input and output and a server. Nothing but the protocol may go to standard output. */
 export async function stdio(options: StdioOptions): Promise<void> {
+  assertNotEmpty(options);
   const { project, target, user } = options;
   const url = options.url && baseOf(options.url);
   const files = new AllowedFiles(options.files ?? [], options.data);

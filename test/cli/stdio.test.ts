@@ -147,6 +147,14 @@ test('standard output holds only answers, also for a bad line or a bad key', asy
   ]);
 });
 
+test.each(['--url', '--key', '--user', '--project'])(
+  'an empty %s is refused, and not left out',
+  async (flag) => {
+    const command = run(['stdio', '--data', folderOf(), flag, '']);
+    expect([await command.exited, command.output]).toEqual([1, expect.stringContaining(`${flag} is empty`)]);
+  },
+);
+
 test('a line that is not UTF-8 is refused, and the next one is still carried', async () => {
   const command = run(['stdio', '--url', server.url, '--key', ADMIN_KEY]);
   const ping = (id) => `{"jsonrpc":"2.0","id":"${id}","method":"ping"}\n`;

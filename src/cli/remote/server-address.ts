@@ -16,10 +16,7 @@ export interface AddressOptions {
  */
 export async function locate(options: AddressOptions): Promise<ServerAddress> {
   const { SIGNOFF_URL, MCP_API_KEY, PORT } = environment();
-  // An empty flag usually comes from an unset variable in a script. It must not fall back to another server or a
-  // stronger key.
-  for (const flag of ['url', 'key'] as const)
-    if (options[flag]?.trim() === '') throw new StartError(`--${flag} is empty. Give one, or leave it out.`);
+  assertNotEmpty(options);
   const key = (options.key ?? MCP_API_KEY)?.trim() || undefined;
   // Checked here, because the error from fetch about an invalid header would print the key.
   if (key && !/^[ -~\xa0-\xff]+$/.test(key))
@@ -28,6 +25,18 @@ export async function locate(options: AddressOptions): Promise<ServerAddress> {
   const running = named ? undefined : await serverUsing(options.data);
   if (running) return { url: running.url, key: key ?? running.key };
   return { url: baseOf(named || `http://127.0.0.1:${PORT || USUAL_PORT}`), key };
+}
+
+/** An empty flag usually comes from an unset variable in a script. It must not fall back to another server or a stronger key. */
+export function assertNotEmpty(options: {
+  url?: string;
+  key?: string;
+  user?: string;
+  project?: string;
+}): void {
+  for (const flag of ['url', 'key', 'user', 'project'] as const)
+    if (typeof options[flag] === 'string' && options[flag].trim() === '')
+      throw new StartError(`--${flag} is empty. Give one, or leave it out.`);
 }
 
 export function baseOf(given: string): string {
