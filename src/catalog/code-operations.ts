@@ -18,6 +18,7 @@ import type { Operation } from '../schema/operation.js';
 import { assertStorable, violations } from '../schema/validate.js';
 import { checkFields } from '../steps/values.js';
 import { type CodeOperation, OperationError } from './code-operation-api.js';
+import { atMostOncePerRequestId } from './idempotency.js';
 
 const REQUEST_ID =
   'Any unique text. Send it again when you repeat this call, so that it can be told from a new one.';
@@ -135,8 +136,19 @@ export function codeHandlers(
         );
       }
     };
+  // A step's call is made once by the run's record of writes. A tool's call has only its `requestId`.
+  const onceOf =
+    (operation: AppOperation): CodeHandler =>
+    (input, call) => {
+      const run = (): Promise<Values> => handlerOf(operation)(input, call);
+      if (call.principal.via !== 'tool' || operation.isKeyed) return run();
+      const request = { operation: operation.name, input, principal: call.principal };
+      const didNothing = (error: unknown): boolean =>
+        error instanceof SignoffError && error.code !== 'internal';
+      return atMostOncePerRequestId(database, request, run, didNothing);
+    };
   const operations = [...spec.operations.values()].filter(isCodeOperation);
-  return Object.fromEntries(operations.map((operation) => [operation.name, handlerOf(operation)]));
+  return Object.fromEntries(operations.map((operation) => [operation.name, onceOf(operation)]));
 }
 
 /** Includes who is calling, so that nobody can choose a `requestId` that gives another caller's key, or a step's. */

@@ -69,6 +69,35 @@ export async function oncePerRequestId<T>(
   );
 }
 
+/**
+ * Like `oncePerRequestId`, for work that no transaction can take back. The claim is committed first. It is given up
+ * only after an error for which `didNothing` holds, so a repeat after a crash is told that the outcome is unknown.
+ */
+export async function atMostOncePerRequestId(
+  database: Sql,
+  request: Request,
+  work: () => Promise<Values>,
+  didNothing: (error: unknown) => boolean,
+): Promise<Values> {
+  const { input, principal, operation } = request;
+  const result = await oncePerRequestId<Values | null>(database, request, () =>
+    work().catch(async (error) => {
+      if (input.requestId !== undefined && didNothing(error))
+        await database.query('delete from signoff.requests where key_id = $1 and request_id = $2', [
+          principal.keyId,
+          input.requestId,
+        ]);
+      throw error;
+    }),
+  );
+  if (result) return result;
+  throw new SignoffError(
+    'outcome_unknown',
+    `The call of ${operation} with the requestId ${quote(input.requestId)} is still running, or stopped with no result. ` +
+      'It may have taken effect, so it was not made again. Repeat it later, or have a person check before you use a new requestId.',
+  );
+}
+
 export async function deleteOldRequestIds(sql: Sql): Promise<void> {
   await sql.query(`delete from signoff.requests where created_at < signoff.now() - ${KEPT_FOR}`);
 }

@@ -42,7 +42,12 @@ const callsOf = (memo) => calls.filter((call) => call.memo === memo);
 const config = folderOf({
   'server.yaml': { on: { 'run.ended': { call: 'pay', with: { memo: 'ended {{ run.appInstanceId }}' } } } },
   'people.yaml': { users: [{ id: 'sam' }] },
-  'tools/t.yaml': { tools: [{ name: 'pay', operation: 'pay' }] },
+  'tools/t.yaml': {
+    tools: [
+      { name: 'pay', operation: 'pay' },
+      { name: 'pay_once', operation: 'payEachTime' },
+    ],
+  },
   'processes/payout.yaml': {
     code: 'payout',
     steps: [{ id: 'paid', call: 'pay', with: { memo: 'flaky' }, retry: 1 }],
@@ -172,6 +177,22 @@ describe('an operation in code', () => {
     const keys = callsOf('keyed').map(({ idempotencyKey }) => idempotencyKey);
     expect(keys.map((key) => keys.indexOf(key))).toEqual([0, 0, 2, 3, 4]);
   });
+
+  test.each([
+    ['once', 1, [undefined, undefined]],
+    ['halfway', 1, ['internal', 'outcome_unknown']],
+    ['refused', 2, ['conflict', 'conflict']],
+  ])(
+    'if it is not idempotent, a repeated requestId runs it again only where it did nothing: %s',
+    async (memo, runs, codes) => {
+      const before = calls.length;
+      const given = { memo, requestId: `twice-${memo}` };
+      const answers = [await api.tool('pay_once', given), await api.tool('pay_once', given)];
+      expect(answers.map(({ error }) => error?.code)).toEqual(codes);
+      expect(answers[1].receipt).toBe(answers[0].receipt);
+      expect(calls.splice(before)).toHaveLength(runs);
+    },
+  );
 
   test('a step retries it under one key, for a starter who could not call it, and a hook calls it', async () => {
     const sam = await api.account('sam');
