@@ -145,10 +145,10 @@ properties:
             description: For `local`, how the vectors of a text's tokens are combined into one. Set it if the model's files do not say.
           queryPrefix:
             type: string
-            description: For `local`, text to put before each query, if the model expects that.
+            description: Text to put before each query, if the model expects that.
           passagePrefix:
             type: string
-            description: For `local`, text to put before each passage, if the model expects that.
+            description: Text to put before each passage, if the model expects that.
           dimensions:
             type: integer
             minimum: 1

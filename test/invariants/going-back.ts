@@ -60,7 +60,9 @@ function hasBegunAgain(history, { block, frame, holds }, { events, effects }) {
 /** Going back in one item can take back the step of another, with its value. A later event of the command then names it. */
 function isPutBack({ name, value }, event, { events, variables }) {
   const later = events.slice(events.indexOf(event) + 1);
-  return variables[name] !== value && later.some((one) => one.type === event.type && one.variables.includes(name));
+  return (
+    variables[name] !== value && later.some((one) => one.type === event.type && one.variables.includes(name))
+  );
 }
 
 /** A step that asks only one person has no added signer, although that person may have been one. */
