@@ -5,7 +5,7 @@ import { packagePath } from '../src/base/package.js';
 import { loadConfig, PACKAGED_CONFIG } from '../src/config/load.js';
 import { bundleSpec, loadSpec, parseSpecFiles } from '../src/config/spec.js';
 import { type Files, json, outdated, writeFiles } from '../src/generator/files.js';
-import { emitTools } from '../src/generator/tools.js';
+import { emitTools } from '../src/generator/tool-files.js';
 import { emitApiDocs } from './api-docs.js';
 import { emitClient } from './client.js';
 import { emitConfigDocs } from './config-docs.js';

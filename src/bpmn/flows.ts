@@ -1,6 +1,6 @@
 import { groupBy, own } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import { DECISION_NAMES } from '../engine/flow/choices.js';
+import { DECISION_NAMES } from '../engine/flow/choice-analysis.js';
 import type { Decision, Flow } from '../engine/model/graph.js';
 import type { NodeDefinition } from '../engine/nodes/index.js';
 import { readsOf, type Source } from '../expressions/expression.js';

@@ -5,14 +5,14 @@ import { badArgument, SignoffError } from '../base/errors.js';
 import { own, type Values } from '../base/values.js';
 import { quote, quoteAll } from '../base/wording.js';
 import { type Database, optimistically, type Sql } from '../db/database.js';
-import { keepSpellings } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import type { Operation } from '../schema/operation.js';
 import { inputFor } from '../schema/operation.js';
 import { assertStorable, assertValid } from '../schema/validate.js';
+import { keepSpellings } from '../schema/yaml-spelling.js';
 import { isCodeOperation } from './code-operations.js';
-import { type IdempotencyOptions, oncePerRequestId } from './idempotency.js';
+import { type IdempotencyOptions, oncePerRequestId } from './request-ids.js';
 
 /** The body of a streamed upload. */
 export interface RawBody extends AsyncIterable<Buffer> {
@@ -27,10 +27,10 @@ export interface Call {
   /** Runs a handler's whole change in one transaction, once for each `requestId`. */
   write<T>(work: (tx: Sql) => Promise<T>, options?: IdempotencyOptions<T>): Promise<T>;
   /**
-   * Like `write`, for a change that is one step of one run. That is saved in one statement, so it seldom needs a
-   * transaction.
+   * Like `write`, for one engine command on one run, which is saved in one statement. Without a `requestId`, `work`
+   * first runs outside a transaction, and runs again in one if it throws `StaleRead`.
    */
-  command<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
+  writeOptimistically<T>(work: (sql: Sql) => Promise<T>): Promise<T>;
   /** The body of an operation that is streamed. */
   bytes?: RawBody;
 }
@@ -117,7 +117,7 @@ export class Catalog {
     );
   }
 
-  /** `Result` is the type that the operation's output schema describes. */
+  /** Calls one of Signoff's own operations, or an embedding app's. `Result` is the type of its output schema. */
   async invoke<Result extends object = object>(
     name: string,
     given: Values,
@@ -142,15 +142,18 @@ export class Catalog {
       principal,
       write: (work, options) =>
         this.database.transaction((tx) => oncePerRequestId(tx, request, work, options)),
-      command: (work) =>
+      writeOptimistically: (work) =>
         input.requestId === undefined ? optimistically(this.database, work) : call.write(work),
       bytes,
     };
     return handler(input as never, call) as Promise<Result>;
   }
 
-  /** Calls an operation of Signoff's or of a connection's. `key` is the idempotency key for repeated attempts. */
-  async invokeOnce(
+  /**
+   * Like `invoke`, but also for a connection's operations. `key` is the same on each attempt of a call. A connection
+   * gets it as the idempotency key, and any other operation as its default `requestId`, if it takes one.
+   */
+  async invokeAny(
     name: string,
     given: Values,
     principal: Principal,

@@ -18,7 +18,7 @@ import type { Operation } from '../schema/operation.js';
 import { assertStorable, violations } from '../schema/validate.js';
 import { checkFields } from '../steps/values.js';
 import { type CodeOperation, OperationError } from './code-operation-api.js';
-import { atMostOncePerRequestId } from './idempotency.js';
+import { atMostOncePerRequestId } from './request-ids.js';
 
 const REQUEST_ID =
   'Any unique text. Send it again when you repeat this call, so that it can be told from a new one.';

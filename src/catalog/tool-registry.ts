@@ -123,13 +123,13 @@ export class ToolRegistry extends EventEmitter<{ changed: [] }> {
   ): Promise<unknown> {
     const { catalog } = this;
     const principal: Principal = { ...caller, via: 'tool', isMapped: !!tool.result };
-    if (!tool.connection) return catalog.invokeOnce(tool.operation.name, input, principal);
+    if (!tool.connection) return catalog.invokeAny(tool.operation.name, input, principal);
     // The tool's own permission has been checked, and it may admit keys that lack `connections.call`.
     const permitted: Principal = { ...principal, permissions: ['connections.call'] };
     return catalog.connections
       .withinConcurrencyLimit(tool.connection, async () => {
         await beforeSending?.();
-        return catalog.invokeOnce(tool.operation.name, input, permitted);
+        return catalog.invokeAny(tool.operation.name, input, permitted);
       })
       .catch((error: unknown) => Promise.reject(withRetryAdvice(tool, error)));
   }

@@ -10,8 +10,8 @@ import { coerceValues } from '../schema/coerce.js';
 import type { Operation } from '../schema/operation.js';
 import { inputFor, splitName } from '../schema/operation.js';
 import { violations } from '../schema/validate.js';
-import { keepInputSpelling } from './as-typed.js';
 import type { Operations } from './connections.js';
+import { keepInputSpelling } from './yaml-spelling.js';
 
 export function operationAt(
   name: string,

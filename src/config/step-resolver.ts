@@ -10,11 +10,11 @@ import type { DeployChecks } from '../engine/rules/deploy-checks.js';
 import { cachedFieldsSchema, type Fields } from '../schema/fields.js';
 import { warnOfUnknown } from '../steps/assignment.js';
 import type { Callee, StepResolver } from '../steps/step.js';
-import { keepInputSpelling } from './as-typed.js';
 import { checkAgent, checkInput, checkUnattended, operationAt, returnsOf } from './call-checks.js';
 import type { Operations } from './connections.js';
 import { checkInputPaths } from './input-path-checks.js';
 import type { Spec } from './spec.js';
+import { keepInputSpelling } from './yaml-spelling.js';
 
 /** What one project needs to know about another in order to call it. */
 export interface ProjectOutline {

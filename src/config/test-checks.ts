@@ -6,7 +6,6 @@ import { readSchedule } from '../engine/flow/schedule.js';
 import type { NodeDefinition } from '../engine/nodes/index.js';
 import type { Operation } from '../schema/operation.js';
 import { violations } from '../schema/validate.js';
-import { keepTestSpelling } from './as-typed.js';
 import { operationAt } from './call-checks.js';
 import type {
   Action,
@@ -18,6 +17,7 @@ import type {
   TestedConfig,
 } from './tests.js';
 import { findWorkflows, stepIdsOf, type Workflow, workflowsOf } from './workflows.js';
+import { keepTestSpelling } from './yaml-spelling.js';
 
 const ACTING: (keyof Action)[] = ['by', 'comment', 'fails'];
 const DIRECTING: (keyof Action)[] = ['with', 'nextActivityId', 'nextPerformers'];

@@ -2,9 +2,9 @@ import { isListed } from '../engine/model/conversation.js';
 import type { Graph } from '../engine/model/graph.js';
 import type { Callables } from '../engine/model/machine.js';
 import type { Node } from '../engine/model/node.js';
-import { isForm } from '../engine/model/task.js';
+import { isAsk } from '../engine/model/task.js';
 import { topologyOf } from '../engine/nodes/index.js';
-import { canWrite, stepsBelow } from '../engine/rules/step-effects.js';
+import { canWrite, stepsBelow } from '../engine/rules/can-write-or-decide.js';
 import type { Operation } from '../schema/operation.js';
 import { splitName } from '../schema/operation.js';
 import type { Operations } from './connections.js';
@@ -61,7 +61,7 @@ export function annotationsOf(graphs: Graph[], callables: Callables, operations:
  * only follow another task or guard a write.
  */
 function asksOthers({ task }: Node): boolean {
-  return !!task && !task.isAdded && !(isForm(task) && task.by?.starter);
+  return !!task && !task.isAdded && !(isAsk(task) && task.by?.starter);
 }
 
 /**

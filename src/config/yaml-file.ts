@@ -15,10 +15,10 @@ import { messageOf } from '../base/errors.js';
 import type { Place, Problem, Report } from '../base/problems.js';
 import { isValues, own, type Values } from '../base/values.js';
 import { findPasteError } from '../base/yaml-data.js';
-import { keepSpellings, writtenAt } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import { assertStorable, violations } from '../schema/validate.js';
+import { keepSpellings, writtenAt } from '../schema/yaml-spelling.js';
 import type { Folder } from './folder.js';
 
 const MOST_ALIASES = 100;

@@ -14,8 +14,8 @@ import { isValues } from '../base/values.js';
 import { cut } from '../base/wording.js';
 import { quoteLongIntegers } from '../schema/long-integers.js';
 import { assertStorable } from '../schema/validate.js';
-import type { CallProgress } from './call-progress.js';
 import type { Connection } from './connection.js';
+import type { DeliveryTracker } from './delivery-tracker.js';
 import { OAuthTokens } from './oauth-tokens.js';
 import { SecretRedactor } from './secret-redactor.js';
 
@@ -61,7 +61,7 @@ export class ConnectionClient {
   /** Runs one call within the connection's timeout. Any error that it throws is safe to show, and contains no URL. */
   async call<T>(
     work: (signal: AbortSignal) => Promise<T>,
-    progress?: CallProgress,
+    delivery?: DeliveryTracker,
     seconds = this.connection.timeoutSeconds,
   ): Promise<T> {
     const signal = AbortSignal.timeout(seconds * 1000);
@@ -72,26 +72,26 @@ export class ConnectionClient {
       const causes = [error, Object(error).cause, Object(Object(error).cause).cause];
       const code = causes.map((cause) => Object(cause).code).find((found) => typeof found === 'string');
       const ours = causes.find((cause) => cause instanceof SignoffError);
-      const doubt = progress && !progress.effect ? '' : ', and may or may not have acted';
+      const doubt = delivery && !delivery.effect ? '' : ', and may or may not have acted';
       const cause = signal.aborted
         ? `did not answer in ${seconds} s${doubt}`
         : describeNetworkError(code, doubt);
-      throw new CallFailure(ours ?? this.failure(cause), progress?.effect);
+      throw new CallFailure(ours ?? this.failure(cause), delivery?.effect);
     }
   }
 
-  /** Pass `progress` with the request that does the call's work, and not with one that only sets up a session. */
+  /** Pass `delivery` with the request that does the call's work, and not with one that only sets up a session. */
   readonly fetch = async (
     target: string | URL | Request,
     init: RequestInit = {},
-    progress?: CallProgress,
+    delivery?: DeliveryTracker,
   ): Promise<Response> => {
     const url = new URL(target instanceof Request ? target.url : target);
     try {
       // A legacy MCP server names the URL to post to, and could name one on another host.
       if (url.origin !== this.url.origin) throw otherHostRefused();
-      const request = { ...this.limited(init), onSending: progress?.sending };
-      return await httpRequest(url, request, (hop, sent) => this.sendWithCredentials(hop, sent, progress));
+      const request = { ...this.limited(init), onSending: delivery?.sending };
+      return await httpRequest(url, request, (hop, sent) => this.sendWithCredentials(hop, sent, delivery));
     } catch (error) {
       throw error instanceof RedirectRefused ? this.failure(error.message) : error;
     }
@@ -175,7 +175,7 @@ export class ConnectionClient {
   private async sendWithCredentials(
     url: URL,
     request: HttpRequest,
-    progress?: CallProgress,
+    delivery?: DeliveryTracker,
     isSecondTry = false,
   ): Promise<Response> {
     const headers = new Headers(request.headers);
@@ -183,11 +183,11 @@ export class ConnectionClient {
     for (const [name, value] of Object.entries(this.connection.headers)) headers.set(name, value);
     if (token) headers.set('Authorization', `Bearer ${token}`);
     const response = await sendOnce(url, { ...request, headers });
-    progress?.answered(response.status);
+    delivery?.answered(response.status);
     if (!token || response.status !== 401 || isSecondTry) return response;
     await response.body?.cancel();
     this.tokens?.forget(token);
-    return this.sendWithCredentials(url, request, progress, true);
+    return this.sendWithCredentials(url, request, delivery, true);
   }
 }
 

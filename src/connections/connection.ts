@@ -6,8 +6,8 @@ import type { ModelReply, ModelRequest } from '../engine/model/conversation.js';
 import type { WriteKeys } from '../engine/rules/writes/record.js';
 import type { JsonSchema } from '../schema/json-schema.js';
 import type { Operation } from '../schema/operation.js';
-import type { CallProgress } from './call-progress.js';
 import type { ConnectionClient } from './connection-client.js';
+import type { DeliveryTracker } from './delivery-tracker.js';
 import type { ConnectionKindName } from './kinds/index.js';
 
 const LONGEST_DESCRIPTION = 1024;
@@ -82,7 +82,7 @@ export interface OutgoingCall {
   input: Values;
   /** The same each time that this call is retried. */
   idempotencyKey: string;
-  progress: CallProgress;
+  delivery: DeliveryTracker;
 }
 
 export interface ChatRequest {

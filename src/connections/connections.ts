@@ -5,10 +5,10 @@ import type { Values } from '../base/values.js';
 import { quote, suggest } from '../base/wording.js';
 import { exactInput } from '../schema/long-integers.js';
 import { type Operation, splitName } from '../schema/operation.js';
-import { CallProgress } from './call-progress.js';
 import { ConcurrencyLimiter } from './concurrency-limiter.js';
 import type { ChatReply, ChatRequest, Connection } from './connection.js';
 import { ConnectionClient } from './connection-client.js';
+import { DeliveryTracker } from './delivery-tracker.js';
 import { kindOf } from './kinds/index.js';
 
 /** How long a discovered list of operations is used before it is fetched again. */
@@ -86,8 +86,8 @@ export class Connections {
     const { client } = this.stateOf(connection);
     const { call } = kindOf(client.connection);
     if (!call) throw client.failure('has no operations');
-    const progress = new CallProgress([...failsWith, ...(client.connection.failsWith ?? [])]);
-    return call(client, { id, input: exactInput(schema, given), idempotencyKey, progress });
+    const delivery = new DeliveryTracker([...failsWith, ...(client.connection.failsWith ?? [])]);
+    return call(client, { id, input: exactInput(schema, given), idempotencyKey, delivery });
   }
 
   /** Returns a function that asks the model for its next message. Throws if there is no such model. */

@@ -1,5 +1,5 @@
 import { messageOf } from '../base/errors.js';
-import type { DocumentFile } from '../config/documents.js';
+import type { DocumentFile } from '../config/knowledge-files.js';
 import type { Sql } from '../db/database.js';
 import { hashOf, markUnreadable, savePassages, storeFile } from './documents.js';
 import { needsExtracting, prepareInProcess, Unreadable } from './parser.js';

@@ -1,7 +1,7 @@
 import { messageOf, SignoffError } from '../base/errors.js';
 import { decodeText, fileText } from '../base/text-encoding.js';
 import { quote } from '../base/wording.js';
-import { formatOf } from '../config/documents.js';
+import { formatOf } from '../config/knowledge-files.js';
 import type { ParseRequest } from './parser-process.js';
 import { type PreparedDocument, prepare } from './passages.js';
 import { Subprocess, SubprocessLost } from './subprocess.js';

@@ -7,7 +7,7 @@ import type { McpServices } from './services.js';
 import { GeneralTools, ProjectTools, type ToolList } from './tool-lists.js';
 import type { Session, SessionScope } from './transport/sessions.js';
 
-/** A URL that serves MCP: `/mcp`, or a project's own endpoint at one target. */
+/** A URL that serves MCP: `/mcp`, or a project's `/api/workflows/{projectId}/mcp` for its draft or a release. */
 export interface Endpoint {
   scope: SessionScope;
   /** A session keeps the project version that it began with. Without one, the target is resolved now. */

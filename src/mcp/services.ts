@@ -15,7 +15,7 @@ import type { Callees } from '../projects/callees.js';
 import type { ProjectVersions } from '../projects/projects.js';
 import type { StartChecks } from '../projects/start-checks.js';
 import type { Runs } from '../runs/runs.js';
-import type { WorkflowViews } from '../runs/views/workflow-views.js';
+import type { WorkflowRunViews } from '../runs/views/workflow-run-views.js';
 import type { Sessions } from './transport/sessions.js';
 
 /** What the MCP layer needs from the rest of the server. */
@@ -33,7 +33,7 @@ export interface McpDependencies {
   /** The tools for looking up and answering runs, which a project can add to its endpoint. */
   runTools: Tool[];
   runs: Runs;
-  workflows: WorkflowViews;
+  workflowRunViews: WorkflowRunViews;
   versions: ProjectVersions;
   graphs: Graphs;
   callees: Callees;

@@ -62,17 +62,17 @@ export function runHandlers({ database, runs, starts }: Services): HandlersFor<N
 
   function applyToRun(id: number, call: Call, command: Command): Promise<RunView> {
     const { principal } = call;
-    return call.command(async (sql) => {
+    return call.writeOptimistically(async (sql) => {
       const access = await runs.access(sql, principal);
       const run = await runs.run(access, id, 'for update of r');
       assertStarterOrAdmin(run, principal);
-      return runs.answer(access, await runs.apply(access, run, command));
+      return runs.responseTo(access, await runs.apply(access, run, command));
     });
   }
 
   return {
-    startProcess: (input, { principal, command }) =>
-      command(async (sql) => {
+    startProcess: (input, { principal, writeOptimistically }) =>
+      writeOptimistically(async (sql) => {
         const access = await runs.access(sql, principal);
         const origin = { ...originOf(principal), appInstanceId: input.appInstanceId };
         const process = await findProcess(sql, input.processCode, input.version);
@@ -80,7 +80,7 @@ export function runHandlers({ database, runs, starts }: Services): HandlersFor<N
         if (obstacle) throw obstacle;
         const started = await runs.start(access, process, origin, directionsOf(input));
         return {
-          ...(await runs.answer(access, started)),
+          ...(await runs.responseTo(access, started)),
           Status: 1,
           ProcessInstanceIdStarted: started.run.id,
         };

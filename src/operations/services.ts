@@ -13,7 +13,7 @@ import type { Publisher } from '../projects/releases.js';
 import type { Retirements } from '../projects/retirements.js';
 import type { StartChecks } from '../projects/start-checks.js';
 import type { Runs } from '../runs/runs.js';
-import type { WorkflowViews } from '../runs/views/workflow-views.js';
+import type { WorkflowRunViews } from '../runs/views/workflow-run-views.js';
 
 export interface Services {
   database: Database;
@@ -27,7 +27,7 @@ export interface Services {
   publisher: Publisher;
   retirements: Retirements;
   starts: StartChecks;
-  workflows: WorkflowViews;
+  workflowRunViews: WorkflowRunViews;
   limits: Limits;
   baseUrl: () => string;
   knowledge: KnowledgeBase;

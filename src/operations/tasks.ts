@@ -88,18 +88,20 @@ type CommandBuilder = (on: OnTask, tx: Sql, run: StoredRun) => Command | Promise
 export function taskActionHandlers({ runs }: Services): HandlersFor<ActionNames> {
   function act(
     { taskId, comment }: { taskId: number; comment?: string },
-    { principal, command }: Call,
+    { principal, writeOptimistically }: Call,
     build: CommandBuilder,
   ): Promise<RunView> {
-    return command(async (sql) => {
+    return writeOptimistically(async (sql) => {
       const access = await runs.access(sql, principal);
+      // The lock is taken only if `sql` is a transaction, which it usually is not.
       const run = await runs.ofTask(access, taskId, 'for update of r');
       const on = { task: run.taskNumber, actor: actorOf(principal, run), comment: comment || undefined };
-      return runs.answer(access, await runs.apply(access, run, await build(on, sql, run)));
+      return runs.responseTo(access, await runs.apply(access, run, await build(on, sql, run)));
     });
   }
 
   return {
+    // Completes a task, as an approval does. `startProcess` is what starts a run.
     runProcess: (input, call) =>
       act(input, call, (on) => ({
         type: 'complete',
@@ -110,7 +112,7 @@ export function taskActionHandlers({ runs }: Services): HandlersFor<ActionNames>
     withdrawProcess: (input, call) =>
       // This always takes a transaction. Starting a child locks its parent without changing its revision, so only
       // that lock keeps `busyChildren` true until the save.
-      act(input, { ...call, command: call.write }, async (on, tx, run) => ({
+      act(input, { ...call, writeOptimistically: call.write }, async (on, tx, run) => ({
         type: 'withdraw',
         ...on,
         busyChildren: await busyChildren(tx, run),

@@ -15,7 +15,7 @@ import { findRun, isWithin, type StoredRun } from '../runs/store/run-rows.js';
 import type { TaskRow } from '../runs/store/task-rows.js';
 import { type Access, visibilityOf } from '../runs/store/visibility.js';
 import { isUnderWay } from '../runs/store/write-rows.js';
-import type { WorkflowRun } from '../runs/views/workflow-views.js';
+import type { WorkflowRun } from '../runs/views/workflow-run-views.js';
 import { cachedFieldsSchema } from '../schema/fields.js';
 import { assertStarterOrAdmin, originOf } from './runs.js';
 import type { HandlersFor, Services } from './services.js';
@@ -41,11 +41,11 @@ export function workflowRunHandlers({
   runs,
   versions,
   starts,
-  workflows,
+  workflowRunViews,
   limits,
 }: Services): HandlersFor<Names> {
   const viewOf = async (access: Access, run: StoredRun, tasks?: TaskRow[]): Promise<WorkflowRun> =>
-    (await workflows.progress(access, run, tasks)).view;
+    (await workflowRunViews.progress(access, run, tasks)).view;
 
   async function start(
     tx: Sql,
@@ -98,7 +98,7 @@ export function workflowRunHandlers({
   }
 
   return {
-    startWorkflowRun: (input, call) => call.command((sql) => start(sql, input, call)),
+    startWorkflowRun: (input, call) => call.writeOptimistically((sql) => start(sql, input, call)),
 
     // A preflight is a real start that is rolled back, so the two cannot disagree.
     async preflightWorkflowRun(input, call) {
@@ -110,7 +110,7 @@ export function workflowRunHandlers({
       const { people } = await runs.access(database, principal);
       const rows = await listRunRows(database, visibilityOf(principal, people), input);
       if (rows.length === 0) await findProject(database, input.projectId);
-      const views = await workflows.summaries(database, rows);
+      const views = await workflowRunViews.summaries(database, rows);
       return pageOf(
         views,
         input,

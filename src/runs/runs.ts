@@ -27,22 +27,22 @@ import { auditEventsOf } from './store/audit-rows.js';
 import { filesOf } from './store/run-files.js';
 import {
   assertNoneRunning,
-  draftRun,
   findRun,
   findRunOfTask,
   type Lock,
   lockRun,
   type NewRun,
-  onState,
+  newRunRow,
   type Runnable,
   type RunView,
   type StoredRun,
+  withArchivesIfNeeded,
 } from './store/run-rows.js';
 import type { RunChange } from './store/save-run.js';
 import { saveRun } from './store/save-run.js';
 import { findTaskRow, openRowsOf, openTaskRows, type TaskRow, taskChangesOf } from './store/task-rows.js';
 import { type Access, visibilityOf } from './store/visibility.js';
-import { effectsOf } from './store/write-rows.js';
+import { readEffectsNotUndone } from './store/write-rows.js';
 import { incidentsFor, variablesFor } from './views/redaction.js';
 import { summaryOf, type Views } from './views/run-views.js';
 
@@ -52,7 +52,7 @@ export function runTopic(rootId: number): string {
 }
 
 /** The result of a command: the run as it was saved, and its open tasks. */
-export interface Applied extends Pick<StepResult, 'effectsNotUndone' | 'warnings' | 'sends'> {
+export interface Applied extends Pick<StepResult, 'effectsNotUndone' | 'warnings' | 'permittedWriteId'> {
   run: StoredRun;
   tasks: TaskRow[];
 }
@@ -126,7 +126,7 @@ export class Runs {
     directions: Omit<CommandOf<'start'>, 'type'>,
     depth = 0,
   ): Promise<Applied> {
-    const row = await draftRun(access.sql, process, run, this.now());
+    const row = await newRunRow(access.sql, process, run, this.now());
     const { id, runId, processCode, appInstanceId, startedBy } = row;
     const state = initialState({
       processInstanceId: id,
@@ -157,15 +157,15 @@ export class Runs {
     const { sql, principal, people } = access;
     const unchanged = { run: before, tasks: [], effectsNotUndone: [], warnings: [] };
     const graph = await this.graphs.of(sql, before.graphId);
-    const held = await mustQueue(sql, before, command);
-    if (held && command.type === 'admit') return unchanged;
+    const isQueueing = await mustQueue(sql, before, command);
+    if (isQueueing && command.type === 'admit') return unchanged;
     const { offered, handedOver } = await filesOf(access, before, command);
     const files = new Map(offered.map((file) => [file.id, recordOf(file)]));
-    const context = { ...this.context(access, before), files, held };
+    const context = { ...this.context(access, before), files, mustQueue: isQueueing };
     const stepped = await loadOnDemand(() =>
-      onState(sql, before, (state) => step(graph, state, command, context)),
+      withArchivesIfNeeded(sql, before, (state) => step(graph, state, command, context)),
     );
-    const { events, writes, effectsNotUndone, warnings, sends } = stepped;
+    const { events, writes, effectsNotUndone, warnings, permittedWriteId } = stepped;
     if (command.type === 'restaff' && isDeepStrictEqual(stepped.state, before.state))
       return { ...unchanged, effectsNotUndone, warnings };
 
@@ -187,8 +187,8 @@ export class Runs {
         .filter(({ id }) => handedOver || stepped.files.includes(id))
         .map(({ number }) => number),
       jobs: [
-        ...this.queue.claim('signals', runJobs),
-        ...this.queue.claim('effects', callJobsOf(after, stepped)),
+        ...this.queue.prepare('signals', runJobs),
+        ...this.queue.prepare('effects', callJobsOf(after, stepped)),
       ],
       finishedJob,
       topic: concernsWatchers(before, stepped) ? runTopic(before.rootId ?? before.id) : undefined,
@@ -198,7 +198,7 @@ export class Runs {
       const tasks = openRowsOf(saved.run, stepped.tasks, saved.tasks);
       await this.hooks.enqueue(into, saved.run, tasks, events, people);
       into.afterCommit(() => this.queue.begin(saved.jobs));
-      return { run: saved.run, tasks, effectsNotUndone, warnings, sends };
+      return { run: saved.run, tasks, effectsNotUndone, warnings, permittedWriteId };
     };
     // A hook's job holds the ids of the new tasks, so it takes a second statement.
     return this.hooks.listensTo(events) ? sql.transaction(save) : save(sql);
@@ -229,12 +229,12 @@ export class Runs {
     const graph = await this.graphs.of(access.sql, run.graphId);
     const context = this.context(access, run);
     return loadOnDemand(() =>
-      onState(access.sql, run, (state) => previewNextSteps(graph, state, question, context)),
+      withArchivesIfNeeded(access.sql, run, (state) => previewNextSteps(graph, state, question, context)),
     );
   }
 
   async view({ sql, principal }: Access, run: StoredRun, tasks?: TaskRow[]): Promise<RunView> {
-    const effects = (await effectsOf(sql, [run])).get(run.id);
+    const effects = (await readEffectsNotUndone(sql, [run])).get(run.id);
     const view = this.views.run(run, tasks ?? (await openTaskRows(sql, [run])), effects);
     const graph = await this.graphs.of(sql, run.graphId);
     return {
@@ -245,7 +245,7 @@ export class Runs {
   }
 
   /** The response to a command: the run's view, with the command's warnings. */
-  async answer(access: Access, { run, tasks, effectsNotUndone, warnings }: Applied): Promise<RunView> {
+  async responseTo(access: Access, { run, tasks, effectsNotUndone, warnings }: Applied): Promise<RunView> {
     const view = await this.view(access, run, tasks);
     return {
       ...view,

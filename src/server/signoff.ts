@@ -36,7 +36,7 @@ import { recheckStaffing } from '../runs/jobs/repair-runs.js';
 import { Runs } from '../runs/runs.js';
 import { upgradeRuns } from '../runs/upgrade.js';
 import { Views } from '../runs/views/run-views.js';
-import { WorkflowViews } from '../runs/views/workflow-views.js';
+import { WorkflowRunViews } from '../runs/views/workflow-run-views.js';
 import { applyConfig } from './apply-config.js';
 import { addGauges } from './gauges.js';
 import { regularly, sweep } from './sweep.js';
@@ -160,7 +160,7 @@ async function compose<Kind extends Frontend>(
   await recheckStaffing(database, runs);
   const knowledge = new KnowledgeBase(database, queue, settings.knowledge, logger, clock);
   closers.push(() => knowledge.close());
-  const workflows = new WorkflowViews(versions, views, clock);
+  const workflowRunViews = new WorkflowRunViews(versions, views, clock);
   const drafts = new Drafts(
     { ...spec, operations: config.operations },
     versions,
@@ -182,7 +182,7 @@ async function compose<Kind extends Frontend>(
     runs,
     versions,
     starts: new StartChecks(graphs, versions, callees),
-    workflows,
+    workflowRunViews,
     logger,
     metrics,
     clock,

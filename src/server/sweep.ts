@@ -3,7 +3,7 @@ import { deleteExpiredSignIns } from '../access/credentials/sign-in.js';
 import { deleteExpiredUploadLinks } from '../access/credentials/upload-link.js';
 import type { Clock } from '../base/clock.js';
 import { messageOf } from '../base/errors.js';
-import { deleteOldRequestIds } from '../catalog/idempotency.js';
+import { deleteOldRequestIds } from '../catalog/request-ids.js';
 import type { Database } from '../db/database.js';
 import type { JobQueue } from '../db/jobs/job-queue.js';
 import { deleteUnusedFiles } from '../files/store.js';

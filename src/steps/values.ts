@@ -7,10 +7,10 @@ import { readSchedule } from '../engine/flow/schedule.js';
 import type { Mapping } from '../engine/model/graph.js';
 import { type Expression, literal, parse, readsOf, type Source } from '../expressions/expression.js';
 import { compileValue } from '../expressions/template.js';
-import { keepSpelling, lostSpelling, schemaAt, spellingOf } from '../schema/as-typed.js';
 import { coerceValues } from '../schema/coerce.js';
 import { type Field, type Fields, fieldsSchema } from '../schema/fields.js';
 import { violations } from '../schema/validate.js';
+import { keepSpelling, lostSpelling, schemaAt, spellingOf } from '../schema/yaml-spelling.js';
 
 /** Compiles a value that an author wrote in YAML, and reports any error at its line. */
 export function valueAt(value: unknown, place: Place): Expression {

@@ -1,6 +1,6 @@
 import { isValues, own } from '../base/values.js';
 import { cut, nearest } from '../base/wording.js';
-import { ExpectedScalar } from '../config/as-typed.js';
+import { ExpectedScalar } from '../config/yaml-spelling.js';
 
 const LONGEST_VALUE = 400;
 

@@ -192,7 +192,9 @@ export class TestRuntime {
     );
     const terms = job.type === 'call' && writeOptionsOf(operations.get(job.operation), job, connection);
     const writeId =
-      terms && job.type === 'call' ? this.apply(this.run(job.run), sendingOf(job, terms)).sends : undefined;
+      terms && job.type === 'call'
+        ? this.apply(this.run(job.run), sendingOf(job, terms)).permittedWriteId
+        : undefined;
     if (terms && !writeId) return;
     const { signal: given, takes } = this.mocks.reply(job);
     const due = takes ? readSchedule(takes, this).at : this.now;

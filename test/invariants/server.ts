@@ -92,7 +92,7 @@ export class Server {
       entry.error = stepped;
       return stepped;
     }
-    const { state, events, effects, writes, sends } = stepped;
+    const { state, events, effects, writes, permittedWriteId: sends } = stepped;
     this.writes.save(writes);
     Object.assign(entry, {
       events,

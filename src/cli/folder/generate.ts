@@ -9,7 +9,7 @@ import {
   textIn,
   writeFiles,
 } from '../../generator/files.js';
-import { emitTools, TOOLS_NOTICE } from '../../generator/tools.js';
+import { emitTools, TOOLS_NOTICE } from '../../generator/tool-files.js';
 import { type FolderOptions, readConfig, specFor } from '../read-config.js';
 
 interface GenerateOptions extends FolderOptions {

@@ -53,7 +53,7 @@ export class McpClient {
 
   /** Returns the tool's structured content, or else the JSON in its text, or else `{ text }`. */
   call(call: OutgoingCall): Promise<unknown> {
-    const { id: name, progress } = call;
+    const { id: name, delivery } = call;
     const { client } = this;
     return this.inSession(client.connection.timeoutSeconds, call, async (sdk, options) => {
       const result = await sdk.request(
@@ -63,7 +63,7 @@ export class McpClient {
       );
       const text = result.content.map(textOf).join('\n');
       if (result.isError) {
-        progress.reported();
+        delivery.reported();
         throw client.failure(`reports an error: ${client.excerpt(text)}`);
       }
       if (result.structuredContent) return client.parse(JSON.stringify(result.structuredContent));
@@ -111,13 +111,13 @@ export class McpClient {
           if (!isAnswer) throw error;
           // Only this code proves that the tool did not run. The SDK also answers -32602 when a tool's result is
           // malformed.
-          if (error.code === ErrorCode.MethodNotFound) call?.progress.declined();
+          if (error.code === ErrorCode.MethodNotFound) call?.delivery.declined();
           throw client.failure(`refused: ${client.excerpt(error.message)}`);
         } finally {
           close();
         }
       },
-      call?.progress,
+      call?.delivery,
       seconds,
     );
   }

@@ -37,7 +37,7 @@ export class McpSessionHttp {
     const isNeeded = this.isLegacy || init.method === 'POST' || headers.has('Last-Event-ID');
     if (!isNeeded) return this.client.fetch(url, request);
     try {
-      const response = await this.client.fetch(url, request, call?.progress);
+      const response = await this.client.fetch(url, request, call?.delivery);
       if (!response.ok) throw await this.client.statusError(response);
       if (response.status === 202 || !response.body) return response;
       const isStream = /event-stream/i.test(response.headers.get('Content-Type') ?? '');

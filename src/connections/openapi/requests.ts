@@ -17,7 +17,7 @@ type Pair = [name: string, value: string];
 export function callRest(
   client: ConnectionClient,
   encoding: Encoding,
-  { input, idempotencyKey, progress }: OutgoingCall,
+  { input, idempotencyKey, delivery }: OutgoingCall,
 ): Promise<unknown> {
   const { url, headers, body } = requestOf(client.url, encoding, input);
   const init = {
@@ -26,7 +26,7 @@ export function callRest(
     body,
   };
   return client.call(async (signal) => {
-    const response = await client.fetch(url, { ...init, signal }, progress);
+    const response = await client.fetch(url, { ...init, signal }, delivery);
     if (!response.ok) throw await client.statusError(response);
     const text = await client.text(response);
     if (!text.trim()) return {};
@@ -35,7 +35,7 @@ export function callRest(
       return client.parse(/json/i.test(type) ? text : JSON.stringify({ text }));
     const lines = text.replaceAll('\x1e', '').split('\n');
     return client.parse(`[${lines.filter((line) => line.trim()).join()}]`);
-  }, progress);
+  }, delivery);
 }
 
 function requestOf(

@@ -16,7 +16,10 @@ export interface RunningJob extends JobId {
   stopCounting(): void;
 }
 
-/** Does a job. Returns `'settled'` if it has finished or requeued the job itself; otherwise the pump completes it. */
+/**
+ * Does a job. Returns `'acknowledged'` if it has already deleted or requeued the job's row, as saving a run with
+ * `finishedJob` does. After any other result, the pump marks the job as completed.
+ */
 export type Perform<Data> = (data: Data, job: RunningJob) => Promise<unknown>;
 
 /**
@@ -103,7 +106,7 @@ export class JobPump<Data extends object> {
         stopping: this.stopping.signal,
         stopCounting,
       });
-      if (outcome !== 'settled') await this.boss.complete(this.name, id);
+      if (outcome !== 'acknowledged') await this.boss.complete(this.name, id);
     } catch (error) {
       this.logger.warn({ queue: this.name, job: id, cause: messageOf(error) }, 'a job failed');
       await this.boss.fail(this.name, id).catch(this.warn);

@@ -120,7 +120,7 @@ export class JobQueue {
   }
 
   /** Prepares jobs for `saveRun`. Those that are due now are claimed for this replica, as far as it has capacity. */
-  claim(queue: QueueName, jobs: Job<object>[]): NewJob[] {
+  prepare(queue: QueueName, jobs: Job<object>[]): NewJob[] {
     let capacity = this.pumps.get(queue)?.capacity() ?? 0;
     return jobs.map(({ data, at }) =>
       at === undefined

@@ -7,7 +7,7 @@ import { diskFull, isDiskFull, WriteProbe } from '../disk-space.js';
 import type { Statement } from '../statements.js';
 import { connectionUrl } from './connection-url.js';
 import { ListenConnection } from './listen-connection.js';
-import { Lookups } from './lookups.js';
+import { LookupConnection } from './lookup-connection.js';
 
 /**
  * The SQLSTATEs of an outage: a lost or refused connection, a shutdown, no disk or memory, or a primary turned
@@ -40,7 +40,7 @@ export async function openPostgres(setting: string, logger: Logger): Promise<Dat
 class Postgres implements Database {
   readonly embedded = false;
   readonly isTransaction = false;
-  private readonly lookups: Lookups;
+  private readonly lookups: LookupConnection;
   private readonly config: pg.ClientConfig;
   private readonly pool: pg.Pool;
   private readonly sockets = new Set<Socket>();
@@ -68,7 +68,7 @@ class Postgres implements Database {
       idleTimeoutMillis: IDLE_MS,
       onConnect: (client) => client.query(SESSION_SETTINGS),
     });
-    this.lookups = new Lookups(this.config, SESSION_SETTINGS);
+    this.lookups = new LookupConnection(this.config, SESSION_SETTINGS);
     // The pool listens only to idle clients, and an error with no listener would end the process.
     this.pool.on('error', () => {}).on('connect', (client) => client.on('error', () => {}));
   }

@@ -13,7 +13,7 @@ import { isBlockedByRefusal } from '../rules/refusals/write-guard.js';
 import { noteResult, setFromChild } from '../rules/values/changes.js';
 import { noteLoopPass } from '../rules/writes/coming-back.js';
 import { armBoundaries, armTimeout } from './catch-events.js';
-import { isRouted } from './choices.js';
+import { isRouted } from './choice-analysis.js';
 import { escapedFork } from './fork-exits.js';
 import { openLoop } from './loops.js';
 import { route } from './routing.js';
@@ -111,7 +111,7 @@ function stopUnrouted(machine: Machine, scope: number, [from]: number[], token: 
 function open(machine: Machine, visit: Visit): void {
   const node = machine.nodeOf(visit);
   // No queue slot is needed for a refusal that is still looking for its route, or for a step that the run went back to.
-  if (machine.context.held && !visit.token.unrouted && visit.pass === 0) {
+  if (machine.context.mustQueue && !visit.token.unrouted && visit.pass === 0) {
     visit.queued = true;
     return;
   }

@@ -16,7 +16,7 @@ function workingVisits(machine: Machine): Visit[] {
  * Starts or stops the timeout's clock after each command. It is stopped while the run waits for a person, a timer,
  * a child run, the queue or a slot of a connection.
  */
-export function runWorkClock(machine: Machine): void {
+export function updateTimeoutClock(machine: Machine): void {
   const { state, context } = machine;
   const limit = machine.topology.graph.entrypoint?.timeoutMs;
   if (limit === undefined) return;

@@ -4,8 +4,8 @@ import type { Machine } from '../model/machine.js';
 import type { Failure, Visit } from '../model/state.js';
 import { hasStandingRefusal } from '../model/token.js';
 import { closure } from '../model/topology.js';
+import { canWrite } from '../rules/can-write-or-decide.js';
 import { endRun } from '../rules/refusals/run-outcome.js';
-import { canWrite } from '../rules/step-effects.js';
 import { catchError } from './catch-events.js';
 import { storeResult } from './variables.js';
 

@@ -13,7 +13,7 @@ import { assignSigners } from '../rules/people/assignment.js';
 import { eligibleFor, heldTask } from '../rules/people/signers.js';
 import { onOpening } from '../rules/refusals/refusals.js';
 import { isBlockedByRefusal } from '../rules/refusals/write-guard.js';
-import { candidatesOf } from './choices.js';
+import { candidatesOf } from './choice-analysis.js';
 import { assumedVote, tokenAfter } from './commands/complete.js';
 import { type Route, route } from './routing.js';
 import { resultOf, storeResult } from './variables.js';

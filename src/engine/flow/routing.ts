@@ -10,7 +10,7 @@ import { decisionOf, hasStandingRefusal, type Token, type Unrouted } from '../mo
 import { reinstateSkipped } from '../rules/refusals/skipped-after-refusal.js';
 import { describeValue } from '../rules/values/call-results.js';
 import { withoutSkipping } from '../rules/values/outdated-decisions.js';
-import { candidatesOf, readsDecision } from './choices.js';
+import { candidatesOf, readsDecision } from './choice-analysis.js';
 
 // Chooses the flows that a token takes out of a node, including whether a refusal has a route.
 

@@ -28,7 +28,7 @@ import { applyJobResult, deliverMessage, visitAwaiting } from './commands/job-re
 import { retry } from './commands/retry.js';
 import { admit, cancel, recover, start } from './commands/run-lifecycle.js';
 import { withdraw } from './commands/withdraw.js';
-import { runWorkClock } from './entrypoint-timeout.js';
+import { updateTimeoutClock } from './entrypoint-timeout.js';
 import { hasApprovedWriteAhead } from './failures.js';
 import { assertSize } from './variables.js';
 
@@ -48,7 +48,7 @@ export interface StepResult {
   /** The records of writes that are new or have changed. */
   writes: WriteRecord[];
   /** The `Idempotency-Key` with which the worker may now send its write. Unset if it may not. */
-  sends?: string;
+  permittedWriteId?: string;
 }
 
 type Commands = { [Type in Command['type']]: CommandOf<Type> };
@@ -103,11 +103,11 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
     const valuesBefore = { ...machine.variables };
     work(machine);
     replaceOutdatedTasks(machine, tasksBefore, valuesBefore);
-    runWorkClock(machine);
+    updateTimeoutClock(machine);
     assertNoneLeftBehind(machine, state, command);
     return stepResultOf(machine, state, tasksBefore, command);
   };
-  const firstTry = (): StepResult => {
+  const applyWithinLimits = (): StepResult => {
     try {
       return attempt((machine) => apply(machine, command.type, command));
     } catch (error) {
@@ -121,7 +121,7 @@ export function step(graph: Graph, state: State, command: Command, context: Cont
     }
   };
   try {
-    return firstTry();
+    return applyWithinLimits();
   } catch (error) {
     if (!(error instanceof SignoffError) || !('ticket' in command)) throw error;
     return attempt((machine) => keepJobResult(machine, command, error));
@@ -216,7 +216,7 @@ function stepResultOf(
     warnings,
     files: [...machine.files],
     writes: [...machine.ledger.changed.values()],
-    sends: machine.sends,
+    permittedWriteId: machine.permittedWriteId,
   };
 }
 

@@ -2,7 +2,7 @@ import { own } from '../../base/values.js';
 import type { Machine } from '../model/machine.js';
 import type { Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
-import { canWrite } from '../rules/step-effects.js';
+import { canWrite } from '../rules/can-write-or-decide.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
 import { addressOf, keyAt } from '../rules/writes/idempotency-keys.js';
 import { raiseUnknown } from '../rules/writes/incidents.js';

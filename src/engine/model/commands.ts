@@ -118,9 +118,13 @@ export type Command =
   | ({ type: 'message'; name: string; userId: string } & Directions)
   | ({ type: 'retry'; userId: string; settlement?: Settlement } & Directions)
   | { type: 'cancel'; userId?: string; comment?: string }
+  // The project's queue has a slot for the run.
   | { type: 'admit' }
+  // The run's jobs have been lost.
   | { type: 'recover' }
+  // The users have changed, so a task that lacked people may now have them.
   | { type: 'restaff' }
+  // A child run's write has been settled, so job results that were deferred for it can be applied.
   | { type: 'resume' }
   | JobResult;
 

@@ -50,7 +50,7 @@ export interface Context extends Callables, ClockReading {
   /** The files that the command names, by id. */
   files?: Map<string, FileRecord>;
   /** The project's queue has no free slot for the run, so no step may begin. */
-  held?: boolean;
+  mustQueue?: boolean;
 }
 
 /** The time limit for all the expressions of one command together. */
@@ -84,7 +84,7 @@ export class Machine {
   readonly paused = new Set<Visit>();
   readonly ledger: Ledger;
   /** The `Idempotency-Key` with which the worker may send its write. Unset if it may not. */
-  sends?: string;
+  permittedWriteId?: string;
   /** The activities that the caller chose with `nextActivityId`. */
   chosen: string[] = [];
   variables: Values = {};

@@ -65,7 +65,7 @@ export interface TaskTraits {
   isGeneric?: boolean;
   /** It is always a decision. */
   isApproval?: boolean;
-  /** The answer becomes the step's result, and sets no other variable. */
+  /** An `ask` or `approve` step. The answer becomes the step's result, and sets no other variable. */
   isQuestion?: boolean;
   /** It reports work that was done outside Signoff, so a run cannot go back to it. */
   isExternal?: boolean;
@@ -78,7 +78,7 @@ export interface Task extends TaskKeys, TaskTraits {
   type: TaskType;
 }
 
-/** A question that is answered with the fields of its form, and not with a decision. */
-export function isForm(task: Task | undefined): boolean {
+/** An `ask` step: a question that is answered with the fields of its form, and not with a decision. */
+export function isAsk(task: Task | undefined): boolean {
   return !!task?.isQuestion && !task.isApproval;
 }

@@ -7,8 +7,8 @@ import type { Mapping, NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import { baseOf, type Node, type WorkOutcome } from '../model/node.js';
 import type { Visit } from '../model/state.js';
+import { canWrite } from '../rules/can-write-or-decide.js';
 import { tokenAfterWrite } from '../rules/refusals/refusals.js';
-import { canWrite } from '../rules/step-effects.js';
 import { answerVariableOf } from '../rules/values/call-results.js';
 import { markComingBack } from '../rules/writes/coming-back.js';
 

@@ -72,6 +72,7 @@ function open(machine: Machine, visit: Visit, node: TaskNode): void {
 
 /** The result of a question: the fields of its form, or who decided what. */
 function answerOf({ signing }: Visit, { isApproval, form }: Task, { unrouted }: Token): Values {
+  // The token of a step that has just been refused carries that refusal as `unrouted`.
   const decision = unrouted ? 'refused' : 'agreed';
   const votes = (signing?.signers ?? []).flatMap(({ vote }) => (vote?.decision === decision ? [vote] : []));
   const values: Values = Object.assign({}, ...votes.map((vote) => vote.values));

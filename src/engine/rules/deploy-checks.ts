@@ -2,19 +2,19 @@ import type { Place } from '../../base/problems.js';
 import { own, unique } from '../../base/values.js';
 import { quote, quoteAll } from '../../base/wording.js';
 import { readsOf } from '../../expressions/expression.js';
-import { DECISION_NAMES } from '../flow/choices.js';
+import { DECISION_NAMES } from '../flow/choice-analysis.js';
 import { type Graph, START } from '../model/graph.js';
 import type { Callables } from '../model/machine.js';
 import type { Node, TaskNode } from '../model/node.js';
 import { closure, type Topology } from '../model/topology.js';
 import { topologyOf } from '../nodes/index.js';
+import { canWrite } from './can-write-or-decide.js';
 import { mayDecide, openingTask } from './decisions/deciding-tasks.js';
 import { hasEditableField, possibleVerdictValues, verdictNames } from './decisions/verdicts.js';
 import { requestIn } from './people/starter.js';
 import { tasksAfter } from './refusals/appeals.js';
 import { reachabilityOf } from './refusals/reachability.js';
 import { refusalsBarredAt, refusalsReaching } from './refusals/write-guard.js';
-import { canWrite } from './step-effects.js';
 
 // The errors and warnings that `signoff check` and deploying report about a workflow's decisions.
 

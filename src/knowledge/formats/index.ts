@@ -1,5 +1,5 @@
 import { fileText } from '../../base/text-encoding.js';
-import { type Format, formatOf, UNKNOWN_FORMAT } from '../../config/documents.js';
+import { type Format, formatOf, UNKNOWN_FORMAT } from '../../config/knowledge-files.js';
 import type { Outline } from './outline.js';
 import { unfenced } from './outline.js';
 

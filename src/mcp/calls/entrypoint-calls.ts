@@ -13,7 +13,7 @@ import { withoutCallId } from '../../catalog/tool-registry.js';
 import { onlyRow } from '../../db/database.js';
 import type { Entrypoint, ProjectVersion } from '../../projects/projects.js';
 import { findTaskRow } from '../../runs/store/task-rows.js';
-import type { WorkflowRun } from '../../runs/views/workflow-views.js';
+import type { WorkflowRun } from '../../runs/views/workflow-run-views.js';
 import { cachedFieldsSchema } from '../../schema/fields.js';
 import type { McpServices } from '../services.js';
 import { sessionTag } from '../transport/sessions.js';

@@ -4,7 +4,7 @@ import { audit } from '../../audit/audit.js';
 import { SignoffError } from '../../base/errors.js';
 import { isValues, type Values } from '../../base/values.js';
 import type { TaskRow } from '../../runs/store/task-rows.js';
-import { fieldsOf, type WorkflowRun } from '../../runs/views/workflow-views.js';
+import { fieldsOf, type WorkflowRun } from '../../runs/views/workflow-run-views.js';
 import type { McpServices } from '../services.js';
 import { canShow, type Form, type FormStyle, formOf, valuesFrom } from './elicitation-forms.js';
 

@@ -4,7 +4,7 @@ import { SignoffError } from '../../base/errors.js';
 import { gatesOf } from '../../projects/queue-gates.js';
 import { runTopic } from '../../runs/runs.js';
 import type { TaskRow } from '../../runs/store/task-rows.js';
-import type { WorkflowProgress, WorkflowRun } from '../../runs/views/workflow-views.js';
+import type { WorkflowProgress, WorkflowRun } from '../../runs/views/workflow-run-views.js';
 import type { McpServices } from '../services.js';
 import { messageTopic, takeMessages } from '../transport/session-messages.js';
 import { sessionEndTopic } from '../transport/sessions.js';
@@ -92,14 +92,17 @@ export class RunWatcher {
     caller: Principal,
     questions: Questions,
   ): Promise<ToolResult | Question | undefined> {
-    const { database, authenticator, runs, workflows } = this.services;
+    const { database, authenticator, runs, workflowRunViews } = this.services;
     const principal = await authenticator.recheck(caller);
     const interruption = this.stopReason ?? (await this.sessionInterruption());
     if (interruption === 'cancelled' && !run.alreadyRunning) await this.cancelRun(run, principal);
     else await this.takeAnswer(run, questions);
 
     const access = await runs.access(database, principal);
-    const progress = await workflows.progress(access, await runs.ofProject(access, run.projectId, run.runId));
+    const progress = await workflowRunViews.progress(
+      access,
+      await runs.ofProject(access, run.projectId, run.runId),
+    );
     const { view, own } = progress;
     run.status = view.status;
     if (view.endedAt) return finished(view);

@@ -11,8 +11,8 @@ import { cut, quote, quoteAll } from '../../base/wording.js';
 import { PUBLIC_MESSAGES } from '../../engine/rules/writes/incidents.js';
 import type { TaskRow } from '../../runs/store/task-rows.js';
 import { LONGEST_MESSAGE } from '../../runs/views/run-views.js';
-import type { WorkflowRun } from '../../runs/views/workflow-views.js';
-import { pendingInputOf, STEP_FAILED } from '../../runs/views/workflow-views.js';
+import type { WorkflowRun } from '../../runs/views/workflow-run-views.js';
+import { pendingInputOf, STEP_FAILED } from '../../runs/views/workflow-run-views.js';
 
 /** The response to `tools/call`. */
 export type CallResult = CallToolResult | InputRequiredResult;
@@ -46,6 +46,7 @@ function summaryOf({ runId, status, entrypointId, entrypointTitle }: RunSummary)
   return { runId, status, entrypointId, entrypointTitle };
 }
 
+/** A result with an `error`. The run may not have failed: this is also how a call says that its run goes on. */
 export function failure(run: RunSummary, error: NonNullable<ToolResult['error']>): ToolResult {
   const { code, message, errCode, refusal, output, pendingInput } = error;
   return {

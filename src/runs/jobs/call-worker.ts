@@ -42,6 +42,7 @@ export class CallWorker {
       found.entrypointId
         ? (await this.runs.deliver(database, job.run, { type: 'slot', ticket, isWaiting }))?.run
         : findAwaitingRun(database, job.run, ticket);
+    // A `think` job is an agent step's request to its language model.
     const connection = job.type === 'think' ? job.request.model : splitName(job.operation)[0];
     const slot = await acquireSlot(
       database,
@@ -50,7 +51,7 @@ export class CallWorker {
       running,
       async () => job.hasWaited || reportWaiting(true),
     );
-    if (!slot) return 'settled';
+    if (!slot) return 'acknowledged';
     try {
       const run = slot.hasWaited || job.hasWaited ? await reportWaiting(false) : found;
       return run && (await this.call(run, job, running));
@@ -69,11 +70,16 @@ export class CallWorker {
 
     reachCommitPoint('before_write_recorded');
     const recorded = await this.recordWrite(run, sendingOf(job, write));
-    if (!recorded?.sends) return undefined;
+    if (!recorded?.permittedWriteId) return undefined;
     reachCommitPoint('before_write_sent');
-    const outcome = await make(job.input, principalOf(run), recorded.sends);
+    const outcome = await make(job.input, principalOf(run), recorded.permittedWriteId);
     reachCommitPoint('before_answer_stored');
-    const answer = { ...outcome, ticket: job.ticket, writeId: recorded.sends, attempt: job.attempt };
+    const answer = {
+      ...outcome,
+      ticket: job.ticket,
+      writeId: recorded.permittedWriteId,
+      attempt: job.attempt,
+    };
     return this.storeAnswer(run.id, answer, running);
   }
 
@@ -91,7 +97,7 @@ export class CallWorker {
   private async storeAnswer(runId: number, answer: CallResponse, running: RunningJob): Promise<unknown> {
     for (let seconds = 0; ; seconds++) {
       try {
-        return (await this.runs.deliver(this.database, runId, answer, running)) && 'settled';
+        return (await this.runs.deliver(this.database, runId, answer, running)) && 'acknowledged';
       } catch (error) {
         const isOutage = error instanceof SignoffError && error.code === 'unavailable';
         if (!isOutage || running.stopping.aborted || seconds >= KEEP_ANSWER_SECONDS) throw error;
@@ -111,6 +117,6 @@ export class CallWorker {
       outcome.type === 'failure'
         ? { ...outcome, ticket, wasRead: job.type === 'call' }
         : { ...outcome, ticket };
-    return (await this.runs.deliver(this.database, job.run, answer, running)) && 'settled';
+    return (await this.runs.deliver(this.database, job.run, answer, running)) && 'acknowledged';
   }
 }

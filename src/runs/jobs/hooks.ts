@@ -16,7 +16,7 @@ import { holds, type Scope, spellingsOf } from '../../expressions/expression.js'
 import { splitName } from '../../schema/operation.js';
 import type { StoredRun } from '../store/run-rows.js';
 import type { TaskRow } from '../store/task-rows.js';
-import { effectsOf } from '../store/write-rows.js';
+import { readEffectsNotUndone } from '../store/write-rows.js';
 import type { Views } from '../views/run-views.js';
 import { acquireSlot } from './connection-limit.js';
 import type { OperationCaller } from './operation-caller.js';
@@ -51,7 +51,7 @@ export class Hooks {
     people: People,
   ): Promise<void> {
     if (!this.listensTo(events)) return;
-    const view = this.views.run(stored, tasks, (await effectsOf(tx, [stored])).get(stored.id));
+    const view = this.views.run(stored, tasks, (await readEffectsNotUndone(tx, [stored])).get(stored.id));
     const byNumber = new Map(tasks.map((row) => [row.task.number, row]));
     const jobs: { data: HookJob }[] = [];
     for (const fired of events.filter((one) => this.listensTo([one]))) {
@@ -97,7 +97,7 @@ export class HookWorker {
     const scope = { names, now: this.clock.now(), timeZone: this.hooks.timeZone };
     if (!hook || (hook.if && !holds(hook.if, scope))) return undefined;
     const slot = await acquireSlot(this.sql, this.limiter, splitName(hook.operation)[0], running);
-    return slot ? this.call(event, hook, scope, running.id).finally(slot.release) : 'settled';
+    return slot ? this.call(event, hook, scope, running.id).finally(slot.release) : 'acknowledged';
   }
 
   /** Before a write that is not idempotent, the job is marked as begun. A marked job never sends it again. */

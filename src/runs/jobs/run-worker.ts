@@ -29,7 +29,7 @@ export class RunWorker {
   async perform(job: RunJob, id: string): Promise<unknown> {
     const { database, runs } = this;
     if (job.type === 'signal')
-      return (await runs.deliver(database, job.run, job.signal, { queue: 'signals', id })) && 'settled';
+      return (await runs.deliver(database, job.run, job.signal, { queue: 'signals', id })) && 'acknowledged';
     if (job.type === 'resume') return this.resume(job.run, id);
     if (job.type === 'start_child') return this.startChild(job);
     if (job.type === 'cancel_child') return this.cancelChild(job);
@@ -47,7 +47,7 @@ export class RunWorker {
       const run = await lockRun(sql, runId);
       if (!run || run.endedAt) return undefined;
       await this.runs.applyAsSystem(sql, run, { type: 'resume' }, { queue: 'signals', id });
-      return 'settled';
+      return 'acknowledged';
     });
   }
 

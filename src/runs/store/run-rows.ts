@@ -102,7 +102,7 @@ export function findRun(
   return readRun(sql, ` from signoff.runs r where r.${column} = $5`, [...visibility, id], lock);
 }
 
-/** Reads a run for the server itself, in order to change it. */
+/** Reads a run for the server itself, in order to change it. Outside a transaction it takes no lock: see `Lock`. */
 export function lockRun(sql: Sql, id: number): Promise<StoredRun | undefined> {
   return findRun(sql, UNRESTRICTED, id, 'for update of r');
 }
@@ -148,7 +148,7 @@ export async function wholeState(sql: Sql, run: StoredRun): Promise<State> {
 }
 
 /** Calls `work` with a run's state, and again with the whole state if the engine needs the archives. */
-export async function onState<Result>(
+export async function withArchivesIfNeeded<Result>(
   sql: Sql,
   run: StoredRun,
   work: (state: State) => Result,
@@ -224,7 +224,7 @@ export type NewRun = Pick<RunRow, 'startedBy' | 'keyId' | 'permissions' | 'sourc
   Partial<Pick<RunRow, 'appInstanceId' | 'parentId' | 'parentTicket' | 'rootId'>>;
 
 /** Makes the row of a new run, with its ids. Nothing is saved until its first command. */
-export async function draftRun(
+export async function newRunRow(
   sql: Sql,
   process: Runnable,
   run: NewRun,

@@ -6,7 +6,7 @@ import type { WriteQuery, WriteRecord } from '../../engine/rules/writes/record.j
 import type { RunRow } from './run-rows.js';
 
 export type WriteView = components['schemas']['Write'];
-export type Effect = components['schemas']['Effect'];
+export type EffectView = components['schemas']['Effect'];
 
 const OF_ROOT = 'from signoff.writes where root_id = $1';
 const WITHOUT_RESULT = `select record, outcome, null::json as result ${OF_ROOT}`;
@@ -48,7 +48,7 @@ const IS_OF_RUN = `w.root_id = coalesce(r.root_id, r.id)
   and (r.root_id is null or w.run_id = r.id or exists (select from unnest(w.visit_keys) h where h like r.id || ':%'))`;
 
 /** By run id, the writes that were or may have been done by runs that ended without success. */
-export async function effectsOf(sql: Sql, runs: RunRow[]): Promise<Map<number, Effect[]>> {
+export async function readEffectsNotUndone(sql: Sql, runs: RunRow[]): Promise<Map<number, EffectView[]>> {
   const ids = runs.filter(({ endedAt, status }) => endedAt && status !== 'success').map(({ id }) => id);
   if (ids.length === 0) return new Map();
   const rows = await sql.query<{ id: number; record: WriteRecord; outcome: string }>(
@@ -59,7 +59,7 @@ export async function effectsOf(sql: Sql, runs: RunRow[]): Promise<Map<number, E
   const effectOf = ({
     record: { activityId, activityName, operation, key },
     outcome,
-  }: (typeof rows)[number]): Effect => ({
+  }: (typeof rows)[number]): EffectView => ({
     activityId,
     activityName,
     effect: `${outcome === 'done' ? 'called' : 'may have called'} ${operation}`,

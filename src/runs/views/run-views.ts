@@ -7,7 +7,7 @@ import type { Topology } from '../../engine/model/topology.js';
 import { topologyOf } from '../../engine/nodes/index.js';
 import type { RunRow, RunView, StoredRun, Summary } from '../store/run-rows.js';
 import { openTaskRows, type TaskRow, type TaskView } from '../store/task-rows.js';
-import { type Effect, effectsOf } from '../store/write-rows.js';
+import { type EffectView, readEffectsNotUndone } from '../store/write-rows.js';
 
 export const LONGEST_MESSAGE = 500;
 
@@ -78,7 +78,7 @@ export class Views {
     };
   }
 
-  run(run: StoredRun, tasks: TaskRow[], effects?: Effect[]): RunView {
+  run(run: StoredRun, tasks: TaskRow[], effects?: EffectView[]): RunView {
     return { ...this.listed(run, tasks, effects), variables: variablesOf(run.state) };
   }
 
@@ -88,11 +88,11 @@ export class Views {
    */
   async forList(sql: Sql, runs: RunRow[]): Promise<(run: RunRow) => RunView> {
     const tasks = groupBy(await openTaskRows(sql, runs), (row) => row.processInstanceId);
-    const effects = await effectsOf(sql, runs);
+    const effects = await readEffectsNotUndone(sql, runs);
     return (run) => this.listed(run, tasks.get(run.id) ?? [], effects.get(run.id));
   }
 
-  private listed(run: RunRow, tasks: TaskRow[], effectsNotUndone?: Effect[]): RunView {
+  private listed(run: RunRow, tasks: TaskRow[], effectsNotUndone?: EffectView[]): RunView {
     return {
       processInstanceId: run.id,
       runId: run.runId,

@@ -11,7 +11,7 @@ import type { Shown } from '../../model/events.js';
 import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import { inputOf, type Vote } from '../../model/state.js';
-import { APPROVAL_FORM, isForm } from '../../model/task.js';
+import { APPROVAL_FORM, isAsk } from '../../model/task.js';
 import type { Token } from '../../model/token.js';
 import {
   type GivenDecision,
@@ -40,10 +40,10 @@ import {
 import { assertMayChange } from '../../rules/values/agreed-values.js';
 import { returnedNames } from '../../rules/values/call-results.js';
 import { noteChanges } from '../../rules/values/changes.js';
-import { DECISION_NAMES } from '../choices.js';
+import { DECISION_NAMES } from '../choice-analysis.js';
 import { variablesAt } from '../item-variables.js';
 import { assertDeclared, assertFilled, assertFits, readForm, setVariables, withFiles } from '../variables.js';
-import { takeDirections } from './next-steps.js';
+import { takeDirections } from './directions.js';
 
 // The `complete` command: a person answers a task, and the step finishes once its votes decide it.
 
@@ -55,12 +55,12 @@ export function complete(machine: Machine, command: CommandOf<'complete'>): void
   const [shown, before] = [shownAt(machine, taskContext), { ...variablesAt(machine, visit) }];
   const vote = node.task.isQuestion
     ? answerQuestion(machine, taskContext, command)
-    : fillForm(machine, taskContext, command);
+    : completeUserTask(machine, taskContext, command);
   signer.vote = vote;
   takeDirections(machine, command, [node.id], visit);
   visit.actedBy = vote.userId;
   const isChanged = (value: unknown, name: string): boolean => !isDeepStrictEqual(own(before, name), value);
-  const changed = isForm(node.task)
+  const changed = isAsk(node.task)
     ? (vote.values ?? {})
     : filterValues(variablesAt(machine, visit), isChanged);
   const action = vote.decision === 'agreed' && !signing.decides ? 'submitted' : vote.decision;
@@ -132,7 +132,8 @@ function answerQuestion(machine: Machine, taskContext: TaskContext, command: Com
   };
 }
 
-function fillForm(machine: Machine, taskContext: TaskContext, command: CompleteCommand): Vote {
+/** Any task but an `ask` or an `approve`, such as a BPMN user task. What the person sends sets the run's variables. */
+function completeUserTask(machine: Machine, taskContext: TaskContext, command: CompleteCommand): Vote {
   const { visit, node } = taskContext;
   const vote = takeVariables(machine, taskContext, command, (stated, given) =>
     readDecision(machine, taskContext, stated, given),

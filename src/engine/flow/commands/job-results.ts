@@ -11,7 +11,7 @@ import { beginWrite } from '../../rules/writes/sending.js';
 import { fire } from '../catch-events.js';
 import { timeOut } from '../entrypoint-timeout.js';
 import { readForm, setVariables } from '../variables.js';
-import { takeDirections } from './next-steps.js';
+import { takeDirections } from './directions.js';
 
 // Delivers what a run waits for: the result of a background job, or a message.
 

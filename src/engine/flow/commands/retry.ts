@@ -8,8 +8,8 @@ import { noteChanges } from '../../rules/values/changes.js';
 import { settleWrite } from '../../rules/writes/settling.js';
 import { advance } from '../advance.js';
 import { lastUpdate, readForm, setVariables } from '../variables.js';
+import { takeDirections } from './directions.js';
 import { applyJobResult, assertUnfinished } from './job-results.js';
-import { takeDirections } from './next-steps.js';
 
 // The `retry` command: an administrator corrects variables and retries a run's incidents, or settles a write.
 

@@ -9,8 +9,8 @@ import { noteReturned } from '../../rules/values/call-results.js';
 import { raiseUnknown } from '../../rules/writes/incidents.js';
 import { isUnsettled } from '../../rules/writes/record.js';
 import { assertDeclared, assertFilled, readForm, setVariables } from '../variables.js';
+import { takeDirections } from './directions.js';
 import { assertUnfinished } from './job-results.js';
-import { takeDirections } from './next-steps.js';
 
 // The commands on a run as a whole: `start`, `cancel`, `admit` and `recover`.
 

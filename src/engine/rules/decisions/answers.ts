@@ -2,7 +2,7 @@ import { SignoffError } from '../../../base/errors.js';
 import { filterValues, own, type Values } from '../../../base/values.js';
 import { quote, quoteAll } from '../../../base/wording.js';
 import { holds, readsOf, unsetNames } from '../../../expressions/expression.js';
-import { choicesAfter, DECISION_NAMES, isRouted } from '../../flow/choices.js';
+import { choicesAfter, DECISION_NAMES, isRouted } from '../../flow/choice-analysis.js';
 import { setVariables } from '../../flow/variables.js';
 import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';

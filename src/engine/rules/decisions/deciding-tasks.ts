@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { readsOf } from '../../../expressions/expression.js';
-import { DECISION_NAMES, isRouted } from '../../flow/choices.js';
+import { DECISION_NAMES, isRouted } from '../../flow/choice-analysis.js';
 import { START } from '../../model/graph.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';

@@ -12,7 +12,7 @@ import {
   DECISION_NAMES,
   nodesUpToChoice,
   possibleFlows,
-} from '../../flow/choices.js';
+} from '../../flow/choice-analysis.js';
 import { COUNTERS } from '../../flow/loop-items.js';
 import { dominatorsOf, precedingIn } from '../../model/dominators.js';
 import type { Flow } from '../../model/graph.js';

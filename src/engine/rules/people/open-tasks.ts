@@ -9,7 +9,7 @@ import {
 } from '../../../expressions/expression.js';
 import type { Fields } from '../../../schema/fields.js';
 import { isFileRecord } from '../../../schema/file-fields.js';
-import { DECISION_NAMES } from '../../flow/choices.js';
+import { DECISION_NAMES } from '../../flow/choice-analysis.js';
 import { COUNTERS } from '../../flow/loop-items.js';
 import type { OpenTask } from '../../model/events.js';
 import type { Machine } from '../../model/machine.js';

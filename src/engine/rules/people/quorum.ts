@@ -1,6 +1,6 @@
 import { decimalOf } from '../../../base/decimal.js';
 import { holds, readsOf } from '../../../expressions/expression.js';
-import { DECISION_NAMES } from '../../flow/choices.js';
+import { DECISION_NAMES } from '../../flow/choice-analysis.js';
 import { COUNTERS, counters } from '../../flow/loop-items.js';
 import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';

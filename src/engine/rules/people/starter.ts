@@ -3,12 +3,12 @@ import { quote } from '../../../base/wording.js';
 import type { Callables, Machine } from '../../model/machine.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { incidentsOf, type Signer, type Signing, type Visit } from '../../model/state.js';
-import { isForm } from '../../model/task.js';
+import { isAsk } from '../../model/task.js';
 import { standingRefusals } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
+import { beforeDecision, containsWrite } from '../can-write-or-decide.js';
 import { isAssignedToStarter, mayDecide, openingTask, sharesAssignee } from '../decisions/deciding-tasks.js';
 import { refusalsAppealedAt } from '../refusals/refusals.js';
-import { beforeDecision, containsWrite } from '../step-effects.js';
 
 // Nobody approves their own request. This file says which tasks of a run are the starter's own, which are decisions,
 // and where the starter is excluded.
@@ -59,7 +59,7 @@ export function signingRulesOf(machine: Machine, visit: Visit, node: TaskNode, o
   const allowsSelf = own || node.task.allowSelf || node.task.by?.starter;
   return {
     decides,
-    barsStarter: !allowsSelf && (decides || isForm(node.task)),
+    barsStarter: !allowsSelf && (decides || isAsk(node.task)),
     ...(decides && !node.optional && !node.task.confirmsCall && { binds: true }),
     ...(own && { own }),
   };

@@ -1,7 +1,7 @@
 import { unique, type Values } from '../../../base/values.js';
 import { type Truth, testsOf, truthsOf } from '../../../expressions/condition-analysis.js';
 import type { Source } from '../../../expressions/expression.js';
-import { DECISION_NAMES } from '../../flow/choices.js';
+import { DECISION_NAMES } from '../../flow/choice-analysis.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import type { Node, TaskNode } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';

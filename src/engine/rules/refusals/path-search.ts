@@ -5,7 +5,7 @@ import {
   isRouted,
   possibleFlows,
   readsDecision,
-} from '../../flow/choices.js';
+} from '../../flow/choice-analysis.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import { type Flow, START } from '../../model/graph.js';
 import type { Node } from '../../model/node.js';

@@ -11,7 +11,7 @@ import {
   type Unrouted,
 } from '../../model/token.js';
 import type { Topology } from '../../model/topology.js';
-import { canDecide } from '../step-effects.js';
+import { canDecide } from '../can-write-or-decide.js';
 import { isAgainst, possibleAppeals, reopens, stepAt } from './appeals.js';
 import { reachabilityOf } from './reachability.js';
 

@@ -6,7 +6,7 @@ import type { Machine } from '../../model/machine.js';
 import { type Outcome, ROOT } from '../../model/state.js';
 import { type Refusal, type RefusalSummary, standingRefusals, type Token } from '../../model/token.js';
 import { closure } from '../../model/topology.js';
-import { canDecide } from '../step-effects.js';
+import { canDecide } from '../can-write-or-decide.js';
 import { writesLostByRestore } from '../writes/unknown-outcomes.js';
 import { liveTokens, mergeTokens, undecidedAt } from './refusals.js';
 

@@ -1,4 +1,4 @@
-import { namesBehind } from '../../flow/choices.js';
+import { namesBehind } from '../../flow/choice-analysis.js';
 import { lastUpdate, nameOf } from '../../flow/variables.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import type { Flow } from '../../model/graph.js';
@@ -6,7 +6,7 @@ import type { Machine } from '../../model/machine.js';
 import type { Node } from '../../model/node.js';
 import type { Refusal, Token } from '../../model/token.js';
 import { closure } from '../../model/topology.js';
-import { canDecide } from '../step-effects.js';
+import { canDecide } from '../can-write-or-decide.js';
 
 // Looping back lifts a refusal because the step is to be asked again. A choice may then skip the step because the
 // request has changed. If it skips the step because that has an answer already, as `if: review = null` does, the

@@ -7,11 +7,11 @@ import { type UndoOptions, undo } from '../../history/undo.js';
 import type { Machine } from '../../model/machine.js';
 import type { Node } from '../../model/node.js';
 import { type Change, ROOT, type ValueSource, type VariableUpdate, type Visit } from '../../model/state.js';
-import { isForm } from '../../model/task.js';
+import { isAsk } from '../../model/task.js';
 import { hasStandingRefusal } from '../../model/token.js';
 import { perGraph } from '../../model/topology.js';
+import { canDecide } from '../can-write-or-decide.js';
 import { hasEditableField } from '../decisions/verdicts.js';
-import { canDecide } from '../step-effects.js';
 import { showsVariable, speaksForStarter } from './agreed-values.js';
 import { noteOutdated } from './outdated-decisions.js';
 import { mayReroute, missedChoices } from './rerouting.js';
@@ -74,7 +74,7 @@ export function setFromChild(
 /** Records the answer to a form as a change, since it replaces the earlier answer when the form is asked again. */
 export function noteResult(machine: Machine, visit: Visit, result: unknown): void {
   const node = machine.nodeOf(visit);
-  if (isForm(node.task) && node.yields && visit.actedBy)
+  if (isAsk(node.task) && node.yields && visit.actedBy)
     noteUncheckedChange(machine, visit, { [node.yields]: result }, { userId: visit.actedBy });
 }
 

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Values } from '../../../base/values.js';
 import { own, unique } from '../../../base/values.js';
-import { namesBehind } from '../../flow/choices.js';
+import { namesBehind } from '../../flow/choice-analysis.js';
 import { lastUpdate, nameOf } from '../../flow/variables.js';
 import type { OpenTask } from '../../model/events.js';
 import type { Flow } from '../../model/graph.js';

@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { SignoffError } from '../../../base/errors.js';
 import { filterValues, groupBy, type Values } from '../../../base/values.js';
 import { type Expression, evaluate, holds, readsOf, type Scope } from '../../../expressions/expression.js';
-import { candidatesOf, possibleFlows } from '../../flow/choices.js';
+import { candidatesOf, possibleFlows } from '../../flow/choice-analysis.js';
 import { evaluateItems } from '../../flow/loop-items.js';
 import { nameOf } from '../../flow/variables.js';
 import { descendantsOf, supersedes } from '../../history/lineage.js';
@@ -12,8 +12,8 @@ import type { Node } from '../../model/node.js';
 import { hasTask, itemsOf } from '../../model/node.js';
 import type { Change, Visit } from '../../model/state.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
+import { canDecide } from '../can-write-or-decide.js';
 import { assignSigners } from '../people/assignment.js';
-import { canDecide } from '../step-effects.js';
 
 // Finds where a changed value would have led to a decision or an approver that the run has missed. For example, raising
 // 800 to 8,000 may need a director.

@@ -1,15 +1,15 @@
 import { groupBy } from '../../../base/values.js';
 import { truthsOf } from '../../../expressions/condition-analysis.js';
 import { readsOf } from '../../../expressions/expression.js';
-import { candidatesOf, DECISION_NAMES, possibleFlows } from '../../flow/choices.js';
+import { candidatesOf, DECISION_NAMES, possibleFlows } from '../../flow/choice-analysis.js';
 import { type Flow, START } from '../../model/graph.js';
 import type { Callables } from '../../model/machine.js';
 import type { Node } from '../../model/node.js';
 import { hasTask } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
+import { canDecide, stepsBelow } from '../can-write-or-decide.js';
 import { copiesOfDecision } from '../decisions/deciding-tasks.js';
 import { AGREED, flowsFor, possibleVerdictValues, verdictNames } from '../decisions/verdicts.js';
-import { canDecide, stepsBelow } from '../step-effects.js';
 import { requestOfAnyone } from './direct-starts.js';
 
 // Which steps of a graph count when two versions are compared: the decisions, and everything that can come before one.

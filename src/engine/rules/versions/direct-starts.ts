@@ -3,9 +3,9 @@ import type { Callables } from '../../model/machine.js';
 import type { ChildRun, Node, TaskNode } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { topologyOf } from '../../nodes/index.js';
+import { beforeDecision, type CalledStep, containsWrite, stepsBelow } from '../can-write-or-decide.js';
 import { isAssignedToStarter, mayDecide, sharesAssignee } from '../decisions/deciding-tasks.js';
 import { requestIn } from '../people/starter.js';
-import { beforeDecision, type CalledStep, containsWrite, stepsBelow } from '../step-effects.js';
 
 // A process that is called after a decision, and does not ask for one itself, cannot be started directly.
 

@@ -3,7 +3,7 @@ import type { Callables } from '../../model/machine.js';
 import type { Node } from '../../model/node.js';
 import { throws } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
-import { canWrite, stepsBelow } from '../step-effects.js';
+import { canWrite, stepsBelow } from '../can-write-or-decide.js';
 import { type ComparedSteps, choiceMatters } from './compared-steps.js';
 import { flowKeyOf } from './fingerprint.js';
 

@@ -11,7 +11,7 @@ import { isRestored } from './unknown-outcomes.js';
 // A write is made once. A worker asks before each attempt, and sends it only after the engine has recorded it as
 // `sent`.
 
-/** Handles a worker's request to send. Sets `machine.sends` if it may. */
+/** Handles a worker's request to send. Sets `machine.permittedWriteId` if it may. */
 export function beginWrite(machine: Machine, visit: Visit, jobResult: Sending): void {
   const address = addressOf(machine, visit, jobResult.operation);
   const isAnswered = machine.state.deferred?.some(({ ticket }) => ticket === jobResult.ticket);
@@ -33,7 +33,7 @@ export function beginWrite(machine: Machine, visit: Visit, jobResult: Sending): 
   write.record.outcome = 'sent';
   write.answerBy = machine.context.now + jobResult.timeoutMs;
   machine.ledger.save({ ...write.record, input: write.input });
-  machine.sends = write.record.key;
+  machine.permittedWriteId = write.record.key;
 }
 
 /** The reason why this write may already have been made, if there is one. */

@@ -2,7 +2,7 @@ import { SignoffError } from '../../../base/errors.js';
 import type { Command, JobResult } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import { awaits, type State, type Visit } from '../../model/state.js';
-import { canWrite } from '../step-effects.js';
+import { canWrite } from '../can-write-or-decide.js';
 import { raiseUnknown, unknownOutcome } from './incidents.js';
 import { visitKeyOf } from './ledger.js';
 import { isUnsettled, type WriteRecord } from './record.js';

@@ -10,7 +10,7 @@ const PLANS = 'set plan_cache_mode = force_generic_plan; set enable_seqscan = of
  * none waits for another's answer. Waking a pooled backend for each costs more than the lookup itself: with 16
  * clients, an approval then takes 2.8 ms of CPU against 2.0 ms, and an entrypoint 3.8 ms against 3.0 ms.
  */
-export class Lookups {
+export class LookupConnection {
   private connecting?: Promise<pg.Client>;
   private isCorked = false;
 

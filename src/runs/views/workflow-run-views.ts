@@ -12,7 +12,7 @@ import type { Field, Fields } from '../../schema/fields.js';
 import { type RunRow, type StoredRun, unfinishedBelow } from '../store/run-rows.js';
 import { openTaskRows, type TaskRow } from '../store/task-rows.js';
 import { type Access, visibilityOf } from '../store/visibility.js';
-import { effectsOf } from '../store/write-rows.js';
+import { readEffectsNotUndone } from '../store/write-rows.js';
 import { incidentsFor } from './redaction.js';
 import { LONGEST_MESSAGE, type Views } from './run-views.js';
 
@@ -52,7 +52,7 @@ export function pendingInputOf(row: TaskRow): PendingInput {
 }
 
 /** Builds the API's `WorkflowRun`, which shows an entrypoint's input and output and none of the steps between. */
-export class WorkflowViews {
+export class WorkflowRunViews {
   constructor(
     private readonly versions: ProjectVersions,
     private readonly views: Views,
@@ -60,7 +60,7 @@ export class WorkflowViews {
   ) {}
 
   async summaries(sql: Sql, runs: RunRow[]): Promise<WorkflowRun[]> {
-    const effects = await effectsOf(sql, runs);
+    const effects = await readEffectsNotUndone(sql, runs);
     const summaryOf = async (run: RunRow): Promise<WorkflowRun> => ({
       ...(await this.head(sql, run)).view,
       effectsNotUndone: effects.get(run.id),
@@ -84,7 +84,7 @@ export class WorkflowViews {
     const { outcome } = run.state;
     const isAuthor = can(principal, 'definitions.write') && (!principal.via || principal.via === 'console');
     const incidents = tree.flatMap((one) => incidentsFor(principal, one, one.summary.incidents) ?? []);
-    const effectsNotUndone = (await effectsOf(sql, [run])).get(run.id);
+    const effectsNotUndone = (await readEffectsNotUndone(sql, [run])).get(run.id);
     const isDue =
       tree.some(({ summary }) =>
         summary.waitingFor?.some(({ at }) => at && Date.parse(at) <= this.clock.now()),

@@ -1,6 +1,8 @@
 import type { Place } from '../base/problems.js';
 import { isValues, mapValues, type Values } from '../base/values.js';
 import type { Expression } from '../expressions/expression.js';
+import { fieldsSchema } from '../schema/fields.js';
+import type { JsonSchema } from '../schema/json-schema.js';
 import {
   keepSpelling,
   keepSpellings,
@@ -8,9 +10,7 @@ import {
   schemaAt,
   typesAskedBy,
   writtenAt,
-} from '../schema/as-typed.js';
-import { fieldsSchema } from '../schema/fields.js';
-import type { JsonSchema } from '../schema/json-schema.js';
+} from '../schema/yaml-spelling.js';
 import { warnOfSpelling } from '../steps/values.js';
 import type { Expectation, TestEntry, TestedConfig } from './tests.js';
 import { findWorkflows, workflowsOf } from './workflows.js';

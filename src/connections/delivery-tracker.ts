@@ -1,7 +1,7 @@
 import type { SideEffect } from '../base/errors.js';
 
 /** Tracks how far a call's request has got, which decides whether a failed write may have taken effect. */
-export class CallProgress {
+export class DeliveryTracker {
   private phase: 'unsent' | 'sent' | 'declined' | 'reported' | 'accepted' = 'unsent';
 
   constructor(private readonly failsWith: number[] = []) {}
