@@ -28,7 +28,7 @@ export function prepared(text: string): Statement {
 
 /**
  * A prepared read that uses an index and takes no lock. On PostgreSQL these share one connection: see
- * postgres/lookups.ts.
+ * postgres/lookup-connection.ts.
  */
 export function lookup(text: string): Statement {
   return statementOf(text, true);
