@@ -38,7 +38,7 @@ test('an operation added to the spec makes generated/ stale, and once generated 
   });
   expect((await generate()).failed).toBe(false);
   const { config } = ts.readConfigFile(join(copy, 'tsconfig.json'), ts.sys.readFile);
-  const handlers = join(copy, 'src/operations/index.ts');
+  const handlers = join(copy, 'src/operations/handlers.ts');
   const program = ts.createProgram([handlers], ts.parseJsonConfigFileContent(config, ts.sys, copy).options);
   const faults = program.getSemanticDiagnostics(program.getSourceFile(handlers));
   expect(faults.map(({ messageText }) => ts.flattenDiagnosticMessageText(messageText))).toEqual([

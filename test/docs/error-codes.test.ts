@@ -3,11 +3,11 @@ import Koa from 'koa';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
 import { SignoffError } from '../../src/base/errors.js';
-import { problems } from '../../src/http/error-responses.js';
+import { errorResponses } from '../../src/http/error-responses.js';
 import { tokensOf } from '../support/manual.js';
 
 test('each error code is sent with the HTTP status that the reference gives it', async () => {
-  const app = new Koa().use(problems(pino({ level: 'silent' }))).use((ctx) => {
+  const app = new Koa().use(errorResponses(pino({ level: 'silent' }))).use((ctx) => {
     throw new SignoffError(ctx.query.code, 'It failed.');
   });
   const server = app.listen(0, '127.0.0.1');

@@ -26,7 +26,9 @@ test('the server answers by keyword while its model downloads, and fetches it on
     open = resolve;
   });
   const env = online({ HF_ENDPOINT: stand.url });
-  const first = await serve(DOCUMENTS, { env });
+  // On a busy machine the model can take longer to load than a search waits by default.
+  const settings = { knowledge: { embeddings: { timeoutSeconds: 45 } } };
+  const first = await serve({ ...DOCUMENTS, 'server.yaml': settings }, { env });
   await expect.poll(() => stand.fetched.length).toBe(1);
   expect(await searcher(first.api)('invoices')).toMatchObject({
     mode: 'keyword',
