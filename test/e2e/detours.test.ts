@@ -9,6 +9,7 @@ const review = approve('review', { by: { user: 'mia' }, title: 'Pay {{ claim.amo
 const boss = approve('review', { by: { user: 'mia' } });
 const claim = { id: 'claim', ask: { title: 'How much?', fields: AMOUNT } };
 const receipts = { ...approve('receipts', { by: { user: 'fay' } }), refused: 'claim' };
+const round = { id: 'round', set: { count: '= if round = null then 1 else round.count + 1' } };
 const payClaim = { ...PAY, with: { amount: '= claim.amount' } };
 const paying = (amount) => ({ pay: { call: 'bank.pay', with: { amount } } });
 const GRANTED = {
@@ -123,6 +124,55 @@ const firm = await company({
     ],
     {},
   ),
+  ...yaml(
+    'marked',
+    [
+      claim,
+      { ...review, if: 'fix = null', refused: 'fix' },
+      { ...payClaim, next: 'end' },
+      { ...claim, id: 'fix', next: 'review' },
+    ],
+    {},
+  ),
+  ...yaml(
+    'corrected',
+    [
+      claim,
+      { ...review, if: '(if fix.amount = null then claim.amount else fix.amount) > 50', refused: 'fix' },
+      { ...PAY, with: { amount: '= fix.amount' }, next: 'end' },
+      { ...claim, id: 'fix', next: 'review' },
+    ],
+    {},
+  ),
+  ...yaml('counted', [claim, round, { ...review, if: 'round.count = 1', refused: 'claim' }, payClaim], {}),
+  ...yaml('countedOnce', [claim, round, { ...review, if: 'round.count = 1' }, receipts, payClaim], {}),
+  ...yaml(
+    'computedLimit',
+    [
+      claim,
+      { id: 'size', set: { isLarge: '= claim.amount > 50' } },
+      { ...review, if: 'size.isLarge', refused: 'claim' },
+      payClaim,
+    ],
+    {},
+  ),
+  ...yaml(
+    'selfConfirmed',
+    [
+      claim,
+      { id: 'route', switch: [{ when: 'review = null', next: 'review' }, { next: 'sure' }] },
+      { ...review, refused: 'claim', next: 'pay' },
+      approve('sure', {}),
+      payClaim,
+    ],
+    {},
+  ),
+  ...yaml('again', [
+    boss,
+    PAY,
+    { id: 'more', ask: { fields: { again: { type: 'boolean' } } } },
+    { id: 'route', switch: [{ when: 'more.again', next: 'pay' }, { next: 'end' }] },
+  ]),
   ...yaml('lowered', [claim, { ...review, if: 'claim.amount > 50', refused: 'claim' }, payClaim], {}),
   ...yaml('threshold', [claim, { ...review, if: 'claim.amount > 50' }, receipts, payClaim], {}),
   ...yaml('appealed', [
@@ -259,6 +309,7 @@ test('an open decision whose text changes is replaced', async () => {
 test.each([
   ['once', 9000, ['review']],
   ['flagged', 9000, ['review']],
+  ['countedOnce', 9000, ['review']],
   ['once', 100, ['receipts']],
   ['threshold', 20, ['receipts']],
 ])(
@@ -286,16 +337,22 @@ test.each([
   ['onlyOnce', 'refused', []],
   ['switched', 'refused', []],
   ['derived', 'refused', []],
+  ['marked', 'refused', []],
+  ['counted', 'refused', []],
+  ['selfConfirmed', 'refused', []],
+  ['corrected', 'success', [20]],
+  ['computedLimit', 'success', [20]],
   ['escalated', 'success', [20]],
   ['lowered', 'success', [20]],
 ])(
-  'a refusal stands again where a loop skips its step for having been answered: %s',
+  'a refusal stands again where a loop skips its step, unless the request has changed: %s',
   async (code, status, amounts) => {
     const paid = await paidDuring(async () => {
       let run = await firm.start(code);
       await firm.act(run, 'claim', 'sam', { variables: { amount: 100 } });
       run = await firm.refuse(run, 'review', 'mia');
-      if (code !== 'switched') run = await firm.act(run, 'claim', 'sam', { variables: { amount: 20 } });
+      const [form] = openSteps(run);
+      if (form) run = await firm.act(run, form, 'sam', { variables: { amount: 20 } });
       if (code === 'escalated') await firm.agree(run, 'second', 'fay');
       const ended = await firm.until(run, status);
       expect(ended.refusal?.by).toBe(status === 'refused' ? 'mia' : undefined);
@@ -317,4 +374,9 @@ test('deploying warns of a value that is computed before its source can be corre
   expect(firm.config.warnings.map(({ message }) => message)).toContainEqual(
     expect.stringContaining('computes "gross" from "amount", which "mia" can change afterwards'),
   );
+});
+
+test('deploying warns of a write that a loop can repeat on one approval, and of no other', () => {
+  const warned = firm.config.warnings.filter(({ message }) => message.includes('could cover several writes'));
+  expect(warned.map(({ file }) => file)).toEqual([expect.stringContaining('again.yaml')]);
 });

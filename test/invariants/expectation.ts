@@ -44,7 +44,11 @@ export class Expectation {
     const isGateway = block.kind === 'loop' || block.inclusive || (block.kind === 'choice' && !this.isYaml);
     const token = reopening(arriving, block, isGateway);
     const reminded = block.reminder && this.remind(block, token, place);
-    if (reminded?.jump) return reminded;
+    if (reminded?.jump) {
+      // The task beside the reminder is cut short with it.
+      this.task(block, token, place);
+      return reminded;
+    }
     const from = this.waits.length;
     const catcher = block.exits.find((exit) => exit.catches);
     const left = this[block.kind](block, token, catcher ? { ...place, isCaught: true } : place);

@@ -52,11 +52,20 @@ function workflow({ chance, pick }) {
   const steps = [
     { id: 'form', ask: { fields: { amount: { type: 'number', required: true } } } },
     { id: 'isNew', set: Object.fromEntries(mayFail ? [] : approvers.map((id) => [id, `= ${id} = null`])) },
+    { id: 'round', set: { count: mayFail ? 1 : '= if round = null then 1 else round.count + 1' } },
     ...approvers.map((id) => ({
       id,
       approve: { by: { user: id }, details: '{{ form.amount }} for ' },
       refused: mayFail ? pick(['form', 'instead']) : 'form',
-      ...(!mayFail && chance(0.7) && { if: pick([`${id}.approved != true`, `${id} = null`, `isNew.${id}`]) }),
+      ...(!mayFail &&
+        chance(0.7) && {
+          if: pick([
+            `${id}.approved != true`,
+            `${id} = null`,
+            `isNew.${id}`,
+            ...(id === 'x' ? ['round.count = 1'] : []),
+          ]),
+        }),
     })),
     ...(mayFail
       ? [{ id: 'look', call: 'read', catch: 'instead' }, pay('pay'), pay('instead')]

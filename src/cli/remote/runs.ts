@@ -38,7 +38,7 @@ export async function list({ api, terminal }: Remote, options: ListOptions): Pro
   const most = options.all ? Number.POSITIVE_INFINITY : options.limit;
   const runs = await collectPages((page) => listRuns({ ...api, query: { ...filter, ...page } }), most + 1);
   const newest = runs.slice(0, most);
-  terminal.list(newest, runColumns(newest), 'There is no such run.');
+  terminal.list(newest, runColumns(newest), 'No run matches.');
   if (runs.length > most) terminal.note(`These are the newest ${most}. For more, use --limit or --all.`);
 }
 

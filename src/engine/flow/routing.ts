@@ -28,7 +28,7 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
   const decision = node.onlyRoutes ? decisionOf(token) : undefined;
   const plainly = (): Flow[] => {
     const chosen = routePlainly(machine, node, machine.scopeAt(visit, token), decision);
-    return hasStandingRefusal(token) ? chosen : withoutSkipping(machine, node, chosen);
+    return hasStandingRefusal(token) ? chosen : withoutSkipping(machine, visit, chosen);
   };
   const taken = unrouted
     ? (routeRefusal(machine, node, visit, token, unrouted) ?? (unrouted.optional && plainly()))
@@ -36,7 +36,7 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
   if (!taken) return undefined;
   assertChoiceStands(machine, flows, taken);
   if (flows.some((flow) => readsDecision(flow))) delete routed.timedOut;
-  return { flows: taken, token: reinstateSkipped(machine, node, taken, routed) };
+  return { flows: taken, token: unrouted ? routed : reinstateSkipped(machine, visit, taken, routed) };
 }
 
 function routePlainly(machine: Machine, node: Node, scope: Scope, decision: Decision | undefined): Flow[] {

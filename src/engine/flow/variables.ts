@@ -181,3 +181,21 @@ export function assertSize(machine: Machine, value: unknown, besides = 0): numbe
     throw overLimit('variablesBytes', variablesBytes, "The size of the run's variables");
   return bytes;
 }
+
+/** Runs `work` with other variables. Returns undefined if it fails with them. */
+export function withVariables<Result>(
+  machine: Machine,
+  variables: Values,
+  work: () => Result,
+): Result | undefined {
+  const actual = machine.variables;
+  machine.variables = variables;
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof SignoffError && error.code !== 'limit_exceeded') return undefined;
+    throw error;
+  } finally {
+    machine.variables = actual;
+  }
+}

@@ -28,8 +28,8 @@ export interface Refusal {
    */
   under?: number[];
   against?: number[];
-  /** The run's `sequence` when looping back lifted it. */
-  loopedAt?: number;
+  /** It was lifted by looping back, and not by an appeal. */
+  looped?: boolean;
   /** The starter has completed a task since the refusal. */
   reworked?: boolean;
   /** The verdicts that were given with it. */

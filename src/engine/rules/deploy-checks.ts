@@ -8,8 +8,8 @@ import type { Callables } from '../model/machine.js';
 import type { Node, TaskNode } from '../model/node.js';
 import { closure, type Topology } from '../model/topology.js';
 import { topologyOf } from '../nodes/index.js';
-import { canWrite } from './can-write-or-decide.js';
-import { mayDecide, openingTask } from './decisions/deciding-tasks.js';
+import { canDecide, canWrite } from './can-write-or-decide.js';
+import { isAssignedToStarter, mayDecide, openingTask, routesOnDecision } from './decisions/deciding-tasks.js';
 import { hasEditableField, possibleVerdictValues, verdictNames } from './decisions/verdicts.js';
 import { requestIn } from './people/starter.js';
 import { tasksAfter } from './refusals/appeals.js';
@@ -58,6 +58,7 @@ export function findingsOf(callables: Callables, graph: Graph): Finding[] {
       message: TOO_MANY_PATHS,
     })),
     ...(graph.declared ? [] : presetFindings(topology, decisions)),
+    ...topology.nodes.flatMap((node) => repeatedWrite(callables, topology, node, decisions)),
     ...topology.nodes.flatMap((node) => staleComputations(callables, topology, node)),
   ];
 }
@@ -218,4 +219,25 @@ export class DeployChecks {
     for (const { placeOf, findings } of found)
       for (const { node, isError, message } of findings) placeOf(node)?.[isError ? 'error' : 'warn'](message);
   }
+}
+
+/** A loop that no refusal leads round is a new pass, so one approval would cover any number of writes. */
+function repeatedWrite(callables: Callables, topology: Topology, step: Node, decisions: Node[]): Finding[] {
+  const decides = (node: Node): boolean =>
+    canDecide(callables, topology, node)
+      ? !isAssignedToStarter(topology, node)
+      : routesOnDecision(topology, node);
+  if (step.repeat || decides(step) || !canWrite(callables, step)) return [];
+  const again = closure(topology.onward(step.id), (id) =>
+    id === step.id || decides(topology.node(id)) ? [] : topology.following(id),
+  );
+  if (!again.has(step.id)) return [];
+  const decided = closure(
+    decisions.map(({ id }) => id),
+    (id) => topology.following(id),
+  );
+  const message =
+    'follows a decision, and a loop can come back to it with no new one, so one approval could cover several writes. ' +
+    'Lead the loop back to the decision, or give this step repeat: true if that is meant.';
+  return decided.has(step.id) ? [{ node: step.id, message }] : [];
 }

@@ -66,8 +66,8 @@ export function tokenAfterRefusal(
   const elsewhere = liveTokens(machine.state).filter((other) => other !== visit.token);
   const awaited = ids(elsewhere.flatMap(standingRefusals));
   const kept = (clearReopened(token).refusals ?? []).filter(
-    ({ id, status, loopedAt, node: step }) =>
-      status === 'stands' || awaited.includes(id) || (loopedAt !== undefined && step !== node.id),
+    ({ id, status, looped, node: step }) =>
+      status === 'stands' || awaited.includes(id) || (looped && step !== node.id),
   );
   return { presumed: 'refused', refusals: [...kept, refusal] };
 }
@@ -130,12 +130,12 @@ function clearReopened(token: Token): Token {
 }
 
 /** The token that enters a node. Refusals that the node asks about again become `reopened`. */
-export function onOpening({ topology, state }: Machine, node: Node, token: Token): Token {
+export function onOpening({ topology }: Machine, node: Node, token: Token): Token {
   const lifts = ({ status, node: refused, reworked = false }: Refusal): boolean =>
     status === 'stands' && reopens(topology, node, refused, reworked);
   return token.unrouted
     ? token
-    : updateRefusals(token, (refusal) => lifts(refusal) && { status: 'reopened', loopedAt: state.sequence });
+    : updateRefusals(token, (refusal) => lifts(refusal) && { status: 'reopened', looped: true });
 }
 
 /** The token that leaves a join. A refusal stands if it does on any branch, unless another branch has lifted it. */

@@ -6,11 +6,11 @@ import { lastUpdate, nameOf } from '../../flow/variables.js';
 import type { OpenTask } from '../../model/events.js';
 import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
-import type { Node } from '../../model/node.js';
 import type { Visit } from '../../model/state.js';
 import { hasEditableField } from '../decisions/verdicts.js';
 import { tasksAt } from '../people/open-tasks.js';
 import { showsVariable } from './agreed-values.js';
+import { wouldAskUnchanged } from './skipped-decisions.js';
 
 // Nobody's agreement covers text that they have not read, or a value that the starter changed after they agreed.
 
@@ -59,10 +59,12 @@ export function noteOutdated({ state }: Machine, visit: Visit, since: number): v
 
 /**
  * Corrects the flows that a choice has `taken`, if they would skip an outdated decision because of a result from
- * the earlier pass. A decision that has opened since the change is no longer outdated, unless going back undid that.
+ * the earlier pass, or for any other reason than the change.
+ * A decision that has opened since the change is no longer outdated, unless going back undid that.
  */
-export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): Flow[] {
+export function withoutSkipping(machine: Machine, choosing: Visit, taken: Flow[]): Flow[] {
   const { topology, state, variables } = machine;
+  const choice = machine.nodeOf(choosing);
   const flows = topology.outgoing(choice.id).filter(({ decision }) => decision !== 'refused');
   let result = taken;
   for (const [decision, { changedAt, visit }] of Object.entries(state.outdated ?? {})) {
@@ -82,11 +84,12 @@ export function withoutSkipping(machine: Machine, choice: Node, taken: Flow[]): 
       return after.has(state.visits.find(({ id }) => id === last.visit)?.node ?? last.node);
     };
     const isBefore = topology.downstream([changedAt], decision).has(choice.id) && choice.id !== decision;
-    if (!isBefore || result.some(leadsThere) || !Object.keys(variables).some(isFromEarlierPass)) continue;
-    if (machine.visitsAfter(visit).some(({ node }) => node === decision)) continue;
-    const toDecision = flows.find(leadsThere);
-    if (toDecision)
-      result = topology.splitOf(choice) === 'exclusive' ? [toDecision] : [...result, toDecision];
+    const toDecision = isBefore && !result.some(leadsThere) && flows.find(leadsThere);
+    if (!toDecision || machine.visitsAfter(visit).some(({ node }) => node === decision)) continue;
+    const agreed = { node: decision, at: state.agreed?.[decision] ?? visit };
+    if (!Object.keys(variables).some(isFromEarlierPass) && wouldAskUnchanged(machine, choosing, agreed))
+      continue;
+    result = topology.splitOf(choice) === 'exclusive' ? [toDecision] : [...result, toDecision];
   }
   return result;
 }

@@ -1,10 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
-import { SignoffError } from '../../../base/errors.js';
 import { filterValues, groupBy, type Values } from '../../../base/values.js';
 import { type Expression, evaluate, holds, readsOf, type Scope } from '../../../expressions/expression.js';
 import { candidatesOf, possibleFlows } from '../../flow/choice-analysis.js';
 import { evaluateItems } from '../../flow/loop-items.js';
-import { nameOf } from '../../flow/variables.js';
+import { nameOf, withVariables } from '../../flow/variables.js';
 import { descendantsOf, supersedes } from '../../history/lineage.js';
 import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
@@ -108,20 +107,6 @@ export function missedChoices(machine: Machine, visits: Visit[], changes: Change
     else missed.steps.push(visit);
   }
   return missed;
-}
-
-/** Runs `work` with other variables. Returns undefined if it fails with them. */
-function withVariables<Result>(machine: Machine, variables: Values, work: () => Result): Result | undefined {
-  const actual = machine.variables;
-  machine.variables = variables;
-  try {
-    return work();
-  } catch (error) {
-    if (error instanceof SignoffError && error.code !== 'limit_exceeded') return undefined;
-    throw error;
-  } finally {
-    machine.variables = actual;
-  }
 }
 
 function missesDecision(machine: Machine, visit: Visit, before: Values, after: Values): boolean {
