@@ -27,7 +27,7 @@ test('the server answers by keyword while its model downloads, and fetches it on
   });
   const env = online({ HF_ENDPOINT: stand.url });
   // On a busy machine the model can take longer to load than a search waits by default.
-  const settings = { knowledge: { embeddings: { timeoutSeconds: 45 } } };
+  const settings = { knowledge: { embeddings: { provider: 'local', timeoutSeconds: 45 } } };
   const first = await serve({ ...DOCUMENTS, 'server.yaml': settings }, { env });
   await expect.poll(() => stand.fetched.length).toBe(1);
   expect(await searcher(first.api)('invoices')).toMatchObject({
