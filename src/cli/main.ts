@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { existsSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { Command } from 'commander';
 import { SignoffError, StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
@@ -23,6 +24,9 @@ async function openEmbeddedEarly(data: string): Promise<Database | undefined> {
 // Keeps V8 from recompiling the embedded database's WebAssembly with its optimising compiler, which nearly doubles the
 // CPU time of a start (4.0 s against 2.2 s). The flag is for the whole process, so the library never sets it.
 if (!process.env.DATABASE_URL) setFlagsFromString('--liftoff-only');
+// For `collectSpentBuffers`, which keeps a large file transfer from taking five times the memory.
+setFlagsFromString('--expose-gc');
+globalThis.gc ??= runInNewContext('gc');
 
 const program = new Command('signoff')
   .version(VERSION)
