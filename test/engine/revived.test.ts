@@ -1,6 +1,18 @@
 import { expect, test } from 'vitest';
-import { and, boundary, calls, each, form, service, sub, user, xor } from '../support/model.js';
-import { failure, start } from '../support/run.js';
+import {
+  and,
+  boundary,
+  bpmn,
+  calls,
+  each,
+  form,
+  graphOf,
+  service,
+  sub,
+  user,
+  xor,
+} from '../support/model.js';
+import { failure, Run, start } from '../support/run.js';
 
 const AMOUNT = form('id="amount" type="long"');
 const fail = (run, operation) => {
@@ -50,4 +62,32 @@ test('a child run decides again when a refusing approver beside it changes its v
     { type: 'cancel_child' },
     { type: 'start_child', variables: { amount: 80 } },
   ]);
+});
+
+test('a write that is settled in a child run which is being cancelled is not made again by the next', async () => {
+  const parent = await start('start > x > out > y > end', { out: calls('payout') });
+  const graph = await graphOf(bpmn('start > pay > end', { pay: service }), {
+    steps: { pay: { call: 'bank.pay' } },
+  });
+  const childSending = (amount) => {
+    const { ticket } = parent.agree('x').effect('start_child');
+    const child = new Run(graph, { processInstanceId: ticket, runId: `r${ticket}`, depth: 1 });
+    Object.assign(child, { writes: parent.writes, twin: undefined });
+    child.context.callers = () => [{ state: parent.state, ticket }];
+    const call = child.apply({ type: 'start' }).effect('call');
+    return child.apply({ ...call, type: 'sending', input: { amount }, attempt: 0, timeoutMs: 0 });
+  };
+  const first = childSending(100);
+  first.apply({ type: 'result', ticket: first.effect('call').ticket, result: {} });
+  const ended = { status: 'success', variables: {} };
+  parent
+    .apply({ type: 'child_ended', ticket: parent.effect('start_child').ticket, child: ended })
+    .sendBack('y');
+
+  const second = childSending(200);
+  expect(second.incident).toContain('already made');
+  parent.withdraw('x');
+  second.apply({ type: 'retry', userId: 'root', settlement: { outcome: 'done' } });
+  expect(childSending(200).last.events[0].type).toBe('write.reused');
+  expect(parent.writes.all()).toHaveLength(1);
 });

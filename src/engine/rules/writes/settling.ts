@@ -97,8 +97,13 @@ function resumeAsDone(
   if (reader)
     machine.warnings.push(`The output reads the result of ${quote(visit.node)}, and none was given.`);
   const address = addressOf(machine, visit, record.operation);
-  const here = address && { visitKeys: address.visitKeys, itemDigests: itemDigestsOf(address) };
-  if (digest !== undefined) machine.ledger.save({ ...record, ...here, digest, result, returned: undefined });
+  // If the run above has gone back and no longer waits for this one, the write must still answer for its next child run.
+  const here = address && {
+    visitKeys: address.visitKeys,
+    itemDigests: itemDigestsOf(address),
+    returned: undefined,
+  };
+  if (digest !== undefined) machine.ledger.save({ ...record, ...here, digest, result });
   machine.resume(visit, { type: 'result', result: given ?? {} });
 }
 
