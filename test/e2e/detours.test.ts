@@ -173,6 +173,20 @@ const firm = await company({
     { id: 'more', ask: { fields: { again: { type: 'boolean' } } } },
     { id: 'route', switch: [{ when: 'more.again', next: 'pay' }, { next: 'end' }] },
   ]),
+  ...yaml(
+    'byItem',
+    [
+      claim,
+      {
+        id: 'lines',
+        each: '= [10, claim.amount]',
+        parallel: { only: [{ ...review, if: 'item > 50' }] },
+        refused: 'claim',
+      },
+      payClaim,
+    ],
+    {},
+  ),
   ...yaml('lowered', [claim, { ...review, if: 'claim.amount > 50', refused: 'claim' }, payClaim], {}),
   ...yaml('threshold', [claim, { ...review, if: 'claim.amount > 50' }, receipts, payClaim], {}),
   ...yaml('appealed', [
@@ -342,6 +356,7 @@ test.each([
   ['selfConfirmed', 'refused', []],
   ['corrected', 'success', [20]],
   ['computedLimit', 'success', [20]],
+  ['byItem', 'success', [20]],
   ['escalated', 'success', [20]],
   ['lowered', 'success', [20]],
 ])(

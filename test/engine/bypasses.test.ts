@@ -130,6 +130,14 @@ test('a veto does not wait for an added signer', async () => {
   expect(run.do('add_signer', 'v:x', { signer: 'w' }).agree('v:x').refuse('v:y').status).toBe('refused');
 });
 
+test('a verdict that cannot be routed is refused from the signer who gives it, and not from the last', async () => {
+  const paths = ['start > v > g', 'g ?score==3 > pay > end', 'g ?score<3 > end'];
+  const run = await start(paths, { v: countersign('all'), g: xor }, { variables: { all: ['x', 'y'] } });
+  expect(failure(() => run.agreeWith('v:x', { score: 'high' }))).toMatch(/^invalid_arguments.*not a number/);
+  expect(failure(() => run.agreeWith('v:x', { score: 4 }))).toMatch(/^no_route/);
+  expect(run.agreeWith('v:x', { score: 3 }).agreeWith('v:y', { score: 3 }).open).toEqual(['pay']);
+});
+
 test("what someone supplies unasked in a child run replaces none of its parent's variables", async () => {
   const child = (await start('start > k > end')).agreeWith('k', { amount: 999, note: 'n' });
   expect(child.state.updates.every((write) => write.unasked)).toBe(true);

@@ -1,11 +1,14 @@
-import { own } from '../../base/values.js';
+import { SignoffError } from '../../base/errors.js';
+import { own, unique } from '../../base/values.js';
+import { quoteAll } from '../../base/wording.js';
 import type { Truth } from '../../expressions/condition-analysis.js';
-import type { Expression } from '../../expressions/expression.js';
-import { readsOf, type Source } from '../../expressions/expression.js';
+import type { Expression, Scope } from '../../expressions/expression.js';
+import { readsOf, type Source, textOf, unsetNames } from '../../expressions/expression.js';
 import type { Decision, Flow } from '../model/graph.js';
+import type { Machine } from '../model/machine.js';
 import type { Node } from '../model/node.js';
-
 import { closure, perNode, type Topology } from '../model/topology.js';
+import { describeValue } from '../rules/values/call-results.js';
 
 // What the graph alone says about a choice of flows: which choice follows a step, what it reads, and which flows it can
 // take.
@@ -79,3 +82,18 @@ export const namesBehind = perNode((topology, id): Set<string> => {
   const conditions = topology.outgoing(id).flatMap(({ condition }) => condition ?? []);
   return closure(namesIn(conditions), (name) => namesIn(sourcesOf(name)));
 });
+
+/** The error for a choice at which no flow's condition holds. */
+export function noRoute(machine: Machine, node: Node, flows: Flow[], scope: Scope): SignoffError {
+  const conditions = flows.flatMap((flow) => flow.condition ?? []);
+  const names = unique(conditions.flatMap((condition) => unsetNames(condition, {})));
+  const values = names
+    .map((name) => `${name} is ${describeValue(machine, name, scope.names[name])}`)
+    .join(', ');
+  return new SignoffError(
+    'no_route',
+    `No flow leaves ${machine.label(node.id)}${values && ` when ${values}`}. ` +
+      `One of these must hold: ${quoteAll(conditions.map(textOf))}.`,
+    { conditions: conditions.map(textOf) },
+  );
+}

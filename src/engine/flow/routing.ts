@@ -1,16 +1,15 @@
 import { SignoffError } from '../../base/errors.js';
 import { unique, type Values } from '../../base/values.js';
 import { quoteAll } from '../../base/wording.js';
-import { holds, missingVariables, type Scope, textOf, unsetNames } from '../../expressions/expression.js';
+import { holds, missingVariables, type Scope, unsetNames } from '../../expressions/expression.js';
 import type { Decision, Flow } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import type { Node } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 import { decisionOf, hasStandingRefusal, type Token, type Unrouted } from '../model/token.js';
 import { reinstateSkipped } from '../rules/refusals/skipped-after-refusal.js';
-import { describeValue } from '../rules/values/call-results.js';
 import { withoutSkipping } from '../rules/values/outdated-decisions.js';
-import { candidatesOf, readsDecision } from './choice-analysis.js';
+import { candidatesOf, noRoute, readsDecision } from './choice-analysis.js';
 
 // Chooses the flows that a token takes out of a node, including whether a refusal has a route.
 
@@ -157,18 +156,4 @@ function routeRequired(machine: Machine, node: Node, flows: Flow[]): never {
 function missingAt(machine: Machine, node: Node, flows: Flow[], scope: Scope): SignoffError {
   const names = flows.flatMap((flow) => (flow.condition ? unsetNames(flow.condition, scope.names) : []));
   return missingVariables(unique(names), `The routing at ${machine.label(node.id)}`);
-}
-
-function noRoute(machine: Machine, node: Node, flows: Flow[], scope: Scope): SignoffError {
-  const conditions = flows.flatMap((flow) => flow.condition ?? []);
-  const names = unique(conditions.flatMap((condition) => unsetNames(condition, {})));
-  const values = names
-    .map((name) => `${name} is ${describeValue(machine, name, scope.names[name])}`)
-    .join(', ');
-  return new SignoffError(
-    'no_route',
-    `No flow leaves ${machine.label(node.id)}${values && ` when ${values}`}. ` +
-      `One of these must hold: ${quoteAll(conditions.map(textOf))}.`,
-    { conditions: conditions.map(textOf) },
-  );
 }

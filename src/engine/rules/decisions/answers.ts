@@ -1,8 +1,16 @@
 import { SignoffError } from '../../../base/errors.js';
 import { filterValues, own, type Values } from '../../../base/values.js';
 import { quote, quoteAll } from '../../../base/wording.js';
+import type { Source } from '../../../expressions/expression.js';
 import { holds, readsOf, unsetNames } from '../../../expressions/expression.js';
-import { choicesAfter, DECISION_NAMES, isRouted } from '../../flow/choice-analysis.js';
+import {
+  candidatesOf,
+  choicesAfter,
+  DECISION_NAMES,
+  isRouted,
+  noRoute,
+  possibleFlows,
+} from '../../flow/choice-analysis.js';
 import { setVariables } from '../../flow/variables.js';
 import type { Decision } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
@@ -101,6 +109,8 @@ export function readDecision(
   }
   const byVerdict = hasNo && isNo(machine, taskContext, verdicts, given);
   const decision = byVerdict ? 'refused' : 'agreed';
+  if (signing.signers.length > 1 && !byVerdict && stated !== 'refused')
+    assertRoutable(machine, taskContext, verdicts, given);
   if (!hasNo || !stated || stated === decision)
     return { decision: hasNo ? decision : (stated ?? decision), byVerdict };
   const values = Object.entries(verdicts).map(([name, value]) => `variables.${name} is ${quote(value)}`);
@@ -109,6 +119,31 @@ export function readDecision(
     `approvalStatus is ${quote(stated)}, but ${values.join(' and ')}, which at ${machine.label(node.id)} means ` +
       `${quote(decision)}. Make them say the same.`,
   );
+}
+
+/**
+ * Throws if the next choice cannot route on a signer's verdicts. An early signer's verdict can be the one that the run
+ * routes on, and the last signer, who would then meet the error, could not correct it.
+ */
+function assertRoutable(
+  machine: Machine,
+  { node, visit }: TaskContext,
+  verdicts: Values,
+  given: Values,
+): void {
+  const { topology } = machine;
+  const fields = filterValues(given, (_, name) => hasEditableField(node, name));
+  const scope = machine.scopeAt(visit, { decision: 'agreed' }, { ...fields, ...verdicts });
+  const canTry = (condition: Source): boolean =>
+    unsetNames(condition, scope.names).length === 0 &&
+    readsOf(condition).names.some((name) => own(verdicts, name) !== undefined);
+  for (const choice of choicesAfter(topology, node.id)) {
+    const candidates = candidatesOf(topology, choice, 'agreed');
+    const flows = possibleFlows(topology, choice, candidates, (condition) =>
+      canTry(condition) ? [holds(condition, scope)] : [true, false],
+    );
+    if (flows.length === 0 && candidates.length > 0) throw noRoute(machine, choice, candidates, scope);
+  }
 }
 
 /**

@@ -3,6 +3,7 @@ import type { Values } from '../../../base/values.js';
 import { own, unique } from '../../../base/values.js';
 import { namesBehind } from '../../flow/choice-analysis.js';
 import { lastUpdate, nameOf } from '../../flow/variables.js';
+import { agreedAt } from '../../history/lineage.js';
 import type { OpenTask } from '../../model/events.js';
 import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
@@ -10,7 +11,7 @@ import type { Visit } from '../../model/state.js';
 import { hasEditableField } from '../decisions/verdicts.js';
 import { tasksAt } from '../people/open-tasks.js';
 import { showsVariable } from './agreed-values.js';
-import { wouldAskUnchanged } from './skipped-decisions.js';
+import { followsDecision, leadsTo, wouldAskUnchanged } from './skipped-decisions.js';
 
 // Nobody's agreement covers text that they have not read, or a value that the starter changed after they agreed.
 
@@ -86,10 +87,20 @@ export function withoutSkipping(machine: Machine, choosing: Visit, taken: Flow[]
     const isBefore = topology.downstream([changedAt], decision).has(choice.id) && choice.id !== decision;
     const toDecision = isBefore && !result.some(leadsThere) && flows.find(leadsThere);
     if (!toDecision || machine.visitsAfter(visit).some(({ node }) => node === decision)) continue;
-    const agreed = { node: decision, at: state.agreed?.[decision] ?? visit };
-    if (!Object.keys(variables).some(isFromEarlierPass) && wouldAskUnchanged(machine, choosing, agreed))
+    if (
+      !Object.keys(variables).some(isFromEarlierPass) &&
+      !skipsUnchanged(machine, choosing, toDecision, decision)
+    )
       continue;
     result = topology.splitOf(choice) === 'exclusive' ? [toDecision] : [...result, toDecision];
   }
   return result;
+}
+
+/** Whether a choice passes by an agreement of an earlier pass, and would do so even if the request had not changed. */
+function skipsUnchanged(machine: Machine, choosing: Visit, toDecision: Flow, node: string): boolean {
+  const choice = machine.nodeOf(choosing);
+  if (followsDecision(machine, choice) || !leadsTo(machine, choice, [toDecision], node)) return false;
+  const agreed = machine.history().findLast((visit) => visit.node === node && agreedAt(visit) > 0);
+  return !!agreed && !wouldAskUnchanged(machine, choosing, { node, at: agreedAt(agreed) });
 }

@@ -1,8 +1,9 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, own, type Values } from '../../../base/values.js';
 import { evaluate, holds, readsOf } from '../../../expressions/expression.js';
-import { candidatesOf, possibleFlows } from '../../flow/choice-analysis.js';
+import { candidatesOf, possibleFlows, readsDecision } from '../../flow/choice-analysis.js';
 import { nameOf, withVariables } from '../../flow/variables.js';
+import { findAncestor } from '../../history/lineage.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
@@ -40,24 +41,37 @@ export function leadsTo(machine: Machine, choice: Node, flows: Flow[], node: str
   ).has(node);
 }
 
+/** Whether a choice routes on the decision just before it. That was made anew, so it is reason enough to go another way. */
+export function followsDecision({ topology }: Machine, choice: Node): boolean {
+  return topology.outgoing(choice.id).some((flow) => readsDecision(flow));
+}
+
 /** Whether the choice at `visit` would lead to the decision, had the request not changed since. */
 export function wouldAskUnchanged(machine: Machine, visit: Visit, decision: EarlierDecision): boolean {
   const { topology } = machine;
   const choice = machine.nodeOf(visit);
-  const variables = variablesUnchanged(machine, visit, decision);
+  const decided = machine.history().findLast(({ id, node }) => node === decision.node && id < decision.at);
+  const passed = decided && findAncestor(machine, decided, ({ node }) => node === choice.id);
+  // In a repeated step, the question is about the item that was decided on, which need not be the present one.
+  const at = { ...(passed ?? visit), token: visit.token };
+  const since = passed && choice.onlyRoutes ? passed.id : decision.at;
+  const variables = variablesUnchanged(machine, at, decision, since);
   const flows = possibleFlows(topology, choice, candidatesOf(topology, choice, 'agreed'), (condition) => {
-    const truth = withVariables(machine, variables, () => holds(condition, machine.scopeAt(visit)));
+    const truth = withVariables(machine, variables, () => holds(condition, machine.scopeAt(at)));
     // A condition that fails without the change depends on it.
     return truth === undefined ? [true, false] : [truth];
   });
   return leadsTo(machine, choice, flows, decision.node);
 }
 
-/** Today's variables, with what people and outside systems have changed put back, and what follows from it recomputed. */
-function variablesUnchanged(machine: Machine, visit: Visit, decision: EarlierDecision): Values {
+/** Today's variables, with what people and outside systems have changed after `since` put back, and what follows from it recomputed. */
+function variablesUnchanged(
+  machine: Machine,
+  visit: Visit,
+  decision: EarlierDecision,
+  since: number,
+): Values {
   const { topology, state } = machine;
-  const passed = machine.history().findLast(({ id, node }) => node === visit.node && id < decision.at);
-  const since = passed && machine.nodeOf(passed).onlyRoutes ? passed.id : decision.at;
   const setAt = (update: VariableUpdate): number => update.changedAt ?? update.since;
   const ownResults = topology.enclosing(decision.node).map((id) => topology.node(id).yields);
   const variables = { ...machine.variables };
