@@ -54,7 +54,9 @@ export function wouldAskUnchanged(machine: Machine, visit: Visit, decision: Earl
   const passed = decided && findAncestor(machine, decided, ({ node }) => node === choice.id);
   // In a repeated step, the question is about the item that was decided on, which need not be the present one.
   const at = { ...(passed ?? visit), token: visit.token };
-  const since = passed && choice.onlyRoutes ? passed.id : decision.at;
+  // A choice that the run went back to keeps its id, so the visit that it led to tells when it last chose.
+  const since =
+    (passed && machine.history().find(({ causes }) => causes.includes(passed.id))?.id) ?? decision.at;
   const variables = variablesUnchanged(machine, at, decision, since);
   const flows = possibleFlows(topology, choice, candidatesOf(topology, choice, 'agreed'), (condition) => {
     const truth = withVariables(machine, variables, () => holds(condition, machine.scopeAt(at)));
