@@ -28,6 +28,12 @@ const byLine = (code, sequential) =>
 const firm = await company({
   ...yaml('asking', [{ id: 'why', ask: { title: 'Why?' } }, boss], {}),
   ...yaml('caught', [{ id: 'ok', process: 'asking', catch: 'pay' }, PAY]),
+  ...yaml('passing', [{ id: 'inner', process: 'asking' }], {}),
+  ...yaml('timed', [
+    { id: 'ok', process: 'passing', timeout: 'PT1H', catch: 'late' },
+    { ...PAY, next: 'end' },
+    { id: 'late', set: {} },
+  ]),
   ...drawn(
     'computed',
     'start > lines > end',
@@ -221,6 +227,18 @@ test('a child run that is cancelled before its decision opens counts as refused'
     const run = await firm.start('caught', { amount: 100 });
     const { processInstanceId } = await firm.task(run, 'why');
     await firm.call('cancel_process', { processInstanceId, userId: 'sam' });
+    expect((await firm.until(run, 'refused')).refusal).toEqual({ activityId: 'review' });
+  });
+  expect(paid).toEqual([]);
+});
+
+test("a cancelled grandchild's open decision counts as refused when the run above times out", async () => {
+  const paid = await paidDuring(async () => {
+    const run = await firm.start('timed', { amount: 100 });
+    const { processInstanceId } = await firm.task(run, 'why');
+    await firm.call('cancel_process', { processInstanceId, userId: 'sam' });
+    await firm.incident(run, 'child_cancelled');
+    await firm.clock.advance(3_600_000);
     expect((await firm.until(run, 'refused')).refusal).toEqual({ activityId: 'review' });
   });
   expect(paid).toEqual([]);

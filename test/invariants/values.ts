@@ -50,7 +50,8 @@ export function checkAgreedValues(history, write, inherited) {
       const latest = changes.slice(changes.findLastIndex((change) => change.value !== value) + 1);
       // If the first assignment of a value was undone, the one that repeated it counts as the change.
       const cause = latest.find(({ at, isRepeat }, index) => at > agreement.at && (!isRepeat || index === 0));
-      const wasTakenBack = !cause;
+      // So is a first value, which can follow an agreement only if the value that was agreed has been taken back.
+      const wasTakenBack = !cause || (cause === changes[0] && cause.source.startsWith('person'));
       if (wasTakenBack ? isBesideAllowed(name, agreement) : isAllowed(history, cause, agreement)) continue;
       const how = wasTakenBack ? 'going back' : `the ${cause.source}`;
       const who = `${agreement.userId} agreed to ${agreed} at ${agreement.fact.block.id}`;

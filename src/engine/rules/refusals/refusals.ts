@@ -244,6 +244,9 @@ function undecidedBelow({ context, topology, state }: Machine, call: Visit): Ref
     const asked = open.find(({ signing }) => signing?.decides && signing.binds);
     if (refusal || asked) return refusal?.summary ?? (asked && { activityId: asked.node });
     const callee = step?.child && context.calleeOf(step.child);
+    // A call of its own has failed with a decision open, and is an incident there.
+    const failed = open.find((one) => one.undecided && !one.ticket && !callee?.find(one.node)?.optional);
+    if (failed) return failed.undecided;
     return open
       .filter((one) => one.ticket && !one.calling)
       .map((one) => below(child, callee, one))

@@ -80,6 +80,8 @@ export function withoutSkipping(machine: Machine, choosing: Visit, taken: Flow[]
         : undefined;
       if (!last?.node || last.visit >= visit || last.node === changedAt || !after.has(last.node))
         return false;
+      // A person's correction of a value that was there to be agreed is a change of the request, and not a result.
+      if (last.userId && !last.verdict && last.since < (state.agreed?.[decision] ?? 0)) return false;
       // A value that sent the run back was moved to an earlier visit, and the answer that set it was undone. So go by
       // the visit's step.
       return after.has(state.visits.find(({ id }) => id === last.visit)?.node ?? last.node);
