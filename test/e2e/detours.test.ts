@@ -30,7 +30,7 @@ const firm = await company({
   ...yaml('caught', [{ id: 'ok', process: 'asking', catch: 'pay' }, PAY]),
   ...yaml('passing', [{ id: 'inner', process: 'asking' }], {}),
   ...yaml('timed', [
-    { id: 'ok', process: 'passing', timeout: 'PT1H', catch: 'late' },
+    { id: 'ok', process: 'passing', timeout: 'PT5M', catch: 'late' },
     { ...PAY, next: 'end' },
     { id: 'late', set: {} },
   ]),
@@ -238,7 +238,7 @@ test("a cancelled grandchild's open decision counts as refused when the run abov
     const { processInstanceId } = await firm.task(run, 'why');
     await firm.call('cancel_process', { processInstanceId, userId: 'sam' });
     await firm.incident(run, 'child_cancelled');
-    await firm.clock.advance(3_600_000);
+    await firm.clock.advance(5 * 60_000);
     expect((await firm.until(run, 'refused')).refusal).toEqual({ activityId: 'review' });
   });
   expect(paid).toEqual([]);
