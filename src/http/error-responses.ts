@@ -6,7 +6,7 @@ import { quote } from '../base/wording.js';
 import type { HttpContext, RequestState } from './context.js';
 import { isMcpPath } from './paths.js';
 
-const STATUSES: Record<ErrorCode, number> = {
+export const HTTP_STATUSES: Record<ErrorCode, number> = {
   invalid_arguments: 400,
   unauthorized: 401,
   forbidden: 403,
@@ -70,7 +70,7 @@ function noSuchRoute(ctx: HttpContext): SignoffError {
 }
 
 function respondWith(ctx: HttpContext, { code, message, details }: SignoffError): void {
-  const status = LIMIT_STATUSES[String(details.limit)] ?? STATUSES[code];
+  const status = LIMIT_STATUSES[String(details.limit)] ?? HTTP_STATUSES[code];
   const { traceId } = ctx.state;
   ctx.respond = true;
   ctx.status = status;

@@ -21,6 +21,11 @@ export function readsDecision(flow: Flow, fields: string[] = []): boolean {
   return !!flow.decision || names.some((name) => DECISION_NAMES.includes(name) || fields.includes(name));
 }
 
+/** Whether any flow out of a node depends on the decision, or on one of the named fields. */
+export function routesOnDecision(topology: Topology, { id }: Node, fields: string[] = []): boolean {
+  return topology.outgoing(id).some((flow) => readsDecision(flow, fields));
+}
+
 /** The nodes that a token passes from a node up to the next choice on each path, without entering another step. */
 export const nodesUpToChoice = perNode((topology, from): Node[] => {
   const passed = closure([from], (id) => {
@@ -39,9 +44,7 @@ export function choicesAfter(topology: Topology, from: string): Node[] {
 
 /** Whether the choice right after a node reads its decision, or one of the named fields. */
 export function isRouted(topology: Topology, from: string, fields: string[] = []): boolean {
-  return choicesAfter(topology, from).some(({ id }) =>
-    topology.outgoing(id).some((flow) => readsDecision(flow, fields)),
-  );
+  return choicesAfter(topology, from).some((choice) => routesOnDecision(topology, choice, fields));
 }
 
 /** The flows that a token with this decision may take. If any flow is tagged Refused, a refusal takes only those. */

@@ -9,7 +9,7 @@ import type { Visit } from '../model/state.js';
 import { decisionOf, hasStandingRefusal, type Token, type Unrouted } from '../model/token.js';
 import { reinstateSkipped } from '../rules/refusals/skipped-after-refusal.js';
 import { withoutSkipping } from '../rules/values/outdated-decisions.js';
-import { candidatesOf, noRoute, readsDecision } from './choice-analysis.js';
+import { candidatesOf, noRoute, routesOnDecision } from './choice-analysis.js';
 
 // Chooses the flows that a token takes out of a node, including whether a refusal has a route.
 
@@ -34,7 +34,7 @@ export function route(machine: Machine, node: Node, visit: Visit, token: Token):
     : plainly();
   if (!taken) return undefined;
   assertChoiceStands(machine, flows, taken);
-  if (flows.some((flow) => readsDecision(flow))) delete routed.timedOut;
+  if (routesOnDecision(machine.topology, node)) delete routed.timedOut;
   return { flows: taken, token: unrouted ? routed : reinstateSkipped(machine, visit, taken, routed) };
 }
 
@@ -57,9 +57,8 @@ function routeRefusal(
   { fields, byVerdict }: Unrouted,
 ): Flow[] | undefined {
   const { topology } = machine;
-  const flows = topology.outgoing(node.id);
   const exclusive = topology.splitOf(node) === 'exclusive';
-  const involved = flows.some((flow) => readsDecision(flow, fields));
+  const involved = routesOnDecision(topology, node, fields);
   if (!involved && machine.chosen.length === 0) return undefined;
 
   const scope = machine.scopeAt(visit, token);

@@ -10,7 +10,7 @@ import { openTasks } from '../rules/people/open-tasks.js';
 import { restaff } from '../rules/people/staffing.js';
 import { assertSomeoneElseDecides } from '../rules/people/starter.js';
 import { endRun } from '../rules/refusals/run-outcome.js';
-import { replaceOutdatedTasks } from '../rules/values/outdated-decisions.js';
+import { replaceOutdatedTasks } from '../rules/values/outdated-tasks.js';
 import { recordAttemptResult } from '../rules/writes/attempt-results.js';
 import type { WriteRecord } from '../rules/writes/record.js';
 import {

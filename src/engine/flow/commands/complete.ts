@@ -259,7 +259,7 @@ export function tokenAfter(
 function readAnswer(
   machine: Machine,
   taskContext: TaskContext,
-  { variables = {}, comment, actor }: Omit<CommandOf<'complete'>, 'type'>,
+  { variables = {}, comment, actor }: CompleteCommand,
   decision: Decision,
 ): Values {
   const { node } = taskContext;

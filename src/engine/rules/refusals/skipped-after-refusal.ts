@@ -1,3 +1,4 @@
+import { routesOnDecision } from '../../flow/choice-analysis.js';
 import type { Flow } from '../../model/graph.js';
 import type { Machine } from '../../model/machine.js';
 import type { Node } from '../../model/node.js';
@@ -5,7 +6,7 @@ import type { Visit } from '../../model/state.js';
 import { hasStandingRefusal, type Refusal, type Token } from '../../model/token.js';
 import { canDecide } from '../can-write-or-decide.js';
 import { isAssignedToStarter } from '../decisions/deciding-tasks.js';
-import { aheadInPass, followsDecision, leadsTo, wouldAskUnchanged } from '../values/skipped-decisions.js';
+import { aheadInPass, leadsTo, wouldAskUnchanged } from '../values/skipped-decisions.js';
 
 // Looping back lifts a refusal because the step is to be asked again. If a choice then skips the step, and not because
 // the request has changed, the refusal stands again.
@@ -33,7 +34,8 @@ export function reinstateSkipped(machine: Machine, visit: Visit, taken: Flow[], 
 
 function isSkipped(machine: Machine, visit: Visit, taken: Flow[], { id, node, looped }: Refusal): boolean {
   const choice = machine.nodeOf(visit);
-  if (!looped || followsDecision(machine, choice) || leadsTo(machine, choice, taken, node)) return false;
+  if (!looped || routesOnDecision(machine.topology, choice) || leadsTo(machine, choice, taken, node))
+    return false;
   if (!leadsTo(machine, choice, machine.topology.outgoing(choice.id), node)) return false;
   const wasAskedAgain = machine.visitsAfter(id).some((later) => later.node === node);
   return (

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { groupBy, own, type Values } from '../../../base/values.js';
 import { evaluate, holds, readsOf } from '../../../expressions/expression.js';
-import { candidatesOf, possibleFlows, readsDecision } from '../../flow/choice-analysis.js';
+import { candidatesOf, possibleFlows } from '../../flow/choice-analysis.js';
 import { nameOf, withVariables } from '../../flow/variables.js';
 import { findAncestor } from '../../history/lineage.js';
 import { dominatorsOf } from '../../model/dominators.js';
@@ -13,7 +13,8 @@ import { closure } from '../../model/topology.js';
 
 // In a later pass of a loop, a choice may skip a decision that was made before only because the request has changed.
 // The test is whether the choice would lead to the decision if the request were as it was. A choice that would skip it
-// all the same does so for another reason, such as the earlier answer, a count of the rounds or the date.
+// all the same does so for another reason, such as the earlier answer, a count of the rounds or the date. A choice that
+// routes on the decision just before it is exempt: that decision was made anew, which is reason enough to go another way.
 
 /** A decision of an earlier pass, with the run's `sequence` when it was made. */
 export interface EarlierDecision {
@@ -39,11 +40,6 @@ export function leadsTo(machine: Machine, choice: Node, flows: Flow[], node: str
     choice,
     flows.map(({ to }) => to),
   ).has(node);
-}
-
-/** Whether a choice routes on the decision just before it. That was made anew, so it is reason enough to go another way. */
-export function followsDecision({ topology }: Machine, choice: Node): boolean {
-  return topology.outgoing(choice.id).some((flow) => readsDecision(flow));
 }
 
 /** Whether the choice at `visit` would lead to the decision, had the request not changed since. */
