@@ -1,8 +1,7 @@
 import { Readable, type Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { createGzip } from 'node:zlib';
-import type { Clock } from '../base/clock.js';
-import { systemClock } from '../base/clock.js';
+import { type Clock, systemClock } from '../base/clock.js';
 import { StartError } from '../base/errors.js';
 import { VERSION } from '../base/package.js';
 import { type Database, onlyRow, type Sql } from '../db/database.js';

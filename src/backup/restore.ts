@@ -1,5 +1,4 @@
-import type { Clock } from '../base/clock.js';
-import { systemClock } from '../base/clock.js';
+import { type Clock, systemClock } from '../base/clock.js';
 import { StartError } from '../base/errors.js';
 import { own } from '../base/values.js';
 import { type Database, lockFor, type Sql } from '../db/database.js';

@@ -9,8 +9,7 @@ import type { Connections } from '../connections/connections.js';
 import { isListed, type ModelReply, type ModelRequest, type ToolCall } from '../engine/model/conversation.js';
 import type { ObjectSchema } from '../schema/json-schema.js';
 import { exactInput, parseExactly } from '../schema/long-integers.js';
-import type { Operation } from '../schema/operation.js';
-import { splitName } from '../schema/operation.js';
+import { type Operation, splitName } from '../schema/operation.js';
 
 /** OpenAI's limits on the number of tools and the length of a name. Compatible providers have the same. */
 const MOST_TOOLS = 128;

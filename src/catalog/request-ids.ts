@@ -1,7 +1,6 @@
 import type { Principal } from '../access/principal.js';
 import { SignoffError } from '../base/errors.js';
-import type { Values } from '../base/values.js';
-import { digest } from '../base/values.js';
+import { digest, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import type { Sql } from '../db/database.js';
 import { prepared } from '../db/statements.js';

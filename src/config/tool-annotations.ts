@@ -5,8 +5,7 @@ import type { Node } from '../engine/model/node.js';
 import { isAsk } from '../engine/model/task.js';
 import { topologyOf } from '../engine/nodes/index.js';
 import { canWrite, stepsBelow } from '../engine/rules/can-write-or-decide.js';
-import type { Operation } from '../schema/operation.js';
-import { splitName } from '../schema/operation.js';
+import { type Operation, splitName } from '../schema/operation.js';
 import type { Operations } from './connections.js';
 import { type EntrypointTool, isOperationTool, type Tool } from './tools.js';
 

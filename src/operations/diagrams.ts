@@ -1,8 +1,7 @@
 import { type Drawing, drawingOf } from '../bpmn/drawing.js';
 import { drawSteps } from '../processes/step-drawing.js';
 import { findProcess, sourceOf } from '../processes/store.js';
-import type { RunRow } from '../runs/store/run-rows.js';
-import { wholeState } from '../runs/store/run-rows.js';
+import { type RunRow, wholeState } from '../runs/store/run-rows.js';
 import { pathOf } from '../runs/views/diagram-path.js';
 import type { HandlersFor, Services } from './services.js';
 

@@ -1,7 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { onlyRow, type Sql } from '../db/database.js';
-import type { FormatOneGraph } from '../engine/history/upgrade-graph.js';
-import { upgradeGraph } from '../engine/history/upgrade-graph.js';
+import { type FormatOneGraph, upgradeGraph } from '../engine/history/upgrade-graph.js';
 import { GRAPH_FORMAT, type Graph } from '../engine/model/graph.js';
 
 /** Returns the graph's id. */

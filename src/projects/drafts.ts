@@ -4,16 +4,19 @@ import type { People } from '../base/people.js';
 import { type Problem, Report, refusedFile } from '../base/problems.js';
 import { digest } from '../base/values.js';
 import { quote } from '../base/wording.js';
-import type { Exemptions } from '../config/projects.js';
-import { compileProject, outlineOf, type ProjectDefinition, type ProjectEntry } from '../config/projects.js';
+import {
+  compileProject,
+  type Exemptions,
+  outlineOf,
+  type ProjectDefinition,
+  type ProjectEntry,
+} from '../config/projects.js';
 import { type ProjectOutline, parametersByCode, type SpecWithConnections } from '../config/step-resolver.js';
 import { conformFile, parseYamlText } from '../config/yaml-file.js';
-import type { Sql } from '../db/database.js';
-import { lockFor } from '../db/database.js';
+import { lockFor, type Sql } from '../db/database.js';
 import type { Graph } from '../engine/model/graph.js';
 import { DeployChecks } from '../engine/rules/deploy-checks.js';
-import type { Graphs } from '../processes/graphs.js';
-import { saveGraph } from '../processes/graphs.js';
+import { type Graphs, saveGraph } from '../processes/graphs.js';
 import { publishedProcesses, reviseDefinitions } from '../processes/store.js';
 import { type Callees, loadOnDemand } from './callees.js';
 import {

@@ -5,8 +5,7 @@ import { filterValues } from '../base/values.js';
 import { lockFor, onlyRow, type Sql } from '../db/database.js';
 import { lookup } from '../db/statements.js';
 import type { Command } from '../engine/model/commands.js';
-import type { State } from '../engine/model/state.js';
-import { isWorking } from '../engine/model/state.js';
+import { isWorking, type State } from '../engine/model/state.js';
 import { noProject } from './projects.js';
 
 export interface QueueGates {

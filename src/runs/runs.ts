@@ -6,8 +6,7 @@ import type { ClockReading } from '../base/dates.js';
 import { SignoffError } from '../base/errors.js';
 import type { Limits } from '../base/limits.js';
 import { quote } from '../base/wording.js';
-import type { Database } from '../db/database.js';
-import { optimistically, type Sql, StaleRead } from '../db/database.js';
+import { type Database, optimistically, type Sql, StaleRead } from '../db/database.js';
 import type { JobQueue } from '../db/jobs/job-queue.js';
 import type { JobId } from '../db/jobs/job-rows.js';
 import { type NextStep, type PreviewRequest, previewNextSteps } from '../engine/flow/preview.js';
@@ -38,8 +37,7 @@ import {
   type StoredRun,
   withArchivesIfNeeded,
 } from './store/run-rows.js';
-import type { RunChange } from './store/save-run.js';
-import { saveRun } from './store/save-run.js';
+import { type RunChange, saveRun } from './store/save-run.js';
 import { findTaskRow, openRowsOf, openTaskRows, type TaskRow, taskChangesOf } from './store/task-rows.js';
 import { type Access, visibilityOf } from './store/visibility.js';
 import { readEffectsNotUndone } from './store/write-rows.js';

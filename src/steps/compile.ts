@@ -2,17 +2,13 @@ import type { Place } from '../base/problems.js';
 import { mapValues, type Values } from '../base/values.js';
 import { quote } from '../base/wording.js';
 import { assembleGraph } from '../engine/model/assemble.js';
-import type { Entrypoint, Semantics } from '../engine/model/graph.js';
-import { type Graph, START } from '../engine/model/graph.js';
+import { type Entrypoint, type Graph, type Semantics, START } from '../engine/model/graph.js';
 import { closure, type Topology } from '../engine/model/topology.js';
-import type { NodeDefinition } from '../engine/nodes/index.js';
-import { topologyOf } from '../engine/nodes/index.js';
+import { type NodeDefinition, topologyOf } from '../engine/nodes/index.js';
 import type { Fields } from '../schema/fields.js';
-import type { CompiledStep } from './graph-builder.js';
-import { GraphBuilder } from './graph-builder.js';
+import { type CompiledStep, GraphBuilder } from './graph-builder.js';
 import type { Step, StepResolver } from './step.js';
-import type { KnownNames } from './values.js';
-import { checkFields, checkNames, mappingAt, warnOfSpelling } from './values.js';
+import { checkFields, checkNames, type KnownNames, mappingAt, warnOfSpelling } from './values.js';
 
 const END = 'signoff:end';
 

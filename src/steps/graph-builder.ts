@@ -7,8 +7,7 @@ import { type Expression, literal, type Source } from '../expressions/expression
 import type { Fields } from '../schema/fields.js';
 import type { Step, StepResolver } from './step.js';
 import { conditionAt, scheduleAt, valueAt, warnOfSpelling } from './values.js';
-import type { Verbs } from './verbs/index.js';
-import { VERBS } from './verbs/index.js';
+import { VERBS, type Verbs } from './verbs/index.js';
 import type { CompiledVerb, VerbContext } from './verbs/verb.js';
 
 const RESERVED = ['input', 'run', 'starter', 'item', 'end', 'true', 'false', 'null'];

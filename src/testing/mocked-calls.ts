@@ -9,8 +9,7 @@ import type { CallResponse } from '../engine/model/commands.js';
 import type { ModelReply, ModelRequest } from '../engine/model/conversation.js';
 import type { CallJob } from '../runs/jobs/payloads.js';
 import { exactInput } from '../schema/long-integers.js';
-import type { Operation } from '../schema/operation.js';
-import { inputFor } from '../schema/operation.js';
+import { inputFor, type Operation } from '../schema/operation.js';
 import { type Difference, differences, formatValue, TestFailure } from './differences.js';
 
 export const NO_ANSWER = {

@@ -24,8 +24,7 @@ import {
 } from '../runs/jobs/payloads.js';
 import type { FileRecord } from '../schema/file-fields.js';
 import { splitName } from '../schema/operation.js';
-import type { MockedCalls } from './mocked-calls.js';
-import { NO_ANSWER } from './mocked-calls.js';
+import { type MockedCalls, NO_ANSWER } from './mocked-calls.js';
 
 export interface TestRun extends RunAndParent {
   workflow: Workflow;

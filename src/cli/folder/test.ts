@@ -1,7 +1,6 @@
 import { StartError } from '../../base/errors.js';
 import { formatResult, runTests } from '../../testing/suite.js';
-import type { FolderOptions } from '../read-config.js';
-import { readConfig, specFor } from '../read-config.js';
+import { type FolderOptions, readConfig, specFor } from '../read-config.js';
 import { escapeControls, jsonLines } from '../remote/terminal.js';
 
 export async function test(filter: string | undefined, options: FolderOptions): Promise<void> {

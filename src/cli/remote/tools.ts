@@ -9,8 +9,7 @@ import { mapFiles } from '../../schema/file-fields.js';
 import type { JsonSchema } from '../../schema/json-schema.js';
 import { ANY_FILE } from '../../stdio/allowed-files.js';
 import { Relay } from '../../stdio/relay.js';
-import type { Remote } from './api-client.js';
-import { ApiError } from './api-client.js';
+import { ApiError, type Remote } from './api-client.js';
 import { readArguments } from './arguments.js';
 import { jsonLines } from './terminal.js';
 

@@ -13,8 +13,7 @@ import { VERSION } from '../../base/package.js';
 import { isValues, type Values } from '../../base/values.js';
 import { plainSchema } from '../../schema/external-schema.js';
 import type { Operation } from '../../schema/operation.js';
-import type { OutgoingCall } from '../connection.js';
-import { connectionOperation } from '../connection.js';
+import { connectionOperation, type OutgoingCall } from '../connection.js';
 import type { ConnectionClient } from '../connection-client.js';
 import { McpSessionHttp } from './session-http.js';
 

@@ -3,8 +3,7 @@ import type { Logger } from 'pino';
 import { type Clock, sleep, systemClock } from '../../base/clock.js';
 import { type Database, lockFor, type Sql } from '../database.js';
 import { JobPump, type Perform } from './job-pump.js';
-import type { SentJob } from './job-rows.js';
-import { JOB_SCHEMA, type NewJob, queuesWithDueJobs, releaseActiveJobs } from './job-rows.js';
+import { JOB_SCHEMA, type NewJob, queuesWithDueJobs, releaseActiveJobs, type SentJob } from './job-rows.js';
 
 /** The queue polls, because a scheduled job becomes due without any write that could send a notification. */
 const POLL_MS = 500;

@@ -2,8 +2,14 @@ import { SignoffError } from '../../base/errors.js';
 import { own, unique } from '../../base/values.js';
 import { quoteAll } from '../../base/wording.js';
 import type { Truth } from '../../expressions/condition-analysis.js';
-import type { Expression, Scope } from '../../expressions/expression.js';
-import { readsOf, type Source, textOf, unsetNames } from '../../expressions/expression.js';
+import {
+  type Expression,
+  readsOf,
+  type Scope,
+  type Source,
+  textOf,
+  unsetNames,
+} from '../../expressions/expression.js';
 import type { Decision, Flow } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
 import type { Node } from '../model/node.js';

@@ -1,5 +1,4 @@
-import type { Values } from '../../base/values.js';
-import { groupBy } from '../../base/values.js';
+import { groupBy, type Values } from '../../base/values.js';
 import type { Decision, Graph } from '../model/graph.js';
 import { type Context, Machine } from '../model/machine.js';
 import { hasTask } from '../model/node.js';

@@ -1,8 +1,7 @@
 import { groupBy } from '../../base/values.js';
 import { quote } from '../../base/wording.js';
 import { type Flow, type Graph, START } from './graph.js';
-import type { Join, Node, Split, TaskNode } from './node.js';
-import { hasTask, throws } from './node.js';
+import { hasTask, type Join, type Node, type Split, type TaskNode, throws } from './node.js';
 
 /** Memoizes a function of a graph. */
 export function perGraph<Result>(compute: (topology: Topology) => Result): (topology: Topology) => Result {

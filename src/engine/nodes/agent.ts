@@ -1,7 +1,6 @@
 import { overLimit } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
-import type { Expression } from '../../expressions/expression.js';
-import { asText, evaluate } from '../../expressions/expression.js';
+import { asText, type Expression, evaluate } from '../../expressions/expression.js';
 
 import { compileValue } from '../../expressions/template.js';
 import type { Fields } from '../../schema/fields.js';
@@ -19,8 +18,7 @@ import {
 } from '../model/conversation.js';
 import type { NodeBase } from '../model/graph.js';
 import type { Machine } from '../model/machine.js';
-import type { WorkOutcome } from '../model/node.js';
-import { baseOf, type Node } from '../model/node.js';
+import { baseOf, type Node, type WorkOutcome } from '../model/node.js';
 import type { Visit } from '../model/state.js';
 import type { Assignment } from '../model/task.js';
 import type { Token } from '../model/token.js';

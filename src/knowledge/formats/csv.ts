@@ -1,6 +1,5 @@
 import Papa from 'papaparse';
-import type { Outline } from './outline.js';
-import { entryOf } from './outline.js';
+import { entryOf, type Outline } from './outline.js';
 
 const SEPARATORS = [',', ';', '\t', '|'];
 /** How many rows decide the separator and the header. */

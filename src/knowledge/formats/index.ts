@@ -1,7 +1,6 @@
 import { fileText } from '../../base/text-encoding.js';
 import { type Format, formatOf, UNKNOWN_FORMAT } from '../../config/knowledge-files.js';
-import type { Outline } from './outline.js';
-import { unfenced } from './outline.js';
+import { type Outline, unfenced } from './outline.js';
 
 /** Each parser is loaded when a file first needs it. */
 const PARSERS: Record<Format, (bytes: Buffer) => Promise<Outline>> = {

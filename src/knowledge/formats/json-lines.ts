@@ -1,6 +1,5 @@
 import { parseExactly } from '../../schema/long-integers.js';
-import type { Outline } from './outline.js';
-import { entryOf, type Field } from './outline.js';
+import { entryOf, type Field, type Outline } from './outline.js';
 
 export function readJsonLines(text: string): Outline {
   const blocks = text

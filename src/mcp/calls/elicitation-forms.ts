@@ -1,7 +1,6 @@
 import { isValues, own, type Values } from '../../base/values.js';
 import type { OpenTask } from '../../engine/model/events.js';
-import type { Field, Fields } from '../../schema/fields.js';
-import { fieldsSchema } from '../../schema/fields.js';
+import { type Field, type Fields, fieldsSchema } from '../../schema/fields.js';
 import { formatExample } from '../../schema/validate.js';
 
 /** Forms of 2025-06-18 have no multi-select, and label their options with `enumNames` instead of `oneOf`. */

@@ -11,8 +11,7 @@ import { cut, quote, quoteAll } from '../../base/wording.js';
 import { PUBLIC_MESSAGES } from '../../engine/rules/writes/incidents.js';
 import type { TaskRow } from '../../runs/store/task-rows.js';
 import { LONGEST_MESSAGE } from '../../runs/views/run-views.js';
-import type { WorkflowRun } from '../../runs/views/workflow-run-views.js';
-import { pendingInputOf, STEP_FAILED } from '../../runs/views/workflow-run-views.js';
+import { pendingInputOf, STEP_FAILED, type WorkflowRun } from '../../runs/views/workflow-run-views.js';
 
 /** The response to `tools/call`. */
 export type CallResult = CallToolResult | InputRequiredResult;

@@ -11,8 +11,7 @@ import { splitName } from '../../schema/operation.js';
 import type { Applied, Runs } from '../runs.js';
 import { findAwaitingRun, lockAncestors, type StoredRun } from '../store/run-rows.js';
 import { acquireSlot } from './connection-limit.js';
-import type { CallOutcome } from './operation-caller.js';
-import { type OperationCaller, principalOf, sendingOf } from './operation-caller.js';
+import { type CallOutcome, type OperationCaller, principalOf, sendingOf } from './operation-caller.js';
 import type { CallJob } from './payloads.js';
 
 /** How long the answer to a write is kept in memory while the database is unavailable. */

@@ -9,8 +9,7 @@ import type { Connections } from '../../connections/connections.js';
 import type { FailedCall, Sending } from '../../engine/model/commands.js';
 import type { ModelRequest } from '../../engine/model/conversation.js';
 import type { WriteKeys } from '../../engine/rules/writes/record.js';
-import type { Operation } from '../../schema/operation.js';
-import { splitName } from '../../schema/operation.js';
+import { type Operation, splitName } from '../../schema/operation.js';
 import type { RunRow } from '../store/run-rows.js';
 import type { CallJob } from './payloads.js';
 

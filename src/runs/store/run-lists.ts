@@ -1,9 +1,7 @@
 import type { Sql } from '../../db/database.js';
 import { cursorKey, type Paging } from '../../db/page.js';
-import type { RunRow } from './run-rows.js';
-import { RUN_COLUMNS } from './run-rows.js';
-import type { Visibility } from './visibility.js';
-import { SEES_RUN, seesRunInList } from './visibility.js';
+import { RUN_COLUMNS, type RunRow } from './run-rows.js';
+import { SEES_RUN, seesRunInList, type Visibility } from './visibility.js';
 
 // Queries over many runs: lists, counts and retention.
 

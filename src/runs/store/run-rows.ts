@@ -1,8 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import type { components } from '../../../generated/api.js';
 import type { Permission } from '../../access/principal.js';
-import type { ClockReading } from '../../base/dates.js';
-import { localTime } from '../../base/dates.js';
+import { type ClockReading, localTime } from '../../base/dates.js';
 import { SignoffError } from '../../base/errors.js';
 import { quote } from '../../base/wording.js';
 import { onlyRow, type Sql } from '../../db/database.js';

@@ -4,8 +4,7 @@ import { cursorKey, type Paging } from '../../db/page.js';
 import { lookup } from '../../db/statements.js';
 import type { StepResult } from '../../engine/flow/step.js';
 import type { Action, OpenTask, Shown } from '../../engine/model/events.js';
-import type { Audience } from '../../engine/rules/people/holders.js';
-import { audienceOf } from '../../engine/rules/people/holders.js';
+import { type Audience, audienceOf } from '../../engine/rules/people/holders.js';
 import type { RunRow } from './run-rows.js';
 import { HOLDS_TASK, type Visibility } from './visibility.js';
 

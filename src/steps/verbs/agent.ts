@@ -8,8 +8,7 @@ import type { Fields } from '../../schema/fields.js';
 import { fileFields } from '../../schema/file-fields.js';
 import { assignmentAt, type By } from '../assignment.js';
 import { checkFields, valueAt } from '../values.js';
-import type { CompiledVerb, Verb, VerbContext } from './verb.js';
-import { CALL_KEYS, FLOW_KEYS } from './verb.js';
+import { CALL_KEYS, type CompiledVerb, FLOW_KEYS, type Verb, type VerbContext } from './verb.js';
 
 const MODEL_RETRIES = 2;
 

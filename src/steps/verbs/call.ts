@@ -1,6 +1,12 @@
 import { childRun } from './process.js';
-import type { CompiledVerb, Verb, VerbContext } from './verb.js';
-import { CALL_KEYS, DECISION_KEYS, readMapping } from './verb.js';
+import {
+  CALL_KEYS,
+  type CompiledVerb,
+  DECISION_KEYS,
+  readMapping,
+  type Verb,
+  type VerbContext,
+} from './verb.js';
 export const callVerb: Verb<string> = { keys: [...DECISION_KEYS, ...CALL_KEYS, 'with'], compile };
 
 function compile(name: string, context: VerbContext): CompiledVerb {

@@ -1,7 +1,6 @@
 import { mapValues } from '../../base/values.js';
 import type { Step } from '../step.js';
-import type { CompiledVerb, Verb, VerbContext } from './verb.js';
-import { DECISION_KEYS } from './verb.js';
+import { type CompiledVerb, DECISION_KEYS, type Verb, type VerbContext } from './verb.js';
 
 export interface Branches {
   [name: string]: Step[];

@@ -1,8 +1,14 @@
 import type { Mapping } from '../../engine/model/graph.js';
 import type { NodeDefinition } from '../../engine/nodes/index.js';
 import { literal } from '../../expressions/expression.js';
-import type { CompiledVerb, Verb, VerbContext } from './verb.js';
-import { DECISION_KEYS, readMapping, WRITE_KEYS } from './verb.js';
+import {
+  type CompiledVerb,
+  DECISION_KEYS,
+  readMapping,
+  type Verb,
+  type VerbContext,
+  WRITE_KEYS,
+} from './verb.js';
 export const processVerb: Verb<string> = { keys: [...DECISION_KEYS, ...WRITE_KEYS, 'with'], compile };
 
 function compile(code: string, context: VerbContext): CompiledVerb {

@@ -1,13 +1,10 @@
 import type { Countersign } from '../../engine/model/task.js';
 import type { TaskDefinition } from '../../engine/nodes/task.js';
-import type { Expression } from '../../expressions/expression.js';
-import { literal } from '../../expressions/expression.js';
+import { type Expression, literal } from '../../expressions/expression.js';
 import type { Fields } from '../../schema/fields.js';
-import type { By } from '../assignment.js';
-import { assignmentAt, quorumOf } from '../assignment.js';
+import { assignmentAt, type By, quorumOf } from '../assignment.js';
 import { checkFields, scheduleAt, valueAt } from '../values.js';
-import type { Verb, VerbContext } from './verb.js';
-import { DECISION_KEYS } from './verb.js';
+import { DECISION_KEYS, type Verb, type VerbContext } from './verb.js';
 // `ask` and `approve` differ only in what the answer is.
 
 export interface Question {

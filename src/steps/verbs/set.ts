@@ -1,7 +1,6 @@
 import type { Values } from '../../base/values.js';
 import { warnOfSpelling } from '../values.js';
-import type { CompiledVerb, Verb, VerbContext } from './verb.js';
-import { FLOW_KEYS, readMapping } from './verb.js';
+import { type CompiledVerb, FLOW_KEYS, readMapping, type Verb, type VerbContext } from './verb.js';
 export const setVerb: Verb<Values> = { keys: FLOW_KEYS, compile };
 
 function compile(values: Values, context: VerbContext): CompiledVerb {

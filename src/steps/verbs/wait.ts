@@ -1,6 +1,5 @@
 import { scheduleAt } from '../values.js';
-import type { CompiledVerb, Verb, VerbContext } from './verb.js';
-import { FLOW_KEYS } from './verb.js';
+import { type CompiledVerb, FLOW_KEYS, type Verb, type VerbContext } from './verb.js';
 export const waitVerb: Verb<string> = { keys: [...FLOW_KEYS, 'timeout'], compile };
 
 function compile(duration: string, { base, place, reads }: VerbContext): CompiledVerb {

@@ -4,7 +4,6 @@ import { quote } from '../../../base/wording.js';
 import type { CommandOf } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import { isUnassigned } from '../../rules/people/holders.js';
-import type { TaskContext } from '../../rules/people/signers.js';
 import {
   assertMayJoin,
   assertNotOwnModel,
@@ -12,6 +11,7 @@ import {
   openTask,
   openTasksInTurn,
   recordAction,
+  type TaskContext,
 } from '../../rules/people/signers.js';
 import { checkStaffing } from '../../rules/people/staffing.js';
 import { assertFewEnough } from '../loop-items.js';

@@ -1,8 +1,7 @@
 import { SignoffError } from '../../../base/errors.js';
 import { filterValues, own, type Values } from '../../../base/values.js';
 import { quote, quoteAll } from '../../../base/wording.js';
-import type { Source } from '../../../expressions/expression.js';
-import { holds, readsOf, unsetNames } from '../../../expressions/expression.js';
+import { holds, readsOf, type Source, unsetNames } from '../../../expressions/expression.js';
 import {
   candidatesOf,
   choicesAfter,

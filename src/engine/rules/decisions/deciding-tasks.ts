@@ -2,8 +2,7 @@ import { isDeepStrictEqual } from 'node:util';
 import { readsOf } from '../../../expressions/expression.js';
 import { DECISION_NAMES, isRouted } from '../../flow/choice-analysis.js';
 import { START } from '../../model/graph.js';
-import type { Node, TaskNode } from '../../model/node.js';
-import { hasTask } from '../../model/node.js';
+import { hasTask, type Node, type TaskNode } from '../../model/node.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
 
 // Which tasks can be decisions, and which are the starter's, as far as the graph alone shows.

@@ -16,8 +16,7 @@ import {
 import { COUNTERS } from '../../flow/loop-items.js';
 import { dominatorsOf, precedingIn } from '../../model/dominators.js';
 import type { Flow } from '../../model/graph.js';
-import type { Node, TaskNode } from '../../model/node.js';
-import { hasTask } from '../../model/node.js';
+import { hasTask, type Node, type TaskNode } from '../../model/node.js';
 import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
 import { isAssignedToStarter, openingTask } from './deciding-tasks.js';
 

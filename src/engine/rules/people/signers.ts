@@ -4,11 +4,9 @@ import { nearest, quote, quoteAll } from '../../../base/wording.js';
 import type { Actor } from '../../model/commands.js';
 import type { Action, Shown } from '../../model/events.js';
 import type { Machine } from '../../model/machine.js';
-import type { TaskNode } from '../../model/node.js';
-import { hasTask } from '../../model/node.js';
+import { hasTask, type TaskNode } from '../../model/node.js';
 import type { Signer, Signing, Visit } from '../../model/state.js';
-import type { NotHolder } from './holders.js';
-import { holdersOf, whyNotHolder } from './holders.js';
+import { holdersOf, type NotHolder, whyNotHolder } from './holders.js';
 import { excludesStarter, notOwnRequest } from './starter.js';
 
 // Links tasks to their signers: finds a task, checks who may act on it or join its step, and opens tasks in turn.

@@ -5,8 +5,7 @@ import { hasTask } from '../../model/node.js';
 import type { Incident, Signer, Visit } from '../../model/state.js';
 import { assignSigners } from './assignment.js';
 import { isHolder, isUnassigned } from './holders.js';
-import type { TaskVisit } from './quorum.js';
-import { isInReach } from './quorum.js';
+import { isInReach, type TaskVisit } from './quorum.js';
 import { eligibleFor, openTasksInTurn } from './signers.js';
 import { excludesStarter } from './starter.js';
 

@@ -1,6 +1,5 @@
 import { dominatorsOf } from '../../model/dominators.js';
-import type { Node, TaskNode } from '../../model/node.js';
-import { hasTask } from '../../model/node.js';
+import { hasTask, type Node, type TaskNode } from '../../model/node.js';
 import { closure, perGraph, type Topology } from '../../model/topology.js';
 import { mayDecide, routesOnDecision } from '../decisions/deciding-tasks.js';
 import { flowsFor, possibleVerdictValues } from '../decisions/verdicts.js';

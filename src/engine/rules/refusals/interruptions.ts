@@ -1,5 +1,4 @@
-import type { Node } from '../../model/node.js';
-import { throws } from '../../model/node.js';
+import { type Node, throws } from '../../model/node.js';
 import { closure, perGraph, perNode, type Topology } from '../../model/topology.js';
 
 // How a run can leave an unfinished step, as far as the graph shows. The path search follows these too.

@@ -3,8 +3,7 @@ import { type Truth, testsOf, truthsOf } from '../../../expressions/condition-an
 import type { Source } from '../../../expressions/expression.js';
 import { DECISION_NAMES } from '../../flow/choice-analysis.js';
 import { dominatorsOf } from '../../model/dominators.js';
-import type { Node, TaskNode } from '../../model/node.js';
-import { hasTask } from '../../model/node.js';
+import { hasTask, type Node, type TaskNode } from '../../model/node.js';
 import { perGraph, perNode, type Topology } from '../../model/topology.js';
 import { mayDecide } from '../decisions/deciding-tasks.js';
 import { hasEditableField, possibleVerdictValues, verdictNames } from '../decisions/verdicts.js';

@@ -8,8 +8,7 @@ import {
 } from '../../flow/choice-analysis.js';
 import { dominatorsOf } from '../../model/dominators.js';
 import { type Flow, START } from '../../model/graph.js';
-import type { Node } from '../../model/node.js';
-import { throws } from '../../model/node.js';
+import { type Node, throws } from '../../model/node.js';
 import { closure, perNode, type Topology } from '../../model/topology.js';
 import {
   copiesOfDecision,

@@ -1,5 +1,4 @@
-import type { Node } from '../../model/node.js';
-import { calledCode } from '../../model/node.js';
+import { calledCode, type Node } from '../../model/node.js';
 import { perGraph, type Topology } from '../../model/topology.js';
 import { type Appeals, possibleAppeals } from './appeals.js';
 import { booleanFields } from './known-values.js';

@@ -1,7 +1,6 @@
 import { START } from '../../model/graph.js';
 import type { Callables } from '../../model/machine.js';
-import type { Node } from '../../model/node.js';
-import { throws } from '../../model/node.js';
+import { type Node, throws } from '../../model/node.js';
 import { closure, type Topology } from '../../model/topology.js';
 import { canWrite, stepsBelow } from '../can-write-or-decide.js';
 import { type ComparedSteps, choiceMatters } from './compared-steps.js';

@@ -1,5 +1,4 @@
-import type { Values } from '../../../base/values.js';
-import { digest } from '../../../base/values.js';
+import { digest, type Values } from '../../../base/values.js';
 import { cut } from '../../../base/wording.js';
 import type { Machine } from '../../model/machine.js';
 import type { Incident, Visit } from '../../model/state.js';

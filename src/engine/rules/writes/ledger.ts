@@ -1,7 +1,12 @@
 import type { Context } from '../../model/machine.js';
 import type { RunInfo, Visit } from '../../model/state.js';
-import type { WriteLocation, WriteQuery, WriteRecord } from './record.js';
-import { isUnsettled, mergeRecords } from './record.js';
+import {
+  isUnsettled,
+  mergeRecords,
+  type WriteLocation,
+  type WriteQuery,
+  type WriteRecord,
+} from './record.js';
 
 // Reads and changes the records of a run's writes.
 

@@ -1,5 +1,4 @@
-import type { Values } from '../../../base/values.js';
-import { digest } from '../../../base/values.js';
+import { digest, type Values } from '../../../base/values.js';
 import type { Sending } from '../../model/commands.js';
 import type { Machine } from '../../model/machine.js';
 import type { Visit } from '../../model/state.js';
